@@ -1,0 +1,31 @@
+#include "support/files.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void close_file(void *file) { fclose(file); }
+
+char *read_file(struct arena *arena, const char *path, size_t limit, size_t *length) {
+  struct arena *open_files = arena_child(arena);
+  FILE *file = fopen(path, "rbe");
+  if (!file) return NULL;
+  arena_defer(open_files, close_file, file);
+  struct text text = text_new(arena);
+  char block[1 << 14];
+  for (size_t count; text.length <= limit && (count = fread(block, 1, sizeof block, file));)
+    text_append(&text, block, count);
+  int cause = ferror(file) ? errno : text.length > limit ? EFBIG : 0;
+  arena_clear(open_files);
+  errno = cause;
+  *length = text.length;
+  return cause ? NULL : text.chars;
+}
+
+bool make_folders(struct arena *arena, const char *folder, int mode) {
+  for (const char *slash = strchr(folder, '/'); slash; slash = strchr(slash + 1, '/'))
+    mkdir(arena_string(arena, folder, slash - folder), mode);
+  return (!mkdir(folder, mode) || errno == EEXIST) && !access(format(arena, "%s/.", folder), R_OK | W_OK | X_OK);
+}

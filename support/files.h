@@ -1,0 +1,12 @@
+#ifndef SUPPORT_FILES_H
+#define SUPPORT_FILES_H
+
+#include "support/text.h"
+
+/* A whole file, terminated, or NULL with errno set. Files longer than `limit` give EFBIG. */
+char *read_file(struct arena *arena, const char *path, size_t limit, size_t *length);
+
+/* Makes a folder and those above it. Returns whether it can then be written, or false with errno set. */
+bool make_folders(struct arena *arena, const char *folder, int mode);
+
+#endif

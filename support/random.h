@@ -1,0 +1,23 @@
+/* Counter-based random numbers. This text is also part of every kernel, so it includes nothing. */
+#ifndef SUPPORT_RANDOM_H
+#define SUPPORT_RANDOM_H
+
+#ifndef ST_FUNCTION
+#define ST_FUNCTION static inline
+#endif
+
+/* One round of SplitMix64. */
+ST_FUNCTION unsigned long long st_mix(unsigned long long bits) {
+  bits += 0x9e3779b97f4a7c15ULL;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ULL;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebULL;
+  return bits ^ (bits >> 31);
+}
+
+/* A number in [0, 1) with 53 random bits, from two whole numbers. */
+ST_FUNCTION double st_random(double key, double counter) {
+  unsigned long long bits = st_mix(st_mix((unsigned long long)(long long)counter) ^ (unsigned long long)key);
+  return (double)(bits >> 11) * 0x1p-53;
+}
+
+#endif
