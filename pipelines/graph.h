@@ -1,0 +1,167 @@
+/* The stage graph: what to compute, with all arithmetic fixed. It is all that later parts see of a pipeline.
+ * Nodes are unique, are named by their position, and follow their arguments. */
+#ifndef PIPELINES_GRAPH_H
+#define PIPELINES_GRAPH_H
+
+#include "support/box.h"
+#include "support/hash.h"
+
+enum op {
+  OP_NONE, /* node 0, which stands for an absent argument */
+  OP_CONSTANT,
+  OP_PARAMETER, /* a number that kernels receive rather than contain */
+  OP_CLOCK,     /* `slot` is a clock_entry plus CLOCK_ENTRIES times the step */
+  OP_HALF,      /* half a cell or none along `axis`, until an expression's location is known */
+  OP_INDEX,     /* along `axis`; it wraps on a periodic one */
+  OP_FIELD,     /* array `slot` of the state */
+  OP_MAP,       /* the argument at index scale * i + lo along `axis`: a shift, a mirror or an edge */
+  OP_WALL,      /* argument 0 from lo to hi along `axis`, and ghosts 1 below and 2 above; `slot` is the wall */
+  OP_PIN,       /* the same choice, where arguments 1 and 2 are Dirichlet vertices */
+  OP_HOLD,      /* its argument, as an array */
+  OP_CORRELATE, /* weight table `slot` applied along `axis` to a held argument */
+  OP_SUM,       /* reductions; `slot` is the argument's location */
+  OP_LARGEST,
+  OP_CONVERT, /* from here on, arithmetic at one point */
+  OP_NEGATE,
+  OP_ADD,
+  OP_SUBTRACT,
+  OP_MULTIPLY,
+  OP_SCALE, /* a product whose uniform first factor may be merged with others while the graph is built */
+  OP_DIVIDE,
+  OP_FMA,
+  OP_SELECT,
+  OP_LESS,
+  OP_AT_MOST,
+  OP_EQUAL,
+  OP_UNEQUAL,
+  OP_AND,
+  OP_OR,
+  OP_RANDOM,
+  OP_MIN, /* from here on, functions that users call by name */
+  OP_MAX,
+  OP_ABS,
+  OP_SIGN,
+  OP_FLOOR,
+  OP_CEIL,
+  OP_MOD,
+  OP_SQRT,
+  OP_CBRT, /* from here on, the last bit depends on the maths library */
+  OP_EXP,
+  OP_LOG,
+  OP_LOG10,
+  OP_SIN,
+  OP_COS,
+  OP_TAN,
+  OP_ASIN,
+  OP_ACOS,
+  OP_ATAN,
+  OP_ATAN2,
+  OP_SINH,
+  OP_COSH,
+  OP_TANH,
+  OP_ERF,
+  OP_ERFC,
+  OP_POW,
+  OP_HYPOT,
+  OP_COUNT
+};
+
+/* What a node's value changes with. The first three are the same at every point, and are computed on the host. */
+enum variation { LITERAL, FIXED, UNIFORM, POSITIONAL, VARYING };
+
+enum clock_entry { CLOCK_T, CLOCK_DT, CLOCK_T_NEXT, CLOCK_ENTRIES };
+
+struct node {
+  enum op op;
+  int args[3];
+  int axis, scale, slot;
+  int64_t lo, hi;
+  double value; /* of a LITERAL or FIXED node */
+  bool single;
+  /* The rest is no part of a node's identity. */
+  enum variation variation;
+  bool is_state;    /* a whole field at some stage, which is never worth recomputing */
+  const char *name; /* made of identifier characters and spaces, or NULL */
+};
+
+/* A location is a set of bits, one for each axis along which values lie on vertices. */
+struct domain {
+  int dimensions;
+  int64_t cells[AXES];
+  int64_t points; /* as the grid counts them */
+  bool periodic[AXES];
+  bool single;
+};
+
+struct weights {
+  const double *at;
+  int count;
+};
+
+struct graph {
+  struct arena *arena;
+  struct domain domain;
+  LIST(struct node) nodes;
+  LIST(struct weights) tables;
+  struct table known;
+};
+
+/* An array that a program computes. It becomes array `slot` of the state. */
+struct result {
+  int node, slot;
+  struct box box;
+};
+
+/* A function of the state and the clock: one step or several, the monitors, the initial state. */
+struct program {
+  struct graph *graph;
+  const char *name;
+  LIST(struct result) results;
+  int_list scalars;
+  int steps;
+};
+
+/* ops.c */
+struct op_facts {
+  const char *name;
+  int arity;
+  int cost; /* in multiply-adds, roughly */
+};
+const struct op_facts *op_facts(enum op op);
+double op_apply(enum op op, bool single, double a, double b, double c);
+
+static inline bool op_is_reduction(enum op op) { return op == OP_SUM || op == OP_LARGEST; }
+static inline bool op_moves(enum op op) { return op == OP_MAP || op == OP_WALL; }
+
+/* Sets values[id] for a uniform node other than a reduction, from its arguments' entries. */
+void evaluate_uniform(const struct graph *graph, int id, const double *clock, double *values);
+
+/* graph.c. Creating a node may move the others. */
+struct graph *graph_new(struct arena *arena);
+int graph_intern(struct graph *graph, struct node node);
+struct box domain_box(const struct domain *domain, int location);
+
+static inline const struct node *node_at(const struct graph *graph, int id) { return &graph->nodes.at[id]; }
+static inline bool node_is_uniform(const struct graph *graph, int id) {
+  return node_at(graph, id)->variation <= UNIFORM;
+}
+static inline int domain_element_size(const struct domain *domain) { return domain->single ? 4 : 8; }
+
+/* program.c */
+/* The box of points at which each node is needed; it is empty for unused nodes, and whole along periodic axes. */
+struct box *program_demand(struct arena *arena, const struct program *program);
+
+/* The box that argument `arg` of a node must cover for the node to cover `box`. */
+struct box argument_demand(const struct graph *graph, const struct node *node, int arg, struct box box);
+
+/* Node `id` with replacements made beneath it, and no other change to its arithmetic. */
+int graph_rewrite(struct graph *graph, int id, struct table *replacements);
+void graph_replace(struct table *replacements, int id, int replacement);
+
+/* `steps` steps as one program. */
+struct program *program_repeat(struct arena *arena, const struct program *step, int steps);
+
+/* Identifies the computation, whatever its names and the values of its parameters. */
+uint64_t program_hash(struct arena *arena, const struct program *program);
+
+#endif

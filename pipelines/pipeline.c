@@ -1,0 +1,70 @@
+/* Lowers a whole file, section by section. */
+#include "pipelines/lower.h"
+
+#include <string.h>
+
+static void read_globals(struct lowering *lowering) {
+  struct setting *root = lowering->root, *precision = setting_find(root, "precision"),
+                 *seed = setting_find(root, "seed");
+  struct setting *order = setting_find(setting_find(root, "grid"), "order"),
+                 *functions = setting_find(root, "functions");
+  lowering->graph->domain.single = precision && setting_keyword(precision, "double single");
+  setting_expect_group(functions, NULL);
+  for (int i = 0; functions && i < functions->items.count; i++) setting_function(functions->items.at[i]);
+  grid_read_corners(lowering);
+  lowering->seed = seed ? read_whole(lowering, seed, -((int64_t)1 << 53), (int64_t)1 << 53) : 0;
+  double accuracy = order ? read_number(lowering, order) : 2;
+  if (!order_is_valid(accuracy)) setting_fail(order, "the order is one of 2, 4, 6, ... 16");
+  lowering->order = (int)accuracy;
+}
+
+static void assign_slots(struct lowering *lowering, struct symbol *field) {
+  variable_list *fields = &lowering->pipeline->fields;
+  field->slot = fields->count;
+  for (int c = 0; c < field->value.count; c++) {
+    const char *name = component_name(lowering, field, c, field->value.count);
+    const struct symbol *namesake = find_symbol(lowering, name);
+    if (namesake && namesake != field && namesake->kind == SYMBOL_FIELD)
+      setting_fail(namesake->setting, "a component of the vector '%s' is saved under this name too", field->name);
+    APPEND(lowering->arena, *fields, (struct variable){name, fields->count, field->value.parts[c].location});
+  }
+}
+
+/* Lowers every definition once, so that an unused one is checked too. */
+static void lower_initial_state(struct lowering *lowering) {
+  struct pipeline *pipeline = lowering->pipeline;
+  struct state *state = state_new(lowering, build_clock(lowering->graph, CLOCK_T), "");
+  state->initial = true;
+  struct scope scope = state_scope(lowering, state);
+  for (int i = 0; i < lowering->symbols.count; i++) {
+    struct symbol *symbol = &lowering->symbols.at[i];
+    symbol_value(&scope, symbol);
+    if (symbol->kind == SYMBOL_FIELD) assign_slots(lowering, symbol);
+  }
+  if (!pipeline->fields.count)
+    setting_fail(lowering->root, "the pipeline has no fields; write fields = { u = { ... }; };");
+  pipeline->slots = pipeline->fields.count;
+  const int *nodes = state_nodes(lowering, state);
+  struct program *program = program_new(lowering, "initial state");
+  for (int slot = 0; slot < pipeline->slots; slot++)
+    program_add_result(lowering, program, nodes[slot], slot, pipeline->fields.at[slot].location);
+  pipeline->initial = program_finish(lowering, program);
+}
+
+struct pipeline *pipeline_lower(struct arena *arena, struct setting *root) {
+  static const char *const unsupported[] = {"checkpoint", "mesh"};
+  for (int i = 0; i < COUNT_OF(unsupported); i++)
+    if (setting_find(root, unsupported[i]))
+      setting_fail(setting_find(root, unsupported[i]), "this version does not support this setting");
+  setting_expect_group(root, "grid precision seed parameters functions tasks fields time monitors output");
+  struct pipeline *pipeline = NEW(arena, struct pipeline, 1);
+  pipeline->graph = graph_new(arena);
+  struct lowering lowering = {
+      .arena = arena, .graph = pipeline->graph, .pipeline = pipeline, .root = root, .wall_index.arena = arena};
+  declare_symbols(&lowering);
+  read_globals(&lowering);
+  lower_initial_state(&lowering);
+  lower_time(&lowering);
+  lower_outputs(&lowering);
+  return pipeline;
+}

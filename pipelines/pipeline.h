@@ -1,0 +1,61 @@
+/* A checked pipeline: its programs, and what the time loop and the output need to know. */
+#ifndef PIPELINES_PIPELINE_H
+#define PIPELINES_PIPELINE_H
+
+#include "pipelines/graph.h"
+#include "pipelines/settings.h"
+
+/* A scalar array with a name: a field, or one component of a vector. */
+struct variable {
+  const char *name;
+  int slot, location;
+};
+typedef LIST(struct variable) variable_list;
+
+struct timing {
+  double start, end; /* `end` is infinite if only `steps` is given */
+  int64_t steps;     /* INT64_MAX if only `end` is given */
+  double dt;         /* 0 if the step_size program gives it */
+  bool has_rate, adaptive;
+  const char *method;
+  int stages, order;
+  int error_order; /* the error estimate is of size dt^(error_order + 1) */
+};
+
+struct output {
+  const char *file; /* NULL if only the monitors are shown */
+  double every;
+  int64_t every_steps;
+  LIST(double) times; /* ascending */
+  bool only_at_times;
+  variable_list variables;
+  struct program *tasks; /* computes the variables that are not fields, or NULL */
+};
+
+struct pipeline {
+  struct graph *graph;
+  double lower[AXES], spacing[AXES];
+  int location;
+  variable_list fields; /* they fill the first slots of the state, in order */
+  int slots;
+  struct timing timing;
+  struct program *initial;
+  struct program *step;         /* under error control, its one scalar is the error norm */
+  struct program *reusing_step; /* the same step, taking its first stage from the step before; or NULL */
+  struct program *first_stage;  /* fills the slots that reusing_step carries */
+  struct program *step_size;    /* or NULL */
+  struct program *stop;         /* or NULL */
+  struct program *monitors;
+  struct program *health; /* the largest magnitude of each field */
+  LIST(const char *) monitor_names;
+  LIST(struct output) outputs;
+  LIST(struct program *) programs; /* all of the above */
+  LIST(const char *) warnings;
+};
+
+struct pipeline *pipeline_lower(struct arena *arena, struct setting *root);
+
+/* A table of the named methods. */
+void describe_methods(struct text *text, bool json);
+
+#endif

@@ -1,0 +1,18 @@
+/* Rewrites a file into the part of libconfig's syntax that every version reads correctly: includes are expanded,
+ * comments removed, arrays made lists, and each string or number made a string "<s or n><line>:<text>". */
+#ifndef PIPELINES_PREPASS_H
+#define PIPELINES_PREPASS_H
+
+#include "pipelines/settings.h"
+
+struct prepared {
+  struct text text;
+  LIST(struct place) lines; /* where each line of the text came from */
+};
+
+struct prepared prepare_text(struct arena *arena, struct place start, const char *source);
+
+/* A text file without its byte-order mark. `from` is the place that names it, if there is one. */
+const char *read_source(struct arena *arena, const char *path, const struct place *from);
+
+#endif

@@ -1,0 +1,54 @@
+/* A libconfig file as a tree whose every setting knows where it was written. */
+#ifndef PIPELINES_SETTINGS_H
+#define PIPELINES_SETTINGS_H
+
+#include "support/text.h"
+
+struct place {
+  const char *file;
+  int line; /* 0 where the source has no lines */
+};
+
+enum setting_kind { SETTING_GROUP, SETTING_LIST, SETTING_STRING, SETTING_NUMBER, SETTING_BOOLEAN };
+
+struct setting {
+  struct arena *arena;
+  enum setting_kind kind;
+  const char *name; /* NULL in a list */
+  struct place place;
+  const char *text; /* a string, or a number as it was written */
+  bool truth;
+  struct setting *parent;
+  LIST(struct setting *) items;
+  const struct expression *parsed; /* see setting_expression */
+};
+
+struct setting *settings_read(struct arena *arena, const char *path);
+struct setting *settings_parse(struct arena *arena, const char *name, const char *text);
+
+/* A JSON object, whose objects and arrays become groups and lists. */
+struct setting *settings_read_json(struct arena *arena, const char *path);
+
+/* Applies PATH=VALUE. */
+void settings_override(struct setting *root, const char *assignment);
+
+/* A group's member, or NULL if it or the group is absent. */
+struct setting *setting_find(const struct setting *group, const char *name);
+struct setting *setting_require(const struct setting *group, const char *name);
+
+/* One value counts as a list of one, and an absent setting as an empty list. */
+int setting_count(const struct setting *setting);
+struct setting *setting_item(struct setting *setting, int index);
+
+/* Holds a group, if present, to its known members. Names are separated by spaces. */
+void setting_expect_group(const struct setting *group, const char *names);
+const char *setting_string(struct setting *setting);
+
+/* The position of a setting's word among `words`, in any letter case. */
+int setting_keyword(struct setting *setting, const char *words);
+
+const char *setting_path(const struct setting *setting);
+const char *place_prefix(struct arena *arena, struct place place);
+_Noreturn void setting_fail(const struct setting *setting, const char *format, ...) PRINTF_LIKE(2);
+
+#endif
