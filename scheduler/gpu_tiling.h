@@ -1,0 +1,61 @@
+/* The geometry of a GPU tile. Each thread keeps a patch of cells in registers, with a queue of the patch's recent
+ * rows if the tile marches. Cells of other threads come by shuffle or through shared memory. */
+#ifndef SCHEDULER_GPU_TILING_H
+#define SCHEDULER_GPU_TILING_H
+
+#include "scheduler/group.h"
+
+enum {
+  MOST_PATCH_CELLS = 32,
+  MOST_REGISTERS = 255,
+  MOST_GROUP_THREADS = 1024,
+  WARPS_PER_GROUP = 4, /* where each warp has a tile of its own */
+  WIDEST_LOAD = 16,    /* bytes */
+  MOST_REPEATS = 128,
+  MOST_CALL_BYTES = 3600 /* of the numbers that a launch carries */
+};
+
+/* A value's place in shared memory, in elements. */
+struct shared_place {
+  uint32_t cells; /* the cells of a patch that other threads read */
+  int slots;
+  int64_t offset, slot_size;
+};
+
+struct gpu_tiling {
+  struct flow flow;
+  int threads, cells; /* of a tile, and of a patch */
+  int group_threads;
+  int vector; /* neighbouring cells that one instruction loads */
+  /* Along the axis of marching, `core` is the tile's length and `span` one turn. */
+  int64_t span[AXES], core[AXES], halo[AXES];
+  int padding; /* threads beyond either end of the tile that a read may land on */
+  struct shared_place *shared;
+  int64_t shared_elements;
+  const char *refusal;
+};
+
+struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group);
+
+/* Splits a cell's coordinate, relative to a patch, into the owning thread's offset and the cell within its patch. */
+struct owner {
+  int threads[2], cell;
+};
+struct owner owner_of(const struct shape *shape, int64_t x, int64_t y);
+
+/* The tiles, or for a sweep the workgroups, that cover a box; and a launch's workgroups. */
+int64_t gpu_tile_count(const struct gpu_tiling *tiling, const struct box *box, int axis);
+int64_t gpu_workgroups(const struct group *group, const struct gpu_tiling *tiling, const struct box *box);
+
+/* The most steps that one launch of a resident group can take. */
+int gpu_most_repeats(const struct group *group);
+
+/* gpu_model.c */
+int gpu_groups_that_fit(const struct machine *machine, int threads, int registers, int64_t shared_bytes);
+int gpu_register_budget(const struct machine *machine, int threads, int groups);
+/* Adds a patch and workgroup to the variants, with good choices for the rest of its shape. */
+void gpu_add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
+                   shape_list *shapes);
+struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group, const struct machine *machine);
+
+#endif

@@ -1,0 +1,135 @@
+/* A fused group: consecutive passes that one kernel runs, and the strategies that can run them. */
+#ifndef SCHEDULER_GROUP_H
+#define SCHEDULER_GROUP_H
+
+#include "scheduler/machine.h"
+#include "scheduler/stages.h"
+
+/* A tiling's free parameters. Each strategy uses some of them. */
+struct shape {
+  int threads[AXES]; /* of a workgroup */
+  int cells[AXES];   /* of a thread; on the CPU, of a tile */
+  int length;        /* rows or planes that a tile marches through */
+  int prefetch;      /* rows that loads run ahead */
+  int unroll;
+  int occupancy; /* workgroups that the compiler must fit on a multiprocessor */
+  int resident;  /* 1 if a launch runs many steps */
+};
+typedef LIST(struct shape) shape_list;
+
+struct estimate {
+  const char *refusal; /* why the group cannot run so, or NULL */
+  double seconds;
+  double bytes, flops; /* for one run of the group, redundant work included */
+  double redundancy;   /* points computed over points kept */
+  int registers;
+  int64_t local_bytes;
+  const char *limit; /* what takes the longest */
+};
+
+/* An input, or a product of one of the group's passes. */
+struct group_value {
+  int node;
+  int pass;        /* within the group; -1 for an input */
+  int array;       /* which of the kernel's arrays, inputs first; or -1 */
+  int tally;       /* which of its reductions, or -1 */
+  bool read;       /* by the group's own passes */
+  struct box box;  /* of a product */
+  struct box need; /* offsets beyond a tile at which it is needed */
+};
+
+/* A tap, with its value found. */
+struct group_tap {
+  int pass, value;
+  struct box reach;
+  bool plain;
+};
+
+struct group {
+  const struct stages *stages;
+  const struct graph *graph;
+  const struct pass *passes;
+  int first, count;
+  LIST(struct group_value) values; /* the inputs, then each pass's products in order */
+  LIST(struct group_tap) taps;     /* by pass */
+  int *first_product;              /* by pass: an index into `values` */
+  struct box *need;                /* by pass */
+  int inputs, arrays, tallies;
+  int_list uniforms;
+  struct box box;      /* of all that it stores or reduces */
+  struct box reach;    /* of all that it needs */
+  struct box interior; /* of all its passes */
+  double cost;
+  const struct strategy *strategy;
+  struct shape shape;
+  struct estimate estimate;
+};
+
+enum schedule { SCHEDULE_AUTO, SCHEDULE_UNFUSED, SCHEDULE_TILE, SCHEDULE_MULTI };
+
+/* How a GPU tile's threads see each other's values. */
+enum exchange { EXCHANGE_NONE, EXCHANGE_SHUFFLE, EXCHANGE_PLANES, EXCHANGE_LINE };
+
+struct strategy {
+  const char *name, *description;
+  bool gpu;
+  enum schedule schedule;
+  enum exchange exchange;
+  /* These two see a group whose `strategy` is set. `estimate` also judges shapes that a person has edited. */
+  void (*variants)(struct arena *arena, const struct group *group, const struct machine *machine, shape_list *shapes);
+  struct estimate (*estimate)(struct arena *arena, const struct group *group, const struct machine *machine);
+};
+
+extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming;
+extern const struct strategy *const strategies[]; /* ends with NULL */
+
+/* Why the passes cannot be one group, or NULL. */
+const char *group_obstacle(const struct stages *stages, int first, int count);
+struct group group_new(struct arena *arena, const struct stages *stages, int first, int count);
+int group_find_value(const struct group *group, int node);
+
+/* Whether it is a whole program whose outputs can replace its inputs, again and again. */
+bool group_can_repeat(const struct group *group);
+
+/* The input that an output replaces in the state, or -1. */
+int group_replaced_input(const struct group *group, int output);
+
+static inline int group_element_size(const struct group *group) { return domain_element_size(&group->graph->domain); }
+
+/* The axis along which blocks are cut for a GPU, and tiles march. */
+static inline int slowest_axis(const struct domain *domain) { return GREATER(domain->dimensions - 1, 0); }
+
+/* The axis along which blocks are cut for the CPU: not the one that tiles march along, if another will do. */
+int cpu_cut_axis(const struct domain *domain);
+
+static inline struct estimate refusal(const char *why) { return (struct estimate){.refusal = why}; }
+
+/* model.c */
+/* The time to move the group's `bytes`, from the last cache if its arrays fit there. */
+double memory_seconds(const struct group *group, const struct machine *machine, double bytes);
+double arithmetic_seconds(const struct group *group, const struct machine *machine, double flops);
+
+/* Resources that work side by side, though never perfectly. Sets the estimate's seconds and limit. */
+struct demand {
+  const char *name;
+  double seconds;
+};
+void overlap_demands(struct estimate *estimate, const struct demand *demands, int count, double sharpness);
+
+/* flow.c. A tile marches along `axis`, `unit` points a turn, and each pass trails by its lag. */
+struct value_flow {
+  int lag;
+  int depth;                          /* the greatest age, in turns, at which it is read */
+  int youngest_shared, oldest_shared; /* the same for reads by other threads; 0 if there are none */
+};
+struct flow {
+  int axis;
+  int64_t unit;
+  int *lag;                  /* by pass */
+  struct value_flow *values; /* by value */
+  int before, after;         /* turns of filling, and of draining */
+};
+/* With `barrier`, a value reaches other threads only in the turn after it is made. An axis of -1 is no marching. */
+struct flow flow_new(struct arena *arena, const struct group *group, int axis, int64_t unit, bool barrier);
+
+#endif

@@ -1,0 +1,31 @@
+/* What the scheduler knows of a machine. */
+#ifndef SCHEDULER_MACHINE_H
+#define SCHEDULER_MACHINE_H
+
+#include "support/text.h"
+
+#include <stdint.h>
+
+/* A unit is a core, or a GPU's multiprocessor. Rates are for one unit, in lanes per cycle. */
+struct machine {
+  const char *name;
+  const char *target; /* what kernels are compiled for */
+  bool gpu;
+  int units;
+  double clock;
+  double double_rate, single_rate; /* multiply-adds */
+  double bandwidth;                /* bytes a second to and from main memory, all units together */
+  double cache_bandwidth;          /* the same for the last cache */
+  int64_t cache_bytes;             /* of the last cache */
+  int64_t local_bytes;             /* a core's own cache, or a multiprocessor's shared memory */
+  double launch_seconds;
+  int warp, registers, threads; /* of a multiprocessor */
+};
+
+/* The description of a GPU architecture, such as "sm_90", or NULL. */
+const struct machine *known_gpu(const char *target);
+const char *known_gpu_names(struct arena *arena);
+
+struct machine describe_cpu(const char *name, int cores, int vector_bytes, int64_t own_cache, int64_t last_cache);
+
+#endif

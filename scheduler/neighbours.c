@@ -1,0 +1,56 @@
+/* Plans that differ from a given one in a detail that the model judges poorly. */
+#include "scheduler/plan.h"
+
+enum detail {
+  LONGER,
+  SHORTER,
+  MORE_GROUPS,
+  FEWER_GROUPS,
+  MORE_UNROLLING,
+  LESS_UNROLLING,
+  MORE_PREFETCH,
+  LESS_PREFETCH,
+  WIDER,
+  NARROWER,
+  TALLER,
+  FLATTER,
+  DETAILS
+};
+
+static struct shape varied(struct shape shape, enum detail detail, bool gpu) {
+  if (!gpu && detail >= WIDER) {
+    int *size = &shape.cells[detail >= TALLER];
+    *size = detail == WIDER || detail == TALLER ? 2 * *size
+            : detail == NARROWER                ? (int)round_up(*size / 2, 16)
+                                                : *size / 2;
+  }
+  if (detail == LONGER || detail == SHORTER)
+    shape.length = detail == LONGER ? 2 * shape.length : (shape.length + 1) / 2;
+  if (gpu && (detail == MORE_GROUPS || detail == FEWER_GROUPS)) shape.occupancy += detail == MORE_GROUPS ? 1 : -1;
+  if (detail == MORE_UNROLLING || detail == LESS_UNROLLING)
+    shape.unroll = detail == MORE_UNROLLING ? 2 * shape.unroll : shape.unroll / 2;
+  if (detail == MORE_PREFETCH || detail == LESS_PREFETCH)
+    shape.prefetch = detail == MORE_PREFETCH ? 2 * shape.prefetch : shape.prefetch / 2;
+  if (detail == LESS_UNROLLING) shape.prefetch = LESSER(shape.prefetch, shape.unroll);
+  shape.unroll = GREATER(shape.unroll, shape.prefetch);
+  return shape;
+}
+
+void plan_add_neighbours(struct arena *arena, const struct request *request, const struct plan *plan,
+                         plan_list *plans) {
+  const struct domain *domain = &plan->stages->program->graph->domain;
+  for (int detail = 0; detail < DETAILS; detail++) {
+    if (detail >= TALLER && domain->dimensions < 3) break;
+    struct plan nearby = *plan;
+    nearby.groups.at = arena_copy(arena, plan->groups.at, plan->groups.count * sizeof(struct group));
+    for (int g = 0; g < plan->groups.count; g++) {
+      struct group group = plan->groups.at[g];
+      group.shape = varied(group.shape, detail, request->machine->gpu);
+      group.estimate = group.strategy->estimate(arena, &group, request->machine);
+      if (group.estimate.refusal) continue;
+      nearby.seconds += (group.estimate.seconds - plan->groups.at[g].estimate.seconds) / plan_steps(plan);
+      nearby.groups.at[g] = group;
+    }
+    APPEND(arena, *plans, nearby);
+  }
+}

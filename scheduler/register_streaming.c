@@ -1,0 +1,28 @@
+/* Register streaming: a warp owns a strip, a thread keeps a few columns in registers, and neighbours come by shuffle.
+ * In two dimensions the warp marches down the strip. */
+#include "scheduler/gpu_tiling.h"
+
+static void add_variants(struct arena *arena, const struct group *group, const struct machine *machine,
+                         shape_list *shapes) {
+  static const int widths[] = {1, 2, 4, 6, 8, 12, 16};
+  int dimensions = group->graph->domain.dimensions;
+  for (int i = 0; i < (dimensions ? COUNT_OF(widths) : 1) && dimensions < 3; i++)
+    for (int prefetch = 2; prefetch <= (dimensions == 2 ? 4 : 2); prefetch *= 2) {
+      struct shape shape = {.threads = {machine->warp, 1},
+                            .cells = {widths[i], 1},
+                            .length = dimensions == 2,
+                            .prefetch = dimensions == 2 ? prefetch : 0};
+      gpu_add_shape(arena, group, machine, shape, shapes);
+    }
+}
+
+static struct estimate estimate(struct arena *arena, const struct group *group, const struct machine *machine) {
+  int dimensions = group->graph->domain.dimensions;
+  if (dimensions > 2 || !group->shape.length != (dimensions < 2))
+    return refusal("register streaming marches in two dimensions, and has length 0 in one");
+  if (group->shape.threads[0] != machine->warp) return refusal("a strip is one warp wide");
+  return gpu_estimate_tile(arena, group, machine);
+}
+
+const struct strategy register_streaming = {"registers",      "register streaming", true,    SCHEDULE_TILE,
+                                            EXCHANGE_SHUFFLE, add_variants,         estimate};
