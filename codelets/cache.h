@@ -1,0 +1,29 @@
+/* The folder of compiled kernels and tuning results. Files appear whole or not at all, so runs can share it. */
+#ifndef CODELETS_CACHE_H
+#define CODELETS_CACHE_H
+
+#include "support/files.h"
+
+struct cache {
+  const char *folder;
+  const char *warning; /* why it is only a temporary one, or NULL */
+};
+
+struct cache cache_open(struct arena *arena);
+
+/* The path for the entry that depends on these strings, the last of which is NULL. */
+const char *cache_path(struct arena *arena, const struct cache *cache, const char *kind, const char *extension,
+                       const char *const *key);
+
+/* A new empty file beside `path`, which is removed with the arena unless it has been moved. */
+const char *cache_temporary(struct arena *arena, const char *path);
+
+void write_file(struct arena *arena, const char *path, const void *data, size_t size);
+void cache_move(struct arena *arena, const char *temporary, const char *path);
+
+/* Ends a file with a checksum, which loaders ignore. */
+void cache_seal(struct arena *arena, const char *path);
+/* A sealed file's contents, or NULL if it is missing or damaged. */
+const char *cache_read_sealed(struct arena *arena, const char *path);
+
+#endif

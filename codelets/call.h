@@ -1,0 +1,17 @@
+/* What a launch tells its kernel. This text is also part of every kernel. */
+#ifndef CODELETS_CALL_H
+#define CODELETS_CALL_H
+
+typedef struct {
+  long long lo[3], hi[3]; /* the points to compute */
+  int groups;             /* workgroups in the launch */
+  int repeats;            /* steps, for a resident kernel */
+} st_launch;
+
+/* A launch is followed by the kernel's uniform values, a row for each repeat. */
+typedef union {
+  double d;
+  float f;
+} st_number;
+
+#endif

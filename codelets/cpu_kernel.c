@@ -1,0 +1,209 @@
+/* The CPU kernel. Every pass computes a row at a time into scratch memory: a vector loop with no tests in it, then the
+ * guarded form for the few points beside a wall. Finished rows go to their arrays or reductions from there. */
+#include "codelets/emit.h"
+#include "scheduler/cpu_tiling.h"
+
+enum { RING_BIAS = 1 << 20 }; /* keeps a slot's number positive before a tile's first row */
+
+struct cpu_emitter {
+  struct emitter *emitter;
+  struct arena *arena;
+  struct text *text;
+  const struct group *group;
+  struct cpu_tiling tiling;
+  bool streams; /* its arrays are too large for the cache */
+};
+
+static const char *const OWN_POINT[AXES] = {"x", "y", "z"};
+
+static const char *ring_element(const struct cpu_emitter *cpu, int value, const char *const at[AXES]) {
+  const struct ring *ring = &cpu->tiling.rings[value];
+  int axis = cpu->tiling.flow.axis;
+  struct text index = text_new(cpu->arena);
+  if (ring->slots > 1)
+    text_print(&index, "(%s - %c0 + %d) %% %d * %" PRId64 " + ", at[axis], axis_letter(axis), RING_BIAS, ring->slots,
+               ring->rows * cpu->tiling.pitch);
+  if (ring->rows > 1)
+    text_print(&index, "(%s) * %" PRId64 " + ",
+               plus(cpu->arena, format(cpu->arena, "%s - y0", at[1]), ring->rows_before), cpu->tiling.pitch);
+  return format(cpu->arena, "v%d[%s(%s - x0)]", value, index.chars, at[0]);
+}
+
+static const char *read_value(const struct site *site, int value, const struct instruction *read,
+                              const char *const at[AXES]) {
+  (void)read;
+  const struct cpu_emitter *cpu = site->context;
+  if (cpu->tiling.rings[value].slots) return ring_element(cpu, value, at);
+  return format(cpu->arena, "a%d[%s]", value, array_offset(cpu->emitter, at, site->guarded ? ~0 : ~1));
+}
+
+static void emit_point(struct cpu_emitter *cpu, int pass, bool guarded) {
+  struct site site = {cpu->emitter, {"x", "y", "z"}, pass, guarded, read_value, cpu};
+  const char **products = emit_body(&site);
+  for (int i = 0; i < cpu->group->passes[pass].products.count; i++)
+    text_line(cpu->text, "%s = %s;", ring_element(cpu, cpu->group->first_product[pass] + i, OWN_POINT), products[i]);
+}
+
+/* The first or last index that a tile needs along an axis, within `box` unless the axis wraps. */
+static const char *limit(const struct cpu_emitter *cpu, const struct box *need, const struct box *box, int axis,
+                         bool upper) {
+  const char *index =
+      plus(cpu->arena, format(cpu->arena, "%c%d", axis_letter(axis), upper), upper ? need->hi[axis] : need->lo[axis]);
+  if (cpu->emitter->domain->periodic[axis]) return index;
+  return format(cpu->arena, "%s(%s, %" PRId64 ")", upper ? "st_least" : "st_most", index,
+                upper ? box->hi[axis] : box->lo[axis]);
+}
+
+/* Opens a block that runs for each row of this turn. */
+static void open_rows(const struct cpu_emitter *cpu, int lag, const struct box *need, const struct box *box) {
+  int axis = cpu->tiling.flow.axis;
+  text_line(cpu->text, "{");
+  if (axis > 0) {
+    char letter = axis_letter(axis);
+    text_line(cpu->text, "const idx %c = %s;", letter, plus(cpu->arena, "turn", -lag));
+    text_line(cpu->text, "if (%c >= %s && %c <= %s)%s", letter, limit(cpu, need, box, axis, false), letter,
+              limit(cpu, need, box, axis, true), axis == 1 ? " {" : "");
+  }
+  if (axis == 2)
+    text_line(cpu->text, "for (idx y = %s; y <= %s; y++) {", limit(cpu, need, box, 1, false),
+              limit(cpu, need, box, 1, true));
+}
+
+static void close_rows(const struct cpu_emitter *cpu) {
+  if (cpu->tiling.flow.axis > 0) text_line(cpu->text, "}");
+  text_line(cpu->text, "}");
+}
+
+static void emit_load(const struct cpu_emitter *cpu, int v) {
+  const struct box *need = &cpu->group->values.at[v].need;
+  const char *first = plus(cpu->arena, "x0", need->lo[0]), *at[AXES] = {first, "y", "z"};
+  static const char *const rows[AXES + 1] = {"", "", " + AT_Y(y)", " + AT_Z(z) + AT_Y(y)"};
+  open_rows(cpu, cpu->tiling.flow.values[v].lag, need, &cpu->emitter->layout->box);
+  text_line(cpu->text, "st_load_row(&%s, a%d%s, %s, %s);", ring_element(cpu, v, at), v,
+            rows[cpu->emitter->domain->dimensions], first, plus(cpu->arena, "x1", need->hi[0]));
+  close_rows(cpu);
+}
+
+static void emit_delivery(const struct cpu_emitter *cpu, int v) {
+  const struct group_value *value = &cpu->group->values.at[v];
+  const char *kept = "", *at[AXES] = {"first", "y", "z"};
+  for (int axis = 1; axis < cpu->emitter->domain->dimensions; axis++) {
+    const char *own = OWN_POINT[axis];
+    kept = and_within(cpu->arena,
+                      format(cpu->arena, "%s%s%s >= %s0 && %s <= %s1", kept, *kept ? " && " : "", own, own, own, own),
+                      own, own, &value->box, axis);
+  }
+  text_line(cpu->text, "if (%s) {", or_true(kept));
+  text_line(cpu->text,
+            "const idx first = st_most(x0, %" PRId64 "), count = st_most(st_least(x1, %" PRId64 ") - first + 1, 0);",
+            value->box.lo[0], value->box.hi[0]);
+  if (value->array >= 0)
+    text_line(cpu->text, "%s(&a%d[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row", value->array,
+              array_offset(cpu->emitter, at, 0), ring_element(cpu, v, at));
+  else
+    text_line(cpu->text, "st_tally_%s(tallies + %d, &%s, count);",
+              node_at(cpu->group->graph, value->node)->op == OP_SUM ? "sum" : "largest", value->tally * ST_TALLY_WORDS,
+              ring_element(cpu, v, at));
+  text_line(cpu->text, "}");
+}
+
+static void emit_row(struct cpu_emitter *cpu, int p) {
+  const struct pass *pass = &cpu->group->passes[p];
+  struct box interior = pass->interior;
+  if (cpu->group->strategy == &cpu_sweep)
+    interior = box_clip(interior, 0, untested_box(cpu->emitter, p).lo[0], untested_box(cpu->emitter, p).hi[0]);
+  const char *plain_row = "";
+  for (int axis = 1; axis < AXES; axis++)
+    plain_row = and_within(cpu->arena, plain_row, OWN_POINT[axis], OWN_POINT[axis], &interior, axis);
+  bool guarded = *and_within(cpu->arena, plain_row, "x", "x", &interior, 0);
+  text_line(cpu->text, "const idx lo = %s, hi = %s;", limit(cpu, &cpu->group->need[p], &pass->box, 0, false),
+            limit(cpu, &cpu->group->need[p], &pass->box, 0, true));
+  text_line(cpu->text, "const idx plain_lo = %s;",
+            interior.lo[0] > -UNBOUNDED / 2 ? format(cpu->arena, "st_most(lo, %" PRId64 ")", interior.lo[0]) : "lo");
+  const char *plain_hi =
+      interior.hi[0] < UNBOUNDED / 2 ? format(cpu->arena, "st_least(hi, %" PRId64 ")", interior.hi[0]) : "hi";
+  text_line(cpu->text, "const idx plain_hi = %s;",
+            *plain_row ? format(cpu->arena, "%s ? %s : plain_lo - 1", plain_row, plain_hi) : plain_hi);
+  if (!box_is_empty(&interior)) {
+    text_line(cpu->text, "const idx start = plain_lo & -ST_STEP, length = plain_hi < plain_lo ? 0 : (plain_hi - start "
+                         "+ ST_STEP) & -ST_STEP;");
+    text_line(cpu->text, "ST_SIMD for (idx x = start; x < start + length; x++) {");
+    emit_point(cpu, p, false);
+    text_line(cpu->text, "}");
+  }
+  if (!guarded) return;
+  text_line(cpu->text, "for (idx x = lo; x <= hi; x++) {");
+  text_line(cpu->text, "if (x == plain_lo && plain_lo <= plain_hi && (x = plain_hi + 1) > hi) break;");
+  emit_point(cpu, p, true);
+  text_line(cpu->text, "}");
+}
+
+static void emit_pass(struct cpu_emitter *cpu, int p) {
+  const struct group *group = cpu->group;
+  emit_pass_comment(cpu->emitter, p);
+  open_rows(cpu, cpu->tiling.flow.lag[p], &group->need[p], &group->passes[p].box);
+  emit_row(cpu, p);
+  for (int v = group->first_product[p]; v < group->first_product[p] + group->passes[p].products.count; v++)
+    if (group->values.at[v].array >= 0 || group->values.at[v].tally >= 0) emit_delivery(cpu, v);
+  close_rows(cpu);
+}
+
+static void emit_pointers(const struct cpu_emitter *cpu) {
+  for (int v = 0; v < cpu->group->values.count; v++) {
+    const struct group_value *value = &cpu->group->values.at[v];
+    const char *type = value->tally < 0 ? "real" : "double", *name = node_at(cpu->group->graph, value->node)->name;
+    if (name) text_line(cpu->text, "/* %s */", name);
+    if (value->array >= 0)
+      text_line(cpu->text, "%sreal *restrict const a%d = arrays[%d];", value->pass < 0 ? "const " : "", value->array,
+                value->array);
+    if (cpu->tiling.rings[v].slots)
+      text_line(cpu->text, "%s *restrict const v%d = (%s *)(scratch + %" PRId64 ") + %" PRId64 ";", type, v, type,
+                cpu->tiling.rings[v].offset, cpu->tiling.margin);
+  }
+}
+
+/* Opens the loops over tiles, each from x0, y0, z0 to x1, y1, z1, and over a tile's turns. Returns their number. */
+static int open_tiles(const struct cpu_emitter *cpu) {
+  const struct flow *flow = &cpu->tiling.flow;
+  const int *cells = cpu->group->shape.cells;
+  if (flow->axis > 0)
+    text_line(cpu->text, "const idx %c0 = call->lo[%d], %c1 = call->hi[%d];", axis_letter(flow->axis), flow->axis,
+              axis_letter(flow->axis), flow->axis);
+  if (flow->axis == 2) {
+    text_line(cpu->text, "const idx rows = call->hi[1] - call->lo[1] + 1, strips = (rows + %d) / %d;", cells[1] - 1,
+              cells[1]);
+    text_line(cpu->text, "for (long long strip = 0; strip < strips; strip++) {");
+    text_line(
+        cpu->text,
+        "const idx y0 = call->lo[1] + rows * strip / strips, y1 = call->lo[1] + rows * (strip + 1) / strips - 1;");
+  }
+  text_line(cpu->text, "for (idx x0 = call->lo[0] & -ST_STEP; x0 <= call->hi[0]; x0 += %d) {", cells[0]);
+  text_line(cpu->text, "const idx x1 = st_least(x0 + %d, call->hi[0]);", cells[0] - 1);
+  if (flow->axis < 0) return 1;
+  text_line(cpu->text, "for (idx turn = %c0 - %d; turn <= %c1 + %d; turn++) {", axis_letter(flow->axis), flow->before,
+            axis_letter(flow->axis), flow->after);
+  return flow->axis + 1;
+}
+
+void emit_cpu_kernel(struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  struct cpu_emitter cpu = {emitter, emitter->arena, emitter->text, group,
+                            .tiling = cpu_tiling_new(emitter->arena, group)};
+  cpu.streams =
+      emitter->layout->elements * group->arrays * group_element_size(group) > emitter->module->machine->cache_bytes;
+  emitter->kernel->local_bytes = cpu.tiling.bytes;
+  text_line(cpu.text,
+            "int %s(void *const *arrays, unsigned long long *tallies, const st_launch *call, char *scratch) {",
+            emitter->kernel->name);
+  text_line(cpu.text, "const st_number *numbers = (const st_number *)(call + 1);");
+  emit_uniforms(emitter, "numbers");
+  emit_pointers(&cpu);
+  int loops = open_tiles(&cpu);
+  for (int v = 0; v < group->inputs; v++)
+    if (cpu.tiling.rings[v].slots) emit_load(&cpu, v);
+  for (int p = 0; p < group->count; p++) emit_pass(&cpu, p);
+  while (loops--) text_line(cpu.text, "}");
+  if (cpu.streams) text_line(cpu.text, "st_finish_streaming();");
+  text_line(cpu.text, "return 0;");
+  text_line(cpu.text, "}");
+}

@@ -1,0 +1,168 @@
+/* Kernels for NVIDIA GPUs. NVRTC is opened only when something must be compiled, and the driver only through the
+ * runtime, so one binary starts quickly and runs where there is no GPU. */
+#include "codelets/module.h"
+#include "codelets/texts.h"
+#include "config.h"
+
+#ifdef HAVE_CUDA
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <nvrtc.h>
+#include <string.h>
+
+static const char *const OPTIONS[] = {"--fmad=false", "--std=c++17", "--ptxas-options=-v", "--disable-warnings"};
+
+static const char *identity(struct arena *arena) {
+  struct text text = text_new(arena);
+  int version = 0;
+  cudaRuntimeGetVersion(&version);
+  text_print(&text, "%d %d", CUDART_VERSION, version);
+  for (int i = 0; i < COUNT_OF(OPTIONS); i++) text_print(&text, " %s", OPTIONS[i]);
+  return text.chars;
+}
+
+static void *nvrtc_function(struct arena *arena, const char *name) {
+  const char *file = format(arena, "libnvrtc.so.%d", CUDART_VERSION / 1000);
+  void *library = dlopen(format(arena, "%s/%s", CUDA_LIBDIR, file), RTLD_NOW | RTLD_NODELETE);
+  if (!library) library = dlopen(file, RTLD_NOW | RTLD_NODELETE);
+  void *function = library ? dlsym(library, name) : NULL;
+  if (!function) fail(arena->error, FAULT_MACHINE, "cannot load NVRTC, which compiles CUDA kernels: %s", dlerror());
+  return function;
+}
+
+#define NVRTC(name) ((__typeof__(&(name)))nvrtc_function(arena, #name))
+
+struct nvrtc_job {
+  nvrtcProgram program;
+  nvrtcResult (*destroy)(nvrtcProgram *);
+};
+
+static void destroy_program(void *context) {
+  struct nvrtc_job *job = context;
+  job->destroy(&job->program);
+}
+
+static const char *compile(struct arena *arena, const struct module *module, const char *output) {
+  struct nvrtc_job *job = NEW(arena, struct nvrtc_job, 1);
+  job->destroy = NVRTC(nvrtcDestroyProgram);
+  if (NVRTC(nvrtcCreateProgram)(&job->program, module->source, "kernels.cu", 0, NULL, NULL))
+    fail(arena->error, FAULT_MACHINE, "NVRTC ran out of memory");
+  arena_defer(arena, destroy_program, job);
+  const char *options[COUNT_OF(OPTIONS) + 1] = {format(arena, "--gpu-architecture=%s", module->machine->target)};
+  memcpy(options + 1, OPTIONS, sizeof OPTIONS);
+  nvrtcResult result = NVRTC(nvrtcCompileProgram)(job->program, COUNT_OF(options), options);
+  size_t size = 0;
+  NVRTC(nvrtcGetProgramLogSize)(job->program, &size);
+  char *log = NEW(arena, char, size + 1);
+  NVRTC(nvrtcGetProgramLog)(job->program, log);
+  if (result || NVRTC(nvrtcGetCUBINSize)(job->program, &size))
+    fail(arena->error, FAULT_MACHINE, "NVRTC could not compile the kernels:\n%s", log);
+  char *binary = NEW(arena, char, size);
+  NVRTC(nvrtcGetCUBIN)(job->program, binary);
+  write_file(arena, output, binary, size);
+  return log;
+}
+
+static void check(struct arena *arena, cudaError_t result) {
+  if (!result) return;
+  cudaGetLastError();
+  fail(arena->error, FAULT_MACHINE, "cannot load the CUDA kernels: %s", cudaGetErrorString(result));
+}
+
+static void unload(void *library) { cudaLibraryUnload(library); }
+
+static void load_kernel(struct arena *arena, const struct module *module, cudaLibrary_t library,
+                        struct kernel *kernel) {
+  cudaKernel_t function = NULL;
+  int fit = 0;
+  check(arena, cudaLibraryGetKernel(&function, library, kernel->name));
+  kernel->function = function;
+  check(arena, cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->local_bytes));
+  check(arena, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, function, kernel->tiling.group_threads,
+                                                             kernel->local_bytes));
+  int64_t together =
+      kernel->group->shape.resident ? gpu_workgroups(kernel->group, &kernel->tiling, &kernel->group->box) : 1;
+  if ((int64_t)fit * module->machine->units < together)
+    fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
+}
+
+static void load(struct arena *arena, struct module *module) {
+  const char *binary = cache_read_sealed(arena, module->path);
+  if (!binary) fail(arena->error, FAULT_MACHINE, "cannot read %s", module->path);
+  cudaLibrary_t library = NULL;
+  check(arena, cudaLibraryLoadData(&library, binary, NULL, NULL, 0, NULL, NULL, 0));
+  arena_defer(arena, unload, library);
+  for (int g = 0; g < module->plan->groups.count; g++) load_kernel(arena, module, library, &module->kernels[g]);
+}
+
+static int attribute(enum cudaDeviceAttr name) {
+  int value = 0;
+  cudaDeviceGetAttribute(&value, name, 0);
+  return value;
+}
+
+const char *cuda_probe(struct arena *arena, struct machine *machine) {
+  int count = 0, driver = 0;
+  struct cudaDeviceProp device;
+  cudaError_t result = cudaGetDeviceCount(&count);
+  if (!result) result = cudaGetDeviceProperties(&device, 0);
+  cudaDriverGetVersion(&driver);
+  if (result) return driver ? cudaGetErrorString(result) : "no NVIDIA driver is installed";
+  const char *target = format(arena, "sm_%d%d", device.major, device.minor);
+  *machine = *known_gpu(known_gpu(target) ? target : "sm_90");
+  machine->name = format(arena, "%s", device.name);
+  machine->target = target;
+  machine->units = device.multiProcessorCount;
+  machine->threads = device.maxThreadsPerMultiProcessor;
+  machine->local_bytes = (int64_t)device.sharedMemPerBlockOptin;
+  machine->cache_bytes = device.l2CacheSize;
+  machine->double_rate = machine->single_rate / GREATER(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1);
+  /* Keep the known figure for the known card, so that planning with --target gives the plan that runs. */
+  double bandwidth = 0.88 * 2e3 * attribute(cudaDevAttrMemoryClockRate) * device.memoryBusWidth / 8;
+  if (bandwidth > 0 && fabs(bandwidth / machine->bandwidth - 1) > 0.05) machine->bandwidth = bandwidth;
+  return NULL;
+}
+
+static const char *problem(cudaError_t result) { return result ? cudaGetErrorString(result) : NULL; }
+
+const char *cuda_launch(const struct kernel *kernel, void *const *arrays, st_word *tallies, const st_launch *call,
+                        void *stream) {
+  int count = kernel->group->arrays;
+  void *parameters[count + 2];
+  for (int i = 0; i < count; i++) parameters[i] = (void *)&arrays[i];
+  parameters[count] = &tallies;
+  parameters[count + 1] = (void *)call;
+  size_t words = kernel_tally_words(kernel);
+  cudaError_t result = words ? cudaMemsetAsync(tallies, 0, words * sizeof *tallies, stream) : cudaSuccess;
+  if (result) return problem(result);
+  dim3 groups = {call->groups, 1, 1}, threads = {kernel->tiling.group_threads, 1, 1};
+  return problem((kernel->group->shape.resident ? cudaLaunchCooperativeKernel : cudaLaunchKernel)(
+      kernel->function, groups, threads, parameters, kernel->local_bytes, stream));
+}
+
+const char *cuda_bus_id(struct arena *arena) {
+  enum { LONGEST_ID = 32 };
+  char *id = NEW(arena, char, LONGEST_ID);
+  return cudaDeviceGetPCIBusId(id, LONGEST_ID, 0) ? NULL : id;
+}
+
+#else
+
+static const char ABSENT[] = "this stpipe was built without CUDA";
+
+static const char *identity(struct arena *arena) { fail(arena->error, FAULT_MACHINE, "%s", ABSENT); }
+
+#define compile NULL
+#define load NULL
+
+const char *cuda_probe(struct arena *arena, struct machine *machine) {
+  (void)arena, (void)machine;
+  return ABSENT;
+}
+
+const char *cuda_bus_id(struct arena *arena) { return identity(arena); }
+
+#endif
+
+const struct toolchain cuda_toolchain = {"cuda", (const char *const[]){cuda_text, NULL}, false, identity, compile,
+                                         load};

@@ -1,0 +1,73 @@
+/* What the parts of the kernel generator share. */
+#ifndef CODELETS_EMIT_H
+#define CODELETS_EMIT_H
+
+#include "codelets/module.h"
+
+#include <inttypes.h>
+
+struct emitter {
+  struct arena *arena;
+  struct text *text;
+  const struct module *module;
+  const struct layout *layout;
+  const struct group *group;
+  struct kernel *kernel;
+  const struct domain *domain;
+};
+
+/* One point's surroundings: where it is, and how it reads a value. */
+struct site {
+  struct emitter *emitter;
+  const char *position[AXES];
+  int pass;
+  bool guarded;
+  /* `at` spells the point that the instruction reads. */
+  const char *(*read)(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
+  void *context;
+};
+
+/* emit_body.c. Writes the statements for one point of a pass, and returns the name of each product. */
+const char **emit_body(const struct site *site);
+
+/* emit_common.c */
+const char *number_literal(struct arena *arena, double value, bool single);
+const char *plus(struct arena *arena, const char *expression, int64_t offset);
+/* A test that lo..hi lies within a box along an axis, joined to `condition` unless that is empty. */
+const char *and_within(struct arena *arena, const char *condition, const char *lo, const char *hi,
+                       const struct box *box, int axis);
+const char *or_true(const char *condition);
+/* A point's place in an array. Along the axes in `tested` it may lie up to a period outside the grid. */
+const char *array_offset(const struct emitter *emitter, const char *const at[AXES], int tested);
+/* Declares the uniform values, from the row of numbers that `row` points to. */
+void emit_uniforms(const struct emitter *emitter, const char *row);
+void emit_pass_comment(const struct emitter *emitter, int pass);
+/* The points of a box from which a pass can read memory with no test. */
+struct box untested_box(const struct emitter *emitter, int pass);
+
+/* cpu_kernel.c, gpu_sweep_kernel.c and gpu_tile_kernel.c */
+void emit_cpu_kernel(struct emitter *emitter);
+void emit_gpu_sweep(struct emitter *emitter);
+void emit_gpu_tile(struct emitter *emitter);
+
+/* gpu_frame.c: what every GPU kernel begins and ends with. */
+void emit_gpu_opening(struct emitter *emitter);
+void emit_gpu_closing(const struct emitter *emitter);
+/* Declares x0, y0 and z0, the first point that tile number `tile` keeps. */
+void emit_tile_corner(const struct emitter *emitter);
+/* Adds a term to a reduction, if `condition` holds and the point lies in the reduction's box. */
+void emit_gpu_term(const struct site *site, const struct group_value *value, const char *term, const char *condition);
+
+/* gpu_exchange.c: how a tile's threads read each other's cells. */
+struct patch {
+  struct emitter *emitter;
+  const struct gpu_tiling *tiling;
+  int cell;
+  struct text *shuffles; /* which must come before the pass's code, where every lane runs them */
+  struct table shuffled;
+};
+const char *read_in_tile(const struct site *site, int value, const struct instruction *read,
+                         const char *const at[AXES]);
+void emit_publication(const struct patch *patch, int value);
+
+#endif

@@ -1,0 +1,133 @@
+/* Assembles a module's source: the dialect, the grid, the fixed text that the kernels need, and the kernels. */
+#include "codelets/emit.h"
+#include "codelets/texts.h"
+
+#include <string.h>
+
+/* What a plan's instructions call for. */
+struct needs {
+  bool ops[OP_COUNT][2]; /* in double and in single precision */
+  int_list tables;
+  bool tallies;
+  int64_t farthest; /* index that any kernel forms */
+};
+
+static void note_body(struct arena *arena, struct needs *needs, const struct body *body) {
+  for (int i = 1; i < body->code.count; i++) {
+    needs->ops[body->code.at[i].op][body->code.at[i].single] = true;
+    if (body->code.at[i].op == OP_CORRELATE) int_list_add(arena, &needs->tables, body->code.at[i].table);
+    for (int axis = 0; axis < AXES; axis++)
+      needs->farthest = GREATER(needs->farthest, imaxabs(body->code.at[i].view.offset[axis]));
+  }
+}
+
+static struct needs find_needs(struct arena *arena, const struct plan *plan) {
+  struct needs needs = {0};
+  for (int g = 0; g < plan->groups.count; g++) {
+    const struct group *group = &plan->groups.at[g];
+    needs.tallies |= group->tallies > 0;
+    for (int p = 0; p < group->count; p++) {
+      note_body(arena, &needs, &group->passes[p].plain);
+      note_body(arena, &needs, &group->passes[p].guarded);
+    }
+    needs.farthest =
+        GREATER(needs.farthest, (int64_t)group->shape.length * group->shape.threads[0] * group->shape.cells[0]);
+  }
+  return needs;
+}
+
+static void emit_text(struct text *text, const char *fixed) {
+  text_append(text, fixed, strlen(fixed));
+  text_append(text, "\n", 1);
+}
+
+static void emit_axis(struct text *text, const struct domain *domain, const struct layout *layout, int axis) {
+  char name = (char)('X' + axis);
+  text_line(text, "#define PERIODIC_%c %d", name, domain->periodic[axis]);
+  text_line(text, "#define CELLS_%c %" PRId64, name, domain->cells[axis]);
+  text_line(text, "#define FIRST_%c (%" PRId64 ")", name, layout->box.lo[axis]);
+  text_line(text, "#define LAST_%c %" PRId64, name, layout->box.hi[axis]);
+  text_line(text, "#define IN_%c(i) (((idx)(i) - FIRST_%c) * %" PRId64 ")", name, name, layout->stride[axis]);
+  if (domain->periodic[axis]) {
+    text_line(text, "#define NEAR_%c(i) IN_%c(st_wrap_near(i, CELLS_%c))", name, name, name);
+    text_line(text, "#define AT_%c(i) IN_%c(st_wrap(i, CELLS_%c))", name, name, name);
+  } else {
+    text_line(text, "#define NEAR_%c(i) IN_%c(st_clamp(i, FIRST_%c, LAST_%c))", name, name, name, name);
+    text_line(text, "#define AT_%c NEAR_%c", name, name);
+  }
+}
+
+static void emit_grid(struct text *text, const struct domain *domain, const struct layout *layout,
+                      const struct needs *needs) {
+  enum { LAUNCH_OVERSHOOT = 1 << 26 };
+  text_line(text, "typedef %s real;", domain->single ? "float" : "double");
+  text_line(text, "typedef %s idx;\n",
+            layout->elements + 4 * needs->farthest < INT32_MAX - LAUNCH_OVERSHOOT ? "int" : "long long");
+  text_line(text, "/* An index's share of its point's place in an array: IN the grid, NEAR it, or AT any distance. */");
+  for (int axis = 0; axis <= slowest_axis(domain); axis++) emit_axis(text, domain, layout, axis);
+  text_line(text, "%s", "");
+}
+
+static void emit_functions(struct text *text, const struct needs *needs) {
+  if (needs->ops[OP_RANDOM][0]) emit_text(text, random_text);
+  for (int op = OP_CBRT; op < OP_COUNT; op++)
+    for (int single = 0; single < 2; single++) {
+      const char *accuracy = op == OP_ERFC ? "u15" : op == OP_HYPOT ? "u05" : "u10"; /* the best that SLEEF has */
+      if (needs->ops[op][single])
+        text_line(text, "ST_LIBRARY(%s, %s, %s, %d, %s)", single ? "float" : "double", op_facts(op)->name,
+                  single ? "f" : "", op_facts(op)->arity, accuracy);
+    }
+}
+
+static void emit_tables(struct text *text, const struct graph *graph, const struct needs *needs) {
+  bool single = graph->domain.single;
+  for (int i = 0; i < needs->tables.count; i++) {
+    struct weights weights = graph->tables.at[needs->tables.at[i]];
+    text_print(text, "ST_TABLE real weights_%d[] = {", needs->tables.at[i]);
+    for (int m = 0; m < weights.count; m++)
+      text_print(text, "%s%s,", m % 4 ? " " : "\n    ",
+                 number_literal(text->arena, single ? (float)weights.at[m] : weights.at[m], single));
+    text_print(text, "};\n");
+  }
+}
+
+static void emit_preamble(struct text *text, const struct module *module, const struct layout *layout) {
+  const struct graph *graph = module->plan->stages->program->graph;
+  struct needs needs = find_needs(text->arena, module->plan);
+  bool gpu = module->machine->gpu;
+  for (const char *const *fixed = module->toolchain->dialect; *fixed; fixed++) emit_text(text, *fixed);
+  emit_grid(text, &graph->domain, layout, &needs);
+  emit_text(text, call_text);
+  emit_text(text, arithmetic_text);
+  emit_text(text, gpu ? gpu_patches_text : cpu_rows_text);
+  if (needs.tallies) {
+    emit_text(text, tally_text);
+    emit_text(text, gpu ? gpu_tally_text : cpu_tally_text);
+  }
+  emit_functions(text, &needs);
+  emit_tables(text, graph, &needs);
+}
+
+struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
+                               const struct plan *plan, const struct layout *layout) {
+  struct module *module = NEW(arena, struct module, 1);
+  *module = (struct module){toolchain, machine, plan, .kernels = NEW(arena, struct kernel, plan->groups.count)};
+  struct arena *scratch = arena_child(arena);
+  struct text text = text_new(scratch);
+  emit_preamble(&text, module, layout);
+  for (int g = 0; g < plan->groups.count; g++) {
+    const struct group *group = &plan->groups.at[g];
+    struct kernel *kernel = &module->kernels[g];
+    *kernel = (struct kernel){.group = group, .name = format(arena, "group_%d", g + 1)};
+    if (machine->gpu) kernel->tiling = gpu_tiling_new(arena, group);
+    struct emitter emitter = {scratch, &text, module, layout, group, kernel, &group->graph->domain};
+    text_line(&text, "\n/* Group %d of the %s: %s, %s. */", g + 1, plan->stages->program->name,
+              group->strategy->description, group_tile(scratch, group));
+    (!machine->gpu                                ? emit_cpu_kernel
+     : group->strategy->exchange == EXCHANGE_NONE ? emit_gpu_sweep
+                                                  : emit_gpu_tile)(&emitter);
+  }
+  module->source = arena_string(arena, text.chars, text.length);
+  arena_clear(scratch);
+  return module;
+}

@@ -1,0 +1,99 @@
+/* What GPU kernels share: their signature, the numbering of tiles, and reductions. */
+#include "codelets/emit.h"
+
+static bool is_sum(const struct group *group, const struct group_value *value) {
+  return node_at(group->graph, value->node)->op == OP_SUM;
+}
+
+static void emit_parameters(const struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  for (int v = 0; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    const char *name = node_at(group->graph, value->node)->name;
+    /* A resident kernel's arrays trade places, and other workgroups write them. */
+    const char *type = group->shape.resident ? "real *"
+                       : value->pass < 0     ? "const real *ST_RESTRICT "
+                                             : "real *ST_RESTRICT ";
+    if (value->array >= 0)
+      text_line(emitter->text, "    %sa%d,%s", type, value->array,
+                name ? format(emitter->arena, " /* %s */", name) : "");
+  }
+}
+
+void emit_gpu_opening(struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  struct kernel *kernel = emitter->kernel;
+  struct text *text = emitter->text;
+  kernel->local_bytes = kernel->tiling.shared_elements * group_element_size(group);
+  text_line(text, "typedef struct { st_launch launch; st_number numbers[%d][%d]; } %s_call;", gpu_most_repeats(group),
+            GREATER(group->uniforms.count, 1), kernel->name);
+  text_line(text, "ST_KERNEL(%d, %d) %s%s(", kernel->tiling.group_threads, group->shape.occupancy, kernel->name,
+            emitter->module->toolchain->needs_launcher ? "_device" : "");
+  emit_parameters(emitter);
+  text_line(text, "    unsigned long long *tallies, ST_CALL %s_call call) {", kernel->name);
+  text_line(text, "const idx first = (idx)call.launch.lo[%d], last = (idx)call.launch.hi[%d];",
+            slowest_axis(emitter->domain), slowest_axis(emitter->domain));
+  for (int v = group->inputs; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    if (value->tally >= 0)
+      text_line(text, is_sum(group, value) ? "st_sum total%d = st_sum_empty();" : "st_word total%d = 0;", value->tally);
+  }
+}
+
+static void emit_launcher(const struct emitter *emitter) {
+  const struct kernel *kernel = emitter->kernel;
+  text_print(emitter->text, "ST_LAUNCHER(%s, %d, %" PRId64 ", %d, ", kernel->name, kernel->tiling.group_threads,
+             kernel->local_bytes, emitter->group->shape.resident);
+  for (int a = 0; a < emitter->group->arrays; a++) text_print(emitter->text, "st_arrays[%d], ", a);
+  text_print(emitter->text, "st_tallies, *(const %s_call *)st_call)\n", kernel->name);
+}
+
+void emit_gpu_closing(const struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  for (int v = group->inputs; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    if (value->tally < 0) continue;
+    text_line(emitter->text,
+              "st_tally_%s(tallies + (ST_GROUP %% ST_TALLY_COPIES * %d + %d) * ST_TALLY_WORDS, total%d);",
+              is_sum(group, value) ? "sum" : "largest", group->tallies, value->tally, value->tally);
+  }
+  text_line(emitter->text, "}");
+  if (emitter->module->toolchain->needs_launcher) emit_launcher(emitter);
+}
+
+/* A launch covers the group's whole box along every axis but the slowest. */
+void emit_tile_corner(const struct emitter *emitter) {
+  const struct gpu_tiling *tiling = &emitter->kernel->tiling;
+  const struct box *box = &emitter->group->box;
+  int slowest = slowest_axis(emitter->domain);
+  int64_t faster = 1;
+  for (int axis = 0; axis <= slowest; axis++) {
+    int64_t count = gpu_tile_count(tiling, box, axis), vector = axis ? 1 : tiling->vector;
+    const char *origin = axis < slowest
+                             ? format(emitter->arena, "%" PRId64, floor_divide(box->lo[axis], vector) * vector)
+                         : vector > 1 ? format(emitter->arena, "(first & -%" PRId64 ")", vector)
+                                      : "first";
+    const char *number = faster > 1 ? format(emitter->arena, "tile / %" PRId64, faster) : "tile";
+    if (axis < slowest) number = format(emitter->arena, "%s %% %" PRId64, number, count);
+    text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis), origin, number,
+              tiling->core[axis]);
+    faster *= count;
+  }
+}
+
+void emit_gpu_term(const struct site *site, const struct group_value *value, const char *term, const char *condition) {
+  const struct emitter *emitter = site->emitter;
+  struct box covered = emitter->group->box;
+  int vector = emitter->kernel->tiling.vector;
+  covered.lo[0] = floor_divide(covered.lo[0], vector) * vector;
+  covered.hi[0] = round_up(covered.hi[0] + 1, vector) - 1;
+  for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
+    if (box_size(&value->box, axis) < box_size(&covered, axis))
+      condition = and_within(emitter->arena, condition, site->position[axis], site->position[axis], &value->box, axis);
+  if (*condition) condition = format(emitter->arena, "if (%s) ", condition);
+  if (is_sum(emitter->group, value))
+    text_line(emitter->text, "%sst_sum_add(&total%d, %s);", condition, value->tally, term);
+  else
+    text_line(emitter->text, "%stotal%d = st_larger(total%d, st_key(%s));", condition, value->tally, value->tally,
+              term);
+}

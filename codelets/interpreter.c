@@ -1,0 +1,133 @@
+/* The reference: each node of the graph becomes a whole array, in order. It knows nothing of passes, tiles or
+ * kernels, and every other way of running a program is compared with it. */
+#include "codelets/module.h"
+
+#include <stdlib.h>
+
+struct array {
+  struct layout layout;
+  double *numbers;
+  int readers; /* that have yet to run */
+};
+
+struct interpreter {
+  const struct graph *graph;
+  const struct layout *layout;
+  void *const *state;
+  double *values;
+  struct array *arrays;
+  int count;
+};
+
+static double value_at(const struct interpreter *interpreter, int id, const int64_t point[AXES]) {
+  const struct array *array = &interpreter->arrays[id];
+  return array->numbers ? array->numbers[layout_offset(&array->layout, point)] : interpreter->values[id];
+}
+
+static double value_along(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES],
+                          int64_t index) {
+  const struct domain *domain = &interpreter->graph->domain;
+  int64_t moved[AXES] = {point[0], point[1], point[2]};
+  moved[node->axis] = domain->periodic[node->axis] ? wrap_index(index, domain->cells[node->axis]) : index;
+  return value_at(interpreter, node->args[0], moved);
+}
+
+static double correlate(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES]) {
+  struct weights weights = interpreter->graph->tables.at[node->slot];
+  double sum = 0;
+  for (int m = 0; m < weights.count; m++)
+    sum = op_apply(OP_FMA, node->single, weights.at[m],
+                   value_along(interpreter, node, point, point[node->axis] + m - weights.count / 2), sum);
+  return sum;
+}
+
+static double evaluate(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES]) {
+  int64_t index = point[node->axis];
+  const int *args = node->args;
+  switch (node->op) {
+  case OP_INDEX: return (double)index;
+  case OP_FIELD: {
+    const void *field = interpreter->state[node->slot];
+    int64_t offset = layout_offset(interpreter->layout, point);
+    return node->single ? ((const float *)field)[offset] : ((const double *)field)[offset];
+  }
+  case OP_MAP: return value_along(interpreter, node, point, node->scale * index + node->lo);
+  case OP_WALL:
+  case OP_PIN: return value_at(interpreter, args[index < node->lo ? 1 : index > node->hi ? 2 : 0], point);
+  case OP_HOLD: return value_at(interpreter, args[0], point);
+  case OP_CORRELATE: return correlate(interpreter, node, point);
+  default:
+    return op_apply(node->op, node->single, value_at(interpreter, args[0], point),
+                    value_at(interpreter, args[1], point), value_at(interpreter, args[2], point));
+  }
+}
+
+static double reduce(const struct interpreter *interpreter, const struct node *node) {
+  struct box box = domain_box(&interpreter->graph->domain, node->slot);
+  st_word tally[ST_TALLY_WORDS] = {0};
+  FOR_POINTS(point, box) {
+    double term = value_at(interpreter, node->args[0], point);
+    if (node->op == OP_SUM) {
+      st_sum sum = st_sum_empty();
+      st_sum_add(&sum, term);
+      st_sum_merge(tally, &sum);
+    } else {
+      tally[ST_PEAK] = st_larger(tally[ST_PEAK], st_key(term));
+    }
+  }
+  return node->op == OP_SUM ? tally_sum(tally) : tally_largest(tally);
+}
+
+static void fill(struct arena *arena, struct interpreter *interpreter, int id, struct box box) {
+  struct array *array = &interpreter->arrays[id];
+  array->layout = layout_dense(box);
+  array->numbers = calloc(array->layout.elements, sizeof(double));
+  if (!array->numbers)
+    fail(arena->error, FAULT_MACHINE,
+         "out of memory: the reference interpreter needs a whole array for each operation");
+  double *next = array->numbers;
+  FOR_POINTS(point, box) *next++ = evaluate(interpreter, node_at(interpreter->graph, id), point);
+}
+
+static void store(const struct interpreter *interpreter, const struct result *result, void *target) {
+  FOR_POINTS(point, result->box) {
+    double value = value_at(interpreter, result->node, point);
+    int64_t offset = layout_offset(interpreter->layout, point);
+    if (interpreter->graph->domain.single) ((float *)target)[offset] = (float)value;
+    else ((double *)target)[offset] = value;
+  }
+}
+
+static void release(struct array *array) {
+  free(array->numbers);
+  array->numbers = NULL;
+}
+
+static void release_all(void *context) {
+  struct interpreter *interpreter = context;
+  for (int id = 0; id < interpreter->count; id++) release(&interpreter->arrays[id]);
+}
+
+void interpret(struct arena *arena, const struct program *program, const struct layout *layout, void *const *state,
+               void *const *results, const double *clock, double *values) {
+  const struct graph *graph = program->graph;
+  const struct box *demand = program_demand(arena, program);
+  struct interpreter *interpreter = NEW(arena, struct interpreter, 1);
+  *interpreter = (struct interpreter){
+      graph, layout, state, values, NEW(arena, struct array, graph->nodes.count), graph->nodes.count};
+  arena_defer(arena, release_all, interpreter);
+  struct array *arrays = interpreter->arrays;
+  for (int id = 1; id < interpreter->count; id++)
+    for (int a = 0; a < 3 && !box_is_empty(&demand[id]); a++) arrays[node_at(graph, id)->args[a]].readers++;
+  for (int i = 0; i < program->results.count; i++) arrays[program->results.at[i].node].readers++;
+  for (int id = 1; id < interpreter->count; id++) {
+    const struct node *node = node_at(graph, id);
+    if (box_is_empty(&demand[id])) continue;
+    if (op_is_reduction(node->op)) values[id] = reduce(interpreter, node);
+    else if (node->variation <= UNIFORM) evaluate_uniform(graph, id, clock, values);
+    else fill(arena, interpreter, id, demand[id]);
+    for (int a = 0; a < 3; a++)
+      if (!--arrays[node->args[a]].readers) release(&arrays[node->args[a]]);
+  }
+  for (int i = 0; i < program->results.count; i++) store(interpreter, &program->results.at[i], results[i]);
+}

@@ -1,0 +1,20 @@
+/* Arithmetic that is the same on every device. */
+#define ST_ARITHMETIC(type, f, whole_limit)                                                                            \
+  ST_FUNCTION type st_min##f(type a, type b) { return (a < b) | (a != a) ? a : b; }                                    \
+  ST_FUNCTION type st_max##f(type a, type b) { return (a > b) | (a != a) ? a : b; }                                    \
+  ST_FUNCTION type st_sign##f(type a) { return a > 0 ? 1 : a < 0 ? -1 : a; }                                           \
+  ST_FUNCTION type st_mod##f(type a, type b) {                                                                         \
+    const type times = floor##f(a / b);                                                                                \
+    const type rest = fabs##f(times) < (whole_limit) && b - b == 0 ? fma##f(-times, b, a) : fmod##f(a, b);             \
+    return rest == 0 ? 0 : (rest < 0) != (b < 0) ? rest + b : rest;                                                    \
+  }
+ST_ARITHMETIC(double, , 0x1p52)
+ST_ARITHMETIC(float, f, 0x1p23f)
+
+ST_FUNCTION idx st_least(idx a, idx b) { return a < b ? a : b; }
+ST_FUNCTION idx st_most(idx a, idx b) { return a > b ? a : b; }
+ST_FUNCTION idx st_clamp(idx i, idx lo, idx hi) { return st_least(st_most(i, lo), hi); }
+ST_FUNCTION idx st_wrap(idx i, idx n) { return i % n < 0 ? i % n + n : i % n; }
+
+/* For an index within one period of the grid. */
+ST_FUNCTION idx st_wrap_near(idx i, idx n) { return i < 0 ? i + n : i >= n ? i - n : i; }

@@ -1,0 +1,43 @@
+/* Moving rows between arrays and a core's scratch memory. */
+#define ST_SIMD _Pragma("omp simd")
+enum { ST_STEP = 16 }; /* loops cover whole multiples of this, and so have no remainder */
+
+/* Copies points lo to hi of a row. Beyond a wall there is nothing to copy. */
+ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi) {
+#if PERIODIC_X
+  for (idx x = lo; x <= hi;) {
+    const idx from = st_wrap(x, CELLS_X), count = st_least(hi - x + 1, CELLS_X - from);
+    memcpy(to + (x - lo), row + IN_X(from), count * sizeof(real));
+    x += count;
+  }
+#else
+  const idx first = st_most(lo, FIRST_X), count = st_least(hi, LAST_X) - first + 1;
+  if (count > 0) memcpy(to + (first - lo), row + IN_X(first), count * sizeof(real));
+#endif
+}
+
+ST_FUNCTION void st_store_row(real *restrict to, const real *restrict from, idx count) {
+  memcpy(to, from, count * sizeof(real));
+}
+
+#if defined(__x86_64__) && defined(__AVX__)
+#ifdef __AVX512F__
+typedef float st_vector __attribute__((vector_size(64), aligned(4), may_alias));
+#else
+typedef float st_vector __attribute__((vector_size(32), aligned(4), may_alias));
+#endif
+enum { ST_LINE = 64 / sizeof(real), ST_LANES = sizeof(st_vector) / sizeof(real) };
+
+/* Writes whole cache lines past the cache, which spares reading them first. */
+ST_FUNCTION void st_stream_row(real *restrict to, const real *restrict from, idx count) {
+  idx x = 0;
+  for (; x < count && (size_t)(to + x) % 64; x++) to[x] = from[x];
+  for (const idx end = x + (count - x) / ST_LINE * ST_LINE; x < end; x += ST_LANES)
+    __asm__("vmovntps %1, %0" : "=m"(*(st_vector *)(to + x)) : "v"(*(const st_vector *)(from + x)));
+  for (; x < count; x++) to[x] = from[x];
+}
+#define st_finish_streaming() __asm__ volatile("sfence" ::: "memory")
+#else
+#define st_stream_row st_store_row
+#define st_finish_streaming() ((void)0)
+#endif

@@ -1,0 +1,36 @@
+/* Spellings for CUDA. */
+#define ST_FUNCTION static __device__ __forceinline__
+#define ST_KERNEL(threads, groups) extern "C" __global__ void __launch_bounds__(threads, groups)
+#define ST_RESTRICT __restrict__
+#define ST_CALL const __grid_constant__
+#define ST_TABLE static __device__ const
+#define ST_UNROLL _Pragma("unroll")
+#define ST_SHARED(name) extern __shared__ real name[]
+#define ST_ALIGNED(bytes) __align__(bytes)
+#define ST_WARP 32
+#define ST_THREAD ((int)threadIdx.x)
+#define ST_GROUP ((int)blockIdx.x)
+
+#define st_barrier() __syncthreads()
+#define st_shuffle(value, lanes)                                                                                       \
+  ((lanes) < 0 ? __shfl_up_sync(~0U, value, -(lanes)) : __shfl_down_sync(~0U, value, lanes))
+#define st_shuffle_xor(value, mask) __shfl_xor_sync(~0U, value, mask)
+/* By way of a shuffle, so that the compiler knows it is the same in every lane. */
+#define st_warp_number() __shfl_sync(~0U, ST_THREAD / ST_WARP, 0)
+#define st_atomic_add atomicAdd
+#define st_atomic_max atomicMax
+#define st_atomic_or atomicOr
+
+/* One thread announces that its workgroup's writes are done, and waits for `goal` announcements in all. */
+ST_FUNCTION void st_arrive_and_wait(unsigned long long *arrivals, unsigned long long goal) {
+  unsigned long long seen;
+  asm volatile("red.release.gpu.global.add.u64 [%0], 1;" ::"l"(arrivals) : "memory");
+  do asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(arrivals) : "memory");
+  while (seen < goal);
+}
+
+#define ST_LIBRARY_1(type, name)                                                                                       \
+  ST_FUNCTION type st_##name(type a) { return name(a); }
+#define ST_LIBRARY_2(type, name)                                                                                       \
+  ST_FUNCTION type st_##name(type a, type b) { return name(a, b); }
+#define ST_LIBRARY(type, name, f, arity, accuracy) ST_LIBRARY_##arity(type, name##f)

@@ -1,0 +1,34 @@
+/* Spellings for the system's C compiler. */
+#include <math.h>
+#include <string.h>
+
+#define ST_FUNCTION static inline
+#define ST_RESTRICT restrict
+#define ST_TABLE static const
+
+#define ST_ARGUMENTS_1(type) type
+#define ST_ARGUMENTS_2(type) type, type
+
+#if defined(ST_SLEEF) && defined(__x86_64__) && defined(__AVX2__) && defined(__FMA__)
+/* SLEEF's deterministic routines give the same bits at every width. Each stands in for one of the vector forms that
+ * the compiler expects of a function declared simd. */
+#define ST_JUMP(from, name, width, accuracy, isa)                                                                      \
+  __asm__(".pushsection .text\n" from ": jmp Sleef_finz_" #name #width "_" #accuracy #isa "@PLT\n.popsection");
+#define ST_VECTOR_FORMS(name, f, args, accuracy, w1, w2, w4, w8, n2, n4, n8)                                           \
+  ST_JUMP("st_" #name #f, name, w1, accuracy, purecfma)                                                                \
+  ST_JUMP("_ZGVbN" #n2 args "_st_" #name #f, name, w2, accuracy, avx2128)                                              \
+  ST_JUMP("_ZGVcN" #n4 args "_st_" #name #f, name, w4, accuracy, avx2)                                                 \
+  ST_JUMP("_ZGVdN" #n4 args "_st_" #name #f, name, w4, accuracy, avx2)                                                 \
+  ST_JUMP("_ZGVeN" #n8 args "_st_" #name #f, name, w8, accuracy, avx512f)
+#define ST_FORMS_double(name, args, accuracy) ST_VECTOR_FORMS(name, , args, accuracy, d1, d2, d4, d8, 2, 4, 8)
+#define ST_FORMS_float(name, args, accuracy) ST_VECTOR_FORMS(name, f, args, accuracy, f1, f4, f8, f16, 4, 8, 16)
+#define ST_VECTORS_1 "v"
+#define ST_VECTORS_2 "vv"
+#define ST_LIBRARY(type, name, f, arity, accuracy)                                                                     \
+  ST_FORMS_##type(name, ST_VECTORS_##arity, accuracy) _Pragma("omp declare simd notinbranch") __attribute__((const))   \
+  type st_##name##f(ST_ARGUMENTS_##arity(type));
+#else
+/* Under another name, so that the compiler does not work out some results itself, to other bits. */
+#define ST_LIBRARY(type, name, f, arity, accuracy)                                                                     \
+  __attribute__((const)) type st_##name##f(ST_ARGUMENTS_##arity(type)) __asm__(#name #f);
+#endif

@@ -1,0 +1,8 @@
+/* The fixed parts of kernels. scripts/embed-text makes each array from the header of that name. */
+#ifndef CODELETS_TEXTS_H
+#define CODELETS_TEXTS_H
+
+extern const char arithmetic_text[], call_text[], cpu_rows_text[], cpu_tally_text[], cuda_text[], emulator_text[],
+    gpu_patches_text[], gpu_tally_text[], host_text[], random_text[], tally_text[];
+
+#endif
