@@ -1,0 +1,129 @@
+#include "cli/arguments.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+static const struct command {
+  const char *name;
+  enum tool tool;
+  const char *help;
+} commands[] = {
+    {"run", TOOL_RESULT, "integrate a pipeline"},
+    {"check", TOOL_CHECK, "report errors, touching no device and no output"},
+    {"plan", TOOL_PLAN, "show what is fused, how it is tiled, and why"},
+    {"emit", TOOL_EMIT, "print the step's kernels"},
+    {"tune", TOOL_TUNE, "time candidate plans, and remember the best"},
+    {"bench", TOOL_BENCH, "time the plan beside the unfused one and a copy"},
+    {"devices", TOOL_DEVICES, "list the back ends of this build and machine"},
+    {"methods", TOOL_METHODS, "list the time-stepping methods"},
+};
+
+enum {
+  RUN = 1 << TOOL_RESULT,
+  SHOWING = 1 << TOOL_PLAN | 1 << TOOL_EMIT,
+  TIMING = 1 << TOOL_TUNE | 1 << TOOL_BENCH,
+  WITH_FILE = RUN | SHOWING | TIMING | 1 << TOOL_CHECK,
+  ALL = WITH_FILE | 1 << TOOL_DEVICES | 1 << TOOL_METHODS
+};
+
+static const struct flag {
+  const char *name, *value;
+  int commands;
+  const char *help;
+} flags[] = {
+    {"set", "PATH=VALUE", WITH_FILE, "override or add a setting"},
+    {"backend", "NAME", WITH_FILE, "auto, cpu, cuda or reference"},
+    {"schedule", "NAME", WITH_FILE, "auto, unfused or tile"},
+    {"fuse-stages", "N", WITH_FILE, "stages in each fused group"},
+    {"fuse-steps", "N", WITH_FILE, "whole steps in each fused group"},
+    {"blocks", "N", WITH_FILE, "blocks to cut the domain into"},
+    {"threads", "N", WITH_FILE, "CPU workers"},
+    {"plan", "FILE", WITH_FILE & ~(1 << TOOL_TUNE), "use the plan that `plan --json` wrote"},
+    {"save", "DIR", RUN, "write the final state as DIR/<field>.npy"},
+    {"target", "GPU", SHOWING, "plan, or compile, for a GPU that is not here, such as sm_90"},
+    {"dot", NULL, 1 << TOOL_PLAN, "draw the plan for Graphviz"},
+    {"budget", "SECONDS", TIMING, "how long to measure for"},
+    {"objective", "NAME", 1 << TOOL_TUNE, "time or energy"},
+    {"json", NULL, ALL, "print one JSON object and nothing else"},
+    {"quiet", NULL, ALL, "print errors only"},
+    {"verbose", NULL, ALL, "also print the plan's reasons and compile times"},
+    {"help", NULL, ALL, "print this"},
+};
+
+static void print_help(FILE *stream, const struct command *command) {
+  if (!command) {
+    fprintf(stream, "usage: stpipe COMMAND [FILE] [OPTION...]\n\nFused stencil pipelines on CPUs and GPUs.\n\n");
+    for (int i = 0; i < COUNT_OF(commands); i++) fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].help);
+    fprintf(stream, "\n`stpipe COMMAND --help` lists a command's options, and `stpipe --version` gives the version.\n");
+    return;
+  }
+  fprintf(stream, "usage: stpipe %s%s [OPTION...]\n\n%s\n\n", command->name,
+          WITH_FILE >> command->tool & 1 ? " FILE" : "", command->help);
+  for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+    if (flag->commands >> command->tool & 1)
+      fprintf(stream, "  --%s %-*s %s\n", flag->name, 20 - (int)strlen(flag->name), flag->value ? flag->value : "",
+              flag->help);
+}
+
+int complain(const stpipe_solver *solver, stpipe_status status) {
+  if (status) fprintf(stderr, "%s\n", stpipe_message(solver));
+  return (int)status;
+}
+
+static int misuse(const char *complaint, const char *word, const char *command) {
+  fprintf(stderr, "stpipe: %s '%s'; see `stpipe %s%s--help`\n", complaint, word, command, *command ? " " : "");
+  return STPIPE_BAD_INPUT;
+}
+
+static int apply_flag(const char *name, const char *value, stpipe_solver *solver, struct arguments *arguments) {
+  if (!strcmp(name, "set")) return complain(solver, stpipe_override(solver, value));
+  if (!strcmp(name, "save")) arguments->save = value;
+  else if (value) return complain(solver, set_tool_option(solver, name, value));
+  else if (!strcmp(name, "json")) arguments->style = REPORT_JSON;
+  else if (!strcmp(name, "dot")) arguments->style = REPORT_DOT;
+  arguments->quiet |= !strcmp(name, "quiet");
+  arguments->verbose |= !strcmp(name, "verbose");
+  arguments->answered |= !strcmp(name, "help");
+  return 0;
+}
+
+static int parse_flags(int count, char **words, const struct command *command, stpipe_solver *solver,
+                       struct arguments *arguments) {
+  struct option options[COUNT_OF(flags) + 1] = {{0}};
+  for (int i = 0; i < COUNT_OF(flags); i++)
+    options[i] = (struct option){flags[i].name, flags[i].value != NULL, NULL, 2};
+  for (int found, index = 0; (found = getopt_long(count, words, "-:", options, &index)) != -1;) {
+    if (found == ':') return misuse("a value must follow", words[optind - 1], command->name);
+    if (found == '?')
+      return misuse("unknown option", optopt > 2 ? (char[]){'-', (char)optopt, 0} : words[optind - 1], command->name);
+    if (found == 1 && (arguments->file || !(WITH_FILE >> command->tool & 1)))
+      return misuse("unexpected argument", optarg, command->name);
+    if (found == 1) arguments->file = optarg;
+    else if (!(flags[index].commands >> command->tool & 1))
+      return misuse("this command has no option", flags[index].name, command->name);
+    else if (apply_flag(flags[index].name, optarg, solver, arguments)) return STPIPE_BAD_INPUT;
+  }
+  if (optind < count && !arguments->file) arguments->file = words[optind++];
+  return optind < count ? misuse("unexpected argument", words[optind], command->name) : 0;
+}
+
+int parse_arguments(int count, char **words, stpipe_solver *solver, struct arguments *arguments) {
+  const char *first = count > 1 ? words[1] : "";
+  arguments->answered = count == 1 || !strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "--version");
+  if (!strcmp(first, "--version")) printf("stpipe %s\n", stpipe_version());
+  else if (arguments->answered) print_help(count == 1 ? stderr : stdout, NULL);
+  if (arguments->answered) return count == 1 ? STPIPE_BAD_INPUT : 0;
+  for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
+    if (strcmp(command->name, first) != 0) continue;
+    arguments->tool = command->tool;
+    int status = parse_flags(count - 1, words + 1, command, solver, arguments);
+    if (!status && arguments->answered) print_help(stdout, command);
+    else if (!status && !arguments->file && WITH_FILE >> command->tool & 1)
+      return misuse("a pipeline file must follow", first, first);
+    return status;
+  }
+  return misuse("unknown command", first, "");
+}

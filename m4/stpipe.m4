@@ -1,0 +1,53 @@
+# STPIPE_STARPU: finds StarPU, and records its folder in the binaries, since it often lies in a private prefix.
+AC_DEFUN([STPIPE_STARPU], [
+  PKG_CHECK_EXISTS([starpu-1.4], [starpu_module=starpu-1.4], [starpu_module=starpu-1.3])
+  PKG_CHECK_MODULES([STARPU], [$starpu_module], [],
+    [AC_MSG_ERROR([StarPU 1.3 or 1.4 is needed: run scripts/build-starpu, or set PKG_CONFIG_PATH])])
+  STARPU_CFLAGS=`echo " $STARPU_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -DSTARPU_OPENCL_DATADIR=[[^ ]]*//'`
+  STARPU_LIBS="$STARPU_LIBS -Wl,-rpath,`$PKG_CONFIG --variable=libdir $starpu_module`"
+])
+
+# STPIPE_CUDA: the CUDA back end needs the toolkit, and a StarPU that was built with it.
+AC_DEFUN([STPIPE_CUDA], [
+  AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [the CUDA toolkit (default: if found)])],
+    [], [with_cuda=check])
+  AS_CASE([$with_cuda], [no], [cuda=], [yes|check], [cuda=`"$srcdir/scripts/find-cuda"`], [cuda=$with_cuda])
+  cuda_summary=no
+  AS_IF([test -n "$cuda"], [
+    saved_CPPFLAGS=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $STARPU_CFLAGS -I$cuda/include"
+    AC_MSG_CHECKING([for CUDA 12.8 or later, and a StarPU that uses it])
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+      #include <starpu_config.h>
+      #include <cuda_runtime_api.h>
+      #include <nvrtc.h>
+      #if !defined(STARPU_USE_CUDA) || CUDART_VERSION < 12080
+      #error
+      #endif]])], [cuda_summary=$cuda])
+    AC_MSG_RESULT([$cuda_summary])
+    CPPFLAGS=$saved_CPPFLAGS
+  ])
+  AS_IF([test "$cuda_summary" != no], [
+    AS_IF([test -d "$cuda/lib64"], [cuda_libdir=$cuda/lib64], [cuda_libdir=$cuda/lib])
+    AC_SUBST([CUDA_CFLAGS], ["-isystem $cuda/include"])
+    AC_SUBST([CUDA_LIBS], ["-L$cuda_libdir -Wl,-rpath,$cuda_libdir -lcudart"])
+    AC_DEFINE([HAVE_CUDA], [1], [Whether the CUDA back end is built.])
+    AC_DEFINE_UNQUOTED([CUDA_LIBDIR], ["$cuda_libdir"], [Where NVRTC is looked for first.])
+  ], [test "$with_cuda" != no && test "$with_cuda" != check],
+    [AC_MSG_ERROR([CUDA was asked for, but the toolkit or StarPU's support for it is missing])])
+])
+
+# STPIPE_OPTIONAL(PREFIX, option, modules, purpose): uses the first pkg-config module that exists, unless --without-option.
+AC_DEFUN([STPIPE_OPTIONAL], [
+  AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out $4])], [], [with_$2=check])
+  found=
+  for module in $3; do
+    AS_IF([test "$with_$2" != no && test -z "$found"], [PKG_CHECK_EXISTS([$module], [found=$module])])
+  done
+  AS_IF([test -n "$found"], [
+    PKG_CHECK_MODULES([$1], [$found])
+    $1_CFLAGS=`echo " $$1_CFLAGS" | sed 's| -I/usr/include | |g; s/ -I/ -isystem /g'`
+    AC_DEFINE([HAVE_$1], [1], [Whether to build $4.])
+    with_$2=yes
+  ], [test "$with_$2" = yes], [AC_MSG_ERROR([$2 was asked for, but pkg-config does not know it])], [with_$2=no])
+])

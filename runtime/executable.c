@@ -1,0 +1,159 @@
+#include "runtime/executable.h"
+
+static void size_for_module(struct arena *arena, struct executable *executable) {
+  const struct plan *plan = executable->module->plan;
+  int numbers = 1, arrays = 0;
+  for (int g = 0; g < plan->groups.count; g++) {
+    const struct group *group = &plan->groups.at[g];
+    executable->most_repeats = gpu_most_repeats(group);
+    numbers = GREATER(numbers, group->uniforms.count);
+    arrays = GREATER(arrays, group->arrays);
+  }
+  executable->numbers = NEW(arena, st_number, (size_t)numbers * executable->most_repeats);
+  executable->arrays = NEW(arena, void *, arrays);
+}
+
+struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module) {
+  const struct graph *graph = program->graph;
+  struct executable *executable = NEW(arena, struct executable, 1);
+  *executable = (struct executable){program, module, arena_child(arena), .most_repeats = 1};
+  executable->values = NEW(arena, double, graph->nodes.count);
+  executable->held = NEW(arena, struct buffer *, graph->nodes.count);
+  executable->results = NEW(arena, struct buffer *, program->results.count);
+  const struct box *demand = program_demand(executable->scratch, program);
+  for (int id = 1; id < graph->nodes.count; id++) {
+    const struct node *node = node_at(graph, id);
+    if (node->variation <= FIXED) executable->values[id] = node->value;
+    if (node->variation == UNIFORM && !op_is_reduction(node->op) && !box_is_empty(&demand[id]))
+      APPEND(arena, executable->changing, id);
+  }
+  arena_clear(executable->scratch);
+  if (module) size_for_module(arena, executable);
+  return executable;
+}
+
+static bool is_last_use(const struct group *group, int node) {
+  return node_at(group->graph, node)->op != OP_FIELD && group->stages->last_reader[node] < group->first + group->count;
+}
+
+int executable_arrays(const struct executable *executable) {
+  if (!executable->module) return executable->program->results.count;
+  const struct plan *plan = executable->module->plan;
+  int live = 0, most = 0;
+  for (int g = 0; g < plan->groups.count; g++) {
+    const struct group *group = &plan->groups.at[g];
+    live += group->arrays - group->inputs;
+    most = GREATER(most, live);
+    for (int v = 0; v < group->inputs; v++) live -= is_last_use(group, group->values.at[v].node);
+  }
+  return most;
+}
+
+static void evaluate_uniforms(struct executable *executable, const double *clock) {
+  for (int i = 0; i < executable->changing.count; i++)
+    evaluate_uniform(executable->program->graph, executable->changing.at[i], clock, executable->values);
+}
+
+static void fill_numbers(struct executable *executable, const struct group *group, const double *clock, int repeats) {
+  st_number *number = executable->numbers;
+  for (int repeat = 0; repeat < repeats; repeat++) {
+    if (repeat) evaluate_uniforms(executable, clock + (size_t)repeat * executable->program->steps * CLOCK_ENTRIES);
+    for (int i = 0; i < group->uniforms.count; i++) {
+      double value = executable->values[group->uniforms.at[i]];
+      *number++ = node_at(group->graph, group->uniforms.at[i])->single ? (st_number){.f = (float)value}
+                                                                       : (st_number){.d = value};
+    }
+  }
+}
+
+static struct buffer *buffer_of(const struct executable *executable, const struct store *store, int id) {
+  const struct node *node = node_at(executable->program->graph, id);
+  return node->op == OP_FIELD ? store->slots[node->slot] : executable->held[id];
+}
+
+static void collect_reductions(struct executable *executable, struct store *store, const struct kernel *kernel) {
+  const struct group *group = kernel->group;
+  const st_word *tallies = engine_tallies(store->engine, kernel);
+  for (int v = group->inputs; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    if (value->tally < 0) continue;
+    const st_word *tally = tallies + (size_t)value->tally * ST_TALLY_WORDS;
+    executable->values[value->node] =
+        node_at(group->graph, value->node)->op == OP_SUM ? tally_sum(tally) : tally_largest(tally);
+  }
+}
+
+/* After an even number of repeats, each result is back in the array that its field began in. */
+static void swap_back(struct executable *executable, struct store *store, const struct group *group) {
+  for (int v = group->inputs; v < group->values.count; v++) {
+    if (group->values.at[v].array < 0) continue;
+    struct buffer *output = executable->held[group->values.at[v].node];
+    struct buffer *input = buffer_of(executable, store, group->values.at[group_replaced_input(group, v)].node);
+    void *memory = output->memory;
+    output->memory = input->memory;
+    input->memory = memory;
+  }
+}
+
+static void run_group(struct executable *executable, struct store *store, const struct kernel *kernel,
+                      const double *clock, int repeats) {
+  const struct group *group = kernel->group;
+  for (int v = 0; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    if (value->array < 0) continue;
+    if (v >= group->inputs) executable->held[value->node] = store_acquire(store);
+    executable->arrays[value->array] = buffer_of(executable, store, value->node)->memory;
+  }
+  fill_numbers(executable, group, clock, repeats);
+  engine_launch(store->engine, kernel, executable->arrays, executable->numbers, repeats);
+  if (repeats % 2 == 0) swap_back(executable, store, group);
+  for (int v = 0; v < group->inputs; v++)
+    if (is_last_use(group, group->values.at[v].node)) store_release(executable->held[group->values.at[v].node]);
+  if (!group->tallies) return;
+  collect_reductions(executable, store, kernel);
+  evaluate_uniforms(executable, clock);
+}
+
+static void run_kernels(struct executable *executable, struct store *store, const double *clock, int repeats) {
+  const struct program *program = executable->program;
+  evaluate_uniforms(executable, clock);
+  for (int g = 0; g < executable->module->plan->groups.count; g++)
+    run_group(executable, store, &executable->module->kernels[g], clock, repeats);
+  /* Several results may be one array. */
+  for (int i = 0; i < program->results.count; i++) {
+    executable->results[i] = buffer_of(executable, store, program->results.at[i].node);
+    executable->results[i]->users++;
+  }
+  for (int i = 0; i < program->results.count; i++) {
+    store_release(executable->held[program->results.at[i].node]);
+    executable->held[program->results.at[i].node] = NULL;
+  }
+}
+
+static void run_interpreter(struct executable *executable, struct store *store, const double *clock) {
+  const struct program *program = executable->program;
+  void **state = NEW(executable->scratch, void *, store->slot_count),
+       **results = NEW(executable->scratch, void *, program->results.count);
+  for (int slot = 0; slot < store->slot_count; slot++)
+    state[slot] = store->slots[slot] ? store->slots[slot]->memory : NULL;
+  for (int i = 0; i < program->results.count; i++) {
+    executable->results[i] = store_acquire(store);
+    results[i] = executable->results[i]->memory;
+  }
+  interpret(executable->scratch, program, store->layout, state, results, clock, executable->values);
+  arena_clear(executable->scratch);
+}
+
+void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats) {
+  if (executable->module) run_kernels(executable, store, clock, repeats);
+  else run_interpreter(executable, store, clock);
+}
+
+void executable_commit(struct executable *executable, struct store *store) {
+  for (int i = 0; i < executable->program->results.count; i++)
+    store_assign(store, executable->program->results.at[i].slot, executable->results[i]);
+}
+
+void executable_discard(struct executable *executable) {
+  for (int i = 0; i < executable->program->results.count; i++) store_release(executable->results[i]);
+}

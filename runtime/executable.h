@@ -1,0 +1,35 @@
+/* A program that is ready to run on a store. */
+#ifndef RUNTIME_EXECUTABLE_H
+#define RUNTIME_EXECUTABLE_H
+
+#include "runtime/store.h"
+
+struct executable {
+  const struct program *program;
+  const struct module *module; /* NULL for the interpreter */
+  struct arena *scratch;
+  int most_repeats;
+  int_list changing;       /* the uniform nodes that are evaluated for each run */
+  double *values;          /* by node */
+  struct buffer **held;    /* by node */
+  struct buffer **results; /* of the last run */
+  st_number *numbers;
+  void **arrays;
+};
+
+struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module);
+
+/* The most arrays that it needs besides the state's. */
+int executable_arrays(const struct executable *executable);
+
+/* `clock` has CLOCK_ENTRIES numbers for each step of each repeat. The state stays as it was until the results are
+ * committed, unless there are several repeats. */
+void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats);
+void executable_commit(struct executable *executable, struct store *store);
+void executable_discard(struct executable *executable);
+
+static inline double executable_scalar(const struct executable *executable, int index) {
+  return executable->values[executable->program->scalars.at[index]];
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* Reads the plans that `plan --json` and `tune` write. */
+#include "runtime/solver.h"
+
+static int read_integer(struct setting *setting) {
+  const char *end = NULL;
+  double number = setting->kind == SETTING_NUMBER ? parse_number(setting->text, &end) : NAN;
+  if (!(fabs(number) <= 0x1p30) || number != floor(number)) setting_fail(setting, "expected a whole number");
+  return (int)number;
+}
+
+static struct group_choice read_group(struct setting *group) {
+  setting_expect_group(group, "stages strategy threads cells length prefetch unroll occupancy resident predicted");
+  struct group_choice choice = {.stages = read_integer(setting_require(group, "stages")),
+                                .strategy = setting_string(setting_require(group, "strategy"))};
+  for (const struct shape_member *member = shape_members; member->name; member++) {
+    struct setting *setting = setting_find(group, member->name);
+    int *numbers = (int *)((char *)&choice.shape + member->offset);
+    if (setting_count(setting) > member->count) setting_fail(setting, "expected at most %d numbers", member->count);
+    for (int i = 0; setting && i < member->count; i++)
+      numbers[i] = i < setting_count(setting) ? read_integer(setting_item(setting, i)) : 1;
+  }
+  return choice;
+}
+
+struct plan read_plan(struct arena *arena, const struct request *request, const char *path) {
+  struct setting *root = settings_read_json(arena, path), *version = setting_require(root, "version");
+  if (read_integer(version) != PLAN_VERSION)
+    setting_fail(version, "this stpipe reads plans of version %d", PLAN_VERSION);
+  setting_expect_group(root, "version steps share parts reuse groups predicted backend device origin measured");
+  struct setting *groups = setting_require(root, "groups"), *reuse = setting_require(root, "reuse");
+  if (reuse->kind != SETTING_BOOLEAN) setting_fail(reuse, "expected true or false");
+  struct plan_choices choices = {.steps = read_integer(setting_require(root, "steps")),
+                                 .parts = read_integer(setting_require(root, "parts")),
+                                 .reuses = reuse->truth};
+  choices.sharing = setting_keyword(setting_require(root, "share"),
+                                    format(arena, "%s %s %s", sharing_names[0], sharing_names[1], sharing_names[2]));
+  for (int g = 0; g < setting_count(groups); g++) APPEND(arena, choices.groups, read_group(setting_item(groups, g)));
+  struct plan plan;
+  const char *why = plan_from_choices(arena, request, &choices, &plan);
+  if (why) fail(arena->error, FAULT_INPUT, "%s: the plan cannot run: %s", path, why);
+  return plan;
+}

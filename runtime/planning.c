@@ -1,0 +1,107 @@
+/* Asks the scheduler for plans, and prefers one that was given or tuned. */
+#include "runtime/solver.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+void choose_device(stpipe_solver *solver) {
+  const struct options *options = &solver->options;
+  struct arena *arena = &solver->arena;
+  if (options->plan_file && (options->schedule || options->fuse_stages || options->fuse_steps))
+    fail(&solver->error, FAULT_INPUT,
+         "--plan fixes the schedule, so --schedule, --fuse-stages and --fuse-steps cannot stand beside it");
+  if (options->schedule == SCHEDULE_MULTI)
+    fail(&solver->error, FAULT_INPUT, "--schedule multi: this version has no multi-workgroup strategy");
+  solver->device =
+      options->target ? target_device(arena, options->target) : find_device(arena, options->backend, options->threads);
+  solver->blocks = cut_blocks(arena, &solver->device, &solver->pipeline->graph->domain, options->blocks);
+  solver->layout = pipeline_layout(arena, solver->pipeline);
+  if (!solver->device.backend->toolchain) return;
+  if (solver->blocks.count < solver->device.threads)
+    solver->device = find_device(arena, solver->device.backend, solver->blocks.count);
+  solver->cache = cache_open(arena);
+  if (solver->cache.warning) note(solver, STPIPE_WARNING, solver->cache.warning);
+}
+
+static const char *why_single_steps(const struct pipeline *pipeline) {
+  if (pipeline->timing.adaptive) return "error control decides on each step before the next";
+  if (pipeline->step_size) return "dt is evaluated before each step";
+  if (pipeline->stop && !has_output_times(pipeline)) return "stop_when is tested after each step";
+  return NULL;
+}
+
+/* The most steps that pass between two outputs. */
+static int64_t longest_stretch(const struct pipeline *pipeline) {
+  const struct timing *timing = &pipeline->timing;
+  double steps = fmin((double)timing->steps, (timing->end - timing->start) / timing->dt);
+  for (int i = 0; i < pipeline->outputs.count; i++) {
+    const struct output *output = &pipeline->outputs.at[i];
+    if (output->every > 0) steps = fmin(steps, output->every / timing->dt);
+    if (output->every_steps) steps = fmin(steps, (double)output->every_steps);
+  }
+  return (int64_t)fmin(ceil(steps - 1e-9), 0x1p40);
+}
+
+struct request step_request(const stpipe_solver *solver) {
+  const struct options *options = &solver->options;
+  const struct pipeline *pipeline = solver->pipeline;
+  struct request request = {
+      pipeline->step,       pipeline->reusing_step, &solver->device.machine,    options->schedule,
+      options->fuse_stages, options->fuse_steps,    why_single_steps(pipeline), .one_block = solver->blocks.count == 1,
+      .variants = 1};
+  request.stretch = request.single_step_because ? 1 : longest_stretch(pipeline);
+  return request;
+}
+
+const char *tuning_path(stpipe_solver *solver) {
+  struct arena *arena = &solver->arena;
+  struct request request = step_request(solver);
+  const struct machine *machine = request.machine;
+  const char *problem = format(arena, "%" PRIx64 " %d %d %d %d %d %d", program_hash(arena, request.program),
+                               machine->units, solver->blocks.count, request.schedule, request.fuse_stages,
+                               request.fuse_steps, request.single_step_because != NULL);
+  const char *key[] = {problem, machine->name, machine->target, solver->device.backend->toolchain->identity(arena),
+                       NULL};
+  return cache_path(arena, &solver->cache, "tuned", "json", key);
+}
+
+struct recollection {
+  stpipe_solver *solver;
+  const char *path;
+  plan_list *plans;
+};
+
+static void recall_plan(void *context) {
+  struct recollection *recollection = context;
+  struct request request = step_request(recollection->solver);
+  struct plan plan = read_plan(&recollection->solver->arena, &request, recollection->path);
+  APPEND(&recollection->solver->arena, *recollection->plans, plan);
+}
+
+static void add_tuned(stpipe_solver *solver, plan_list *plans) {
+  struct recollection recollection = {solver, tuning_path(solver), plans};
+  if (access(recollection.path, F_OK)) return;
+  if (attempt(&solver->error, recall_plan, &recollection)) solver->plan_origin = "tuned";
+  else
+    note(solver, STPIPE_WARNING,
+         format(&solver->arena, "the tuning file is damaged, and is ignored: %s", solver->error.message));
+}
+
+plan_list choose_plans(stpipe_solver *solver) {
+  plan_list plans = {0};
+  struct request request = step_request(solver);
+  solver->plan_origin = solver->options.plan_file ? "given" : "model";
+  if (solver->options.plan_file) {
+    recall_plan(&(struct recollection){solver, solver->options.plan_file, &plans});
+    return plans;
+  }
+  if (!solver->options.target) add_tuned(solver, &plans);
+  plan_list found = plan_search(&solver->arena, &request);
+  for (int i = 0; i < found.count; i++) APPEND(&solver->arena, plans, found.at[i]);
+  return plans;
+}
+
+struct plan helper_plan(stpipe_solver *solver, const struct program *program) {
+  struct request request = {program, .machine = &solver->device.machine, .schedule = SCHEDULE_UNFUSED, .variants = 1};
+  return plan_search(&solver->arena, &request).at[0];
+}

@@ -1,0 +1,140 @@
+/* The solver's parts, and what the files that implement it share. */
+#ifndef RUNTIME_SOLVER_H
+#define RUNTIME_SOLVER_H
+
+#include "runtime/executable.h"
+#include "runtime/tools.h"
+
+struct options {
+  const struct backend *backend; /* NULL takes the best one present */
+  enum schedule schedule;
+  int fuse_stages, fuse_steps, blocks, threads;
+  const char *plan_file, *target;
+  double budget; /* seconds of tuning */
+  bool least_energy;
+  LIST(const char *) overrides;
+};
+
+/* Where the run is in time. With a constant step, t is base + since_base dt. */
+struct moment {
+  double t, base;
+  int64_t since_base, steps;
+};
+
+struct progress {
+  struct moment now;
+  double dt; /* of the next step; 0 while it is unknown */
+  int64_t rejected, tiny_steps, next_check;
+  double checked_at; /* the last time at which the state was seen to be finite */
+  double seconds;
+  bool finished, stopped_early;
+};
+
+struct writer {
+  const struct output *output;
+  struct series *series;
+  double next_time;
+  int64_t next_step;
+  struct array_source *sources;
+};
+
+struct stpipe_solver {
+  struct error error;
+  struct arena arena;
+  stpipe_listener *listener;
+  void *listener_context;
+  struct options options;
+  const char *path, *text;
+  struct pipeline *pipeline;
+
+  struct device device;
+  struct blocks blocks;
+  struct layout layout;
+  struct cache cache;
+  struct workers workers;
+  struct store store;
+  bool started, broken;
+
+  const struct plan *plan;
+  const char *plan_origin; /* "model", "tuned" or "given" */
+  plan_list candidates;
+  struct executable *step;           /* the plan's, perhaps of several steps */
+  struct executable *single_step;    /* for what is left over */
+  LIST(struct executable *) helpers; /* one for each of the pipeline's other programs */
+  struct progress progress;
+  struct writer *writers;
+  double *monitors, *clock;
+};
+
+/* api.c */
+stpipe_status guarded(stpipe_solver *solver, void (*work)(stpipe_solver *, const void *), const void *argument);
+void note(const stpipe_solver *solver, stpipe_note_kind kind, const char *text);
+
+/* options.c */
+void set_option(stpipe_solver *solver, const char *name, const char *value, bool for_tools);
+
+/* planning.c */
+/* Finds the device, and cuts and lays out the grid for it. */
+void choose_device(stpipe_solver *solver);
+struct request step_request(const stpipe_solver *solver);
+/* The plans to try, in order: a given one alone, or a tuned one and then the model's. */
+plan_list choose_plans(stpipe_solver *solver);
+struct plan helper_plan(stpipe_solver *solver, const struct program *program);
+const char *tuning_path(stpipe_solver *solver);
+
+/* plan_file.c */
+struct plan read_plan(struct arena *arena, const struct request *request, const char *path);
+
+/* startup.c */
+struct module *generate(stpipe_solver *solver, const struct plan *plan);
+void compile_all(stpipe_solver *solver, struct module **modules, int count);
+/* NULL if the module did not compile or cannot be launched; its `failure` then says why. */
+struct executable *load_module(stpipe_solver *solver, struct module *module);
+/* Everything short of touching output. With `steps` false, the step itself is left unplanned. */
+void start_device(stpipe_solver *solver, bool steps);
+void set_initial_state(stpipe_solver *solver);
+void reserve_arrays(stpipe_solver *solver, const struct executable *executable);
+/* Runs one of the pipeline's programs on the present state, and keeps its results. */
+struct executable *run_helper(stpipe_solver *solver, const struct program *program);
+
+/* stepping.c */
+/* Steps until a time or a step count is reached. */
+void step_until(stpipe_solver *solver, double time, int64_t steps);
+/* Whether no step of about dt is left between t and a time. */
+bool is_at(double t, double dt, double time);
+bool has_reached(const stpipe_solver *solver, double time);
+void choose_first_step(stpipe_solver *solver);
+void check_finite(stpipe_solver *solver);
+
+/* run.c */
+void start_run(stpipe_solver *solver);
+void advance_run(stpipe_solver *solver);
+bool has_output_times(const struct pipeline *pipeline);
+
+/* writers.c */
+void open_writers(stpipe_solver *solver);
+/* Writes what is due. */
+void write_outputs(stpipe_solver *solver);
+void make_save_folder(stpipe_solver *solver, const char *folder);
+void save_state(stpipe_solver *solver, const char *folder);
+
+/* measure.c */
+struct measurement {
+  double seconds; /* for one step */
+  double joules;  /* for one step; NaN if there is no meter */
+};
+struct meter;
+/* Runs steps for about `duration`, from the initial state. The meter may be NULL. */
+struct measurement measure_steps(stpipe_solver *solver, struct executable *step, double duration,
+                                 const struct meter *meter);
+
+/* energy.c. NULL if the device has no readable meter. */
+struct meter *meter_open(struct arena *arena, const struct device *device);
+const char *meter_name(const struct meter *meter);
+double meter_joules(const struct meter *meter);
+
+/* tune.c and bench.c */
+void tune(stpipe_solver *solver, struct text *report, bool json);
+void bench(stpipe_solver *solver, struct text *report, bool json);
+
+#endif

@@ -1,0 +1,157 @@
+/* From a checked pipeline to loaded kernels and an initial state. */
+#include "runtime/solver.h"
+
+enum { MOST_FALLBACKS = 3 };
+
+struct module *generate(stpipe_solver *solver, const struct plan *plan) {
+  const struct plan *kept = arena_copy(&solver->arena, plan, sizeof *plan);
+  return module_generate(&solver->arena, solver->device.backend->toolchain, &solver->device.machine, kept,
+                         &solver->layout);
+}
+
+void compile_all(stpipe_solver *solver, struct module **modules, int count) {
+  workers_pause(&solver->workers, true);
+  modules_compile(&solver->arena, &solver->cache, modules, count, available_cores());
+  workers_pause(&solver->workers, false);
+  for (int i = 0; i < count; i++) {
+    const char *name = modules[i]->plan->stages->program->name;
+    if (modules[i]->log)
+      note(solver, STPIPE_DETAIL,
+           format(&solver->arena, "compiled the %s in %.2f s", name, modules[i]->compile_seconds));
+  }
+}
+
+struct loading {
+  stpipe_solver *solver;
+  struct module *module;
+};
+
+static void load_kernels(void *context) {
+  const struct loading *loading = context;
+  struct module *module = loading->module;
+  if (module->plan->groups.count) module->toolchain->load(&loading->solver->arena, module);
+  for (int g = 0; g < module->plan->groups.count; g++) engine_admit(loading->solver->store.engine, &module->kernels[g]);
+}
+
+struct executable *load_module(stpipe_solver *solver, struct module *module) {
+  if (!module->failure && !attempt(&solver->error, load_kernels, &(struct loading){solver, module}))
+    module->failure = format(&solver->arena, "%s", solver->error.message);
+  return module->failure ? NULL : executable_new(&solver->arena, module->plan->stages->program, module);
+}
+
+static bool is_forced(const struct options *options) {
+  return options->plan_file || options->fuse_stages || options->fuse_steps;
+}
+
+/* Loads the first of the plans that works. `module` is the first one's, compiled already. */
+static struct executable *load_first_working(stpipe_solver *solver, const plan_list *plans, struct module *module) {
+  for (int tried = 1;; tried++) {
+    struct executable *executable = load_module(solver, module);
+    if (executable) return executable;
+    if (tried == plans->count || tried > MOST_FALLBACKS || is_forced(&solver->options))
+      fail(&solver->error, FAULT_MACHINE, "%s", module->failure);
+    note(solver, STPIPE_WARNING,
+         format(&solver->arena, "the plan '%s' failed, so the next candidate is tried: %s",
+                plan_summary(&solver->arena, module->plan), module->failure));
+    solver->plan_origin = "model";
+    module = generate(solver, &plans->at[tried]);
+    compile_all(solver, &module, 1);
+  }
+}
+
+/* For the steps that do not fill a fused group. */
+static plan_list single_step_plans(stpipe_solver *solver) {
+  struct request request = step_request(solver);
+  request.fuse_steps = 0;
+  request.stretch = 1;
+  return plan_search(&solver->arena, &request);
+}
+
+static bool is_step(const struct pipeline *pipeline, const struct program *program) {
+  return program == pipeline->step || program == pipeline->reusing_step;
+}
+
+static void open_store(stpipe_solver *solver) {
+  const struct pipeline *pipeline = solver->pipeline;
+  struct arena *arena = &solver->arena;
+  solver->workers = workers_start(arena, &solver->device, &solver->cache);
+  solver->store = (struct store){arena,
+                                 &solver->workers,
+                                 NULL,
+                                 &pipeline->graph->domain,
+                                 &solver->layout,
+                                 .slots = NEW(arena, struct buffer *, pipeline->slots),
+                                 .slot_count = pipeline->slots};
+  if (solver->workers.kind != WORKER_NONE)
+    solver->store.engine = engine_new(arena, &solver->workers, solver->store.domain, &solver->layout, solver->blocks);
+}
+
+static void start_interpreter(stpipe_solver *solver) {
+  const struct pipeline *pipeline = solver->pipeline;
+  open_store(solver);
+  for (int i = 0; i < pipeline->programs.count; i++)
+    APPEND(&solver->arena, solver->helpers, executable_new(&solver->arena, pipeline->programs.at[i], NULL));
+  solver->step = solver->single_step = executable_new(&solver->arena, pipeline->step, NULL);
+}
+
+static void start_kernels(stpipe_solver *solver, bool steps) {
+  const struct pipeline *pipeline = solver->pipeline;
+  struct arena *arena = &solver->arena;
+  LIST(struct module *) modules = {0};
+  plan_list plans = steps ? choose_plans(solver) : (plan_list){0};
+  plan_list singles = steps && plan_steps(&plans.at[0]) > 1 ? single_step_plans(solver) : (plan_list){0};
+  if (plans.count) APPEND(arena, modules, generate(solver, &plans.at[0]));
+  if (singles.count) APPEND(arena, modules, generate(solver, &singles.at[0]));
+  int first_helper = modules.count;
+  for (int i = 0; i < pipeline->programs.count; i++) {
+    if (is_step(pipeline, pipeline->programs.at[i])) continue;
+    struct plan plan = helper_plan(solver, pipeline->programs.at[i]);
+    APPEND(arena, modules, generate(solver, &plan));
+  }
+  compile_all(solver, modules.at, modules.count);
+  open_store(solver);
+  for (int i = first_helper; i < modules.count; i++)
+    APPEND(arena, solver->helpers, load_first_working(solver, &(plan_list){.count = 1}, modules.at[i]));
+  if (!steps) return;
+  solver->step = solver->single_step = load_first_working(solver, &plans, modules.at[0]);
+  solver->plan = solver->step->module->plan;
+  solver->candidates = plans;
+  if (solver->step->program->steps == 1) return;
+  if (!singles.count) {
+    singles = single_step_plans(solver);
+    modules.at[1] = generate(solver, &singles.at[0]);
+    compile_all(solver, &modules.at[1], 1);
+  }
+  solver->single_step = load_first_working(solver, &singles, modules.at[1]);
+}
+
+void start_device(stpipe_solver *solver, bool steps) {
+  choose_device(solver);
+  if (solver->device.backend->toolchain) start_kernels(solver, steps);
+  else start_interpreter(solver);
+}
+
+struct executable *run_helper(stpipe_solver *solver, const struct program *program) {
+  struct executable **helper = solver->helpers.at;
+  while ((*helper)->program != program) helper++;
+  const struct progress *progress = &solver->progress;
+  executable_run(*helper, &solver->store, (double[]){progress->now.t, progress->dt, progress->now.t + progress->dt}, 1);
+  executable_commit(*helper, &solver->store);
+  return *helper;
+}
+
+void reserve_arrays(stpipe_solver *solver, const struct executable *executable) {
+  const struct pipeline *pipeline = solver->pipeline;
+  int carried = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
+  store_reserve(&solver->store, pipeline->fields.count + carried + executable_arrays(executable));
+}
+
+void set_initial_state(stpipe_solver *solver) {
+  const struct timing *timing = &solver->pipeline->timing;
+  solver->progress =
+      (struct progress){.now = {timing->start, timing->start}, .dt = timing->dt, .checked_at = timing->start};
+  for (int slot = 0; slot < solver->store.slot_count; slot++) store_assign(&solver->store, slot, NULL);
+  run_helper(solver, solver->pipeline->initial);
+  check_finite(solver);
+  choose_first_step(solver);
+}

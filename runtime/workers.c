@@ -1,0 +1,125 @@
+#include "runtime/workers.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <starpu.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, STAGGER = 9 * 64, STAGGERED_ARRAYS = 7 };
+
+static unsigned yield_when_idle(void *unused) {
+  (void)unused;
+  sched_yield();
+  return 1;
+}
+
+static void stop(void *hook) {
+  starpu_idle_hook_deregister(*(int *)hook);
+  starpu_shutdown();
+}
+
+/* StarPU takes these only from the environment. The user's own values win. */
+static void set_defaults(const char *folder) {
+  setenv("STARPU_SILENT", "1", 0);
+  setenv("STARPU_PERF_MODEL_DIR", folder, 0);
+  setenv("STARPU_WORKERS_NOBIND", "1", 0); /* runs that share a machine would all take its first cores */
+}
+
+static int initialise(const struct device *device, const char *folder) {
+  struct starpu_conf conf;
+  bool cuda = device->backend->worker == WORKER_CUDA;
+  set_defaults(folder);
+  starpu_conf_init(&conf);
+  conf.ncpus = cuda ? 0 : device->threads;
+  conf.ncuda = cuda;
+  conf.nopencl = 0;
+  conf.catch_signals = 0;
+  conf.sched_policy_name = "eager";
+  conf.precedence_over_environment_variables = 1;
+  /* Several first starts at once would trample each other's calibration. */
+  mkdir(folder, 0700);
+  int lock = open(folder, O_RDONLY | O_CLOEXEC);
+  if (lock >= 0) flock(lock, LOCK_EX);
+  int status = starpu_init(&conf);
+  if (lock >= 0) close(lock);
+  return status;
+}
+
+struct workers workers_start(struct arena *arena, const struct device *device, const struct cache *cache) {
+  struct workers workers = {arena, device->backend->worker, STARPU_MAIN_RAM, 1, NEW(arena, int, device->threads)};
+  if (workers.kind == WORKER_NONE) return workers;
+  int *hook = NEW(arena, int, 1);
+  int status = initialise(device, format(arena, "%s/starpu-%s", cache->folder, device->backend->name));
+  if (status) fail(arena->error, FAULT_MACHINE, "StarPU did not start: %s", strerror(-status));
+  *hook = starpu_idle_hook_register(yield_when_idle, NULL);
+  arena_defer(arena, stop, hook);
+  enum starpu_worker_archtype type = workers.kind == WORKER_CUDA ? STARPU_CUDA_WORKER : STARPU_CPU_WORKER;
+  workers.count = LESSER(starpu_worker_get_count_by_type(type), device->threads);
+  if (workers.count < 1) fail(arena->error, FAULT_MACHINE, "StarPU has no %s worker", device->backend->name);
+  for (int i = 0; i < workers.count; i++) workers.ids[i] = starpu_worker_get_by_type(type, i);
+  workers.memory_node = starpu_worker_get_memory_node(workers.ids[0]);
+  return workers;
+}
+
+void workers_pause(const struct workers *workers, bool paused) {
+  if (workers->kind != WORKER_NONE) (paused ? starpu_pause : starpu_resume)();
+}
+
+static double host_memory(struct arena *arena) {
+  struct sysinfo system;
+  size_t length = 0;
+  const char *limit = read_file(arena, "/sys/fs/cgroup/memory.max", PAGE, &length), *end = limit;
+  double allowed = limit ? parse_number(limit, &end) : 0,
+         installed = sysinfo(&system) ? INFINITY : (double)system.totalram * system.mem_unit;
+  return allowed > 0 ? fmin(allowed, installed) : installed;
+}
+
+void workers_expect_room(const struct workers *workers, double bytes) {
+  double room = workers->kind == WORKER_CUDA ? (double)starpu_memory_get_total(workers->memory_node)
+                                             : host_memory(workers->arena);
+  if (room > 0 && bytes > room)
+    fail(workers->arena->error, FAULT_MACHINE,
+         "the run needs %.0f bytes (%.1f GiB) of %s memory, and there are %.1f GiB", bytes, bytes / 0x1p30,
+         workers->kind == WORKER_CUDA ? "GPU" : "main", room / 0x1p30);
+}
+
+struct allocation {
+  struct workers workers;
+  char *start;
+  size_t bytes;
+};
+
+static void release(void *context) {
+  struct allocation *allocation = context;
+  if (allocation->workers.kind == WORKER_NONE) free(allocation->start);
+  else starpu_free_on_node_flags(allocation->workers.memory_node, (uintptr_t)allocation->start, allocation->bytes, 0);
+}
+
+void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes) {
+  struct allocation *allocation = NEW(arena, struct allocation, 1);
+  *allocation = (struct allocation){*workers, NULL, bytes + (size_t)3 * PAGE};
+  if (workers->kind == WORKER_NONE) allocation->start = calloc(1, allocation->bytes);
+  else allocation->start = (char *)starpu_malloc_on_node_flags(workers->memory_node, allocation->bytes, 0);
+  if (!allocation->start)
+    fail(arena->error, FAULT_MACHINE, "out of memory: an array of %zu bytes does not fit on the device", bytes);
+  arena_defer(arena, release, allocation);
+  char *page = allocation->start + (PAGE - (uintptr_t)allocation->start % PAGE) % PAGE;
+  if (workers->kind == WORKER_CUDA) return page + PAGE;
+  madvise(page, bytes + PAGE, MADV_HUGEPAGE);
+  /* Arrays that start at the same place in a page would compete for the same cache sets. */
+  return page + ARRAY_SLACK + STAGGER * (hash_bytes(0, &page, sizeof page) % STAGGERED_ARRAYS);
+}
+
+const void *workers_fetch(const struct workers *workers, const void *memory, size_t bytes, void *room) {
+  if (workers->kind != WORKER_CUDA) return memory;
+  if (starpu_interface_copy((uintptr_t)memory, 0, workers->memory_node, (uintptr_t)room, 0, STARPU_MAIN_RAM, bytes,
+                            NULL))
+    fail(workers->arena->error, FAULT_MACHINE, "cannot copy from the device");
+  return room;
+}

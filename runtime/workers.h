@@ -1,0 +1,29 @@
+/* StarPU itself: starting it, and its memory. */
+#ifndef RUNTIME_WORKERS_H
+#define RUNTIME_WORKERS_H
+
+#include "runtime/backend.h"
+
+struct workers {
+  struct arena *arena;
+  enum worker kind;
+  unsigned memory_node;
+  int count, *ids;
+};
+
+/* StarPU stops with the arena. The interpreter has no workers, and uses plain memory. */
+struct workers workers_start(struct arena *arena, const struct device *device, const struct cache *cache);
+
+/* Idle workers spin, and would slow a compiler down. */
+void workers_pause(const struct workers *workers, bool paused);
+
+/* Refuses, with the bytes needed, what cannot fit. */
+void workers_expect_room(const struct workers *workers, double bytes);
+
+/* Memory where the workers compute, released with `arena`. It is aligned, with ARRAY_SLACK bytes on both sides. */
+void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes);
+
+/* Returns the bytes, either where they lie or as a copy in `room`. No task may be writing them. */
+const void *workers_fetch(const struct workers *workers, const void *memory, size_t bytes, void *room);
+
+#endif
