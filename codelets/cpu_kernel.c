@@ -34,11 +34,11 @@ static const char *read_value(const struct site *site, int value, const struct i
   (void)read;
   const struct cpu_emitter *cpu = site->context;
   if (cpu->tiling.rings[value].slots) return ring_element(cpu, value, at);
-  return format(cpu->arena, "a%d[%s]", value, array_offset(cpu->emitter, at, site->guarded ? ~0 : ~1));
+  return format(cpu->arena, "a%d[%s]", value, array_offset(cpu->emitter, at, site->guards ? ~0 : ~1));
 }
 
 static void emit_point(struct cpu_emitter *cpu, int pass, bool guarded) {
-  struct site site = {cpu->emitter, {"x", "y", "z"}, pass, guarded, read_value, cpu};
+  struct site site = {cpu->emitter, {"x", "y", "z"}, pass, guarded ? ALL_AXES : 0, read_value, .context = cpu};
   const char **products = emit_body(&site);
   for (int i = 0; i < cpu->group->passes[pass].products.count; i++)
     text_line(cpu->text, "%s = %s;", ring_element(cpu, cpu->group->first_product[pass] + i, OWN_POINT), products[i]);

@@ -77,6 +77,10 @@ static void load_kernel(struct arena *arena, const struct module *module, cudaLi
   int fit = 0;
   check(arena, cudaLibraryGetKernel(&function, library, kernel->name));
   kernel->function = function;
+  struct cudaFuncAttributes attributes;
+  check(arena, cudaFuncGetAttributes(&attributes, function));
+  kernel->registers = attributes.numRegs;
+  kernel->spilled_bytes = (int)attributes.localSizeBytes;
   check(arena, cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->local_bytes));
   check(arena, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, function, kernel->tiling.group_threads,
                                                              kernel->local_bytes));

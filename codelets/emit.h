@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { ALL_AXES = (1 << AXES) - 1 };
+
 struct emitter {
   struct arena *arena;
   struct text *text;
@@ -21,10 +23,11 @@ struct site {
   struct emitter *emitter;
   const char *position[AXES];
   int pass;
-  bool guarded;
+  int guards; /* a bit for each axis along which a wall may be felt */
   /* `at` spells the point that the instruction reads. */
   const char *(*read)(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
   void *context;
+  int period, residue; /* if period is not 0, x is known to be residue modulo it */
 };
 
 /* emit_body.c. Writes the statements for one point of a pass, and returns the name of each product. */
@@ -55,8 +58,10 @@ void emit_gpu_opening(struct emitter *emitter);
 void emit_gpu_closing(const struct emitter *emitter);
 /* Declares x0, y0 and z0, the first point that tile number `tile` keeps. */
 void emit_tile_corner(const struct emitter *emitter);
-/* Adds a term to a reduction, if `condition` holds and the point lies in the reduction's box. */
-void emit_gpu_term(const struct site *site, const struct group_value *value, const char *term, const char *condition);
+/* A reduction's term where `condition` holds and the point lies in the reduction's box, and elsewhere one that
+ * changes nothing. */
+const char *gpu_term(const struct site *site, const struct group_value *value, const char *term, const char *condition);
+void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count);
 
 /* gpu_exchange.c: how a tile's threads read each other's cells. */
 struct patch {

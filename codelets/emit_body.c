@@ -88,10 +88,17 @@ static const char *expression(struct writer *writer, const struct instruction *i
   return arithmetic(writer, instruction, args);
 }
 
+static bool can_apply(const struct site *site, const struct instruction *choice) {
+  if (!(site->guards >> choice->axis & 1)) return false;
+  if (choice->axis || !site->period || !choice->args[0]) return true;
+  return wrap_index(site->residue - choice->range.lo[0], site->period) < box_size(&choice->range, 0);
+}
+
 /* Writes an instruction's statement, and those it depends on, unless it is in scope already. */
 static const char *name_of(struct writer *writer, int index) {
   const struct instruction *instruction = &writer->body->code.at[index];
   if (writer->names[index]) return writer->names[index];
+  if (instruction->op == OP_WALL && !can_apply(writer->site, instruction)) return name_of(writer, instruction->args[0]);
   if (instruction->op == OP_CONSTANT)
     return number_literal(writer->arena, node_at(writer->graph, instruction->node)->value, instruction->single);
   if (instruction->op == OP_PARAMETER)
@@ -108,7 +115,7 @@ const char **emit_body(const struct site *site) {
   struct emitter *emitter = site->emitter;
   const struct pass *pass = &emitter->group->passes[site->pass];
   struct writer writer = {site, emitter->arena, emitter->text, emitter->group->graph,
-                          .body = site->guarded ? &pass->guarded : &pass->plain};
+                          .body = site->guards ? &pass->guarded : &pass->plain};
   writer.names = NEW(emitter->arena, const char *, writer.body->code.count);
   const char **products = NEW(emitter->arena, const char *, pass->products.count);
   for (int i = 0; i < pass->products.count; i++) products[i] = name_of(&writer, writer.body->results[i]);

@@ -81,7 +81,8 @@ void emit_tile_corner(const struct emitter *emitter) {
   }
 }
 
-void emit_gpu_term(const struct site *site, const struct group_value *value, const char *term, const char *condition) {
+const char *gpu_term(const struct site *site, const struct group_value *value, const char *term,
+                     const char *condition) {
   const struct emitter *emitter = site->emitter;
   struct box covered = emitter->group->box;
   int vector = emitter->kernel->tiling.vector;
@@ -90,10 +91,12 @@ void emit_gpu_term(const struct site *site, const struct group_value *value, con
   for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
     if (box_size(&value->box, axis) < box_size(&covered, axis))
       condition = and_within(emitter->arena, condition, site->position[axis], site->position[axis], &value->box, axis);
-  if (*condition) condition = format(emitter->arena, "if (%s) ", condition);
-  if (is_sum(emitter->group, value))
-    text_line(emitter->text, "%sst_sum_add(&total%d, %s);", condition, value->tally, term);
-  else
-    text_line(emitter->text, "%stotal%d = st_larger(total%d, st_key(%s));", condition, value->tally, value->tally,
-              term);
+  return *condition ? format(emitter->arena, "(%s ? %s : %s)", condition, term,
+                             is_sum(emitter->group, value) ? "0.0" : "-1.0 / 0.0")
+                    : term;
+}
+
+void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count) {
+  text_line(emitter->text, "st_gather_%s(&total%d, %s, %d);", is_sum(emitter->group, value) ? "sum" : "largest",
+            value->tally, terms, count);
 }

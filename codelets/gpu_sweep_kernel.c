@@ -4,7 +4,7 @@
 static const char *read_memory(const struct site *site, int value, const struct instruction *read,
                                const char *const at[AXES]) {
   int tested = 0;
-  for (int axis = 0; axis < AXES && site->guarded; axis++) {
+  for (int axis = 0; axis < AXES && site->guards; axis++) {
     struct box reach = instruction_reach(site->emitter->group->graph, read);
     tested |= (reach.lo[axis] || reach.hi[axis]) << axis;
   }
@@ -23,7 +23,7 @@ static const char *within_box(const struct emitter *emitter, const char *const e
 static void emit_cells(struct emitter *emitter, bool guarded) {
   const struct group *group = emitter->group;
   const struct shape *shape = &group->shape;
-  struct site site = {emitter, {"x", "y", "z"}, .guarded = guarded, .read = read_memory};
+  struct site site = {emitter, {"x", "y", "z"}, .guards = guarded ? ALL_AXES : 0, .read = read_memory};
   int slowest = slowest_axis(emitter->domain);
   text_line(emitter->text, "ST_UNROLL for (int cell = 0; cell < %d; cell++) {", shape->cells[slowest]);
   if (slowest)
@@ -34,10 +34,10 @@ static void emit_cells(struct emitter *emitter, bool guarded) {
   const char **products = emit_body(&site);
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
-    if (value->tally >= 0) emit_gpu_term(&site, value, products[v - group->inputs], "");
-    else
-      text_line(emitter->text, "a%d[%s] = %s;", value->array, array_offset(emitter, site.position, 0),
-                products[v - group->inputs]);
+    const char *product = products[v - group->inputs];
+    if (value->tally >= 0) text_line(emitter->text, "double term%d = %s;", v, gpu_term(&site, value, product, ""));
+    if (value->tally >= 0) emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
+    else text_line(emitter->text, "a%d[%s] = %s;", value->array, array_offset(emitter, site.position, 0), product);
   }
   text_line(emitter->text, "}");
 }

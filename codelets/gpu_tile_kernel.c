@@ -54,8 +54,51 @@ static void emit_load(const struct tile_emitter *tile, int value, const char *ta
   int vector = tile->tiling->vector;
   for (int cell = 0; cell < tile->tiling->cells; cell += vector) {
     const char *element = format(tile->arena, "a%d[%s]", value, memory_offset(tile, cell, lag, "AT"));
-    if (vector == 1) text_line(tile->text, "%s[%d] = %s;", target, cell, element);
-    else text_line(tile->text, "ST_LOAD(%d, &%s[%d], &%s);", vector, target, cell, element);
+    text_line(tile->text, "ST_LOAD(%d, &%s[%d], &%s);", vector, target, cell, element);
+  }
+}
+
+/* Where a vector of the row for turn `turn + ahead` waits. Each thread has places of its own, and so needs no barrier.
+ */
+static const char *inbox_element(const struct tile_emitter *tile, int value, int cell, int ahead) {
+  int slots = tile->shape->prefetch + 1, threads = tile->tiling->group_threads;
+  int64_t slot_size = (int64_t)tile->tiling->cells * threads,
+          start = tile->tiling->inbox + (int64_t)value * slots * slot_size + (int64_t)cell * threads;
+  const char *turn = tile->shape->unroll % slots == 0 ? "phase" : "(unsigned)turn";
+  return format(tile->arena, "shared[%" PRId64 " + (%s + %d) %% %d * %" PRId64 " + ST_THREAD * %d]", start, turn, ahead,
+                slots, slot_size, tile->tiling->vector);
+}
+
+static void emit_requests(const struct tile_emitter *tile, int ahead) {
+  for (int v = 0; v < tile->group->inputs; v++)
+    for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
+      text_line(tile->text, "st_request(%d, &%s, &a%d[%s]);", tile->tiling->vector * group_element_size(tile->group),
+                inbox_element(tile, v, cell, ahead), v,
+                memory_offset(tile, cell, tile->flow->values[v].lag - ahead, "AT"));
+  text_line(tile->text, "st_send_requests();");
+}
+
+/* Takes this turn's rows from the inbox, and asks for later ones. */
+static void emit_inbox_turn(const struct tile_emitter *tile) {
+  text_line(tile->text, "st_await_requests(%d);", tile->shape->prefetch - 1);
+  for (int v = 0; v < tile->group->inputs; v++)
+    for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
+      text_line(tile->text, "ST_LOAD(%d, &v%d[0][%d], &%s);", tile->tiling->vector, v, cell,
+                inbox_element(tile, v, cell, 0));
+  emit_requests(tile, tile->shape->prefetch);
+}
+
+/* The same with the rows in registers, which change places unless the loop is unrolled. */
+static void emit_register_turn(const struct tile_emitter *tile, bool unrolled) {
+  int cells = tile->tiling->cells, prefetch = tile->shape->prefetch;
+  for (int v = 0; v < tile->group->inputs; v++) {
+    const char *oldest = format(tile->arena, unrolled ? "ahead%d[phase %% %d]" : "ahead%d[0]", v, prefetch);
+    text_line(tile->text, "ST_COPY(%d, v%d[0], %s);", cells, v, oldest);
+    if (!unrolled)
+      text_line(tile->text, "ST_UNROLL for (int row = 1; row < %d; row++) ST_COPY(%d, ahead%d[row - 1], ahead%d[row]);",
+                prefetch, cells, v, v);
+    emit_load(tile, v, unrolled ? oldest : format(tile->arena, "ahead%d[%d]", v, prefetch - 1),
+              tile->flow->values[v].lag - prefetch);
   }
 }
 
@@ -74,25 +117,24 @@ static void emit_store(const struct tile_emitter *tile, int value, int lag) {
   for (int cell = 0; cell < tile->tiling->cells; cell += vector) {
     const char *element =
         format(tile->arena, "a%d[%s]", tile->group->values.at[value].array, memory_offset(tile, cell, lag, "IN"));
-    if (vector == 1) text_line(tile->text, "if (%s) %s = v%d[0][%d];", is_kept(tile, cell, lag), element, value, cell);
-    else
-      text_line(tile->text, "if (%s) ST_STORE(%d, &%s, &v%d[0][%d]);", is_kept(tile, cell, lag), vector, element, value,
-                cell);
+    text_line(tile->text, "if (%s) ST_STORE(%d, &%s, &v%d[0][%d]);", is_kept(tile, cell, lag), vector, element, value,
+              cell);
   }
 }
 
-static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int p, bool guarded) {
+static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int p, int guards) {
   struct text *text = tile->emitter->text;
-  struct site site = {tile->emitter, {0}, p, guarded, read_in_tile, patch};
+  struct site site = {
+      tile->emitter, {0}, p, guards, read_in_tile, patch, tile->tiling->vector, patch->cell % tile->tiling->vector};
   int lag = tile->flow->lag[p];
   for (int axis = 0; axis < AXES; axis++) site.position[axis] = cell_position(tile, patch->cell, lag, axis);
   text_line(text, "{");
   const char **products = emit_body(&site);
   for (int i = 0; i < tile->group->passes[p].products.count; i++) {
     int v = tile->group->first_product[p] + i;
-    if (tile->group->values.at[v].tally >= 0)
-      emit_gpu_term(&site, &tile->group->values.at[v], products[i], is_kept(tile, patch->cell, lag));
-    else text_line(text, "v%d[0][%d] = %s;", v, patch->cell, products[i]);
+    const struct group_value *value = &tile->group->values.at[v];
+    text_line(text, "v%d[0][%d] = %s;", v, patch->cell,
+              value->tally < 0 ? products[i] : gpu_term(&site, value, products[i], is_kept(tile, patch->cell, lag)));
   }
   text_line(text, "}");
 }
@@ -107,80 +149,89 @@ static void emit_publications(const struct tile_emitter *tile, int from, int to)
   if (any && tile->flow->axis < 0) text_line(tile->text, "st_barrier();");
 }
 
-static void emit_pass(const struct tile_emitter *tile, int p, bool guarded) {
+static void emit_pass(const struct tile_emitter *tile, int p, int guards) {
   emit_pass_comment(tile->emitter, p);
   text_line(tile->text, "{");
   struct text cells = text_new(tile->arena);
   struct patch patch = {tile->emitter, tile->tiling, 0, tile->text, {.arena = tile->arena}};
   cells.depth = tile->text->depth;
   tile->emitter->text = &cells;
-  for (; patch.cell < tile->tiling->cells; patch.cell++) emit_cell(tile, &patch, p, guarded);
+  for (; patch.cell < tile->tiling->cells; patch.cell++) emit_cell(tile, &patch, p, guards);
   tile->emitter->text = tile->text;
   text_append(tile->text, cells.chars, cells.length);
   text_line(tile->text, "}");
   int first = tile->group->first_product[p], end = first + tile->group->passes[p].products.count;
-  for (int v = first; v < end; v++)
-    if (tile->group->values.at[v].array >= 0) emit_store(tile, v, tile->flow->lag[p]);
+  for (int v = first; v < end; v++) {
+    const struct group_value *value = &tile->group->values.at[v];
+    if (value->array >= 0) emit_store(tile, v, tile->flow->lag[p]);
+    if (value->tally >= 0) emit_gpu_terms(tile->emitter, value, format(tile->arena, "v%d[0]", v), tile->tiling->cells);
+  }
   emit_publications(tile, first, end);
 }
 
-static void emit_passes(const struct tile_emitter *tile, bool guarded) {
+static void emit_passes(const struct tile_emitter *tile, int guards) {
   emit_publications(tile, 0, tile->group->inputs);
-  for (int p = 0; p < tile->group->count; p++) emit_pass(tile, p, guarded);
+  for (int p = 0; p < tile->group->count; p++) emit_pass(tile, p, guards);
 }
 
-static void open_phases(const struct tile_emitter *tile, int count, const char *first_turn) {
+static void open_phases(const struct tile_emitter *tile, int count, const char *first_turn, bool unrolled) {
   int axis = tile->flow->axis;
-  text_line(tile->text, "ST_UNROLL for (int phase = 0; phase < %d; phase++) {", count);
+  text_line(tile->text, "%s for (int phase = 0; phase < %d; phase++) {", unrolled ? "ST_UNROLL" : "ST_ROLLED", count);
   text_line(tile->text, "const int turn = %s + phase;", first_turn);
   if (axis) text_line(tile->text, "const idx front = start + turn;");
   else text_line(tile->text, "const idx front = start + (idx)turn * %" PRId64 " + thread;", tile->flow->unit);
 }
 
-static void emit_turns(const struct tile_emitter *tile, bool guarded) {
-  int cells = tile->tiling->cells, prefetch = tile->shape->prefetch;
-  open_phases(tile, tile->shape->unroll, "base");
-  for (int v = 0; v < tile->group->inputs; v++) {
-    const char *ahead = format(tile->arena, "ahead%d[phase %% %d]", v, prefetch);
-    text_line(tile->text, "ST_COPY(%d, v%d[0], %s);", cells, v, ahead);
-    emit_load(tile, v, ahead, tile->flow->values[v].lag - prefetch);
-  }
-  emit_passes(tile, guarded);
+/* A loop that takes turns while `condition` holds. The few turns beside the wall ahead or behind are not unrolled. */
+static void emit_turns(const struct tile_emitter *tile, const char *condition, int guards) {
+  int cells = tile->tiling->cells;
+  bool unrolled = !(guards >> tile->flow->axis & 1);
+  text_line(tile->text, "for (; base < turns%s%s; base += %d) {", *condition ? " && " : "", condition,
+            tile->shape->unroll);
+  open_phases(tile, tile->shape->unroll, "base", unrolled);
+  if (tile->shape->inbox) emit_inbox_turn(tile);
+  else emit_register_turn(tile, unrolled);
+  emit_passes(tile, guards);
   for (int v = 0; v < tile->group->values.count; v++)
     if (tile->flow->values[v].depth)
       text_line(tile->text, "ST_UNROLL for (int age = %d; age > 0; age--) ST_COPY(%d, v%d[age], v%d[age - 1]);",
                 tile->flow->values[v].depth, cells, v, v);
   if (tile->barriers) text_line(tile->text, "st_barrier();");
   text_line(tile->text, "}");
+  text_line(tile->text, "}");
 }
 
-/* The test that the whole tile feels no wall in the coming turns. */
-static const char *is_clear(const struct tile_emitter *tile) {
+/* The test that the coming turns feel neither the wall ahead nor the one behind. */
+static const char *is_clear_ahead(const struct tile_emitter *tile) {
+  const struct flow *flow = tile->flow;
+  const char *front = flow->axis ? "start + base" : format(tile->arena, "start + (idx)base * %" PRId64, flow->unit);
+  return and_within(tile->arena, "", plus(tile->arena, front, -flow->after * flow->unit),
+                    plus(tile->arena, front, tile->shape->unroll * flow->unit - 1), &tile->group->interior, flow->axis);
+}
+
+static void emit_clear_turns(const struct tile_emitter *tile, int guards) {
+  emit_turns(tile, is_clear_ahead(tile), guards);
+}
+
+/* One form for tiles that have a wall at their side, and one with no tests for the others. */
+static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const struct tile_emitter *, int guards)) {
   const char *clear = "";
-  for (int axis = 0; axis <= slowest_axis(tile->emitter->domain); axis++) {
-    const char *corner = format(tile->arena, "%c0", axis_letter(axis));
-    int64_t before = tile->tiling->halo[axis], after = tile->tiling->span[axis] - before - 1;
-    if (axis == tile->flow->axis) {
-      corner = axis ? "start + base" : format(tile->arena, "start + (idx)base * %" PRId64, tile->flow->unit);
-      before = tile->flow->after * tile->flow->unit;
-      after = tile->shape->unroll * tile->flow->unit - 1;
-    }
-    clear = and_within(tile->arena, clear, plus(tile->arena, corner, -before), plus(tile->arena, corner, after),
+  int sides = 0;
+  for (int axis = 0; axis < AXES; axis++) {
+    if (!is_in_plane(tile, axis)) continue;
+    const char *first = plus(tile->arena, format(tile->arena, "%c0", axis_letter(axis)), -tile->tiling->halo[axis]);
+    clear = and_within(tile->arena, clear, first, plus(tile->arena, first, tile->tiling->span[axis] - 1),
                        &tile->group->interior, axis);
+    sides |= 1 << axis;
   }
-  return clear;
-}
-
-static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const struct tile_emitter *, bool guarded)) {
-  const char *clear = is_clear(tile);
   if (!*clear || box_is_empty(&tile->group->interior)) {
-    emit(tile, *clear);
+    emit(tile, *clear ? ALL_AXES : 0);
     return;
   }
   text_line(tile->text, "if (%s) {", clear);
-  emit(tile, false);
+  emit(tile, 0);
   text_line(tile->text, "} else {");
-  emit(tile, true);
+  emit(tile, sides);
   text_line(tile->text, "}");
 }
 
@@ -191,21 +242,27 @@ static void emit_march(const struct tile_emitter *tile) {
             flow->before * flow->unit, letter, tile->tiling->core[flow->axis] - 1);
   text_line(tile->text, "const int turns = (int)((end - %c0) / %" PRId64 ") + %d;", letter, flow->unit,
             1 + flow->before + flow->after);
-  for (int v = 0; v < tile->group->inputs; v++)
+  for (int v = 0; v < tile->group->inputs && !tile->shape->inbox; v++)
     text_line(tile->text, "real ahead%d[%d][%d];", v, tile->shape->prefetch, tile->tiling->cells);
-  open_phases(tile, tile->shape->prefetch, "0");
-  for (int v = 0; v < tile->group->inputs; v++)
+  open_phases(tile, tile->shape->prefetch, "0", true);
+  if (tile->shape->inbox) emit_requests(tile, 0);
+  for (int v = 0; v < tile->group->inputs && !tile->shape->inbox; v++)
     emit_load(tile, v, format(tile->arena, "ahead%d[phase]", v), flow->values[v].lag);
   text_line(tile->text, "}");
-  text_line(tile->text, "for (int base = 0; base < turns; base += %d) {", tile->shape->unroll);
-  emit_both_forms(tile, emit_turns);
-  text_line(tile->text, "}");
+  text_line(tile->text, "int base = 0;");
+  /* Each form has a loop of its own, so that the guards take no registers from the plain one. */
+  const char *clear = is_clear_ahead(tile);
+  bool ever_clear = !box_is_empty(&tile->group->interior);
+  if (ever_clear && *clear) emit_turns(tile, format(tile->arena, "!(%s)", clear), ALL_AXES);
+  if (ever_clear) emit_both_forms(tile, emit_clear_turns);
+  if (!ever_clear || *clear) emit_turns(tile, "", ALL_AXES);
+  if (tile->shape->inbox) text_line(tile->text, "st_await_requests(0);");
 }
 
 static void emit_step(const struct tile_emitter *tile) {
   for (int v = 0; v < tile->group->values.count; v++)
-    if (tile->group->values.at[v].tally < 0)
-      text_line(tile->text, "real v%d[%d][%d] = {{0}};", v, tile->flow->values[v].depth + 1, tile->tiling->cells);
+    text_line(tile->text, "%s v%d[%d][%d] = {{0}};", tile->group->values.at[v].tally < 0 ? "real" : "double", v,
+              tile->flow->values[v].depth + 1, tile->tiling->cells);
   if (tile->flow->axis >= 0) {
     emit_march(tile);
     return;
@@ -239,10 +296,10 @@ void emit_gpu_tile(struct emitter *emitter) {
   const struct group *group = emitter->group;
   const struct gpu_tiling *tiling = &emitter->kernel->tiling;
   struct tile_emitter tile = {emitter,       emitter->arena, emitter->text, group,
-                              &group->shape, tiling,         &tiling->flow, tiling->shared_elements > 0};
+                              &group->shape, tiling,         &tiling->flow, tiling->inbox > 0};
   int tiles_per_group = tiling->group_threads / tiling->threads;
   emit_gpu_opening(emitter);
-  if (tile.barriers) text_line(tile.text, "ST_SHARED(shared);");
+  if (tiling->shared_elements) text_line(tile.text, "ST_SHARED(shared);");
   if (tiles_per_group == 1) text_line(tile.text, "const int thread = ST_THREAD, tile = ST_GROUP;");
   else
     text_line(tile.text, "const int thread = ST_THREAD %% ST_WARP, tile = ST_GROUP * %d + st_warp_number();",

@@ -17,6 +17,7 @@ struct kernel {
   struct gpu_tiling tiling;
   int64_t local_bytes; /* a core's scratch memory, or a workgroup's shared memory */
   void *function;
+  int registers, spilled_bytes; /* of a GPU thread, once loaded */
 };
 
 /* Returns 0 unless memory ran out. */

@@ -111,35 +111,53 @@ static int robin_ghost(struct side *side, int mirror, int edge, int distance) {
                      mirror);
   int reach = build_multiply(graph, build_times(graph, 0.5, a), distance), given = build_multiply(graph, c, distance);
   int sum = build_fma(graph, build_subtract(graph, b, reach), mirror, given);
-  return build_divide(graph, sum, build_add(graph, b, reach));
-}
-
-static int ghost(struct side *side) {
-  struct graph *graph = side->graph;
-  int axis = side->wall.axis, outward = side->wall.side ? 1 : -1;
-  int64_t twice_the_wall = 2 * side->edge + (side->on_vertices ? 0 : outward);
-  int edge = build_map(graph, side->part.node, axis, 0, side->edge);
-  int mirror = build_map(graph, side->part.node, axis, -1, twice_the_wall);
-  int steps = build_accumulate(graph, build_constant(graph, (double)(-outward * twice_the_wall)), 2 * outward,
-                               build_index(graph, axis));
-  int distance = build_multiply(graph, steps, side->scope.lowering->spacing[axis]);
-  switch (side->kind) {
-  case RULE_DIRICHLET:
-    return build_subtract(graph, build_times(graph, 2, side->on_vertices ? edge : datum(side, 0)), mirror);
-  case RULE_NEUMANN: {
-    int slope = datum(side, 0);
-    return is_zero(graph, slope, LITERAL) ? mirror : build_fma(graph, distance, slope, mirror);
-  }
-  case RULE_ROBIN: return robin_ghost(side, mirror, edge, distance);
-  case RULE_CONSTANT: return datum(side, 0);
-  default: return edge; /* with no rule, program_finish sees to it that nothing reads this */
-  }
+  return build_multiply(graph, sum, build_inverse(graph, build_add(graph, b, reach)));
 }
 
 static int choose_by_index(struct graph *graph, struct node node) {
   for (int i = 0; i < 3; i++) node.single |= node_at(graph, node.args[i])->single;
   for (int i = 0; i < 3; i++) node.args[i] = build_convert(graph, node.args[i], node.single);
   return graph_intern(graph, node);
+}
+
+static int neumann_ghost(struct side *side, int mirror, int edge, int distance) {
+  (void)edge;
+  return build_fma(side->graph, distance, datum(side, 0), mirror);
+}
+
+/* For the first ghost, which is the only one that most stencils read, the distance is a constant. Its coefficients
+ * are then uniform, and cost a kernel neither time nor registers. */
+static int by_distance(struct side *side, int (*formula)(struct side *, int, int, int), int mirror, int edge) {
+  struct graph *graph = side->graph;
+  int axis = side->wall.axis, outward = side->wall.side ? 1 : -1, spacing = side->scope.lowering->spacing[axis];
+  int64_t twice_the_wall = 2 * side->edge + (side->on_vertices ? 0 : outward);
+  int steps = build_accumulate(graph, build_constant(graph, (double)(-outward * twice_the_wall)), 2 * outward,
+                               build_index(graph, axis));
+  struct node choice = {.op = OP_PIN,
+                        .axis = axis,
+                        .lo = side->wall.side ? -UNBOUNDED : -1,
+                        .hi = side->wall.side ? side->edge + 1 : UNBOUNDED};
+  choice.args[0] = formula(side, mirror, edge, build_times(graph, 1 + side->on_vertices, spacing));
+  choice.args[1 + side->wall.side] = formula(side, mirror, edge, build_multiply(graph, steps, spacing));
+  return choose_by_index(graph, choice);
+}
+
+static int ghost(struct side *side) {
+  struct graph *graph = side->graph;
+  int edge = build_map(graph, side->part.node, side->wall.axis, 0, side->edge);
+  int mirror = build_map(graph, side->part.node, side->wall.axis, -1,
+                         2 * side->edge + (side->on_vertices ? 0
+                                           : side->wall.side ? 1
+                                                             : -1));
+  switch (side->kind) {
+  case RULE_DIRICHLET:
+    return build_subtract(graph, build_times(graph, 2, side->on_vertices ? edge : datum(side, 0)), mirror);
+  case RULE_NEUMANN:
+    return is_zero(graph, datum(side, 0), LITERAL) ? mirror : by_distance(side, neumann_ghost, mirror, edge);
+  case RULE_ROBIN: return by_distance(side, robin_ghost, mirror, edge);
+  case RULE_CONSTANT: return datum(side, 0);
+  default: return edge; /* with no rule, program_finish sees to it that nothing reads this */
+  }
 }
 
 static int pin(struct side sides[2]) {

@@ -16,7 +16,7 @@ enum op {
   OP_FIELD,     /* array `slot` of the state */
   OP_MAP,       /* the argument at index scale * i + lo along `axis`: a shift, a mirror or an edge */
   OP_WALL,      /* argument 0 from lo to hi along `axis`, and ghosts 1 below and 2 above; `slot` is the wall */
-  OP_PIN,       /* the same choice, where arguments 1 and 2 are Dirichlet vertices */
+  OP_PIN,       /* the same choice among values at one point, such as Dirichlet vertices */
   OP_HOLD,      /* its argument, as an array */
   OP_CORRELATE, /* weight table `slot` applied along `axis` to a held argument */
   OP_SUM,       /* reductions; `slot` is the argument's location */

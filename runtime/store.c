@@ -8,12 +8,17 @@ static struct box stored_hull(struct arena *arena, const struct program *program
   const struct graph *graph = program->graph;
   const struct box *demand = program_demand(arena, program);
   struct box hull = domain_box(&graph->domain, 0);
-  for (int id = 1; id < graph->nodes.count; id++) {
+  bool *may_be_stored = NEW(arena, bool, graph->nodes.count);
+  for (int i = 0; i < program->results.count; i++) may_be_stored[program->results.at[i].node] = true;
+  for (int id = graph->nodes.count - 1; id > 0; id--) {
     const struct node *node = node_at(graph, id);
     if (box_is_empty(&demand[id])) continue;
+    /* Ghosts are always recomputed by their readers. */
+    for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
+      may_be_stored[node->args[a]] |= may_be_stored[id] || op_is_reduction(node->op) || node->is_state;
+    if (op_moves(node->op) && !(node->op == OP_MAP && node->is_state)) continue;
     if (op_is_reduction(node->op)) hull = box_hull(hull, domain_box(&graph->domain, node->slot));
-    if (node->variation == VARYING && node->op != OP_WALL && (node->op != OP_MAP || node->is_state))
-      hull = box_hull(hull, demand[id]);
+    if (node->variation == VARYING && (may_be_stored[id] || node->is_state)) hull = box_hull(hull, demand[id]);
   }
   return hull;
 }

@@ -122,6 +122,10 @@ static void print_trial(struct text *text, const struct trial *trial) {
   text_print(text, ",\n \"measured\": {\"cell_steps_per_second\": %.6g", speed(trial));
   if (!isnan(trial->measured.joules))
     text_print(text, ", \"joules_per_cell_step\": %.4g", trial->measured.joules / (double)plan_cells(&trial->plan));
+  const struct kernel *kernels = trial->executable->module->kernels;
+  for (int g = 0; g < trial->plan.groups.count && kernels->registers; g++)
+    text_print(text, "%s{\"registers\": %d, \"spilled_bytes\": %d}%s", g ? ", " : ", \"kernels\": [",
+               kernels[g].registers, kernels[g].spilled_bytes, g + 1 == trial->plan.groups.count ? "]" : "");
   text_print(text, "}}");
 }
 

@@ -63,10 +63,10 @@ static bool has_walls(const struct group *group) {
 
 /* The patches that are in registers at once: the queues, and what passes hand on within a turn. */
 static int live_patches(const struct group *group, const struct gpu_tiling *tiling) {
-  int queued = tiling->flow.axis < 0 ? 0 : group->inputs * group->shape.prefetch, passing = 0;
+  int queued = group->shape.inbox ? 0 : group->inputs * group->shape.prefetch, passing = 0;
   for (int v = 0; v < group->values.count; v++) queued += tiling->flow.values[v].depth;
   for (int p = 0; p < group->count; p++) {
-    int live = group->passes[p].products.count;
+    int live = tiling->flow.axis < 0 ? 1 : group->passes[p].products.count;
     for (int v = 0; v < group->first_product[p] && tiling->flow.axis < 0; v++)
       live += group->values.at[v].read && group->stages->last_reader[group->values.at[v].node] >= group->first + p;
     passing = GREATER(passing, live);
@@ -77,9 +77,9 @@ static int live_patches(const struct group *group, const struct gpu_tiling *tili
 static int estimate_registers(const struct group *group, const struct gpu_tiling *tiling) {
   int live = 0;
   for (int p = 0; p < group->count; p++)
-    live = GREATER(live, group->passes[p].live + LESSER(group->passes[p].taps.count / 2, 12));
+    live = GREATER(live, group->passes[p].live + LESSER(group->passes[p].taps.count / 4, 8));
   int values = live_patches(group, tiling) * tiling->cells + live;
-  return BASE_REGISTERS + 10 * group->tallies + 8 * has_walls(group) + 2 * tiling->cells / tiling->vector +
+  return BASE_REGISTERS + 10 * group->tallies + 16 * has_walls(group) + 2 * tiling->cells / tiling->vector +
          values * group_element_size(group) / 4;
 }
 
@@ -87,6 +87,7 @@ static struct turn count_turn(const struct group *group, const struct gpu_tiling
   struct turn turn = {.flops = group->cost * tiling->cells,
                       .transfers = (double)group->arrays * tiling->cells,
                       .registers = estimate_registers(group, tiling)};
+  turn.exchanges = 1.5 * group->shape.inbox * group->inputs * tiling->cells;
   for (int first = 0, end = 0; first < group->taps.count; first = end) {
     while (end < group->taps.count && group->taps.at[end].pass == group->taps.at[first].pass) end++;
     turn.exchanges += foreign_reads(group, tiling, first, end);
@@ -136,7 +137,7 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
          busiest = per_unit * tiling->group_threads * turns / machine->clock;
   double spilled =
       2 * fmax(turn.registers - gpu_register_budget(machine, tiling->group_threads, group->shape.occupancy) - 8, 0);
-  double guarded = 1 + 0.6 * edge_share(group, tiling) + (has_walls(group) ? 0.6 * fit / fmax(per_unit, fit) * 0.5 : 0);
+  double guarded = 1 + 0.4 * edge_share(group, tiling);
   estimate->redundancy = thread_turns * tiling->cells / points;
   estimate->flops = thread_turns * turn.flops;
   /* Neighbouring tiles run at about the same time, so the cache serves part of their halos. */
@@ -202,17 +203,16 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
   }
 }
 
-void gpu_add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
-                   shape_list *shapes) {
-  enum { LONGEST_UNROLLED_TURN = 1500 };
+static void add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
+                      shape_list *shapes) {
+  enum { LONGEST_UNROLLED_LOOP = 3200, MOST_UNROLLING = 8 };
   struct group trial = *group;
   shape.threads[2] = shape.cells[2] = shape.occupancy = 1;
   /* Unrolling turns the queues' moves into renaming, until the loop outgrows the instruction cache. */
   double turn_length = 2 * group->cost * shape.cells[0] * shape.cells[1];
-  if (shape.length)
-    shape.unroll = GREATER(shape.prefetch, 4 * turn_length < LONGEST_UNROLLED_TURN ? 4
-                                           : turn_length < LONGEST_UNROLLED_TURN   ? 2
-                                                                                   : 1);
+  shape.unroll = shape.inbox ? 1 : shape.prefetch;
+  while (shape.length && shape.unroll < MOST_UNROLLING && 2 * shape.unroll * turn_length < LONGEST_UNROLLED_LOOP)
+    shape.unroll *= 2;
   trial.shape = shape;
   struct gpu_tiling tiling = gpu_tiling_new(arena, &trial);
   if (!tiling.refusal) {
@@ -224,4 +224,16 @@ void gpu_add_shape(struct arena *arena, const struct group *group, const struct 
   if (tiling.refusal) APPEND(arena, *shapes, shape); /* so that the reason is heard */
   else if (shape.length) add_lengths(arena, &trial, machine, &tiling, shapes);
   else add_with_residence(arena, group, trial.shape, shapes);
+}
+
+void gpu_add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
+                   shape_list *shapes) {
+  static const struct { int prefetch, inbox; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}, {7, 1}};
+  if (!shape.length) add_shape(arena, group, machine, shape, shapes);
+  for (int i = 0; i < COUNT_OF(loads) && shape.length; i++) {
+    shape.prefetch = loads[i].prefetch;
+    shape.inbox = loads[i].inbox;
+    /* A whole plane is a lot to have under way, and a row is little. */
+    if (shape.threads[1] > 1 ? shape.prefetch < 4 : shape.prefetch > 1) add_shape(arena, group, machine, shape, shapes);
+  }
 }

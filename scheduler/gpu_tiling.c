@@ -32,9 +32,11 @@ static const char *check_shape(const struct group *group) {
   if (shape->occupancy < 1 || shape->occupancy > 32 || shape->resident < 0 || shape->resident > 1)
     return "occupancy is from 1 to 32, and resident 0 or 1";
   if (shape->length < 0 || shape->length > LONGEST_TILE) return "a tile's length is from 0 to 2^24";
-  if (shape->length &&
-      (shape->prefetch < 1 || shape->unroll < 1 || shape->unroll > 16 || shape->unroll % shape->prefetch))
-    return "unroll is a multiple of prefetch, from 1 to 16";
+  if (shape->inbox < 0 || shape->inbox > !!shape->length) return "inbox is 0, or 1 for a tile that marches";
+  if (shape->length && (shape->prefetch < 1 || shape->prefetch > 16 || shape->unroll < 1 || shape->unroll > 16))
+    return "prefetch and unroll are from 1 to 16";
+  if (shape->length && !shape->inbox && shape->unroll % shape->prefetch)
+    return "without an inbox, unroll is a multiple of prefetch";
   return NULL;
 }
 
@@ -150,6 +152,9 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
     if (tiling.flow.values[v].depth > LONGEST_QUEUE) tiling.refusal = "values would wait too long in registers";
   tiling.shared = NEW(arena, struct shared_place, group->values.count);
   if (!tiling.refusal && exchange >= EXCHANGE_PLANES) place_shared(arena, &tiling, group);
+  tiling.inbox = round_up(tiling.shared_elements, WIDEST_LOAD / sizeof(float));
+  tiling.shared_elements = tiling.inbox + (int64_t)shape->inbox * group->inputs * (shape->prefetch + 1) * tiling.cells *
+                                              tiling.group_threads;
   return tiling;
 }
 

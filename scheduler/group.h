@@ -11,6 +11,7 @@ struct shape {
   int cells[AXES];   /* of a thread; on the CPU, of a tile */
   int length;        /* rows or planes that a tile marches through */
   int prefetch;      /* rows that loads run ahead */
+  int inbox;         /* 1 if they land in shared memory meanwhile, and so take no registers */
   int unroll;
   int occupancy; /* workgroups that the compiler must fit on a multiprocessor */
   int resident;  /* 1 if a launch runs many steps */

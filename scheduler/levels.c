@@ -43,7 +43,7 @@ static void keep_costly(struct leveller *leveller) {
     const struct node *node = node_at(leveller->graph, id);
     if (node->variation != VARYING) continue;
     kept[id] |= moved[id] && op_facts(node->op)->cost >= COSTLY;
-    for (int a = 0; a < 3; a++)
+    for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
       moved[node->args[a]] |= (node->op == OP_MAP && node->scale == 1) || (moved[id] && !kept[id]);
   }
 }

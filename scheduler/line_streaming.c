@@ -6,8 +6,8 @@ static void add_variants(struct arena *arena, const struct group *group, const s
                          shape_list *shapes) {
   for (int threads = 128; threads <= MOST_GROUP_THREADS && group->graph->domain.dimensions == 1; threads *= 2)
     for (int cells = 1; cells <= 4; cells *= 2)
-      gpu_add_shape(arena, group, machine,
-                    (struct shape){.threads = {threads, 1}, .cells = {cells, 1}, .length = 1, .prefetch = 2}, shapes);
+      gpu_add_shape(arena, group, machine, (struct shape){.threads = {threads, 1}, .cells = {cells, 1}, .length = 1},
+                    shapes);
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group, const struct machine *machine) {

@@ -10,6 +10,7 @@ enum detail {
   LESS_UNROLLING,
   MORE_PREFETCH,
   LESS_PREFETCH,
+  OTHER_LOADS,
   WIDER,
   NARROWER,
   TALLER,
@@ -29,10 +30,16 @@ static struct shape varied(struct shape shape, enum detail detail, bool gpu) {
   if (gpu && (detail == MORE_GROUPS || detail == FEWER_GROUPS)) shape.occupancy += detail == MORE_GROUPS ? 1 : -1;
   if (detail == MORE_UNROLLING || detail == LESS_UNROLLING)
     shape.unroll = detail == MORE_UNROLLING ? 2 * shape.unroll : shape.unroll / 2;
+  /* An inbox has one more slot than the rows under way, and is best a power of two. */
+  int slots = shape.prefetch + shape.inbox;
   if (detail == MORE_PREFETCH || detail == LESS_PREFETCH)
-    shape.prefetch = detail == MORE_PREFETCH ? 2 * shape.prefetch : shape.prefetch / 2;
-  if (detail == LESS_UNROLLING) shape.prefetch = LESSER(shape.prefetch, shape.unroll);
-  shape.unroll = GREATER(shape.unroll, shape.prefetch);
+    shape.prefetch = (detail == MORE_PREFETCH ? 2 * slots : slots / 2) - shape.inbox;
+  if (detail == OTHER_LOADS) {
+    shape.inbox = !shape.inbox;
+    shape.prefetch = shape.inbox ? 3 : 2;
+  }
+  if (!shape.inbox && detail == LESS_UNROLLING) shape.prefetch = LESSER(shape.prefetch, shape.unroll);
+  if (!shape.inbox) shape.unroll = GREATER(shape.unroll, shape.prefetch);
   return shape;
 }
 

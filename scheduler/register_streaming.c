@@ -7,13 +7,9 @@ static void add_variants(struct arena *arena, const struct group *group, const s
   static const int widths[] = {1, 2, 4, 6, 8, 12, 16};
   int dimensions = group->graph->domain.dimensions;
   for (int i = 0; i < (dimensions ? COUNT_OF(widths) : 1) && dimensions < 3; i++)
-    for (int prefetch = 2; prefetch <= (dimensions == 2 ? 4 : 2); prefetch *= 2) {
-      struct shape shape = {.threads = {machine->warp, 1},
-                            .cells = {widths[i], 1},
-                            .length = dimensions == 2,
-                            .prefetch = dimensions == 2 ? prefetch : 0};
-      gpu_add_shape(arena, group, machine, shape, shapes);
-    }
+    gpu_add_shape(arena, group, machine,
+                  (struct shape){.threads = {machine->warp, 1}, .cells = {widths[i], 1}, .length = dimensions == 2},
+                  shapes);
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group, const struct machine *machine) {

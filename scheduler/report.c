@@ -6,11 +6,15 @@
 
 const char *const sharing_names[SHARINGS] = {"states", "stencils", "costly"};
 
-const struct shape_member shape_members[] = {
-    {"threads", offsetof(struct shape, threads), AXES}, {"cells", offsetof(struct shape, cells), AXES},
-    {"length", offsetof(struct shape, length), 1},      {"prefetch", offsetof(struct shape, prefetch), 1},
-    {"unroll", offsetof(struct shape, unroll), 1},      {"occupancy", offsetof(struct shape, occupancy), 1},
-    {"resident", offsetof(struct shape, resident), 1},  {NULL, 0, 0}};
+const struct shape_member shape_members[] = {{"threads", offsetof(struct shape, threads), AXES},
+                                             {"cells", offsetof(struct shape, cells), AXES},
+                                             {"length", offsetof(struct shape, length), 1},
+                                             {"prefetch", offsetof(struct shape, prefetch), 1},
+                                             {"inbox", offsetof(struct shape, inbox), 1},
+                                             {"unroll", offsetof(struct shape, unroll), 1},
+                                             {"occupancy", offsetof(struct shape, occupancy), 1},
+                                             {"resident", offsetof(struct shape, resident), 1},
+                                             {NULL, 0, 0}};
 
 int64_t plan_cells(const struct plan *plan) { return plan->stages->program->graph->domain.points; }
 

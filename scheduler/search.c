@@ -22,7 +22,7 @@ static bool is_allowed(const struct request *request, const struct strategy *str
 }
 
 static bool is_similar(const struct group *a, const struct group *b) {
-  return a->strategy == b->strategy && a->shape.resident == b->shape.resident &&
+  return a->strategy == b->strategy && a->shape.resident == b->shape.resident && a->shape.inbox == b->shape.inbox &&
          !memcmp(a->shape.cells, b->shape.cells, sizeof a->shape.cells) &&
          !memcmp(a->shape.threads, b->shape.threads, sizeof a->shape.threads);
 }

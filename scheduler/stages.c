@@ -37,7 +37,7 @@ static void note_operands(struct builder *builder, struct pass *pass, const stru
   }
 }
 
-/* The most arithmetic results that wait for a later instruction at once. */
+/* The most reads and results that wait for a later instruction at once. */
 static int peak_live(struct arena *scratch, const struct body *body) {
   int *last_use = NEW(scratch, int, body->code.count), *ending = NEW(scratch, int, body->code.count), live = 0,
       peak = 0;
@@ -45,7 +45,7 @@ static int peak_live(struct arena *scratch, const struct body *body) {
     for (int a = 0; a < 3; a++) last_use[body->code.at[i].args[a]] = i;
   for (int i = 1; i < body->code.count; i++) {
     live -= ending[i];
-    if (body->code.at[i].op < OP_CONVERT || !last_use[i]) continue;
+    if (body->code.at[i].op < OP_FIELD || !last_use[i]) continue;
     ending[last_use[i]]++;
     live++;
     peak = GREATER(peak, live);

@@ -51,9 +51,11 @@ ST_FUNCTION void st_sum_raise(st_sum *sum, int top) {
   sum->top = top;
 }
 
+ST_FUNCTION int st_sum_fits(const st_sum *sum, double term) { return fabs(term * sum->scale) < 0x1p29; }
+
 /* Makes room for a term. Returns the term, or 0 if it is not finite and has been noted. */
 ST_FUNCTION double st_sum_admit(st_sum *sum, double term) {
-  if (fabs(term) * sum->scale < 0x1p29) return term;
+  if (st_sum_fits(sum, term)) return term;
   st_bits bits;
   bits.number = term;
   const int exponent = (int)(bits.word >> 52 & 2047);
@@ -69,13 +71,14 @@ ST_FUNCTION double st_sum_admit(st_sum *sum, double term) {
 ST_FUNCTION double st_whole(double term) { return (term + 0x1.8p52) - 0x1.8p52; }
 ST_FUNCTION double st_rest(double term) { return (term - st_whole(term)) * 0x1p30; }
 
-ST_FUNCTION void st_sum_add(st_sum *sum, double term) {
-  term = st_sum_admit(sum, term);
+ST_FUNCTION void st_sum_deposit(st_sum *sum, double term) {
   term *= sum->scale;
   sum->slices[0] += st_whole(term);
   sum->slices[1] += st_whole(st_rest(term));
   sum->slices[2] += st_whole(st_rest(st_rest(term)));
 }
+
+ST_FUNCTION void st_sum_add(st_sum *sum, double term) { st_sum_deposit(sum, st_sum_admit(sum, term)); }
 
 /* An integer that orders as the number does, with NaN on top and 0 below everything. */
 ST_FUNCTION st_word st_key(double number) {

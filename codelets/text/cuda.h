@@ -5,7 +5,8 @@
 #define ST_CALL const __grid_constant__
 #define ST_TABLE static __device__ const
 #define ST_UNROLL _Pragma("unroll")
-#define ST_SHARED(name) extern __shared__ real name[]
+#define ST_ROLLED _Pragma("unroll 1")
+#define ST_SHARED(name) extern __shared__ __align__(16) real name[]
 #define ST_ALIGNED(bytes) __align__(bytes)
 #define ST_WARP 32
 #define ST_THREAD ((int)threadIdx.x)
@@ -20,6 +21,24 @@
 #define st_atomic_add atomicAdd
 #define st_atomic_max atomicMax
 #define st_atomic_or atomicOr
+
+/* Copies from main to shared memory while the thread goes on. Waiting leaves the last `pending` batches under way. */
+#if __CUDA_ARCH__ >= 800
+#define ST_REQUEST(bytes, cache, to, from)                                                                             \
+  asm volatile("cp.async." cache ".shared.global [%0], [%1], " #bytes                                                  \
+               ";" ::"r"((unsigned)__cvta_generic_to_shared(to)),                                                      \
+               "l"(from))
+#define ST_REQUEST_4(to, from) ST_REQUEST(4, "ca", to, from)
+#define ST_REQUEST_8(to, from) ST_REQUEST(8, "ca", to, from)
+#define ST_REQUEST_16(to, from) ST_REQUEST(16, "cg", to, from)
+#define st_request(bytes, to, from) ST_REQUEST_##bytes(to, from)
+#define st_send_requests() asm volatile("cp.async.commit_group;")
+#define st_await_requests(pending) asm volatile("cp.async.wait_group " #pending ";" ::: "memory")
+#else
+#define st_request(bytes, to, from) memcpy(to, from, bytes)
+#define st_send_requests()
+#define st_await_requests(pending)
+#endif
 
 /* One thread announces that its workgroup's writes are done, and waits for `goal` announcements in all. */
 ST_FUNCTION void st_arrive_and_wait(unsigned long long *arrivals, unsigned long long goal) {

@@ -6,6 +6,7 @@
 #define ST_KERNEL(threads, groups) static void
 #define ST_CALL const
 #define ST_UNROLL
+#define ST_ROLLED
 #define ST_SHARED(name) real *const name = st_self->team->shared
 #define ST_ALIGNED(bytes) __attribute__((aligned(bytes), may_alias))
 #define ST_WARP 32
@@ -63,6 +64,9 @@ static void st_exchange(void *value, size_t size, int lane) {
   })
 #define st_shuffle(value, lanes) st_from_lane(value, ST_THREAD % ST_WARP + (lanes))
 #define st_shuffle_xor(value, mask) st_from_lane(value, ST_THREAD % ST_WARP ^ (mask))
+#define st_request(bytes, to, from) memcpy(to, from, bytes)
+#define st_send_requests()
+#define st_await_requests(pending)
 #define st_warp_number() (ST_THREAD / ST_WARP)
 #define st_atomic_add(word, value) (*(word) += (value))
 #define st_atomic_max(word, value) (*(word) = *(word) > (value) ? *(word) : (value))

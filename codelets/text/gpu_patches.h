@@ -1,4 +1,7 @@
 /* Moving a thread's cells. Neighbours travel to and from memory in one instruction. */
+typedef struct ST_ALIGNED(sizeof(real)) {
+  real cells[1];
+} st_vector1;
 typedef struct ST_ALIGNED(2 * sizeof(real)) {
   real cells[2];
 } st_vector2;

@@ -1,3 +1,17 @@
+ST_FUNCTION void st_gather_largest(st_word *key, const double *terms, int count) {
+  ST_UNROLL for (int i = 0; i < count; i++) *key = st_larger(*key, st_key(terms[i]));
+}
+
+/* One test makes room for all the terms, since a branch for each would keep their arithmetic from overlapping. */
+ST_FUNCTION void st_gather_sum(st_sum *sum, double *terms, int count) {
+  int fit = 1;
+  ST_UNROLL for (int i = 0; i < count; i++) fit &= st_sum_fits(sum, terms[i]);
+  if (!fit) {
+    ST_UNROLL for (int i = 0; i < count; i++) terms[i] = st_sum_admit(sum, terms[i]);
+  }
+  ST_UNROLL for (int i = 0; i < count; i++) st_sum_deposit(sum, terms[i]);
+}
+
 /* Merges a warp's results into a tally. Every lane calls these. */
 ST_FUNCTION void st_tally_largest(st_word *tally, st_word key) {
   for (int mask = 1; mask < ST_WARP; mask *= 2) key = st_larger(key, st_shuffle_xor(key, mask));
