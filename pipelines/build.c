@@ -143,6 +143,6 @@ int build_reduction(struct graph *graph, enum op op, int a, int location) {
 
 void name_node(struct graph *graph, int id, const char *name, bool is_state) {
   struct node *node = &graph->nodes.at[id];
-  if (!node->name) node->name = name;
+  if (name && (!node->name || (is_state && !node->is_state))) node->name = name;
   node->is_state |= is_state;
 }

@@ -12,7 +12,4 @@ struct prepared {
 
 struct prepared prepare_text(struct arena *arena, struct place start, const char *source);
 
-/* A text file without its byte-order mark. `from` is the place that names it, if there is one. */
-const char *read_source(struct arena *arena, const char *path, const struct place *from);
-
 #endif

@@ -23,7 +23,9 @@ struct setting {
   const struct expression *parsed; /* see setting_expression */
 };
 
-struct setting *settings_read(struct arena *arena, const char *path);
+/* A text file without its byte-order mark. `from` is the place that names it, if there is one. */
+const char *read_source(struct arena *arena, const char *path, const struct place *from);
+
 struct setting *settings_parse(struct arena *arena, const char *name, const char *text);
 
 /* A JSON object, whose objects and arrays become groups and lists. */

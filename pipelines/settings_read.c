@@ -61,10 +61,6 @@ struct setting *settings_parse(struct arena *arena, const char *name, const char
   return parse(arena, (struct place){format(arena, "%s", name), 1}, text);
 }
 
-struct setting *settings_read(struct arena *arena, const char *path) {
-  return settings_parse(arena, path, read_source(arena, path, NULL));
-}
-
 /* JSON is libconfig once its keys have lost their quotes. */
 struct setting *settings_read_json(struct arena *arena, const char *path) {
   char *text = format(arena, "json = %s", read_source(arena, path, NULL));

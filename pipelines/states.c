@@ -62,7 +62,8 @@ static void name_value(struct lowering *lowering, const struct state *state, con
                        struct value value, bool is_state) {
   for (int c = 0; c < value.count; c++) {
     const char *name = format(lowering->arena, "%s%s", component_name(lowering, symbol, c, value.count), state->label);
-    name_node(lowering->graph, value.parts[c].node, name, is_state);
+    if (node_at(lowering->graph, value.parts[c].node)->op != OP_FIELD)
+      name_node(lowering->graph, value.parts[c].node, name, is_state);
   }
 }
 

@@ -57,10 +57,16 @@ static void add_terms(const struct stepper *stepper, int *sums, double weight, b
   struct graph *graph = stepper->graph;
   if (weight == 0) return;
   int factor = timed ? build_times(graph, weight, stepper->dt) : build_constant(graph, weight);
-  for (int slot = 0; slot < stepper->slots; slot++)
-    if (stepper->first_rates[slot])
-      sums[slot] =
-          sums[slot] ? build_fma(graph, factor, terms[slot], sums[slot]) : build_multiply(graph, factor, terms[slot]);
+  for (int slot = 0; slot < stepper->slots; slot++) {
+    if (!stepper->first_rates[slot]) continue;
+    const char *field = stepper->lowering->pipeline->fields.at[slot].name;
+    int term = terms[slot], core = node_at(graph, term)->op == OP_SCALE ? node_at(graph, term)->args[1] : term;
+    if (!node_at(graph, core)->name && node_at(graph, core)->variation == VARYING)
+      name_node(graph, core, format(graph->arena, timed ? "a rate of %s" : "an increment of %s", field), false);
+    if (sums[slot] && !node_at(graph, sums[slot])->name)
+      name_node(graph, sums[slot], format(graph->arena, "a partial sum for %s", field), false);
+    sums[slot] = sums[slot] ? build_fma(graph, factor, term, sums[slot]) : build_multiply(graph, factor, term);
+  }
 }
 
 static int *integrate_tableau(struct stepper *stepper) {

@@ -1,6 +1,5 @@
 /* The public functions. Each turns a failure inside the library into a status. */
 #include "config.h"
-#include "pipelines/prepass.h"
 #include "runtime/solver.h"
 
 #include <stdlib.h>

@@ -82,29 +82,27 @@ static struct pass_load pass_load(const struct group *group, int p) {
   return load;
 }
 
-/* Cycles of one core for one point of the grid. */
+/* Cycles of one core for one point of the grid. The weights were fitted to timings on a core with 512-bit vectors. */
 static double pass_cycles(const struct group *group, const struct machine *machine, int p, double width,
-                          double cycles_per_row) {
+                          double cycles_per_line) {
   const struct pass *pass = &group->passes[p];
   struct pass_load load = pass_load(group, p);
-  double lanes = (group->graph->domain.single ? machine->single_rate : machine->double_rate) / 2;
-  double pointers =
-      group->strategy == &cpu_sweep && load.rows > 12 ? load.rows / 2 : 0; /* more than the registers hold */
-  double spills = pass->live > 24 ? 0.2 * pass->cost : 0;
-  double vector = fmax(pass->cost / 1.5, load.reads / 2) + 0.3 * fmin(pass->cost / 1.5, load.reads / 2) + pointers +
-                  spills + pass->products.count;
-  double traffic = cycles_per_row * (load.rows + 2 * pass->products.count) * group_element_size(group) / CACHE_LINE;
-  double edges = load.edge_cells * (pass->cost + 2 * load.reads) / 2 / (double)box_size(&group->box, 0);
-  return fmax(vector / lanes, traffic) + 0.3 * fmin(vector / lanes, traffic) + edges +
-         (25 + 3 * load.rows + vector) / width;
+  double lanes = (group->graph->domain.single ? machine->single_rate : machine->double_rate) / 2,
+         products = pass->products.count;
+  double pointers = group->strategy == &cpu_sweep && load.rows > 12 ? load.rows : 0; /* more than the registers hold */
+  double spills = pass->live > 24 ? pass->cost : 0;
+  double vector = 0.33 * pass->cost + 0.15 * load.reads + 1.5 * products + 0.7 * pointers + 0.6 * spills;
+  double traffic = cycles_per_line * (load.rows + 2 * products) * group_element_size(group) / CACHE_LINE;
+  double edges = 1.4 * load.edge_cells * (pass->cost + 2 * load.reads) / (double)box_size(&group->box, 0);
+  return vector / lanes + traffic + edges + (13 + 3.5 * (load.rows + products)) / width;
 }
 
-/* The cycles that a cache line takes to arrive, from whichever cache holds the tile. */
+static double ramp(double x) { return fmin(fmax(x, 0), 1); }
+
+/* The cycles that a cache line adds, from whichever cache holds the tile. */
 static double line_cycles(const struct machine *machine, double bytes) {
-  double fill = bytes / (double)machine->local_bytes;
-  return bytes <= FIRST_CACHE
-             ? 0.5
-             : 1.6 + 3 * fmin(fmax(fill - 0.6, 0), 1) + (bytes * machine->units > (double)machine->cache_bytes ? 6 : 0);
+  double own = bytes / (double)machine->local_bytes, last = bytes * machine->units / (double)machine->cache_bytes;
+  return 0.1 * (bytes > FIRST_CACHE) + 0.2 * ramp(own - 0.6) + 0.6 * ramp(last - 0.5) + 3 * ramp(last / 2 - 0.75);
 }
 
 /* A sweep has no rings, but counts on its cache to hold the rows that it will read again. */
@@ -136,7 +134,7 @@ static struct estimate estimate_tile(struct arena *arena, const struct group *gr
     double ratio = overshoot(extents, &group->values.at[v].need);
     bool far = box_size(&group->values.at[v].need, 0) > extents[0] && !tiling.rings[v].slots;
     estimate.bytes += points * size * (far ? 1 : ratio);
-    if (tiling.rings[v].slots) cycles += ratio * (size / CACHE_LINE * (1 + per_line) + 30 / extents[0]);
+    if (tiling.rings[v].slots) cycles += ratio * size / CACHE_LINE * 7;
   }
   for (int p = 0; p < group->count; p++) {
     double ratio = overshoot(extents, &group->need[p]);
@@ -146,11 +144,11 @@ static struct estimate estimate_tile(struct arena *arena, const struct group *gr
   }
   /* Short rows defeat the hardware's prefetching. */
   double streaming = group->graph->domain.dimensions > 1 && extents[0] < (double)box_size(&group->box, 0)
-                         ? 1 + 1500 / (extents[0] * size)
+                         ? 1 + 600 / (extents[0] * size)
                          : 1;
-  struct demand demands[] = {{"memory", streaming * memory_seconds(group, machine, estimate.bytes)},
+  struct demand demands[] = {{"memory", 0.85 * streaming * memory_seconds(group, machine, estimate.bytes)},
                              {"arithmetic", points * cycles / (machine->clock * machine->units)}};
-  overlap_demands(&estimate, demands, COUNT_OF(demands), 1.3);
+  overlap_demands(&estimate, demands, COUNT_OF(demands), 1.7);
   estimate.seconds += machine->launch_seconds;
   return estimate;
 }

@@ -1,27 +1,52 @@
-/* The cost of a GPU tile. Rates are those of NVIDIA's recent multiprocessors; the rest was fitted to timings. */
+/* The cost of a GPU tile. Rates are those of NVIDIA's recent multiprocessors. */
 #include "scheduler/gpu_tiling.h"
 
 #include <math.h>
 
 enum {
-  BASE_REGISTERS = 22,
+  BASE_REGISTERS = 28,
   ISSUE_RATE = 128,
   WORD_RATE = 32,
-  MEMORY_LATENCY = 700,
-  CACHE_LATENCY = 300,
-  BARRIER_LATENCY = 60
+  SCHEDULERS = 4,
+  MEMORY_LATENCY = 450,
+  CACHE_LATENCY = 200,
+  BARRIER_LATENCY = 53
 };
-static const double GRID_BARRIER_SECONDS = 1.3e-6;
+
+/* Fitted to about a thousand timings on an H100, for the order of the best plans rather than for their times. */
+static const struct {
+  double halo_traffic;                 /* the share of a halo that neighbouring tiles do not leave in the cache */
+  double memory, arithmetic, exchange; /* weights of the resources, which overlap only loosely */
+  double shuffle;                      /* beside a read of shared memory */
+  double strided, reduction, guards;   /* surcharges: a patch wider than a load, a reduction, a wall's tests */
+  double spilling, shuffling, register_prefetch;
+  double standing; /* a tile that does not march cannot load while it computes */
+  double move, grid_barrier_seconds;
+} fitted = {.halo_traffic = 0.06,
+            .memory = 0.8,
+            .arithmetic = 0.39,
+            .exchange = 0.76,
+            .shuffle = 0.2,
+            .strided = 0.56,
+            .reduction = 1.5,
+            .guards = 0.6,
+            .spilling = 4.2,
+            .shuffling = 0.08,
+            .register_prefetch = 0.27,
+            .move = 5.8,
+            .standing = 0.6,
+            .grid_barrier_seconds = 2.75e-6};
 
 int gpu_groups_that_fit(const struct machine *machine, int threads, int registers, int64_t shared_bytes) {
   int warps = (int)ceil_divide(threads, machine->warp);
-  int warps_by_registers = 4 * (machine->registers / 4 / (int)(round_up(registers, 8) * machine->warp));
+  int warps_by_registers =
+      SCHEDULERS * (machine->registers / SCHEDULERS / (int)(round_up(registers, 8) * machine->warp));
   int groups = LESSER(LESSER(warps_by_registers, machine->threads / machine->warp) / warps, 32);
   return (int)LESSER(groups, (machine->local_bytes + 1024) / (shared_bytes + 1024));
 }
 
 int gpu_register_budget(const struct machine *machine, int threads, int groups) {
-  int warps = (int)round_up(ceil_divide(threads, machine->warp) * groups, 4);
+  int warps = (int)round_up(ceil_divide(threads, machine->warp) * groups, SCHEDULERS);
   return LESSER(machine->registers / (warps * machine->warp) / 8 * 8, MOST_REGISTERS);
 }
 
@@ -75,11 +100,15 @@ static int live_patches(const struct group *group, const struct gpu_tiling *tili
 }
 
 static int estimate_registers(const struct group *group, const struct gpu_tiling *tiling) {
-  int live = 0;
-  for (int p = 0; p < group->count; p++)
-    live = GREATER(live, group->passes[p].live + LESSER(group->passes[p].taps.count / 4, 8));
-  int values = live_patches(group, tiling) * tiling->cells + live;
-  return BASE_REGISTERS + 10 * group->tallies + 16 * has_walls(group) + 2 * tiling->cells / tiling->vector +
+  int live = 0, taps = 0;
+  for (int p = 0; p < group->count; p++) {
+    live = GREATER(live, group->passes[p].live);
+    taps = GREATER(taps, group->passes[p].taps.count);
+  }
+  /* The compiler hides a few intermediate results among the patches, but not many. */
+  int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
+  int guards = has_walls(group) ? 12 + (tiling->flow.axis ? taps * tiling->cells / 7 : 0) : 0;
+  return BASE_REGISTERS + 10 * group->tallies + guards + 2 * tiling->cells / tiling->vector +
          values * group_element_size(group) / 4;
 }
 
@@ -108,54 +137,84 @@ static double turns_per_tile(const struct group *group, const struct gpu_tiling 
   return (double)round_up(length + tiling->flow.before + tiling->flow.after, group->shape.unroll);
 }
 
-/* The share of tiles that run the guarded code throughout. */
-static double edge_share(const struct group *group, const struct gpu_tiling *tiling) {
-  double inside = 1;
+/* How much the tiles beside a wall slow the whole. */
+static double guard_factor(const struct group *group, const struct gpu_tiling *tiling) {
+  double inside = 1, plain = 0, guarded = 0;
   for (int axis = 0; axis < AXES; axis++)
     if (axis != tiling->flow.axis && group->interior.lo[axis] > -UNBOUNDED)
       inside *= fmax(1 - 2.0 / (double)gpu_tile_count(tiling, &group->box, axis), 0);
-  return 1 - inside;
+  for (int p = 0; p < group->count; p++) {
+    plain += group->passes[p].plain.code.count;
+    guarded += group->passes[p].guarded.code.count;
+  }
+  return 1 + fitted.guards * (1 - inside) * fmax(guarded / plain - 1, 0);
 }
 
 /* Cycles from the start of a turn to its end, for a warp that has its multiprocessor to itself. */
 static double turn_latency(const struct group *group, const struct gpu_tiling *tiling, const struct turn *turn,
                            bool cached) {
   double words = group_element_size(group) / 4.0, waiting = cached ? CACHE_LATENCY : MEMORY_LATENCY;
-  double work = (turn->flops * words + 2 * turn->exchanges) * (1 + 1.5 / tiling->cells) + turn->moves * words + 30;
+  double work = 0.9 * (turn->flops * words + 2 * turn->exchanges) * (1 + 1.5 / tiling->cells) + 30;
   if (tiling->flow.axis < 0) return waiting + work + group->count * (BARRIER_LATENCY + 40.0);
   return fmax(work + (group->strategy->exchange == EXCHANGE_SHUFFLE ? 0 : BARRIER_LATENCY),
               waiting / group->shape.prefetch);
 }
 
+/* What slows a kernel whichever resource limits it. */
+static double surcharge(const struct group *group, const struct machine *machine, const struct gpu_tiling *tiling,
+                        int registers) {
+  double budget = gpu_register_budget(machine, tiling->group_threads, group->shape.occupancy),
+         factor = 1 + fitted.spilling * fmax(registers / budget - 1, 0);
+  if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
+  if (tiling->flow.axis < 0 && tiling->inbox && !fits_in_cache(group, machine)) factor *= 1 + fitted.standing;
+  return tiling->flow.axis < 0 || group->shape.inbox ? factor
+                                                     : factor * (1 + fitted.register_prefetch / group->shape.prefetch);
+}
+
 static void estimate_time(struct estimate *estimate, const struct group *group, const struct machine *machine,
                           const struct gpu_tiling *tiling, int fit) {
   struct turn turn = count_turn(group, tiling);
-  double words = group_element_size(group) / 4.0, points = (double)box_volume(&group->box);
+  enum exchange exchange = group->strategy->exchange;
+  double words = group_element_size(group) / 4.0, points = (double)box_volume(&group->box),
+         guards = guard_factor(group, tiling);
   double groups = (double)gpu_workgroups(group, tiling, &group->box), turns = turns_per_tile(group, tiling),
          per_unit = ceil(groups / machine->units);
-  double thread_turns = groups * tiling->group_threads * turns,
-         busiest = per_unit * tiling->group_threads * turns / machine->clock;
-  double spilled =
-      2 * fmax(turn.registers - gpu_register_budget(machine, tiling->group_threads, group->shape.occupancy) - 8, 0);
-  double guarded = 1 + 0.4 * edge_share(group, tiling);
-  estimate->redundancy = thread_turns * tiling->cells / points;
-  estimate->flops = thread_turns * turn.flops;
-  /* Neighbouring tiles run at about the same time, so the cache serves part of their halos. */
-  estimate->bytes = points * 4 * words * (group->arrays + group->inputs * 0.4 * (estimate->redundancy - 1));
-  double issued = turn.flops + turn.exchanges * (group->strategy->exchange == EXCHANGE_PLANES ? 1 : 2) +
-                  (turn.moves * words + 2 * turn.transfers) + 20 + spilled;
-  bool cached = memory_seconds(group, machine, machine->bandwidth) < 1;
+  /* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
+  double together = fmin(fit, per_unit), warps = together * tiling->group_threads / machine->warp;
+  double busiest = per_unit / together * ceil(warps / SCHEDULERS) * SCHEDULERS * machine->warp * turns / machine->clock;
+  bool strided = exchange != EXCHANGE_LINE && group->shape.cells[0] > tiling->vector;
+  estimate->redundancy = groups * tiling->group_threads * turns * tiling->cells / points;
+  estimate->flops = estimate->redundancy * points * group->cost;
+  estimate->bytes =
+      points * 4 * words * (group->arrays + group->inputs * fitted.halo_traffic * (estimate->redundancy - 1));
+  double issued = turn.flops + 0.8 * turn.exchanges * (exchange == EXCHANGE_PLANES ? 1 : 2) +
+                  fitted.move * turn.moves * words + 2 * turn.transfers + 18;
+  double computing = fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / ISSUE_RATE);
+  double exchanging =
+      (turn.exchanges * (exchange == EXCHANGE_SHUFFLE ? fitted.shuffle : 1) + turn.transfers * (1 + strided)) * words /
+      WORD_RATE;
   struct demand demands[] = {
-      {"memory", memory_seconds(group, machine, estimate->bytes)},
-      {"arithmetic",
-       guarded * busiest *
-           fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / ISSUE_RATE)},
-      {"shared memory and shuffles", busiest * ((turn.exchanges + 1.5 * turn.transfers) * words + spilled) / WORD_RATE},
-      {"latency",
-       guarded * ceil(per_unit / fit) * turns * turn_latency(group, tiling, &turn, cached) / machine->clock}};
-  overlap_demands(estimate, demands, COUNT_OF(demands), tiling->flow.axis < 0 && fit == 1 ? 1.5 : 3);
+      {"memory", fitted.memory * (1 + fitted.strided * strided) * memory_seconds(group, machine, estimate->bytes)},
+      {"arithmetic", fitted.arithmetic * (1 + fitted.reduction * !!group->tallies) * guards * busiest * computing},
+      {"exchanging cells", fitted.exchange * busiest * exchanging},
+      {"waiting for results", guards * ceil(per_unit / fit) * turns *
+                                  turn_latency(group, tiling, &turn, fits_in_cache(group, machine)) / machine->clock}};
+  overlap_demands(estimate, demands, COUNT_OF(demands), tiling->flow.axis < 0 && fit == 1 ? 2.8 : 1.83);
+  estimate->seconds *= surcharge(group, machine, tiling, turn.registers) * (1 + 0.33 / warps);
+  /* Whatever the fit says, nothing outruns the hardware. */
+  estimate->seconds = fmax(estimate->seconds, 1.06 * fmax(memory_seconds(group, machine, estimate->bytes),
+                                                          arithmetic_seconds(group, machine, estimate->flops)) +
+                                                  0.05 * estimate->seconds);
   if (!group->shape.resident) estimate->seconds += machine->launch_seconds;
-  else if (groups > 1) estimate->seconds += GRID_BARRIER_SECONDS;
+  else if (groups > 1) estimate->seconds += fitted.grid_barrier_seconds;
+}
+
+static const char *lacks_room(const struct group *group, const struct machine *machine,
+                              const struct gpu_tiling *tiling) {
+  if (tiling->shared_elements * group_element_size(group) > machine->local_bytes)
+    return "it needs more shared memory than a workgroup has";
+  int budget = gpu_register_budget(machine, tiling->group_threads, group->shape.occupancy);
+  return 2 * estimate_registers(group, tiling) > 3 * budget ? "it needs far more registers than a thread has" : NULL;
 }
 
 struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group, const struct machine *machine) {
@@ -163,9 +222,8 @@ struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group
   if (tiling.refusal) return refusal(tiling.refusal);
   struct estimate estimate = {.registers = estimate_registers(group, &tiling),
                               .local_bytes = tiling.shared_elements * group_element_size(group)};
-  if (estimate.local_bytes > machine->local_bytes) return refusal("it needs more shared memory than a workgroup has");
+  if (lacks_room(group, machine, &tiling)) return refusal(lacks_room(group, machine, &tiling));
   int budget = gpu_register_budget(machine, tiling.group_threads, group->shape.occupancy);
-  if (estimate.registers > 2 * budget) return refusal("it needs far more registers than a thread has");
   int fit =
       gpu_groups_that_fit(machine, tiling.group_threads, LESSER(estimate.registers, budget), estimate.local_bytes);
   if (fit < group->shape.occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
@@ -203,7 +261,7 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
   }
 }
 
-static void add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
+static bool add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
                       shape_list *shapes) {
   enum { LONGEST_UNROLLED_LOOP = 3200, MOST_UNROLLING = 8 };
   struct group trial = *group;
@@ -221,19 +279,24 @@ static void add_shape(struct arena *arena, const struct group *group, const stru
                             tiling.shared_elements * group_element_size(group));
     trial.shape.occupancy = GREATER(fit, 1);
   }
-  if (tiling.refusal) APPEND(arena, *shapes, shape); /* so that the reason is heard */
-  else if (shape.length) add_lengths(arena, &trial, machine, &tiling, shapes);
+  if (tiling.refusal || lacks_room(&trial, machine, &tiling)) {
+    if (!shapes->count) APPEND(arena, *shapes, shape); /* so that the reason is heard */
+    return false;
+  }
+  if (shape.length) add_lengths(arena, &trial, machine, &tiling, shapes);
   else add_with_residence(arena, group, trial.shape, shapes);
+  return true;
 }
 
 void gpu_add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
                    shape_list *shapes) {
-  static const struct { int prefetch, inbox; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}, {7, 1}};
+  static const struct { int prefetch, inbox; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}};
   if (!shape.length) add_shape(arena, group, machine, shape, shapes);
   for (int i = 0; i < COUNT_OF(loads) && shape.length; i++) {
     shape.prefetch = loads[i].prefetch;
     shape.inbox = loads[i].inbox;
     /* A whole plane is a lot to have under way, and a row is little. */
-    if (shape.threads[1] > 1 ? shape.prefetch < 4 : shape.prefetch > 1) add_shape(arena, group, machine, shape, shapes);
+    bool suits = shape.threads[1] > 1 ? shape.prefetch < 4 : shape.prefetch > 1;
+    if (suits && !add_shape(arena, group, machine, shape, shapes) && i == 0) break;
   }
 }

@@ -6,16 +6,16 @@
 static int estimate_registers(const struct group *group) {
   const struct pass *pass = group->passes;
   int cells = group->shape.cells[0] * group->shape.cells[1] * group->shape.cells[2];
-  int values = pass->live + LESSER(pass->taps.count * cells, 24 + 4 * cells) / 2;
+  int values = pass->live + LESSER(pass->taps.count * cells, 16 + 6 * cells) / 2;
   return 20 + 10 * group->tallies + values * group_element_size(group) / 4;
 }
 
 static void add_variants(struct arena *arena, const struct group *group, const struct machine *machine,
                          shape_list *shapes) {
   static const int workgroups[AXES + 1][4][AXES] = {{{32, 1, 1}},
-                                                    {{256, 1, 1}, {512, 1, 1}},
+                                                    {{256, 1, 1}},
                                                     {{128, 2, 1}, {64, 4, 1}, {32, 8, 1}},
-                                                    {{32, 4, 2}, {32, 8, 1}, {64, 4, 1}, {32, 4, 4}}};
+                                                    {{32, 4, 2}, {32, 8, 1}, {64, 4, 1}, {32, 2, 2}}};
   int dimensions = group->graph->domain.dimensions;
   for (int w = 0; w < 4 && workgroups[dimensions][w][0] && group->count == 1; w++)
     for (int cells = 1; cells <= (dimensions && group->cost < 200 ? 4 : 1); cells *= 2) {
@@ -78,12 +78,13 @@ static struct estimate estimate(struct arena *arena, const struct group *group, 
   double loads = loads_per_point(group, tiling.cells), spilled = 4 * fmax(estimate.registers - budget, 0),
          cycle = covered / (machine->units * machine->clock);
   double in_flight = (double)tiling.threads * group->shape.occupancy;
-  struct demand demands[] = {{"memory", memory_seconds(group, machine, estimate.bytes)},
-                             {"the last cache", points * size * footprint(group, &tiling) / machine->cache_bandwidth},
-                             {"arithmetic", fmax(arithmetic_seconds(group, machine, covered * group->cost),
-                                                 cycle * (group->cost + 2 * loads + 40.0 / tiling.cells) / 128)},
-                             {"loads", cycle * (loads * size / 4 + spilled) / 32},
-                             {"latency", cycle * (900.0 / tiling.cells + 3 * group->cost + 12 * loads) / in_flight}};
+  struct demand demands[] = {
+      {"memory", memory_seconds(group, machine, estimate.bytes)},
+      {"the last cache", points * size * footprint(group, &tiling) / machine->cache_bandwidth},
+      {"arithmetic", fmax(arithmetic_seconds(group, machine, covered * group->cost),
+                          cycle * (group->cost + 2 * loads + 40.0 / tiling.cells) / 128)},
+      {"loads", cycle * (loads * size / 4 + spilled) / 32},
+      {"waiting for results", cycle * (900.0 / tiling.cells + 5 * group->cost + 20 * loads) / in_flight}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), 3);
   estimate.seconds += machine->launch_seconds;
   return estimate;

@@ -106,6 +106,7 @@ int cpu_cut_axis(const struct domain *domain);
 static inline struct estimate refusal(const char *why) { return (struct estimate){.refusal = why}; }
 
 /* model.c */
+bool fits_in_cache(const struct group *group, const struct machine *machine);
 /* The time to move the group's `bytes`, from the last cache if its arrays fit there. */
 double memory_seconds(const struct group *group, const struct machine *machine, double bytes);
 double arithmetic_seconds(const struct group *group, const struct machine *machine, double flops);

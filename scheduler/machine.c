@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#define NVIDIA .gpu = true, .warp = 32, .registers = 65536, .launch_seconds = 2.4e-6
+#define NVIDIA .gpu = true, .warp = 32, .registers = 65536, .launch_seconds = 3.6e-6
 
 /* Only the H100's figures were measured. Bandwidths are what a copy reaches: nine tenths of the data sheet's. */
 static const struct machine gpus[] = {

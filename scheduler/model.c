@@ -3,9 +3,12 @@
 
 #include <math.h>
 
+bool fits_in_cache(const struct group *group, const struct machine *machine) {
+  return 2 * (double)box_volume(&group->box) * group->arrays * group_element_size(group) < (double)machine->cache_bytes;
+}
+
 double memory_seconds(const struct group *group, const struct machine *machine, double bytes) {
-  double footprint = (double)box_volume(&group->box) * group->arrays * group_element_size(group);
-  return bytes / (2 * footprint < (double)machine->cache_bytes ? machine->cache_bandwidth : machine->bandwidth);
+  return bytes / (fits_in_cache(group, machine) ? machine->cache_bandwidth : machine->bandwidth);
 }
 
 double arithmetic_seconds(const struct group *group, const struct machine *machine, double flops) {

@@ -1,6 +1,7 @@
 /* Plans that differ from a given one in a detail that the model judges poorly. */
 #include "scheduler/plan.h"
 
+/* The last four are a CPU tile's. */
 enum detail {
   LONGER,
   SHORTER,
@@ -18,8 +19,8 @@ enum detail {
   DETAILS
 };
 
-static struct shape varied(struct shape shape, enum detail detail, bool gpu) {
-  if (!gpu && detail >= WIDER) {
+static struct shape varied(struct shape shape, enum detail detail) {
+  if (detail >= WIDER) {
     int *size = &shape.cells[detail >= TALLER];
     *size = detail == WIDER || detail == TALLER ? 2 * *size
             : detail == NARROWER                ? (int)round_up(*size / 2, 16)
@@ -27,7 +28,7 @@ static struct shape varied(struct shape shape, enum detail detail, bool gpu) {
   }
   if (detail == LONGER || detail == SHORTER)
     shape.length = detail == LONGER ? 2 * shape.length : (shape.length + 1) / 2;
-  if (gpu && (detail == MORE_GROUPS || detail == FEWER_GROUPS)) shape.occupancy += detail == MORE_GROUPS ? 1 : -1;
+  if (detail == MORE_GROUPS || detail == FEWER_GROUPS) shape.occupancy += detail == MORE_GROUPS ? 1 : -1;
   if (detail == MORE_UNROLLING || detail == LESS_UNROLLING)
     shape.unroll = detail == MORE_UNROLLING ? 2 * shape.unroll : shape.unroll / 2;
   /* An inbox has one more slot than the rows under way, and is best a power of two. */
@@ -39,7 +40,7 @@ static struct shape varied(struct shape shape, enum detail detail, bool gpu) {
     shape.prefetch = shape.inbox ? 3 : 2;
   }
   if (!shape.inbox && detail == LESS_UNROLLING) shape.prefetch = LESSER(shape.prefetch, shape.unroll);
-  if (!shape.inbox) shape.unroll = GREATER(shape.unroll, shape.prefetch);
+  if (!shape.inbox && shape.length) shape.unroll = GREATER(shape.unroll, shape.prefetch);
   return shape;
 }
 
@@ -47,12 +48,13 @@ void plan_add_neighbours(struct arena *arena, const struct request *request, con
                          plan_list *plans) {
   const struct domain *domain = &plan->stages->program->graph->domain;
   for (int detail = 0; detail < DETAILS; detail++) {
+    if (request->machine->gpu == (detail >= WIDER)) continue;
     if (detail >= TALLER && domain->dimensions < 3) break;
     struct plan nearby = *plan;
     nearby.groups.at = arena_copy(arena, plan->groups.at, plan->groups.count * sizeof(struct group));
     for (int g = 0; g < plan->groups.count; g++) {
       struct group group = plan->groups.at[g];
-      group.shape = varied(group.shape, detail, request->machine->gpu);
+      group.shape = varied(group.shape, detail);
       group.estimate = group.strategy->estimate(arena, &group, request->machine);
       if (group.estimate.refusal) continue;
       nearby.seconds += (group.estimate.seconds - plan->groups.at[g].estimate.seconds) / plan_steps(plan);

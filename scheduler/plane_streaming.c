@@ -12,8 +12,8 @@ static void add_rows(struct arena *arena, const struct group *group, const struc
 
 static void add_planes(struct arena *arena, const struct group *group, const struct machine *machine,
                        shape_list *shapes) {
-  static const int workgroups[][2] = {{16, 8},  {16, 16}, {32, 8},  {20, 16}, {24, 16}, {32, 12},
-                                      {32, 16}, {40, 12}, {20, 24}, {64, 8},  {32, 24}, {32, 32}};
+  static const int workgroups[][2] = {{16, 8},  {16, 16}, {32, 8}, {20, 16}, {24, 16}, {32, 12},
+                                      {32, 16}, {40, 12}, {64, 8}, {32, 24}, {32, 32}};
   static const int patches[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {1, 3}, {2, 3}, {1, 4}, {2, 4}, {4, 2}, {4, 4}};
   bool marches = group->graph->domain.dimensions == 3;
   for (int w = 0; w < COUNT_OF(workgroups); w++)
