@@ -57,4 +57,7 @@ bin_PROGRAMS = stpipe
 stpipe_SOURCES = cli/arguments.c cli/arguments.h cli/main.c
 stpipe_LDADD = libcore.la
 
+print-flags:
+	@echo $(AM_CPPFLAGS) $(AM_CFLAGS)
+
 EXTRA_DIST = $(kernel_texts) LICENSE README.md bench docs examples pyproject.toml scripts tests

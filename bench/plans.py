@@ -1,0 +1,142 @@
+#!/usr/bin/env python3
+"""Times each workload under `auto`, under forced plans and after tuning, and prints a Markdown table.
+
+Every figure is what `stpipe run --json` reports, in Gcell-steps/s. On the CPU the grids are smaller, though still far
+larger than the cache.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+WORKLOADS = Path(__file__).resolve().parent / "workloads"
+FORCED = [
+    "--schedule unfused",
+    "--schedule tile",
+    "--fuse-stages 2",
+    "--fuse-steps 1",
+    "--fuse-steps 2",
+    "--fuse-steps 4",
+]
+CUBE = "[256,256,256]"
+
+
+@dataclass(frozen=True)
+class Case:
+    file: str
+    setting: str = ""
+    cpu_points: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.file} {self.setting.split('.')[-1]}".strip()
+
+
+CASES = [
+    Case("heat2d", "", "[4096,4096]"),
+    Case("heat2d-walls", "", "[4096,4096]"),
+    Case("heat2d", "time.method=euler", "[4096,4096]"),
+    Case("heat3d", "", CUBE),
+    Case("heat3d", "time.method=euler", CUBE),
+    Case("heat3d", "grid.order=4", CUBE),
+    Case("heat3d", "grid.order=6", CUBE),
+    *(Case("flat-ode", f"parameters.d={distance}", "16777216") for distance in (64, 1024, 4096)),
+    Case("gray-scott"),
+    Case("brusselator2d", "", "[3072,3072]"),
+    Case("box3d", "", CUBE),
+    Case("wave3d", "", CUBE),
+    Case("laplap"),
+    Case("hdiff"),
+    Case("fast-waves", "", "[512,512,32]"),
+    Case("mhd", "", "[96,96,96]"),
+    Case("euler3d", "", "[96,96,96]"),
+]
+
+
+class Bench:
+    """One workload on one back end."""
+
+    def __init__(self, arguments: argparse.Namespace, case: Case) -> None:
+        self.arguments, self.case = arguments, case
+        settings = [
+            case.setting,
+            f"grid.points={case.cpu_points}" if case.cpu_points and arguments.backend == "cpu" else "",
+        ]
+        self.words = [str(WORKLOADS / f"{case.file}.cfg"), "--backend", arguments.backend, "--json", "--quiet"]
+        self.words += [word for setting in settings if setting for word in ("--set", setting)]
+        cells = self.ask("check")["cells"]
+        speed = self.ask("plan")["predicted"]["cell_steps_per_second"]
+        steps = arguments.seconds * speed / cells
+        self.words += ["--set", f"time.steps={max(round(steps / 48), 1) * 48 if steps > 16 else 12}"]
+        self.plans = {options: self.ask("plan", options) for options in ["", *FORCED]}
+
+    def ask(self, command: str, options: str = "") -> Any:
+        """The command's report, or None if the plan is refused."""
+        run = subprocess.run(
+            [self.arguments.stpipe, command, *self.words, *options.split()], capture_output=True, text=True, check=False
+        )
+        if run.returncode and not (options and "cannot run as asked" in run.stderr):
+            raise SystemExit(f"{self.case.name} {options}: {run.stderr}")
+        return None if run.returncode else json.loads(run.stdout)
+
+    def distinct_options(self) -> list[str]:
+        plans = list(self.plans.values())
+        return [
+            options for index, (options, plan) in enumerate(self.plans.items()) if plan and plan not in plans[:index]
+        ]
+
+    def speed(self, options: str = "") -> float:
+        return (
+            max(float(self.ask("run", options)["cell_steps_per_second"]) for _ in range(self.arguments.repeats)) / 1e9
+        )
+
+    def row(self) -> str:
+        timed = [(self.plans[options], self.speed(options)) for options in self.distinct_options()]
+        speeds = {options: speed for options, plan in self.plans.items() for same, speed in timed if same == plan}
+        best = max(speeds[options] for options in FORCED if options in speeds)
+        predicted = self.plans[""]["predicted"]["cell_steps_per_second"] / 1e9
+        numbers = [speeds[FORCED[0]], speeds.get("--fuse-steps 1"), best, predicted, speeds[""]]
+        cells = [
+            self.case.name,
+            *("" if number is None else f"{number:.4g}" for number in numbers),
+            f"{speeds[''] / best:.2f}",
+        ]
+        if self.arguments.budget:
+            self.ask("tune", f"--budget {self.arguments.budget}")
+            tuned = self.speed()
+            cells += [f"{tuned:.4g}", f"{tuned / best:.2f}"]
+        return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stpipe")
+    parser.add_argument("backend")
+    parser.add_argument("names", nargs="*", help="workloads; all by default")
+    parser.add_argument("--seconds", type=float, default=0.3, help="the length of a run")
+    parser.add_argument("--repeats", type=int, default=1, help="runs, of which the fastest counts")
+    parser.add_argument("--budget", type=float, default=20, help="seconds of tuning for each; 0 for none")
+    arguments = parser.parse_args()
+    cases = [case for case in CASES if not arguments.names or case.file in arguments.names]
+    titles = ["workload", "unfused", "one step fused", "best forced", "predicted", "auto", "auto / best"]
+    titles += ["tuned", "tuned / best"] if arguments.budget else []
+    with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(os.cpu_count()) as pool:
+        os.environ["STPIPE_CACHE"] = cache
+        benches = list(pool.map(lambda case: Bench(arguments, case), cases))
+        if arguments.backend == "cuda":
+            # Compiling takes longer than running, and needs no GPU.
+            jobs = [(bench, options) for bench in reversed(benches) for options in bench.distinct_options()]
+            list(pool.map(lambda job: job[0].ask("emit", f"{job[1]} --target sm_90"), jobs))
+        print(f"| {' | '.join(titles)} |\n|---{'|--:' * (len(titles) - 1)}|")
+        for bench in benches:
+            print(bench.row(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,151 @@
+#!/usr/bin/env python3
+"""Runs random pipelines under several plans, and compares each with the reference interpreter byte for byte.
+
+usage: compare.py STPIPE BACKEND FIRST_SEED END_SEED [--jobs N] [--scale N] [--under 'compute-sanitizer ...']
+"""
+
+import argparse
+import json
+import random
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from random_pipeline import random_pipeline
+
+
+class Comparison:
+    def __init__(self, stpipe, backend, seed, folder, scale=1, under=()):
+        self.stpipe, self.backend, self.folder, self.under = str(stpipe), backend, Path(folder), list(under)
+        self.random = random.Random(seed)
+        self.pipeline = self.folder / "random.cfg"
+        self.pipeline.write_text(random_pipeline(seed, scale))
+        self.runs = 0
+
+    def command(self, name, *options, under=()):
+        words = [*under, self.stpipe, name, str(self.pipeline), "--json", *map(str, options)]
+        return subprocess.run(words, capture_output=True, text=True, timeout=600, check=False)
+
+    def outcome(self, *options, under=()):
+        """All that must not depend on how the pipeline runs."""
+        self.runs += 1
+        saved = self.folder / f"saved{self.runs}"
+        run = self.command("run", "--save", saved, *options, under=under)
+        if run.returncode:
+            return {"status": run.returncode, "message": run.stderr + run.stdout}
+        report = json.loads(re.search(r"^\{.*", run.stdout, re.M).group())
+        arrays = {path.name: path.read_bytes() for path in saved.iterdir()}
+        return {key: report[key] for key in ("time", "steps", "rejected", "monitors")} | arrays
+
+    def refusal(self, plan):
+        path = self.folder / "plan.json"
+        path.write_text(json.dumps(plan))
+        where = ["--target", "sm_90"] if self.backend == "cuda" else ["--backend", self.backend]
+        run = self.command("plan", "--plan", path, *where)
+        assert run.returncode in (0, 2), run.stderr
+        return run.stderr if run.returncode else None
+
+    def random_group(self, stages, dimensions):
+        pick = self.random.choice
+        if self.backend == "cpu":
+            return {
+                "stages": stages,
+                "strategy": pick(["sweep", "rows"]),
+                "cells": [pick([16, 48, 256]), pick([1, 3, 50])],
+            }
+        strategy = pick(
+            ["sweep", *[["registers"], ["registers", "line"], ["registers", "planes"], ["planes"]][dimensions] * 2]
+        )
+        marches = strategy == "line" or (
+            strategy != "sweep" and dimensions >= 2 + (strategy == "planes" and pick([0, 1]))
+        )
+        wide = dimensions > 1 + marches
+        threads = [32] if strategy == "registers" else pick([[16, 8], [32, 4], [24, 4]] if wide else [[64], [128]])
+        cells = [pick([1, 2, 4]), pick([1, 2, 3, 4]) if wide else 1]
+        if strategy == "sweep":
+            cells = [1] * (dimensions - 1) + [pick([1, 3]) if dimensions else 1]
+        group = {"stages": stages, "strategy": strategy, "threads": threads, "cells": cells, "occupancy": 1}
+        if marches:
+            prefetch = pick([1, 2])
+            group.update(
+                length=pick([3, 7, 40]), prefetch=prefetch, inbox=pick([0, 1]), unroll=prefetch * pick([1, 1, 2])
+            )
+        return group | {"resident": int(strategy != "sweep" and pick([0, 1]))}
+
+    def random_plan(self):
+        """Writes a legal plan that the cost model had no say in, and returns the options that use it."""
+        points = re.search(r"points = \(([^)]*)\)", self.pipeline.read_text())
+        dimensions = len(points.group(1).split(",")) if points else 0
+        pick = self.random.choice
+        for _ in range(20):
+            plan = {"version": 1, "steps": pick([1, 1, 2, 3]), "share": pick(["states", "stencils", "costly"])}
+            plan.update(parts=pick([1, 1, 2]), reuse=pick([False, True]), groups=[])
+            while covered := re.search(r"cover (\d+) of the (\d+) stages", refusal := self.refusal(plan) or ""):
+                left = int(covered.group(2)) - int(covered.group(1))
+                self.add_group(plan, left, dimensions)
+            if not refusal:
+                return ["--plan", self.folder / "plan.json"]
+        raise AssertionError("no legal plan was found")
+
+    def add_group(self, plan, left, dimensions):
+        for attempt in range(1000):
+            stages = max(self.random.choice([left, self.random.randint(1, left)]) >> attempt // 4, 1)
+            plan["groups"].append(self.random_group(stages, dimensions))
+            if f"group {len(plan['groups'])}:" not in (self.refusal(plan) or ""):
+                return
+            plan["groups"].pop()
+        raise AssertionError("no legal group was found")
+
+    def cuts(self):
+        blocks = ["--blocks", self.random.randint(1, 7)]
+        return [*blocks, "--threads", self.random.randint(1, 4)] if self.backend == "cpu" else blocks
+
+    def faults(self):
+        """Describes each run that differs from the reference."""
+        expected = self.outcome("--backend", "reference")
+        if "status" in expected:
+            return [f"the reference failed: {expected}"]
+        variants = [["--schedule", "unfused", *self.cuts()], ["--schedule", "tile"], self.random_plan()]
+        variants.append(["--fuse-stages", self.random.randint(2, 3), *self.cuts()])
+        faults = []
+        for options in variants:
+            found = self.outcome("--backend", self.backend, *options, under=self.under)
+            if found.get("status") == 2 and "cannot run as asked" in found["message"] and "unfused" not in options:
+                continue
+            if found != expected:
+                differing = found.get("message") or [key for key in expected if found[key] != expected[key]]
+                faults.append(f"{' '.join(map(str, options))}: {differing}")
+        return faults
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, kind in [("stpipe", Path), ("backend", str), ("first", int), ("end", int)]:
+        parser.add_argument(name, type=kind)
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--scale", type=int, default=1)
+    parser.add_argument("--under", type=shlex.split, default=[])
+    arguments = parser.parse_args()
+
+    def check(seed):
+        with tempfile.TemporaryDirectory() as folder:
+            comparison = Comparison(
+                arguments.stpipe.resolve(), arguments.backend, seed, folder, arguments.scale, arguments.under
+            )
+            faults = comparison.faults()
+        for fault in faults:
+            print(f"seed {seed}: {fault[:1500]}", flush=True)
+        return not faults
+
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        passed = list(pool.map(check, range(arguments.first, arguments.end)))
+    print(f"{sum(passed)} passed, {len(passed) - sum(passed)} failed")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,85 @@
+"""What all tests share. STPIPE names the command under test."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from random_pipeline import render_pipeline
+
+TOP = Path(__file__).resolve().parent.parent
+STPIPE = Path(os.environ.get("STPIPE", TOP / "build" / "stpipe")).resolve()
+
+
+class Runner:
+    """Runs the command in a test's own folder. A pipeline is a path, its text, or a dict of settings."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def path(self, pipeline):
+        if isinstance(pipeline, Path):
+            return pipeline
+        path = self.folder / "test.cfg"
+        path.write_text(render_pipeline(pipeline) if isinstance(pipeline, dict) else pipeline)
+        return path
+
+    def command(self, *words, status=0, env=None, stpipe=STPIPE):
+        words = [stpipe, *map(str, words)]
+        env = os.environ | {name: str(value) for name, value in (env or {}).items()}
+        run = subprocess.run(
+            words, cwd=self.folder, env=env, capture_output=True, text=True, errors="replace", timeout=300, check=False
+        )
+        assert run.returncode == status, run.stderr
+        return run
+
+    def json(self, name, pipeline, *options, backend="cpu", **keywords):
+        return json.loads(
+            self.command(name, self.path(pipeline), "--json", "--backend", backend, *options, **keywords).stdout
+        )
+
+    def run(self, pipeline, *options, backend="reference", **keywords):
+        """The report, with the monitors and the saved fields as further entries."""
+        report = self.json("run", pipeline, "--save", "saved", *options, backend=backend, **keywords)
+        return report | report["monitors"] | {path.stem: np.load(path) for path in (self.folder / "saved").iterdir()}
+
+    def error(self, pipeline, *options, status=2, backend="reference", name="run", **keywords):
+        return self.command(name, self.path(pipeline), "--backend", backend, *options, status=status, **keywords).stderr
+
+
+@pytest.fixture
+def stpipe(tmp_path):
+    return Runner(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["STPIPE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def devices():
+    return json.loads(subprocess.check_output([STPIPE, "devices", "--json"]))
+
+
+@pytest.fixture
+def backend(request, devices):
+    """For tests that are parametrised with indirect=["backend"]."""
+    if not devices[request.param]["available"]:
+        pytest.skip(f"{request.param}: {devices[request.param]['detail']}")
+    return request.param
+
+
+def on_backends(*names):
+    return pytest.mark.parametrize("backend", names, indirect=True)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, broken, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+        )
+        print(f"{passed} passed, {failed + broken} failed, {skipped} skipped")

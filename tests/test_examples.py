@@ -1,0 +1,100 @@
+"""Each example against an exact solution, a published value or a conservation law."""
+
+import h5py
+import numpy as np
+import pytest
+from conftest import TOP
+from scipy.integrate import quad
+
+
+@pytest.fixture
+def example(stpipe):
+    def run(name, *settings):
+        return stpipe.run(
+            TOP / "examples" / f"{name}.cfg",
+            *(word for setting in settings for word in ("--set", setting)),
+            backend="cpu",
+        )
+
+    return run
+
+
+def test_rk4_diffusion(example, tmp_path):
+    example("rk4-diffusion")
+    with h5py.File(tmp_path / "diffusion.h5") as file:
+        t, y, x = np.meshgrid(file["time"], file["y"], file["x"], indexing="ij", sparse=True)
+        np.testing.assert_allclose(file["time"], np.arange(6) / 100)
+        assert (
+            np.abs(file["u"] - np.sin(2 * np.pi * x) * np.sin(2 * np.pi * y) * np.exp(-0.08 * np.pi**2 * t)).max()
+            < 2e-7
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "bound"), [("rk4-by-hand", 1e-6), ("diffusion-1d", 3e-6), ("diffusion-3d", 1e-6), ("mhd", 2e-6)]
+)
+def test_exact_solution(example, name, bound):
+    assert 0 < example(name)["error"] < bound
+
+
+def test_gray_scott(example):
+    assert example("gray-scott", "time.end=3000")["covered"] > 10 * example("gray-scott", "time.end=0")["covered"]
+    closed = ["parameters.feed=0", "parameters.kill=0"]
+    assert example("gray-scott", *closed, "time.end=300")["total"] == pytest.approx(
+        example("gray-scott", "time.end=0")["total"], abs=1e-14
+    )
+
+
+def test_brusselator_in_both_forms(example):
+    grid, flat = example("brusselator"), example("brusselator-flat")
+    assert grid["balance"] == pytest.approx(4.5, abs=1e-12)
+    np.testing.assert_allclose(flat["w"].reshape(32, 32, 2), np.dstack([grid["u"], grid["v"]]), atol=2e-5)
+
+
+def test_lorenz96(example):
+    found = example("lorenz96")
+    assert (found["average"], found["spread"]) == pytest.approx((2.3, 3.6), abs=0.1)
+
+
+def test_cahn_hilliard(example):
+    start, middle, end = (example("cahn-hilliard", f"time.end={end}") for end in (0, 25, 100))
+    assert end["mass"] == pytest.approx(start["mass"], abs=1e-13)
+    assert start["energy"] > middle["energy"] > end["energy"]
+    assert np.abs(end["c"]).max() == pytest.approx(1, abs=0.1)
+
+
+def test_sod(example):
+    found = example("sod")
+    assert (found["pressure"], found["speed"]) == pytest.approx((0.30313, 0.92745), abs=2e-3)
+    assert found["mass"] == pytest.approx(0.5625, abs=1e-12)
+
+
+def test_kelvin_helmholtz(example):
+    start, end = (example("kelvin-helmholtz", "grid.points=[64,64]", f"time.end={end}") for end in (0, 2))
+    for conserved in ("mass", "momentum", "energy"):
+        assert end[conserved] == pytest.approx(start[conserved], abs=1e-12)
+    assert end["across"] > 5 * start["across"]
+
+
+def test_shallow_water(example):
+    found = example("shallow-water")
+    assert found["volume"] == pytest.approx(2e7, rel=1e-14)
+    assert found["miss"] < 2e-3
+    assert example("shallow-water", "time.end=period/2")["miss"] == pytest.approx(2, abs=0.01)
+
+
+def test_acoustics(example):
+    def ricker(t):
+        return (1 - 2 * (5 * np.pi * (t - 0.3)) ** 2) * np.exp(-((5 * np.pi * (t - 0.3)) ** 2))
+
+    early = example("acoustics", "time.end=0.82")
+    exact = quad(lambda angle: ricker(0.82 - 0.5 * np.cosh(angle)), 0, np.arccosh(0.82 / 0.5))[0] / (2 * np.pi)
+    assert early["receiver"] == pytest.approx(exact, rel=2e-3)
+    assert example("acoustics")["level"] < 0.03 * early["level"]
+
+
+def test_taylor_green(example):
+    start, end = (example("taylor-green", "grid.points=[24,24,24]", f"time.end={end}") for end in (0, 0.25))
+    assert start["kinetic"] == pytest.approx(1 / 8, rel=2e-3)
+    assert (start["kinetic"] - end["kinetic"]) / 0.25 == pytest.approx(0.75 / 100, rel=0.03)
+    assert (end["mass"], end["energy"]) == pytest.approx((start["mass"], start["energy"]), rel=1e-13)

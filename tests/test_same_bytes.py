@@ -1,0 +1,123 @@
+"""Every way of cutting the work gives the reference interpreter's bytes."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from compare import Comparison
+from conftest import STPIPE, TOP, on_backends
+
+FUNCTIONS = "cbrt exp log log10 sin cos tan asin acos atan sinh cosh tanh erf erfc"
+
+
+@on_backends("cpu", "cuda")
+@pytest.mark.parametrize("seed", range(40))
+def test_random_pipeline(tmp_path, seed, backend):
+    assert Comparison(STPIPE, backend, seed, tmp_path).faults() == []
+
+
+@pytest.mark.parametrize("seed", range(40, 54))
+def test_random_pipeline_with_gpu_kernels(tmp_path, seed):
+    assert Comparison(STPIPE, "emulator", seed, tmp_path).faults() == []
+
+
+@pytest.fixture
+def sanitized(monkeypatch):
+    if "STPIPE_SANITIZED" not in os.environ:
+        pytest.skip("STPIPE_SANITIZED does not name a build with ASan and UBSan")
+    monkeypatch.setenv("STPIPE_CFLAGS", "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all")
+    monkeypatch.setenv("HWLOC_PLUGINS_PATH", "")  # hwloc's plugins leak, and are unloaded before they can be named
+    return Path(os.environ["STPIPE_SANITIZED"]).resolve()
+
+
+@pytest.mark.parametrize("seed", range(60, 66))
+def test_random_pipeline_under_sanitizers(tmp_path, sanitized, seed):
+    assert Comparison(sanitized, "cpu", seed, tmp_path).faults() == []
+
+
+@pytest.mark.parametrize("case", sorted((TOP / "tests" / "cases" / "input").glob("*.cfg")), ids=lambda case: case.stem)
+def test_failures_unwind_cleanly_under_sanitizers(stpipe, sanitized, case):
+    text = case.read_text(encoding="utf-8")
+    status = 2 if "expect exit 2" in text else 3 if "expect exit 3" in text else 0
+    assert "Sanitizer" not in stpipe.error(case, status=status, backend="cpu", stpipe=sanitized)
+
+
+@on_backends("cpu", "cuda")
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_maths_functions_do_not_depend_on_the_plan(stpipe, precision, backend):
+    terms = " + ".join([*(f"{name}(w)" for name in FUNCTIONS.split()), "pow(w, u)", "atan2(w, u)", "hypot(w, u)"])
+    pipeline = {
+        "precision": precision,
+        "grid": {"points": [83, 21]},
+        "tasks": {"w": "0.5 + 0.3*sin(u[1, 0] + u[-1, 1])"},
+        "fields": {"u": {"initial": "0.5 + random()", "rate": f"laplace(u) + {terms}", "boundary": "neumann(0.1)"}},
+        "time": {"method": "heun", "dt": 0.01, "steps": 4},
+    }
+    unfused = stpipe.run(pipeline, "--schedule", "unfused", backend=backend)["u"]
+    assert stpipe.run(pipeline, "--fuse-steps", 2, "--blocks", 3, backend=backend)["u"].tobytes() == unfused.tobytes()
+    np.testing.assert_allclose(unfused, stpipe.run(pipeline)["u"], rtol=50 * np.finfo(unfused.dtype).eps)
+
+
+@on_backends("cpu", "emulator", "cuda")
+def test_adaptive_run_takes_the_same_steps(stpipe, backend):
+    shorter = [
+        TOP / "examples" / "brusselator.cfg",
+        "--set",
+        "time.end=0.3",
+        "--set",
+        "time.dt=1",
+        "--set",
+        "time.method=bs32",
+        "--set",
+        "time.rtol=1e-5",
+    ]
+    expected = stpipe.run(*shorter)
+    assert expected["rejected"] > 0
+    for options in (["--schedule", "unfused", "--blocks", 5], ["--fuse-steps", 1], ["--fuse-stages", 2, "--blocks", 2]):
+        found = stpipe.run(*shorter, *options, backend=backend)
+        assert (found["steps"], found["rejected"]) == (expected["steps"], expected["rejected"])
+        assert found["u"].tobytes() == expected["u"].tobytes()
+
+
+@on_backends("cpu", "emulator", "cuda")
+@pytest.mark.parametrize("depth", [2, 3])
+def test_fused_steps_respect_walls_outputs_and_a_short_last_step(stpipe, depth, backend):
+    pipeline = {
+        "grid": {"points": [70, 19], "location": "vertex"},
+        "fields": {
+            "u": {
+                "initial": "random()",
+                "rate": "laplace(u) + t",
+                "boundary": {"x": "dirichlet(cos(t))", "y": "robin(1, 2, t)"},
+            }
+        },
+        "time": {"method": "heun", "dt": 0.1, "end": 1.57},
+        "output": {"every": 0.73},
+    }
+    expected, found = stpipe.run(pipeline), stpipe.run(pipeline, "--fuse-steps", depth, backend=backend)
+    assert f"of {depth} steps in 1 group" in found["plan"]
+    assert found["steps"] == expected["steps"] == 18
+    assert found["u"].tobytes() == expected["u"].tobytes()
+
+
+@on_backends("cpu", "emulator", "cuda")
+@pytest.mark.parametrize("rule", ["clamp", "neumann(0.1)"])
+def test_distant_reads(stpipe, rule, backend):
+    options = [
+        "--set",
+        "grid.points=5003",
+        "--set",
+        "parameters.d=130",
+        "--set",
+        "time.steps=2",
+        "--set",
+        f"fields.y.boundary={rule}",
+        "--set",
+        "fields.y.initial=random()/2",
+    ]
+    pipeline = TOP / "bench" / "workloads" / "flat-ode.cfg"
+    assert (
+        stpipe.run(pipeline, *options, "--fuse-steps", 1, backend=backend)["y"].tobytes()
+        == stpipe.run(pipeline, *options)["y"].tobytes()
+    )
