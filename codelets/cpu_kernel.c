@@ -87,7 +87,7 @@ static void emit_load(const struct cpu_emitter *cpu, int v) {
 static void emit_delivery(const struct cpu_emitter *cpu, int v) {
   const struct group_value *value = &cpu->group->values.at[v];
   const char *kept = "", *at[AXES] = {"first", "y", "z"};
-  for (int axis = 1; axis < cpu->emitter->domain->dimensions; axis++) {
+  for (int axis = 1; axis < LESSER(cpu->emitter->domain->dimensions, AXES); axis++) {
     const char *own = OWN_POINT[axis];
     kept = and_within(cpu->arena,
                       format(cpu->arena, "%s%s%s >= %s0 && %s <= %s1", kept, *kept ? " && " : "", own, own, own, own),

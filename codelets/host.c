@@ -76,7 +76,7 @@ static word_list command(struct arena *arena) {
 /* The compiler's size and date tell its versions apart, without the cost of running it. */
 static const char *program_stamp(struct arena *arena, const char *program) {
   struct stat status;
-  const char *folders = strchr(program, '/') || !getenv("PATH") ? "" : getenv("PATH");
+  const char *path = getenv("PATH"), *folders = path && !strchr(program, '/') ? path : "";
   for (size_t length;; folders += length + 1) {
     length = strcspn(folders, ":");
     if (!stat(format(arena, "%.*s%s%s", (int)length, folders, length ? "/" : "", program), &status))

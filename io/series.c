@@ -97,7 +97,7 @@ static hid_t create_growing(const struct series *series, const char *name, hid_t
   next_piece(box, &piece);
   file_order(series, size, 0, box, true);
   file_order(series, most, H5S_UNLIMITED, box, true);
-  file_order(series, chunk, ceil_divide(FEWEST_IN_A_CHUNK, box_volume(&piece)), &piece, true);
+  file_order(series, chunk, ceil_divide(FEWEST_IN_A_CHUNK, GREATER(box_volume(&piece), 1)), &piece, true);
   hid_t space = owned(series, series->arena, H5Screate_simple(rank, size, most)),
         options = owned(series, series->arena, H5Pcreate(H5P_DATASET_CREATE));
   checked(series, H5Pset_chunk(options, rank, chunk));

@@ -2,6 +2,7 @@
  * becomes ordinary graph nodes behind a choice by index. */
 #include "pipelines/lower.h"
 
+#include <string.h>
 #include <strings.h>
 
 enum rule_kind {
@@ -38,10 +39,11 @@ struct side {
 static struct setting *rule_setting(const struct symbol *symbol, int axis, int side) {
   struct setting *boundary = setting_find(symbol->setting, "boundary");
   if (!boundary || boundary->kind != SETTING_GROUP) return boundary;
-  static const char *const names[AXES][3] = {
-      {"x_lower", "x_upper", "x"}, {"y_lower", "y_upper", "y"}, {"z_lower", "z_upper", "z"}};
-  struct setting *own = setting_find(boundary, names[axis][side]);
-  return own ? own : setting_find(boundary, names[axis][2]);
+  char name[] = "x_lower";
+  name[0] = axis_letter(axis);
+  if (side) memcpy(name + 2, "upper", sizeof "upper");
+  struct setting *own = setting_find(boundary, name);
+  return own ? own : setting_find(boundary, (char[]){name[0], '\0'});
 }
 
 static enum rule_kind kind_of(const struct expression *rule) {

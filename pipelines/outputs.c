@@ -55,7 +55,7 @@ static void read_schedule(struct lowering *lowering, struct setting *group, stru
   if (!!every + !!steps + !!times > 1) setting_fail(group, "give only one of `every`, `every_steps` and `times`");
   if (every) read_interval(lowering, every, output);
   if (steps) output->every_steps = read_whole(lowering, steps, 1, (int64_t)1 << 53);
-  for (int i = 0; i < setting_count(times); i++) {
+  for (int i = 0; times && i < setting_count(times); i++) {
     double time = read_number(lowering, setting_item(times, i));
     const struct timing *timing = &lowering->pipeline->timing;
     if (time >= timing->start && time <= timing->end) APPEND(lowering->arena, output->times, time);

@@ -31,7 +31,7 @@ const char *read_source(struct arena *arena, const char *path, const struct plac
                                                 : NULL;
   if (cause && from)
     fail(arena->error, FAULT_INPUT, "%scannot include '%s': %s", place_prefix(arena, *from), path, cause);
-  if (cause) fail(arena->error, FAULT_INPUT, "%s: cannot read the file: %s", path, cause);
+  if (cause || !source) fail(arena->error, FAULT_INPUT, "%s: cannot read the file: %s", path, cause);
   return strncmp(source, "\xEF\xBB\xBF", 3) ? source : source + 3;
 }
 

@@ -113,7 +113,8 @@ void settings_override(struct setting *root, const char *assignment) {
   struct place place = {format(arena, "--set %s", assignment), 0};
   struct setting *group = root;
   for (const char *at = assignment;; at++) {
-    size_t length = strcspn(at, ".= ");
+    size_t length = 0;
+    while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
     const char *name = arena_string(arena, at, length);
     at += length + strspn(at + length, " ");
     if (!length || (*at != '.' && *at != '='))

@@ -49,6 +49,13 @@ int executable_arrays(const struct executable *executable) {
   return most;
 }
 
+/* Repeats overwrite the fields' arrays, and fields that start out equal share one. */
+int executable_repeats(const struct executable *executable, const struct store *store) {
+  for (int i = 0; i < executable->program->results.count && executable->most_repeats > 1; i++)
+    if (store->slots[executable->program->results.at[i].slot]->users > 1) return 1;
+  return executable->most_repeats;
+}
+
 static void evaluate_uniforms(struct executable *executable, const double *clock) {
   for (int i = 0; i < executable->changing.count; i++)
     evaluate_uniform(executable->program->graph, executable->changing.at[i], clock, executable->values);

@@ -22,6 +22,9 @@ struct executable *executable_new(struct arena *arena, const struct program *pro
 /* The most arrays that it needs besides the state's. */
 int executable_arrays(const struct executable *executable);
 
+/* The most repeats that the next run may have. */
+int executable_repeats(const struct executable *executable, const struct store *store);
+
 /* `clock` has CLOCK_ENTRIES numbers for each step of each repeat. The state stays as it was until the results are
  * committed, unless there are several repeats. */
 void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats);

@@ -9,7 +9,7 @@ static double time_runs(stpipe_solver *solver, struct executable *step, const do
   store_wait(&solver->store);
   double start = wall_seconds();
   for (int64_t run = 0; run < runs; run++) {
-    executable_run(step, &solver->store, clock, step->most_repeats);
+    executable_run(step, &solver->store, clock, executable_repeats(step, &solver->store));
     if (step->most_repeats > 1) executable_commit(step, &solver->store);
     else executable_discard(step);
   }

@@ -94,14 +94,27 @@ static void start_interpreter(stpipe_solver *solver) {
   solver->step = solver->single_step = executable_new(&solver->arena, pipeline->step, NULL);
 }
 
+/* `module` is that of the first plan for single steps, or NULL if the first choice did not need one. */
+static void load_single_step(stpipe_solver *solver, plan_list plans, struct module *module) {
+  if (!module) {
+    plans = single_step_plans(solver);
+    module = generate(solver, plans.at);
+    compile_all(solver, &module, 1);
+  }
+  solver->single_step = load_first_working(solver, &plans, module);
+}
+
+/* All is compiled at once, and before the workers start. */
 static void start_kernels(stpipe_solver *solver, bool steps) {
   const struct pipeline *pipeline = solver->pipeline;
   struct arena *arena = &solver->arena;
   LIST(struct module *) modules = {0};
   plan_list plans = steps ? choose_plans(solver) : (plan_list){0};
-  plan_list singles = steps && plan_steps(&plans.at[0]) > 1 ? single_step_plans(solver) : (plan_list){0};
-  if (plans.count) APPEND(arena, modules, generate(solver, &plans.at[0]));
-  if (singles.count) APPEND(arena, modules, generate(solver, &singles.at[0]));
+  plan_list singles = steps && plan_steps(plans.at) > 1 ? single_step_plans(solver) : (plan_list){0};
+  struct module *step = steps ? generate(solver, plans.at) : NULL,
+                *single = singles.count ? generate(solver, singles.at) : NULL;
+  if (step) APPEND(arena, modules, step);
+  if (single) APPEND(arena, modules, single);
   int first_helper = modules.count;
   for (int i = 0; i < pipeline->programs.count; i++) {
     if (is_step(pipeline, pipeline->programs.at[i])) continue;
@@ -112,17 +125,11 @@ static void start_kernels(stpipe_solver *solver, bool steps) {
   open_store(solver);
   for (int i = first_helper; i < modules.count; i++)
     APPEND(arena, solver->helpers, load_first_working(solver, &(plan_list){.count = 1}, modules.at[i]));
-  if (!steps) return;
-  solver->step = solver->single_step = load_first_working(solver, &plans, modules.at[0]);
+  if (!step) return;
+  solver->step = solver->single_step = load_first_working(solver, &plans, step);
   solver->plan = solver->step->module->plan;
   solver->candidates = plans;
-  if (solver->step->program->steps == 1) return;
-  if (!singles.count) {
-    singles = single_step_plans(solver);
-    modules.at[1] = generate(solver, &singles.at[0]);
-    compile_all(solver, &modules.at[1], 1);
-  }
-  solver->single_step = load_first_working(solver, &singles, modules.at[1]);
+  if (solver->step->program->steps > 1) load_single_step(solver, singles, single);
 }
 
 void start_device(stpipe_solver *solver, bool steps) {
@@ -148,8 +155,8 @@ void reserve_arrays(stpipe_solver *solver, const struct executable *executable) 
 
 void set_initial_state(stpipe_solver *solver) {
   const struct timing *timing = &solver->pipeline->timing;
-  solver->progress =
-      (struct progress){.now = {timing->start, timing->start}, .dt = timing->dt, .checked_at = timing->start};
+  solver->progress = (struct progress){
+      .now = {.t = timing->start, .base = timing->start}, .dt = timing->dt, .checked_at = timing->start};
   for (int slot = 0; slot < solver->store.slot_count; slot++) store_assign(&solver->store, slot, NULL);
   run_helper(solver, solver->pipeline->initial);
   check_finite(solver);

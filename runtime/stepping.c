@@ -79,7 +79,7 @@ static void take_constant_steps(stpipe_solver *solver, double stop, int64_t most
   struct moment ahead = solver->progress.now;
   int count = tick_many(solver, &ahead, stop, LESSER(most, (int64_t)step->program->steps * step->most_repeats), clock);
   if (count < step->program->steps) step = solver->single_step;
-  int repeats = LESSER(count / step->program->steps, step->most_repeats);
+  int repeats = LESSER(count / step->program->steps, executable_repeats(step, &solver->store));
   if (solver->progress.now.t + solver->progress.dt == solver->progress.now.t) collapse(solver, solver->progress.dt);
   tick_many(solver, &solver->progress.now, stop, (int64_t)repeats * step->program->steps, clock);
   executable_run(step, &solver->store, clock, repeats);

@@ -33,8 +33,8 @@ static void describe_run(struct text *text, const stpipe_solver *solver, const s
   if (plan && !device->machine.gpu) text_print(text, ", %d thread%s", device->threads, device->threads == 1 ? "" : "s");
   text_print(text, "\nplan      %s",
              plan ? plan_summary(text->arena, plan) : "none: each operation is interpreted on the whole grid");
-  text_print(text, plan && strcmp(solver->plan_origin, "model") ? " (%s)\n" : "\n%.0s",
-             plan ? solver->plan_origin : "");
+  if (plan && strcmp(solver->plan_origin, "model") != 0) text_print(text, " (%s)", solver->plan_origin);
+  text_print(text, "\n");
 }
 
 static void check(const stpipe_solver *solver, struct text *text, bool json) {

@@ -105,7 +105,8 @@ void *workers_allocate(const struct workers *workers, struct arena *arena, size_
   struct allocation *allocation = NEW(arena, struct allocation, 1);
   *allocation = (struct allocation){*workers, NULL, bytes + (size_t)3 * PAGE};
   if (workers->kind == WORKER_NONE) allocation->start = calloc(1, allocation->bytes);
-  else allocation->start = (char *)starpu_malloc_on_node_flags(workers->memory_node, allocation->bytes, 0);
+  else /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
+    allocation->start = (char *)starpu_malloc_on_node_flags(workers->memory_node, allocation->bytes, 0);
   if (!allocation->start)
     fail(arena->error, FAULT_MACHINE, "out of memory: an array of %zu bytes does not fit on the device", bytes);
   arena_defer(arena, release, allocation);

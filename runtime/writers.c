@@ -47,9 +47,10 @@ static void schedule_next(const stpipe_solver *solver, struct writer *writer) {
   for (int i = output->times.count - 1; i >= 0 && !has_reached(solver, output->times.at[i]); i--)
     writer->next_time = output->times.at[i];
   if (output->every == 0) return;
+  /* The stride grows only if the frames lie closer together than t can tell apart. */
   double frame = floor((now->t - start) / output->every);
-  for (int64_t stride = 1; has_reached(solver, start + frame * output->every); stride *= 2)
-    frame += (double)((stride + 1) / 2);
+  for (int tries = 0; has_reached(solver, start + frame * output->every); tries++)
+    frame += ldexp(1, GREATER(tries - 2, 0));
   writer->next_time = start + frame * output->every;
 }
 

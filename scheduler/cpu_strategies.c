@@ -122,7 +122,8 @@ static struct estimate estimate_tile(struct arena *arena, const struct group *gr
   if (cells[0] < 1 || cells[0] > WIDEST_TILE || cells[0] % CPU_TILE_STEP || cells[1] < 1 || cells[1] > 4096)
     return refusal("a tile is a multiple of 16 cells wide, and 1 to 4096 high");
   if (group->strategy == &row_streaming &&
-      box_size(&group->reach, 0) * (double)box_size(&group->reach, 1) * box_size(&group->reach, 2) > MOST_SCRATCH)
+      (double)box_size(&group->reach, 0) * (double)box_size(&group->reach, 1) * (double)box_size(&group->reach, 2) >
+          MOST_SCRATCH)
     return refusal("the halo is too large for a core's cache");
   struct cpu_tiling tiling = cpu_tiling_new(arena, group);
   if (tiling.bytes > MOST_SCRATCH) return refusal("the tile is too large for a core's cache");
@@ -132,7 +133,7 @@ static struct estimate estimate_tile(struct arena *arena, const struct group *gr
   struct estimate estimate = {.local_bytes = tiling.bytes, .bytes = points * size * (group->arrays - group->inputs)};
   for (int v = 0; v < group->inputs; v++) {
     double ratio = overshoot(extents, &group->values.at[v].need);
-    bool far = box_size(&group->values.at[v].need, 0) > extents[0] && !tiling.rings[v].slots;
+    bool far = (double)box_size(&group->values.at[v].need, 0) > extents[0] && !tiling.rings[v].slots;
     estimate.bytes += points * size * (far ? 1 : ratio);
     if (tiling.rings[v].slots) cycles += ratio * size / CACHE_LINE * 7;
   }

@@ -41,9 +41,7 @@ static void list_pass(struct arena *arena, struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
-    int value = group_find_value(group, tap->node);
-    group->values.at[value].read = true;
-    APPEND(arena, group->taps, (struct group_tap){p, value, tap->reach, tap->plain});
+    APPEND(arena, group->taps, (struct group_tap){p, group_find_value(group, tap->node), tap->reach, tap->plain});
   }
   group->first_product[p] = group->values.count;
   for (int i = 0; i < pass->products.count; i++) {
@@ -65,6 +63,7 @@ static void find_needs(struct group *group) {
   for (int t = group->taps.count - 1; t >= 0; t--) {
     const struct group_tap *tap = &group->taps.at[t];
     struct group_value *value = &group->values.at[tap->value];
+    value->read = true;
     value->need = box_hull(value->need, box_sum(group->need[tap->pass], tap->reach));
     if (value->pass >= 0) group->need[value->pass] = box_hull(group->need[value->pass], value->need);
     group->reach = box_hull(group->reach, value->need);

@@ -55,7 +55,7 @@ const char *group_tile(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
   if (!group->strategy->gpu)
     return format(arena, "%s %s", dimensions > 1 ? "strips of" : "tiles of",
-                  extents(arena, (int64_t[]){shape->cells[0], shape->cells[1]}, dimensions - 1));
+                  extents(arena, (int64_t[]){shape->cells[0], shape->cells[1]}, 1 + (dimensions == 3)));
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
   return format(arena, "%stiles of %s, %d threads of %d cell%s", shape->resident ? "resident " : "",
                 extents(arena, tiling.core, dimensions), tiling.threads, tiling.cells, tiling.cells > 1 ? "s" : "");

@@ -31,7 +31,7 @@ static bool is_similar(const struct group *a, const struct group *b) {
 static void keep_if_good(struct arena *arena, group_list *best, const struct group *group, int most) {
   int place = 0;
   while (place < best->count && !is_similar(&best->at[place], group)) place++;
-  if (place == most) place--;
+  if (place && place == most) place--;
   if (place == best->count) APPEND(arena, *best, *group);
   else if (best->at[place].estimate.seconds <= group->estimate.seconds) return;
   for (; place > 0 && best->at[place - 1].estimate.seconds > group->estimate.seconds; place--)
@@ -96,7 +96,7 @@ static group_list tile_passes(struct search *search, const struct stages *stages
   uint64_t key = likeness(&group);
   arena_clear(scratch);
   int known = table_get(&search->alike, &key, sizeof key);
-  if (known >= 0) return search->tiled.at[known];
+  if (known >= 0 && known < search->tiled.count) return search->tiled.at[known];
   group_list best = best_groups(search->arena, search->request, stages, first, passes, &why);
   if (!best.count) search->obstacle = why;
   if (!best.count && passes == 1) {

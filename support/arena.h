@@ -25,10 +25,11 @@ struct arena *arena_child(struct arena *parent);
 /* Releases everything. The arena can be used again. */
 void arena_clear(struct arena *arena);
 
-void *arena_make_room(struct arena *arena, void *items, int count, int *capacity, size_t size);
+void *arena_make_room(struct arena *arena, void *items, int count, int *capacity, size_t size)
+    __attribute__((returns_nonnull));
 
 #define NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof(__typeof__((array)[0]))))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
@@ -40,7 +41,7 @@ void *arena_make_room(struct arena *arena, void *items, int count, int *capacity
   }
 #define APPEND(arena, list, ...)                                                                                       \
   do {                                                                                                                 \
-    (list).at = arena_make_room(arena, (list).at, (list).count, &(list).capacity, sizeof *(list).at);                  \
+    (list).at = arena_make_room(arena, (list).at, (list).count, &(list).capacity, sizeof(__typeof__((list).at[0])));   \
     (list).at[(list).count] = (__VA_ARGS__);                                                                           \
     (list).count++;                                                                                                    \
   } while (0)

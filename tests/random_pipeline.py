@@ -151,7 +151,7 @@ class Generator:
 
     def method(self):
         if not self.chance(0.15):
-            return self.random.choice(METHODS + ["rk4", "euler"] + PAIRS[:3])
+            return self.random.choice([*METHODS, "rk4", "euler", *PAIRS[:3]])
         stages = self.random.randint(1, 4)
         weights = [self.random.randint(1, 4) for _ in range(stages)]
         rows = [[self.random.choice([0, 0.25, "1/3"]) for _ in range(row)] for row in range(stages)]

@@ -136,7 +136,23 @@ def test_correlation(stpipe, radius, rule, mode, backend):
 def test_functions(stpipe, backend):
     twins = {
         name: getattr(np, name)
-        for name in ["abs", "sign", "sqrt", "cbrt", "exp", "log", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "ceil"]
+        for name in [
+            "abs",
+            "sign",
+            "sqrt",
+            "cbrt",
+            "exp",
+            "log",
+            "log10",
+            "sin",
+            "cos",
+            "tan",
+            "sinh",
+            "cosh",
+            "tanh",
+            "floor",
+            "ceil",
+        ]
     }
     twins |= {"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "erf": special.erf, "erfc": special.erfc}
     pairs = {

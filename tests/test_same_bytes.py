@@ -121,3 +121,16 @@ def test_distant_reads(stpipe, rule, backend):
         stpipe.run(pipeline, *options, "--fuse-steps", 1, backend=backend)["y"].tobytes()
         == stpipe.run(pipeline, *options)["y"].tobytes()
     )
+
+
+@on_backends("emulator", "cuda")
+def test_resident_steps_leave_fields_that_began_equal_apart(stpipe, backend):
+    fields = {
+        "first": {"initial": "x*y"},
+        "u": {"initial": "first", "rate": "laplace(u) + t"},
+        "v": {"initial": "first", "rate": "u - v"},
+    }
+    pipeline = {"grid": {"points": [40, 12], "periodic": True}, "fields": fields, "time": {"dt": 0.1, "steps": 11}}
+    expected, found = stpipe.run(pipeline), stpipe.run(pipeline, backend=backend)
+    assert "resident" in found["plan"]
+    assert all(found[name].tobytes() == expected[name].tobytes() for name in fields)
