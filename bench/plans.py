@@ -59,6 +59,16 @@ CASES = [
 ]
 
 
+def choices(plan: Any) -> Any:
+    """What tells one plan from another."""
+    groups = (
+        [{name: value for name, value in group.items() if name != "predicted"} for group in plan["groups"]]
+        if plan
+        else None
+    )
+    return plan and [plan["steps"], plan["share"], plan["parts"], plan["reuse"], groups]
+
+
 class Bench:
     """One workload on one back end."""
 
@@ -86,19 +96,34 @@ class Bench:
         return None if run.returncode else json.loads(run.stdout)
 
     def distinct_options(self) -> list[str]:
-        plans = list(self.plans.values())
+        plans = [choices(plan) for plan in self.plans.values()]
         return [
-            options for index, (options, plan) in enumerate(self.plans.items()) if plan and plan not in plans[:index]
+            options for index, options in enumerate(self.plans) if plans[index] and plans[index] not in plans[:index]
         ]
 
-    def speed(self, options: str = "") -> float:
-        return (
-            max(float(self.ask("run", options)["cell_steps_per_second"]) for _ in range(self.arguments.repeats)) / 1e9
-        )
+    def tune(self) -> str:
+        """Moves the tuned plan out of the cache, where `auto` would find it, and returns the options that use it."""
+        kept = Path(self.ask("tune", f"--budget {self.arguments.budget}")["file"])
+        moved = kept.rename(kept.with_suffix(".plan"))
+        self.plans[f"--plan {moved}"] = json.loads(moved.read_text())
+        return f"--plan {moved}"
+
+    def speeds(self) -> dict[str, float]:
+        """Plans take turns, so that a busy spell of the machine does not fall on one alone."""
+        distinct = self.distinct_options()
+        runs = [
+            (choices(self.plans[options]), self.ask("run", options)["cell_steps_per_second"] / 1e9)
+            for options in distinct * self.arguments.repeats
+        ]
+        return {
+            options: max(speed for same, speed in runs if same == choices(plan))
+            for options, plan in self.plans.items()
+            if plan
+        }
 
     def row(self) -> str:
-        timed = [(self.plans[options], self.speed(options)) for options in self.distinct_options()]
-        speeds = {options: speed for options, plan in self.plans.items() for same, speed in timed if same == plan}
+        tuned = self.tune() if self.arguments.budget else None
+        speeds = self.speeds()
         best = max(speeds[options] for options in FORCED if options in speeds)
         predicted = self.plans[""]["predicted"]["cell_steps_per_second"] / 1e9
         numbers = [speeds[FORCED[0]], speeds.get("--fuse-steps 1"), best, predicted, speeds[""]]
@@ -107,10 +132,7 @@ class Bench:
             *("" if number is None else f"{number:.4g}" for number in numbers),
             f"{speeds[''] / best:.2f}",
         ]
-        if self.arguments.budget:
-            self.ask("tune", f"--budget {self.arguments.budget}")
-            tuned = self.speed()
-            cells += [f"{tuned:.4g}", f"{tuned / best:.2f}"]
+        cells += [f"{speeds[tuned]:.4g}", f"{speeds[tuned] / best:.2f}"] if tuned else []
         return f"| {' | '.join(cells)} |"
 
 

@@ -29,12 +29,31 @@ static const char *ring_element(const struct cpu_emitter *cpu, int value, const 
   return format(cpu->arena, "v%d[%s(%s - x0)]", value, index.chars, at[0]);
 }
 
+/* Which of a pass's taps is the first on the row at an offset. */
+static int first_tap_on_row(const struct pass *pass, const int64_t offset[AXES]) {
+  int t = 0;
+  while (pass->taps.at[t].reach.lo[1] != offset[1] || pass->taps.at[t].reach.lo[2] != offset[2]) t++;
+  return t;
+}
+
+/* A sweep finds its rows before the vector loop, where a test for the wrap would keep it scalar. */
+static void emit_row_offsets(const struct cpu_emitter *cpu, const struct pass *pass) {
+  for (int t = 0; t < pass->taps.count && pass->taps.at[t].plain; t++) {
+    const int64_t *offset = pass->taps.at[t].reach.lo;
+    const char *at[AXES] = {"0", plus(cpu->arena, "y", offset[1]), plus(cpu->arena, "z", offset[2])};
+    if (first_tap_on_row(pass, offset) == t)
+      text_line(cpu->text, "const idx row%d = %s;", t, array_offset(cpu->emitter, at, ~1));
+  }
+}
+
 static const char *read_value(const struct site *site, int value, const struct instruction *read,
                               const char *const at[AXES]) {
-  (void)read;
   const struct cpu_emitter *cpu = site->context;
   if (cpu->tiling.rings[value].slots) return ring_element(cpu, value, at);
-  return format(cpu->arena, "a%d[%s]", value, array_offset(cpu->emitter, at, site->guards ? ~0 : ~1));
+  if (site->guards || read->op == OP_CORRELATE)
+    return format(cpu->arena, "a%d[%s]", value, array_offset(cpu->emitter, at, site->guards ? ~0 : ~1));
+  return format(cpu->arena, "a%d[row%d + %s]", value,
+                first_tap_on_row(&cpu->group->passes[site->pass], read->view.offset), at[0]);
 }
 
 static void emit_point(struct cpu_emitter *cpu, int pass, bool guarded) {
@@ -125,6 +144,7 @@ static void emit_row(struct cpu_emitter *cpu, int p) {
   text_line(cpu->text, "const idx plain_hi = %s;",
             *plain_row ? format(cpu->arena, "%s ? %s : plain_lo - 1", plain_row, plain_hi) : plain_hi);
   if (!box_is_empty(&interior)) {
+    if (cpu->group->strategy == &cpu_sweep) emit_row_offsets(cpu, pass);
     text_line(cpu->text, "const idx start = plain_lo & -ST_STEP, length = plain_hi < plain_lo ? 0 : (plain_hi - start "
                          "+ ST_STEP) & -ST_STEP;");
     text_line(cpu->text, "ST_SIMD for (idx x = start; x < start + length; x++) {");

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { VARIANTS = 8, FINALISTS = 3, DEFAULT_BUDGET = 60 };
+enum { VARIANTS = 8, FINALISTS = 3, MOST_FINAL_ROUNDS = 6, DEFAULT_BUDGET = 60 };
 
 struct trial {
   struct plan plan;
@@ -100,20 +100,35 @@ static void rank_trials(struct tuner *tuner) {
 }
 
 static void refine(struct tuner *tuner) {
-  for (int before = 0; before < tuner->trials.count && elapsed(tuner) < 0.9 * tuner->budget;) {
+  for (int before = 0; before < tuner->trials.count && elapsed(tuner) < 0.75 * tuner->budget;) {
     before = tuner->trials.count;
     rank_trials(tuner);
     plan_list nearby = {0};
     for (int i = 0; i < LESSER(tuner->trials.count, FINALISTS); i++)
       plan_add_neighbours(tuner->arena, &tuner->request, &tuner->trials.at[i].plan, &nearby);
-    try_plans(tuner, &nearby, 0.9);
+    try_plans(tuner, &nearby, 0.75);
   }
-  /* One short timing may be lucky, so the best few are timed again. */
+}
+
+/* One timing may be lucky, so the best few are timed again, in turns, and only those timings count. The model's
+ * choice is among them, and stays unless another is clearly better. */
+static void hold_final(struct tuner *tuner, const struct executable *untuned) {
+  const double clearly = 1.03;
+  struct trial *trials = tuner->trials.at;
   rank_trials(tuner);
-  int finalists = LESSER(tuner->trials.count, FINALISTS);
-  for (int i = 0; i < finalists && elapsed(tuner) < tuner->budget; i++)
-    measure(tuner, &tuner->trials.at[i], 2 * tuner->duration);
-  qsort(tuner->trials.at, finalists, sizeof(struct trial), compare_scores);
+  int finalists = LESSER(tuner->trials.count, FINALISTS + 1), place = 0;
+  while (trials[place].executable != untuned) place++;
+  struct trial moved = trials[place];
+  memmove(trials + 1, trials, place * sizeof *trials);
+  trials[0] = moved;
+  for (int round = 0; round < MOST_FINAL_ROUNDS && (round < 2 || elapsed(tuner) < tuner->budget); round++)
+    for (int i = 0; i < finalists; i++) {
+      struct trial again = trials[i];
+      measure(tuner, &again, tuner->duration);
+      again.score *= i ? clearly : 1;
+      if (!round || again.score < trials[i].score) trials[i] = again;
+    }
+  qsort(trials, finalists, sizeof *trials, compare_scores);
 }
 
 static void print_trial(struct text *text, const struct trial *trial) {
@@ -177,9 +192,12 @@ void tune(stpipe_solver *solver, struct text *report, bool json) {
   set_initial_state(solver);
   plan_list plans = plan_search(arena, &tuner.request);
   qsort(plans.at, plans.count, sizeof(struct plan), compare_promise);
-  try_plans(&tuner, &plans, 0.6);
+  try_plans(&tuner, &plans, 0.5);
   if (!tuner.trials.count) fail(&solver->error, FAULT_MACHINE, "no candidate could be run");
-  struct trial untuned = tuner.trials.at[0];
+  const struct executable *models_choice = tuner.trials.at[0].executable;
   refine(&tuner);
-  print_report(&tuner, report, json, &untuned, remember(&tuner));
+  hold_final(&tuner, models_choice);
+  const struct trial *untuned = tuner.trials.at;
+  while (untuned->executable != models_choice) untuned++;
+  print_report(&tuner, report, json, untuned, remember(&tuner));
 }

@@ -21,6 +21,7 @@ static const struct {
   double strided, reduction, guards;   /* surcharges: a patch wider than a load, a reduction, a wall's tests */
   double spilling, shuffling, register_prefetch;
   double standing; /* a tile that does not march cannot load while it computes */
+  double alone;    /* with one pass there is little to gain over a sweep, and the sweep is the surer guess */
   double move, grid_barrier_seconds;
 } fitted = {.halo_traffic = 0.06,
             .memory = 0.8,
@@ -34,6 +35,7 @@ static const struct {
             .shuffling = 0.08,
             .register_prefetch = 0.27,
             .move = 5.8,
+            .alone = 0.08,
             .standing = 0.6,
             .grid_barrier_seconds = 2.75e-6};
 
@@ -107,7 +109,8 @@ static int estimate_registers(const struct group *group, const struct gpu_tiling
   }
   /* The compiler hides a few intermediate results among the patches, but not many. */
   int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
-  int guards = has_walls(group) ? 12 + (tiling->flow.axis ? taps * tiling->cells / 7 : 0) : 0;
+  int tests = tiling->flow.axis ? taps * tiling->cells / 7 + GREATER(taps - 16, 0) * tiling->cells / 3 : 0;
+  int guards = has_walls(group) ? 12 + tests : 0;
   return BASE_REGISTERS + 10 * group->tallies + guards + 2 * tiling->cells / tiling->vector +
          values * group_element_size(group) / 4;
 }
@@ -166,6 +169,7 @@ static double surcharge(const struct group *group, const struct machine *machine
   double budget = gpu_register_budget(machine, tiling->group_threads, group->shape.occupancy),
          factor = 1 + fitted.spilling * fmax(registers / budget - 1, 0);
   if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
+  if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
   if (tiling->flow.axis < 0 && tiling->inbox && !fits_in_cache(group, machine)) factor *= 1 + fitted.standing;
   return tiling->flow.axis < 0 || group->shape.inbox ? factor
                                                      : factor * (1 + fitted.register_prefetch / group->shape.prefetch);

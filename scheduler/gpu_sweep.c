@@ -2,6 +2,7 @@
 #include "scheduler/gpu_tiling.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static int estimate_registers(const struct group *group) {
   const struct pass *pass = group->passes;
@@ -51,7 +52,8 @@ static double footprint(const struct group *group, const struct gpu_tiling *tili
     double ratio = 1, taps = 0;
     for (int axis = 0; axis < AXES; axis++)
       ratio += (double)(box_size(&group->values.at[v].need, axis) - 1) * (axis ? 1 : 2) / (double)tiling->span[axis];
-    for (int t = 0; t < group->taps.count; t++) taps += group->taps.at[t].value == v && group->taps.at[t].plain;
+    for (int t = 0; t < group->taps.count; t++)
+      taps += group->taps.at[t].value == v && group->taps.at[t].plain && llabs(group->taps.at[t].reach.lo[0]) != 1;
     total += group->passes->loop ? ratio : fmin(ratio, taps);
   }
   return total;
@@ -80,7 +82,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group, 
   double in_flight = (double)tiling.threads * group->shape.occupancy;
   struct demand demands[] = {
       {"memory", memory_seconds(group, machine, estimate.bytes)},
-      {"the last cache", points * size * footprint(group, &tiling) / machine->cache_bandwidth},
+      {"the last cache", 0.6 * points * size * footprint(group, &tiling) / machine->cache_bandwidth},
       {"arithmetic", fmax(arithmetic_seconds(group, machine, covered * group->cost),
                           cycle * (group->cost + 2 * loads + 40.0 / tiling.cells) / 128)},
       {"loads", cycle * (loads * size / 4 + spilled) / 32},
