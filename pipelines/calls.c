@@ -11,6 +11,7 @@ struct part call_scalar(const struct call *call, int index) {
 }
 
 void expect_neighbours(const struct scope *scope, const struct expression *at) {
+  scope->lowering->moved = true;
   if (!scope->state) expression_fail(at, "a constant belongs here");
   if (scope->wall)
     expression_fail(at, "boundary data may use fields only as they are, with no shift, operator or reduction");
@@ -151,7 +152,7 @@ static struct value call_user_function(const struct scope *scope, const struct e
         (struct binding){function->args.at[i]->name, lower_expression(scope, at->args.at[i]), inner.arguments};
     inner.arguments = &bindings[i];
   }
-  enter_definition(lowering, definition, scope->wall ? scope->wall->layer : LAYERS);
+  enter_definition(lowering, definition, scope->wall ? scope->wall->layer : LAYERS + scope->ghostless);
   struct value value = lower_expression(&inner, function->args.at[count]);
   leave_definition(lowering);
   return value;

@@ -28,6 +28,7 @@ struct symbol {
   struct setting *setting;
   int index;
   bool known;
+  bool moves;         /* a task that uses other points */
   struct value value; /* of a parameter; of a field, its initial value, which gives its shape */
   int slot;           /* of a field's first component */
 };
@@ -63,6 +64,7 @@ struct scope {
   int time;
   const struct binding *arguments;
   const struct wall_scope *wall;
+  bool ghostless; /* fields are taken without their ghosts, which is right only if nothing is shifted */
 };
 
 /* What an OP_WALL node stands for. */
@@ -90,6 +92,7 @@ struct lowering {
   int lower[AXES], upper[AXES], spacing[AXES];
   int64_t points[AXES], seed, work;
   int order, depth;
+  bool moved; /* since it was last cleared, an expression has used other points */
   bool points_known, corners_known, staggered;
 };
 

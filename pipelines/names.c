@@ -81,7 +81,7 @@ struct value symbol_value(const struct scope *scope, struct symbol *symbol) {
   if (scope->wall && (symbol->kind == SYMBOL_FIELD || symbol == scope->wall->owner))
     return value_at_wall(scope, symbol);
   if (symbol->kind == SYMBOL_TASK) return task_value(scope, symbol);
-  return field_layer(scope->lowering, scope->state, symbol, LAYER_EXTENDED);
+  return field_layer(scope->lowering, scope->state, symbol, scope->ghostless ? LAYER_PINNED : LAYER_EXTENDED);
 }
 
 static void expect_changing(const struct scope *scope, const struct expression *name) {

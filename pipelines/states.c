@@ -36,17 +36,29 @@ struct scope state_scope(struct lowering *lowering, struct state *state) {
   return (struct scope){.lowering = lowering, .state = state, .time = state->time};
 }
 
+/* One field may start from another whose boundary data use the first. That is a cycle only if the ghosts are read, so
+ * they are left out unless the expression turns out to need them. */
+static struct value lower_initial(struct lowering *lowering, struct state *state, struct setting *initial) {
+  struct scope scope = state_scope(lowering, state);
+  struct value value = {0};
+  bool outer_moved = lowering->moved;
+  lowering->moved = false;
+  for (int round = 0; round <= lowering->moved; round++) {
+    scope.ghostless = round == 0;
+    enter_definition(lowering, initial, 0);
+    value = lower_setting(&scope, initial);
+    leave_definition(lowering);
+  }
+  lowering->moved = outer_moved;
+  return value;
+}
+
 static struct value initial_value(struct lowering *lowering, struct state *state, struct symbol *field) {
   struct setting *initial = setting_find(field->setting, "initial");
   struct value value = node_value(build_constant(lowering->graph, 0));
   if (initial && initial->kind == SETTING_GROUP)
     setting_fail(initial, "this version takes initial values from expressions, not from files");
-  if (initial) {
-    struct scope scope = state_scope(lowering, state);
-    enter_definition(lowering, initial, 0);
-    value = lower_setting(&scope, initial);
-    leave_definition(lowering);
-  }
+  if (initial) value = lower_initial(lowering, state, initial);
   for (int c = 0; c < value.count; c++) {
     int location = declared_location(lowering, field, c, value.count);
     struct part *part = &value.parts[c];
@@ -122,7 +134,7 @@ static struct value with_boundary(const struct scope *scope, struct symbol *task
   struct scope walls = *scope;
   struct setting *time = setting_find(task->setting, "time");
   if (time) walls.time = lower_uniform(scope, time);
-  for (int layer = LAYER_RAW + 1; layer < LAYERS; layer++) {
+  for (int layer = LAYER_RAW + 1; layer <= (scope->ghostless ? LAYER_PINNED : LAYER_EXTENDED); layer++) {
     value = add_layer(&walls, task, like, value, layer);
     if (layer == LAYER_PINNED) name_value(scope->lowering, scope->state, task, value, true);
   }
@@ -131,15 +143,21 @@ static struct value with_boundary(const struct scope *scope, struct symbol *task
 
 struct value task_value(const struct scope *scope, struct symbol *task) {
   struct lowering *lowering = scope->lowering;
-  struct value *known = &scope->state->layers[task->index][LAYER_EXTENDED];
+  struct value *known = &scope->state->layers[task->index][scope->ghostless ? LAYER_PINNED : LAYER_EXTENDED];
+  lowering->moved |= task->moves;
   if (known->count && !scope->wall) return *known;
   struct setting *definition =
       task->setting->kind == SETTING_GROUP ? setting_require(task->setting, "value") : task->setting;
   struct scope inner = state_scope(lowering, scope->state);
   inner.wall = scope->wall;
+  inner.ghostless = scope->ghostless;
   if (scope->wall) inner.time = scope->time;
-  enter_definition(lowering, task->setting, scope->wall ? scope->wall->layer : LAYERS);
+  enter_definition(lowering, task->setting, scope->wall ? scope->wall->layer : LAYERS + scope->ghostless);
+  bool outer_moved = lowering->moved;
+  lowering->moved = false;
   struct value value = lower_setting(&inner, definition);
+  task->moves = lowering->moved;
+  lowering->moved |= outer_moved;
   if (!scope->wall) {
     struct symbol *like = rules_of(lowering, task);
     value = place_task(&inner, task, like, value, first_expression(definition));

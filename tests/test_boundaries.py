@@ -129,3 +129,14 @@ def test_staggered_locations(stpipe):
     assert found["moved"].tolist() == [[5] * 4, [15] * 4]
     assert found["back"].tolist() == [[2, 6, 10]] * 2
     assert found["total"] == 9
+
+
+def test_a_field_may_start_from_one_whose_boundary_uses_it(stpipe):
+    fields = {
+        "u": {"initial": "twice"},
+        "v": {"initial": "x", "boundary": "constant(u)"},
+        "seen": {"initial": "beyond"},
+    }
+    tasks = {"twice": "2*v", "beyond": "v[1]"}
+    found = stpipe.run({"grid": {"points": 2}, "tasks": tasks, "fields": fields, "time": {"steps": 0}})
+    assert list(found["seen"]) == [1.5, 3]
