@@ -46,7 +46,7 @@ CLEANFILES = texts.c
 lib_LTLIBRARIES = libstpipe.la
 libstpipe_la_SOURCES =
 libstpipe_la_LIBADD = libcore.la
-libstpipe_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^stpipe_'
+libstpipe_la_LDFLAGS = $(RUN_PATHS) -version-info 0:0:0 -export-symbols-regex '^stpipe_'
 include_HEADERS = include/stpipe.h
 
 pkgconfigdir = $(libdir)/pkgconfig
@@ -56,6 +56,7 @@ pkgconfig_DATA = stpipe.pc
 bin_PROGRAMS = stpipe
 stpipe_SOURCES = cli/arguments.c cli/arguments.h cli/main.c
 stpipe_LDADD = libcore.la
+stpipe_LDFLAGS = $(RUN_PATHS)
 
 print-flags:
 	@echo $(AM_CPPFLAGS) $(AM_CFLAGS)

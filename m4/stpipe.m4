@@ -1,10 +1,10 @@
-# STPIPE_STARPU: finds StarPU, and records its folder in the binaries, since it often lies in a private prefix.
+# STPIPE_STARPU: finds StarPU, and has libtool record its folder in the binaries, since it often lies in a private prefix.
 AC_DEFUN([STPIPE_STARPU], [
   PKG_CHECK_EXISTS([starpu-1.4], [starpu_module=starpu-1.4], [starpu_module=starpu-1.3])
   PKG_CHECK_MODULES([STARPU], [$starpu_module], [],
     [AC_MSG_ERROR([StarPU 1.3 or 1.4 is needed: run scripts/build-starpu, or set PKG_CONFIG_PATH])])
   STARPU_CFLAGS=`echo " $STARPU_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -DSTARPU_OPENCL_DATADIR=[[^ ]]*//'`
-  STARPU_LIBS="$STARPU_LIBS -Wl,-rpath,`$PKG_CONFIG --variable=libdir $starpu_module`"
+  AC_SUBST([RUN_PATHS], ["-R`$PKG_CONFIG --variable=libdir $starpu_module`"])
 ])
 
 # STPIPE_CUDA: the CUDA back end needs the toolkit, and a StarPU that was built with it.
@@ -30,7 +30,8 @@ AC_DEFUN([STPIPE_CUDA], [
   AS_IF([test "$cuda_summary" != no], [
     AS_IF([test -d "$cuda/lib64"], [cuda_libdir=$cuda/lib64], [cuda_libdir=$cuda/lib])
     AC_SUBST([CUDA_CFLAGS], ["-isystem $cuda/include"])
-    AC_SUBST([CUDA_LIBS], ["-L$cuda_libdir -Wl,-rpath,$cuda_libdir -lcudart"])
+    AC_SUBST([CUDA_LIBS], ["-L$cuda_libdir -lcudart"])
+    RUN_PATHS="$RUN_PATHS -R$cuda_libdir"
     AC_DEFINE([HAVE_CUDA], [1], [Whether the CUDA back end is built.])
     AC_DEFINE_UNQUOTED([CUDA_LIBDIR], ["$cuda_libdir"], [Where NVRTC is looked for first.])
   ], [test "$with_cuda" != no && test "$with_cuda" != check],
