@@ -151,9 +151,6 @@ static inline int domain_element_size(const struct domain *domain) { return doma
 /* The box of points at which each node is needed; it is empty for unused nodes, and whole along periodic axes. */
 struct box *program_demand(struct arena *arena, const struct program *program);
 
-/* The box that argument `arg` of a node must cover for the node to cover `box`. */
-struct box argument_demand(const struct graph *graph, const struct node *node, int arg, struct box box);
-
 /* Node `id` with replacements made beneath it, and no other change to its arithmetic. */
 int graph_rewrite(struct graph *graph, int id, struct table *replacements);
 void graph_replace(struct table *replacements, int id, int replacement);

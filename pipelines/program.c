@@ -1,7 +1,8 @@
 /* Questions about whole programs, and rewriting them. */
 #include "pipelines/graph.h"
 
-struct box argument_demand(const struct graph *graph, const struct node *node, int arg, struct box box) {
+/* The box that argument `arg` of a node must cover for the node to cover `box`. */
+static struct box argument_demand(const struct graph *graph, const struct node *node, int arg, struct box box) {
   int axis = node->axis;
   if (op_is_reduction(node->op)) return domain_box(&graph->domain, node->slot);
   if (graph->domain.periodic[axis]) return box;

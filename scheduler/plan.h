@@ -65,10 +65,9 @@ group_list best_groups(struct arena *arena, const struct request *request, const
 /* report.c */
 static inline int plan_steps(const struct plan *plan) { return plan->stages->program->steps; }
 int64_t plan_cells(const struct plan *plan);
-/* Bytes of main memory, and multiply-adds, for one cell and one step. */
-double plan_bytes(const struct plan *plan);
+/* Multiply-adds for one cell and one step. */
 double plan_flops(const struct plan *plan);
-const char *value_name(struct arena *arena, const struct graph *graph, int node);
+
 const char *plan_summary(struct arena *arena, const struct plan *plan);
 const char *group_tile(struct arena *arena, const struct group *group);
 void plan_explain(struct text *text, const struct request *request, const struct plan *plan,

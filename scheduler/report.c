@@ -22,7 +22,7 @@ static double per_cell_step(const struct plan *plan, double total) {
   return total / (double)plan_cells(plan) / plan_steps(plan);
 }
 
-double plan_bytes(const struct plan *plan) {
+static double plan_bytes(const struct plan *plan) {
   double bytes = 0;
   for (int g = 0; g < plan->groups.count; g++) bytes += plan->groups.at[g].estimate.bytes;
   return per_cell_step(plan, bytes);
@@ -38,7 +38,7 @@ static double predicted_speed(const struct plan *plan) {
   return plan->seconds > 0 ? (double)plan_cells(plan) / plan->seconds : 0;
 }
 
-const char *value_name(struct arena *arena, const struct graph *graph, int node) {
+static const char *value_name(struct arena *arena, const struct graph *graph, int node) {
   const struct node *value = node_at(graph, node);
   if (op_is_reduction(value->op)) return value->op == OP_SUM ? "a sum" : "a maximum";
   return value->name ? value->name : format(arena, "term %d", node);

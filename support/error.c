@@ -12,10 +12,8 @@ void fail(struct error *error, enum fault fault, const char *format, ...) {
   va_end(arguments);
   memcpy(error->message, message, strlen(message) + 1);
   error->fault = fault;
-  fail_again(error);
+  longjmp(*error->catcher, 1);
 }
-
-void fail_again(struct error *error) { longjmp(*error->catcher, 1); }
 
 bool attempt(struct error *error, void (*work)(void *), void *context) {
   jmp_buf here;

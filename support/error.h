@@ -18,9 +18,6 @@ struct error {
 
 _Noreturn void fail(struct error *error, enum fault fault, const char *format, ...) PRINTF_LIKE(3);
 
-/* Passes on the failure that `error` already holds. */
-_Noreturn void fail_again(struct error *error);
-
 /* Runs work(context), and returns false if it failed. */
 bool attempt(struct error *error, void (*work)(void *), void *context);
 
