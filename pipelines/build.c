@@ -52,6 +52,10 @@ static bool merge_factors(struct graph *graph, int *a, int *b) {
   return true;
 }
 
+int build_with_number(struct graph *graph, enum op op, int a, double b) {
+  return build_op(graph, op, a, build_constant(graph, b), 0);
+}
+
 int build_add(struct graph *graph, int a, int b) { return build_op(graph, OP_ADD, a, b, 0); }
 
 int build_subtract(struct graph *graph, int a, int b) { return build_op(graph, OP_SUBTRACT, a, b, 0); }
@@ -139,6 +143,11 @@ int build_array(struct graph *graph, int a) {
 
 int build_reduction(struct graph *graph, enum op op, int a, int location) {
   return graph_intern(graph, (struct node){.op = op, .args = {build_convert(graph, a, false)}, .slot = location});
+}
+
+int without_ghosts(const struct graph *graph, int id) {
+  while (node_at(graph, id)->op == OP_WALL) id = node_at(graph, id)->args[0];
+  return id;
 }
 
 void name_node(struct graph *graph, int id, const char *name, bool is_state) {

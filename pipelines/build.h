@@ -14,6 +14,7 @@ int build_field(struct graph *graph, int slot);
 int build_convert(struct graph *graph, int id, bool single);
 int build_op(struct graph *graph, enum op op, int a, int b, int c);
 
+int build_with_number(struct graph *graph, enum op op, int a, double b);
 int build_add(struct graph *graph, int a, int b);
 int build_subtract(struct graph *graph, int a, int b);
 int build_multiply(struct graph *graph, int a, int b);
@@ -38,6 +39,9 @@ int build_shift(struct graph *graph, int a, int axis, int64_t offset);
 /* A node that is an array in the fields' precision, whatever it depends on. */
 int build_array(struct graph *graph, int a);
 int build_reduction(struct graph *graph, enum op op, int a, int location);
+
+/* A field or task inside its walls. */
+int without_ghosts(const struct graph *graph, int id);
 
 void name_node(struct graph *graph, int id, const char *name, bool is_state);
 

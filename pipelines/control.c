@@ -26,10 +26,6 @@ int error_norm(struct lowering *lowering, const int *errors, const int *old, con
   return build_op(graph, OP_SQRT, build_divide(graph, total, build_constant(graph, count)), 0, 0);
 }
 
-static int apply(struct graph *graph, enum op op, int a, double b) {
-  return build_op(graph, op, a, build_constant(graph, b), 0);
-}
-
 /* Hairer, Norsett and Wanner's rule: a trial Euler step shows how fast the rates change. */
 struct program *first_step_program(struct lowering *lowering, struct tolerance tolerance) {
   struct graph *graph = lowering->graph;
@@ -42,10 +38,10 @@ struct program *first_step_program(struct lowering *lowering, struct tolerance t
   int size = error_norm(lowering, nodes, start, start, tolerance),
       speed = error_norm(lowering, rates, start, start, tolerance);
 
-  int negligible = apply(graph, OP_LESS, build_op(graph, OP_MIN, size, speed, 0), 1e-5);
+  int negligible = build_with_number(graph, OP_LESS, build_op(graph, OP_MIN, size, speed, 0), 1e-5);
   int trial = build_times(graph, 0.01, build_divide(graph, size, speed));
   trial = build_op(graph, OP_SELECT, negligible, build_constant(graph, 1e-6), trial);
-  trial = apply(graph, OP_MIN, trial, timing->end - timing->start);
+  trial = build_with_number(graph, OP_MIN, trial, timing->end - timing->start);
   for (int slot = 0; slot < slots; slot++)
     nodes[slot] = rates[slot] ? build_fma(graph, trial, rates[slot], start[slot]) : start[slot];
   int *changes =
@@ -54,8 +50,8 @@ struct program *first_step_program(struct lowering *lowering, struct tolerance t
     changes[slot] = rates[slot] ? build_subtract(graph, changes[slot], rates[slot]) : 0;
 
   int bend = build_divide(graph, error_norm(lowering, changes, start, start, tolerance), trial);
-  int accurate = apply(graph, OP_POW, build_times(graph, 100, build_op(graph, OP_MAX, speed, bend, 0)),
-                       -1.0 / (timing->error_order + 1));
+  int accurate = build_with_number(graph, OP_POW, build_times(graph, 100, build_op(graph, OP_MAX, speed, bend, 0)),
+                                   -1.0 / (timing->error_order + 1));
   return scalar_program(lowering, "first step size",
                         build_op(graph, OP_MIN, build_times(graph, 100, trial), accurate, 0));
 }

@@ -10,7 +10,7 @@ struct program *program_new(struct lowering *lowering, const char *name) {
 
 void program_add_result(struct lowering *lowering, struct program *program, int node, int slot, int location) {
   struct graph *graph = lowering->graph;
-  while (node_at(graph, node)->op == OP_WALL) node = node_at(graph, node)->args[0];
+  node = without_ghosts(graph, node);
   if (node == build_field(graph, slot)) return;
   node = build_array(graph, node);
   name_node(graph, node, NULL, true);

@@ -1,15 +1,12 @@
 /* Operators that involve the whole grid: reductions, values at a position, and point sources. */
 #include "pipelines/operators.h"
 
-static int apply(struct graph *graph, enum op op, int a, double b) {
-  return build_op(graph, op, a, build_constant(graph, b), 0);
-}
-
 /* `value` on the two end vertices of a bounded axis, and 1 elsewhere. `half` is 0 on vertices. */
 static int at_end_vertices(struct graph *graph, int axis, int half, double value) {
   if (graph->domain.periodic[axis]) return build_constant(graph, 1);
   int steps = build_add(graph, build_index(graph, axis), half);
-  int first = apply(graph, OP_EQUAL, steps, 0), last = apply(graph, OP_EQUAL, steps, (double)graph->domain.cells[axis]);
+  int first = build_with_number(graph, OP_EQUAL, steps, 0),
+      last = build_with_number(graph, OP_EQUAL, steps, (double)graph->domain.cells[axis]);
   int at_end = build_op(graph, OP_OR, first, last, 0), one = build_constant(graph, 1);
   return build_op(graph, OP_SELECT, at_end, build_constant(graph, value), one);
 }
@@ -26,7 +23,7 @@ static int integral(const struct call *call, int f, int location) {
 
 static int mean(struct graph *graph, int f, int location) {
   struct box box = domain_box(&graph->domain, location);
-  return apply(graph, OP_DIVIDE, build_reduction(graph, OP_SUM, f, location), (double)box_volume(&box));
+  return build_with_number(graph, OP_DIVIDE, build_reduction(graph, OP_SUM, f, location), (double)box_volume(&box));
 }
 
 struct value lower_reduction(const struct call *call) {
@@ -61,7 +58,7 @@ static int position_argument(const struct call *call, int index, int axis) {
 }
 
 static int clamp(struct graph *graph, int a, int highest) {
-  return apply(graph, OP_MAX, build_op(graph, OP_MIN, a, highest, 0), 0);
+  return build_with_number(graph, OP_MAX, build_op(graph, OP_MIN, a, highest, 0), 0);
 }
 
 /* Linear weights on the two points around a position, and 0 elsewhere. Between a wall and the first cell centre
@@ -78,8 +75,8 @@ static int linear_weights(struct graph *graph, int axis, int steps, int half, bo
   int fraction = build_subtract(graph, position, below), above = build_add(graph, below, one),
       index = build_index(graph, axis);
   if (graph->domain.periodic[axis]) {
-    below = apply(graph, OP_MOD, below, cells);
-    above = apply(graph, OP_MOD, above, cells);
+    below = build_with_number(graph, OP_MOD, below, cells);
+    above = build_with_number(graph, OP_MOD, above, cells);
   }
   int rest = build_subtract(graph, one, fraction);
   int lower_weight = build_multiply(graph, build_op(graph, OP_EQUAL, index, below, 0), rest);

@@ -141,11 +141,8 @@ static struct state *state_before_next(const struct stepper *stepper, const int 
 /* Sets the Dirichlet vertices of the step's end. */
 static int *pin_at_end(const struct stepper *stepper, const int *nodes) {
   int *arrays = copy_nodes(stepper, nodes);
-  for (int slot = 0; slot < stepper->slots; slot++) {
-    while (node_at(stepper->graph, arrays[slot])->op == OP_WALL)
-      arrays[slot] = node_at(stepper->graph, arrays[slot])->args[0];
-    arrays[slot] = build_array(stepper->graph, arrays[slot]);
-  }
+  for (int slot = 0; slot < stepper->slots; slot++)
+    arrays[slot] = build_array(stepper->graph, without_ghosts(stepper->graph, arrays[slot]));
   int time = build_clock(stepper->graph, CLOCK_T_NEXT);
   return state_nodes(stepper->lowering, stage_state(stepper->lowering, arrays, time, " after the step"));
 }
