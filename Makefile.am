@@ -18,14 +18,17 @@ libcore_la_SOURCES = \
 	pipelines/prepass.c pipelines/prepass.h pipelines/program.c pipelines/reductions.c pipelines/reuse.c \
 	pipelines/settings.c pipelines/settings.h pipelines/settings_read.c pipelines/stabilised.c pipelines/states.c \
 	pipelines/step.c pipelines/tableau.c pipelines/timing.c pipelines/values.c pipelines/vectors.c \
-	pipelines/weights.c scheduler/cpu_strategies.c scheduler/cpu_tiling.h scheduler/flatten.c scheduler/flow.c \
-	scheduler/gpu_model.c scheduler/gpu_sweep.c scheduler/gpu_tiling.c scheduler/gpu_tiling.h scheduler/group.c \
-	scheduler/group.h scheduler/levels.c scheduler/line_streaming.c scheduler/machine.c scheduler/machine.h \
-	scheduler/mincut.c scheduler/mincut.h scheduler/model.c scheduler/neighbours.c scheduler/plan.h \
-	scheduler/plane_streaming.c scheduler/register_streaming.c scheduler/report.c scheduler/search.c \
-	scheduler/stages.c scheduler/stages.h codelets/cache.c codelets/cache.h codelets/call.h codelets/compile.c \
-	codelets/cpu_kernel.c codelets/cuda.c codelets/emit.h codelets/emit_body.c codelets/emit_common.c \
-	codelets/generate.c codelets/gpu_exchange.c codelets/gpu_frame.c codelets/gpu_sweep_kernel.c \
+	pipelines/weights.c scheduler/cpu_model.c scheduler/cpu_strategies.c scheduler/cpu_tiling.c \
+	scheduler/cpu_tiling.h scheduler/flatten.c scheduler/flow.c scheduler/gpu_model.c scheduler/gpu_sweep.c \
+	scheduler/gpu_team.c scheduler/gpu_team.h scheduler/gpu_tiling.c scheduler/gpu_tiling.h scheduler/group.c \
+	scheduler/group.h scheduler/hexagons.c scheduler/hexagons.h scheduler/levels.c scheduler/line_streaming.c \
+	scheduler/machine.c scheduler/machine.h scheduler/mincut.c scheduler/mincut.h scheduler/model.c \
+	scheduler/neighbours.c scheduler/plan.h scheduler/plane_streaming.c scheduler/register_streaming.c \
+	scheduler/report.c scheduler/search.c scheduler/shared_tile.c scheduler/stages.c scheduler/stages.h \
+	scheduler/team_line.c scheduler/team_planes.c codelets/cache.c codelets/cache.h codelets/call.h \
+	codelets/compile.c codelets/cpu_emit.h codelets/cpu_kernel.c codelets/cpu_passes.c codelets/cuda.c \
+	codelets/emit.h codelets/emit_body.c codelets/emit_common.c codelets/generate.c codelets/gpu_exchange.c \
+	codelets/gpu_frame.c codelets/gpu_hexagon_kernel.c codelets/gpu_sweep_kernel.c codelets/gpu_team_frame.c \
 	codelets/gpu_tile_kernel.c codelets/host.c codelets/interpreter.c codelets/module.h codelets/texts.h \
 	io/array.c io/array.h io/npy.c io/series.c runtime/api.c runtime/backend.c runtime/backend.h runtime/bench.c \
 	runtime/energy.c runtime/engine.c runtime/engine.h runtime/executable.c runtime/executable.h runtime/measure.c \
@@ -35,8 +38,8 @@ libcore_la_SOURCES = \
 
 kernel_texts = \
 	support/random.h support/tally.h codelets/call.h codelets/text/arithmetic.h codelets/text/cpu_rows.h \
-	codelets/text/cpu_tally.h codelets/text/cuda.h codelets/text/emulator.h codelets/text/gpu_patches.h \
-	codelets/text/gpu_tally.h codelets/text/host.h
+	codelets/text/cpu_tally.h codelets/text/cpu_team.h codelets/text/cuda.h codelets/text/emulator.h \
+	codelets/text/gpu_patches.h codelets/text/gpu_tally.h codelets/text/gpu_team.h codelets/text/host.h
 
 texts.c: $(kernel_texts) scripts/embed-text
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed-text $(kernel_texts)) >$@.part && mv $@.part $@

@@ -36,7 +36,7 @@ static const struct flag {
 } flags[] = {
     {"set", "PATH=VALUE", WITH_FILE, "override or add a setting"},
     {"backend", "NAME", WITH_FILE, "auto, cpu, cuda or reference"},
-    {"schedule", "NAME", WITH_FILE, "auto, unfused or tile"},
+    {"schedule", "NAME", WITH_FILE, "auto, unfused, tile or multi"},
     {"fuse-stages", "N", WITH_FILE, "stages in each fused group"},
     {"fuse-steps", "N", WITH_FILE, "whole steps in each fused group"},
     {"blocks", "N", WITH_FILE, "blocks to cut the domain into"},

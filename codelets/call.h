@@ -4,8 +4,9 @@
 
 typedef struct {
   long long lo[3], hi[3]; /* the points to compute */
-  int groups;             /* workgroups in the launch */
+  int groups;             /* workgroups in the launch, or tasks that share its tiles */
   int repeats;            /* steps, for a resident kernel */
+  int phase;              /* of hexagons */
 } st_launch;
 
 /* A launch is followed by the kernel's uniform values, a row for each repeat. */

@@ -10,6 +10,8 @@
 #include <nvrtc.h>
 #include <string.h>
 
+enum { PORTABLE_CLUSTER = 8 };
+
 static const char *const OPTIONS[] = {"--fmad=false", "--std=c++17", "--ptxas-options=-v", "--disable-warnings"};
 
 static const char *identity(struct arena *arena) {
@@ -71,10 +73,36 @@ static void check(struct arena *arena, cudaError_t result) {
 
 static void unload(void *library) { cudaLibraryUnload(library); }
 
+static cudaLaunchConfig_t configure(const struct kernel *kernel, int groups, cudaLaunchAttribute *attribute) {
+  const struct shape *shape = &kernel->group->shape;
+  *attribute = shape->cluster ? (cudaLaunchAttribute){.id = cudaLaunchAttributeClusterDimension,
+                                                      .val.clusterDim = {shape->team, 1, 1}}
+                              : (cudaLaunchAttribute){.id = cudaLaunchAttributeCooperative, .val.cooperative = 1};
+  return (cudaLaunchConfig_t){{groups, 1, 1},
+                              {kernel->tiling.group_threads, 1, 1},
+                              kernel->local_bytes,
+                              .attrs = attribute,
+                              .numAttrs = shape->team || shape->resident};
+}
+
+/* The workgroups that the device can run at once. */
+static int64_t capacity(struct arena *arena, const struct machine *machine, const struct kernel *kernel) {
+  int fit = 0, team = kernel->tiling.team;
+  if (!kernel->group->shape.cluster) {
+    check(arena, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, kernel->function, kernel->tiling.group_threads,
+                                                               kernel->local_bytes));
+    return (int64_t)fit * machine->units;
+  }
+  cudaLaunchAttribute attribute;
+  cudaLaunchConfig_t launch = configure(kernel, team, &attribute);
+  check(arena, cudaFuncSetAttribute(kernel->function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+  check(arena, cudaOccupancyMaxActiveClusters(&fit, kernel->function, &launch));
+  return (int64_t)fit * team;
+}
+
 static void load_kernel(struct arena *arena, const struct module *module, cudaLibrary_t library,
                         struct kernel *kernel) {
   cudaKernel_t function = NULL;
-  int fit = 0;
   check(arena, cudaLibraryGetKernel(&function, library, kernel->name));
   kernel->function = function;
   struct cudaFuncAttributes attributes;
@@ -82,11 +110,9 @@ static void load_kernel(struct arena *arena, const struct module *module, cudaLi
   kernel->registers = attributes.numRegs;
   kernel->spilled_bytes = (int)attributes.localSizeBytes;
   check(arena, cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->local_bytes));
-  check(arena, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, function, kernel->tiling.group_threads,
-                                                             kernel->local_bytes));
   int64_t together =
-      kernel->group->shape.resident ? gpu_workgroups(kernel->group, &kernel->tiling, &kernel->group->box) : 1;
-  if ((int64_t)fit * module->machine->units < together)
+      kernel->group->shape.resident ? kernel_workgroups(kernel, &kernel->group->box) : GREATER(kernel->most_groups, 1);
+  if (capacity(arena, module->machine, kernel) < together)
     fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
 }
 
@@ -120,6 +146,10 @@ const char *cuda_probe(struct arena *arena, struct machine *machine) {
   machine->threads = device.maxThreadsPerMultiProcessor;
   machine->local_bytes = (int64_t)device.sharedMemPerBlockOptin;
   machine->cache_bytes = device.l2CacheSize;
+  machine->cooperative = device.cooperativeLaunch;
+  machine->largest_cluster = !device.clusterLaunch ? 0
+                             : known_gpu(target)   ? machine->largest_cluster
+                                                   : PORTABLE_CLUSTER;
   machine->double_rate = machine->single_rate / GREATER(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1);
   /* Keep the known figure for the known card, so that planning with --target gives the plan that runs. */
   double bandwidth = 0.88 * 2e3 * attribute(cudaDevAttrMemoryClockRate) * device.memoryBusWidth / 8;
@@ -131,17 +161,18 @@ static const char *problem(cudaError_t result) { return result ? cudaGetErrorStr
 
 const char *cuda_launch(const struct kernel *kernel, void *const *arrays, st_word *tallies, const st_launch *call,
                         void *stream) {
-  int count = kernel->group->arrays;
+  int count = kernel_arrays(kernel);
   void *parameters[count + 2];
   for (int i = 0; i < count; i++) parameters[i] = (void *)&arrays[i];
   parameters[count] = &tallies;
   parameters[count + 1] = (void *)call;
-  size_t words = kernel_tally_words(kernel);
+  size_t words = call->phase ? 0 : kernel->zeroed_words;
   cudaError_t result = words ? cudaMemsetAsync(tallies, 0, words * sizeof *tallies, stream) : cudaSuccess;
   if (result) return problem(result);
-  dim3 groups = {call->groups, 1, 1}, threads = {kernel->tiling.group_threads, 1, 1};
-  return problem((kernel->group->shape.resident ? cudaLaunchCooperativeKernel : cudaLaunchKernel)(
-      kernel->function, groups, threads, parameters, kernel->local_bytes, stream));
+  cudaLaunchAttribute attribute;
+  cudaLaunchConfig_t launch = configure(kernel, call->groups, &attribute);
+  launch.stream = stream;
+  return problem(cudaLaunchKernelExC(&launch, kernel->function, parameters));
 }
 
 const char *cuda_bus_id(struct arena *arena) {

@@ -42,16 +42,25 @@ const char *and_within(struct arena *arena, const char *condition, const char *l
 const char *or_true(const char *condition);
 /* A point's place in an array. Along the axes in `tested` it may lie up to a period outside the grid. */
 const char *array_offset(const struct emitter *emitter, const char *const at[AXES], int tested);
+/* The same for a read from a point of the grid, with only the tests that it needs. */
+const char *swept_offset(const struct site *site, const struct instruction *read, const char *const at[AXES]);
 /* Declares the uniform values, from the row of numbers that `row` points to. */
 void emit_uniforms(const struct emitter *emitter, const char *row);
 void emit_pass_comment(const struct emitter *emitter, int pass);
 /* The points of a box from which a pass can read memory with no test. */
 struct box untested_box(const struct emitter *emitter, int pass);
 
-/* cpu_kernel.c, gpu_sweep_kernel.c and gpu_tile_kernel.c */
+/* Each in a file of its own, *_kernel.c. */
 void emit_cpu_kernel(struct emitter *emitter);
 void emit_gpu_sweep(struct emitter *emitter);
 void emit_gpu_tile(struct emitter *emitter);
+void emit_gpu_hexagons(struct emitter *emitter);
+
+/* gpu_team_frame.c. Declares `member`, the workgroup's number in its team, and opens a loop over the team's tiles. */
+void open_team(struct emitter *emitter);
+void close_team(const struct emitter *emitter);
+/* For the workgroup, or for its whole team if it has one. */
+void emit_barrier(const struct emitter *emitter);
 
 /* gpu_frame.c: what every GPU kernel begins and ends with. */
 void emit_gpu_opening(struct emitter *emitter);

@@ -35,6 +35,13 @@ const char *array_offset(const struct emitter *emitter, const char *const at[AXE
   return offset.chars;
 }
 
+const char *swept_offset(const struct site *site, const struct instruction *read, const char *const at[AXES]) {
+  struct box reach = instruction_reach(site->emitter->group->graph, read);
+  int tested = 0;
+  for (int axis = 0; axis < AXES && site->guards; axis++) tested |= (reach.lo[axis] || reach.hi[axis]) << axis;
+  return array_offset(site->emitter, at, tested);
+}
+
 void emit_uniforms(const struct emitter *emitter, const char *row) {
   const int_list *uniforms = &emitter->group->uniforms;
   for (int i = 0; i < uniforms->count; i++) {

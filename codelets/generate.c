@@ -8,7 +8,7 @@
 struct needs {
   bool ops[OP_COUNT][2]; /* in double and in single precision */
   int_list tables;
-  bool tallies;
+  bool tallies, teams;
   int64_t farthest; /* index that any kernel forms */
 };
 
@@ -26,12 +26,14 @@ static struct needs find_needs(struct arena *arena, const struct plan *plan) {
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     needs.tallies |= group->tallies > 0;
+    needs.teams |= group->shape.team > 0;
     for (int p = 0; p < group->count; p++) {
       note_body(arena, &needs, &group->passes[p].plain);
       note_body(arena, &needs, &group->passes[p].guarded);
     }
-    needs.farthest =
-        GREATER(needs.farthest, (int64_t)group->shape.length * group->shape.threads[0] * group->shape.cells[0]);
+    const struct shape *shape = &group->shape;
+    int64_t turn = shape->height ? 1 : (int64_t)shape->threads[0] * shape->cells[0] * GREATER(shape->team, 1);
+    needs.farthest = GREATER(needs.farthest, shape->length * turn);
   }
   return needs;
 }
@@ -100,12 +102,21 @@ static void emit_preamble(struct text *text, const struct module *module, const 
   emit_text(text, call_text);
   emit_text(text, arithmetic_text);
   emit_text(text, gpu ? gpu_patches_text : cpu_rows_text);
+  if (needs.teams) emit_text(text, gpu ? gpu_team_text : cpu_team_text);
   if (needs.tallies) {
     emit_text(text, tally_text);
     emit_text(text, gpu ? gpu_tally_text : cpu_tally_text);
   }
   emit_functions(text, &needs);
   emit_tables(text, graph, &needs);
+}
+
+static void emit_kernel(struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  if (!group->strategy->gpu) emit_cpu_kernel(emitter);
+  else if (keeps_patches(group)) emit_gpu_tile(emitter);
+  else if (group->strategy == &hexagons) emit_gpu_hexagons(emitter);
+  else emit_gpu_sweep(emitter);
 }
 
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
@@ -118,14 +129,14 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     struct kernel *kernel = &module->kernels[g];
-    *kernel = (struct kernel){.group = group, .name = format(arena, "group_%d", g + 1)};
+    *kernel = (struct kernel){.group = group, .name = format(arena, "group_%d", g + 1), .phases = 1};
     if (machine->gpu) kernel->tiling = gpu_tiling_new(arena, group);
+    kernel->tally_words = (size_t)(machine->gpu ? ST_TALLY_COPIES : 1) * group->tallies * ST_TALLY_WORDS;
+    kernel->workspace_words = kernel->zeroed_words = kernel->tally_words + group->shape.resident;
     struct emitter emitter = {scratch, &text, module, layout, group, kernel, &group->graph->domain};
     text_line(&text, "\n/* Group %d of the %s: %s, %s. */", g + 1, plan->stages->program->name,
               group->strategy->description, group_tile(scratch, group));
-    (!machine->gpu                                ? emit_cpu_kernel
-     : group->strategy->exchange == EXCHANGE_NONE ? emit_gpu_sweep
-                                                  : emit_gpu_tile)(&emitter);
+    emit_kernel(&emitter);
   }
   module->source = arena_string(arena, text.chars, text.length);
   arena_clear(scratch);

@@ -17,17 +17,62 @@ static const char *slot_start(const struct patch *patch, int value, int turns_ag
                 place->slots, place->slot_size);
 }
 
-static const char *plane_element(const struct patch *patch, int value, int turns_ago, struct owner owner) {
+static const char *plane_index(const struct patch *patch, int value, int turns_ago, int cell) {
   const struct gpu_tiling *tiling = patch->tiling;
-  int thread = owner.threads[0] + owner.threads[1] * patch->emitter->group->shape.threads[0];
-  int within = tiling->padding + shared_index(&tiling->shared[value], owner.cell) * tiling->threads + thread;
-  return format(patch->emitter->arena, "shared[%s + %d + thread]", slot_start(patch, value, turns_ago), within);
+  return plus(patch->emitter->arena, slot_start(patch, value, turns_ago),
+              tiling->padding + shared_index(&tiling->shared[value], cell) * tiling->threads);
 }
 
-static const char *line_element(const struct patch *patch, int value, const char *position) {
+/* A team's threads are numbered through all its workgroups, so a neighbour is a fixed count of threads away. */
+static const char *plane_element(const struct patch *patch, int value, int turns_ago, struct owner owner) {
+  const struct gpu_tiling *tiling = patch->tiling;
+  struct arena *arena = patch->emitter->arena;
+  const char *index = plane_index(patch, value, turns_ago, owner.cell);
+  int away = owner.threads[0] + owner.threads[1] * patch->emitter->group->shape.threads[0],
+      all = tiling->team * tiling->threads;
+  if (tiling->team == 1 || !owner.threads[tiling->team_axis])
+    return format(arena, "shared[%s + thread]", plus(arena, index, away));
+  const char *other = format(arena, "(unsigned)(seat + %" PRId64 ") %% %d", wrap_index(away, all), all);
+  return format(arena, "(HELD_BY(%s / %d) + %s %% %d)[%s]", other, tiling->threads, other, tiling->threads, index);
+}
+
+static const char *ring_index(const struct patch *patch, int value, const char *position) {
   const struct shared_place *place = &patch->tiling->shared[value];
-  return format(patch->emitter->arena, "shared[%" PRId64 " + ((%s) & %" PRId64 ")]", place->offset, position,
+  return format(patch->emitter->arena, "%" PRId64 " + ((%s) & %" PRId64 ")", place->offset, position,
                 place->slots * place->slot_size - 1);
+}
+
+/* Where a workgroup keeps the cell that is `ahead` of the front by whole rounds of dealing. */
+static const char *own_position(const struct patch *patch, const char *thread, int64_t ahead) {
+  const struct gpu_tiling *tiling = patch->tiling;
+  struct arena *arena = patch->emitter->arena;
+  if (tiling->team == 1) return plus(arena, "front", ahead);
+  return plus(arena, format(arena, "(unsigned)turn * %" PRId64 " + %s", tiling->flow.unit / tiling->team, thread),
+              ahead / tiling->team);
+}
+
+static int64_t cell_ahead(const struct gpu_tiling *tiling, int cell, int lag) {
+  return (int64_t)cell * tiling->threads * tiling->team - lag * tiling->flow.unit;
+}
+
+/* At a fixed offset, the workgroup that holds the cell is the same in every turn. */
+static const char *line_element(const struct site *site, int value, const struct instruction *read, const char *at) {
+  const struct patch *patch = site->context;
+  const struct shape *shape = &site->emitter->group->shape;
+  struct arena *arena = site->emitter->arena;
+  if (!shape->team) return format(arena, "shared[%s]", ring_index(patch, value, at));
+  bool fixed = read->view.scale[0] == 1;
+  int64_t residue = line_residue(shape, read->view.offset[0]);
+  int64_t rounds =
+      cell_ahead(patch->tiling, patch->cell, patch->tiling->flow.lag[site->pass]) + read->view.offset[0] - residue;
+  if (fixed && !residue)
+    return format(arena, "shared[%s]", ring_index(patch, value, own_position(patch, "thread", rounds)));
+  const char *dealt =
+      format(arena, "(%s, %d, %d)", fixed ? plus(arena, "seat", residue) : format(arena, "%s - start", at),
+             shape->stride, shape->team);
+  const char *held_at = format(arena, "st_held_at%s", dealt);
+  return format(arena, "HELD_BY(st_holder%s)[%s]", dealt,
+                ring_index(patch, value, fixed ? own_position(patch, held_at, rounds) : held_at));
 }
 
 static const char *shuffled(struct patch *patch, int value, int age, struct owner owner) {
@@ -75,20 +120,63 @@ const char *read_in_tile(const struct site *site, int value, const struct instru
                          const char *const at[AXES]) {
   struct box reach = instruction_reach(site->emitter->group->graph, read);
   if (site->emitter->group->strategy->exchange == EXCHANGE_LINE && (reach.lo[0] || reach.hi[0]))
-    return line_element(site->context, value, at[0]);
+    return line_element(site, value, read, at[0]);
   return read_by_cases(site, value, read, (int64_t[AXES]){0}, 0);
+}
+
+/* The cells of a line that other workgroups may read: the ends of each stride, and what a wall mirrors. */
+struct wanted {
+  int64_t head, tail, lower, upper;
+};
+
+static void note_read(struct wanted *wanted, const struct group *group, const struct instruction *read) {
+  if (read->view.scale[0] == 1) {
+    wanted->head = GREATER(wanted->head, line_residue(&group->shape, read->view.offset[0]));
+    wanted->tail = GREATER(wanted->tail, -line_residue(&group->shape, read->view.offset[0]));
+    return;
+  }
+  int64_t one = read->view.scale[0] * read->range.lo[0] + read->view.offset[0],
+          other = read->view.scale[0] * read->range.hi[0] + read->view.offset[0];
+  if (one + other < group->graph->domain.cells[0]) wanted->lower = GREATER(wanted->lower, GREATER(one, other));
+  else wanted->upper = LESSER(wanted->upper, LESSER(one, other));
+}
+
+static const char *is_wanted_on_line(const struct patch *patch, int value, int64_t ahead) {
+  const struct group *group = patch->emitter->group;
+  struct arena *arena = patch->emitter->arena;
+  struct wanted wanted = {0, 0, -UNBOUNDED, UNBOUNDED};
+  for (int form = 0; form < 2 * group->count; form++) {
+    const struct body *body = form % 2 ? &group->passes[form / 2].guarded : &group->passes[form / 2].plain;
+    for (const struct instruction *read = body->code.at + 1; read < body->code.at + body->code.count; read++)
+      if (read->op == OP_FIELD && read->node == group->values.at[value].node) note_read(&wanted, group, read);
+  }
+  const char *at = plus(arena, "front", ahead);
+  const char *inside = format(arena, "(thread + %" PRId64 ") %% %d >= %" PRId64, wanted.tail, group->shape.stride,
+                              wanted.head + wanted.tail);
+  return format(arena, "!(%s)",
+                and_within(arena, inside, at, at, &(struct box){{wanted.lower + 1}, {wanted.upper - 1}}, 0));
+}
+
+static const char *is_wanted_in_plane(const struct patch *patch) {
+  return format(patch->emitter->arena, "thread < %d || thread >= %d", patch->tiling->padding,
+                patch->tiling->threads - patch->tiling->padding);
 }
 
 void emit_publication(const struct patch *patch, int value) {
   const struct gpu_tiling *tiling = patch->tiling;
+  const struct shape *shape = &patch->emitter->group->shape;
   const struct value_flow *flow = &tiling->flow.values[value];
   int age = GREATER(flow->youngest_shared - 1, 0);
   for (int cell = 0; cell < tiling->cells; cell++) {
     if (!(tiling->shared[value].cells >> cell & 1)) continue;
-    const char *position =
-        plus(patch->emitter->arena, "front", (int64_t)cell * tiling->threads - (flow->lag + age) * tiling->flow.unit);
-    const char *element = tiling->flow.axis == 0 ? line_element(patch, value, position)
-                                                 : plane_element(patch, value, 0, (struct owner){.cell = cell});
-    text_line(patch->emitter->text, "%s = v%d[%d][%d];", element, value, age, cell);
+    int64_t ahead = cell_ahead(tiling, cell, flow->lag + age);
+    const char *index = tiling->flow.axis == 0
+                            ? ring_index(patch, value, own_position(patch, "thread", ahead))
+                            : format(patch->emitter->arena, "%s + thread", plane_index(patch, value, 0, cell));
+    text_line(patch->emitter->text, "shared[%s] = v%d[%d][%d];", index, value, age, cell);
+    if (shape->team && !shape->cluster)
+      text_line(patch->emitter->text, "if (%s) posted[%s] = v%d[%d][%d];",
+                tiling->flow.axis == 0 ? is_wanted_on_line(patch, value, ahead) : is_wanted_in_plane(patch), index,
+                value, age, cell);
   }
 }

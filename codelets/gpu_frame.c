@@ -10,14 +10,15 @@ static void emit_parameters(const struct emitter *emitter) {
   for (int v = 0; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     const char *name = node_at(group->graph, value->node)->name;
-    /* A resident kernel's arrays trade places, and other workgroups write them. */
-    const char *type = group->shape.resident ? "real *"
-                       : value->pass < 0     ? "const real *ST_RESTRICT "
-                                             : "real *ST_RESTRICT ";
+    /* A resident kernel's arrays trade places, and other workgroups write them, as they do those of hexagons. */
+    const char *type = group->shape.resident || (group->shape.height && value->pass >= 0) ? "real *"
+                       : value->pass < 0                                                  ? "const real *ST_RESTRICT "
+                                                                                          : "real *ST_RESTRICT ";
     if (value->array >= 0)
       text_line(emitter->text, "    %sa%d,%s", type, value->array,
                 name ? format(emitter->arena, " /* %s */", name) : "");
   }
+  for (int a = group->arrays; a < kernel_arrays(emitter->kernel); a++) text_line(emitter->text, "    real *a%d,", a);
 }
 
 void emit_gpu_opening(struct emitter *emitter) {
@@ -42,9 +43,10 @@ void emit_gpu_opening(struct emitter *emitter) {
 
 static void emit_launcher(const struct emitter *emitter) {
   const struct kernel *kernel = emitter->kernel;
-  text_print(emitter->text, "ST_LAUNCHER(%s, %d, %" PRId64 ", %d, ", kernel->name, kernel->tiling.group_threads,
-             kernel->local_bytes, emitter->group->shape.resident);
-  for (int a = 0; a < emitter->group->arrays; a++) text_print(emitter->text, "st_arrays[%d], ", a);
+  text_print(emitter->text, "ST_LAUNCHER(%s, %d, %" PRId64 ", %s, ", kernel->name, kernel->tiling.group_threads,
+             kernel->local_bytes,
+             emitter->group->shape.resident ? "call->groups" : format(emitter->arena, "%d", kernel->tiling.team));
+  for (int a = 0; a < kernel_arrays(kernel); a++) text_print(emitter->text, "st_arrays[%d], ", a);
   text_print(emitter->text, "st_tallies, *(const %s_call *)st_call)\n", kernel->name);
 }
 

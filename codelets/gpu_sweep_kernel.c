@@ -3,12 +3,7 @@
 
 static const char *read_memory(const struct site *site, int value, const struct instruction *read,
                                const char *const at[AXES]) {
-  int tested = 0;
-  for (int axis = 0; axis < AXES && site->guards; axis++) {
-    struct box reach = instruction_reach(site->emitter->group->graph, read);
-    tested |= (reach.lo[axis] || reach.hi[axis]) << axis;
-  }
-  return format(site->emitter->arena, "a%d[%s]", value, array_offset(site->emitter, at, tested));
+  return format(site->emitter->arena, "a%d[%s]", value, swept_offset(site, read, at));
 }
 
 /* A test that the points up to `ends` lie in the launch's box. */

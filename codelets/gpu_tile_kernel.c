@@ -20,7 +20,8 @@ static bool is_in_plane(const struct tile_emitter *tile, int axis) {
 /* Where a cell lies along an axis, `lag` turns behind the front. */
 static const char *cell_position(const struct tile_emitter *tile, int cell, int lag, int axis) {
   if (axis == tile->flow->axis)
-    return plus(tile->arena, "front", (axis ? 0 : (int64_t)cell * tile->tiling->threads) - lag * tile->flow->unit);
+    return plus(tile->arena, "front",
+                (axis ? 0 : (int64_t)cell * tile->tiling->threads * tile->tiling->team) - lag * tile->flow->unit);
   if (!is_in_plane(tile, axis)) return "0";
   return plus(tile->arena, axis ? "y" : "x", axis ? cell / tile->shape->cells[0] : cell % tile->shape->cells[0]);
 }
@@ -146,7 +147,7 @@ static void emit_publications(const struct tile_emitter *tile, int from, int to)
     emit_publication(&(struct patch){.emitter = tile->emitter, .tiling = tile->tiling}, v);
     any |= tile->tiling->shared[v].cells != 0;
   }
-  if (any && tile->flow->axis < 0) text_line(tile->text, "st_barrier();");
+  if (any && tile->flow->axis < 0) emit_barrier(tile->emitter);
 }
 
 static void emit_pass(const struct tile_emitter *tile, int p, int guards) {
@@ -179,7 +180,7 @@ static void open_phases(const struct tile_emitter *tile, int count, const char *
   text_line(tile->text, "%s for (int phase = 0; phase < %d; phase++) {", unrolled ? "ST_UNROLL" : "ST_ROLLED", count);
   text_line(tile->text, "const int turn = %s + phase;", first_turn);
   if (axis) text_line(tile->text, "const idx front = start + turn;");
-  else text_line(tile->text, "const idx front = start + (idx)turn * %" PRId64 " + thread;", tile->flow->unit);
+  else text_line(tile->text, "const idx front = start + (idx)turn * %" PRId64 " + seat;", tile->flow->unit);
 }
 
 /* A loop that takes turns while `condition` holds. The few turns beside the wall ahead or behind are not unrolled. */
@@ -196,7 +197,7 @@ static void emit_turns(const struct tile_emitter *tile, const char *condition, i
     if (tile->flow->values[v].depth)
       text_line(tile->text, "ST_UNROLL for (int age = %d; age > 0; age--) ST_COPY(%d, v%d[age], v%d[age - 1]);",
                 tile->flow->values[v].depth, cells, v, v);
-  if (tile->barriers) text_line(tile->text, "st_barrier();");
+  if (tile->barriers) emit_barrier(tile->emitter);
   text_line(tile->text, "}");
   text_line(tile->text, "}");
 }
@@ -292,33 +293,48 @@ static void emit_repeats(const struct tile_emitter *tile, const char *has_tile) 
   text_line(tile->text, "}");
 }
 
+/* Declares `thread`, within the tile's part of the workgroup, and `seat`, its place in the whole tile. */
+static void emit_seating(const struct tile_emitter *tile) {
+  const struct shape *shape = tile->shape;
+  int threads = tile->tiling->threads, tiles_per_group = tile->tiling->group_threads / threads;
+  text_line(tile->text, "const int thread = ST_THREAD%s;", tiles_per_group > 1 ? " % ST_WARP" : "");
+  if (shape->team) open_team(tile->emitter);
+  else if (tiles_per_group == 1) text_line(tile->text, "const int tile = ST_GROUP;");
+  else text_line(tile->text, "const int tile = ST_GROUP * %d + st_warp_number();", tiles_per_group);
+  if (shape->stride)
+    text_line(tile->text, "const int seat = (thread / %d * %d + member) * %d + thread %% %d;", shape->stride,
+              shape->team, shape->stride, shape->stride);
+  else if (shape->team) text_line(tile->text, "const int seat = member * %d + thread;", threads);
+  else text_line(tile->text, "const int seat = thread;");
+  emit_tile_corner(tile->emitter);
+  for (int axis = 0; axis < 2; axis++)
+    if (is_in_plane(tile, axis))
+      text_line(tile->text, "const idx %c = %c0 - %" PRId64 " + seat %c %" PRId64 " * %d;", axis_letter(axis),
+                axis_letter(axis), tile->tiling->halo[axis], axis ? '/' : '%', tile->tiling->span[0] / shape->cells[0],
+                shape->cells[axis]);
+}
+
 void emit_gpu_tile(struct emitter *emitter) {
   const struct group *group = emitter->group;
   const struct gpu_tiling *tiling = &emitter->kernel->tiling;
   struct tile_emitter tile = {emitter,       emitter->arena, emitter->text, group,
                               &group->shape, tiling,         &tiling->flow, tiling->inbox > 0};
-  int tiles_per_group = tiling->group_threads / tiling->threads;
+  bool may_lack_tile = tiling->group_threads > tiling->threads || group->shape.team;
+  const char *has_tile =
+      may_lack_tile ? format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->domain))) : "1";
   emit_gpu_opening(emitter);
   if (tiling->shared_elements) text_line(tile.text, "ST_SHARED(shared);");
-  if (tiles_per_group == 1) text_line(tile.text, "const int thread = ST_THREAD, tile = ST_GROUP;");
-  else
-    text_line(tile.text, "const int thread = ST_THREAD %% ST_WARP, tile = ST_GROUP * %d + st_warp_number();",
-              tiles_per_group);
-  emit_tile_corner(emitter);
-  for (int axis = 0; axis < 2; axis++)
-    if (is_in_plane(&tile, axis))
-      text_line(tile.text, "const idx %c = %c0 - %" PRId64 " + thread %c %d * %d;", axis_letter(axis),
-                axis_letter(axis), tiling->halo[axis], axis ? '/' : '%', group->shape.threads[0],
-                group->shape.cells[axis]);
+  emit_seating(&tile);
   emit_columns(&tile);
-  const char *has_tile =
-      tiles_per_group == 1 ? "1" : format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->domain)));
   if (group->shape.resident) {
     emit_repeats(&tile, has_tile);
   } else {
-    if (tiles_per_group > 1) text_line(tile.text, "if (!(%s)) return;", has_tile);
+    if (may_lack_tile) text_line(tile.text, "if (!(%s)) %s;", has_tile, group->shape.team ? "break" : "return");
     emit_uniforms(emitter, "call.numbers[0]");
     emit_step(&tile);
   }
+  /* Others may still be reading this workgroup's last plane. */
+  if (group->shape.team && tile.barriers && tiling->flow.axis < 0) emit_barrier(emitter);
+  if (group->shape.team) close_team(emitter);
   emit_gpu_closing(emitter);
 }

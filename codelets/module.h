@@ -4,7 +4,7 @@
 
 #include "codelets/cache.h"
 #include "codelets/call.h"
-#include "scheduler/gpu_tiling.h"
+#include "scheduler/gpu_team.h"
 #include "scheduler/plan.h"
 #include "support/tally_result.h"
 
@@ -16,6 +16,11 @@ struct kernel {
   const char *name;
   struct gpu_tiling tiling;
   int64_t local_bytes; /* a core's scratch memory, or a workgroup's shared memory */
+  int phases;          /* launches for one run */
+  int temporaries;     /* arrays that it needs after the group's own */
+  int most_groups;     /* of a cooperative launch; 0 for any other */
+  /* Its workspace has the tallies and then counters, which start as zeros, and then what workgroups pass on. */
+  size_t tally_words, zeroed_words, workspace_words;
   void *function;
   int registers, spilled_bytes; /* of a GPU thread, once loaded */
 };
@@ -56,10 +61,12 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
 /* Compiles those that the cache lacks, side by side. One that does not compile gets its `failure`. */
 void modules_compile(struct arena *arena, const struct cache *cache, struct module **modules, int count, int threads);
 
-/* The words of the tally memory that one launch of a kernel uses; a resident kernel counts arrivals there. */
-static inline size_t kernel_tally_words(const struct kernel *kernel) {
-  return (size_t)(kernel->group->strategy->gpu ? ST_TALLY_COPIES : 1) * kernel->group->tallies * ST_TALLY_WORDS +
-         kernel->group->shape.resident;
+static inline int kernel_arrays(const struct kernel *kernel) { return kernel->group->arrays + kernel->temporaries; }
+
+/* Teams that are too many for one cooperative launch take several tiles each. */
+static inline int kernel_workgroups(const struct kernel *kernel, const struct box *box) {
+  int64_t groups = gpu_workgroups(kernel->group, &kernel->tiling, box);
+  return (int)(kernel->most_groups ? LESSER(groups, kernel->most_groups) : groups);
 }
 
 /* cuda.c */

@@ -23,8 +23,8 @@ struct engine {
   int64_t last_reach;
   struct text batch;
   double batch_seconds;
-  int64_t scratch_bytes;
-  size_t tally_words; /* for each block */
+  int64_t scratch_bytes, common_bytes;
+  size_t tally_words, workspace_words; /* for each block */
   st_word *tallies, *fetched, *merged;
 };
 
@@ -48,34 +48,45 @@ struct engine *engine_new(struct arena *arena, const struct workers *workers, co
                           const struct layout *layout, struct blocks blocks) {
   struct engine *engine = NEW(arena, struct engine, 1);
   *engine = (struct engine){arena, workers, domain, blocks, .batch = text_new(arena)};
-  engine->context =
-      (struct task_context){layout, domain_element_size(domain), NEW(arena, char *, starpu_worker_get_count()), NULL};
+  engine->context = (struct task_context){layout, domain_element_size(domain),
+                                          NEW(arena, char *, starpu_worker_get_count()), NULL, NULL};
   engine->turns = arena_allocate(arena, blocks.count, sizeof *engine->turns);
   for (int i = 0; i < 2 * blocks.count; i++) starpu_void_data_register(&engine->turns[i / 2][i % 2]);
   arena_defer(arena, finish, engine);
   return engine;
 }
 
+static char *zeroed_memory(struct engine *engine, int64_t bytes) {
+  return memset(workers_allocate(engine->workers, engine->arena, bytes), 0, bytes);
+}
+
+static void admit_scratch(struct engine *engine, const struct kernel *kernel) {
+  int64_t *bytes = kernel->group->shape.team ? &engine->common_bytes : &engine->scratch_bytes;
+  if (kernel->local_bytes <= *bytes) return;
+  *bytes = GREATER(kernel->local_bytes, 2 * *bytes);
+  if (kernel->group->shape.team) engine->context.common = zeroed_memory(engine, *bytes);
+  for (int i = 0; i < engine->workers->count && !kernel->group->shape.team; i++)
+    engine->context.scratch[engine->workers->ids[i]] = zeroed_memory(engine, *bytes);
+}
+
 void engine_admit(struct engine *engine, const struct kernel *kernel) {
-  const struct workers *workers = engine->workers;
   engine_wait(engine);
-  if (!kernel->group->strategy->gpu && kernel->local_bytes > engine->scratch_bytes) {
-    engine->scratch_bytes = GREATER(kernel->local_bytes, 2 * engine->scratch_bytes);
-    for (int i = 0; i < workers->count; i++)
-      engine->context.scratch[workers->ids[i]] =
-          memset(workers_allocate(workers, engine->arena, engine->scratch_bytes), 0, engine->scratch_bytes);
+  if (!kernel->group->strategy->gpu) admit_scratch(engine, kernel);
+  if (kernel->workspace_words > engine->workspace_words) {
+    engine->workspace_words = GREATER(kernel->workspace_words, 2 * engine->workspace_words);
+    engine->tallies = workers_allocate(engine->workers, engine->arena,
+                                       engine->blocks.count * engine->workspace_words * sizeof(st_word));
   }
-  if (kernel_tally_words(kernel) > engine->tally_words) {
-    engine->tally_words = kernel_tally_words(kernel);
-    engine->tallies =
-        workers_allocate(workers, engine->arena, engine->blocks.count * engine->tally_words * sizeof(st_word));
+  if (kernel->tally_words > engine->tally_words) {
+    engine->tally_words = kernel->tally_words;
     engine->fetched = NEW(engine->arena, st_word, engine->tally_words);
     engine->merged = NEW(engine->arena, st_word, engine->tally_words);
   }
 }
 
-/* The outermost blocks also take whatever lies beyond the walls. */
-static struct box block_part(const struct engine *engine, struct box box, int block) {
+/* The outermost blocks also take whatever lies beyond the walls. Cores that share tiles all work on the whole. */
+static struct box block_part(const struct engine *engine, const struct kernel *kernel, struct box box, int block) {
+  if (kernel && kernel->group->strategy == &shared_tile) return box;
   const struct blocks *blocks = &engine->blocks;
   return box_clip(box, blocks->axis, block ? blocks->starts[block] : -UNBOUNDED,
                   block + 1 < blocks->count ? blocks->starts[block + 1] - 1 : UNBOUNDED);
@@ -143,19 +154,20 @@ struct launch {
 
 static void add_record(struct engine *engine, const struct launch *launch, int block) {
   const struct kernel *kernel = launch->kernel;
-  struct box box = block_part(engine, launch->box, block);
+  struct box box = block_part(engine, kernel, launch->box, block);
   if (box_is_empty(&box)) return;
   bool gpu = kernel && kernel->group->strategy->gpu;
   size_t row = kernel ? GREATER(kernel->group->uniforms.count, 1) * sizeof(st_number) : 0,
          rows = gpu ? gpu_most_repeats(kernel->group) : 1;
   struct record record = {kernel,
-                          kernel && kernel_tally_words(kernel) ? engine->tallies + block * engine->tally_words : NULL,
-                          kernel ? kernel->group->arrays : 1, 0};
+                          kernel && kernel->workspace_words ? engine->tallies + block * engine->workspace_words : NULL,
+                          kernel ? kernel_arrays(kernel) : 1, 0};
   record.size = sizeof record + record.arrays * sizeof(void *) + sizeof(st_launch) + rows * row;
   st_launch call = {{box.lo[0], box.lo[1], box.lo[2]},
                     {box.hi[0], box.hi[1], box.hi[2]},
-                    gpu ? (int)gpu_workgroups(kernel->group, &kernel->tiling, &box) : 1,
-                    launch->repeats};
+                    gpu ? kernel_workgroups(kernel, &box) : engine->blocks.count,
+                    launch->repeats,
+                    0};
   text_append(&engine->batch, (const char *)&record, sizeof record);
   text_append(&engine->batch, (const char *)launch->arrays, record.arrays * sizeof(void *));
   text_append(&engine->batch, (const char *)&call, sizeof call);
@@ -181,7 +193,9 @@ static void run_launch(struct engine *engine, const struct launch *launch) {
 void engine_launch(struct engine *engine, const struct kernel *kernel, void *const *arrays, const st_number *numbers,
                    int repeats) {
   const struct group *group = kernel->group;
-  int64_t reach = GREATER(-group->reach.lo[engine->blocks.axis], group->reach.hi[engine->blocks.axis]);
+  int64_t reach = group->shape.team
+                      ? UNBOUNDED
+                      : GREATER(-group->reach.lo[engine->blocks.axis], group->reach.hi[engine->blocks.axis]);
   run_launch(engine,
              &(struct launch){kernel, arrays, numbers, repeats, group->box, reach, repeats * group->estimate.seconds});
 }
@@ -200,13 +214,13 @@ void engine_wait(struct engine *engine) {
 }
 
 const st_word *engine_tallies(struct engine *engine, const struct kernel *kernel) {
-  size_t words = kernel_tally_words(kernel), own = (size_t)kernel->group->tallies * ST_TALLY_WORDS;
+  size_t words = kernel->tally_words, own = (size_t)kernel->group->tallies * ST_TALLY_WORDS;
   engine_wait(engine);
   memset(engine->merged, 0, own * sizeof(st_word));
   for (int block = 0; block < engine->blocks.count; block++) {
-    struct box box = block_part(engine, kernel->group->box, block);
+    struct box box = block_part(engine, kernel, kernel->group->box, block);
     if (box_is_empty(&box)) continue;
-    const st_word *tallies = workers_fetch(engine->workers, engine->tallies + block * engine->tally_words,
+    const st_word *tallies = workers_fetch(engine->workers, engine->tallies + block * engine->workspace_words,
                                            words * sizeof(st_word), engine->fetched);
     for (size_t at = 0; at < words; at += ST_TALLY_WORDS) tally_merge(engine->merged + at % own, tallies + at);
   }

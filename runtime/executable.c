@@ -7,10 +7,11 @@ static void size_for_module(struct arena *arena, struct executable *executable) 
     const struct group *group = &plan->groups.at[g];
     executable->most_repeats = gpu_most_repeats(group);
     numbers = GREATER(numbers, group->uniforms.count);
-    arrays = GREATER(arrays, group->arrays);
+    arrays = GREATER(arrays, kernel_arrays(&executable->module->kernels[g]));
   }
   executable->numbers = NEW(arena, st_number, (size_t)numbers * executable->most_repeats);
   executable->arrays = NEW(arena, void *, arrays);
+  executable->temporaries = NEW(arena, struct buffer *, arrays);
 }
 
 struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module) {
@@ -43,7 +44,7 @@ int executable_arrays(const struct executable *executable) {
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     live += group->arrays - group->inputs;
-    most = GREATER(most, live);
+    most = GREATER(most, live + executable->module->kernels[g].temporaries);
     for (int v = 0; v < group->inputs; v++) live -= is_last_use(group, group->values.at[v].node);
   }
   return most;
@@ -111,8 +112,13 @@ static void run_group(struct executable *executable, struct store *store, const 
     if (v >= group->inputs) executable->held[value->node] = store_acquire(store);
     executable->arrays[value->array] = buffer_of(executable, store, value->node)->memory;
   }
+  for (int i = 0; i < kernel->temporaries; i++) {
+    executable->temporaries[i] = store_acquire(store);
+    executable->arrays[group->arrays + i] = executable->temporaries[i]->memory;
+  }
   fill_numbers(executable, group, clock, repeats);
   engine_launch(store->engine, kernel, executable->arrays, executable->numbers, repeats);
+  for (int i = 0; i < kernel->temporaries; i++) store_release(executable->temporaries[i]);
   if (repeats % 2 == 0) swap_back(executable, store, group);
   for (int v = 0; v < group->inputs; v++)
     if (is_last_use(group, group->values.at[v].node)) store_release(executable->held[group->values.at[v].node]);

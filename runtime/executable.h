@@ -13,6 +13,7 @@ struct executable {
   double *values;          /* by node */
   struct buffer **held;    /* by node */
   struct buffer **results; /* of the last run */
+  struct buffer **temporaries;
   st_number *numbers;
   void **arrays;
 };

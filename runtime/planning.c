@@ -10,8 +10,6 @@ void choose_device(stpipe_solver *solver) {
   if (options->plan_file && (options->schedule || options->fuse_stages || options->fuse_steps))
     fail(&solver->error, FAULT_INPUT,
          "--plan fixes the schedule, so --schedule, --fuse-stages and --fuse-steps cannot stand beside it");
-  if (options->schedule == SCHEDULE_MULTI)
-    fail(&solver->error, FAULT_INPUT, "--schedule multi: this version has no multi-workgroup strategy");
   solver->device =
       options->target ? target_device(arena, options->target) : find_device(arena, options->backend, options->threads);
   solver->blocks = cut_blocks(arena, &solver->device, &solver->pipeline->graph->domain, options->blocks);

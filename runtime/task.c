@@ -17,18 +17,20 @@ static const char *run_on_cpu(const struct task_context *context, struct record 
     zero_box(context, record_arrays(record)[0], record_launch(record));
     return NULL;
   }
-  if (record->tallies) memset(record->tallies, 0, kernel_tally_words(record->kernel) * sizeof(st_word));
+  if (record->tallies && !record_launch(record)->phase)
+    memset(record->tallies, 0, record->kernel->zeroed_words * sizeof(st_word));
   host_kernel *function = (host_kernel *)record->kernel->function;
-  return function(record_arrays(record), record->tallies, record_launch(record),
-                  context->scratch[starpu_worker_get_id()])
-             ? "out of memory"
-             : NULL;
+  char *scratch = record->kernel->group->shape.team ? context->common : context->scratch[starpu_worker_get_id()];
+  return function(record_arrays(record), record->tallies, record_launch(record), scratch) ? "out of memory" : NULL;
 }
 
 static void run_records(struct task_header *header, const char *(*run)(const struct task_context *, struct record *)) {
   for (size_t at = sizeof *header; at < header->size && !header->context->failure;) {
     struct record *record = (struct record *)((char *)header + at);
-    const char *failure = run(header->context, record);
+    const char *failure = NULL;
+    for (int *phase = &record_launch(record)->phase; !failure && *phase < (record->kernel ? record->kernel->phases : 1);
+         ++*phase)
+      failure = run(header->context, record);
     if (failure) header->context->failure = failure;
     at += record->size;
   }

@@ -11,6 +11,7 @@ struct task_context {
   const struct layout *layout;
   int element_size;
   char **scratch; /* by StarPU's worker id */
+  char *common;   /* for a tile that they share */
   _Atomic(const char *) failure;
 };
 

@@ -6,6 +6,11 @@
 
 enum { CACHE_LINE = 64, CPU_TILE_STEP = 16 /* tiles start at multiples of this, which fill whole vectors */ };
 
+enum {
+  WIDEST_CPU_TILE = 1 << 22,
+  TEAM_PROGRESS_BYTES = 4 * CACHE_LINE /* the counters at the start of a shared tile's memory */
+};
+
 struct ring {
   int slots; /* 0 for an input that is read where it lies */
   int64_t rows, rows_before;
@@ -20,5 +25,8 @@ struct cpu_tiling {
 };
 
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group);
+
+/* cpu_model.c */
+struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group, const struct machine *machine);
 
 #endif

@@ -1,5 +1,5 @@
 /* The cost of a GPU tile. Rates are those of NVIDIA's recent multiprocessors. */
-#include "scheduler/gpu_tiling.h"
+#include "scheduler/gpu_team.h"
 
 #include <math.h>
 
@@ -23,6 +23,7 @@ static const struct {
   double standing; /* a tile that does not march cannot load while it computes */
   double alone;    /* with one pass there is little to gain over a sweep, and the sweep is the surer guess */
   double move, grid_barrier_seconds;
+  double remote_read; /* of another workgroup's cell, beside a read of shared memory */
 } fitted = {.halo_traffic = 0.06,
             .memory = 0.8,
             .arithmetic = 0.39,
@@ -35,6 +36,7 @@ static const struct {
             .shuffling = 0.08,
             .register_prefetch = 0.27,
             .move = 5.8,
+            .remote_read = 6,
             .alone = 0.08,
             .standing = 0.6,
             .grid_barrier_seconds = 2.75e-6};
@@ -111,8 +113,8 @@ static int estimate_registers(const struct group *group, const struct gpu_tiling
   int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
   int tests = tiling->flow.axis ? taps * tiling->cells / 7 + GREATER(taps - 16, 0) * tiling->cells / 3 : 0;
   int guards = has_walls(group) ? 12 + tests : 0;
-  return BASE_REGISTERS + 10 * group->tallies + guards + 2 * tiling->cells / tiling->vector +
-         values * group_element_size(group) / 4;
+  return BASE_REGISTERS + (tiling->team > 1 ? 10 : 0) + 10 * group->tallies + guards +
+         2 * tiling->cells / tiling->vector + values * group_element_size(group) / 4;
 }
 
 static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling) {
@@ -130,6 +132,7 @@ static struct turn count_turn(const struct group *group, const struct gpu_tiling
     if (depth)
       turn.moves += (double)tiling->cells * depth / group->shape.unroll * (depth < group->shape.unroll ? 0.5 : 1);
   }
+  if (group->strategy == &team_line) turn.exchanges += fitted.remote_read * line_remote_reads(group) * tiling->cells;
   return turn;
 }
 
@@ -175,6 +178,13 @@ static double surcharge(const struct group *group, const struct machine *machine
                                                      : factor * (1 + fitted.register_prefetch / group->shape.prefetch);
 }
 
+/* The workgroups that the busiest multiprocessor runs. Teams come and go whole. */
+static double groups_per_unit(const struct group *group, const struct machine *machine, double groups, int fit) {
+  double waves =
+      group->shape.team ? ceil(groups / group->shape.team / (double)teams_at_once(machine, &group->shape, fit)) : 1;
+  return waves > 1 ? waves * fit : ceil(groups / machine->units);
+}
+
 static void estimate_time(struct estimate *estimate, const struct group *group, const struct machine *machine,
                           const struct gpu_tiling *tiling, int fit) {
   struct turn turn = count_turn(group, tiling);
@@ -182,7 +192,7 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   double words = group_element_size(group) / 4.0, points = (double)box_volume(&group->box),
          guards = guard_factor(group, tiling);
   double groups = (double)gpu_workgroups(group, tiling, &group->box), turns = turns_per_tile(group, tiling),
-         per_unit = ceil(groups / machine->units);
+         per_unit = groups_per_unit(group, machine, groups, fit);
   /* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
   double together = fmin(fit, per_unit), warps = together * tiling->group_threads / machine->warp;
   double busiest = per_unit / together * ceil(warps / SCHEDULERS) * SCHEDULERS * machine->warp * turns / machine->clock;
@@ -209,6 +219,9 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   estimate->seconds = fmax(estimate->seconds, 1.06 * fmax(memory_seconds(group, machine, estimate->bytes),
                                                           arithmetic_seconds(group, machine, estimate->flops)) +
                                                   0.05 * estimate->seconds);
+  if (group->shape.team)
+    estimate->seconds += ceil(per_unit / fit) * (tiling->flow.axis < 0 ? group->count : turns) *
+                         team_barrier_seconds(group, (int)together);
   if (!group->shape.resident) estimate->seconds += machine->launch_seconds;
   else if (groups > 1) estimate->seconds += fitted.grid_barrier_seconds;
 }
@@ -226,7 +239,8 @@ struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group
   if (tiling.refusal) return refusal(tiling.refusal);
   struct estimate estimate = {.registers = estimate_registers(group, &tiling),
                               .local_bytes = tiling.shared_elements * group_element_size(group)};
-  if (lacks_room(group, machine, &tiling)) return refusal(lacks_room(group, machine, &tiling));
+  const char *cramped = lacks_room(group, machine, &tiling);
+  if (cramped) return refusal(cramped);
   int budget = gpu_register_budget(machine, tiling.group_threads, group->shape.occupancy);
   int fit =
       gpu_groups_that_fit(machine, tiling.group_threads, LESSER(estimate.registers, budget), estimate.local_bytes);
@@ -237,7 +251,8 @@ struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group
     return refusal("only a whole step with no reduction can be resident");
   if (group->shape.resident && groups > (int64_t)machine->units * group->shape.occupancy)
     return refusal("the tiles do not all fit on the chip at once");
-  estimate_time(&estimate, group, machine, &tiling, fit);
+  estimate_time(&estimate, group, machine, &tiling,
+                group->shape.team && !group->shape.cluster ? group->shape.occupancy : fit);
   return estimate;
 }
 
@@ -245,7 +260,8 @@ static void add_with_residence(struct arena *arena, const struct group *group, s
   enum { LARGEST_RESIDENT_GRID = 1 << 22 };
   APPEND(arena, *shapes, shape);
   shape.resident = 1;
-  if (box_volume(&group->box) <= LARGEST_RESIDENT_GRID && group_can_repeat(group)) APPEND(arena, *shapes, shape);
+  if (!shape.team && box_volume(&group->box) <= LARGEST_RESIDENT_GRID && group_can_repeat(group))
+    APPEND(arena, *shapes, shape);
 }
 
 /* Lengths at which the tiles fill the chip a whole number of times. */
@@ -255,7 +271,8 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
   int axis = tiling->flow.axis;
   struct shape shape = group->shape;
   int64_t across = 1, turns = ceil_divide(box_size(&group->box, axis), tiling->flow.unit), previous = 0;
-  int64_t at_once = (int64_t)machine->units * shape.occupancy * (tiling->group_threads / tiling->threads);
+  int64_t at_once = shape.team ? teams_at_once(machine, &shape, shape.occupancy)
+                               : (int64_t)machine->units * shape.occupancy * (tiling->group_threads / tiling->threads);
   for (int other = 0; other < axis; other++) across *= gpu_tile_count(tiling, &group->box, other);
   for (int i = 0; i < COUNT_OF(waves); i++) {
     int64_t length = LESSER(ceil_divide(turns, GREATER(waves[i] * at_once / across, 1)), 1 << 20);

@@ -1,5 +1,7 @@
 #include "scheduler/gpu_tiling.h"
 
+#include "scheduler/hexagons.h"
+
 #include <stdlib.h>
 
 enum { FARTHEST_REGISTER_READ = 16, LONGEST_QUEUE = 64, LONGEST_TILE = 1 << 24 };
@@ -63,6 +65,7 @@ static const char *set_extents(struct gpu_tiling *tiling, const struct group *gr
   for (int axis = 0; axis < AXES; axis++) {
     int64_t step = axis ? 1 : tiling->vector;
     tiling->core[axis] = tiling->span[axis] = (int64_t)group->shape.threads[axis] * group->shape.cells[axis];
+    if (axis == tiling->team_axis) tiling->core[axis] = tiling->span[axis] *= tiling->team;
     if (axis == tiling->flow.axis) tiling->core[axis] *= group->shape.length;
     if (axis == tiling->flow.axis || sweeps) continue;
     tiling->halo[axis] = round_up(-group->reach.lo[axis], step);
@@ -97,17 +100,13 @@ static int last_reader(const struct group *group, int value) {
 /* A tile that stands still has a barrier after each pass, so a plane is free once its last reader has passed one. */
 static void reuse_planes(struct arena *arena, struct gpu_tiling *tiling, const struct group *group) {
   int64_t size = 0;
-  int_list busy_until = {0};
+  int_list free_from = {0};
   for (int v = 0; v < group->values.count; v++) size = GREATER(size, tiling->shared[v].slot_size);
-  for (int v = 0; v < group->values.count; v++) {
-    if (!tiling->shared[v].cells) continue;
-    int plane = 0;
-    while (plane < busy_until.count && busy_until.at[plane] >= group->values.at[v].pass) plane++;
-    if (plane == busy_until.count) APPEND(arena, busy_until, 0);
-    busy_until.at[plane] = last_reader(group, v);
-    tiling->shared[v].offset = plane * size;
-  }
-  tiling->shared_elements = busy_until.count * size;
+  for (int v = 0; v < group->values.count; v++)
+    if (tiling->shared[v].cells)
+      tiling->shared[v].offset =
+          size * claim_place(arena, &free_from, group->values.at[v].pass, last_reader(group, v) + 1);
+  tiling->shared_elements = free_from.count * size;
 }
 
 static int64_t next_power_of_two(int64_t number) {
@@ -136,7 +135,10 @@ static void place_shared(struct arena *arena, struct gpu_tiling *tiling, const s
 struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
   enum exchange exchange = group->strategy->exchange;
-  struct gpu_tiling tiling = {.refusal = check_shape(group), .vector = 1, .flow.axis = -1};
+  if (exchange == EXCHANGE_ARRAYS) return hexagon_tiling(arena, group);
+  struct gpu_tiling tiling = {
+      .refusal = check_shape(group), .vector = 1, .flow.axis = -1, .team = GREATER(shape->team, 1)};
+  tiling.team_axis = group->graph->domain.dimensions - !!shape->length > 1;
   if (!tiling.refusal && exchange != EXCHANGE_NONE) tiling.refusal = check_reads(group);
   if (tiling.refusal) return tiling;
   tiling.threads = shape->threads[0] * shape->threads[1] * shape->threads[2];
@@ -145,7 +147,8 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
   if (exchange != EXCHANGE_NONE) {
     tiling.vector = vector_cells(group);
     tiling.flow = flow_new(arena, group, marching_axis(group),
-                           exchange == EXCHANGE_LINE ? tiling.threads * tiling.cells : 1, exchange != EXCHANGE_SHUFFLE);
+                           exchange == EXCHANGE_LINE ? (int64_t)tiling.team * tiling.threads * tiling.cells : 1,
+                           exchange != EXCHANGE_SHUFFLE);
   }
   tiling.refusal = set_extents(&tiling, group);
   for (int v = 0; v < group->values.count && exchange != EXCHANGE_NONE; v++)
@@ -160,7 +163,9 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
 
 /* Along x, tiles start on a whole vector. */
 int64_t gpu_tile_count(const struct gpu_tiling *tiling, const struct box *box, int axis) {
-  return ceil_divide(box_size(box, axis) + (axis ? 0 : wrap_index(box->lo[0], tiling->vector)), tiling->core[axis]);
+  return ceil_divide(box_size(box, axis) + (axis ? 0 : wrap_index(box->lo[0], tiling->vector)) +
+                         (axis == tiling->team_axis ? tiling->overhang : 0),
+                     tiling->core[axis]);
 }
 
 int64_t gpu_workgroups(const struct group *group, const struct gpu_tiling *tiling, const struct box *box) {
@@ -168,7 +173,7 @@ int64_t gpu_workgroups(const struct group *group, const struct gpu_tiling *tilin
   int64_t tiles = 1;
   for (int axis = 0; axis < AXES; axis++) tiles *= gpu_tile_count(tiling, box, axis);
   if (group->strategy->exchange == EXCHANGE_NONE && group->tallies) return LESSER(tiles, MOST_REDUCING_GROUPS);
-  return ceil_divide(tiles, tiling->group_threads / tiling->threads);
+  return ceil_divide(tiles, tiling->group_threads / tiling->threads) * tiling->team;
 }
 
 int gpu_most_repeats(const struct group *group) {

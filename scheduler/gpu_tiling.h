@@ -26,17 +26,23 @@ struct gpu_tiling {
   struct flow flow;
   int threads, cells; /* of a tile, and of a patch */
   int group_threads;
-  int vector; /* neighbouring cells that one instruction loads */
+  int team;      /* workgroups to a tile, each with `threads` threads */
+  int team_axis; /* along which they lie */
+  int vector;    /* neighbouring cells that one instruction loads */
   /* Along the axis of marching, `core` is the tile's length and `span` one turn. */
   int64_t span[AXES], core[AXES], halo[AXES];
   int padding; /* threads beyond either end of the tile that a read may land on */
   struct shared_place *shared;
   int64_t inbox; /* where rows on their way from memory start, after what the threads exchange */
   int64_t shared_elements;
+  int64_t overhang; /* what hexagons must cover besides the box */
   const char *refusal;
 };
 
 struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group);
+
+/* Whether threads keep cells in registers, rather than reading arrays. */
+static inline bool keeps_patches(const struct group *group) { return group->strategy->exchange >= EXCHANGE_SHUFFLE; }
 
 /* Splits a cell's coordinate, relative to a patch, into the owning thread's offset and the cell within its patch. */
 struct owner {

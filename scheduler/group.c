@@ -1,8 +1,9 @@
 /* What a group reads, stores and needs around a tile. */
 #include "scheduler/group.h"
 
-const struct strategy *const strategies[] = {&cpu_sweep,       &row_streaming,  &gpu_sweep, &register_streaming,
-                                             &plane_streaming, &line_streaming, NULL};
+const struct strategy *const strategies[] = {
+    &cpu_sweep,   &row_streaming, &shared_tile, &gpu_sweep, &register_streaming, &plane_streaming, &line_streaming,
+    &team_planes, &team_line,     &hexagons,    NULL};
 
 const char *group_obstacle(const struct stages *stages, int first, int count) {
   for (int p = first; p < first + count; p++)
@@ -84,6 +85,20 @@ struct group group_new(struct arena *arena, const struct stages *stages, int fir
   for (int p = 0; p < count; p++) list_pass(arena, &group, p);
   find_needs(&group);
   return group;
+}
+
+int group_last_use(const struct group *group, int value) {
+  for (int t = group->taps.count - 1; t >= 0; t--)
+    if (group->taps.at[t].value == value) return group->taps.at[t].pass;
+  return group->values.at[value].pass;
+}
+
+int claim_place(struct arena *arena, int_list *free_from, int now, int until) {
+  int place = 0;
+  while (place < free_from->count && free_from->at[place] > now) place++;
+  if (place == free_from->count) APPEND(arena, *free_from, 0);
+  free_from->at[place] = until;
+  return place;
 }
 
 int group_replaced_input(const struct group *group, int output) {

@@ -15,6 +15,10 @@ struct shape {
   int unroll;
   int occupancy; /* workgroups that the compiler must fit on a multiprocessor */
   int resident;  /* 1 if a launch runs many steps */
+  int team;      /* workgroups or cores that share a tile; 0 where each has its own */
+  int cluster;   /* 1 if they are a cluster, and 0 if they meet in the last cache */
+  int stride;    /* neighbouring cells of a line that go to one of them */
+  int height;    /* passes in half a hexagon */
 };
 typedef LIST(struct shape) shape_list;
 
@@ -69,7 +73,7 @@ struct group {
 enum schedule { SCHEDULE_AUTO, SCHEDULE_UNFUSED, SCHEDULE_TILE, SCHEDULE_MULTI };
 
 /* How a GPU tile's threads see each other's values. */
-enum exchange { EXCHANGE_NONE, EXCHANGE_SHUFFLE, EXCHANGE_PLANES, EXCHANGE_LINE };
+enum exchange { EXCHANGE_NONE, EXCHANGE_ARRAYS, EXCHANGE_SHUFFLE, EXCHANGE_PLANES, EXCHANGE_LINE };
 
 struct strategy {
   const char *name, *description;
@@ -81,13 +85,21 @@ struct strategy {
   struct estimate (*estimate)(struct arena *arena, const struct group *group, const struct machine *machine);
 };
 
-extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming;
+extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming,
+    shared_tile, team_planes, team_line, hexagons;
 extern const struct strategy *const strategies[]; /* ends with NULL */
 
 /* Why the passes cannot be one group, or NULL. */
 const char *group_obstacle(const struct stages *stages, int first, int count);
 struct group group_new(struct arena *arena, const struct stages *stages, int first, int count);
 int group_find_value(const struct group *group, int node);
+
+/* The last pass that reads a value, or else the one that makes it. */
+int group_last_use(const struct group *group, int value);
+
+/* Deals storage to values in the order of their birth. Returns the first place that is free at `now`, and keeps it
+ * until `until`. */
+int claim_place(struct arena *arena, int_list *free_from, int now, int until);
 
 /* Whether it is a whole program whose outputs can replace its inputs, again and again. */
 bool group_can_repeat(const struct group *group);

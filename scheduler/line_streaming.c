@@ -15,7 +15,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group, 
   if (group->graph->domain.dimensions != 1 || !group->shape.length)
     return refusal("line streaming needs one dimension, and a length");
   if (chunk & (chunk - 1)) return refusal("threads times cells is a power of two along a line");
-  if (box_size(&group->reach, 0) > machine->local_bytes)
+  if (box_size(&group->reach, 0) > machine->local_bytes * GREATER(group->shape.team, 1))
     return refusal("it needs more shared memory than a workgroup has");
   return gpu_estimate_tile(arena, group, machine);
 }

@@ -20,6 +20,8 @@ struct machine {
   int64_t local_bytes;             /* a core's own cache, or a multiprocessor's shared memory */
   double launch_seconds;
   int warp, registers, threads; /* of a multiprocessor */
+  int largest_cluster;          /* of workgroups that see each other's shared memory; 0 if there are no clusters */
+  bool cooperative;             /* a launch can promise that all its workgroups run at once */
 };
 
 /* The description of a GPU architecture, such as "sm_90", or NULL. */

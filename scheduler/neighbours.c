@@ -12,6 +12,12 @@ enum detail {
   MORE_PREFETCH,
   LESS_PREFETCH,
   OTHER_LOADS,
+  LARGER_TEAM,
+  SMALLER_TEAM,
+  LONGER_STRIDE,
+  SHORTER_STRIDE,
+  HIGHER,
+  LOWER,
   WIDER,
   NARROWER,
   TALLER,
@@ -19,7 +25,18 @@ enum detail {
   DETAILS
 };
 
+static struct shape with_other_team(struct shape shape, enum detail detail) {
+  if (detail == LARGER_TEAM || detail == SMALLER_TEAM)
+    shape.team = detail == LARGER_TEAM ? 2 * shape.team : shape.team / 2;
+  if (detail == LONGER_STRIDE || detail == LARGER_TEAM || detail == SHORTER_STRIDE || detail == SMALLER_TEAM)
+    shape.stride = detail == LONGER_STRIDE || detail == SMALLER_TEAM ? LESSER(2 * shape.stride, shape.threads[0])
+                                                                     : shape.stride / 2;
+  if (shape.height && (detail == HIGHER || detail == LOWER)) shape.height += detail == HIGHER ? 1 : -1;
+  return shape;
+}
+
 static struct shape varied(struct shape shape, enum detail detail) {
+  shape = with_other_team(shape, detail);
   if (detail >= WIDER) {
     int *size = &shape.cells[detail >= TALLER];
     *size = detail == WIDER || detail == TALLER ? 2 * *size
@@ -35,7 +52,7 @@ static struct shape varied(struct shape shape, enum detail detail) {
   int slots = shape.prefetch + shape.inbox;
   if (detail == MORE_PREFETCH || detail == LESS_PREFETCH)
     shape.prefetch = (detail == MORE_PREFETCH ? 2 * slots : slots / 2) - shape.inbox;
-  if (detail == OTHER_LOADS) {
+  if (detail == OTHER_LOADS && shape.prefetch) {
     shape.inbox = !shape.inbox;
     shape.prefetch = shape.inbox ? 3 : 2;
   }
@@ -48,7 +65,7 @@ void plan_add_neighbours(struct arena *arena, const struct request *request, con
                          plan_list *plans) {
   const struct domain *domain = &plan->stages->program->graph->domain;
   for (int detail = 0; detail < DETAILS; detail++) {
-    if (request->machine->gpu == (detail >= WIDER)) continue;
+    if (detail > SHORTER && request->machine->gpu == (detail >= WIDER)) continue;
     if (detail >= TALLER && domain->dimensions < 3) break;
     struct plan nearby = *plan;
     nearby.groups.at = arena_copy(arena, plan->groups.at, plan->groups.count * sizeof(struct group));

@@ -1,5 +1,5 @@
 /* Plans for people, for scripts and for Graphviz. */
-#include "scheduler/gpu_tiling.h"
+#include "scheduler/gpu_team.h"
 #include "scheduler/plan.h"
 
 #include <inttypes.h>
@@ -14,6 +14,10 @@ const struct shape_member shape_members[] = {{"threads", offsetof(struct shape, 
                                              {"unroll", offsetof(struct shape, unroll), 1},
                                              {"occupancy", offsetof(struct shape, occupancy), 1},
                                              {"resident", offsetof(struct shape, resident), 1},
+                                             {"team", offsetof(struct shape, team), 1},
+                                             {"cluster", offsetof(struct shape, cluster), 1},
+                                             {"stride", offsetof(struct shape, stride), 1},
+                                             {"height", offsetof(struct shape, height), 1},
                                              {NULL, 0, 0}};
 
 int64_t plan_cells(const struct plan *plan) { return plan->stages->program->graph->domain.points; }
@@ -50,15 +54,27 @@ static const char *extents(struct arena *arena, const int64_t *sizes, int count)
   return text.chars;
 }
 
+static const char *team_phrase(struct arena *arena, const struct shape *shape) {
+  if (!shape->team) return "";
+  return format(arena, shape->cluster ? "a cluster of %d workgroups of " : "%d workgroups of ", shape->team);
+}
+
 const char *group_tile(struct arena *arena, const struct group *group) {
   int dimensions = group->graph->domain.dimensions;
   const struct shape *shape = &group->shape;
+  int64_t sizes[AXES] = {shape->cells[0], dimensions == 3 ? shape->cells[1] : shape->length, shape->length};
+  if (group->strategy == &shared_tile)
+    return format(arena, "%s cells in %d shares", extents(arena, sizes, dimensions), shape->team);
   if (!group->strategy->gpu)
     return format(arena, "%s %s", dimensions > 1 ? "strips of" : "tiles of",
-                  extents(arena, (int64_t[]){shape->cells[0], shape->cells[1]}, 1 + (dimensions == 3)));
+                  extents(arena, sizes, 1 + (dimensions == 3)));
+  if (group->strategy == &hexagons)
+    return format(arena, "%d wide and %d stages high, %s%d threads", shape->length,
+                  LESSER(2 * shape->height, group->count), team_phrase(arena, shape), shape->threads[0]);
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
-  return format(arena, "%stiles of %s, %d threads of %d cell%s", shape->resident ? "resident " : "",
-                extents(arena, tiling.core, dimensions), tiling.threads, tiling.cells, tiling.cells > 1 ? "s" : "");
+  return format(arena, "%stiles of %s, %s%d threads of %d cell%s", shape->resident ? "resident " : "",
+                extents(arena, tiling.core, dimensions), team_phrase(arena, shape), tiling.threads, tiling.cells,
+                tiling.cells > 1 ? "s" : "");
 }
 
 static const char *counted(struct arena *arena, int count, const char *noun) {
@@ -147,6 +163,9 @@ void plan_explain(struct text *text, const struct request *request, const struct
     if (g + 1 < plan->groups.count) explain_end(text, request, plan, g);
     else explain_depth(text, request, plan, candidates);
   }
+  for (int cluster = 0; cluster < 2 && request->machine->gpu; cluster++)
+    if (team_unavailable(request->machine, cluster))
+      text_print(text, "not considered: %s\n", team_unavailable(request->machine, cluster));
   if (candidates->count > 1) text_print(text, "\ncandidates, in Gcell-steps/s:\n");
   for (int i = 0, shown = 0; i < candidates->count && shown < MOST_RIVALS && candidates->count > 1; i++) {
     if (candidates->at[i].rank) continue;

@@ -23,6 +23,7 @@ static bool is_allowed(const struct request *request, const struct strategy *str
 
 static bool is_similar(const struct group *a, const struct group *b) {
   return a->strategy == b->strategy && a->shape.resident == b->shape.resident && a->shape.inbox == b->shape.inbox &&
+         a->shape.team == b->shape.team && a->shape.cluster == b->shape.cluster && a->shape.height == b->shape.height &&
          !memcmp(a->shape.cells, b->shape.cells, sizeof a->shape.cells) &&
          !memcmp(a->shape.threads, b->shape.threads, sizeof a->shape.threads);
 }
@@ -40,6 +41,9 @@ static void keep_if_good(struct arena *arena, group_list *best, const struct gro
 }
 
 static const char *estimate_group(struct arena *scratch, const struct request *request, struct group *group) {
+  const struct shape *shape = &group->shape;
+  if (group->strategy->schedule != SCHEDULE_MULTI && (shape->team || shape->cluster || shape->stride || shape->height))
+    return "only a tile that is shared has a team, a cluster, a stride or a height";
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
   group->estimate = group->strategy->estimate(scratch, group, request->machine);
@@ -56,13 +60,14 @@ group_list best_groups(struct arena *arena, const struct request *request, const
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++) {
     if (!is_allowed(request, *strategy, passes)) continue;
     shape_list shapes = {0};
+    bool heard = request->schedule == SCHEDULE_AUTO; /* the plainer strategies give the plainer reasons */
     group.strategy = *strategy;
     group.strategy->variants(scratch, &group, request->machine, &shapes);
     for (int i = 0; i < shapes.count; i++) {
       group.shape = shapes.at[i];
       const char *refusal = estimate_group(scratch, request, &group);
       if (!refusal) keep_if_good(arena, &best, &group, request->variants);
-      else if (!group.shape.resident) *why = refusal;
+      else if (!group.shape.resident && !(heard && group.strategy->schedule == SCHEDULE_MULTI)) *why = refusal;
     }
     arena_clear(scratch);
   }

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs random pipelines under several plans, and compares each with the reference interpreter byte for byte.
 
-usage: compare.py STPIPE BACKEND FIRST_SEED END_SEED [--jobs N] [--scale N] [--under 'compute-sanitizer ...']
+usage: compare.py STPIPE BACKEND FIRST_SEED END_SEED [--multi] [--jobs N] [--scale N] [--under 'compute-sanitizer ...']
 """
 
 import argparse
@@ -12,6 +12,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class Comparison:
         self.random = random.Random(seed)
         self.pipeline = self.folder / "random.cfg"
         self.pipeline.write_text(random_pipeline(seed, scale))
-        self.runs = 0
+        self.runs, self.plans = 0, []
 
     def command(self, name, *options, under=()):
         words = [*under, self.stpipe, name, str(self.pipeline), "--json", *map(str, options)]
@@ -36,7 +37,7 @@ class Comparison:
         saved = self.folder / f"saved{self.runs}"
         run = self.command("run", "--save", saved, *options, under=under)
         if run.returncode:
-            return {"status": run.returncode, "message": run.stderr + run.stdout}
+            return {"status": run.returncode, "message": run.stderr + run.stdout or f"status {run.returncode}"}
         report = json.loads(re.search(r"^\{.*", run.stdout, re.M).group())
         arrays = {path.name: path.read_bytes() for path in saved.iterdir()}
         return {key: report[key] for key in ("time", "steps", "rejected", "monitors")} | arrays
@@ -48,6 +49,37 @@ class Comparison:
         run = self.command("plan", "--plan", path, *where)
         assert run.returncode in (0, 2), run.stderr
         return run.stderr if run.returncode else None
+
+    def random_team(self, stages, dimensions):
+        """A group whose tiles are shared, in any form and shape."""
+        pick = self.random.choice
+        if self.backend == "cpu":
+            cells = [pick([16, 48, 256]), pick([1, 3, 50])]
+            return {
+                "stages": stages,
+                "strategy": "shared",
+                "cells": cells,
+                "length": pick([2, 9, 40]),
+                "team": pick([1, 2, 5]),
+            }
+        cluster = pick([0, 1])
+        team = {
+            "cluster": cluster,
+            "team": pick([2, 3, 4, 8, 16 if cluster else 32]),
+            "occupancy": pick([1, 2]),
+            "resident": 0,
+        }
+        group = self.random_group(stages, dimensions)
+        if group["strategy"] == "line":
+            return group | team | {"strategy": "team-line", "stride": pick([1, 8, 32, 64])}
+        if group["strategy"] == "planes":
+            return group | team | {"strategy": "team-planes"}
+        shape = {
+            "threads": [pick([32, 96])],
+            "height": self.random.randint(1, stages),
+            "length": pick([3, 7, 20, 90, 400]),
+        }
+        return {"stages": stages, "strategy": "hexagons"} | shape | team
 
     def random_group(self, stages, dimensions):
         pick = self.random.choice
@@ -76,7 +108,7 @@ class Comparison:
             )
         return group | {"resident": int(strategy != "sweep" and pick([0, 1]))}
 
-    def random_plan(self):
+    def random_plan(self, teams=False):
         """Writes a legal plan that the cost model had no say in, and returns the options that use it."""
         points = re.search(r"points = \(([^)]*)\)", self.pipeline.read_text())
         dimensions = len(points.group(1).split(",")) if points else 0
@@ -86,15 +118,16 @@ class Comparison:
             plan.update(parts=pick([1, 1, 2]), reuse=pick([False, True]), groups=[])
             while covered := re.search(r"cover (\d+) of the (\d+) stages", refusal := self.refusal(plan) or ""):
                 left = int(covered.group(2)) - int(covered.group(1))
-                self.add_group(plan, left, dimensions)
+                self.add_group(plan, left, dimensions, self.random_team if teams and dimensions else self.random_group)
             if not refusal:
-                return ["--plan", self.folder / "plan.json"]
+                self.plans.append(plan)
+                return ["--plan", (self.folder / "plan.json").rename(self.folder / f"plan{len(self.plans)}.json")]
         raise AssertionError("no legal plan was found")
 
-    def add_group(self, plan, left, dimensions):
+    def add_group(self, plan, left, dimensions, make):
         for attempt in range(1000):
             stages = max(self.random.choice([left, self.random.randint(1, left)]) >> attempt // 4, 1)
-            plan["groups"].append(self.random_group(stages, dimensions))
+            plan["groups"].append(make(stages, dimensions))
             if f"group {len(plan['groups'])}:" not in (self.refusal(plan) or ""):
                 return
             plan["groups"].pop()
@@ -104,15 +137,20 @@ class Comparison:
         blocks = ["--blocks", self.random.randint(1, 7)]
         return [*blocks, "--threads", self.random.randint(1, 4)] if self.backend == "cpu" else blocks
 
-    def faults(self):
+    def variants(self):
+        variants = [["--schedule", "unfused", *self.cuts()], ["--schedule", "tile"], self.random_plan()]
+        return [*variants, ["--fuse-stages", self.random.randint(2, 3), *self.cuts()]]
+
+    def multi_variants(self):
+        return [["--schedule", "multi"], self.random_plan(teams=True), [*self.random_plan(teams=True), *self.cuts()]]
+
+    def faults(self, multi=False):
         """Describes each run that differs from the reference."""
         expected = self.outcome("--backend", "reference")
         if "status" in expected:
             return [f"the reference failed: {expected}"]
-        variants = [["--schedule", "unfused", *self.cuts()], ["--schedule", "tile"], self.random_plan()]
-        variants.append(["--fuse-stages", self.random.randint(2, 3), *self.cuts()])
         faults = []
-        for options in variants:
+        for options in self.multi_variants() if multi else self.variants():
             found = self.outcome("--backend", self.backend, *options, under=self.under)
             if found.get("status") == 2 and "cannot run as asked" in found["message"] and "unfused" not in options:
                 continue
@@ -129,20 +167,28 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--under", type=shlex.split, default=[])
+    parser.add_argument("--multi", action="store_true", help="try plans whose tiles are shared")
     arguments = parser.parse_args()
+    strategies = []
 
     def check(seed):
         with tempfile.TemporaryDirectory() as folder:
             comparison = Comparison(
                 arguments.stpipe.resolve(), arguments.backend, seed, folder, arguments.scale, arguments.under
             )
-            faults = comparison.faults()
+            faults = comparison.faults(arguments.multi)
+            strategies.extend(
+                g["strategy"] + " in clusters" * g.get("cluster", 0)
+                for plan in comparison.plans
+                for g in plan["groups"]
+            )
         for fault in faults:
             print(f"seed {seed}: {fault[:1500]}", flush=True)
         return not faults
 
     with ThreadPoolExecutor(arguments.jobs) as pool:
         passed = list(pool.map(check, range(arguments.first, arguments.end)))
+    print("groups in random plans:", dict(Counter(sorted(strategies))))
     print(f"{sum(passed)} passed, {len(passed) - sum(passed)} failed")
     return 0 if all(passed) else 1
 

@@ -48,6 +48,22 @@ ST_FUNCTION void st_arrive_and_wait(unsigned long long *arrivals, unsigned long 
   while (seen < goal);
 }
 
+#if __CUDA_ARCH__ >= 900
+/* This orders shared memory alone, and so does not wait for stores to arrays. */
+ST_FUNCTION void st_cluster_barrier(void) {
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed;"
+               "barrier.cluster.wait; fence.acquire.sync_restrict::shared::cluster.cluster;" ::
+                   : "memory");
+}
+#define st_cluster_barrier_for_arrays() asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory")
+
+ST_FUNCTION const void *st_cluster_memory(const void *shared, unsigned member) {
+  const void *theirs;
+  asm("mapa.u64 %0, %1, %2;" : "=l"(theirs) : "l"(shared), "r"(member));
+  return theirs;
+}
+#endif
+
 #define ST_LIBRARY_1(type, name)                                                                                       \
   ST_FUNCTION type st_##name(type a) { return name(a); }
 #define ST_LIBRARY_2(type, name)                                                                                       \

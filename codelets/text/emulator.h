@@ -33,6 +33,8 @@ typedef struct {
 } st_fiber;
 
 static st_fiber *st_self;
+static st_gate st_cluster_gate;
+static int st_cluster_size;
 static ucontext_t st_scheduler;
 static void (*st_body)(void);
 static void *const *st_arrays;
@@ -76,6 +78,10 @@ ST_FUNCTION void st_arrive_and_wait(volatile unsigned long long *arrivals, unsig
   for (++*arrivals; *arrivals < goal;) st_yield();
 }
 
+#define st_cluster_barrier() st_wait(&st_cluster_gate, st_cluster_size * st_self->team->threads)
+#define st_cluster_barrier_for_arrays st_cluster_barrier
+#define st_cluster_memory(shared, member) (st_self->team[(int)(member)-ST_GROUP % st_cluster_size].shared)
+
 static void st_start(void) {
   st_body();
   st_self->done = 1;
@@ -102,6 +108,7 @@ static int st_emulate(int groups, int together, int threads, size_t shared_bytes
   st_fiber *fibers = calloc((size_t)together * threads, sizeof *fibers);
   char *stacks = malloc((size_t)together * threads * ST_STACK_BYTES), *shared = malloc(together * shared_bytes + 1);
   const int failed = !teams || !fibers || !stacks || !shared;
+  st_cluster_size = together;
   for (int first = 0; first < groups && !failed; first += together) {
     memset(shared, 0xff, together * shared_bytes);
     for (int g = 0; g < together; g++) teams[g] = (st_team){.threads = threads, .shared = shared + g * shared_bytes};
@@ -117,12 +124,12 @@ static int st_emulate(int groups, int together, int threads, size_t shared_bytes
 }
 
 /* Gives a GPU kernel the signature of a CPU one. */
-#define ST_LAUNCHER(name, threads, shared_bytes, resident, ...)                                                        \
+#define ST_LAUNCHER(name, threads, shared_bytes, together, ...)                                                        \
   static void name##_thread(void) { name##_device(__VA_ARGS__); }                                                      \
   int name(void *const *arrays, unsigned long long *tallies, const st_launch *call, char *scratch) {                   \
     st_body = name##_thread;                                                                                           \
     st_arrays = arrays;                                                                                                \
     st_tallies = tallies;                                                                                              \
     st_call = call;                                                                                                    \
-    return st_emulate(call->groups, (resident) ? call->groups : 1, threads, shared_bytes);                             \
+    return st_emulate(call->groups, together, threads, shared_bytes);                                                  \
   }
