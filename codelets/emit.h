@@ -79,6 +79,7 @@ struct patch {
   int cell;
   struct text *shuffles; /* which must come before the pass's code, where every lane runs them */
   struct table shuffled;
+  bool unrolled; /* the loop over turns is, so that `phase` is a constant */
 };
 const char *read_in_tile(const struct site *site, int value, const struct instruction *read,
                          const char *const at[AXES]);

@@ -42,13 +42,19 @@ static const char *ring_index(const struct patch *patch, int value, const char *
                 place->slots * place->slot_size - 1);
 }
 
-/* Where a workgroup keeps the cell that is `ahead` of the front by whole rounds of dealing. */
-static const char *own_position(const struct patch *patch, const char *thread, int64_t ahead) {
+/* Where a workgroup keeps a cell that is `ahead` of the front by whole rounds of dealing, and then `within` a span. */
+static const char *dealt_element(const struct patch *patch, const char *memory, int value, int64_t ahead,
+                                 const char *within, int span) {
   const struct gpu_tiling *tiling = patch->tiling;
+  const struct shared_place *place = &tiling->shared[value];
   struct arena *arena = patch->emitter->arena;
-  if (tiling->team == 1) return plus(arena, "front", ahead);
-  return plus(arena, format(arena, "(unsigned)turn * %" PRId64 " + %s", tiling->flow.unit / tiling->team, thread),
-              ahead / tiling->team);
+  if (tiling->team == 1) return format(arena, "%s[%s]", memory, ring_index(patch, value, plus(arena, "front", ahead)));
+  bool known = patch->unrolled && patch->emitter->group->shape.unroll % place->slots == 0;
+  const char *base = plus(arena, format(arena, "%s * %" PRId64, known ? "phase" : "(unsigned)turn", place->slot_size),
+                          ahead / tiling->team);
+  if (!known) return format(arena, "%s[%s]", memory, ring_index(patch, value, format(arena, "%s + %s", base, within)));
+  return format(arena, "(%s + %s)[%" PRId64 " + st_in_ring(%s, %s, %d, %" PRId64 ")]", memory, within, place->offset,
+                base, within, span, place->slots * place->slot_size);
 }
 
 static int64_t cell_ahead(const struct gpu_tiling *tiling, int cell, int lag) {
@@ -62,17 +68,16 @@ static const char *line_element(const struct site *site, int value, const struct
   struct arena *arena = site->emitter->arena;
   if (!shape->team) return format(arena, "shared[%s]", ring_index(patch, value, at));
   bool fixed = read->view.scale[0] == 1;
-  int64_t residue = line_residue(shape, read->view.offset[0]);
+  int64_t rest = wrap_index(read->view.offset[0], (int64_t)shape->team * shape->stride);
   int64_t rounds =
-      cell_ahead(patch->tiling, patch->cell, patch->tiling->flow.lag[site->pass]) + read->view.offset[0] - residue;
-  if (fixed && !residue)
-    return format(arena, "shared[%s]", ring_index(patch, value, own_position(patch, "thread", rounds)));
-  const char *dealt =
-      format(arena, "(%s, %d, %d)", fixed ? plus(arena, "seat", residue) : format(arena, "%s - start", at),
-             shape->stride, shape->team);
+      cell_ahead(patch->tiling, patch->cell, patch->tiling->flow.lag[site->pass]) + read->view.offset[0] - rest;
+  if (fixed && !rest) return dealt_element(patch, "shared", value, rounds, "thread", shape->threads[0]);
+  const char *dealt = format(arena, "(%s, %d, %d)", fixed ? plus(arena, "seat", rest) : format(arena, "%s - start", at),
+                             shape->stride, shape->team);
   const char *held_at = format(arena, "st_held_at%s", dealt);
-  return format(arena, "HELD_BY(st_holder%s)[%s]", dealt,
-                ring_index(patch, value, fixed ? own_position(patch, held_at, rounds) : held_at));
+  const char *memory = format(arena, "HELD_BY(st_holder%s)", dealt);
+  if (fixed) return dealt_element(patch, memory, value, rounds, held_at, shape->threads[0] + shape->stride);
+  return format(arena, "%s[%s]", memory, ring_index(patch, value, held_at));
 }
 
 static const char *shuffled(struct patch *patch, int value, int age, struct owner owner) {
@@ -162,6 +167,12 @@ static const char *is_wanted_in_plane(const struct patch *patch) {
                 patch->tiling->threads - patch->tiling->padding);
 }
 
+static const char *own_element(const struct patch *patch, const char *memory, int value, int cell, int64_t ahead) {
+  if (patch->tiling->flow.axis == 0)
+    return dealt_element(patch, memory, value, ahead, "thread", patch->tiling->threads);
+  return format(patch->emitter->arena, "%s[%s + thread]", memory, plane_index(patch, value, 0, cell));
+}
+
 void emit_publication(const struct patch *patch, int value) {
   const struct gpu_tiling *tiling = patch->tiling;
   const struct shape *shape = &patch->emitter->group->shape;
@@ -170,13 +181,11 @@ void emit_publication(const struct patch *patch, int value) {
   for (int cell = 0; cell < tiling->cells; cell++) {
     if (!(tiling->shared[value].cells >> cell & 1)) continue;
     int64_t ahead = cell_ahead(tiling, cell, flow->lag + age);
-    const char *index = tiling->flow.axis == 0
-                            ? ring_index(patch, value, own_position(patch, "thread", ahead))
-                            : format(patch->emitter->arena, "%s + thread", plane_index(patch, value, 0, cell));
-    text_line(patch->emitter->text, "shared[%s] = v%d[%d][%d];", index, value, age, cell);
+    text_line(patch->emitter->text, "%s = v%d[%d][%d];", own_element(patch, "shared", value, cell, ahead), value, age,
+              cell);
     if (shape->team && !shape->cluster)
-      text_line(patch->emitter->text, "if (%s) posted[%s] = v%d[%d][%d];",
-                tiling->flow.axis == 0 ? is_wanted_on_line(patch, value, ahead) : is_wanted_in_plane(patch), index,
-                value, age, cell);
+      text_line(patch->emitter->text, "if (%s) %s = v%d[%d][%d];",
+                tiling->flow.axis == 0 ? is_wanted_on_line(patch, value, ahead) : is_wanted_in_plane(patch),
+                own_element(patch, "posted", value, cell, ahead), value, age, cell);
   }
 }

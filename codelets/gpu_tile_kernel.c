@@ -17,6 +17,11 @@ static bool is_in_plane(const struct tile_emitter *tile, int axis) {
   return axis != tile->flow->axis && axis <= slowest_axis(tile->emitter->domain);
 }
 
+/* The few turns beside the wall ahead or behind are not unrolled. */
+static bool is_unrolled(const struct tile_emitter *tile, int guards) {
+  return tile->flow->axis >= 0 && !(guards >> tile->flow->axis & 1);
+}
+
 /* Where a cell lies along an axis, `lag` turns behind the front. */
 static const char *cell_position(const struct tile_emitter *tile, int cell, int lag, int axis) {
   if (axis == tile->flow->axis)
@@ -141,10 +146,11 @@ static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int 
 }
 
 /* Publishes values `from` to `to`. A tile that stands still then waits for them. */
-static void emit_publications(const struct tile_emitter *tile, int from, int to) {
+static void emit_publications(const struct tile_emitter *tile, int from, int to, int guards) {
   bool any = false;
   for (int v = from; v < to; v++) {
-    emit_publication(&(struct patch){.emitter = tile->emitter, .tiling = tile->tiling}, v);
+    emit_publication(
+        &(struct patch){.emitter = tile->emitter, .tiling = tile->tiling, .unrolled = is_unrolled(tile, guards)}, v);
     any |= tile->tiling->shared[v].cells != 0;
   }
   if (any && tile->flow->axis < 0) emit_barrier(tile->emitter);
@@ -154,7 +160,7 @@ static void emit_pass(const struct tile_emitter *tile, int p, int guards) {
   emit_pass_comment(tile->emitter, p);
   text_line(tile->text, "{");
   struct text cells = text_new(tile->arena);
-  struct patch patch = {tile->emitter, tile->tiling, 0, tile->text, {.arena = tile->arena}};
+  struct patch patch = {tile->emitter, tile->tiling, 0, tile->text, {.arena = tile->arena}, is_unrolled(tile, guards)};
   cells.depth = tile->text->depth;
   tile->emitter->text = &cells;
   for (; patch.cell < tile->tiling->cells; patch.cell++) emit_cell(tile, &patch, p, guards);
@@ -167,11 +173,11 @@ static void emit_pass(const struct tile_emitter *tile, int p, int guards) {
     if (value->array >= 0) emit_store(tile, v, tile->flow->lag[p]);
     if (value->tally >= 0) emit_gpu_terms(tile->emitter, value, format(tile->arena, "v%d[0]", v), tile->tiling->cells);
   }
-  emit_publications(tile, first, end);
+  emit_publications(tile, first, end, guards);
 }
 
 static void emit_passes(const struct tile_emitter *tile, int guards) {
-  emit_publications(tile, 0, tile->group->inputs);
+  emit_publications(tile, 0, tile->group->inputs, guards);
   for (int p = 0; p < tile->group->count; p++) emit_pass(tile, p, guards);
 }
 
@@ -183,10 +189,10 @@ static void open_phases(const struct tile_emitter *tile, int count, const char *
   else text_line(tile->text, "const idx front = start + (idx)turn * %" PRId64 " + seat;", tile->flow->unit);
 }
 
-/* A loop that takes turns while `condition` holds. The few turns beside the wall ahead or behind are not unrolled. */
+/* A loop that takes turns while `condition` holds.  */
 static void emit_turns(const struct tile_emitter *tile, const char *condition, int guards) {
   int cells = tile->tiling->cells;
-  bool unrolled = !(guards >> tile->flow->axis & 1);
+  bool unrolled = is_unrolled(tile, guards);
   text_line(tile->text, "for (; base < turns%s%s; base += %d) {", *condition ? " && " : "", condition,
             tile->shape->unroll);
   open_phases(tile, tile->shape->unroll, "base", unrolled);

@@ -23,7 +23,8 @@ static const struct {
   double standing; /* a tile that does not march cannot load while it computes */
   double alone;    /* with one pass there is little to gain over a sweep, and the sweep is the surer guess */
   double move, grid_barrier_seconds;
-  double remote_read; /* of another workgroup's cell, beside a read of shared memory */
+  double short_stride, team_plane; /* surcharges for the warps that wait for such reads */
+  double remote_read;              /* of another workgroup's cell, beside a read of shared memory */
 } fitted = {.halo_traffic = 0.06,
             .memory = 0.8,
             .arithmetic = 0.39,
@@ -37,6 +38,8 @@ static const struct {
             .register_prefetch = 0.27,
             .move = 5.8,
             .remote_read = 6,
+            .short_stride = 55,
+            .team_plane = 0.3,
             .alone = 0.08,
             .standing = 0.6,
             .grid_barrier_seconds = 2.75e-6};
@@ -103,6 +106,11 @@ static int live_patches(const struct group *group, const struct gpu_tiling *tili
   return queued + passing;
 }
 
+/* For the pointers to other workgroups' cells, and the tests of what to post. */
+static int team_registers(const struct shape *shape) {
+  return !shape->team ? 0 : (shape->stride ? 24 : 44) + (shape->cluster ? 0 : 12);
+}
+
 static int estimate_registers(const struct group *group, const struct gpu_tiling *tiling) {
   int live = 0, taps = 0;
   for (int p = 0; p < group->count; p++) {
@@ -113,7 +121,7 @@ static int estimate_registers(const struct group *group, const struct gpu_tiling
   int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
   int tests = tiling->flow.axis ? taps * tiling->cells / 7 + GREATER(taps - 16, 0) * tiling->cells / 3 : 0;
   int guards = has_walls(group) ? 12 + tests : 0;
-  return BASE_REGISTERS + (tiling->team > 1 ? 10 : 0) + 10 * group->tallies + guards +
+  return BASE_REGISTERS + team_registers(&group->shape) + 10 * group->tallies + guards +
          2 * tiling->cells / tiling->vector + values * group_element_size(group) / 4;
 }
 
@@ -172,6 +180,8 @@ static double surcharge(const struct group *group, const struct machine *machine
   double budget = gpu_register_budget(machine, tiling->group_threads, group->shape.occupancy),
          factor = 1 + fitted.spilling * fmax(registers / budget - 1, 0);
   if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
+  if (group->shape.team)
+    factor *= 1 + (group->shape.stride ? fitted.short_stride / GREATER(group->shape.stride, 32) : fitted.team_plane);
   if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
   if (tiling->flow.axis < 0 && tiling->inbox && !fits_in_cache(group, machine)) factor *= 1 + fitted.standing;
   return tiling->flow.axis < 0 || group->shape.inbox ? factor

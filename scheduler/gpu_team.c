@@ -15,6 +15,7 @@ const char *team_refusal(const struct group *group, const struct machine *machin
   const struct shape *shape = &group->shape;
   if (shape->team < 2 || shape->team > LARGEST_TEAM || shape->cluster < 0 || shape->cluster > 1 || shape->resident)
     return "a team is 2 to 1024 workgroups and is not resident, and cluster is 0 or 1";
+  if (shape->threads[0] < 1 || shape->threads[1] < 1) return "a workgroup has at least one thread along each axis";
   if (shape->occupancy < 1 || shape->occupancy > 32) return "occupancy is from 1 to 32";
   if (team_unavailable(machine, shape->cluster)) return team_unavailable(machine, shape->cluster);
   if (shape->cluster && shape->team > machine->largest_cluster) return "this device has no cluster of that size";
@@ -34,6 +35,8 @@ int64_t teams_at_once(const struct machine *machine, const struct shape *shape, 
 /* Measured on an H100. Other workgroups on the multiprocessor fill part of the wait. */
 double team_barrier_seconds(const struct group *group, int fit) {
   const struct shape *shape = &group->shape;
-  double alone = !shape->cluster ? 1.6e-6 + 2e-9 * shape->team : keeps_patches(group) ? 0.3e-6 : 1e-6;
+  double alone = !shape->cluster        ? 0.3e-6 + 2e-9 * shape->team + 7e-4 / (shape->threads[0] * shape->threads[1])
+                 : keeps_patches(group) ? 0.3e-6
+                                        : 1e-6;
   return alone / pow(fit, 0.5);
 }

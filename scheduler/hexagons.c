@@ -110,7 +110,7 @@ static const char *check_shape(const struct group *group, const struct machine *
   if (team_refusal(group, machine)) return team_refusal(group, machine);
   if (!group->graph->domain.dimensions) return "hexagons need a grid";
   if (shape->threads[0] < 1 || shape->threads[0] > MOST_GROUP_THREADS || shape->threads[0] % machine->warp ||
-      shape->threads[1] > 1 || shape->threads[2] > 1)
+      shape->threads[1] != 1 || shape->threads[2] != 1)
     return "a hexagon's workgroup is one row of whole warps, up to 1024 threads";
   if (shape->threads[0] * shape->occupancy > machine->threads)
     return "so many workgroups do not fit on a multiprocessor";
@@ -161,10 +161,11 @@ static struct estimate estimate(struct arena *arena, const struct group *group, 
                               .registers = estimate_registers(group)};
   /* A thread takes one point at a time, and waits for each. */
   double rounds = 2 * ceil(tiles / teams) * group->count, turns = ceil(tile / shape->team / shape->threads[0]);
-  double waiting = 900 + (5 * group->cost + 20 * traffic.loads) / group->count;
+  double waiting =
+      (group->graph->domain.dimensions > 1 ? 1300 : 600) + (5 * group->cost + 20 * traffic.loads) / group->count;
   struct demand demands[] = {
       {"memory", memory_seconds(group, machine, estimate.bytes)},
-      {"the last cache", points * size * (0.5 * (traffic.reads + traffic.loads) + products) / machine->cache_bandwidth},
+      {"the last cache", points * size * (traffic.reads + 0.15 * traffic.loads + products) / machine->cache_bandwidth},
       {"arithmetic", 2 * arithmetic_seconds(group, machine, estimate.flops)},
       {"waiting for results", rounds * (turns * waiting / machine->clock + team_barrier_seconds(group, 1))}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), 2);

@@ -26,6 +26,44 @@ def test_the_model_fuses_where_that_pays(stpipe):
     assert gpu_plan(stpipe, "flat-ode", "--set", "parameters.d=1024")["groups"][0]["strategy"] == "line"
 
 
+def test_teams_take_over_where_one_workgroup_is_too_small(stpipe):
+    def group(distance, target="sm_90"):
+        options = ["--set", f"parameters.d={distance}", "--target", target]
+        return stpipe.json("plan", WORKLOADS / "flat-ode.cfg", *options)["groups"][0]
+
+    assert (group(4096)["strategy"], group(4096)["cluster"]) == ("team-line", 1)
+    assert 2048 % (group(4096)["team"] * group(4096)["stride"]) == 0
+    assert group(65536)["strategy"] == "team-line" and "cluster" not in group(65536)
+    assert "team" in group(4096, "sm_80") and "cluster" not in group(4096, "sm_80")
+    assert "no clusters" in stpipe.command("plan", WORKLOADS / "flat-ode.cfg", "--target", "sm_80").stdout
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"team": 1024}, "does not fit on the chip"),
+        ({"team": 32, "cluster": 1}, "no cluster of that size"),
+        ({"length": 100}, "wider than its sides slant"),
+        ({"strategy": "line"}, "only a tile that is shared"),
+    ],
+)
+def test_a_team_that_could_not_finish_is_refused(stpipe, changes, reason):
+    group = {
+        "stages": 4,
+        "strategy": "hexagons",
+        "threads": 256,
+        "occupancy": 1,
+        "team": 8,
+        "height": 4,
+        "length": 20000,
+    }
+    plan = {"version": 1, "steps": 1, "share": "states", "parts": 1, "reuse": False, "groups": [group | changes]}
+    (stpipe.folder / "plan.json").write_text(json.dumps(plan))
+    assert reason in stpipe.error(
+        WORKLOADS / "flat-ode.cfg", "--plan", "plan.json", "--target", "sm_90", name="plan", backend="auto"
+    )
+
+
 @pytest.mark.parametrize(("name", "arrays"), [("heat2d", 16), ("wave3d", 4 / 2)])
 def test_unfused_moves_no_more_than_it_must(stpipe, name, arrays):
     """RK4 carries partial sums rather than all its rates, and a copied field is a swap of buffers."""
@@ -73,8 +111,8 @@ def test_a_plan_of_version_1_still_runs(stpipe):
     [
         ("brusselator2d", ["--fuse-steps", 2], "error control"),
         ("heat2d", ["--fuse-steps", 2, "--schedule", "unfused"], "fuses nothing"),
-        ("heat3d", ["--fuse-steps", 16], "halo"),
-        ("flat-ode", ["--fuse-stages", 4, "--set", "parameters.d=65536"], "shared memory"),
+        ("heat3d", ["--fuse-steps", 16, "--schedule", "tile"], "halo"),
+        ("flat-ode", ["--fuse-stages", 4, "--schedule", "tile", "--set", "parameters.d=65536"], "shared memory"),
         ("heat2d", ["--plan", TOP / "tests" / "samples" / "plan-1.json"], "no strategy 'rows'"),
     ],
 )

@@ -1,6 +1,8 @@
 """Every way of cutting the work gives the reference interpreter's bytes."""
 
+import json
 import os
+
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,12 @@ def test_random_pipeline(tmp_path, seed, backend):
 @pytest.mark.parametrize("seed", range(40, 54))
 def test_random_pipeline_with_gpu_kernels(tmp_path, seed):
     assert Comparison(STPIPE, "emulator", seed, tmp_path).faults() == []
+
+
+@on_backends("cpu", "emulator", "cuda")
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_random_pipeline_with_shared_tiles(tmp_path, seed, backend):
+    assert Comparison(STPIPE, backend, seed, tmp_path).faults(multi=True) == []
 
 
 @pytest.fixture
@@ -120,6 +128,36 @@ def test_distant_reads(stpipe, rule, backend):
     assert (
         stpipe.run(pipeline, *options, "--fuse-steps", 1, backend=backend)["y"].tobytes()
         == stpipe.run(pipeline, *options)["y"].tobytes()
+    )
+
+
+@on_backends("emulator", "cuda")
+@pytest.mark.parametrize(("cluster", "distance"), [(0, 256), (1, 256), (0, 202)])
+def test_a_dealt_line(stpipe, cluster, distance, backend):
+    """At 256 only the ends of a stride leave their workgroup; at 202 most reads do."""
+    group = {
+        "stages": 4,
+        "strategy": "team-line",
+        "threads": 64,
+        "cells": 2,
+        "occupancy": 1,
+        "length": 5,
+        "prefetch": 2,
+    }
+    group |= {"unroll": 4, "team": 2, "stride": 32, "cluster": cluster}
+    plan = {"version": 1, "steps": 1, "share": "states", "parts": 1, "reuse": False, "groups": [group]}
+    (stpipe.folder / "plan.json").write_text(json.dumps(plan))
+    settings = [
+        "grid.points=9001",
+        f"parameters.d={distance}",
+        "time.steps=2",
+        "fields.y.initial=random()/2",
+        "fields.y.boundary=neumann(t)",
+    ]
+    options = [TOP / "bench" / "workloads" / "flat-ode.cfg", *(f"--set={setting}" for setting in settings)]
+    assert (
+        stpipe.run(*options, "--plan", "plan.json", backend=backend)["y"].tobytes()
+        == stpipe.run(*options)["y"].tobytes()
     )
 
 

@@ -13,3 +13,10 @@ ST_FUNCTION unsigned st_holder(unsigned cell, unsigned stride, unsigned team) { 
 ST_FUNCTION unsigned st_held_at(unsigned cell, unsigned stride, unsigned team) {
   return cell / (stride * team) * stride + cell % stride;
 }
+
+/* What to add to `within`, which is below `span`, to get base + within in a ring. In an unrolled loop `base` is a
+ * constant, and most reads are then known not to wrap. */
+ST_FUNCTION int st_in_ring(int base, int within, int span, int size) {
+  base &= size - 1;
+  return base + span > size && base + within >= size ? base - size : base;
+}
