@@ -5,7 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE $(LIBCONFIG_CFLAGS) $(STARPU_CFLAGS) $(CUDA_CFLAGS) 
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra $(WERROR)
 
 noinst_LTLIBRARIES = libcore.la
-libcore_la_LIBADD = $(LIBCONFIG_LIBS) $(STARPU_LIBS) $(CUDA_LIBS) $(HDF5_LIBS) $(SLEEF_LIBS) -lm
+libcore_la_LIBADD = $(LIBCONFIG_LIBS) $(STARPU_LIBS) $(CUDA_LIBS) $(HIP_LIBS) $(OPENCL_LIBS) $(HDF5_LIBS) $(SLEEF_LIBS) -lm
 nodist_libcore_la_SOURCES = texts.c
 libcore_la_SOURCES = \
 	support/arena.c support/arena.h support/box.h support/clock.h support/error.c support/error.h support/files.c \
@@ -26,20 +26,24 @@ libcore_la_SOURCES = \
 	scheduler/neighbours.c scheduler/plan.h scheduler/plane_streaming.c scheduler/register_streaming.c \
 	scheduler/report.c scheduler/search.c scheduler/shared_tile.c scheduler/stages.c scheduler/stages.h \
 	scheduler/team_line.c scheduler/team_planes.c codelets/cache.c codelets/cache.h codelets/call.h \
-	codelets/compile.c codelets/cpu_emit.h codelets/cpu_kernel.c codelets/cpu_passes.c codelets/cuda.c \
-	codelets/emit.h codelets/emit_body.c codelets/emit_common.c codelets/generate.c codelets/gpu_exchange.c \
-	codelets/gpu_frame.c codelets/gpu_hexagon_kernel.c codelets/gpu_sweep_kernel.c codelets/gpu_team_frame.c \
-	codelets/gpu_tile_kernel.c codelets/host.c codelets/interpreter.c codelets/module.h codelets/texts.h \
-	io/array.c io/array.h io/npy.c io/series.c runtime/api.c runtime/backend.c runtime/backend.h runtime/bench.c \
-	runtime/energy.c runtime/engine.c runtime/engine.h runtime/executable.c runtime/executable.h runtime/measure.c \
-	runtime/options.c runtime/plan_file.c runtime/planning.c runtime/run.c runtime/solver.h runtime/startup.c \
-	runtime/stepping.c runtime/store.c runtime/store.h runtime/task.c runtime/task.h runtime/tools.c \
-	runtime/tools.h runtime/tune.c runtime/workers.c runtime/workers.h runtime/writers.c
+	codelets/code_object.c codelets/code_object.h codelets/compile.c codelets/cpu_emit.h codelets/cpu_kernel.c \
+	codelets/cpu_passes.c codelets/cuda.c codelets/emit.h codelets/emit_body.c codelets/emit_common.c \
+	codelets/generate.c codelets/gpu_exchange.c codelets/gpu_frame.c codelets/gpu_hexagon_kernel.c \
+	codelets/gpu_sweep_kernel.c codelets/gpu_team_frame.c codelets/gpu_tile_kernel.c codelets/hip.c \
+	codelets/host.c codelets/interpreter.c codelets/module.h codelets/opencl.c codelets/opencl_devices.c \
+	codelets/opencl_devices.h codelets/texts.h io/array.c io/array.h io/npy.c io/series.c runtime/api.c \
+	runtime/backend.c runtime/backend.h runtime/bench.c runtime/energy.c runtime/engine.c runtime/engine.h \
+	runtime/executable.c runtime/executable.h runtime/measure.c runtime/options.c runtime/plan_file.c \
+	runtime/planning.c runtime/run.c runtime/solver.h runtime/startup.c runtime/stepping.c runtime/store.c \
+	runtime/store.h runtime/task.c runtime/task.h runtime/tools.c runtime/tools.h runtime/tune.c runtime/workers.c \
+	runtime/workers.h runtime/writers.c
 
 kernel_texts = \
-	support/random.h support/tally.h codelets/call.h codelets/text/arithmetic.h codelets/text/cpu_rows.h \
-	codelets/text/cpu_tally.h codelets/text/cpu_team.h codelets/text/cuda.h codelets/text/emulator.h \
-	codelets/text/gpu_patches.h codelets/text/gpu_tally.h codelets/text/gpu_team.h codelets/text/host.h
+	support/random.h support/tally.h codelets/call.h codelets/text/amd.h codelets/text/arithmetic.h \
+	codelets/text/cpu_rows.h codelets/text/cpu_tally.h codelets/text/cpu_team.h codelets/text/cuda_like.h \
+	codelets/text/emulator.h codelets/text/gpu_patches.h codelets/text/gpu_tally.h codelets/text/gpu_team.h \
+	codelets/text/host.h codelets/text/nvidia.h codelets/text/opencl.h codelets/text/opencl_shuffles.h \
+	codelets/text/ptx_copies.h
 
 texts.c: $(kernel_texts) scripts/embed-text
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed-text $(kernel_texts)) >$@.part && mv $@.part $@

@@ -15,6 +15,8 @@ AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([LIBCONFIG], [libconfig >= 1.5])
 STPIPE_STARPU
 STPIPE_CUDA
+STPIPE_HIP
+STPIPE_DRIVER([OPENCL], [opencl], [CL/cl.h], [-lOpenCL])
 STPIPE_OPTIONAL([HDF5], [hdf5], [hdf5-serial hdf5], [HDF5 output])
 AS_IF([test "$with_hdf5" = yes], [HDF5_LIBS="$HDF5_LIBS -lhdf5_hl"])
 STPIPE_OPTIONAL([SLEEF], [sleef], [sleef], [vectorised maths functions on the CPU])
@@ -25,5 +27,7 @@ AC_OUTPUT
 AC_MSG_NOTICE([
   StarPU  $starpu_module
   CUDA    $cuda_summary
+  HIP     $with_hip
+  OpenCL  $with_opencl
   HDF5    $with_hdf5
   SLEEF   $with_sleef])

@@ -35,7 +35,7 @@ static const struct flag {
   const char *help;
 } flags[] = {
     {"set", "PATH=VALUE", WITH_FILE, "override or add a setting"},
-    {"backend", "NAME", WITH_FILE, "auto, cpu, cuda or reference"},
+    {"backend", "NAME", WITH_FILE, "auto, cpu, cuda, hip, opencl or reference"},
     {"schedule", "NAME", WITH_FILE, "auto, unfused, tile or multi"},
     {"fuse-stages", "N", WITH_FILE, "stages in each fused group"},
     {"fuse-steps", "N", WITH_FILE, "whole steps in each fused group"},
@@ -43,7 +43,7 @@ static const struct flag {
     {"threads", "N", WITH_FILE, "CPU workers"},
     {"plan", "FILE", WITH_FILE & ~(1 << TOOL_TUNE), "use the plan that `plan --json` wrote"},
     {"save", "DIR", RUN, "write the final state as DIR/<field>.npy"},
-    {"target", "GPU", SHOWING, "plan, or compile, for a GPU that is not here, such as sm_90"},
+    {"target", "GPU", SHOWING, "plan, or compile, for a GPU that is not here, such as sm_90 or gfx90a"},
     {"dot", NULL, 1 << TOOL_PLAN, "draw the plan for Graphviz"},
     {"budget", "SECONDS", TIMING, "how long to measure for"},
     {"objective", "NAME", 1 << TOOL_TUNE, "time or energy"},

@@ -101,10 +101,12 @@ void cache_seal(struct arena *arena, const char *path) {
   put_bytes(arena, path, "abe", &checksum, sizeof checksum);
 }
 
-const char *cache_read_sealed(struct arena *arena, const char *path) {
-  size_t size = 0;
-  const char *contents = read_file(arena, path, LONGEST_ENTRY, &size);
-  if (!contents || size <= sizeof(uint64_t)) return NULL;
-  uint64_t checksum = hash_bytes(0, contents, size - sizeof checksum);
-  return memcmp(&checksum, contents + size - sizeof checksum, sizeof checksum) ? NULL : contents;
+const char *cache_read_sealed(struct arena *arena, const char *path, size_t *size) {
+  char *contents = read_file(arena, path, LONGEST_ENTRY, size);
+  if (!contents || *size <= sizeof(uint64_t)) return NULL;
+  *size -= sizeof(uint64_t);
+  uint64_t checksum = hash_bytes(0, contents, *size);
+  if (memcmp(&checksum, contents + *size, sizeof checksum) != 0) return NULL;
+  contents[*size] = 0;
+  return contents;
 }

@@ -23,7 +23,7 @@ void cache_move(struct arena *arena, const char *temporary, const char *path);
 
 /* Ends a file with a checksum, which loaders ignore. */
 void cache_seal(struct arena *arena, const char *path);
-/* A sealed file's contents, or NULL if it is missing or damaged. */
-const char *cache_read_sealed(struct arena *arena, const char *path);
+/* A sealed file's contents, terminated, or NULL if it is missing or damaged. */
+const char *cache_read_sealed(struct arena *arena, const char *path, size_t *size);
 
 #endif

@@ -3,10 +3,10 @@
 #define CODELETS_CALL_H
 
 typedef struct {
-  long long lo[3], hi[3]; /* the points to compute */
-  int groups;             /* workgroups in the launch, or tasks that share its tiles */
-  int repeats;            /* steps, for a resident kernel */
-  int phase;              /* of hexagons */
+  long lo[3], hi[3]; /* the points to compute */
+  int groups;        /* workgroups in the launch, or tasks that share its tiles */
+  int repeats;       /* steps, for a resident kernel */
+  int phase;         /* of hexagons */
 } st_launch;
 
 /* A launch is followed by the kernel's uniform values, a row for each repeat. */

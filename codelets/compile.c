@@ -20,7 +20,9 @@ struct queue {
 static void compile_one(void *context) {
   struct job *job = context;
   struct module *module = job->module;
-  if (!module->plan->groups.count || (!module->recompiles && cache_read_sealed(&job->arena, module->path))) return;
+  if (!module->plan->groups.count ||
+      (!module->recompiles && cache_read_sealed(&job->arena, module->path, &(size_t){0})))
+    return;
   double start = wall_seconds();
   const char *output = cache_temporary(&job->arena, module->path);
   module->log = module->toolchain->compile(&job->arena, module, output);
@@ -42,9 +44,10 @@ static void clear_arena(void *arena) { arena_clear(arena); }
 
 void modules_compile(struct arena *arena, const struct cache *cache, struct module **modules, int count, int threads) {
   if (!count) return;
+  if (modules[0]->toolchain->absent) fail(arena->error, FAULT_MACHINE, "%s", modules[0]->toolchain->absent);
   struct arena *scratch = arena_child(arena);
   struct queue queue = {NEW(scratch, struct job, count), count, 0};
-  const char *identity = modules[0]->toolchain->identity(scratch);
+  const char *identity = modules[0]->toolchain->identity(scratch, modules[0]->machine);
   for (int i = 0; i < count; i++) {
     struct module *module = modules[i];
     module->path = cache_path(arena, cache, module->toolchain->name, "bin",
@@ -63,4 +66,10 @@ void modules_compile(struct arena *arena, const struct cache *cache, struct modu
     if (modules[i]->failure) modules[i]->failure = format(arena, "%s", modules[i]->failure);
   }
   arena_clear(scratch);
+}
+
+const char *module_binary(struct arena *arena, const struct module *module, size_t *size) {
+  const char *binary = cache_read_sealed(arena, module->path, size);
+  if (!binary) fail(arena->error, FAULT_MACHINE, "cannot read %s", module->path);
+  return binary;
 }

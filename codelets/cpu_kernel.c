@@ -25,7 +25,7 @@ static int open_tiles(const struct cpu_emitter *cpu) {
   if (flow->axis == 2) {
     text_line(cpu->text, "const idx rows = call->hi[1] - call->lo[1] + 1, strips = (rows + %d) / %d;", cells[1] - 1,
               cells[1]);
-    text_line(cpu->text, "for (long long strip = 0; strip < strips; strip++) {");
+    text_line(cpu->text, "for (long strip = 0; strip < strips; strip++) {");
     text_line(
         cpu->text,
         "const idx y0 = call->lo[1] + rows * strip / strips, y1 = call->lo[1] + rows * (strip + 1) / strips - 1;");
@@ -54,16 +54,16 @@ static void open_pieces(const struct cpu_emitter *cpu) {
   int slowest = slowest_axis(cpu->emitter->domain), steps = cpu->group->count + 1;
   int sizes[AXES] = {shape->cells[0], slowest == 2 ? shape->cells[1] : shape->length, shape->length};
   text_line(cpu->text, "st_progress *const progress = (st_progress *)scratch;");
-  text_line(cpu->text, "const long long origin[] = {call->lo[0] & -ST_STEP, call->lo[1], call->lo[2]};");
-  text_line(cpu->text, "long long tiles[] = {1, 1, 1};");
+  text_line(cpu->text, "const long origin[] = {call->lo[0] & -ST_STEP, call->lo[1], call->lo[2]};");
+  text_line(cpu->text, "long tiles[] = {1, 1, 1};");
   for (int axis = 0; axis <= slowest; axis++)
     text_line(cpu->text, "tiles[%d] += (call->hi[%d] - origin[%d]) / %d;", axis, axis, axis, sizes[axis]);
   text_line(cpu->text,
-            "for (long long piece; (piece = st_claim(progress)) < tiles[0] * tiles[1] * tiles[2] * %d; "
+            "for (long piece; (piece = st_claim(progress)) < tiles[0] * tiles[1] * tiles[2] * %d; "
             "st_finish(progress)) {",
             steps * shape->team);
   text_line(cpu->text, "const int share = piece %% %d, step = piece / %d %% %d;", shape->team, shape->team, steps);
-  text_line(cpu->text, "long long tile = piece / %d;", steps * shape->team);
+  text_line(cpu->text, "long tile = piece / %d;", steps * shape->team);
   for (int axis = 0; axis <= slowest; axis++) {
     char letter = axis_letter(axis);
     text_line(cpu->text, "const idx %c0 = origin[%d] + tile %% tiles[%d] * %d, %c1 = st_least(%c0 + %d, call->hi[%d]);",
@@ -94,8 +94,7 @@ void emit_cpu_kernel(struct emitter *emitter) {
   cpu.streams =
       emitter->layout->elements * group->arrays * group_element_size(group) > emitter->module->machine->cache_bytes;
   emitter->kernel->local_bytes = cpu.tiling.bytes;
-  text_line(cpu.text,
-            "int %s(void *const *arrays, unsigned long long *tallies, const st_launch *call, char *scratch) {",
+  text_line(cpu.text, "int %s(void *const *arrays, unsigned long *tallies, const st_launch *call, char *scratch) {",
             emitter->kernel->name);
   text_line(cpu.text, "const st_number *numbers = (const st_number *)(call + 1);");
   emit_uniforms(emitter, "numbers");

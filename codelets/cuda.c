@@ -4,6 +4,8 @@
 #include "codelets/texts.h"
 #include "config.h"
 
+static const char *const DIALECT[] = {cuda_like_text, nvidia_text, ptx_copies_text, NULL};
+
 #ifdef HAVE_CUDA
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -14,7 +16,8 @@ enum { PORTABLE_CLUSTER = 8 };
 
 static const char *const OPTIONS[] = {"--fmad=false", "--std=c++17", "--ptxas-options=-v", "--disable-warnings"};
 
-static const char *identity(struct arena *arena) {
+static const char *identity(struct arena *arena, const struct machine *machine) {
+  (void)machine;
   struct text text = text_new(arena);
   int version = 0;
   cudaRuntimeGetVersion(&version);
@@ -86,118 +89,97 @@ static cudaLaunchConfig_t configure(const struct kernel *kernel, int groups, cud
 }
 
 /* The workgroups that the device can run at once. */
-static int64_t capacity(struct arena *arena, const struct machine *machine, const struct kernel *kernel) {
+static int64_t capacity(struct arena *arena, const struct kernel *kernel, void *function) {
   int fit = 0, team = kernel->tiling.team;
   if (!kernel->group->shape.cluster) {
-    check(arena, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, kernel->function, kernel->tiling.group_threads,
+    check(arena, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, function, kernel->tiling.group_threads,
                                                                kernel->local_bytes));
-    return (int64_t)fit * machine->units;
+    return (int64_t)fit * kernel->group->machine->units;
   }
   cudaLaunchAttribute attribute;
   cudaLaunchConfig_t launch = configure(kernel, team, &attribute);
-  check(arena, cudaFuncSetAttribute(kernel->function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
-  check(arena, cudaOccupancyMaxActiveClusters(&fit, kernel->function, &launch));
+  check(arena, cudaFuncSetAttribute(function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+  check(arena, cudaOccupancyMaxActiveClusters(&fit, function, &launch));
   return (int64_t)fit * team;
 }
 
-static void load_kernel(struct arena *arena, const struct module *module, cudaLibrary_t library,
-                        struct kernel *kernel) {
+static void load_kernel(struct arena *arena, cudaLibrary_t library, struct kernel *kernel, int slot) {
   cudaKernel_t function = NULL;
   check(arena, cudaLibraryGetKernel(&function, library, kernel->name));
-  kernel->function = function;
+  kernel->functions[slot] = function;
   struct cudaFuncAttributes attributes;
   check(arena, cudaFuncGetAttributes(&attributes, function));
   kernel->registers = attributes.numRegs;
   kernel->spilled_bytes = (int)attributes.localSizeBytes;
   check(arena, cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->local_bytes));
-  int64_t together =
-      kernel->group->shape.resident ? kernel_workgroups(kernel, &kernel->group->box) : GREATER(kernel->most_groups, 1);
-  if (capacity(arena, module->machine, kernel) < together)
+  if (capacity(arena, kernel, function) < kernel_together(kernel))
     fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
 }
 
-static void load(struct arena *arena, struct module *module) {
-  const char *binary = cache_read_sealed(arena, module->path);
-  if (!binary) fail(arena->error, FAULT_MACHINE, "cannot read %s", module->path);
+static void load(struct arena *arena, struct module *module, const struct processor *processor) {
   cudaLibrary_t library = NULL;
-  check(arena, cudaLibraryLoadData(&library, binary, NULL, NULL, 0, NULL, NULL, 0));
+  check(arena, cudaSetDevice(processor->number));
+  check(arena, cudaLibraryLoadData(&library, module_binary(arena, module, &(size_t){0}), NULL, NULL, 0, NULL, NULL, 0));
   arena_defer(arena, unload, library);
-  for (int g = 0; g < module->plan->groups.count; g++) load_kernel(arena, module, library, &module->kernels[g]);
+  for (int g = 0; g < module->plan->groups.count; g++)
+    load_kernel(arena, library, &module->kernels[g], processor->slot);
 }
 
-static int attribute(enum cudaDeviceAttr name) {
+static int attribute(enum cudaDeviceAttr name, int number) {
   int value = 0;
-  cudaDeviceGetAttribute(&value, name, 0);
+  cudaDeviceGetAttribute(&value, name, number);
   return value;
 }
 
-const char *cuda_probe(struct arena *arena, struct machine *machine) {
-  int count = 0, driver = 0;
+static const char *probe(struct arena *arena, int number, struct machine *machine, int *count) {
+  int driver = 0;
   struct cudaDeviceProp device;
-  cudaError_t result = cudaGetDeviceCount(&count);
-  if (!result) result = cudaGetDeviceProperties(&device, 0);
+  cudaError_t result = cudaGetDeviceCount(count);
+  if (!result) result = cudaGetDeviceProperties(&device, number);
   cudaDriverGetVersion(&driver);
   if (result) return driver ? cudaGetErrorString(result) : "no NVIDIA driver is installed";
-  const char *target = format(arena, "sm_%d%d", device.major, device.minor);
-  *machine = *known_gpu(known_gpu(target) ? target : "sm_90");
+  *machine = gpu_like(format(arena, "sm_%d%d", device.major, device.minor));
   machine->name = format(arena, "%s", device.name);
-  machine->target = target;
   machine->units = device.multiProcessorCount;
   machine->threads = device.maxThreadsPerMultiProcessor;
-  machine->local_bytes = (int64_t)device.sharedMemPerBlockOptin;
+  machine->local_bytes = machine->group_bytes = (int64_t)device.sharedMemPerBlockOptin;
   machine->cache_bytes = device.l2CacheSize;
   machine->cooperative = device.cooperativeLaunch;
-  machine->largest_cluster = !device.clusterLaunch ? 0
-                             : known_gpu(target)   ? machine->largest_cluster
-                                                   : PORTABLE_CLUSTER;
-  machine->double_rate = machine->single_rate / GREATER(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1);
-  /* Keep the known figure for the known card, so that planning with --target gives the plan that runs. */
-  double bandwidth = 0.88 * 2e3 * attribute(cudaDevAttrMemoryClockRate) * device.memoryBusWidth / 8;
-  if (bandwidth > 0 && fabs(bandwidth / machine->bandwidth - 1) > 0.05) machine->bandwidth = bandwidth;
+  machine->largest_cluster = device.clusterLaunch ? GREATER(machine->largest_cluster, PORTABLE_CLUSTER) : 0;
+  machine->double_rate =
+      machine->single_rate / GREATER(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, number), 1);
+  set_bandwidth(machine, attribute(cudaDevAttrMemoryClockRate, number), device.memoryBusWidth);
   return NULL;
 }
 
-static const char *problem(cudaError_t result) { return result ? cudaGetErrorString(result) : NULL; }
-
-const char *cuda_launch(const struct kernel *kernel, void *const *arrays, st_word *tallies, const st_launch *call,
-                        void *stream) {
-  int count = kernel_arrays(kernel);
-  void *parameters[count + 2];
-  for (int i = 0; i < count; i++) parameters[i] = (void *)&arrays[i];
-  parameters[count] = &tallies;
-  parameters[count + 1] = (void *)call;
-  size_t words = call->phase ? 0 : kernel->zeroed_words;
-  cudaError_t result = words ? cudaMemsetAsync(tallies, 0, words * sizeof *tallies, stream) : cudaSuccess;
-  if (result) return problem(result);
+static const char *launch(const struct kernel *kernel, int slot, void *const *arrays, void *workspace, size_t zeroed,
+                          const st_launch *call, void *stream) {
+  void *parameters[kernel_arrays(kernel) + 2];
+  list_parameters(parameters, kernel, arrays, &workspace, call);
   cudaLaunchAttribute attribute;
-  cudaLaunchConfig_t launch = configure(kernel, call->groups, &attribute);
-  launch.stream = stream;
-  return problem(cudaLaunchKernelExC(&launch, kernel->function, parameters));
+  cudaLaunchConfig_t configuration = configure(kernel, call->groups, &attribute);
+  configuration.stream = stream;
+  cudaError_t result = zeroed ? cudaMemsetAsync(workspace, 0, zeroed * sizeof(st_word), stream) : cudaSuccess;
+  if (!result) result = cudaLaunchKernelExC(&configuration, kernel->functions[slot], parameters);
+  return result ? cudaGetErrorString(result) : NULL;
 }
 
-const char *cuda_bus_id(struct arena *arena) {
+const char *cuda_bus_id(struct arena *arena, int number) {
   enum { LONGEST_ID = 32 };
   char *id = NEW(arena, char, LONGEST_ID);
-  return cudaDeviceGetPCIBusId(id, LONGEST_ID, 0) ? NULL : id;
+  return cudaDeviceGetPCIBusId(id, LONGEST_ID, number) ? NULL : id;
 }
+
+const struct toolchain cuda_toolchain = {
+    "cuda", DIALECT, .probe = probe, .identity = identity, .compile = compile, .load = load, .launch = launch};
 
 #else
 
-static const char ABSENT[] = "this stpipe was built without CUDA";
-
-static const char *identity(struct arena *arena) { fail(arena->error, FAULT_MACHINE, "%s", ABSENT); }
-
-#define compile NULL
-#define load NULL
-
-const char *cuda_probe(struct arena *arena, struct machine *machine) {
-  (void)arena, (void)machine;
-  return ABSENT;
+const char *cuda_bus_id(struct arena *arena, int number) {
+  (void)arena, (void)number;
+  return NULL;
 }
 
-const char *cuda_bus_id(struct arena *arena) { return identity(arena); }
+const struct toolchain cuda_toolchain = {"cuda", DIALECT, .absent = "this stpipe was built without CUDA"};
 
 #endif
-
-const struct toolchain cuda_toolchain = {"cuda", (const char *const[]){cuda_text, NULL}, false, identity, compile,
-                                         load};

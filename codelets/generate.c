@@ -62,9 +62,9 @@ static void emit_axis(struct text *text, const struct domain *domain, const stru
 static void emit_grid(struct text *text, const struct domain *domain, const struct layout *layout,
                       const struct needs *needs) {
   enum { LAUNCH_OVERSHOOT = 1 << 26 };
-  text_line(text, "typedef %s real;", domain->single ? "float" : "double");
+  text_line(text, "#define ST_REAL %s\ntypedef ST_REAL real;", domain->single ? "float" : "double");
   text_line(text, "typedef %s idx;\n",
-            layout->elements + 4 * needs->farthest < INT32_MAX - LAUNCH_OVERSHOOT ? "int" : "long long");
+            layout->elements + 4 * needs->farthest < INT32_MAX - LAUNCH_OVERSHOOT ? "int" : "long");
   text_line(text, "/* An index's share of its point's place in an array: IN the grid, NEAR it, or AT any distance. */");
   for (int axis = 0; axis <= slowest_axis(domain); axis++) emit_axis(text, domain, layout, axis);
   text_line(text, "%s", "");
@@ -93,10 +93,17 @@ static void emit_tables(struct text *text, const struct graph *graph, const stru
   }
 }
 
+static void emit_abilities(struct text *text, const struct machine *machine) {
+  text_line(text, "#define ST_WARP %d", machine->warp);
+  text_line(text, "#define ST_SHUFFLES %d", machine->shuffles);
+  text_line(text, "#define ST_ASYNC_COPIES %d\n", machine->async_copies);
+}
+
 static void emit_preamble(struct text *text, const struct module *module, const struct layout *layout) {
   const struct graph *graph = module->plan->stages->program->graph;
   struct needs needs = find_needs(text->arena, module->plan);
   bool gpu = module->machine->gpu;
+  if (gpu) emit_abilities(text, module->machine);
   for (const char *const *fixed = module->toolchain->dialect; *fixed; fixed++) emit_text(text, *fixed);
   emit_grid(text, &graph->domain, layout, &needs);
   emit_text(text, call_text);
@@ -129,7 +136,7 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     struct kernel *kernel = &module->kernels[g];
-    *kernel = (struct kernel){.group = group, .name = format(arena, "group_%d", g + 1), .phases = 1};
+    *kernel = (struct kernel){group, toolchain, .name = format(arena, "group_%d", g + 1), .phases = 1};
     if (machine->gpu) kernel->tiling = gpu_tiling_new(arena, group);
     kernel->tally_words = (size_t)(machine->gpu ? ST_TALLY_COPIES : 1) * group->tallies * ST_TALLY_WORDS;
     kernel->workspace_words = kernel->zeroed_words = kernel->tally_words + group->shape.resident;

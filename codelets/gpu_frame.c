@@ -15,10 +15,11 @@ static void emit_parameters(const struct emitter *emitter) {
                        : value->pass < 0                                                  ? "const real *ST_RESTRICT "
                                                                                           : "real *ST_RESTRICT ";
     if (value->array >= 0)
-      text_line(emitter->text, "    %sa%d,%s", type, value->array,
+      text_line(emitter->text, "    ST_GLOBAL %sa%d,%s", type, value->array,
                 name ? format(emitter->arena, " /* %s */", name) : "");
   }
-  for (int a = group->arrays; a < kernel_arrays(emitter->kernel); a++) text_line(emitter->text, "    real *a%d,", a);
+  for (int a = group->arrays; a < kernel_arrays(emitter->kernel); a++)
+    text_line(emitter->text, "    ST_GLOBAL real *a%d,", a);
 }
 
 void emit_gpu_opening(struct emitter *emitter) {
@@ -31,7 +32,8 @@ void emit_gpu_opening(struct emitter *emitter) {
   text_line(text, "ST_KERNEL(%d, %d) %s%s(", kernel->tiling.group_threads, group->shape.occupancy, kernel->name,
             emitter->module->toolchain->needs_launcher ? "_device" : "");
   emit_parameters(emitter);
-  text_line(text, "    unsigned long long *tallies, ST_CALL %s_call call) {", kernel->name);
+  text_line(text, "    ST_GLOBAL unsigned long *tallies, ST_CALL %s_call call) {", kernel->name);
+  text_line(text, "ST_OPENING(%d)", kernel->tiling.group_threads);
   text_line(text, "const idx first = (idx)call.launch.lo[%d], last = (idx)call.launch.hi[%d];",
             slowest_axis(emitter->domain), slowest_axis(emitter->domain));
   for (int v = group->inputs; v < group->values.count; v++) {
@@ -55,9 +57,10 @@ void emit_gpu_closing(const struct emitter *emitter) {
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     if (value->tally < 0) continue;
-    text_line(emitter->text,
-              "st_tally_%s(tallies + (ST_GROUP %% ST_TALLY_COPIES * %d + %d) * ST_TALLY_WORDS, total%d);",
-              is_sum(group, value) ? "sum" : "largest", group->tallies, value->tally, value->tally);
+    text_line(
+        emitter->text,
+        "st_tally_%s(tallies + (ST_GROUP %% ST_TALLY_COPIES * %d + %d) * ST_TALLY_WORDS, total%d ST_LANES_ARGUMENT);",
+        is_sum(group, value) ? "sum" : "largest", group->tallies, value->tally, value->tally);
   }
   text_line(emitter->text, "}");
   if (emitter->module->toolchain->needs_launcher) emit_launcher(emitter);

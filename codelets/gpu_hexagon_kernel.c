@@ -94,7 +94,7 @@ void emit_gpu_hexagons(struct emitter *emitter) {
   emit_uniforms(emitter, "call.numbers[0]");
   text_line(emitter->text, "const int phase = call.launch.phase;");
   open_team(emitter);
-  text_line(emitter->text, "const long long far = %s + (2LL * tile + phase %% 2) * %d;",
+  text_line(emitter->text, "const long far = %s + (2L * tile + phase %% 2) * %d;",
             plus(emitter->arena, "first", group->reach.lo[slowest] - plan.slant), group->shape.length);
   text_line(emitter->text, "if (far > %s) break;", plus(emitter->arena, "last", group->reach.hi[slowest] + plan.slant));
   text_line(emitter->text, "const idx side = (idx)far;");

@@ -60,7 +60,7 @@ static void emit_load(const struct tile_emitter *tile, int value, const char *ta
   int vector = tile->tiling->vector;
   for (int cell = 0; cell < tile->tiling->cells; cell += vector) {
     const char *element = format(tile->arena, "a%d[%s]", value, memory_offset(tile, cell, lag, "AT"));
-    text_line(tile->text, "ST_LOAD(%d, &%s[%d], &%s);", vector, target, cell, element);
+    text_line(tile->text, "ST_LOAD(%d, &%s[%d], ST_GLOBAL, &%s);", vector, target, cell, element);
   }
 }
 
@@ -89,7 +89,7 @@ static void emit_inbox_turn(const struct tile_emitter *tile) {
   text_line(tile->text, "st_await_requests(%d);", tile->shape->prefetch - 1);
   for (int v = 0; v < tile->group->inputs; v++)
     for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
-      text_line(tile->text, "ST_LOAD(%d, &v%d[0][%d], &%s);", tile->tiling->vector, v, cell,
+      text_line(tile->text, "ST_LOAD(%d, &v%d[0][%d], ST_LOCAL, &%s);", tile->tiling->vector, v, cell,
                 inbox_element(tile, v, cell, 0));
   emit_requests(tile, tile->shape->prefetch);
 }
@@ -293,7 +293,7 @@ static void emit_repeats(const struct tile_emitter *tile, const char *has_tile) 
   }
   text_line(tile->text, "st_barrier();");
   text_line(tile->text, "if (call.launch.groups > 1) {");
-  text_line(tile->text, "if (ST_THREAD == 0) st_arrive_and_wait(tallies, (repeat + 1ULL) * call.launch.groups);");
+  text_line(tile->text, "if (ST_THREAD == 0) st_arrive_and_wait(tallies, (repeat + 1UL) * call.launch.groups);");
   text_line(tile->text, "st_barrier();");
   text_line(tile->text, "}");
   text_line(tile->text, "}");
@@ -329,7 +329,7 @@ void emit_gpu_tile(struct emitter *emitter) {
   const char *has_tile =
       may_lack_tile ? format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->domain))) : "1";
   emit_gpu_opening(emitter);
-  if (tiling->shared_elements) text_line(tile.text, "ST_SHARED(shared);");
+  if (tiling->shared_elements) text_line(tile.text, "ST_SHARED(shared, %" PRId64 ");", tiling->shared_elements);
   emit_seating(&tile);
   emit_columns(&tile);
   if (group->shape.resident) {

@@ -85,7 +85,8 @@ static const char *program_stamp(struct arena *arena, const char *program) {
   }
 }
 
-static const char *identity(struct arena *arena) {
+static const char *identity(struct arena *arena, const struct machine *machine) {
+  (void)machine;
   word_list words = command(arena);
   struct text text = text_new(arena);
   for (int i = 0; i < words.count; i++) text_print(&text, "%s ", words.at[i]);
@@ -127,16 +128,30 @@ static const char *compile(struct arena *arena, const struct module *module, con
 
 static void unload(void *library) { dlclose(library); }
 
-static void load(struct arena *arena, struct module *module) {
+static void load(struct arena *arena, struct module *module, const struct processor *processor) {
   void *library = dlopen(module->path, RTLD_NOW | RTLD_LOCAL);
   if (!library) fail(arena->error, FAULT_MACHINE, "cannot load the kernels: %s", dlerror());
   arena_defer(arena, unload, library);
   for (int g = 0; g < module->plan->groups.count; g++) {
-    module->kernels[g].function = dlsym(library, module->kernels[g].name);
-    if (!module->kernels[g].function) fail(arena->error, FAULT_MACHINE, "cannot load the kernels: %s", dlerror());
+    module->kernels[g].functions[processor->slot] = dlsym(library, module->kernels[g].name);
+    if (!module->kernels[g].functions[processor->slot])
+      fail(arena->error, FAULT_MACHINE, "cannot load the kernels: %s", dlerror());
   }
 }
 
-const struct toolchain cpu_toolchain = {"cpu", (const char *const[]){host_text, NULL}, false, identity, compile, load};
-const struct toolchain emulator_toolchain = {
-    "emulator", (const char *const[]){host_text, emulator_text, NULL}, true, identity, compile, load};
+static const char *probe_emulator(struct arena *arena, int number, struct machine *machine, int *count) {
+  (void)arena, (void)number;
+  *machine = *known_gpu("emulator");
+  *count = 1;
+  return NULL;
+}
+
+const struct toolchain cpu_toolchain = {"cpu", (const char *const[]){host_text, NULL}, .identity = identity,
+                                        .compile = compile, .load = load};
+const struct toolchain emulator_toolchain = {"emulator",
+                                             (const char *const[]){host_text, emulator_text, NULL},
+                                             .needs_launcher = true,
+                                             .probe = probe_emulator,
+                                             .identity = identity,
+                                             .compile = compile,
+                                             .load = load};

@@ -9,10 +9,19 @@
 #include "support/tally_result.h"
 
 /* Kernels read, but never write, up to this many bytes beyond either end of an array. */
-enum { ARRAY_SLACK = 256 };
+enum { ARRAY_SLACK = 256, MOST_DEVICES = 16 };
+
+_Static_assert(sizeof(long) == 8, "kernels spell a 64-bit integer as long, which OpenCL understands too");
+
+/* One of the devices that a process uses. */
+struct processor {
+  int slot, number;       /* among those in use, and among all of the back end's */
+  void *context, *device; /* OpenCL's */
+};
 
 struct kernel {
   const struct group *group;
+  const struct toolchain *toolchain;
   const char *name;
   struct gpu_tiling tiling;
   int64_t local_bytes; /* a core's scratch memory, or a workgroup's shared memory */
@@ -21,8 +30,8 @@ struct kernel {
   int most_groups;     /* of a cooperative launch; 0 for any other */
   /* Its workspace has the tallies and then counters, which start as zeros, and then what workgroups pass on. */
   size_t tally_words, zeroed_words, workspace_words;
-  void *function;
-  int registers, spilled_bytes; /* of a GPU thread, once loaded */
+  void *functions[MOST_DEVICES]; /* by the slot of the device */
+  int registers, spilled_bytes;  /* of a GPU thread, once loaded */
 };
 
 /* Returns 0 unless memory ran out. */
@@ -44,16 +53,24 @@ struct module {
 struct toolchain {
   const char *name;
   const char *const *dialect; /* the texts that spell the generator's words, ending with NULL */
+  const char *absent;         /* why this build lacks it, and all that follows; or NULL */
   bool needs_launcher;        /* its GPU kernels are called as CPU ones are */
+  /* Describes GPU `number` and counts them all, or says why it cannot be used. */
+  const char *(*probe)(struct arena *arena, int number, struct machine *machine, int *count);
+  /* Takes from a GPU's description what this toolchain cannot use. It may be NULL. */
+  void (*restrict_to_abilities)(struct machine *machine);
   /* All that the compiled form depends on, besides the source and the target. */
-  const char *(*identity)(struct arena *arena);
+  const char *(*identity)(struct arena *arena, const struct machine *machine);
   /* Writes `output`, and returns the compiler's log. It may run in several threads at once. */
   const char *(*compile)(struct arena *arena, const struct module *module, const char *output);
   /* Finds each kernel's function, and fails if one could not be launched. */
-  void (*load)(struct arena *arena, struct module *module);
+  void (*load)(struct arena *arena, struct module *module, const struct processor *processor);
+  /* Queues a GPU kernel, having zeroed `zeroed` words of its workspace. Returns NULL, or what went wrong. */
+  const char *(*launch)(const struct kernel *kernel, int slot, void *const *arrays, void *workspace, size_t zeroed,
+                        const st_launch *call, void *queue);
 };
 
-extern const struct toolchain cpu_toolchain, emulator_toolchain, cuda_toolchain;
+extern const struct toolchain cpu_toolchain, emulator_toolchain, cuda_toolchain, hip_toolchain, opencl_toolchain;
 
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
                                const struct plan *plan, const struct layout *layout);
@@ -69,13 +86,34 @@ static inline int kernel_workgroups(const struct kernel *kernel, const struct bo
   return (int)(kernel->most_groups ? LESSER(groups, kernel->most_groups) : groups);
 }
 
-/* cuda.c */
-/* Why CUDA cannot be used, or NULL with the first device described. */
-const char *cuda_probe(struct arena *arena, struct machine *machine);
-/* Only in a build with CUDA. Returns NULL, or what went wrong. */
-const char *cuda_launch(const struct kernel *kernel, void *const *arrays, st_word *tallies, const st_launch *call,
-                        void *stream);
-const char *cuda_bus_id(struct arena *arena);
+/* The workgroups that must run at once. */
+static inline int kernel_together(const struct kernel *kernel) {
+  return kernel->group->shape.resident ? kernel_workgroups(kernel, &kernel->group->box)
+                                       : GREATER(kernel->most_groups, 1);
+}
+
+/* Of a launch with its rows of numbers. */
+static inline size_t kernel_call_bytes(const struct kernel *kernel) {
+  return sizeof(st_launch) +
+         sizeof(st_number) * gpu_most_repeats(kernel->group) * GREATER(kernel->group->uniforms.count, 1);
+}
+
+/* Fills in the addresses of a GPU kernel's parameters: its arrays, and two more. */
+static inline void list_parameters(void **parameters, const struct kernel *kernel, void *const *arrays,
+                                   void **workspace, const st_launch *call) {
+  for (int i = 0; i < kernel_arrays(kernel); i++) *parameters++ = (void *)&arrays[i];
+  parameters[0] = (void *)workspace;
+  parameters[1] = (void *)call;
+}
+
+/* compile.c. The compiled form, from the cache. */
+const char *module_binary(struct arena *arena, const struct module *module, size_t *size);
+
+/* cuda.c. NULL if it is unknown. */
+const char *cuda_bus_id(struct arena *arena, int number);
+
+/* opencl_devices.c. Whether the devices are CPUs, which count only where there is no GPU. */
+bool opencl_is_on_cpus(void);
 
 /* host.c */
 const char *processor_name(struct arena *arena);

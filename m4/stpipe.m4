@@ -38,6 +38,43 @@ AC_DEFUN([STPIPE_CUDA], [
     [AC_MSG_ERROR([CUDA was asked for, but the toolkit or StarPU's support for it is missing])])
 ])
 
+# STPIPE_DRIVER(PREFIX, option, header, libraries): a back end that needs only a StarPU built with its driver.
+AC_DEFUN([STPIPE_DRIVER], [
+  AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out the $2 back end])], [], [with_$2=check])
+  found=no
+  AS_IF([test "$with_$2" != no], [
+    saved_CPPFLAGS=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $STARPU_CFLAGS"
+    AC_MSG_CHECKING([for $3, and a StarPU that uses it])
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+      #include <starpu_config.h>
+      #include <$3>
+      #ifndef STARPU_USE_$1
+      #error
+      #endif]])], [found=yes])
+    AC_MSG_RESULT([$found])
+    CPPFLAGS=$saved_CPPFLAGS
+  ])
+  AS_IF([test $found = yes], [
+    AC_DEFINE([HAVE_$1], [1], [Whether the $2 back end is built.])
+    AC_SUBST([$1_LIBS], ["$4"])
+  ], [test "$with_$2" = yes], [AC_MSG_ERROR([$2 was asked for, but it or StarPU's support for it is missing])])
+  with_$2=$found
+])
+
+# STPIPE_HIP: on NVIDIA's platform hiprtc is a header over NVRTC, and on AMD's it has been a library of its own since 5.3.
+AC_DEFUN([STPIPE_HIP], [
+  AS_CASE([$STARPU_CFLAGS],
+    [*__HIP_PLATFORM_NVIDIA__*], [
+      toolkit=`"$srcdir/scripts/find-cuda"`
+      hip_libs="-L$toolkit/lib64 -L$toolkit/lib64/stubs -lnvrtc -lcudart -lcuda"
+      RUN_PATHS="$RUN_PATHS -R$toolkit/lib64"],
+    [*__HIP_PLATFORM_AMD__*], [
+      hip_libs=-lamdhip64
+      AC_CHECK_LIB([hiprtc], [hiprtcCreateProgram], [hip_libs="-lhiprtc $hip_libs"], [], [$STARPU_LIBS])])
+  STPIPE_DRIVER([HIP], [hip], [hip/hiprtc.h], [$hip_libs])
+])
+
 # STPIPE_OPTIONAL(PREFIX, option, modules, purpose): uses the first pkg-config module that exists, unless --without-option.
 AC_DEFUN([STPIPE_OPTIONAL], [
   AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out $4])], [], [with_$2=check])

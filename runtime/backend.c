@@ -22,37 +22,20 @@ static int vector_bytes(void) {
 
 static int64_t cache_size(int name, int64_t otherwise) { return sysconf(name) > 0 ? sysconf(name) : otherwise; }
 
-static const char *probe_cpu(struct arena *arena, int threads, struct machine *machine) {
+static struct machine probe_cpu(struct arena *arena, int threads) {
   /* The last cache is shared with whatever runs on the other cores, so count only on a fair part. */
   int64_t last_cache = LESSER(cache_size(_SC_LEVEL3_CACHE_SIZE, 8 << 20), (int64_t)(threads + 2) * (4 << 20));
-  *machine = describe_cpu(processor_name(arena), threads, vector_bytes(), cache_size(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
-                          last_cache);
-  return NULL;
-}
-
-static const char *probe_cuda(struct arena *arena, int threads, struct machine *machine) {
-  (void)threads;
-  return cuda_probe(arena, machine);
-}
-
-static const char *probe_emulator(struct arena *arena, int threads, struct machine *machine) {
-  (void)arena, (void)threads;
-  *machine = *known_gpu("emulator");
-  return NULL;
-}
-
-static const char *probe_absent(struct arena *arena, int threads, struct machine *machine) {
-  (void)arena, (void)threads, (void)machine;
-  return "this version has no such back end";
+  return describe_cpu(processor_name(arena), threads, vector_bytes(), cache_size(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
+                      last_cache);
 }
 
 /* In order of preference. */
-static const struct backend backends[] = {{"cuda", WORKER_CUDA, &cuda_toolchain, probe_cuda},
-                                          {"hip", .probe = probe_absent},
-                                          {"opencl", .probe = probe_absent},
-                                          {"cpu", WORKER_CPU, &cpu_toolchain, probe_cpu},
-                                          {"reference", WORKER_NONE, NULL, probe_cpu},
-                                          {"emulator", WORKER_CPU, &emulator_toolchain, probe_emulator}};
+static const struct backend backends[] = {{"cuda", WORKER_CUDA, &cuda_toolchain},
+                                          {"hip", WORKER_HIP, &hip_toolchain},
+                                          {"opencl", WORKER_OPENCL, &opencl_toolchain},
+                                          {"cpu", WORKER_CPU, &cpu_toolchain},
+                                          {"reference", WORKER_NONE, NULL},
+                                          {"emulator", WORKER_CPU, &emulator_toolchain}};
 
 const struct backend *find_backend(struct arena *arena, const char *name) {
   struct text names = text_new(arena);
@@ -73,28 +56,50 @@ static const char *probe(struct arena *arena, const struct backend *backend, int
   *device = (struct device){backend, .threads = !parallel ? 1
                                                 : threads ? threads
                                                           : LESSER(available_cores(), STARPU_MAXCPUS)};
-  return backend->probe(arena, device->threads, &device->machine);
+  const struct toolchain *toolchain = backend->toolchain;
+  if (parallel || !toolchain) {
+    device->machine = probe_cpu(arena, device->threads);
+    return NULL;
+  }
+  const char *missing =
+      toolchain->absent ? toolchain->absent : toolchain->probe(arena, 0, &device->machine, &device->present);
+  if (!missing && toolchain->restrict_to_abilities) toolchain->restrict_to_abilities(&device->machine);
+  return missing;
+}
+
+/* On a CPU, stpipe's own kernels are faster than OpenCL's. */
+static bool is_worth_trying(const struct backend *backend) {
+  return backend->worker != WORKER_OPENCL || !opencl_is_on_cpus();
 }
 
 struct device find_device(struct arena *arena, const struct backend *backend, int threads) {
   struct device device;
   const char *missing = backend ? probe(arena, backend, threads, &device) : NULL;
   if (missing) fail(arena->error, FAULT_MACHINE, "the back end %s is not available: %s", backend->name, missing);
-  for (const struct backend *candidate = backends; !backend && probe(arena, candidate, threads, &device);) candidate++;
+  for (const struct backend *candidate = backends;
+       !backend && (!is_worth_trying(candidate) || probe(arena, candidate, threads, &device));)
+    candidate++;
   return device;
 }
 
-struct device target_device(struct arena *arena, const char *target) {
+struct device target_device(struct arena *arena, const struct backend *backend, const char *target) {
   const struct machine *machine = known_gpu(target);
   if (!machine) fail(arena->error, FAULT_INPUT, "--target: '%s' is not one of %s", target, known_gpu_names(arena));
-  return (struct device){find_backend(arena, strcmp(target, "emulator") ? "cuda" : target), *machine, 1};
+  if (!backend || backend->worker < WORKER_CUDA)
+    backend = find_backend(arena, !strncmp(target, "gfx", 3) ? "hip" : !strncmp(target, "sm_", 3) ? "cuda" : target);
+  struct device device = {backend, *machine, 1, 0};
+  device.machine.number = -1;
+  if (backend->toolchain->restrict_to_abilities) backend->toolchain->restrict_to_abilities(&device.machine);
+  return device;
 }
 
 static const char *summary(struct arena *arena, const struct device *device) {
   const struct machine *machine = &device->machine;
   if (!device->backend->toolchain) return "a plain interpreter, for checking results";
   if (device->backend->toolchain->needs_launcher) return "runs GPU kernels slowly on one core, for tests";
-  if (machine->gpu) return format(arena, "%s (%s), %d multiprocessors", machine->name, machine->target, machine->units);
+  if (machine->gpu)
+    return format(arena, "%d x %s (%s), %d multiprocessors, warps of %d%s", device->present, machine->name,
+                  machine->target, machine->units, machine->warp, machine->shuffles ? "" : " through local memory");
   return format(arena, "%s, %d cores, %.0f-bit vectors", machine->name, machine->units, 32 * machine->double_rate);
 }
 
@@ -110,6 +115,8 @@ void describe_devices(struct text *text, bool json) {
     text_print(text, "%s\"%s\": {\"available\": %s, \"detail\": ", i ? ",\n " : "{", backends[i].name,
                missing ? "false" : "true");
     text_json_string(text, detail);
+    if (!missing)
+      text_print(text, ", \"target\": \"%s\", \"count\": %d", device.machine.target, GREATER(device.present, 1));
     text_print(text, i + 1 < COUNT_OF(backends) ? "}" : "}}\n");
   }
 }

@@ -90,10 +90,9 @@ void bench(stpipe_solver *solver, struct text *report, bool json) {
   for (int i = 0; i < ROWS; i++) {
     double moving = rows[COPY].measured.seconds * compulsory_bytes(rows[i].plan) / compulsory_bytes(&copy);
     /* A copy of a small grid takes as long as its launch, and says nothing of the cache's bandwidth. */
-    if (fits_in_cache(copy.groups.at, &solver->device.machine))
-      moving = fmin(moving, memory_seconds(copy.groups.at, &solver->device.machine, compulsory_bytes(rows[i].plan)));
-    double computing = arithmetic_seconds(copy.groups.at, &solver->device.machine,
-                                          plan_flops(rows[i].plan) * (double)stpipe_cells(solver));
+    if (fits_in_cache(copy.groups.at))
+      moving = fmin(moving, memory_seconds(copy.groups.at, compulsory_bytes(rows[i].plan)));
+    double computing = arithmetic_seconds(copy.groups.at, plan_flops(rows[i].plan) * (double)stpipe_cells(solver));
     rows[i].roofline = fmax(moving, computing) / rows[i].measured.seconds;
   }
   if (json) print_json(report, solver, rows, meter);

@@ -14,14 +14,14 @@ struct meter {
 
 static void close_nvml(void *meter) { ((struct meter *)meter)->shut_down(); }
 
-static void open_nvml(struct arena *arena, struct meter *meter) {
+static void open_nvml(struct arena *arena, struct meter *meter, int number) {
   void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   if (!library) return;
   int (*start)(void) = dlsym(library, "nvmlInit_v2");
   int (*find)(const char *, void **) = dlsym(library, "nvmlDeviceGetHandleByPciBusId_v2");
   meter->millijoules = dlsym(library, "nvmlDeviceGetTotalEnergyConsumption");
   meter->shut_down = dlsym(library, "nvmlShutdown");
-  const char *bus = cuda_bus_id(arena);
+  const char *bus = cuda_bus_id(arena, number);
   if (!start || !find || !meter->millijoules || !meter->shut_down || !bus || start()) return;
   arena_defer(arena, close_nvml, meter);
   if (!find(bus, &meter->gpu)) meter->name = "NVML";
@@ -48,7 +48,8 @@ static void open_rapl(struct arena *arena, struct meter *meter) {
 
 struct meter *meter_open(struct arena *arena, const struct device *device) {
   struct meter *meter = NEW(arena, struct meter, 1);
-  (device->backend->worker == WORKER_CUDA ? open_nvml : open_rapl)(arena, meter);
+  if (device->backend->worker == WORKER_CUDA) open_nvml(arena, meter, device->machine.number);
+  if (device->backend->worker == WORKER_CPU) open_rapl(arena, meter);
   return meter->name && !isnan(meter_joules(meter)) ? meter : NULL;
 }
 

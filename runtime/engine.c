@@ -25,7 +25,8 @@ struct engine {
   double batch_seconds;
   int64_t scratch_bytes, common_bytes;
   size_t tally_words, workspace_words; /* for each block */
-  st_word *tallies, *fetched, *merged;
+  st_word **workspaces;                /* by block */
+  st_word *fetched, *merged;
 };
 
 struct blocks cut_blocks(struct arena *arena, const struct device *device, const struct domain *domain, int wanted) {
@@ -50,6 +51,7 @@ struct engine *engine_new(struct arena *arena, const struct workers *workers, co
   *engine = (struct engine){arena, workers, domain, blocks, .batch = text_new(arena)};
   engine->context = (struct task_context){layout, domain_element_size(domain),
                                           NEW(arena, char *, starpu_worker_get_count()), NULL, NULL};
+  engine->workspaces = NEW(arena, st_word *, blocks.count);
   engine->turns = arena_allocate(arena, blocks.count, sizeof *engine->turns);
   for (int i = 0; i < 2 * blocks.count; i++) starpu_void_data_register(&engine->turns[i / 2][i % 2]);
   arena_defer(arena, finish, engine);
@@ -74,8 +76,9 @@ void engine_admit(struct engine *engine, const struct kernel *kernel) {
   if (!kernel->group->strategy->gpu) admit_scratch(engine, kernel);
   if (kernel->workspace_words > engine->workspace_words) {
     engine->workspace_words = GREATER(kernel->workspace_words, 2 * engine->workspace_words);
-    engine->tallies = workers_allocate(engine->workers, engine->arena,
-                                       engine->blocks.count * engine->workspace_words * sizeof(st_word));
+    for (int block = 0; block < engine->blocks.count; block++)
+      engine->workspaces[block] =
+          workers_allocate(engine->workers, engine->arena, engine->workspace_words * sizeof(st_word));
   }
   if (kernel->tally_words > engine->tally_words) {
     engine->tally_words = kernel->tally_words;
@@ -159,9 +162,7 @@ static void add_record(struct engine *engine, const struct launch *launch, int b
   bool gpu = kernel && kernel->group->strategy->gpu;
   size_t row = kernel ? GREATER(kernel->group->uniforms.count, 1) * sizeof(st_number) : 0,
          rows = gpu ? gpu_most_repeats(kernel->group) : 1;
-  struct record record = {kernel,
-                          kernel && kernel->workspace_words ? engine->tallies + block * engine->workspace_words : NULL,
-                          kernel ? kernel_arrays(kernel) : 1, 0};
+  struct record record = {kernel, engine->workspaces[block], kernel ? kernel_arrays(kernel) : 1, 0};
   record.size = sizeof record + record.arrays * sizeof(void *) + sizeof(st_launch) + rows * row;
   st_launch call = {{box.lo[0], box.lo[1], box.lo[2]},
                     {box.hi[0], box.hi[1], box.hi[2]},
@@ -220,8 +221,8 @@ const st_word *engine_tallies(struct engine *engine, const struct kernel *kernel
   for (int block = 0; block < engine->blocks.count; block++) {
     struct box box = block_part(engine, kernel, kernel->group->box, block);
     if (box_is_empty(&box)) continue;
-    const st_word *tallies = workers_fetch(engine->workers, engine->tallies + block * engine->workspace_words,
-                                           words * sizeof(st_word), engine->fetched);
+    const st_word *tallies =
+        workers_fetch(engine->workers, engine->workspaces[block], 0, words * sizeof(st_word), engine->fetched);
     for (size_t at = 0; at < words; at += ST_TALLY_WORDS) tally_merge(engine->merged + at % own, tallies + at);
   }
   return engine->merged;

@@ -10,8 +10,8 @@ void choose_device(stpipe_solver *solver) {
   if (options->plan_file && (options->schedule || options->fuse_stages || options->fuse_steps))
     fail(&solver->error, FAULT_INPUT,
          "--plan fixes the schedule, so --schedule, --fuse-stages and --fuse-steps cannot stand beside it");
-  solver->device =
-      options->target ? target_device(arena, options->target) : find_device(arena, options->backend, options->threads);
+  solver->device = options->target ? target_device(arena, options->backend, options->target)
+                                   : find_device(arena, options->backend, options->threads);
   solver->blocks = cut_blocks(arena, &solver->device, &solver->pipeline->graph->domain, options->blocks);
   solver->layout = pipeline_layout(arena, solver->pipeline);
   if (!solver->device.backend->toolchain) return;
@@ -55,10 +55,14 @@ const char *tuning_path(stpipe_solver *solver) {
   struct arena *arena = &solver->arena;
   struct request request = step_request(solver);
   const struct machine *machine = request.machine;
-  const char *problem = format(arena, "%" PRIx64 " %d %d %d %d %d %d", program_hash(arena, request.program),
-                               machine->units, solver->blocks.count, request.schedule, request.fuse_stages,
-                               request.fuse_steps, request.single_step_because != NULL);
-  const char *key[] = {problem, machine->name, machine->target, solver->device.backend->toolchain->identity(arena),
+  const char *problem = format(arena, "%" PRIx64 " %d %d %d %d %d %d %d", program_hash(arena, request.program),
+                               machine->warp, machine->units, solver->blocks.count, request.schedule,
+                               request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
+  const char *key[] = {problem,
+                       solver->device.backend->name,
+                       machine->name,
+                       machine->target,
+                       solver->device.backend->toolchain->identity(arena, machine),
                        NULL};
   return cache_path(arena, &solver->cache, "tuned", "json", key);
 }

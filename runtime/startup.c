@@ -29,7 +29,8 @@ struct loading {
 static void load_kernels(void *context) {
   const struct loading *loading = context;
   struct module *module = loading->module;
-  if (module->plan->groups.count) module->toolchain->load(&loading->solver->arena, module);
+  if (module->plan->groups.count)
+    module->toolchain->load(&loading->solver->arena, module, &loading->solver->workers.processor);
   for (int g = 0; g < module->plan->groups.count; g++) engine_admit(loading->solver->store.engine, &module->kernels[g]);
 }
 

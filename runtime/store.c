@@ -85,7 +85,7 @@ static const void *read_piece(const struct array_source *source, struct box piec
     if (!window || offset + box_size(&piece, 0) > end) {
       first = offset;
       end = LESSER(first + PIECE_ELEMENTS, last + 1);
-      window = workers_fetch(store->workers, array + first * size, (end - first) * size, store->fetched);
+      window = workers_fetch(store->workers, array, first * size, (end - first) * size, store->fetched);
     }
     packed = (char *)memcpy(packed, window + (offset - first) * size, row) + row;
   }

@@ -12,14 +12,17 @@ static void zero_box(const struct task_context *context, char *array, const st_l
            (launch->hi[0] - launch->lo[0] + 1) * context->element_size);
 }
 
+static size_t words_to_zero(struct record *record) {
+  return record_launch(record)->phase ? 0 : record->kernel->zeroed_words;
+}
+
 static const char *run_on_cpu(const struct task_context *context, struct record *record) {
   if (!record->kernel) {
     zero_box(context, record_arrays(record)[0], record_launch(record));
     return NULL;
   }
-  if (record->tallies && !record_launch(record)->phase)
-    memset(record->tallies, 0, record->kernel->zeroed_words * sizeof(st_word));
-  host_kernel *function = (host_kernel *)record->kernel->function;
+  if (words_to_zero(record)) memset(record->tallies, 0, words_to_zero(record) * sizeof(st_word));
+  host_kernel *function = (host_kernel *)record->kernel->functions[0];
   char *scratch = record->kernel->group->shape.team ? context->common : context->scratch[starpu_worker_get_id()];
   return function(record_arrays(record), record->tallies, record_launch(record), scratch) ? "out of memory" : NULL;
 }
@@ -41,16 +44,31 @@ static void cpu_function(void **handles, void *header) {
   run_records(header, run_on_cpu);
 }
 
+#if defined(HAVE_CUDA) || defined(HAVE_HIP) || defined(HAVE_OPENCL)
+static void *own_queue(const struct toolchain *toolchain) {
+  void *queue = NULL;
 #ifdef HAVE_CUDA
-static const char *run_on_cuda(const struct task_context *context, struct record *record) {
-  (void)context;
-  return cuda_launch(record->kernel, record_arrays(record), record->tallies, record_launch(record),
-                     starpu_cuda_get_local_stream());
+  if (toolchain == &cuda_toolchain) queue = starpu_cuda_get_local_stream();
+#endif
+#ifdef HAVE_HIP
+  if (toolchain == &hip_toolchain) queue = starpu_hip_get_local_stream();
+#endif
+#ifdef HAVE_OPENCL
+  if (toolchain == &opencl_toolchain) starpu_opencl_get_current_queue((cl_command_queue *)&queue);
+#endif
+  return queue;
 }
 
-static void cuda_function(void **handles, void *header) {
+static const char *run_on_gpu(const struct task_context *context, struct record *record) {
+  (void)context;
+  const struct toolchain *toolchain = record->kernel->toolchain;
+  return toolchain->launch(record->kernel, 0, record_arrays(record), record->tallies, words_to_zero(record),
+                           record_launch(record), own_queue(toolchain));
+}
+
+static void gpu_function(void **handles, void *header) {
   (void)handles;
-  run_records(header, run_on_cuda);
+  run_records(header, run_on_gpu);
 }
 #endif
 
@@ -60,8 +78,16 @@ struct starpu_codelet *launch_codelet(void) {
       .nbuffers = STARPU_VARIABLE_NBUFFERS,
       .cpu_funcs = {cpu_function},
 #ifdef HAVE_CUDA
-      .cuda_funcs = {cuda_function},
+      .cuda_funcs = {gpu_function},
       .cuda_flags = {STARPU_CUDA_ASYNC},
+#endif
+#ifdef HAVE_HIP
+      .hip_funcs = {gpu_function},
+      .hip_flags = {STARPU_HIP_ASYNC},
+#endif
+#ifdef HAVE_OPENCL
+      .opencl_funcs = {gpu_function},
+      .opencl_flags = {STARPU_OPENCL_ASYNC},
 #endif
   };
   return &codelet;

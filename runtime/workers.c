@@ -1,5 +1,7 @@
 #include "runtime/workers.h"
 
+#include "config.h"
+
 #include <fcntl.h>
 #include <sched.h>
 #include <starpu.h>
@@ -31,14 +33,41 @@ static void set_defaults(const char *folder) {
   setenv("STARPU_WORKERS_NOBIND", "1", 0); /* runs that share a machine would all take its first cores */
 }
 
+static enum starpu_worker_archtype worker_type(enum worker kind) {
+#ifdef HAVE_HIP
+  if (kind == WORKER_HIP) return STARPU_HIP_WORKER;
+#endif
+  return kind == WORKER_CUDA ? STARPU_CUDA_WORKER : kind == WORKER_OPENCL ? STARPU_OPENCL_WORKER : STARPU_CPU_WORKER;
+}
+
+static void choose_workers(struct starpu_conf *conf, const struct device *device) {
+  enum worker kind = device->backend->worker;
+  conf->ncpus = kind == WORKER_CPU ? device->threads : 0;
+  conf->ncuda = kind == WORKER_CUDA;
+  conf->nopencl = kind == WORKER_OPENCL;
+#ifdef STARPU_USE_HIP
+  conf->nhip = kind == WORKER_HIP;
+#endif
+  if (kind == WORKER_OPENCL && opencl_is_on_cpus()) setenv("STARPU_OPENCL_ON_CPUS", "1", 1);
+}
+
+static struct processor find_processor(enum worker kind, int worker, int slot) {
+  struct processor processor = {slot, .number = starpu_worker_get_devid(worker)};
+#ifdef HAVE_OPENCL
+  if (kind == WORKER_OPENCL) {
+    starpu_opencl_get_context(processor.number, (cl_context *)&processor.context);
+    starpu_opencl_get_device(processor.number, (cl_device_id *)&processor.device);
+  }
+#endif
+  (void)kind;
+  return processor;
+}
+
 static int initialise(const struct device *device, const char *folder) {
   struct starpu_conf conf;
-  bool cuda = device->backend->worker == WORKER_CUDA;
   set_defaults(folder);
   starpu_conf_init(&conf);
-  conf.ncpus = cuda ? 0 : device->threads;
-  conf.ncuda = cuda;
-  conf.nopencl = 0;
+  choose_workers(&conf, device);
   conf.catch_signals = 0;
   conf.sched_policy_name = "eager";
   conf.precedence_over_environment_variables = 1;
@@ -52,17 +81,19 @@ static int initialise(const struct device *device, const char *folder) {
 }
 
 struct workers workers_start(struct arena *arena, const struct device *device, const struct cache *cache) {
-  struct workers workers = {arena, device->backend->worker, STARPU_MAIN_RAM, 1, NEW(arena, int, device->threads)};
+  struct workers workers = {arena, device->backend->worker, STARPU_MAIN_RAM, 1,
+                            .ids = NEW(arena, int, device->threads)};
   if (workers.kind == WORKER_NONE) return workers;
   int *hook = NEW(arena, int, 1);
   int status = initialise(device, format(arena, "%s/starpu-%s", cache->folder, device->backend->name));
   if (status) fail(arena->error, FAULT_MACHINE, "StarPU did not start: %s", strerror(-status));
   *hook = starpu_idle_hook_register(yield_when_idle, NULL);
   arena_defer(arena, stop, hook);
-  enum starpu_worker_archtype type = workers.kind == WORKER_CUDA ? STARPU_CUDA_WORKER : STARPU_CPU_WORKER;
+  enum starpu_worker_archtype type = worker_type(workers.kind);
   workers.count = LESSER(starpu_worker_get_count_by_type(type), device->threads);
   if (workers.count < 1) fail(arena->error, FAULT_MACHINE, "StarPU has no %s worker", device->backend->name);
   for (int i = 0; i < workers.count; i++) workers.ids[i] = starpu_worker_get_by_type(type, i);
+  workers.processor = find_processor(workers.kind, workers.ids[0], 0);
   workers.memory_node = starpu_worker_get_memory_node(workers.ids[0]);
   return workers;
 }
@@ -81,12 +112,12 @@ static double host_memory(struct arena *arena) {
 }
 
 void workers_expect_room(const struct workers *workers, double bytes) {
-  double room = workers->kind == WORKER_CUDA ? (double)starpu_memory_get_total(workers->memory_node)
+  double room = workers->kind >= WORKER_CUDA ? (double)starpu_memory_get_total(workers->memory_node)
                                              : host_memory(workers->arena);
   if (room > 0 && bytes > room)
     fail(workers->arena->error, FAULT_MACHINE,
          "the run needs %.0f bytes (%.1f GiB) of %s memory, and there are %.1f GiB", bytes, bytes / 0x1p30,
-         workers->kind == WORKER_CUDA ? "GPU" : "main", room / 0x1p30);
+         workers->kind >= WORKER_CUDA ? "GPU" : "main", room / 0x1p30);
 }
 
 struct allocation {
@@ -103,24 +134,35 @@ static void release(void *context) {
 
 void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes) {
   struct allocation *allocation = NEW(arena, struct allocation, 1);
-  *allocation = (struct allocation){*workers, NULL, bytes + (size_t)3 * PAGE};
+  *allocation = (struct allocation){*workers, NULL, workers->kind >= WORKER_CUDA ? bytes : bytes + (size_t)3 * PAGE};
   if (workers->kind == WORKER_NONE) allocation->start = calloc(1, allocation->bytes);
   else /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
     allocation->start = (char *)starpu_malloc_on_node_flags(workers->memory_node, allocation->bytes, 0);
   if (!allocation->start)
     fail(arena->error, FAULT_MACHINE, "out of memory: an array of %zu bytes does not fit on the device", bytes);
   arena_defer(arena, release, allocation);
+  if (workers->kind >= WORKER_CUDA) return allocation->start;
   char *page = allocation->start + (PAGE - (uintptr_t)allocation->start % PAGE) % PAGE;
-  if (workers->kind == WORKER_CUDA) return page + PAGE;
+
   madvise(page, bytes + PAGE, MADV_HUGEPAGE);
   /* Arrays that start at the same place in a page would compete for the same cache sets. */
   return page + ARRAY_SLACK + STAGGER * (hash_bytes(0, &page, sizeof page) % STAGGERED_ARRAYS);
 }
 
-const void *workers_fetch(const struct workers *workers, const void *memory, size_t bytes, void *room) {
-  if (workers->kind != WORKER_CUDA) return memory;
-  if (starpu_interface_copy((uintptr_t)memory, 0, workers->memory_node, (uintptr_t)room, 0, STARPU_MAIN_RAM, bytes,
-                            NULL))
+/* StarPU's own copy from an OpenCL device works only on that device's worker. */
+static int copy_to_host(const struct workers *workers, const void *memory, size_t offset, size_t bytes, void *room) {
+#ifdef HAVE_OPENCL
+  cl_command_queue queue = NULL;
+  if (workers->kind == WORKER_OPENCL) starpu_opencl_get_queue(workers->processor.number, &queue);
+  if (queue) return clEnqueueReadBuffer(queue, (cl_mem)memory, CL_TRUE, offset, bytes, room, 0, NULL, NULL);
+#endif
+  return starpu_interface_copy((uintptr_t)memory, offset, workers->memory_node, (uintptr_t)room, 0, STARPU_MAIN_RAM,
+                               bytes, NULL);
+}
+
+const void *workers_fetch(const struct workers *workers, const void *memory, size_t offset, size_t bytes, void *room) {
+  if (workers->kind < WORKER_CUDA) return (const char *)memory + offset;
+  if (copy_to_host(workers, memory, offset, bytes, room))
     fail(workers->arena->error, FAULT_MACHINE, "cannot copy from the device");
   return room;
 }

@@ -9,6 +9,7 @@ struct workers {
   enum worker kind;
   unsigned memory_node;
   int count, *ids;
+  struct processor processor;
 };
 
 /* StarPU stops with the arena. The interpreter has no workers, and uses plain memory. */
@@ -20,10 +21,11 @@ void workers_pause(const struct workers *workers, bool paused);
 /* Refuses, with the bytes needed, what cannot fit. */
 void workers_expect_room(const struct workers *workers, double bytes);
 
-/* Memory where the workers compute, released with `arena`. It is aligned, with ARRAY_SLACK bytes on both sides. */
+/* Memory where the workers compute, released with `arena`. It is aligned, and on the host has ARRAY_SLACK bytes on both
+ * sides. Under OpenCL it is a buffer object, not an address. */
 void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes);
 
 /* Returns the bytes, either where they lie or as a copy in `room`. No task may be writing them. */
-const void *workers_fetch(const struct workers *workers, const void *memory, size_t bytes, void *room);
+const void *workers_fetch(const struct workers *workers, const void *memory, size_t offset, size_t bytes, void *room);
 
 #endif

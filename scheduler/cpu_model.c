@@ -9,11 +9,11 @@ enum { FIRST_CACHE = 32 << 10 };
 static const double MEETING_SECONDS = 3e-6; /* of the cores that share a tile */
 
 /* The points that one core's tile really covers along each axis. */
-static void tile_extents(const struct group *group, const struct machine *machine, double extents[AXES]) {
+static void tile_extents(const struct group *group, double extents[AXES]) {
   const struct domain *domain = &group->graph->domain;
   for (int axis = 0; axis < AXES; axis++) {
     int64_t block = ceil_divide(box_size(&group->box, axis),
-                                axis == cpu_cut_axis(domain) && !group->shape.team ? machine->units : 1);
+                                axis == cpu_cut_axis(domain) && !group->shape.team ? group->machine->units : 1);
     bool marches = axis > 0 && axis >= domain->dimensions - 1;
     int64_t tile = !marches ? group->shape.cells[axis] : group->shape.team ? GREATER(group->shape.length, 1) : block;
     extents[axis] = (double)block / (double)ceil_divide(block, tile);
@@ -45,11 +45,10 @@ static struct pass_load pass_load(const struct group *group, int p) {
 }
 
 /* Cycles of one core for one point of the grid. The weights were fitted to timings on a core with 512-bit vectors. */
-static double pass_cycles(const struct group *group, const struct machine *machine, int p, double width,
-                          double cycles_per_line) {
+static double pass_cycles(const struct group *group, int p, double width, double cycles_per_line) {
   const struct pass *pass = &group->passes[p];
   struct pass_load load = pass_load(group, p);
-  double lanes = (group->graph->domain.single ? machine->single_rate : machine->double_rate) / 2,
+  double lanes = (group->graph->domain.single ? group->machine->single_rate : group->machine->double_rate) / 2,
          products = pass->products.count;
   double pointers = group->strategy == &cpu_sweep && load.rows > 12 ? load.rows : 0; /* more than the registers hold */
   double spills = pass->live > 24 ? pass->cost : 0;
@@ -84,7 +83,8 @@ static double reused_bytes(const struct group *group, const struct cpu_tiling *t
   return bytes;
 }
 
-struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group, const struct machine *machine) {
+struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
   const int *cells = group->shape.cells;
   if (cells[0] < 1 || cells[0] > WIDEST_CPU_TILE || cells[0] % CPU_TILE_STEP || cells[1] < 1 || cells[1] > 4096)
     return refusal("a tile is a multiple of 16 cells wide, and 1 to 4096 high");
@@ -95,7 +95,7 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
   struct cpu_tiling tiling = cpu_tiling_new(arena, group);
   if (tiling.bytes > MOST_SCRATCH) return refusal("the tile is too large for a core's cache");
   double extents[AXES], points = (double)box_volume(&group->box), size = group_element_size(group), cycles = 0;
-  tile_extents(group, machine, extents);
+  tile_extents(group, extents);
   double per_line = group->shape.team ? shared_line_cycles(machine, (double)tiling.bytes)
                                       : line_cycles(machine, reused_bytes(group, &tiling, extents));
   struct estimate estimate = {.local_bytes = tiling.bytes, .bytes = points * size * (group->arrays - group->inputs)};
@@ -109,13 +109,13 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
     double ratio = overshoot(extents, &group->need[p]);
     estimate.flops += points * ratio * group->passes[p].cost;
     estimate.redundancy += ratio / group->count;
-    cycles += ratio * pass_cycles(group, machine, p, extents[0], per_line);
+    cycles += ratio * pass_cycles(group, p, extents[0], per_line);
   }
   /* Short rows defeat the hardware's prefetching. */
   double streaming = group->graph->domain.dimensions > 1 && extents[0] < (double)box_size(&group->box, 0)
                          ? 1 + 600 / (extents[0] * size)
                          : 1;
-  struct demand demands[] = {{"memory", 0.85 * streaming * memory_seconds(group, machine, estimate.bytes)},
+  struct demand demands[] = {{"memory", 0.85 * streaming * memory_seconds(group, estimate.bytes)},
                              {"arithmetic", points * cycles / (machine->clock * machine->units)}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), 1.7);
   estimate.seconds += machine->launch_seconds;

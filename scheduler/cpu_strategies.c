@@ -2,9 +2,8 @@
  * that stay in its cache. A sweep is the same walk for one pass, reading its inputs where they lie. */
 #include "scheduler/cpu_tiling.h"
 
-static void add_variants(struct arena *arena, const struct group *group, const struct machine *machine,
-                         shape_list *shapes) {
-  (void)machine;
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
+
   int dimensions = group->graph->domain.dimensions;
   int64_t width = box_size(&group->box, 0),
           widest = dimensions > 1 ? 4096 : GREATER(4096, 64 * box_size(&group->reach, 0));
@@ -18,8 +17,8 @@ static void add_variants(struct arena *arena, const struct group *group, const s
   }
 }
 
-static struct estimate estimate_sweep(struct arena *arena, const struct group *group, const struct machine *machine) {
-  return group->count > 1 ? refusal("a sweep runs one stage") : cpu_estimate_tile(arena, group, machine);
+static struct estimate estimate_sweep(struct arena *arena, const struct group *group) {
+  return group->count > 1 ? refusal("a sweep runs one stage") : cpu_estimate_tile(arena, group);
 }
 
 const struct strategy cpu_sweep = {"sweep",       "sweep",      false,         SCHEDULE_UNFUSED,

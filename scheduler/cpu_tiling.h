@@ -27,6 +27,6 @@ struct cpu_tiling {
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group);
 
 /* cpu_model.c */
-struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group, const struct machine *machine);
+struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group);
 
 #endif

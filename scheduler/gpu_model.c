@@ -10,7 +10,8 @@ enum {
   SCHEDULERS = 4,
   MEMORY_LATENCY = 450,
   CACHE_LATENCY = 200,
-  BARRIER_LATENCY = 53
+  BARRIER_LATENCY = 53,
+  EMULATED_SHUFFLE = 8 /* in reads of shared memory */
 };
 
 /* Fitted to about a thousand timings on an H100, for the order of the best plans rather than for their times. */
@@ -175,34 +176,35 @@ static double turn_latency(const struct group *group, const struct gpu_tiling *t
 }
 
 /* What slows a kernel whichever resource limits it. */
-static double surcharge(const struct group *group, const struct machine *machine, const struct gpu_tiling *tiling,
-                        int registers) {
-  double budget = gpu_register_budget(machine, tiling->group_threads, group->shape.occupancy),
+static double surcharge(const struct group *group, const struct gpu_tiling *tiling, int registers) {
+  double budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy),
          factor = 1 + fitted.spilling * fmax(registers / budget - 1, 0);
   if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
   if (group->shape.team)
     factor *= 1 + (group->shape.stride ? fitted.short_stride / GREATER(group->shape.stride, 32) : fitted.team_plane);
   if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
-  if (tiling->flow.axis < 0 && tiling->inbox && !fits_in_cache(group, machine)) factor *= 1 + fitted.standing;
+  if (tiling->flow.axis < 0 && tiling->inbox && !fits_in_cache(group)) factor *= 1 + fitted.standing;
   return tiling->flow.axis < 0 || group->shape.inbox ? factor
                                                      : factor * (1 + fitted.register_prefetch / group->shape.prefetch);
 }
 
 /* The workgroups that the busiest multiprocessor runs. Teams come and go whole. */
-static double groups_per_unit(const struct group *group, const struct machine *machine, double groups, int fit) {
-  double waves =
-      group->shape.team ? ceil(groups / group->shape.team / (double)teams_at_once(machine, &group->shape, fit)) : 1;
-  return waves > 1 ? waves * fit : ceil(groups / machine->units);
+static double groups_per_unit(const struct group *group, double groups, int fit) {
+  double waves = group->shape.team
+                     ? ceil(groups / group->shape.team / (double)teams_at_once(group->machine, &group->shape, fit))
+                     : 1;
+  return waves > 1 ? waves * fit : ceil(groups / group->machine->units);
 }
 
-static void estimate_time(struct estimate *estimate, const struct group *group, const struct machine *machine,
-                          const struct gpu_tiling *tiling, int fit) {
+static void estimate_time(struct estimate *estimate, const struct group *group, const struct gpu_tiling *tiling,
+                          int fit) {
+  const struct machine *machine = group->machine;
   struct turn turn = count_turn(group, tiling);
   enum exchange exchange = group->strategy->exchange;
   double words = group_element_size(group) / 4.0, points = (double)box_volume(&group->box),
          guards = guard_factor(group, tiling);
   double groups = (double)gpu_workgroups(group, tiling, &group->box), turns = turns_per_tile(group, tiling),
-         per_unit = groups_per_unit(group, machine, groups, fit);
+         per_unit = groups_per_unit(group, groups, fit);
   /* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
   double together = fmin(fit, per_unit), warps = together * tiling->group_threads / machine->warp;
   double busiest = per_unit / together * ceil(warps / SCHEDULERS) * SCHEDULERS * machine->warp * turns / machine->clock;
@@ -214,20 +216,22 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   double issued = turn.flops + 0.8 * turn.exchanges * (exchange == EXCHANGE_PLANES ? 1 : 2) +
                   fitted.move * turn.moves * words + 2 * turn.transfers + 18;
   double computing = fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / ISSUE_RATE);
-  double exchanging =
-      (turn.exchanges * (exchange == EXCHANGE_SHUFFLE ? fitted.shuffle : 1) + turn.transfers * (1 + strided)) * words /
-      WORD_RATE;
+  double exchanging = (turn.exchanges * (exchange != EXCHANGE_SHUFFLE ? 1
+                                         : machine->shuffles          ? fitted.shuffle
+                                                                      : EMULATED_SHUFFLE) +
+                       turn.transfers * (1 + strided)) *
+                      words / WORD_RATE;
   struct demand demands[] = {
-      {"memory", fitted.memory * (1 + fitted.strided * strided) * memory_seconds(group, machine, estimate->bytes)},
+      {"memory", fitted.memory * (1 + fitted.strided * strided) * memory_seconds(group, estimate->bytes)},
       {"arithmetic", fitted.arithmetic * (1 + fitted.reduction * !!group->tallies) * guards * busiest * computing},
       {"exchanging cells", fitted.exchange * busiest * exchanging},
       {"waiting for results", guards * ceil(per_unit / fit) * turns *
-                                  turn_latency(group, tiling, &turn, fits_in_cache(group, machine)) / machine->clock}};
+                                  turn_latency(group, tiling, &turn, fits_in_cache(group)) / machine->clock}};
   overlap_demands(estimate, demands, COUNT_OF(demands), tiling->flow.axis < 0 && fit == 1 ? 2.8 : 1.83);
-  estimate->seconds *= surcharge(group, machine, tiling, turn.registers) * (1 + 0.33 / warps);
+  estimate->seconds *= surcharge(group, tiling, turn.registers) * (1 + 0.33 / warps);
   /* Whatever the fit says, nothing outruns the hardware. */
-  estimate->seconds = fmax(estimate->seconds, 1.06 * fmax(memory_seconds(group, machine, estimate->bytes),
-                                                          arithmetic_seconds(group, machine, estimate->flops)) +
+  estimate->seconds = fmax(estimate->seconds, 1.06 * fmax(memory_seconds(group, estimate->bytes),
+                                                          arithmetic_seconds(group, estimate->flops)) +
                                                   0.05 * estimate->seconds);
   if (group->shape.team)
     estimate->seconds += ceil(per_unit / fit) * (tiling->flow.axis < 0 ? group->count : turns) *
@@ -236,20 +240,20 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   else if (groups > 1) estimate->seconds += fitted.grid_barrier_seconds;
 }
 
-static const char *lacks_room(const struct group *group, const struct machine *machine,
-                              const struct gpu_tiling *tiling) {
-  if (tiling->shared_elements * group_element_size(group) > machine->local_bytes)
+static const char *lacks_room(const struct group *group, const struct gpu_tiling *tiling) {
+  if (tiling->shared_elements * group_element_size(group) > group->machine->group_bytes)
     return "it needs more shared memory than a workgroup has";
-  int budget = gpu_register_budget(machine, tiling->group_threads, group->shape.occupancy);
+  int budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy);
   return 2 * estimate_registers(group, tiling) > 3 * budget ? "it needs far more registers than a thread has" : NULL;
 }
 
-struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group, const struct machine *machine) {
+struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
   if (tiling.refusal) return refusal(tiling.refusal);
   struct estimate estimate = {.registers = estimate_registers(group, &tiling),
                               .local_bytes = tiling.shared_elements * group_element_size(group)};
-  const char *cramped = lacks_room(group, machine, &tiling);
+  const char *cramped = lacks_room(group, &tiling);
   if (cramped) return refusal(cramped);
   int budget = gpu_register_budget(machine, tiling.group_threads, group->shape.occupancy);
   int fit =
@@ -257,12 +261,12 @@ struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group
   if (fit < group->shape.occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
   int64_t groups = gpu_workgroups(group, &tiling, &group->box);
   if (groups > INT32_MAX) return refusal("it needs too many workgroups");
+  if (group->shape.resident && team_unavailable(machine, false)) return refusal(team_unavailable(machine, false));
   if (group->shape.resident && (!group_can_repeat(group) || gpu_most_repeats(group) < 2))
     return refusal("only a whole step with no reduction can be resident");
   if (group->shape.resident && groups > (int64_t)machine->units * group->shape.occupancy)
     return refusal("the tiles do not all fit on the chip at once");
-  estimate_time(&estimate, group, machine, &tiling,
-                group->shape.team && !group->shape.cluster ? group->shape.occupancy : fit);
+  estimate_time(&estimate, group, &tiling, group->shape.team && !group->shape.cluster ? group->shape.occupancy : fit);
   return estimate;
 }
 
@@ -275,14 +279,15 @@ static void add_with_residence(struct arena *arena, const struct group *group, s
 }
 
 /* Lengths at which the tiles fill the chip a whole number of times. */
-static void add_lengths(struct arena *arena, const struct group *group, const struct machine *machine,
-                        const struct gpu_tiling *tiling, shape_list *shapes) {
+static void add_lengths(struct arena *arena, const struct group *group, const struct gpu_tiling *tiling,
+                        shape_list *shapes) {
   static const int waves[] = {1, 2, 4, 8};
   int axis = tiling->flow.axis;
   struct shape shape = group->shape;
   int64_t across = 1, turns = ceil_divide(box_size(&group->box, axis), tiling->flow.unit), previous = 0;
-  int64_t at_once = shape.team ? teams_at_once(machine, &shape, shape.occupancy)
-                               : (int64_t)machine->units * shape.occupancy * (tiling->group_threads / tiling->threads);
+  int64_t at_once = shape.team
+                        ? teams_at_once(group->machine, &shape, shape.occupancy)
+                        : (int64_t)group->machine->units * shape.occupancy * (tiling->group_threads / tiling->threads);
   for (int other = 0; other < axis; other++) across *= gpu_tile_count(tiling, &group->box, other);
   for (int i = 0; i < COUNT_OF(waves); i++) {
     int64_t length = LESSER(ceil_divide(turns, GREATER(waves[i] * at_once / across, 1)), 1 << 20);
@@ -292,8 +297,7 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
   }
 }
 
-static bool add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
-                      shape_list *shapes) {
+static bool add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
   enum { LONGEST_UNROLLED_LOOP = 3200, MOST_UNROLLING = 8 };
   struct group trial = *group;
   shape.threads[2] = shape.cells[2] = shape.occupancy = 1;
@@ -305,29 +309,29 @@ static bool add_shape(struct arena *arena, const struct group *group, const stru
   trial.shape = shape;
   struct gpu_tiling tiling = gpu_tiling_new(arena, &trial);
   if (!tiling.refusal) {
-    int fit =
-        gpu_groups_that_fit(machine, tiling.group_threads, LESSER(estimate_registers(&trial, &tiling), MOST_REGISTERS),
-                            tiling.shared_elements * group_element_size(group));
+    int fit = gpu_groups_that_fit(group->machine, tiling.group_threads,
+                                  LESSER(estimate_registers(&trial, &tiling), MOST_REGISTERS),
+                                  tiling.shared_elements * group_element_size(group));
     trial.shape.occupancy = GREATER(fit, 1);
   }
-  if (tiling.refusal || lacks_room(&trial, machine, &tiling)) {
+  if (tiling.refusal || lacks_room(&trial, &tiling)) {
     if (!shapes->count) APPEND(arena, *shapes, shape); /* so that the reason is heard */
     return false;
   }
-  if (shape.length) add_lengths(arena, &trial, machine, &tiling, shapes);
+  if (shape.length) add_lengths(arena, &trial, &tiling, shapes);
   else add_with_residence(arena, group, trial.shape, shapes);
   return true;
 }
 
-void gpu_add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
-                   shape_list *shapes) {
+void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
   static const struct { int prefetch, inbox; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}};
-  if (!shape.length) add_shape(arena, group, machine, shape, shapes);
+  if (!shape.length) add_shape(arena, group, shape, shapes);
   for (int i = 0; i < COUNT_OF(loads) && shape.length; i++) {
     shape.prefetch = loads[i].prefetch;
     shape.inbox = loads[i].inbox;
     /* A whole plane is a lot to have under way, and a row is little. */
     bool suits = shape.threads[1] > 1 ? shape.prefetch < 4 : shape.prefetch > 1;
-    if (suits && !add_shape(arena, group, machine, shape, shapes) && i == 0) break;
+    if (shape.inbox && !group->machine->async_copies) continue;
+    if (suits && !add_shape(arena, group, shape, shapes) && i == 0) break;
   }
 }

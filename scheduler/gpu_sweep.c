@@ -11,9 +11,8 @@ static int estimate_registers(const struct group *group) {
   return 20 + 10 * group->tallies + values * group_element_size(group) / 4;
 }
 
-static void add_variants(struct arena *arena, const struct group *group, const struct machine *machine,
-                         shape_list *shapes) {
-  static const int workgroups[AXES + 1][4][AXES] = {{{32, 1, 1}},
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
+  static const int workgroups[AXES + 1][4][AXES] = {{{64, 1, 1}},
                                                     {{256, 1, 1}},
                                                     {{128, 2, 1}, {64, 4, 1}, {32, 8, 1}},
                                                     {{32, 4, 2}, {32, 8, 1}, {64, 4, 1}, {32, 2, 2}}};
@@ -24,7 +23,7 @@ static void add_variants(struct arena *arena, const struct group *group, const s
       const int *threads = workgroups[dimensions][w];
       trial.shape = (struct shape){{threads[0], threads[1], threads[2]}, {1, 1, 1}, .occupancy = 1};
       trial.shape.cells[slowest_axis(&group->graph->domain)] = cells;
-      int fit = gpu_groups_that_fit(machine, threads[0] * threads[1] * threads[2],
+      int fit = gpu_groups_that_fit(group->machine, threads[0] * threads[1] * threads[2],
                                     LESSER(estimate_registers(&trial), MOST_REGISTERS), 0);
       for (int occupancy = GREATER(fit - 1, 1); occupancy <= GREATER(fit, 1); occupancy++) {
         trial.shape.occupancy = occupancy;
@@ -59,7 +58,8 @@ static double footprint(const struct group *group, const struct gpu_tiling *tili
   return total;
 }
 
-static struct estimate estimate(struct arena *arena, const struct group *group, const struct machine *machine) {
+static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
   if (group->count > 1 || group->shape.length || group->shape.resident)
     return refusal("a sweep runs one stage, once, and does not march");
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
@@ -81,9 +81,9 @@ static struct estimate estimate(struct arena *arena, const struct group *group, 
          cycle = covered / (machine->units * machine->clock);
   double in_flight = (double)tiling.threads * group->shape.occupancy;
   struct demand demands[] = {
-      {"memory", memory_seconds(group, machine, estimate.bytes)},
+      {"memory", memory_seconds(group, estimate.bytes)},
       {"the last cache", 0.6 * points * size * footprint(group, &tiling) / machine->cache_bandwidth},
-      {"arithmetic", fmax(arithmetic_seconds(group, machine, covered * group->cost),
+      {"arithmetic", fmax(arithmetic_seconds(group, covered * group->cost),
                           cycle * (group->cost + 2 * loads + 40.0 / tiling.cells) / 128)},
       {"loads", cycle * (loads * size / 4 + spilled) / 32},
       {"waiting for results", cycle * (900.0 / tiling.cells + 5 * group->cost + 20 * loads) / in_flight}};

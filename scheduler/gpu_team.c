@@ -11,7 +11,8 @@ const char *team_unavailable(const struct machine *machine, bool cluster) {
              : "this device cannot promise that workgroups run at once, so they may not wait for each other";
 }
 
-const char *team_refusal(const struct group *group, const struct machine *machine) {
+const char *team_refusal(const struct group *group) {
+  const struct machine *machine = group->machine;
   const struct shape *shape = &group->shape;
   if (shape->team < 2 || shape->team > LARGEST_TEAM || shape->cluster < 0 || shape->cluster > 1 || shape->resident)
     return "a team is 2 to 1024 workgroups and is not resident, and cluster is 0 or 1";

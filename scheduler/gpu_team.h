@@ -7,7 +7,7 @@
 
 /* Why a machine cannot run such teams at all, or a group's shape not on it; or NULL. */
 const char *team_unavailable(const struct machine *machine, bool cluster);
-const char *team_refusal(const struct group *group, const struct machine *machine);
+const char *team_refusal(const struct group *group);
 
 /* The teams that run at once, with `fit` workgroups to a multiprocessor. */
 int64_t teams_at_once(const struct machine *machine, const struct shape *shape, int fit);

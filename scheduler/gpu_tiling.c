@@ -29,8 +29,8 @@ static const char *check_shape(const struct group *group) {
     threads *= shape->threads[axis];
     cells *= shape->cells[axis];
   }
-  if (threads > MOST_GROUP_THREADS || threads % 32 || cells > MOST_PATCH_CELLS)
-    return "a workgroup is whole warps, up to 1024 threads of up to 32 cells";
+  if (threads > group->machine->group_threads || threads % group->machine->warp || cells > MOST_PATCH_CELLS)
+    return "a workgroup is whole warps, no more threads than the device allows, and up to 32 cells to a thread";
   if (shape->occupancy < 1 || shape->occupancy > 32 || shape->resident < 0 || shape->resident > 1)
     return "occupancy is from 1 to 32, and resident 0 or 1";
   if (shape->length < 0 || shape->length > LONGEST_TILE) return "a tile's length is from 0 to 2^24";
@@ -143,7 +143,7 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
   if (tiling.refusal) return tiling;
   tiling.threads = shape->threads[0] * shape->threads[1] * shape->threads[2];
   tiling.cells = shape->cells[0] * shape->cells[1] * shape->cells[2];
-  tiling.group_threads = tiling.threads * (exchange == EXCHANGE_SHUFFLE ? WARPS_PER_GROUP : 1);
+  tiling.group_threads = tiling.threads * (exchange == EXCHANGE_SHUFFLE ? group->machine->strips : 1);
   if (exchange != EXCHANGE_NONE) {
     tiling.vector = vector_cells(group);
     tiling.flow = flow_new(arena, group, marching_axis(group),

@@ -9,8 +9,7 @@ enum {
   MOST_PATCH_CELLS = 32,
   MOST_REGISTERS = 255,
   MOST_GROUP_THREADS = 1024,
-  WARPS_PER_GROUP = 4, /* where each warp has a tile of its own */
-  WIDEST_LOAD = 16,    /* bytes */
+  WIDEST_LOAD = 16, /* bytes */
   MOST_REPEATS = 128,
   MOST_CALL_BYTES = 3600 /* of the numbers that a launch carries */
 };
@@ -61,8 +60,7 @@ int gpu_most_repeats(const struct group *group);
 int gpu_groups_that_fit(const struct machine *machine, int threads, int registers, int64_t shared_bytes);
 int gpu_register_budget(const struct machine *machine, int threads, int groups);
 /* Adds a patch and workgroup to the variants, with good choices for the rest of its shape. */
-void gpu_add_shape(struct arena *arena, const struct group *group, const struct machine *machine, struct shape shape,
-                   shape_list *shapes);
-struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group, const struct machine *machine);
+void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes);
+struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group);
 
 #endif

@@ -71,9 +71,11 @@ static void find_needs(struct group *group) {
   }
 }
 
-struct group group_new(struct arena *arena, const struct stages *stages, int first, int count) {
+struct group group_new(struct arena *arena, const struct machine *machine, const struct stages *stages, int first,
+                       int count) {
   struct group group = {.stages = stages,
                         .graph = stages->program->graph,
+                        .machine = machine,
                         .passes = stages->passes.at + first,
                         .first = first,
                         .count = count,

@@ -53,6 +53,7 @@ struct group_tap {
 struct group {
   const struct stages *stages;
   const struct graph *graph;
+  const struct machine *machine;
   const struct pass *passes;
   int first, count;
   LIST(struct group_value) values; /* the inputs, then each pass's products in order */
@@ -81,8 +82,8 @@ struct strategy {
   enum schedule schedule;
   enum exchange exchange;
   /* These two see a group whose `strategy` is set. `estimate` also judges shapes that a person has edited. */
-  void (*variants)(struct arena *arena, const struct group *group, const struct machine *machine, shape_list *shapes);
-  struct estimate (*estimate)(struct arena *arena, const struct group *group, const struct machine *machine);
+  void (*variants)(struct arena *arena, const struct group *group, shape_list *shapes);
+  struct estimate (*estimate)(struct arena *arena, const struct group *group);
 };
 
 extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming,
@@ -91,7 +92,8 @@ extern const struct strategy *const strategies[]; /* ends with NULL */
 
 /* Why the passes cannot be one group, or NULL. */
 const char *group_obstacle(const struct stages *stages, int first, int count);
-struct group group_new(struct arena *arena, const struct stages *stages, int first, int count);
+struct group group_new(struct arena *arena, const struct machine *machine, const struct stages *stages, int first,
+                       int count);
 int group_find_value(const struct group *group, int node);
 
 /* The last pass that reads a value, or else the one that makes it. */
@@ -118,10 +120,10 @@ int cpu_cut_axis(const struct domain *domain);
 static inline struct estimate refusal(const char *why) { return (struct estimate){.refusal = why}; }
 
 /* model.c */
-bool fits_in_cache(const struct group *group, const struct machine *machine);
+bool fits_in_cache(const struct group *group);
 /* The time to move the group's `bytes`, from the last cache if its arrays fit there. */
-double memory_seconds(const struct group *group, const struct machine *machine, double bytes);
-double arithmetic_seconds(const struct group *group, const struct machine *machine, double flops);
+double memory_seconds(const struct group *group, double bytes);
+double arithmetic_seconds(const struct group *group, double flops);
 
 /* Resources that work side by side, though never perfectly. Sets the estimate's seconds and limit. */
 struct demand {

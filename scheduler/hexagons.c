@@ -78,13 +78,12 @@ static int live_values(const struct group *group) {
   return most;
 }
 
-static void add_widths(struct arena *arena, const struct group *group, const struct machine *machine,
-                       struct shape shape, shape_list *shapes) {
+static void add_widths(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
   struct group trial = *group;
   trial.shape = shape;
   double layer_bytes = points_across(group) * live_values(group) * group_element_size(group);
-  double fitting =
-      (double)machine->cache_bytes / layer_bytes / (double)GREATER(teams_at_once(machine, &shape, shape.occupancy), 1);
+  double fitting = (double)group->machine->cache_bytes / layer_bytes /
+                   (double)GREATER(teams_at_once(group->machine, &shape, shape.occupancy), 1);
   int64_t narrowest = hexagon_plan_new(arena, &trial).slant + 1;
   for (int part = 1; part <= 4; part *= 2) {
     shape.length = (int)fmin(fmax(fitting / part, (double)narrowest), LARGEST_TILE);
@@ -92,8 +91,8 @@ static void add_widths(struct arena *arena, const struct group *group, const str
   }
 }
 
-static void add_variants(struct arena *arena, const struct group *group, const struct machine *machine,
-                         shape_list *shapes) {
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
+  const struct machine *machine = group->machine;
   struct shape shape = {{SOUGHT_THREADS, 1, 1}, {1, 1, 1}, .occupancy = 1};
   int registers = estimate_registers(group);
   if (gpu_register_budget(machine, SOUGHT_THREADS, 1) < registers) shape.threads[0] /= 2;
@@ -101,18 +100,18 @@ static void add_variants(struct arena *arena, const struct group *group, const s
   for (shape.team = 2; shape.team <= machine->units * shape.occupancy; shape.team *= 4) {
     shape.cluster = shape.team <= machine->largest_cluster;
     for (shape.height = group->count; shape.height >= GREATER(group->count / 2, 1); shape.height /= 2)
-      add_widths(arena, group, machine, shape, shapes);
+      add_widths(arena, group, shape, shapes);
   }
 }
 
-static const char *check_shape(const struct group *group, const struct machine *machine) {
+static const char *check_shape(const struct group *group) {
   const struct shape *shape = &group->shape;
-  if (team_refusal(group, machine)) return team_refusal(group, machine);
+  if (team_refusal(group)) return team_refusal(group);
   if (!group->graph->domain.dimensions) return "hexagons need a grid";
-  if (shape->threads[0] < 1 || shape->threads[0] > MOST_GROUP_THREADS || shape->threads[0] % machine->warp ||
-      shape->threads[1] != 1 || shape->threads[2] != 1)
-    return "a hexagon's workgroup is one row of whole warps, up to 1024 threads";
-  if (shape->threads[0] * shape->occupancy > machine->threads)
+  if (shape->threads[0] < 1 || shape->threads[0] > group->machine->group_threads ||
+      shape->threads[0] % group->machine->warp || shape->threads[1] != 1 || shape->threads[2] != 1)
+    return "a hexagon's workgroup is one row of whole warps, and no more threads than the device allows";
+  if (shape->threads[0] * shape->occupancy > group->machine->threads)
     return "so many workgroups do not fit on a multiprocessor";
   if (shape->height < 1 || shape->height > group->count || shape->stride)
     return "a hexagon has a height from 1 to its stages, and no stride";
@@ -143,9 +142,10 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
   return traffic;
 }
 
-static struct estimate estimate(struct arena *arena, const struct group *group, const struct machine *machine) {
+static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
   const struct shape *shape = &group->shape;
-  if (check_shape(group, machine)) return refusal(check_shape(group, machine));
+  if (check_shape(group)) return refusal(check_shape(group));
   struct hexagon_plan plan = hexagon_plan_new(arena, group);
   if (shape->length <= plan.slant) return refusal("a hexagon must be wider than its sides slant");
   double points = (double)box_volume(&group->box), size = group_element_size(group),
@@ -164,9 +164,9 @@ static struct estimate estimate(struct arena *arena, const struct group *group, 
   double waiting =
       (group->graph->domain.dimensions > 1 ? 1300 : 600) + (5 * group->cost + 20 * traffic.loads) / group->count;
   struct demand demands[] = {
-      {"memory", memory_seconds(group, machine, estimate.bytes)},
+      {"memory", memory_seconds(group, estimate.bytes)},
       {"the last cache", points * size * (traffic.reads + 0.15 * traffic.loads + products) / machine->cache_bandwidth},
-      {"arithmetic", 2 * arithmetic_seconds(group, machine, estimate.flops)},
+      {"arithmetic", 2 * arithmetic_seconds(group, estimate.flops)},
       {"waiting for results", rounds * (turns * waiting / machine->clock + team_barrier_seconds(group, 1))}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), 2);
   estimate.seconds += plan.phases * machine->launch_seconds;

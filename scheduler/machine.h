@@ -20,13 +20,23 @@ struct machine {
   int64_t local_bytes;             /* a core's own cache, or a multiprocessor's shared memory */
   double launch_seconds;
   int warp, registers, threads; /* of a multiprocessor */
+  int group_threads;            /* the most for one workgroup, */
+  int64_t group_bytes;          /* and the most shared memory */
+  int strips;                   /* warps of a workgroup that may each follow a path of their own */
   int largest_cluster;          /* of workgroups that see each other's shared memory; 0 if there are no clusters */
   bool cooperative;             /* a launch can promise that all its workgroups run at once */
+  bool shuffles;     /* a warp's lanes trade values directly, rather than through shared memory and barriers */
+  bool async_copies; /* from main to shared memory */
+  int number;        /* among its back end's devices */
 };
 
 /* The description of a GPU architecture, such as "sm_90", or NULL. */
 const struct machine *known_gpu(const char *target);
 const char *known_gpu_names(struct arena *arena);
+
+/* The same, or else that of a similar GPU, for a back end to correct with what the device tells it. */
+struct machine gpu_like(const char *target);
+void set_bandwidth(struct machine *machine, double kilohertz, int bus_bits);
 
 struct machine describe_cpu(const char *name, int cores, int vector_bytes, int64_t own_cache, int64_t last_cache);
 

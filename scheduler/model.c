@@ -3,15 +3,17 @@
 
 #include <math.h>
 
-bool fits_in_cache(const struct group *group, const struct machine *machine) {
-  return 2 * (double)box_volume(&group->box) * group->arrays * group_element_size(group) < (double)machine->cache_bytes;
+bool fits_in_cache(const struct group *group) {
+  return 2 * (double)box_volume(&group->box) * group->arrays * group_element_size(group) <
+         (double)group->machine->cache_bytes;
 }
 
-double memory_seconds(const struct group *group, const struct machine *machine, double bytes) {
-  return bytes / (fits_in_cache(group, machine) ? machine->cache_bandwidth : machine->bandwidth);
+double memory_seconds(const struct group *group, double bytes) {
+  return bytes / (fits_in_cache(group) ? group->machine->cache_bandwidth : group->machine->bandwidth);
 }
 
-double arithmetic_seconds(const struct group *group, const struct machine *machine, double flops) {
+double arithmetic_seconds(const struct group *group, double flops) {
+  const struct machine *machine = group->machine;
   return flops / (machine->units * machine->clock *
                   (group->graph->domain.single ? machine->single_rate : machine->double_rate));
 }

@@ -2,22 +2,22 @@
  * In two dimensions the warp marches down the strip. */
 #include "scheduler/gpu_tiling.h"
 
-static void add_variants(struct arena *arena, const struct group *group, const struct machine *machine,
-                         shape_list *shapes) {
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   static const int widths[] = {1, 2, 4, 6, 8, 12, 16};
   int dimensions = group->graph->domain.dimensions;
   for (int i = 0; i < (dimensions ? COUNT_OF(widths) : 1) && dimensions < 3; i++)
-    gpu_add_shape(arena, group, machine,
-                  (struct shape){.threads = {machine->warp, 1}, .cells = {widths[i], 1}, .length = dimensions == 2},
-                  shapes);
+    gpu_add_shape(
+        arena, group,
+        (struct shape){.threads = {group->machine->warp, 1}, .cells = {widths[i], 1}, .length = dimensions == 2},
+        shapes);
 }
 
-static struct estimate estimate(struct arena *arena, const struct group *group, const struct machine *machine) {
+static struct estimate estimate(struct arena *arena, const struct group *group) {
   int dimensions = group->graph->domain.dimensions;
   if (dimensions > 2 || !group->shape.length != (dimensions < 2))
     return refusal("register streaming marches in two dimensions, and has length 0 in one");
-  if (group->shape.threads[0] != machine->warp) return refusal("a strip is one warp wide");
-  return gpu_estimate_tile(arena, group, machine);
+  if (group->shape.threads[0] != group->machine->warp) return refusal("a strip is one warp wide");
+  return gpu_estimate_tile(arena, group);
 }
 
 const struct strategy register_streaming = {"registers",      "register streaming", true,    SCHEDULE_TILE,

@@ -46,7 +46,7 @@ static const char *estimate_group(struct arena *scratch, const struct request *r
     return "only a tile that is shared has a team, a cluster, a stride or a height";
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
-  group->estimate = group->strategy->estimate(scratch, group, request->machine);
+  group->estimate = group->strategy->estimate(scratch, group);
   return group->estimate.refusal;
 }
 
@@ -55,14 +55,14 @@ group_list best_groups(struct arena *arena, const struct request *request, const
   group_list best = {0};
   if ((*why = group_obstacle(stages, first, passes))) return best;
   *why = "no such strategy applies";
-  struct group group = group_new(arena, stages, first, passes);
+  struct group group = group_new(arena, request->machine, stages, first, passes);
   struct arena *scratch = arena_child(arena);
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++) {
     if (!is_allowed(request, *strategy, passes)) continue;
     shape_list shapes = {0};
     bool heard = request->schedule == SCHEDULE_AUTO; /* the plainer strategies give the plainer reasons */
     group.strategy = *strategy;
-    group.strategy->variants(scratch, &group, request->machine, &shapes);
+    group.strategy->variants(scratch, &group, &shapes);
     for (int i = 0; i < shapes.count; i++) {
       group.shape = shapes.at[i];
       const char *refusal = estimate_group(scratch, request, &group);
@@ -97,7 +97,7 @@ static group_list tile_passes(struct search *search, const struct stages *stages
     return (group_list){0};
   }
   struct arena *scratch = arena_child(search->arena);
-  struct group group = group_new(scratch, stages, first, passes);
+  struct group group = group_new(scratch, search->request->machine, stages, first, passes);
   uint64_t key = likeness(&group);
   arena_clear(scratch);
   int known = table_get(&search->alike, &key, sizeof key);
@@ -129,7 +129,7 @@ static void add_cut(struct search *search, const struct stages *stages, const in
       group_list variants = tile_passes(search, stages, first, lengths[first]);
       if (!variants.count) return;
       const struct group *variant = &variants.at[LESSER(rank, variants.count - 1)];
-      struct group group = group_new(search->arena, stages, first, lengths[first]);
+      struct group group = group_new(search->arena, search->request->machine, stages, first, lengths[first]);
       group.strategy = variant->strategy;
       group.shape = variant->shape;
       group.estimate = variant->estimate;
@@ -273,7 +273,7 @@ static const char *group_from_choice(struct arena *arena, const struct request *
     return "it has more stages than the pipeline";
   const char *obstacle = group_obstacle(stages, first, choice->stages);
   if (obstacle) return obstacle;
-  struct group group = group_new(arena, stages, first, choice->stages);
+  struct group group = group_new(arena, request->machine, stages, first, choice->stages);
   group.shape = choice->shape;
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
     if ((*strategy)->gpu == request->machine->gpu && !strcmp((*strategy)->name, choice->strategy))

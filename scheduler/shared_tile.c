@@ -4,21 +4,20 @@
 
 enum { MOST_SHARES = 4096, LONGEST_TILE = 1 << 16 };
 
-static void add_variants(struct arena *arena, const struct group *group, const struct machine *machine,
-                         shape_list *shapes) {
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   int dimensions = group->graph->domain.dimensions;
   int width = (int)round_up(LESSER(box_size(&group->box, 0), 4096), CPU_TILE_STEP);
   for (int size = dimensions > 1 ? 16 : 1 << 14; size <= (dimensions > 1 ? 256 : WIDEST_CPU_TILE) && dimensions;
        size *= 2) {
     struct shape shape = {.cells = {dimensions > 1 ? width : size, dimensions == 3 ? size : 1, 1},
                           .length = dimensions > 1 ? size : 0,
-                          .team = machine->units};
+                          .team = group->machine->units};
     APPEND(arena, *shapes, shape);
     if (size >= box_size(&group->box, dimensions - 1)) break;
   }
 }
 
-static struct estimate estimate(struct arena *arena, const struct group *group, const struct machine *machine) {
+static struct estimate estimate(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
   int dimensions = group->graph->domain.dimensions;
   if (!dimensions) return refusal("a shared tile needs a grid");
@@ -26,7 +25,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group, 
     return refusal("a shared tile has a team of 1 to 4096, and no cluster, stride or height");
   if (dimensions > 1 && (shape->length < 1 || shape->length > LONGEST_TILE))
     return refusal("in two and three dimensions a shared tile has a length from 1 to 65536");
-  return cpu_estimate_tile(arena, group, machine);
+  return cpu_estimate_tile(arena, group);
 }
 
 const struct strategy shared_tile = {"shared",      "a shared tile", false,   SCHEDULE_MULTI,

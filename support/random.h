@@ -7,16 +7,16 @@
 #endif
 
 /* One round of SplitMix64. */
-ST_FUNCTION unsigned long long st_mix(unsigned long long bits) {
-  bits += 0x9e3779b97f4a7c15ULL;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ULL;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebULL;
+ST_FUNCTION unsigned long st_mix(unsigned long bits) {
+  bits += 0x9e3779b97f4a7c15UL;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9UL;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebUL;
   return bits ^ (bits >> 31);
 }
 
 /* A number in [0, 1) with 53 random bits, from two whole numbers. */
 ST_FUNCTION double st_random(double key, double counter) {
-  unsigned long long bits = st_mix(st_mix((unsigned long long)(long long)counter) ^ (unsigned long long)key);
+  unsigned long bits = st_mix(st_mix((unsigned long)(long)counter) ^ (unsigned long)key);
   return (double)(bits >> 11) * 0x1p-53;
 }
 

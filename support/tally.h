@@ -23,7 +23,7 @@ enum {
 };
 enum { ST_PLUS_INFINITY = 1, ST_MINUS_INFINITY = 2 }; /* a NaN counts as both */
 
-typedef unsigned long long st_word;
+typedef unsigned long st_word;
 typedef union {
   double number;
   st_word word;
@@ -84,14 +84,14 @@ ST_FUNCTION void st_sum_add(st_sum *sum, double term) { st_sum_deposit(sum, st_s
 ST_FUNCTION st_word st_key(double number) {
   st_bits bits;
   bits.number = number;
-  return number != number ? ~0ULL : bits.word >> 63 ? ~bits.word : bits.word | 1ULL << 63;
+  return number != number ? ~0UL : bits.word >> 63 ? ~bits.word : bits.word | 1UL << 63;
 }
 
 ST_FUNCTION st_word st_larger(st_word a, st_word b) { return a > b ? a : b; }
 
 /* For a tally that one thread owns. Leaves the sum empty. */
 ST_FUNCTION void st_sum_merge(st_word *tally, st_sum *sum) {
-  for (int i = 0; i < 3; i++) tally[sum->top - i] += (st_word)(long long)sum->slices[i];
+  for (int i = 0; i < 3; i++) tally[sum->top - i] += (st_word)(long)sum->slices[i];
   tally[ST_PEAK] = st_larger(tally[ST_PEAK], (st_word)sum->top);
   tally[ST_ODDITIES] |= (st_word)sum->oddities;
   *sum = st_sum_empty();

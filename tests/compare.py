@@ -5,7 +5,10 @@ usage: compare.py STPIPE BACKEND FIRST_SEED END_SEED [--multi] [--jobs N] [--sca
 """
 
 import argparse
+import functools
 import json
+import os
+
 import random
 import re
 import shlex
@@ -17,6 +20,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from random_pipeline import random_pipeline
+
+
+@functools.cache
+def where_to_plan(stpipe, backend):
+    """Planning for a known GPU by its name is much quicker than opening it."""
+    target = json.loads(subprocess.check_output([stpipe, "devices", "--json"]))[backend].get("target")
+    known = target == "sm_90" and "STPIPE_OPENCL_WARP" not in os.environ
+    return ["--backend", backend, *(["--target", target] if known else [])]
 
 
 class Comparison:
@@ -45,8 +56,7 @@ class Comparison:
     def refusal(self, plan):
         path = self.folder / "plan.json"
         path.write_text(json.dumps(plan))
-        where = ["--target", "sm_90"] if self.backend == "cuda" else ["--backend", self.backend]
-        run = self.command("plan", "--plan", path, *where)
+        run = self.command("plan", "--plan", path, *where_to_plan(self.stpipe, self.backend))
         assert run.returncode in (0, 2), run.stderr
         return run.stderr if run.returncode else None
 
@@ -96,7 +106,11 @@ class Comparison:
             strategy != "sweep" and dimensions >= 2 + (strategy == "planes" and pick([0, 1]))
         )
         wide = dimensions > 1 + marches
-        threads = [32] if strategy == "registers" else pick([[16, 8], [32, 4], [24, 4]] if wide else [[64], [128]])
+        threads = (
+            [pick([32, 64])]
+            if strategy == "registers"
+            else pick([[16, 8], [32, 4], [24, 4]] if wide else [[64], [128]])
+        )
         cells = [pick([1, 2, 4]), pick([1, 2, 3, 4]) if wide else 1]
         if strategy == "sweep":
             cells = [1] * (dimensions - 1) + [pick([1, 3]) if dimensions else 1]

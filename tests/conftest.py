@@ -57,6 +57,8 @@ def stpipe(tmp_path):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["STPIPE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    # PoCL would otherwise compile each kernel twice, and keep the results in the home folder.
+    os.environ |= {"POCL_CACHE_DIR": str(tmp_path_factory.mktemp("pocl")), "POCL_WORK_GROUP_SPECIALIZATION": "0"}
 
 
 @pytest.fixture(scope="session")
@@ -67,12 +69,17 @@ def devices():
 @pytest.fixture
 def backend(request, devices):
     """For tests that are parametrised with indirect=["backend"]."""
-    if not devices[request.param]["available"]:
-        pytest.skip(f"{request.param}: {devices[request.param]['detail']}")
-    return request.param
+    name = request.param.split()[0]
+    if not devices[name]["available"]:
+        pytest.skip(f"{name}: {devices[name]['detail']}")
+    if request.param != name and not devices[name]["target"].startswith(("sm_", "gfx")):
+        pytest.skip(f"{name}: there is no GPU")
+    return name
 
 
 def on_backends(*names):
+    """ "gpu" stands for each back end that has a real GPU. PoCL compiles too slowly to be one of those."""
+    names = [each for name in names for each in (["cuda", "hip", "opencl on a GPU"] if name == "gpu" else [name])]
     return pytest.mark.parametrize("backend", names, indirect=True)
 
 

@@ -10,7 +10,7 @@ CASES = sorted((TOP / "tests" / "cases").rglob("*.cfg"))
 WORKLOADS = sorted((TOP / "bench" / "workloads").glob("*.cfg"))
 
 
-@on_backends("reference", "cpu", "cuda")
+@on_backends("reference", "cpu", "gpu")
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_case(stpipe, case, backend):
     text = case.read_text(encoding="utf-8")
@@ -28,7 +28,7 @@ def test_case(stpipe, case, backend):
         assert abs((report | report["monitors"])[name] - float(value)) <= float(tolerance)
 
 
-@on_backends("cpu", "cuda")
+@on_backends("cpu", "gpu")
 @pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.stem)
 def test_workload_agrees_with_the_reference(stpipe, workload, backend):
     dimensions = re.search(r"points = ([^;]*)", workload.read_text()).group(1).count(",") + 1

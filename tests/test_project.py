@@ -11,7 +11,17 @@ MAY_INCLUDE = {
     "support": ["support/"],
     "pipelines": ["support/", "pipelines/", "<libconfig"],
     "scheduler": ["support/", "scheduler/", "pipelines/graph.h"],
-    "codelets": ["support/", "scheduler/", "codelets/", "pipelines/graph.h", "config.h", "<cuda", "<nvrtc"],
+    "codelets": [
+        "support/",
+        "scheduler/",
+        "codelets/",
+        "pipelines/graph.h",
+        "config.h",
+        "<cuda",
+        "<nvrtc",
+        "<hip/",
+        "<CL/",
+    ],
     "io": ["support/", "io/", "config.h", "<hdf5"],
     "runtime": [
         "support/",
@@ -32,7 +42,7 @@ MAY_INCLUDE = {
 def test_includes_point_one_way(folder):
     for path in (TOP / folder).rglob("*.[ch]"):
         for name in re.findall(
-            r'#include (?:"|(?=<(?:libconfig|starpu|cuda|nvrtc|hdf5|mpi)))([^"\n]+)', path.read_text()
+            r'#include (?:"|(?=<(?:libconfig|starpu|cuda|nvrtc|hip/|CL/|hdf5|mpi)))([^"\n]+)', path.read_text()
         ):
             assert name.startswith(tuple(MAY_INCLUDE[folder])), f"{path} includes {name}"
 

@@ -13,7 +13,7 @@ from conftest import STPIPE, TOP, on_backends
 FUNCTIONS = "cbrt exp log log10 sin cos tan asin acos atan sinh cosh tanh erf erfc"
 
 
-@on_backends("cpu", "cuda")
+@on_backends("cpu", "gpu")
 @pytest.mark.parametrize("seed", range(40))
 def test_random_pipeline(tmp_path, seed, backend):
     assert Comparison(STPIPE, backend, seed, tmp_path).faults() == []
@@ -51,7 +51,7 @@ def test_failures_unwind_cleanly_under_sanitizers(stpipe, sanitized, case):
     assert "Sanitizer" not in stpipe.error(case, status=status, backend="cpu", stpipe=sanitized)
 
 
-@on_backends("cpu", "cuda")
+@on_backends("cpu", "gpu")
 @pytest.mark.parametrize("precision", ["double", "single"])
 def test_maths_functions_do_not_depend_on_the_plan(stpipe, precision, backend):
     terms = " + ".join([*(f"{name}(w)" for name in FUNCTIONS.split()), "pow(w, u)", "atan2(w, u)", "hypot(w, u)"])
@@ -67,7 +67,7 @@ def test_maths_functions_do_not_depend_on_the_plan(stpipe, precision, backend):
     np.testing.assert_allclose(unfused, stpipe.run(pipeline)["u"], rtol=50 * np.finfo(unfused.dtype).eps)
 
 
-@on_backends("cpu", "emulator", "cuda")
+@on_backends("cpu", "emulator", "gpu")
 def test_adaptive_run_takes_the_same_steps(stpipe, backend):
     shorter = [
         TOP / "examples" / "brusselator.cfg",
@@ -88,7 +88,7 @@ def test_adaptive_run_takes_the_same_steps(stpipe, backend):
         assert found["u"].tobytes() == expected["u"].tobytes()
 
 
-@on_backends("cpu", "emulator", "cuda")
+@on_backends("cpu", "emulator", "gpu")
 @pytest.mark.parametrize("depth", [2, 3])
 def test_fused_steps_respect_walls_outputs_and_a_short_last_step(stpipe, depth, backend):
     pipeline = {
@@ -109,7 +109,7 @@ def test_fused_steps_respect_walls_outputs_and_a_short_last_step(stpipe, depth, 
     assert found["u"].tobytes() == expected["u"].tobytes()
 
 
-@on_backends("cpu", "emulator", "cuda")
+@on_backends("cpu", "emulator", "gpu")
 @pytest.mark.parametrize("rule", ["clamp", "neumann(0.1)"])
 def test_distant_reads(stpipe, rule, backend):
     options = [

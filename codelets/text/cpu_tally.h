@@ -5,7 +5,7 @@ ST_FUNCTION void st_tally_largest(st_word *tally, const double *row, idx count) 
   for (idx x = 0; x < count; x++) {
     st_word bits;
     memcpy(&bits, row + x, sizeof bits);
-    const st_word own = bits << 1 > 0x7ffULL << 53 ? ~0ULL : bits >> 63 ? ~bits : bits | 1ULL << 63;
+    const st_word own = bits << 1 > 0x7ffUL << 53 ? ~0UL : bits >> 63 ? ~bits : bits | 1UL << 63;
     key = own > key ? own : key;
   }
   tally[ST_PEAK] = key;
@@ -13,12 +13,12 @@ ST_FUNCTION void st_tally_largest(st_word *tally, const double *row, idx count) 
 
 ST_FUNCTION void st_tally_sum(st_word *tally, const double *row, idx count) {
   st_sum sum = st_sum_empty();
-  long long peak = 0;
+  long peak = 0;
 #pragma omp simd reduction(max : peak)
   for (idx x = 0; x < count; x++) {
-    long long size;
+    long size;
     memcpy(&size, row + x, sizeof size);
-    size &= ~0ULL >> 1;
+    size &= ~0UL >> 1;
     peak = size > peak ? size : peak;
   }
   st_sum_admit(&sum, (st_bits){.word = (st_word)peak}.number);

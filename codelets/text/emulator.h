@@ -7,9 +7,8 @@
 #define ST_CALL const
 #define ST_UNROLL
 #define ST_ROLLED
-#define ST_SHARED(name) real *const name = st_self->team->shared
+#define ST_SHARED(name, elements) real *const name = st_self->team->shared
 #define ST_ALIGNED(bytes) __attribute__((aligned(bytes), may_alias))
-#define ST_WARP 32
 #define ST_THREAD (st_self->thread)
 #define ST_GROUP (st_self->group)
 
@@ -21,7 +20,7 @@ typedef struct {
 
 typedef struct {
   st_gate gate, warp_gates[32];
-  unsigned long long lanes[2][1024];
+  unsigned long lanes[2][1024];
   int threads;
   void *shared;
 } st_team;
@@ -38,7 +37,7 @@ static int st_cluster_size;
 static ucontext_t st_scheduler;
 static void (*st_body)(void);
 static void *const *st_arrays;
-static unsigned long long *st_tallies;
+static unsigned long *st_tallies;
 static const void *st_call;
 
 static void st_yield(void) { swapcontext(&st_self->context, &st_scheduler); }
@@ -52,7 +51,7 @@ static void st_wait(st_gate *gate, int count) {
 static void st_barrier(void) { st_wait(&st_self->team->gate, st_self->team->threads); }
 
 static void st_exchange(void *value, size_t size, int lane) {
-  unsigned long long *lanes = st_self->team->lanes[st_self->shuffles++ % 2] + (size_t)ST_THREAD / ST_WARP * ST_WARP;
+  unsigned long *lanes = st_self->team->lanes[st_self->shuffles++ % 2] + (size_t)ST_THREAD / ST_WARP * ST_WARP;
   memcpy(&lanes[ST_THREAD % ST_WARP], value, size);
   st_wait(&st_self->team->warp_gates[ST_THREAD / ST_WARP], ST_WARP);
   if (lane >= 0 && lane < ST_WARP) memcpy(value, &lanes[lane], size);
@@ -66,15 +65,12 @@ static void st_exchange(void *value, size_t size, int lane) {
   })
 #define st_shuffle(value, lanes) st_from_lane(value, ST_THREAD % ST_WARP + (lanes))
 #define st_shuffle_xor(value, mask) st_from_lane(value, ST_THREAD % ST_WARP ^ (mask))
-#define st_request(bytes, to, from) memcpy(to, from, bytes)
-#define st_send_requests()
-#define st_await_requests(pending)
 #define st_warp_number() (ST_THREAD / ST_WARP)
 #define st_atomic_add(word, value) (*(word) += (value))
 #define st_atomic_max(word, value) (*(word) = *(word) > (value) ? *(word) : (value))
 #define st_atomic_or(word, value) (*(word) |= (value))
 
-ST_FUNCTION void st_arrive_and_wait(volatile unsigned long long *arrivals, unsigned long long goal) {
+ST_FUNCTION void st_arrive_and_wait(volatile unsigned long *arrivals, unsigned long goal) {
   for (++*arrivals; *arrivals < goal;) st_yield();
 }
 
@@ -126,7 +122,7 @@ static int st_emulate(int groups, int together, int threads, size_t shared_bytes
 /* Gives a GPU kernel the signature of a CPU one. */
 #define ST_LAUNCHER(name, threads, shared_bytes, together, ...)                                                        \
   static void name##_thread(void) { name##_device(__VA_ARGS__); }                                                      \
-  int name(void *const *arrays, unsigned long long *tallies, const st_launch *call, char *scratch) {                   \
+  int name(void *const *arrays, unsigned long *tallies, const st_launch *call, char *scratch) {                        \
     st_body = name##_thread;                                                                                           \
     st_arrays = arrays;                                                                                                \
     st_tallies = tallies;                                                                                              \

@@ -1,4 +1,30 @@
+/* What a dialect need not spell, if it has nothing special. */
+#ifndef ST_GLOBAL
+#define ST_GLOBAL
+#define ST_LOCAL
+#endif
+#ifndef ST_OPENING
+#define ST_OPENING(threads)
+#define ST_LANES_PARAMETER
+#define ST_LANES_ARGUMENT
+#endif
+#ifndef st_request
+#define st_request(bytes, to, from) ST_COPY((int)((bytes) / sizeof(real)), to, from)
+#define st_send_requests()
+#define st_await_requests(pending)
+#endif
+
 /* Moving a thread's cells. Neighbours travel to and from memory in one instruction. */
+#define ST_COPY(count, to, from) ST_UNROLL for (int i = 0; i < (count); i++)(to)[i] = (from)[i]
+
+#ifdef ST_VECTOR
+#define ST_CELLS(count)                                                                                                \
+  union {                                                                                                              \
+    ST_VECTOR(count) whole;                                                                                            \
+    real cells[count];                                                                                                 \
+  }
+#define ST_WHOLE(moved) (moved).whole
+#else
 typedef struct ST_ALIGNED(sizeof(real)) {
   real cells[1];
 } st_vector1;
@@ -8,16 +34,20 @@ typedef struct ST_ALIGNED(2 * sizeof(real)) {
 typedef struct ST_ALIGNED(16) {
   real cells[4];
 } st_vector4;
+#define ST_VECTOR(count) st_vector##count
+#define ST_CELLS ST_VECTOR
+#define ST_WHOLE(moved) (moved)
+#endif
 
-#define ST_COPY(count, to, from) ST_UNROLL for (int i = 0; i < (count); i++)(to)[i] = (from)[i]
-#define ST_LOAD(count, to, from)                                                                                       \
+#define ST_LOAD(count, to, space, from)                                                                                \
   do {                                                                                                                 \
-    const st_vector##count moved = *(const st_vector##count *)(from);                                                  \
+    ST_CELLS(count) moved;                                                                                             \
+    ST_WHOLE(moved) = *(const space ST_VECTOR(count) *)(from);                                                         \
     ST_COPY(count, to, moved.cells);                                                                                   \
   } while (0)
 #define ST_STORE(count, to, from)                                                                                      \
   do {                                                                                                                 \
-    st_vector##count moved;                                                                                            \
+    ST_CELLS(count) moved;                                                                                             \
     ST_COPY(count, moved.cells, from);                                                                                 \
-    *(st_vector##count *)(to) = moved;                                                                                 \
+    *(ST_GLOBAL ST_VECTOR(count) *)(to) = ST_WHOLE(moved);                                                             \
   } while (0)

@@ -6,7 +6,7 @@
     if (ST_THREAD == 0) st_arrive_and_wait(arrivals, awaited);                                                         \
     st_barrier();                                                                                                      \
   } while (0)
-typedef unsigned long long st_arrivals;
+typedef unsigned long st_arrivals;
 
 /* Which workgroup holds a cell of a line that is dealt out a stride at a time, and where among its cells. */
 ST_FUNCTION unsigned st_holder(unsigned cell, unsigned stride, unsigned team) { return cell / stride % team; }

@@ -1,0 +1,34 @@
+/* Spellings for NVIDIA's GPUs, under CUDA or HIP. */
+#define ST_KERNEL(threads, groups) extern "C" __global__ void __launch_bounds__(threads, groups)
+#define ST_CALL const __grid_constant__
+#define ST_SHARED_ADDRESS(pointer) (unsigned)__cvta_generic_to_shared(pointer)
+
+#define st_shuffle(value, lanes)                                                                                       \
+  ((lanes) < 0 ? __shfl_up_sync(~0U, value, -(lanes)) : __shfl_down_sync(~0U, value, lanes))
+#define st_shuffle_xor(value, mask) __shfl_xor_sync(~0U, value, mask)
+/* By way of a shuffle, so that the compiler knows it is the same in every lane. */
+#define st_warp_number() __shfl_sync(~0U, ST_THREAD / ST_WARP, 0)
+
+/* One thread announces that its workgroup's writes are done, and waits for `goal` announcements in all. */
+ST_FUNCTION void st_arrive_and_wait(unsigned long *arrivals, unsigned long goal) {
+  unsigned long seen;
+  asm volatile("red.release.gpu.global.add.u64 [%0], 1;" ::"l"(arrivals) : "memory");
+  do asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(seen) : "l"(arrivals) : "memory");
+  while (seen < goal);
+}
+
+#if __CUDA_ARCH__ >= 900
+/* This orders shared memory alone, and so does not wait for stores to arrays. */
+ST_FUNCTION void st_cluster_barrier(void) {
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed;"
+               "barrier.cluster.wait; fence.acquire.sync_restrict::shared::cluster.cluster;" ::
+                   : "memory");
+}
+#define st_cluster_barrier_for_arrays() asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory")
+
+ST_FUNCTION const void *st_cluster_memory(const void *shared, unsigned member) {
+  const void *theirs;
+  asm("mapa.u64 %0, %1, %2;" : "=l"(theirs) : "l"(shared), "r"(member));
+  return theirs;
+}
+#endif
