@@ -95,6 +95,7 @@ static void emit_tables(struct text *text, const struct graph *graph, const stru
 
 static void emit_abilities(struct text *text, const struct machine *machine) {
   text_line(text, "#define ST_WARP %d", machine->warp);
+  text_line(text, "#define ST_TALLY_LANES %d", machine->one_path ? 1 : machine->warp);
   text_line(text, "#define ST_SHUFFLES %d", machine->shuffles);
   text_line(text, "#define ST_ASYNC_COPIES %d\n", machine->async_copies);
 }

@@ -220,6 +220,10 @@ static void emit_clear_turns(const struct tile_emitter *tile, int guards) {
   emit_turns(tile, is_clear_ahead(tile), guards);
 }
 
+static bool has_only_guarded_form(const struct tile_emitter *tile) {
+  return box_is_empty(&tile->group->interior) || tile->group->machine->one_path;
+}
+
 /* One form for tiles that have a wall at their side, and one with no tests for the others. */
 static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const struct tile_emitter *, int guards)) {
   const char *clear = "";
@@ -231,7 +235,7 @@ static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const 
                        &tile->group->interior, axis);
     sides |= 1 << axis;
   }
-  if (!*clear || box_is_empty(&tile->group->interior)) {
+  if (!*clear || has_only_guarded_form(tile)) {
     emit(tile, *clear ? ALL_AXES : 0);
     return;
   }
@@ -259,7 +263,7 @@ static void emit_march(const struct tile_emitter *tile) {
   text_line(tile->text, "int base = 0;");
   /* Each form has a loop of its own, so that the guards take no registers from the plain one. */
   const char *clear = is_clear_ahead(tile);
-  bool ever_clear = !box_is_empty(&tile->group->interior);
+  bool ever_clear = !has_only_guarded_form(tile);
   if (ever_clear && *clear) emit_turns(tile, format(tile->arena, "!(%s)", clear), ALL_AXES);
   if (ever_clear) emit_both_forms(tile, emit_clear_turns);
   if (!ever_clear || *clear) emit_turns(tile, "", ALL_AXES);

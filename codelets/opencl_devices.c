@@ -60,7 +60,7 @@ static bool has_subgroups_of(struct arena *arena, cl_device_id device, int width
   if (!opencl_has_extension(arena, device, "cl_khr_subgroup_shuffle")) return false;
   if (!opencl_has_extension(arena, device, "cl_intel_required_subgroup_size"))
     return number_of(device, AMD_WAVEFRONT) == width;
-  clGetDeviceInfo(device, INTEL_SUBGROUP_SIZES, sizeof sizes, sizes, NULL);
+  if (clGetDeviceInfo(device, INTEL_SUBGROUP_SIZES, sizeof sizes, sizes, NULL)) return true; /* PoCL takes any */
   for (int i = 0; i < COUNT_OF(sizes); i++)
     if (sizes[i] == (size_t)width) return true;
   return false;
@@ -77,6 +77,7 @@ static void describe_as_cpu(struct machine *machine) {
   machine->double_rate = machine->single_rate = 1;
   machine->bandwidth = machine->cache_bandwidth = 1e12;
   machine->launch_seconds = 1e-8;
+  machine->one_path = true; /* seen in PoCL 3.1 and 7.1 */
   machine->strips = 1;
 }
 

@@ -27,6 +27,7 @@ struct machine {
   bool cooperative;             /* a launch can promise that all its workgroups run at once */
   bool shuffles;     /* a warp's lanes trade values directly, rather than through shared memory and barriers */
   bool async_copies; /* from main to shared memory */
+  bool one_path;     /* its compiler goes wrong where branches and barriers mix */
   int number;        /* among its back end's devices */
 };
 
