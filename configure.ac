@@ -16,6 +16,7 @@ PKG_CHECK_MODULES([LIBCONFIG], [libconfig >= 1.5])
 STPIPE_STARPU
 STPIPE_CUDA
 STPIPE_HIP
+STPIPE_MPI
 STPIPE_DRIVER([OPENCL], [opencl], [CL/cl.h], [-lOpenCL])
 STPIPE_OPTIONAL([HDF5], [hdf5], [hdf5-serial hdf5], [HDF5 output])
 AS_IF([test "$with_hdf5" = yes], [HDF5_LIBS="$HDF5_LIBS -lhdf5_hl"])
@@ -29,5 +30,6 @@ AC_MSG_NOTICE([
   CUDA    $cuda_summary
   HIP     $with_hip
   OpenCL  $with_opencl
+  MPI     $with_mpi
   HDF5    $with_hdf5
   SLEEF   $with_sleef])

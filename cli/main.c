@@ -77,8 +77,12 @@ int main(int count, char **words) {
     fputs("out of memory\n", stderr);
     return STPIPE_MACHINE_FAILED;
   }
-  int status = parse_arguments(count, words, solver, &arguments);
+  int rank = 0, status = join_launched_ranks(solver, &rank);
+  /* All ranks come to the same results and the same errors, so the first speaks for them. */
+  if (rank) stdout = stderr = fopen("/dev/null", "we");
+  status = status ? complain(solver, status) : parse_arguments(count, words, solver, &arguments);
   if (!status && !arguments.answered) status = execute(solver, &arguments);
+  fflush(stdout);
   stpipe_destroy(solver);
   if (status || (!fflush(stdout) && !ferror(stdout))) return status;
   fprintf(stderr, "cannot write to standard output: %s\n", strerror(errno));

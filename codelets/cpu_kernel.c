@@ -97,6 +97,7 @@ void emit_cpu_kernel(struct emitter *emitter) {
   text_line(cpu.text, "int %s(void *const *arrays, unsigned long *tallies, const st_launch *call, char *scratch) {",
             emitter->kernel->name);
   text_line(cpu.text, "const st_number *numbers = (const st_number *)(call + 1);");
+  emit_origin(emitter, "call->");
   emit_uniforms(emitter, "numbers");
   if (group->shape.team) emit_shared_tiles(&cpu);
   else emit_own_tiles(&cpu);

@@ -152,6 +152,24 @@ static const char *probe(struct arena *arena, int number, struct machine *machin
   return NULL;
 }
 
+static struct cudaPitchedPtr pitched(const struct copy_side *side) {
+  return (struct cudaPitchedPtr){(char *)side->memory + side->offset, side->row_pitch, side->row_pitch,
+                                 side->plane_pitch / side->row_pitch};
+}
+
+static const char *queue_copy(const struct copy *copy, void *stream) {
+  struct cudaMemcpy3DParms box = {.srcPtr = pitched(&copy->from),
+                                  .dstPtr = pitched(&copy->to),
+                                  .extent = {copy->row_bytes, copy->rows, copy->planes},
+                                  .kind = cudaMemcpyDefault};
+  cudaError_t result = copy->planes > 1 ? cudaMemcpy3DAsync(&box, stream)
+                       : copy->rows > 1
+                           ? cudaMemcpy2DAsync(box.dstPtr.ptr, box.dstPtr.pitch, box.srcPtr.ptr, box.srcPtr.pitch,
+                                               copy->row_bytes, copy->rows, box.kind, stream)
+                           : cudaMemcpyAsync(box.dstPtr.ptr, box.srcPtr.ptr, copy->row_bytes, box.kind, stream);
+  return result ? cudaGetErrorString(result) : NULL;
+}
+
 static const char *launch(const struct kernel *kernel, int slot, void *const *arrays, void *workspace, size_t zeroed,
                           const st_launch *call, void *stream) {
   void *parameters[kernel_arrays(kernel) + 2];
@@ -171,7 +189,8 @@ const char *cuda_bus_id(struct arena *arena, int number) {
 }
 
 const struct toolchain cuda_toolchain = {
-    "cuda", DIALECT, .probe = probe, .identity = identity, .compile = compile, .load = load, .launch = launch};
+    "cuda",       DIALECT,          .probe = probe,    .identity = identity, .compile = compile,
+    .load = load, .launch = launch, .copy = queue_copy};
 
 #else
 

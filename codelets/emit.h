@@ -33,7 +33,13 @@ struct site {
 /* emit_body.c. Writes the statements for one point of a pass, and returns the name of each product. */
 const char **emit_body(const struct site *site);
 
-/* emit_common.c */
+/* Whether reads wrap around an axis. On one that is cut they find a halo. */
+static inline bool wraps(const struct domain *domain, int axis) {
+  return domain->periodic[axis] && !domain->cuts[axis];
+}
+
+/* emit_common.c. Declares the arrays' origin, from a launch whose members are reached by `launch`. */
+void emit_origin(const struct emitter *emitter, const char *launch);
 const char *number_literal(struct arena *arena, double value, bool single);
 const char *plus(struct arena *arena, const char *expression, int64_t offset);
 /* A test that lo..hi lies within a box along an axis, joined to `condition` unless that is empty. */
@@ -64,6 +70,8 @@ void emit_barrier(const struct emitter *emitter);
 
 /* gpu_frame.c: what every GPU kernel begins and ends with. */
 void emit_gpu_opening(struct emitter *emitter);
+/* The last index that a launch computes along an axis. */
+const char *launch_end(const struct emitter *emitter, int axis);
 void emit_gpu_closing(const struct emitter *emitter);
 /* Declares x0, y0 and z0, the first point that tile number `tile` keeps. */
 void emit_tile_corner(const struct emitter *emitter);

@@ -42,6 +42,12 @@ const char *swept_offset(const struct site *site, const struct instruction *read
   return array_offset(site->emitter, at, tested);
 }
 
+void emit_origin(const struct emitter *emitter, const char *launch) {
+  for (int axis = 0; axis < AXES; axis++)
+    if (emitter->domain->cuts[axis])
+      text_line(emitter->text, "const idx origin_%c = (idx)%sorigin[%d];", axis_letter(axis), launch, axis);
+}
+
 void emit_uniforms(const struct emitter *emitter, const char *row) {
   const int_list *uniforms = &emitter->group->uniforms;
   for (int i = 0; i < uniforms->count; i++) {

@@ -43,14 +43,21 @@ static void emit_text(struct text *text, const char *fixed) {
   text_append(text, "\n", 1);
 }
 
+/* All parts of a domain run the same kernels, so along an axis that is cut the arrays' origin comes with the launch. */
 static void emit_axis(struct text *text, const struct domain *domain, const struct layout *layout, int axis) {
   char name = (char)('X' + axis);
-  text_line(text, "#define PERIODIC_%c %d", name, domain->periodic[axis]);
+  int64_t extent = (axis + 1 < AXES ? layout->stride[axis + 1] : layout->elements) / layout->stride[axis];
+  text_line(text, "#define WRAPS_%c %d", name, wraps(domain, axis));
   text_line(text, "#define CELLS_%c %" PRId64, name, domain->cells[axis]);
-  text_line(text, "#define FIRST_%c (%" PRId64 ")", name, layout->box.lo[axis]);
-  text_line(text, "#define LAST_%c %" PRId64, name, layout->box.hi[axis]);
+  if (domain->cuts[axis]) {
+    text_line(text, "#define FIRST_%c origin_%c", name, axis_letter(axis));
+    text_line(text, "#define LAST_%c (FIRST_%c + %" PRId64 ")", name, name, extent - 1);
+  } else {
+    text_line(text, "#define FIRST_%c (%" PRId64 ")", name, layout->box.lo[axis]);
+    text_line(text, "#define LAST_%c %" PRId64, name, layout->box.hi[axis]);
+  }
   text_line(text, "#define IN_%c(i) (((idx)(i) - FIRST_%c) * %" PRId64 ")", name, name, layout->stride[axis]);
-  if (domain->periodic[axis]) {
+  if (wraps(domain, axis)) {
     text_line(text, "#define NEAR_%c(i) IN_%c(st_wrap_near(i, CELLS_%c))", name, name, name);
     text_line(text, "#define AT_%c(i) IN_%c(st_wrap(i, CELLS_%c))", name, name, name);
   } else {
@@ -62,9 +69,10 @@ static void emit_axis(struct text *text, const struct domain *domain, const stru
 static void emit_grid(struct text *text, const struct domain *domain, const struct layout *layout,
                       const struct needs *needs) {
   enum { LAUNCH_OVERSHOOT = 1 << 26 };
+  int64_t largest = layout->elements;
+  for (int axis = 0; axis < AXES; axis++) largest = GREATER(largest, domain->cells[axis]);
   text_line(text, "#define ST_REAL %s\ntypedef ST_REAL real;", domain->single ? "float" : "double");
-  text_line(text, "typedef %s idx;\n",
-            layout->elements + 4 * needs->farthest < INT32_MAX - LAUNCH_OVERSHOOT ? "int" : "long");
+  text_line(text, "typedef %s idx;\n", largest + 4 * needs->farthest < INT32_MAX - LAUNCH_OVERSHOOT ? "int" : "long");
   text_line(text, "/* An index's share of its point's place in an array: IN the grid, NEAR it, or AT any distance. */");
   for (int axis = 0; axis <= slowest_axis(domain); axis++) emit_axis(text, domain, layout, axis);
   text_line(text, "%s", "");
@@ -137,7 +145,7 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     struct kernel *kernel = &module->kernels[g];
-    *kernel = (struct kernel){group, toolchain, .name = format(arena, "group_%d", g + 1), .phases = 1};
+    *kernel = (struct kernel){group, .name = format(arena, "group_%d", g + 1), .phases = 1};
     if (machine->gpu) kernel->tiling = gpu_tiling_new(arena, group);
     kernel->tally_words = (size_t)(machine->gpu ? ST_TALLY_COPIES : 1) * group->tallies * ST_TALLY_WORDS;
     kernel->workspace_words = kernel->zeroed_words = kernel->tally_words + group->shape.resident;

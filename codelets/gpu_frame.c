@@ -34,6 +34,7 @@ void emit_gpu_opening(struct emitter *emitter) {
   emit_parameters(emitter);
   text_line(text, "    ST_GLOBAL unsigned long *tallies, ST_CALL %s_call call) {", kernel->name);
   text_line(text, "ST_OPENING(%d)", kernel->tiling.group_threads);
+  emit_origin(emitter, "call.launch.");
   text_line(text, "const idx first = (idx)call.launch.lo[%d], last = (idx)call.launch.hi[%d];",
             slowest_axis(emitter->domain), slowest_axis(emitter->domain));
   for (int v = group->inputs; v < group->values.count; v++) {
@@ -66,30 +67,39 @@ void emit_gpu_closing(const struct emitter *emitter) {
   if (emitter->module->toolchain->needs_launcher) emit_launcher(emitter);
 }
 
-/* A launch covers the group's whole box along every axis but the slowest. */
+/* A launch covers the group's whole box along every axis but the slowest and those that are cut. */
+static bool is_fixed(const struct emitter *emitter, int axis) {
+  return axis < slowest_axis(emitter->domain) && !emitter->domain->cuts[axis];
+}
+
+const char *launch_end(const struct emitter *emitter, int axis) {
+  if (is_fixed(emitter, axis)) return format(emitter->arena, "%" PRId64, emitter->group->whole.hi[axis]);
+  return axis == slowest_axis(emitter->domain) ? "last" : format(emitter->arena, "(idx)call.launch.hi[%d]", axis);
+}
+
 void emit_tile_corner(const struct emitter *emitter) {
   const struct gpu_tiling *tiling = &emitter->kernel->tiling;
-  const struct box *box = &emitter->group->box;
-  int slowest = slowest_axis(emitter->domain);
-  int64_t faster = 1;
-  for (int axis = 0; axis <= slowest; axis++) {
-    int64_t count = gpu_tile_count(tiling, box, axis), vector = axis ? 1 : tiling->vector;
-    const char *origin = axis < slowest
-                             ? format(emitter->arena, "%" PRId64, floor_divide(box->lo[axis], vector) * vector)
-                         : vector > 1 ? format(emitter->arena, "(first & -%" PRId64 ")", vector)
-                                      : "first";
-    const char *number = faster > 1 ? format(emitter->arena, "tile / %" PRId64, faster) : "tile";
-    if (axis < slowest) number = format(emitter->arena, "%s %% %" PRId64, number, count);
-    text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis), origin, number,
-              tiling->core[axis]);
-    faster *= count;
+  const struct box *box = &emitter->group->whole;
+  struct arena *arena = emitter->arena;
+  const char *number = "tile";
+  for (int axis = 0, slowest = slowest_axis(emitter->domain); axis <= slowest; axis++) {
+    int64_t vector = axis ? 1 : tiling->vector;
+    const char *origin = format(arena, "%" PRId64, floor_divide(box->lo[axis], vector) * vector),
+               *count = format(arena, "%" PRId64, gpu_tile_count(tiling, box, axis));
+    if (!is_fixed(emitter, axis)) {
+      origin = format(arena, "((idx)call.launch.lo[%d] & -%" PRId64 ")", axis, vector);
+      count = format(arena, "((%s - %s) / %" PRId64 " + 1)", launch_end(emitter, axis), origin, tiling->core[axis]);
+    }
+    text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis), origin,
+              axis < slowest ? format(arena, "%s %% %s", number, count) : number, tiling->core[axis]);
+    number = format(arena, "%s / %s", number, count);
   }
 }
 
 const char *gpu_term(const struct site *site, const struct group_value *value, const char *term,
                      const char *condition) {
   const struct emitter *emitter = site->emitter;
-  struct box covered = emitter->group->box;
+  struct box covered = emitter->group->whole;
   int vector = emitter->kernel->tiling.vector;
   covered.lo[0] = floor_divide(covered.lo[0], vector) * vector;
   covered.hi[0] = round_up(covered.hi[0] + 1, vector) - 1;

@@ -48,7 +48,7 @@ static void open_points(const struct emitter *emitter, const struct box *box) {
     text_line(emitter->text, "const idx y = %" PRId64 " + n %% %" PRId64 " / %" PRId64 ";", box->lo[1], layer, pitch);
   text_line(emitter->text, "if (!(%s)) continue;",
             slowest ? and_within(emitter->arena, "", "x", "x", box, 0) : "along >= lo");
-  if (emitter->domain->periodic[slowest])
+  if (wraps(emitter->domain, slowest))
     text_line(emitter->text, "const idx %c = st_wrap(along, CELLS_%c);", axis_letter(slowest), 'X' + slowest);
   else text_line(emitter->text, "const idx %c = along;", axis_letter(slowest));
 }

@@ -11,7 +11,7 @@ static const char *within_box(const struct emitter *emitter, const char *const e
   int slowest = slowest_axis(emitter->domain);
   const char *test = format(emitter->arena, "%s <= last", ends[slowest]);
   for (int axis = 0; axis < slowest; axis++)
-    test = format(emitter->arena, "%s && %s <= %" PRId64, test, ends[axis], emitter->group->box.hi[axis]);
+    test = format(emitter->arena, "%s && %s <= %s", test, ends[axis], launch_end(emitter, axis));
   return test;
 }
 

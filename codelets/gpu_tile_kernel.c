@@ -41,12 +41,11 @@ static const char *memory_offset(const struct tile_emitter *tile, int cell, int 
 
 /* Declares where each vector of the patch lies in a row or plane, and whether it belongs to the tile's core. */
 static void emit_columns(const struct tile_emitter *tile) {
-  int vector = tile->tiling->vector, slowest = slowest_axis(tile->emitter->domain);
+  int vector = tile->tiling->vector;
   for (int cell = 0; cell < tile->tiling->cells && tile->flow->axis != 0; cell += vector) {
     struct text offset = text_new(tile->arena), kept = text_new(tile->arena);
     for (int axis = 0; is_in_plane(tile, axis); axis++) {
-      const char *at = cell_position(tile, cell, 0, axis),
-                 *end = axis == slowest ? "last" : format(tile->arena, "%" PRId64, tile->group->box.hi[axis]);
+      const char *at = cell_position(tile, cell, 0, axis), *end = launch_end(tile->emitter, axis);
       text_print(&offset, axis ? " + AT_Y(%s)" : "(AT_X(%s) & -%d)", at, vector);
       text_print(&kept, "%s%s >= %c0 && %s <= st_least(%c0 + %" PRId64 ", %s)", axis ? " && " : "", at,
                  axis_letter(axis), at, axis_letter(axis), tile->tiling->core[axis] - 1, end);

@@ -155,6 +155,24 @@ static hipError_t start_kernel(const struct kernel *kernel, hipFunction_t functi
   return hipModuleLaunchKernel(function, groups, 1, 1, threads, 1, 1, bytes, stream, parameters, NULL);
 }
 
+static hipPitchedPtr pitched(const struct copy_side *side) {
+  return (hipPitchedPtr){(char *)side->memory + side->offset, side->row_pitch, side->row_pitch,
+                         side->plane_pitch / side->row_pitch};
+}
+
+static const char *queue_copy(const struct copy *copy, void *stream) {
+  hipMemcpy3DParms box = {.srcPtr = pitched(&copy->from),
+                          .dstPtr = pitched(&copy->to),
+                          .extent = {copy->row_bytes, copy->rows, copy->planes},
+                          .kind = hipMemcpyDefault};
+  hipError_t result = copy->planes > 1 ? hipMemcpy3DAsync(&box, stream)
+                      : copy->rows > 1
+                          ? hipMemcpy2DAsync(box.dstPtr.ptr, box.dstPtr.pitch, box.srcPtr.ptr, box.srcPtr.pitch,
+                                             copy->row_bytes, copy->rows, box.kind, stream)
+                          : hipMemcpyAsync(box.dstPtr.ptr, box.srcPtr.ptr, copy->row_bytes, box.kind, stream);
+  return result ? hipGetErrorString(result) : NULL;
+}
+
 static const char *launch(const struct kernel *kernel, int slot, void *const *arrays, void *workspace, size_t zeroed,
                           const st_launch *call, void *stream) {
   void *parameters[kernel_arrays(kernel) + 2];
@@ -171,7 +189,8 @@ const struct toolchain hip_toolchain = {"hip",
                                         .identity = identity,
                                         .compile = compile,
                                         .load = load,
-                                        .launch = launch};
+                                        .launch = launch,
+                                        .copy = queue_copy};
 
 #else
 

@@ -6,6 +6,7 @@
 #include "codelets/call.h"
 #include "scheduler/gpu_team.h"
 #include "scheduler/plan.h"
+#include "support/copy.h"
 #include "support/tally_result.h"
 
 /* Kernels read, but never write, up to this many bytes beyond either end of an array. */
@@ -21,7 +22,6 @@ struct processor {
 
 struct kernel {
   const struct group *group;
-  const struct toolchain *toolchain;
   const char *name;
   struct gpu_tiling tiling;
   int64_t local_bytes; /* a core's scratch memory, or a workgroup's shared memory */
@@ -68,10 +68,13 @@ struct toolchain {
   /* Queues a GPU kernel, having zeroed `zeroed` words of its workspace. Returns NULL, or what went wrong. */
   const char *(*launch)(const struct kernel *kernel, int slot, void *const *arrays, void *workspace, size_t zeroed,
                         const st_launch *call, void *queue);
+  /* Queues a copy within the device, and answers likewise. */
+  const char *(*copy)(const struct copy *copy, void *queue);
 };
 
 extern const struct toolchain cpu_toolchain, emulator_toolchain, cuda_toolchain, hip_toolchain, opencl_toolchain;
 
+/* Along an axis that is cut, the layout's box is what all parts hold together; its strides are one part's. */
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
                                const struct plan *plan, const struct layout *layout);
 

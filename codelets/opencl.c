@@ -122,6 +122,25 @@ static const char *problem(cl_int result) {
   }
 }
 
+static void set_origin(size_t origin[3], const struct copy_side *side) {
+  origin[0] = side->offset % side->row_pitch;
+  origin[1] = side->offset / side->row_pitch;
+  origin[2] = 0;
+}
+
+static const char *queue_copy(const struct copy *copy, void *queue) {
+  const struct copy_side *to = &copy->to, *from = &copy->from;
+  if (copy->rows * copy->planes == 1)
+    return problem(
+        clEnqueueCopyBuffer(queue, from->memory, to->memory, from->offset, to->offset, copy->row_bytes, 0, NULL, NULL));
+  size_t source[3], target[3], extent[3] = {copy->row_bytes, copy->rows, copy->planes}, stacked = copy->planes > 1;
+  set_origin(source, from);
+  set_origin(target, to);
+  return problem(clEnqueueCopyBufferRect(queue, from->memory, to->memory, source, target, extent, from->row_pitch,
+                                         from->plane_pitch * stacked, to->row_pitch, to->plane_pitch * stacked, 0, NULL,
+                                         NULL));
+}
+
 static const char *launch(const struct kernel *kernel, int slot, void *const *arrays, void *workspace, size_t zeroed,
                           const st_launch *call, void *queue) {
   int count = kernel_arrays(kernel) + 2;
@@ -145,7 +164,8 @@ const struct toolchain opencl_toolchain = {"opencl",
                                            .identity = identity,
                                            .compile = compile,
                                            .load = load,
-                                           .launch = launch};
+                                           .launch = launch,
+                                           .copy = queue_copy};
 
 #else
 

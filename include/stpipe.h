@@ -38,7 +38,7 @@ const char *stpipe_message(const stpipe_solver *solver);
 void stpipe_listen(stpipe_solver *solver, stpipe_listener *listener, void *context);
 
 /* Before starting. The names are those of the command's options: backend, schedule, fuse-stages, fuse-steps, blocks,
- * threads and plan. */
+ * threads, devices, plan and trace. */
 stpipe_status stpipe_set_option(stpipe_solver *solver, const char *name, const char *value);
 
 /* Before loading. `assignment` is PATH=VALUE, as for the command's --set. */

@@ -75,6 +75,21 @@ AC_DEFUN([STPIPE_HIP], [
   STPIPE_DRIVER([HIP], [hip], [hip/hiprtc.h], [$hip_libs])
 ])
 
+# STPIPE_MPI: needs StarPU-MPI, and the MPI that it was built with; MPI_CFLAGS and MPI_LIBS can name that one.
+AC_DEFUN([STPIPE_MPI], [
+  AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [leave out runs on several ranks])], [], [with_mpi=check])
+  found=no
+  starpu_mpi_module=`echo $starpu_module | sed s/starpu/starpumpi/`
+  AS_IF([test "$with_mpi" != no],
+    [PKG_CHECK_EXISTS([$starpu_mpi_module], [PKG_CHECK_MODULES([MPI], [mpi-c], [found=yes], [found=no])])])
+  AS_IF([test $found = yes], [
+    MPI_CFLAGS=`echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem /g'`
+    MPI_LIBS="`$PKG_CONFIG --libs $starpu_mpi_module` $MPI_LIBS"
+    AC_DEFINE([HAVE_MPI], [1], [Whether runs on several ranks are built.])
+  ], [test "$with_mpi" = yes], [AC_MSG_ERROR([MPI was asked for, but it or StarPU-MPI is missing])])
+  with_mpi=$found
+])
+
 # STPIPE_OPTIONAL(PREFIX, option, modules, purpose): uses the first pkg-config module that exists, unless --without-option.
 AC_DEFUN([STPIPE_OPTIONAL], [
   AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out $4])], [], [with_$2=check])

@@ -91,6 +91,7 @@ struct domain {
   int64_t points; /* as the grid counts them */
   bool periodic[AXES];
   bool single;
+  int cuts[AXES]; /* between parts that each have a memory of their own; the runtime sets these before it plans */
 };
 
 struct weights {

@@ -62,8 +62,8 @@ struct setting *settings_parse(struct arena *arena, const char *name, const char
 }
 
 /* JSON is libconfig once its keys have lost their quotes. */
-struct setting *settings_read_json(struct arena *arena, const char *path) {
-  char *text = format(arena, "json = %s", read_source(arena, path, NULL));
+struct setting *settings_parse_json(struct arena *arena, const char *name, const char *json) {
+  char *text = format(arena, "json = %s", json);
   for (char *open = strchr(text, '"'); open;) {
     char *close = open + 1;
     while (*close && *close != '"') close += close[0] == '\\' && close[1] ? 2 : 1;
@@ -71,7 +71,7 @@ struct setting *settings_read_json(struct arena *arena, const char *path) {
     if (close[1 + strspn(close + 1, " \t\r\n")] == ':') *open = *close = ' ';
     open = strchr(close + 1, '"');
   }
-  struct setting *object = setting_require(settings_parse(arena, path, text), "json");
+  struct setting *object = setting_require(settings_parse(arena, name, text), "json");
   object->parent = NULL;
   if (object->kind != SETTING_GROUP) setting_fail(object, "expected a JSON object");
   return object;

@@ -17,7 +17,7 @@ static void run_errand(void *context) {
 
 stpipe_status guarded(stpipe_solver *solver, void (*work)(stpipe_solver *, const void *), const void *argument) {
   if (!solver) return STPIPE_BAD_INPUT;
-  return attempt(&solver->error, run_errand, &(struct errand){solver, work, argument})
+  return ranks_attempt(&solver->ranks, run_errand, &(struct errand){solver, work, argument})
              ? STPIPE_OK
              : (stpipe_status)solver->error.fault;
 }
@@ -34,13 +34,15 @@ const char *stpipe_version(void) { return PACKAGE_VERSION; }
 
 stpipe_solver *stpipe_create(void) {
   stpipe_solver *solver = calloc(1, sizeof *solver);
-  if (solver) solver->arena.error = &solver->error;
+  if (!solver) return NULL;
+  solver->arena.error = &solver->error;
+  solver->ranks = (struct ranks){&solver->error, .count = 1, .local_count = 1};
   return solver;
 }
 
 static void let_tasks_end(stpipe_solver *solver, const void *unused) {
   (void)unused;
-  store_wait(&solver->store);
+  if (solver->store.ranks) store_wait(&solver->store);
 }
 
 void stpipe_destroy(stpipe_solver *solver) {

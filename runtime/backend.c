@@ -48,23 +48,34 @@ const struct backend *find_backend(struct arena *arena, const char *name) {
   return NULL;
 }
 
+static const char *probe_gpu(struct arena *arena, struct device *device, int number) {
+  const struct toolchain *toolchain = device->backend->toolchain;
+  const char *missing =
+      toolchain->absent ? toolchain->absent : toolchain->probe(arena, number, &device->machine, &device->present);
+  if (!missing && toolchain->restrict_to_abilities) toolchain->restrict_to_abilities(&device->machine);
+  device->machine.number = number;
+  return missing;
+}
+
+void move_to_gpu(struct arena *arena, struct device *device, int number) {
+  const char *missing = number == device->machine.number ? NULL : probe_gpu(arena, device, number);
+  if (missing)
+    fail(arena->error, FAULT_MACHINE, "device %d of the back end %s is not available: %s", number,
+         device->backend->name, missing);
+}
+
 static const char *probe(struct arena *arena, const struct backend *backend, int threads, struct device *device) {
   bool parallel = backend->toolchain == &cpu_toolchain;
   if (parallel && threads > STARPU_MAXCPUS)
     fail(arena->error, FAULT_MACHINE, "--threads %d: this StarPU was built for at most %d CPU workers", threads,
          STARPU_MAXCPUS);
-  *device = (struct device){backend, .threads = !parallel ? 1
-                                                : threads ? threads
-                                                          : LESSER(available_cores(), STARPU_MAXCPUS)};
-  const struct toolchain *toolchain = backend->toolchain;
-  if (parallel || !toolchain) {
-    device->machine = probe_cpu(arena, device->threads);
-    return NULL;
-  }
-  const char *missing =
-      toolchain->absent ? toolchain->absent : toolchain->probe(arena, 0, &device->machine, &device->present);
-  if (!missing && toolchain->restrict_to_abilities) toolchain->restrict_to_abilities(&device->machine);
-  return missing;
+  *device = (struct device){backend, .count = 1,
+                            .threads = !parallel ? 1
+                                       : threads ? threads
+                                                 : LESSER(available_cores(), STARPU_MAXCPUS)};
+  if (!parallel && backend->toolchain) return probe_gpu(arena, device, 0);
+  device->machine = probe_cpu(arena, device->threads);
+  return NULL;
 }
 
 /* On a CPU, stpipe's own kernels are faster than OpenCL's. */
@@ -87,7 +98,7 @@ struct device target_device(struct arena *arena, const struct backend *backend, 
   if (!machine) fail(arena->error, FAULT_INPUT, "--target: '%s' is not one of %s", target, known_gpu_names(arena));
   if (!backend || backend->worker < WORKER_CUDA)
     backend = find_backend(arena, !strncmp(target, "gfx", 3) ? "hip" : !strncmp(target, "sm_", 3) ? "cuda" : target);
-  struct device device = {backend, *machine, 1, 0};
+  struct device device = {backend, *machine, 1, .count = 1};
   device.machine.number = -1;
   if (backend->toolchain->restrict_to_abilities) backend->toolchain->restrict_to_abilities(&device.machine);
   return device;

@@ -15,8 +15,9 @@ struct backend {
 struct device {
   const struct backend *backend;
   struct machine machine;
-  int threads; /* CPU workers */
-  int present; /* GPUs of this back end */
+  int threads;                      /* CPU workers */
+  int present;                      /* GPUs of this back end */
+  int count, numbers[MOST_DEVICES]; /* those that this process uses; the machine describes the first */
 };
 
 enum { MOST_THREADS = 4096 };
@@ -28,6 +29,9 @@ const struct backend *find_backend(struct arena *arena, const char *name);
 
 /* A NULL back end is a GPU if there is one. `threads` may be 0. */
 struct device find_device(struct arena *arena, const struct backend *backend, int threads);
+
+/* Describes another of its GPUs. */
+void move_to_gpu(struct arena *arena, struct device *device, int number);
 
 /* A GPU that need not be here. A NULL back end is its maker's own. */
 struct device target_device(struct arena *arena, const struct backend *backend, const char *target);

@@ -69,16 +69,20 @@ static void print_table(struct text *report, const stpipe_solver *solver, const 
 }
 
 void bench(stpipe_solver *solver, struct text *report, bool json) {
-  start_device(solver, true);
+  choose_device(solver);
   struct request request = step_request(solver);
   request.schedule = SCHEDULE_UNFUSED;
   request.fuse_stages = request.fuse_steps = 0;
   struct plan copy = helper_plan(solver, copy_program(solver));
-  struct module *modules[] = {generate(solver, plan_search(&solver->arena, &request).at), generate(solver, &copy)};
+  const struct plan *unfused = plan_search(&solver->arena, &request).at;
+  allow_for(solver, unfused, 1);
+  start_device(solver, true);
+  struct module *modules[] = {generate(solver, unfused), generate(solver, &copy)};
   compile_all(solver, modules, COUNT_OF(modules));
   set_initial_state(solver);
   const struct meter *meter = meter_open(&solver->arena, &solver->device);
   double duration = solver->options.budget > 0 ? solver->options.budget / ROWS : meter ? 1.5 : 0.5;
+  ranks_share(&solver->ranks, &duration, sizeof duration);
   struct row rows[ROWS];
   for (int i = 0; i < ROWS; i++) {
     struct executable *step = i == CHOSEN ? solver->step : load_module(solver, modules[i - 1]);
@@ -92,7 +96,8 @@ void bench(stpipe_solver *solver, struct text *report, bool json) {
     /* A copy of a small grid takes as long as its launch, and says nothing of the cache's bandwidth. */
     if (fits_in_cache(copy.groups.at))
       moving = fmin(moving, memory_seconds(copy.groups.at, compulsory_bytes(rows[i].plan)));
-    double computing = arithmetic_seconds(copy.groups.at, plan_flops(rows[i].plan) * (double)stpipe_cells(solver));
+    double computing =
+        arithmetic_seconds(copy.groups.at, plan_flops(rows[i].plan) * (double)box_volume(&copy.groups.at->box));
     rows[i].roofline = fmax(moving, computing) / rows[i].measured.seconds;
   }
   if (json) print_json(report, solver, rows, meter);

@@ -48,6 +48,7 @@ static void open_rapl(struct arena *arena, struct meter *meter) {
 
 struct meter *meter_open(struct arena *arena, const struct device *device) {
   struct meter *meter = NEW(arena, struct meter, 1);
+  if (device->count > 1) return NULL;
   if (device->backend->worker == WORKER_CUDA) open_nvml(arena, meter, device->machine.number);
   if (device->backend->worker == WORKER_CPU) open_rapl(arena, meter);
   return meter->name && !isnan(meter_joules(meter)) ? meter : NULL;

@@ -1,34 +1,54 @@
-/* Runs kernels as StarPU tasks. The domain is cut into blocks along one axis, and a task is one group on one block;
- * with a single block, many launches share a task. Blocks read their neighbours' parts of the arrays directly. */
+/* Runs one part's work as StarPU tasks, in order. Several CPU workers cut the part into blocks along one axis and read
+ * their neighbours' cells directly; a task is then one group on one block. Otherwise many launches share a task. */
 #ifndef RUNTIME_ENGINE_H
 #define RUNTIME_ENGINE_H
 
+#include "runtime/trace.h"
 #include "runtime/workers.h"
 
-struct blocks {
-  int count, axis;
-  int64_t *starts; /* count + 1 of them */
+/* A part of the domain, with arrays of its own. */
+struct part {
+  int number; /* among the parts of all ranks */
+  struct box own;
+  struct layout layout; /* of its own points and its halo */
+  const struct workers *workers;
+  struct engine *engine; /* NULL for the interpreter */
 };
 
-/* `wanted` may be 0. There may be fewer blocks than wanted, if the grid is thin. */
-struct blocks cut_blocks(struct arena *arena, const struct device *device, const struct domain *domain, int wanted);
+/* The blocks that a box can be cut into, `wanted` at most. */
+int count_blocks(const struct domain *domain, struct box box, int wanted);
 
-struct engine *engine_new(struct arena *arena, const struct workers *workers, const struct domain *domain,
-                          const struct layout *layout, struct blocks blocks);
+struct engine *engine_new(struct arena *arena, const struct part *part, const struct toolchain *toolchain,
+                          const struct domain *domain, int blocks, struct trace *trace);
 
-/* Makes room for a kernel's scratch memory and tallies. */
+/* Makes room for a kernel's scratch memory and workspace. No task may be running. */
 void engine_admit(struct engine *engine, const struct kernel *kernel);
 
-/* `numbers` has a row of the kernel's uniform values for each repeat. */
-void engine_launch(struct engine *engine, const struct kernel *kernel, void *const *arrays, const st_number *numbers,
-                   int repeats);
+struct launch {
+  const struct kernel *kernel;
+  void *const *arrays;
+  const st_number *numbers; /* a row of the kernel's uniform values for each repeat */
+  int repeats;
+};
+void engine_launch(struct engine *engine, const struct launch *launch, struct box box);
+
+/* Copies between arrays and one StarPU vector. Without copies, the vector is only held until the work so far is done.
+ */
+struct packet {
+  void *handle;
+  const struct copy *copies;
+  int count;
+};
+void engine_move(struct engine *engine, const struct packet *packets, int count, bool packs);
 
 /* Has each block's worker zero its part of a new array, so that the pages are mapped, and near that worker. */
 void engine_touch(struct engine *engine, void *array);
 
-void engine_wait(struct engine *engine);
+/* Submits what has been gathered, under a name for the trace. Returns the event of the engine's last task, or NULL. */
+const struct trace_event *engine_flush(struct engine *engine, const char *name);
 
-/* Waits, and merges each of the last launch's tallies over all blocks. */
-const st_word *engine_tallies(struct engine *engine, const struct kernel *kernel);
+/* These two are for when all tasks have ended. */
+void engine_check(const struct engine *engine);
+void engine_add_tallies(struct engine *engine, const struct kernel *kernel, st_word *merged);
 
 #endif

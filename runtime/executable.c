@@ -11,7 +11,9 @@ static void size_for_module(struct arena *arena, struct executable *executable) 
   }
   executable->numbers = NEW(arena, st_number, (size_t)numbers * executable->most_repeats);
   executable->arrays = NEW(arena, void *, arrays);
-  executable->temporaries = NEW(arena, struct buffer *, arrays);
+  executable->buffers = NEW(arena, struct buffer *, arrays);
+  executable->needs = NEW(arena, struct halo_need, arrays);
+  executable->wanted = find_wanted_halos(arena, plan);
 }
 
 struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module) {
@@ -74,14 +76,9 @@ static void fill_numbers(struct executable *executable, const struct group *grou
   }
 }
 
-static struct buffer *buffer_of(const struct executable *executable, const struct store *store, int id) {
-  const struct node *node = node_at(executable->program->graph, id);
-  return node->op == OP_FIELD ? store->slots[node->slot] : executable->held[id];
-}
-
 static void collect_reductions(struct executable *executable, struct store *store, const struct kernel *kernel) {
   const struct group *group = kernel->group;
-  const st_word *tallies = engine_tallies(store->engine, kernel);
+  const st_word *tallies = store_tallies(store, kernel);
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     if (value->tally < 0) continue;
@@ -96,8 +93,8 @@ static void swap_back(struct executable *executable, struct store *store, const 
   for (int v = group->inputs; v < group->values.count; v++) {
     if (group->values.at[v].array < 0) continue;
     struct buffer *output = executable->held[group->values.at[v].node];
-    struct buffer *input = buffer_of(executable, store, group->values.at[group_replaced_input(group, v)].node);
-    void *memory = output->memory;
+    struct buffer *input = executable_buffer(executable, store, group->values.at[group_replaced_input(group, v)].node);
+    void **memory = output->memory;
     output->memory = input->memory;
     input->memory = memory;
   }
@@ -106,19 +103,8 @@ static void swap_back(struct executable *executable, struct store *store, const 
 static void run_group(struct executable *executable, struct store *store, const struct kernel *kernel,
                       const double *clock, int repeats) {
   const struct group *group = kernel->group;
-  for (int v = 0; v < group->values.count; v++) {
-    const struct group_value *value = &group->values.at[v];
-    if (value->array < 0) continue;
-    if (v >= group->inputs) executable->held[value->node] = store_acquire(store);
-    executable->arrays[value->array] = buffer_of(executable, store, value->node)->memory;
-  }
-  for (int i = 0; i < kernel->temporaries; i++) {
-    executable->temporaries[i] = store_acquire(store);
-    executable->arrays[group->arrays + i] = executable->temporaries[i]->memory;
-  }
   fill_numbers(executable, group, clock, repeats);
-  engine_launch(store->engine, kernel, executable->arrays, executable->numbers, repeats);
-  for (int i = 0; i < kernel->temporaries; i++) store_release(executable->temporaries[i]);
+  launch_group(executable, store, kernel, repeats);
   if (repeats % 2 == 0) swap_back(executable, store, group);
   for (int v = 0; v < group->inputs; v++)
     if (is_last_use(group, group->values.at[v].node)) store_release(executable->held[group->values.at[v].node]);
@@ -134,7 +120,7 @@ static void run_kernels(struct executable *executable, struct store *store, cons
     run_group(executable, store, &executable->module->kernels[g], clock, repeats);
   /* Several results may be one array. */
   for (int i = 0; i < program->results.count; i++) {
-    executable->results[i] = buffer_of(executable, store, program->results.at[i].node);
+    executable->results[i] = executable_buffer(executable, store, program->results.at[i].node);
     executable->results[i]->users++;
   }
   for (int i = 0; i < program->results.count; i++) {
@@ -148,12 +134,12 @@ static void run_interpreter(struct executable *executable, struct store *store, 
   void **state = NEW(executable->scratch, void *, store->slot_count),
        **results = NEW(executable->scratch, void *, program->results.count);
   for (int slot = 0; slot < store->slot_count; slot++)
-    state[slot] = store->slots[slot] ? store->slots[slot]->memory : NULL;
+    state[slot] = store->slots[slot] ? store->slots[slot]->memory[0] : NULL;
   for (int i = 0; i < program->results.count; i++) {
     executable->results[i] = store_acquire(store);
-    results[i] = executable->results[i]->memory;
+    results[i] = executable->results[i]->memory[0];
   }
-  interpret(executable->scratch, program, store->layout, state, results, clock, executable->values);
+  interpret(executable->scratch, program, &store->parts.at->layout, state, results, clock, executable->values);
   arena_clear(executable->scratch);
 }
 

@@ -13,9 +13,12 @@ struct executable {
   double *values;          /* by node */
   struct buffer **held;    /* by node */
   struct buffer **results; /* of the last run */
-  struct buffer **temporaries;
+  struct box *wanted;      /* by node: the halo that its readers need */
+  /* For the launch at hand. */
   st_number *numbers;
+  struct buffer **buffers;
   void **arrays;
+  struct halo_need *needs;
 };
 
 struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module);
@@ -35,5 +38,14 @@ void executable_discard(struct executable *executable);
 static inline double executable_scalar(const struct executable *executable, int index) {
   return executable->values[executable->program->scalars.at[index]];
 }
+
+static inline struct buffer *executable_buffer(const struct executable *executable, const struct store *store, int id) {
+  const struct node *node = node_at(executable->program->graph, id);
+  return node->op == OP_FIELD ? store->slots[node->slot] : executable->held[id];
+}
+
+/* group_run.c */
+struct box *find_wanted_halos(struct arena *arena, const struct plan *plan);
+void launch_group(struct executable *executable, struct store *store, const struct kernel *kernel, int repeats);
 
 #endif

@@ -14,7 +14,7 @@ static double time_runs(stpipe_solver *solver, struct executable *step, const do
     else executable_discard(step);
   }
   store_wait(&solver->store);
-  return wall_seconds() - start;
+  return ranks_largest(&solver->ranks, wall_seconds() - start);
 }
 
 struct measurement measure_steps(stpipe_solver *solver, struct executable *step, double duration,
@@ -33,6 +33,7 @@ struct measurement measure_steps(stpipe_solver *solver, struct executable *step,
   double least = INFINITY, joules = meter ? meter_joules(meter) : NAN;
   for (int i = 0; i < TIMINGS; i++) least = fmin(least, time_runs(solver, step, clock, runs));
   joules = meter ? meter_joules(meter) - joules : NAN;
+  ranks_share(&solver->ranks, &joules, sizeof joules);
   return (struct measurement){least / (double)(runs * steps),
                               joules > 0 ? joules / (double)(TIMINGS * runs * steps) : NAN};
 }

@@ -36,11 +36,26 @@ static bool set_count(stpipe_solver *solver, const char *name, const char *value
   return false;
 }
 
+static void read_devices(stpipe_solver *solver, const char *list) {
+  solver->options.devices.count = 0;
+  for (const char *item = list;; item += strcspn(item, ",") + 1) {
+    int number =
+        (int)read_number(solver, "devices", arena_string(&solver->arena, item, strcspn(item, ",")), 0, 1023, true);
+    if (int_list_find(&solver->options.devices, number) >= 0)
+      fail(&solver->error, FAULT_INPUT, "--devices: %d is named twice", number);
+    APPEND(&solver->arena, solver->options.devices, number);
+    if (!strchr(item, ',')) return;
+  }
+}
+
 void set_option(stpipe_solver *solver, const char *name, const char *value, bool for_tools) {
   struct options *options = &solver->options;
   if (set_count(solver, name, value)) return;
   if (!strcmp(name, "backend")) options->backend = find_backend(&solver->arena, value);
   else if (!strcmp(name, "schedule")) options->schedule = read_word(solver, name, value, "auto unfused tile multi");
+  else if (!strcmp(name, "devices")) read_devices(solver, value);
+  else if (!strcmp(name, "trace")) options->trace = format(&solver->arena, "%s", value);
+  else if (for_tools && !strcmp(name, "ranks")) options->ranks = (int)read_number(solver, name, value, 1, 65536, true);
   else if (!strcmp(name, "plan")) options->plan_file = format(&solver->arena, "%s", value);
   else if (for_tools && !strcmp(name, "target")) options->target = format(&solver->arena, "%s", value);
   else if (for_tools && !strcmp(name, "budget")) options->budget = read_number(solver, name, value, 0.1, 86400, false);

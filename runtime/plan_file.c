@@ -23,8 +23,8 @@ static struct group_choice read_group(struct setting *group) {
   return choice;
 }
 
-struct plan read_plan(struct arena *arena, const struct request *request, const char *path) {
-  struct setting *root = settings_read_json(arena, path), *version = setting_require(root, "version");
+struct plan read_plan(struct arena *arena, const struct request *request, const char *path, const char *json) {
+  struct setting *root = settings_parse_json(arena, path, json), *version = setting_require(root, "version");
   if (read_integer(version) != PLAN_VERSION)
     setting_fail(version, "this stpipe reads plans of version %d", PLAN_VERSION);
   setting_expect_group(root, "version steps share parts reuse groups predicted backend device origin measured");

@@ -10,13 +10,10 @@ void choose_device(stpipe_solver *solver) {
   if (options->plan_file && (options->schedule || options->fuse_stages || options->fuse_steps))
     fail(&solver->error, FAULT_INPUT,
          "--plan fixes the schedule, so --schedule, --fuse-stages and --fuse-steps cannot stand beside it");
-  solver->device = options->target ? target_device(arena, options->backend, options->target)
-                                   : find_device(arena, options->backend, options->threads);
-  solver->blocks = cut_blocks(arena, &solver->device, &solver->pipeline->graph->domain, options->blocks);
-  solver->layout = pipeline_layout(arena, solver->pipeline);
+  solver->store = (struct store){arena, &solver->ranks, &solver->pipeline->graph->domain,
+                                 .whole = pipeline_box(arena, solver->pipeline)};
+  place_run(solver);
   if (!solver->device.backend->toolchain) return;
-  if (solver->blocks.count < solver->device.threads)
-    solver->device = find_device(arena, solver->device.backend, solver->blocks.count);
   solver->cache = cache_open(arena);
   if (solver->cache.warning) note(solver, STPIPE_WARNING, solver->cache.warning);
 }
@@ -43,10 +40,15 @@ static int64_t longest_stretch(const struct pipeline *pipeline) {
 struct request step_request(const stpipe_solver *solver) {
   const struct options *options = &solver->options;
   const struct pipeline *pipeline = solver->pipeline;
-  struct request request = {
-      pipeline->step,       pipeline->reusing_step, &solver->device.machine,    options->schedule,
-      options->fuse_stages, options->fuse_steps,    why_single_steps(pipeline), .one_block = solver->blocks.count == 1,
-      .variants = 1};
+  struct request request = {pipeline->step,
+                            pipeline->reusing_step,
+                            &solver->device.machine,
+                            options->schedule,
+                            options->fuse_stages,
+                            options->fuse_steps,
+                            why_single_steps(pipeline),
+                            .one_block = part_count(&pipeline->graph->domain) == 1,
+                            .variants = 1};
   request.stretch = request.single_step_because ? 1 : longest_stretch(pipeline);
   return request;
 }
@@ -55,9 +57,10 @@ const char *tuning_path(stpipe_solver *solver) {
   struct arena *arena = &solver->arena;
   struct request request = step_request(solver);
   const struct machine *machine = request.machine;
-  const char *problem = format(arena, "%" PRIx64 " %d %d %d %d %d %d %d", program_hash(arena, request.program),
-                               machine->warp, machine->units, solver->blocks.count, request.schedule,
-                               request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
+  const char *problem =
+      format(arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program), machine->warp,
+             solver->ranks.count, part_count(solver->store.domain), machine->units, solver->blocks, request.schedule,
+             request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
   const char *key[] = {problem,
                        solver->device.backend->name,
                        machine->name,
@@ -76,14 +79,20 @@ struct recollection {
 static void recall_plan(void *context) {
   struct recollection *recollection = context;
   struct request request = step_request(recollection->solver);
-  struct plan plan = read_plan(&recollection->solver->arena, &request, recollection->path);
-  APPEND(&recollection->solver->arena, *recollection->plans, plan);
+  struct arena *arena = &recollection->solver->arena;
+  struct ranks *ranks = &recollection->solver->ranks;
+  const char *json =
+      ranks_share_string(ranks, arena, ranks->rank ? NULL : read_source(arena, recollection->path, NULL));
+  struct plan plan = read_plan(arena, &request, recollection->path, json);
+  APPEND(arena, *recollection->plans, plan);
 }
 
 static void add_tuned(stpipe_solver *solver, plan_list *plans) {
   struct recollection recollection = {solver, tuning_path(solver), plans};
-  if (access(recollection.path, F_OK)) return;
-  if (attempt(&solver->error, recall_plan, &recollection)) solver->plan_origin = "tuned";
+  bool absent = access(recollection.path, F_OK);
+  ranks_share(&solver->ranks, &absent, sizeof absent);
+  if (absent) return;
+  if (ranks_attempt(&solver->ranks, recall_plan, &recollection)) solver->plan_origin = "tuned";
   else
     note(solver, STPIPE_WARNING,
          format(&solver->arena, "the tuning file is damaged, and is ignored: %s", solver->error.message));

@@ -30,6 +30,7 @@ void start_run(stpipe_solver *solver) {
   for (int i = 0; i < pipeline->outputs.count; i++)
     if (pipeline->outputs.at[i].file && series_unavailable())
       fail(&solver->error, FAULT_MACHINE, "cannot write %s: %s", pipeline->outputs.at[i].file, series_unavailable());
+  choose_device(solver);
   start_device(solver, true);
   reserve_arrays(solver, solver->step);
   reserve_arrays(solver, solver->single_step);
@@ -60,4 +61,5 @@ void advance_run(stpipe_solver *solver) {
   check_finite(solver);
   progress->seconds += wall_seconds() - began;
   report(solver);
+  if (progress->finished) write_trace(solver);
 }

@@ -9,7 +9,9 @@ struct options {
   const struct backend *backend; /* NULL takes the best one present */
   enum schedule schedule;
   int fuse_stages, fuse_steps, blocks, threads;
-  const char *plan_file, *target;
+  int ranks; /* to plan for, in place of those that are running */
+  int_list devices;
+  const char *plan_file, *target, *trace;
   double budget; /* seconds of tuning */
   bool least_energy;
   LIST(const char *) overrides;
@@ -47,11 +49,14 @@ struct stpipe_solver {
   const char *path, *text;
   struct pipeline *pipeline;
 
+  struct ranks ranks;
   struct device device;
-  struct blocks blocks;
-  struct layout layout;
+  int cores; /* that are this rank's, and their set if it must keep to them itself */
+  const void *own_cores;
+  int blocks;      /* in each part */
+  struct box halo; /* that the arrays have room for */
   struct cache cache;
-  struct workers workers;
+  struct workers *workers; /* by device */
   struct store store;
   bool started, broken;
 
@@ -73,8 +78,13 @@ void note(const stpipe_solver *solver, stpipe_note_kind kind, const char *text);
 /* options.c */
 void set_option(stpipe_solver *solver, const char *name, const char *value, bool for_tools);
 
+/* placement.c */
+void place_run(stpipe_solver *solver);
+/* Starts the workers, and gives each its parts. */
+void open_store(stpipe_solver *solver);
+
 /* planning.c */
-/* Finds the device, and cuts and lays out the grid for it. */
+/* Finds the device, and cuts the grid for it. */
 void choose_device(stpipe_solver *solver);
 struct request step_request(const stpipe_solver *solver);
 /* The plans to try, in order: a given one alone, or a tuned one and then the model's. */
@@ -83,14 +93,16 @@ struct plan helper_plan(stpipe_solver *solver, const struct program *program);
 const char *tuning_path(stpipe_solver *solver);
 
 /* plan_file.c */
-struct plan read_plan(struct arena *arena, const struct request *request, const char *path);
+struct plan read_plan(struct arena *arena, const struct request *request, const char *path, const char *json);
 
-/* startup.c */
+/* startup.c. Until the store is open, arrays can still grow to hold the halos of more plans. */
+void allow_for(stpipe_solver *solver, const struct plan *plans, int count);
+struct layout solver_layout(const stpipe_solver *solver);
 struct module *generate(stpipe_solver *solver, const struct plan *plan);
 void compile_all(stpipe_solver *solver, struct module **modules, int count);
 /* NULL if the module did not compile or cannot be launched; its `failure` then says why. */
 struct executable *load_module(stpipe_solver *solver, struct module *module);
-/* Everything short of touching output. With `steps` false, the step itself is left unplanned. */
+/* After choose_device, everything short of touching output. With `steps` false, the step itself is left unplanned. */
 void start_device(stpipe_solver *solver, bool steps);
 void set_initial_state(stpipe_solver *solver);
 void reserve_arrays(stpipe_solver *solver, const struct executable *executable);
@@ -115,6 +127,7 @@ bool has_output_times(const struct pipeline *pipeline);
 void open_writers(stpipe_solver *solver);
 /* Writes what is due. */
 void write_outputs(stpipe_solver *solver);
+void write_trace(stpipe_solver *solver);
 void make_save_folder(stpipe_solver *solver, const char *folder);
 void save_state(stpipe_solver *solver, const char *folder);
 

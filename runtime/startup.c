@@ -3,16 +3,31 @@
 
 enum { MOST_FALLBACKS = 3 };
 
-struct module *generate(stpipe_solver *solver, const struct plan *plan) {
-  const struct plan *kept = arena_copy(&solver->arena, plan, sizeof *plan);
-  return module_generate(&solver->arena, solver->device.backend->toolchain, &solver->device.machine, kept,
-                         &solver->layout);
+void allow_for(stpipe_solver *solver, const struct plan *plans, int count) {
+  for (int i = 0; i < count; i++) solver->halo = box_hull(solver->halo, plan_halo(&plans[i]));
 }
 
+struct layout solver_layout(const stpipe_solver *solver) {
+  return common_layout(solver->store.domain, solver->store.whole, solver->halo);
+}
+
+struct module *generate(stpipe_solver *solver, const struct plan *plan) {
+  const struct plan *kept = arena_copy(&solver->arena, plan, sizeof *plan);
+  struct layout layout = solver_layout(solver);
+  if (!box_holds(solver->halo, plan_halo(plan)))
+    fail(&solver->error, FAULT_MACHINE, "the arrays have no room for this plan's halos");
+  return module_generate(&solver->arena, solver->device.backend->toolchain, &solver->device.machine, kept, &layout);
+}
+
+/* One rank of each machine compiles, and the others then find its work in the cache. */
 void compile_all(stpipe_solver *solver, struct module **modules, int count) {
-  workers_pause(&solver->workers, true);
-  modules_compile(&solver->arena, &solver->cache, modules, count, available_cores());
-  workers_pause(&solver->workers, false);
+  for (int leads = 1; leads >= 0; leads--) {
+    workers_pause(solver->workers, true);
+    if (leads == !solver->ranks.local_rank)
+      modules_compile(&solver->arena, &solver->cache, modules, count, available_cores());
+    workers_pause(solver->workers, false);
+    ranks_call_roll(&solver->ranks);
+  }
   for (int i = 0; i < count; i++) {
     const char *name = modules[i]->plan->stages->program->name;
     if (modules[i]->log)
@@ -28,14 +43,19 @@ struct loading {
 
 static void load_kernels(void *context) {
   const struct loading *loading = context;
+  stpipe_solver *solver = loading->solver;
   struct module *module = loading->module;
-  if (module->plan->groups.count)
-    module->toolchain->load(&loading->solver->arena, module, &loading->solver->workers.processor);
-  for (int g = 0; g < module->plan->groups.count; g++) engine_admit(loading->solver->store.engine, &module->kernels[g]);
+  if (module->failure) fail(&solver->error, FAULT_MACHINE, "%s", module->failure);
+  store_wait(&solver->store);
+  for (int slot = 0; slot < solver->device.count && module->plan->groups.count; slot++)
+    module->toolchain->load(&solver->arena, module, &solver->workers[slot].processor);
+  for (int p = 0; p < solver->store.parts.count; p++)
+    for (int g = 0; g < module->plan->groups.count; g++)
+      engine_admit(solver->store.parts.at[p].engine, &module->kernels[g]);
 }
 
 struct executable *load_module(stpipe_solver *solver, struct module *module) {
-  if (!module->failure && !attempt(&solver->error, load_kernels, &(struct loading){solver, module}))
+  if (!ranks_attempt(&solver->ranks, load_kernels, &(struct loading){solver, module}))
     module->failure = format(&solver->arena, "%s", solver->error.message);
   return module->failure ? NULL : executable_new(&solver->arena, module->plan->stages->program, module);
 }
@@ -72,21 +92,6 @@ static bool is_step(const struct pipeline *pipeline, const struct program *progr
   return program == pipeline->step || program == pipeline->reusing_step;
 }
 
-static void open_store(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
-  struct arena *arena = &solver->arena;
-  solver->workers = workers_start(arena, &solver->device, &solver->cache);
-  solver->store = (struct store){arena,
-                                 &solver->workers,
-                                 NULL,
-                                 &pipeline->graph->domain,
-                                 &solver->layout,
-                                 .slots = NEW(arena, struct buffer *, pipeline->slots),
-                                 .slot_count = pipeline->slots};
-  if (solver->workers.kind != WORKER_NONE)
-    solver->store.engine = engine_new(arena, &solver->workers, solver->store.domain, &solver->layout, solver->blocks);
-}
-
 static void start_interpreter(stpipe_solver *solver) {
   const struct pipeline *pipeline = solver->pipeline;
   open_store(solver);
@@ -95,46 +100,56 @@ static void start_interpreter(stpipe_solver *solver) {
   solver->step = solver->single_step = executable_new(&solver->arena, pipeline->step, NULL);
 }
 
+static plan_list plan_helpers(stpipe_solver *solver) {
+  const struct pipeline *pipeline = solver->pipeline;
+  plan_list plans = {0};
+  for (int i = 0; i < pipeline->programs.count; i++)
+    if (!is_step(pipeline, pipeline->programs.at[i]))
+      APPEND(&solver->arena, plans, helper_plan(solver, pipeline->programs.at[i]));
+  return plans;
+}
+
+static bool may_fuse_steps(const plan_list *plans) {
+  for (int i = 0; i < LESSER(plans->count, MOST_FALLBACKS + 1); i++)
+    if (plan_steps(&plans->at[i]) > 1) return true;
+  return false;
+}
+
 /* `module` is that of the first plan for single steps, or NULL if the first choice did not need one. */
-static void load_single_step(stpipe_solver *solver, plan_list plans, struct module *module) {
+static void load_single_step(stpipe_solver *solver, const plan_list *plans, struct module *module) {
   if (!module) {
-    plans = single_step_plans(solver);
-    module = generate(solver, plans.at);
+    module = generate(solver, plans->at);
     compile_all(solver, &module, 1);
   }
-  solver->single_step = load_first_working(solver, &plans, module);
+  solver->single_step = load_first_working(solver, plans, module);
 }
 
 /* All is compiled at once, and before the workers start. */
 static void start_kernels(stpipe_solver *solver, bool steps) {
-  const struct pipeline *pipeline = solver->pipeline;
   struct arena *arena = &solver->arena;
   LIST(struct module *) modules = {0};
-  plan_list plans = steps ? choose_plans(solver) : (plan_list){0};
-  plan_list singles = steps && plan_steps(plans.at) > 1 ? single_step_plans(solver) : (plan_list){0};
+  plan_list plans = steps ? choose_plans(solver) : (plan_list){0}, helpers = plan_helpers(solver);
+  plan_list singles = may_fuse_steps(&plans) ? single_step_plans(solver) : (plan_list){0};
+  allow_for(solver, plans.at, LESSER(plans.count, MOST_FALLBACKS + 1));
+  allow_for(solver, singles.at, LESSER(singles.count, MOST_FALLBACKS + 1));
+  allow_for(solver, helpers.at, helpers.count);
   struct module *step = steps ? generate(solver, plans.at) : NULL,
-                *single = singles.count ? generate(solver, singles.at) : NULL;
+                *single = steps && plan_steps(plans.at) > 1 ? generate(solver, singles.at) : NULL;
   if (step) APPEND(arena, modules, step);
   if (single) APPEND(arena, modules, single);
-  int first_helper = modules.count;
-  for (int i = 0; i < pipeline->programs.count; i++) {
-    if (is_step(pipeline, pipeline->programs.at[i])) continue;
-    struct plan plan = helper_plan(solver, pipeline->programs.at[i]);
-    APPEND(arena, modules, generate(solver, &plan));
-  }
+  for (int i = 0; i < helpers.count; i++) APPEND(arena, modules, generate(solver, &helpers.at[i]));
   compile_all(solver, modules.at, modules.count);
   open_store(solver);
-  for (int i = first_helper; i < modules.count; i++)
+  for (int i = modules.count - helpers.count; i < modules.count; i++)
     APPEND(arena, solver->helpers, load_first_working(solver, &(plan_list){.count = 1}, modules.at[i]));
   if (!step) return;
   solver->step = solver->single_step = load_first_working(solver, &plans, step);
   solver->plan = solver->step->module->plan;
   solver->candidates = plans;
-  if (solver->step->program->steps > 1) load_single_step(solver, singles, single);
+  if (solver->step->program->steps > 1) load_single_step(solver, &singles, single);
 }
 
 void start_device(stpipe_solver *solver, bool steps) {
-  choose_device(solver);
   if (solver->device.backend->toolchain) start_kernels(solver, steps);
   else start_interpreter(solver);
 }

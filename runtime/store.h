@@ -1,31 +1,38 @@
-/* The arrays of a run, all of one layout. Slots of the state refer to them, so a step that copies a field moves a
- * pointer, and one that is rejected costs no copy. */
+/* The arrays of a run, in each of this process's parts. Slots of the state refer to them, so a step that copies a field
+ * moves a pointer, and one that is rejected costs no copy. */
 #ifndef RUNTIME_STORE_H
 #define RUNTIME_STORE_H
 
 #include "io/array.h"
-#include "pipelines/pipeline.h"
 #include "runtime/engine.h"
+#include "runtime/layout.h"
+#include "runtime/ranks.h"
 
 struct buffer {
-  void *memory;
+  void **memory; /* by part */
   int users;
+  struct box halo; /* as deep as it is up to date, or on its way */
 };
 
 struct store {
   struct arena *arena;
-  const struct workers *workers;
-  struct engine *engine; /* NULL for the interpreter */
+  struct ranks *ranks;
   const struct domain *domain;
-  const struct layout *layout;
+  struct box whole;
+  int parts_per_rank;
+  bool rims; /* the cells that other parts wait for are computed first */
+  struct trace *trace;
+  LIST(struct part) parts; /* this process's, which may be none */
   LIST(struct buffer *) buffers;
   struct buffer **slots;
   int slot_count;
-  char *fetched, *packed; /* for pieces on their way to a file */
+  struct halos *halos;
+  struct gathering *gathering;
+  st_word *tallies;
+  int tally_count;
 };
 
-/* One that holds every value that any plan of the pipeline may store. */
-struct layout pipeline_layout(struct arena *arena, const struct pipeline *pipeline);
+static inline int store_rank_of(const struct store *store, int part) { return part / store->parts_per_rank; }
 
 /* Allocates until there are `count` arrays. */
 void store_reserve(struct store *store, int count);
@@ -33,8 +40,24 @@ struct buffer *store_acquire(struct store *store);
 void store_release(struct buffer *buffer);
 /* Hands one use of a buffer, which may be NULL, to a slot. */
 void store_assign(struct store *store, int slot, struct buffer *buffer);
-void store_wait(struct store *store);
 
+/* Waits while many tasks are queued. */
+void store_throttle(const struct store *store);
+/* Waits for all tasks, on all ranks. */
+void store_wait(struct store *store);
+/* Waits, and merges each of the last launch's tallies over the whole domain. */
+const st_word *store_tallies(struct store *store, const struct kernel *kernel);
+
+/* halos.c. One exchange is under way at a time, with one message from each part to each of its neighbours. */
+struct halo_need {
+  struct buffer *buffer;
+  struct box depth;
+};
+void halos_send(struct store *store, const struct halo_need *needs, int count);
+void halos_receive(struct store *store);
+
+/* gather.c. Only the first rank runs `work`, which may read from sources; the others supply their pieces meanwhile. */
+void store_gather(struct store *store, void (*work)(void *), void *context);
 struct array_source store_source(struct store *store, const struct variable *variable);
 
 #endif

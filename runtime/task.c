@@ -5,48 +5,46 @@
 #include <starpu.h>
 #include <string.h>
 
-static void zero_box(const struct task_context *context, char *array, const st_launch *launch) {
-  struct box rows = {{launch->lo[0], launch->lo[1], launch->lo[2]}, {launch->lo[0], launch->hi[1], launch->hi[2]}};
-  FOR_POINTS(point, rows)
-    memset(array + layout_offset(context->layout, point) * context->element_size, 0,
-           (launch->hi[0] - launch->lo[0] + 1) * context->element_size);
-}
+static void **record_arrays(struct record *record) { return (void **)(record + 1); }
 
-static size_t words_to_zero(struct record *record) {
-  return record_launch(record)->phase ? 0 : record->kernel->zeroed_words;
-}
-
-static const char *run_on_cpu(const struct task_context *context, struct record *record) {
-  if (!record->kernel) {
-    zero_box(context, record_arrays(record)[0], record_launch(record));
-    return NULL;
-  }
-  if (words_to_zero(record)) memset(record->tallies, 0, words_to_zero(record) * sizeof(st_word));
-  host_kernel *function = (host_kernel *)record->kernel->functions[0];
+static const char *launch_on_cpu(const struct task_context *context, struct record *record, const st_launch *call,
+                                 size_t zeroed) {
+  if (zeroed) memset(record->workspace, 0, zeroed * sizeof(st_word));
+  host_kernel *function = (host_kernel *)record->kernel->functions[context->slot];
   char *scratch = record->kernel->group->shape.team ? context->common : context->scratch[starpu_worker_get_id()];
-  return function(record_arrays(record), record->tallies, record_launch(record), scratch) ? "out of memory" : NULL;
+  return function(record_arrays(record), record->workspace, call, scratch) ? "out of memory" : NULL;
 }
 
-static void run_records(struct task_header *header, const char *(*run)(const struct task_context *, struct record *)) {
-  for (size_t at = sizeof *header; at < header->size && !header->context->failure;) {
-    struct record *record = (struct record *)((char *)header + at);
-    const char *failure = NULL;
-    for (int *phase = &record_launch(record)->phase; !failure && *phase < (record->kernel ? record->kernel->phases : 1);
-         ++*phase)
-      failure = run(header->context, record);
-    if (failure) header->context->failure = failure;
-    at += record->size;
+/* `queue` is the GPU's. */
+static const char *run_launch(const struct task_context *context, struct record *record, void *queue) {
+  const struct kernel *kernel = record->kernel;
+  st_launch *call = (st_launch *)(record_arrays(record) + kernel_arrays(kernel));
+  const char *failure = NULL;
+  for (call->phase = 0; call->phase < kernel->phases && !failure; call->phase++) {
+    size_t zeroed = call->phase ? 0 : kernel->zeroed_words;
+    failure = !context->toolchain->launch ? launch_on_cpu(context, record, call, zeroed)
+                                          : context->toolchain->launch(kernel, context->slot, record_arrays(record),
+                                                                       record->workspace, zeroed, call, queue);
   }
+  return failure;
 }
 
-static void cpu_function(void **handles, void *header) {
-  (void)handles;
-  run_records(header, run_on_cpu);
+static const char *run_copy(const struct task_context *context, struct record *record, void **handles, void *queue) {
+  struct copy *copy = (struct copy *)(record + 1);
+  if (record->kind != RECORD_ZERO) {
+    const struct starpu_vector_interface *vector = handles[record->handle];
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
+    void *packed = (void *)(context->toolchain == &opencl_toolchain ? vector->dev_handle : vector->ptr);
+    (record->kind == RECORD_PACK ? &copy->to : &copy->from)->memory = packed;
+  }
+  if (context->toolchain->copy) return context->toolchain->copy(copy, queue);
+  copy_on_host(copy);
+  return NULL;
 }
 
-#if defined(HAVE_CUDA) || defined(HAVE_HIP) || defined(HAVE_OPENCL)
 static void *own_queue(const struct toolchain *toolchain) {
   void *queue = NULL;
+  (void)toolchain;
 #ifdef HAVE_CUDA
   if (toolchain == &cuda_toolchain) queue = starpu_cuda_get_local_stream();
 #endif
@@ -59,34 +57,35 @@ static void *own_queue(const struct toolchain *toolchain) {
   return queue;
 }
 
-static const char *run_on_gpu(const struct task_context *context, struct record *record) {
-  (void)context;
-  const struct toolchain *toolchain = record->kernel->toolchain;
-  return toolchain->launch(record->kernel, 0, record_arrays(record), record->tallies, words_to_zero(record),
-                           record_launch(record), own_queue(toolchain));
+static void run_task(void **handles, void *argument) {
+  struct task_header *header = argument;
+  struct task_context *context = header->context;
+  void *queue = own_queue(context->toolchain);
+  trace_start(header->event);
+  for (size_t at = sizeof *header; at < header->size && !context->failure;) {
+    struct record *record = (struct record *)((char *)header + at);
+    const char *failure =
+        record->kind == RECORD_LAUNCH ? run_launch(context, record, queue) : run_copy(context, record, handles, queue);
+    if (failure) context->failure = failure;
+    at += record->size;
+  }
 }
-
-static void gpu_function(void **handles, void *header) {
-  (void)handles;
-  run_records(header, run_on_gpu);
-}
-#endif
 
 struct starpu_codelet *launch_codelet(void) {
   static struct starpu_codelet codelet = {
       .name = "stpipe",
       .nbuffers = STARPU_VARIABLE_NBUFFERS,
-      .cpu_funcs = {cpu_function},
+      .cpu_funcs = {run_task},
 #ifdef HAVE_CUDA
-      .cuda_funcs = {gpu_function},
+      .cuda_funcs = {run_task},
       .cuda_flags = {STARPU_CUDA_ASYNC},
 #endif
 #ifdef HAVE_HIP
-      .hip_funcs = {gpu_function},
+      .hip_funcs = {run_task},
       .hip_flags = {STARPU_HIP_ASYNC},
 #endif
 #ifdef HAVE_OPENCL
-      .opencl_funcs = {gpu_function},
+      .opencl_funcs = {run_task},
       .opencl_flags = {STARPU_OPENCL_ASYNC},
 #endif
   };

@@ -3,35 +3,34 @@
 #define RUNTIME_TASK_H
 
 #include "codelets/module.h"
+#include "runtime/trace.h"
 
 #include <stdatomic.h>
 
 /* What all tasks of an engine share. */
 struct task_context {
-  const struct layout *layout;
-  int element_size;
+  const struct toolchain *toolchain;
+  int slot;       /* of the device */
   char **scratch; /* by StarPU's worker id */
   char *common;   /* for a tile that they share */
   _Atomic(const char *) failure;
 };
 
-/* A launch. The pointers to its arrays follow, then its st_launch and numbers, and then the next record. */
+/* One piece of a task's work; the next follows it. A launch is followed by the pointers to its arrays, its st_launch
+ * and its numbers, and anything else by a `struct copy`. */
 struct record {
-  const struct kernel *kernel; /* NULL zeroes the box in one array */
-  st_word *tallies;
-  int arrays;
+  enum { RECORD_LAUNCH, RECORD_ZERO, RECORD_PACK, RECORD_UNPACK } kind;
+  int handle; /* which of the task's is the packed side */
   size_t size;
+  const struct kernel *kernel;
+  st_word *workspace;
 };
 
 struct task_header {
   struct task_context *context;
+  struct trace_event *event;
   size_t size; /* of the header and its records */
 };
-
-static inline void **record_arrays(struct record *record) { return (void **)(record + 1); }
-static inline st_launch *record_launch(struct record *record) {
-  return (st_launch *)(record_arrays(record) + record->arrays);
-}
 
 struct starpu_codelet *launch_codelet(void);
 

@@ -25,12 +25,22 @@ static void describe_method(struct text *text, const struct timing *timing) {
   else text_print(text, ", dt from the state\n");
 }
 
+static void describe_parts(struct text *text, const stpipe_solver *solver) {
+  const struct domain *domain = solver->store.domain;
+  int ranks = solver->options.ranks ? solver->options.ranks : solver->ranks.count;
+  if (solver->device.count > 1) text_print(text, ", %d of them", solver->device.count);
+  if (ranks > 1) text_print(text, ", on each of %d ranks", ranks);
+  for (int axis = 0; axis < GREATER(domain->dimensions, 1) && (ranks > 1 || part_count(domain) > 1); axis++)
+    text_print(text, "%s%d", axis ? " x " : "\nparts     ", domain->cuts[axis] + 1);
+}
+
 static void describe_run(struct text *text, const stpipe_solver *solver, const struct plan *plan) {
   const struct device *device = &solver->device;
   describe_grid(text, solver->pipeline);
   describe_method(text, &solver->pipeline->timing);
   text_print(text, "device    %s: %s", device->backend->name, device->machine.name);
   if (plan && !device->machine.gpu) text_print(text, ", %d thread%s", device->threads, device->threads == 1 ? "" : "s");
+  describe_parts(text, solver);
   text_print(text, "\nplan      %s",
              plan ? plan_summary(text->arena, plan) : "none: each operation is interpreted on the whole grid");
   if (plan && strcmp(solver->plan_origin, "model") != 0) text_print(text, " (%s)", solver->plan_origin);
@@ -39,7 +49,7 @@ static void describe_run(struct text *text, const stpipe_solver *solver, const s
 
 static void check(const stpipe_solver *solver, struct text *text, bool json) {
   const struct timing *timing = &solver->pipeline->timing;
-  pipeline_layout(text->arena, solver->pipeline);
+  pipeline_box(text->arena, solver->pipeline);
   if (json) {
     text_print(text, "{\"cells\": %" PRId64 ", \"fields\": %d, \"stages\": %d, \"order\": %d, \"warnings\": %d}\n",
                stpipe_cells(solver), solver->pipeline->fields.count, timing->stages, timing->order,
@@ -78,7 +88,9 @@ static void show_plan(stpipe_solver *solver, struct text *text, enum report_styl
 /* The compiler's own account of registers and spills follows the source, as comments. */
 static void emit(stpipe_solver *solver, struct text *text, bool json) {
   choose_device(solver);
-  struct module *module = generate(solver, choose_plans(solver).at);
+  const struct plan *plan = choose_plans(solver).at;
+  allow_for(solver, plan, 1);
+  struct module *module = generate(solver, plan);
   if (solver->options.target) {
     module->recompiles = true;
     compile_all(solver, &module, 1);
@@ -125,7 +137,9 @@ static void result(const stpipe_solver *solver, struct text *text, bool json) {
   text_json_string(text, solver->device.machine.name);
   text_print(text, ", \"plan\": \"%s\", \"array_bytes\": %" PRId64,
              solver->plan ? plan_summary(text->arena, solver->plan) : "none",
-             solver->store.buffers.count * solver->layout.elements * domain_element_size(solver->store.domain));
+             solver_layout(solver).elements * solver->store.buffers.count * solver->store.parts.count *
+                 domain_element_size(solver->store.domain));
+  text_print(text, ", \"ranks\": %d, \"parts\": %d", solver->ranks.count, part_count(solver->store.domain));
   text_print(text, ", \"seconds\": %.9g, \"cell_steps_per_second\": %.9g}\n", progress->seconds, speed);
 }
 
@@ -157,4 +171,15 @@ static void dispatch(stpipe_solver *solver, const void *argument) {
 
 stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style style, const char **report) {
   return guarded(solver, dispatch, &(struct order){tool, style, report});
+}
+
+static void start_ranks(void *context) {
+  stpipe_solver *solver = context;
+  ranks_start(&solver->ranks, &solver->arena);
+}
+
+stpipe_status join_launched_ranks(stpipe_solver *solver, int *rank) {
+  bool joined = attempt(&solver->error, start_ranks, solver);
+  *rank = solver->ranks.rank;
+  return joined ? STPIPE_OK : (stpipe_status)solver->error.fault;
 }

@@ -21,7 +21,10 @@ enum tool {
 
 stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style style, const char **report);
 
-/* Also takes the tools' own options: target, budget and objective. */
+/* Starts MPI if a launcher asks for it, until the solver is destroyed. All ranks then make the same calls. */
+stpipe_status join_launched_ranks(stpipe_solver *solver, int *rank);
+
+/* Also takes the tools' own options: target, ranks, budget and objective. */
 stpipe_status set_tool_option(stpipe_solver *solver, const char *name, const char *value);
 
 /* Makes the folder for stpipe_save, so that a bad one is refused before the run. */

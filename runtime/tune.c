@@ -43,13 +43,15 @@ static void measure_attempted(void *context) {
   measure(attempted->tuner, &attempted->trial, attempted->tuner->duration);
 }
 
-static double elapsed(const struct tuner *tuner) { return wall_seconds() - tuner->start; }
+static double elapsed(const struct tuner *tuner) {
+  return ranks_largest(&tuner->solver->ranks, wall_seconds() - tuner->start);
+}
 
 static void run_trial(struct tuner *tuner, struct module *module) {
   stpipe_solver *solver = tuner->solver;
   struct attempted attempted = {tuner, {*module->plan, .executable = load_module(solver, module)}};
   const char *summary = plan_summary(tuner->arena, module->plan);
-  if (!attempted.trial.executable || !attempt(&solver->error, measure_attempted, &attempted)) {
+  if (!attempted.trial.executable || !ranks_attempt(&solver->ranks, measure_attempted, &attempted)) {
     note(solver, STPIPE_WARNING,
          format(tuner->arena, "the candidate '%s' is left out: %s", summary,
                 module->failure ? module->failure : solver->error.message));
@@ -71,7 +73,7 @@ static bool is_new(struct tuner *tuner, const struct plan *plan) {
 
 /* Tries plans in order until a share of the budget is gone. The first of all is timed whatever the budget. */
 static void try_plans(struct tuner *tuner, const plan_list *plans, double share) {
-  int batch = available_cores();
+  int batch = (int)ranks_largest(&tuner->solver->ranks, available_cores());
   struct module **modules = NEW(tuner->arena, struct module *, batch);
   for (int next = 0; next < plans->count && (!tuner->trials.count || elapsed(tuner) < share * tuner->budget);) {
     int count = 0;
@@ -180,7 +182,7 @@ void tune(stpipe_solver *solver, struct text *report, bool json) {
   const struct options *options = &solver->options;
   struct tuner tuner = {solver, arena, .start = wall_seconds(),
                         .budget = options->budget > 0 ? options->budget : DEFAULT_BUDGET, .tried.arena = arena};
-  start_device(solver, false);
+  choose_device(solver);
   tuner.meter = options->least_energy ? meter_open(arena, &solver->device) : NULL;
   if (options->least_energy && !tuner.meter)
     fail(&solver->error, FAULT_MACHINE, "--objective energy: %s has no energy counter that can be read",
@@ -189,8 +191,10 @@ void tune(stpipe_solver *solver, struct text *report, bool json) {
   tuner.duration = tuner.meter ? 1.5 : solver->device.machine.gpu ? 0.03 : 0.15;
   tuner.request = step_request(solver);
   tuner.request.variants = VARIANTS;
-  set_initial_state(solver);
   plan_list plans = plan_search(arena, &tuner.request);
+  allow_for(solver, plans.at, plans.count);
+  start_device(solver, false);
+  set_initial_state(solver);
   qsort(plans.at, plans.count, sizeof(struct plan), compare_promise);
   try_plans(&tuner, &plans, 0.5);
   if (!tuner.trials.count) fail(&solver->error, FAULT_MACHINE, "no candidate could be run");

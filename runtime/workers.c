@@ -43,10 +43,15 @@ static enum starpu_worker_archtype worker_type(enum worker kind) {
 static void choose_workers(struct starpu_conf *conf, const struct device *device) {
   enum worker kind = device->backend->worker;
   conf->ncpus = kind == WORKER_CPU ? device->threads : 0;
-  conf->ncuda = kind == WORKER_CUDA;
-  conf->nopencl = kind == WORKER_OPENCL;
+  conf->ncuda = kind == WORKER_CUDA ? device->count : 0;
+  conf->nopencl = kind == WORKER_OPENCL ? device->count : 0;
+  conf->use_explicit_workers_cuda_gpuid = conf->use_explicit_workers_opencl_gpuid = true;
+  for (int i = 0; i < device->count; i++)
+    conf->workers_cuda_gpuid[i] = conf->workers_opencl_gpuid[i] = device->numbers[i];
 #ifdef STARPU_USE_HIP
-  conf->nhip = kind == WORKER_HIP;
+  conf->nhip = kind == WORKER_HIP ? device->count : 0;
+  conf->use_explicit_workers_hip_gpuid = true;
+  memcpy(conf->workers_hip_gpuid, conf->workers_cuda_gpuid, sizeof conf->workers_hip_gpuid);
 #endif
   if (kind == WORKER_OPENCL && opencl_is_on_cpus()) setenv("STARPU_OPENCL_ON_CPUS", "1", 1);
 }
@@ -80,26 +85,39 @@ static int initialise(const struct device *device, const char *folder) {
   return status;
 }
 
-struct workers workers_start(struct arena *arena, const struct device *device, const struct cache *cache) {
-  struct workers workers = {arena, device->backend->worker, STARPU_MAIN_RAM, 1,
-                            .ids = NEW(arena, int, device->threads)};
-  if (workers.kind == WORKER_NONE) return workers;
+static void find_workers(struct workers *workers, const struct device *device, int slot) {
+  enum starpu_worker_archtype type = worker_type(workers->kind);
+  bool cores = workers->kind == WORKER_CPU;
+  workers->count = cores ? LESSER(starpu_worker_get_count_by_type(type), device->threads) : 1;
+  for (int i = 0; i < workers->count; i++)
+    workers->ids[i] =
+        cores ? starpu_worker_get_by_type(type, i) : starpu_worker_get_by_devid(type, device->numbers[slot]);
+  if (workers->count < 1 || workers->ids[0] < 0)
+    fail(workers->arena->error, FAULT_MACHINE, "StarPU has no %s worker for device %d", device->backend->name,
+         device->numbers[slot]);
+  workers->processor = find_processor(workers->kind, workers->ids[0], slot);
+  workers->memory_node = starpu_worker_get_memory_node(workers->ids[0]);
+}
+
+struct workers *workers_start(struct arena *arena, const struct device *device, const struct cache *cache,
+                              struct ranks *ranks) {
+  struct workers *workers = NEW(arena, struct workers, device->count);
+  for (int slot = 0; slot < device->count; slot++)
+    workers[slot] =
+        (struct workers){arena, device->backend->worker, STARPU_MAIN_RAM, 1, .ids = NEW(arena, int, device->threads)};
+  if (workers->kind == WORKER_NONE) return workers;
   int *hook = NEW(arena, int, 1);
   int status = initialise(device, format(arena, "%s/starpu-%s", cache->folder, device->backend->name));
   if (status) fail(arena->error, FAULT_MACHINE, "StarPU did not start: %s", strerror(-status));
   *hook = starpu_idle_hook_register(yield_when_idle, NULL);
   arena_defer(arena, stop, hook);
-  enum starpu_worker_archtype type = worker_type(workers.kind);
-  workers.count = LESSER(starpu_worker_get_count_by_type(type), device->threads);
-  if (workers.count < 1) fail(arena->error, FAULT_MACHINE, "StarPU has no %s worker", device->backend->name);
-  for (int i = 0; i < workers.count; i++) workers.ids[i] = starpu_worker_get_by_type(type, i);
-  workers.processor = find_processor(workers.kind, workers.ids[0], 0);
-  workers.memory_node = starpu_worker_get_memory_node(workers.ids[0]);
+  for (int slot = 0; slot < device->count; slot++) find_workers(&workers[slot], device, slot);
+  ranks_start_transfers(ranks, arena);
   return workers;
 }
 
 void workers_pause(const struct workers *workers, bool paused) {
-  if (workers->kind != WORKER_NONE) (paused ? starpu_pause : starpu_resume)();
+  if (workers && workers->kind != WORKER_NONE) (paused ? starpu_pause : starpu_resume)();
 }
 
 static double host_memory(struct arena *arena) {

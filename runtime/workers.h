@@ -3,6 +3,7 @@
 #define RUNTIME_WORKERS_H
 
 #include "runtime/backend.h"
+#include "runtime/ranks.h"
 
 struct workers {
   struct arena *arena;
@@ -12,8 +13,10 @@ struct workers {
   struct processor processor;
 };
 
-/* StarPU stops with the arena. The interpreter has no workers, and uses plain memory. */
-struct workers workers_start(struct arena *arena, const struct device *device, const struct cache *cache);
+/* Returns the workers of each GPU in use, or of the CPU. StarPU stops with the arena. The interpreter has no workers,
+ * and uses plain memory. */
+struct workers *workers_start(struct arena *arena, const struct device *device, const struct cache *cache,
+                              struct ranks *ranks);
 
 /* Idle workers spin, and would slow a compiler down. */
 void workers_pause(const struct workers *workers, bool paused);

@@ -33,8 +33,9 @@ void open_writers(stpipe_solver *solver) {
     double first = !output->only_at_times ? pipeline->timing.start
                    : output->times.count  ? output->times.at[0]
                                           : INFINITY;
-    solver->writers[i] = (struct writer){output, output->file ? create_series(solver, output) : NULL, first, INT64_MAX,
-                                         NEW(&solver->arena, struct array_source, output->variables.count)};
+    solver->writers[i] =
+        (struct writer){output, output->file && !solver->ranks.rank ? create_series(solver, output) : NULL, first,
+                        INT64_MAX, NEW(&solver->arena, struct array_source, output->variables.count)};
   }
 }
 
@@ -54,12 +55,22 @@ static void schedule_next(const stpipe_solver *solver, struct writer *writer) {
   writer->next_time = start + frame * output->every;
 }
 
+struct frame {
+  const struct writer *writer;
+  double time;
+};
+
+static void append_frame(void *context) {
+  const struct frame *frame = context;
+  series_append(frame->writer->series, frame->time, frame->writer->sources);
+}
+
 static void write_frame(stpipe_solver *solver, const struct writer *writer) {
   const struct output *output = writer->output;
-  struct array_source *sources = writer->sources;
   if (output->tasks) run_helper(solver, output->tasks);
-  for (int i = 0; i < output->variables.count; i++) sources[i] = store_source(&solver->store, &output->variables.at[i]);
-  series_append(writer->series, solver->progress.now.t, sources);
+  for (int i = 0; i < output->variables.count; i++)
+    writer->sources[i] = store_source(&solver->store, &output->variables.at[i]);
+  store_gather(&solver->store, append_frame, &(struct frame){writer, solver->progress.now.t});
   for (int i = 0; output->tasks && i < output->tasks->results.count; i++)
     store_assign(&solver->store, output->tasks->results.at[i].slot, NULL);
 }
@@ -70,21 +81,43 @@ void write_outputs(stpipe_solver *solver) {
     struct writer *writer = &solver->writers[i];
     bool due = has_reached(solver, writer->next_time) || progress->now.steps >= writer->next_step ||
                (progress->finished && !writer->output->only_at_times);
-    if (due && writer->series) write_frame(solver, writer);
+    if (due && writer->output->file) write_frame(solver, writer);
     if (due) schedule_next(solver, writer);
   }
 }
 
 void make_save_folder(stpipe_solver *solver, const char *folder) {
-  if (!make_folders(&solver->arena, folder, 0777))
+  if (!solver->ranks.rank && !make_folders(&solver->arena, folder, 0777))
     fail(&solver->error, FAULT_MACHINE, "cannot save in %s: %s", folder, strerror(errno));
 }
 
-void save_state(stpipe_solver *solver, const char *folder) {
-  make_save_folder(solver, folder);
+struct saving {
+  stpipe_solver *solver;
+  const char *folder;
+};
+
+static void save_fields(void *context) {
+  const struct saving *saving = context;
+  stpipe_solver *solver = saving->solver;
+  make_save_folder(solver, saving->folder);
   for (int i = 0; i < solver->pipeline->fields.count; i++) {
     const struct variable *field = &solver->pipeline->fields.at[i];
     struct array_source source = store_source(&solver->store, field);
-    write_npy(&solver->arena, format(&solver->arena, "%s/%s.npy", folder, field->name), &source);
+    write_npy(&solver->arena, format(&solver->arena, "%s/%s.npy", saving->folder, field->name), &source);
   }
+}
+
+void save_state(stpipe_solver *solver, const char *folder) {
+  store_gather(&solver->store, save_fields, &(struct saving){solver, folder});
+}
+
+void write_trace(stpipe_solver *solver) {
+  if (!solver->store.trace) return;
+  struct text text = text_new(&solver->arena);
+  int rank = solver->ranks.rank;
+  store_wait(&solver->store);
+  trace_print(solver->store.trace, &text, rank);
+  write_file(&solver->arena,
+             rank ? format(&solver->arena, "%s.%d", solver->options.trace, rank) : solver->options.trace, text.chars,
+             text.length);
 }

@@ -50,7 +50,7 @@ static void list_pass(struct arena *arena, struct group *group, int p) {
         .node = pass->products.at[i].node, .pass = p, .array = -1, .tally = -1, .box = pass->products.at[i].box};
     if (op_is_reduction(node_at(group->graph, value.node)->op)) value.tally = group->tallies++;
     else if (group->stages->last_reader[value.node] >= group->first + group->count) value.array = group->arrays++;
-    if (value.tally >= 0 || value.array >= 0) group->box = box_hull(group->box, value.box);
+    if (value.tally >= 0 || value.array >= 0) group->whole = box_hull(group->whole, value.box);
     APPEND(arena, group->values, value);
   }
   for (int i = 0; i < pass->uniforms.count; i++) int_list_add(arena, &group->uniforms, pass->uniforms.at[i]);
@@ -79,13 +79,14 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
                         .passes = stages->passes.at + first,
                         .first = first,
                         .count = count,
-                        .box = EMPTY_BOX};
+                        .whole = EMPTY_BOX};
   group.interior = group.passes[0].interior;
   group.first_product = NEW(arena, int, count);
   group.need = NEW(arena, struct box, count);
   list_inputs(arena, &group);
   for (int p = 0; p < count; p++) list_pass(arena, &group, p);
   find_needs(&group);
+  group.box = largest_part(&group.graph->domain, group.whole);
   return group;
 }
 

@@ -3,6 +3,7 @@
 #define SCHEDULER_GROUP_H
 
 #include "scheduler/machine.h"
+#include "scheduler/partition.h"
 #include "scheduler/stages.h"
 
 /* A tiling's free parameters. Each strategy uses some of them. */
@@ -62,7 +63,8 @@ struct group {
   struct box *need;                /* by pass */
   int inputs, arrays, tallies;
   int_list uniforms;
-  struct box box;      /* of all that it stores or reduces */
+  struct box whole;    /* of all that it stores or reduces */
+  struct box box;      /* as large as that, or as the largest part of it if the domain is cut */
   struct box reach;    /* of all that it needs */
   struct box interior; /* of all its passes */
   double cost;
@@ -119,7 +121,8 @@ int cpu_cut_axis(const struct domain *domain);
 
 static inline struct estimate refusal(const char *why) { return (struct estimate){.refusal = why}; }
 
-/* model.c */
+/* model.c. The strategy's estimate, with the halos that the group must receive. */
+struct estimate group_estimate(struct arena *arena, const struct group *group);
 bool fits_in_cache(const struct group *group);
 /* The time to move the group's `bytes`, from the last cache if its arrays fit there. */
 double memory_seconds(const struct group *group, double bytes);

@@ -28,7 +28,10 @@ struct machine {
   bool shuffles;     /* a warp's lanes trade values directly, rather than through shared memory and barriers */
   bool async_copies; /* from main to shared memory */
   bool one_path;     /* its compiler goes wrong where branches and barriers mix */
-  int number;        /* among its back end's devices */
+  /* Between the parts of a domain that is cut: the time for any message, and bytes a second. */
+  double link_seconds, link_bandwidth;
+  int parts;  /* that take turns on one device; 0 stands for 1 */
+  int number; /* among its back end's devices */
 };
 
 /* The description of a GPU architecture, such as "sm_90", or NULL. */

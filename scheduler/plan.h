@@ -64,6 +64,8 @@ group_list best_groups(struct arena *arena, const struct request *request, const
 
 /* report.c */
 static inline int plan_steps(const struct plan *plan) { return plan->stages->program->steps; }
+/* The deepest halo that any of its groups needs. */
+struct box plan_halo(const struct plan *plan);
 int64_t plan_cells(const struct plan *plan);
 /* Multiply-adds for one cell and one step. */
 double plan_flops(const struct plan *plan);

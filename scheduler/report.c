@@ -20,6 +20,12 @@ const struct shape_member shape_members[] = {{"threads", offsetof(struct shape, 
                                              {"height", offsetof(struct shape, height), 1},
                                              {NULL, 0, 0}};
 
+struct box plan_halo(const struct plan *plan) {
+  struct box reach = EMPTY_BOX;
+  for (int g = 0; g < plan->groups.count; g++) reach = box_hull(reach, plan->groups.at[g].reach);
+  return halo_depth(&plan->stages->program->graph->domain, reach);
+}
+
 int64_t plan_cells(const struct plan *plan) { return plan->stages->program->graph->domain.points; }
 
 static double per_cell_step(const struct plan *plan, double total) {

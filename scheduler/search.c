@@ -46,16 +46,25 @@ static const char *estimate_group(struct arena *scratch, const struct request *r
     return "only a tile that is shared has a team, a cluster, a stride or a height";
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
-  group->estimate = group->strategy->estimate(scratch, group);
+  group->estimate = group_estimate(scratch, group);
   return group->estimate.refusal;
+}
+
+static bool outreaches_part(const struct group *group) {
+  struct box depth = halo_depth(&group->graph->domain, group->reach);
+  for (int axis = 0; axis < AXES; axis++)
+    if (GREATER(-depth.lo[axis], depth.hi[axis]) > box_size(&group->box, axis)) return true;
+  return false;
 }
 
 group_list best_groups(struct arena *arena, const struct request *request, const struct stages *stages, int first,
                        int passes, const char **why) {
   group_list best = {0};
   if ((*why = group_obstacle(stages, first, passes))) return best;
-  *why = "no such strategy applies";
   struct group group = group_new(arena, request->machine, stages, first, passes);
+  *why = "the halo would be thicker than a part of the domain";
+  if (passes > 1 && !request->fuse_stages && !request->fuse_steps && outreaches_part(&group)) return best;
+  *why = "no such strategy applies";
   struct arena *scratch = arena_child(arena);
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++) {
     if (!is_allowed(request, *strategy, passes)) continue;

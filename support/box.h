@@ -49,6 +49,16 @@ static inline struct box box_clip(struct box box, int axis, int64_t lo, int64_t 
   return box;
 }
 
+static inline struct box box_overlap(struct box a, struct box b) {
+  for (int axis = 0; axis < AXES; axis++) a = box_clip(a, axis, b.lo[axis], b.hi[axis]);
+  return a;
+}
+
+static inline bool box_holds(struct box outer, struct box inner) {
+  struct box overlap = box_overlap(outer, inner);
+  return box_volume(&overlap) == box_volume(&inner);
+}
+
 /* Every sum of a point of `a` and a point of `b`. */
 static inline struct box box_sum(struct box a, struct box b) {
   for (int axis = 0; axis < AXES; axis++) {

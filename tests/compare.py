@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs random pipelines under several plans, and compares each with the reference interpreter byte for byte.
 
-usage: compare.py STPIPE BACKEND FIRST_SEED END_SEED [--multi] [--jobs N] [--scale N] [--under 'compute-sanitizer ...']
+usage: compare.py STPIPE BACKEND FIRST_SEED END_SEED [OPTION...]
 """
 
 import argparse
@@ -22,6 +22,13 @@ from pathlib import Path
 from random_pipeline import random_pipeline
 
 
+def launcher(ranks):
+    """Plain mpirun where the cores allow."""
+    crowded = ["--oversubscribe", "--bind-to", "none"] if ranks > len(os.sched_getaffinity(0)) else []
+    as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+    return ["mpirun", *as_root, *crowded, "-n", str(ranks)] if ranks > 1 else []
+
+
 @functools.cache
 def where_to_plan(stpipe, backend):
     """Planning for a known GPU by its name is much quicker than opening it."""
@@ -31,12 +38,13 @@ def where_to_plan(stpipe, backend):
 
 
 class Comparison:
-    def __init__(self, stpipe, backend, seed, folder, scale=1, under=()):
-        self.stpipe, self.backend, self.folder, self.under = str(stpipe), backend, Path(folder), list(under)
+    def __init__(self, stpipe, backend, seed, folder, scale=1, under=(), ranks=1, options=()):
+        self.stpipe, self.backend, self.folder = str(stpipe), backend, Path(folder)
+        self.under, self.options, self.ranks = [*launcher(ranks), *under], list(options), ranks
         self.random = random.Random(seed)
         self.pipeline = self.folder / "random.cfg"
         self.pipeline.write_text(random_pipeline(seed, scale))
-        self.runs, self.plans = 0, []
+        self.runs, self.plans, self.cutting = 0, [], ()
 
     def command(self, name, *options, under=()):
         words = [*under, self.stpipe, name, str(self.pipeline), "--json", *map(str, options)]
@@ -56,7 +64,16 @@ class Comparison:
     def refusal(self, plan):
         path = self.folder / "plan.json"
         path.write_text(json.dumps(plan))
-        run = self.command("plan", "--plan", path, *where_to_plan(self.stpipe, self.backend))
+        run = self.command(
+            "plan",
+            "--plan",
+            path,
+            *where_to_plan(self.stpipe, self.backend),
+            "--ranks",
+            self.ranks,
+            *self.options,
+            *self.cutting,
+        )
         assert run.returncode in (0, 2), run.stderr
         return run.stderr if run.returncode else None
 
@@ -122,8 +139,9 @@ class Comparison:
             )
         return group | {"resident": int(strategy != "sweep" and pick([0, 1]))}
 
-    def random_plan(self, teams=False):
+    def random_plan(self, teams=False, cutting=()):
         """Writes a legal plan that the cost model had no say in, and returns the options that use it."""
+        self.cutting = cutting
         points = re.search(r"points = \(([^)]*)\)", self.pipeline.read_text())
         dimensions = len(points.group(1).split(",")) if points else 0
         pick = self.random.choice
@@ -135,7 +153,11 @@ class Comparison:
                 self.add_group(plan, left, dimensions, self.random_team if teams and dimensions else self.random_group)
             if not refusal:
                 self.plans.append(plan)
-                return ["--plan", (self.folder / "plan.json").rename(self.folder / f"plan{len(self.plans)}.json")]
+                return [
+                    "--plan",
+                    (self.folder / "plan.json").rename(self.folder / f"plan{len(self.plans)}.json"),
+                    *cutting,
+                ]
         raise AssertionError("no legal plan was found")
 
     def add_group(self, plan, left, dimensions, make):
@@ -156,7 +178,11 @@ class Comparison:
         return [*variants, ["--fuse-stages", self.random.randint(2, 3), *self.cuts()]]
 
     def multi_variants(self):
-        return [["--schedule", "multi"], self.random_plan(teams=True), [*self.random_plan(teams=True), *self.cuts()]]
+        return [
+            ["--schedule", "multi"],
+            self.random_plan(teams=True),
+            self.random_plan(teams=True, cutting=self.cuts()),
+        ]
 
     def faults(self, multi=False):
         """Describes each run that differs from the reference."""
@@ -165,7 +191,7 @@ class Comparison:
             return [f"the reference failed: {expected}"]
         faults = []
         for options in self.multi_variants() if multi else self.variants():
-            found = self.outcome("--backend", self.backend, *options, under=self.under)
+            found = self.outcome("--backend", self.backend, *self.options, *options, under=self.under)
             if found.get("status") == 2 and "cannot run as asked" in found["message"] and "unfused" not in options:
                 continue
             if found != expected:
@@ -182,13 +208,22 @@ def main():
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--under", type=shlex.split, default=[])
     parser.add_argument("--multi", action="store_true", help="try plans whose tiles are shared")
+    parser.add_argument("--ranks", type=int, default=1)
+    parser.add_argument("--options", type=shlex.split, default=[], help="for every run but the reference's")
     arguments = parser.parse_args()
     strategies = []
 
     def check(seed):
         with tempfile.TemporaryDirectory() as folder:
             comparison = Comparison(
-                arguments.stpipe.resolve(), arguments.backend, seed, folder, arguments.scale, arguments.under
+                arguments.stpipe.resolve(),
+                arguments.backend,
+                seed,
+                folder,
+                arguments.scale,
+                arguments.under,
+                arguments.ranks,
+                arguments.options,
             )
             faults = comparison.faults(arguments.multi)
             strategies.extend(

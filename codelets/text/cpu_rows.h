@@ -3,8 +3,8 @@
 enum { ST_STEP = 16 }; /* loops cover whole multiples of this, and so have no remainder */
 
 /* Copies points lo to hi of a row. Beyond a wall there is nothing to copy. */
-ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi) {
-#if PERIODIC_X
+ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi, idx origin_x) {
+#if WRAPS_X
   for (idx x = lo; x <= hi;) {
     const idx from = st_wrap(x, CELLS_X), count = st_least(hi - x + 1, CELLS_X - from);
     memcpy(to + (x - lo), row + IN_X(from), count * sizeof(real));

@@ -1,0 +1,16 @@
+/* Where the points of a pipeline's arrays lie. */
+#ifndef RUNTIME_LAYOUT_H
+#define RUNTIME_LAYOUT_H
+
+#include "pipelines/pipeline.h"
+#include "scheduler/partition.h"
+
+/* A box that holds every value that any plan of the pipeline may store. */
+struct box pipeline_box(struct arena *arena, const struct pipeline *pipeline);
+
+/* What kernels are written for: the strides that all parts share, and a box of all that they hold together. */
+struct layout common_layout(const struct domain *domain, struct box whole, struct box halo);
+
+struct layout part_layout(const struct domain *domain, struct box whole, struct box halo, int part);
+
+#endif

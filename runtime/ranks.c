@@ -1,0 +1,181 @@
+#include "runtime/ranks.h"
+
+#include "config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool was_launched_with_others(void) {
+  static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
+                                      "SLURM_STEP_NUM_TASKS"};
+  for (int i = 0; i < COUNT_OF(sizes); i++)
+    if (getenv(sizes[i])) return strtol(getenv(sizes[i]), NULL, 10) > 1;
+  return false;
+}
+
+#ifdef HAVE_MPI
+#include <sched.h>
+#include <starpu_mpi.h>
+#include <unistd.h>
+
+struct communicators {
+  MPI_Comm all, local, transfers;
+  MPI_Datatype tally;
+  MPI_Op merge;
+};
+
+static void merge_tallies(void *from, void *into, int *count, MPI_Datatype *type) {
+  (void)type;
+  for (size_t at = 0; at < (size_t)*count * ST_TALLY_WORDS; at += ST_TALLY_WORDS)
+    tally_merge((st_word *)into + at, (st_word *)from + at);
+}
+
+static void finalise(void *unused) {
+  (void)unused;
+  MPI_Finalize();
+}
+
+void ranks_start(struct ranks *ranks, struct arena *arena) {
+  if (!was_launched_with_others()) return;
+  struct communicators *own = NEW(arena, struct communicators, 1);
+  int provided = 0;
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+  arena_defer(arena, finalise, NULL);
+  MPI_Comm_dup(MPI_COMM_WORLD, &own->all);
+  MPI_Comm_dup(own->all, &own->transfers);
+  MPI_Comm_split_type(own->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &own->local);
+  MPI_Comm_rank(own->all, &ranks->rank);
+  MPI_Comm_size(own->all, &ranks->count);
+  MPI_Comm_rank(own->local, &ranks->local_rank);
+  MPI_Comm_size(own->local, &ranks->local_count);
+  MPI_Type_contiguous(ST_TALLY_WORDS, MPI_UNSIGNED_LONG, &own->tally);
+  MPI_Type_commit(&own->tally);
+  MPI_Op_create(merge_tallies, true, &own->merge);
+  ranks->communicators = own;
+  if (provided < MPI_THREAD_MULTIPLE) fail(ranks->error, FAULT_MACHINE, "this MPI does not offer MPI_THREAD_MULTIPLE");
+}
+
+static void stop_transfers(void *unused) {
+  (void)unused;
+  starpu_mpi_shutdown();
+}
+
+void ranks_start_transfers(struct ranks *ranks, struct arena *arena) {
+  if (ranks->count == 1) return;
+  ranks_call_roll(ranks);
+  setenv("STARPU_MPI_NOBIND", "1", 0);
+  if (starpu_mpi_init_comm(NULL, NULL, false, ranks->communicators->transfers))
+    fail(ranks->error, FAULT_MACHINE, "StarPU-MPI did not start");
+  arena_defer(arena, stop_transfers, NULL);
+}
+
+/* MPI's own wait spins, and would slow a rank that is compiling or writing. */
+static void wait_politely(MPI_Request *request) {
+  enum { EAGER_TRIES = 2000, NAP_MICROSECONDS = 100 };
+  for (int done = 0, tries = 0; !MPI_Test(request, &done, MPI_STATUS_IGNORE) && !done; tries += tries < EAGER_TRIES) {
+    if (tries < EAGER_TRIES) sched_yield();
+    else usleep(NAP_MICROSECONDS);
+  }
+}
+
+/* Returns whether any rank has failed, and then gives all the first such rank's error. */
+static bool answer_roll(struct ranks *ranks, bool failed) {
+  struct error *error = ranks->error;
+  int first = failed ? ranks->rank : ranks->count;
+  MPI_Request request;
+  MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, ranks->communicators->all, &request);
+  wait_politely(&request); /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it waits by testing */
+  if (first == ranks->count) return false;
+  MPI_Bcast(&error->fault, sizeof error->fault, MPI_BYTE, first, ranks->communicators->all);
+  MPI_Bcast(error->message, sizeof error->message, MPI_BYTE, first, ranks->communicators->all);
+  size_t length = strlen(error->message);
+  if (first) snprintf(error->message + length, sizeof error->message - length, " (on rank %d)", first);
+  return true;
+}
+
+void ranks_call_roll(struct ranks *ranks) {
+  if (ranks->count == 1 || !answer_roll(ranks, false)) return;
+  ranks->failed_together = true;
+  longjmp(*ranks->error->catcher, 1);
+}
+
+bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {
+  bool done = attempt(ranks->error, work, context), known = ranks->failed_together;
+  if (ranks->count == 1) return done;
+  if (!done && !known && ranks->committed) MPI_Abort(ranks->communicators->all, (int)ranks->error->fault);
+  ranks->failed_together = false;
+  return !known && !answer_roll(ranks, !done);
+}
+
+void ranks_share(struct ranks *ranks, void *data, size_t size) {
+  ranks_call_roll(ranks);
+  if (ranks->count > 1) MPI_Bcast(data, (int)size, MPI_BYTE, 0, ranks->communicators->all);
+}
+
+double ranks_largest(struct ranks *ranks, double number) {
+  ranks_call_roll(ranks);
+  if (ranks->count > 1) MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_DOUBLE, MPI_MAX, ranks->communicators->all);
+  return number;
+}
+
+void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count) {
+  const struct communicators *own = ranks->communicators;
+  ranks_call_roll(ranks);
+  if (ranks->count > 1) MPI_Allreduce(MPI_IN_PLACE, tallies, count, own->tally, own->merge, own->all);
+}
+
+void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_t size) {
+  ranks_call_roll(ranks);
+  if (ranks->count == 1) memcpy(all, own, size);
+  else MPI_Allgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, ranks->communicators->local);
+}
+
+/* Synchronous, so that pieces cannot pile up at the rank that writes. */
+void ranks_send(struct ranks *ranks, int to, const void *data, size_t size) {
+  MPI_Ssend(data, (int)size, MPI_BYTE, to, 0, ranks->communicators->all);
+}
+
+void ranks_receive(struct ranks *ranks, int from, void *data, size_t size) {
+  MPI_Recv(data, (int)size, MPI_BYTE, from, 0, ranks->communicators->all, MPI_STATUS_IGNORE);
+}
+
+void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *handle, void (*done)(void *),
+                void *context) {
+  if ((sends ? starpu_mpi_isend_detached : starpu_mpi_irecv_detached)(handle, other, tag,
+                                                                      ranks->communicators->transfers, done, context))
+    fail(ranks->error, FAULT_MACHINE, "StarPU-MPI did not accept a message");
+}
+
+#else
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+void ranks_start(struct ranks *ranks, struct arena *arena) {
+  if (was_launched_with_others())
+    fail(ranks->error, FAULT_MACHINE,
+         "this stpipe was built without MPI, so its ranks would each run the whole pipeline");
+}
+
+bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {
+  return attempt(ranks->error, work, context);
+}
+double ranks_largest(struct ranks *ranks, double number) { return number; }
+void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_t size) { memcpy(all, own, size); }
+void ranks_start_transfers(struct ranks *ranks, struct arena *arena) {}
+void ranks_call_roll(struct ranks *ranks) {}
+void ranks_share(struct ranks *ranks, void *data, size_t size) {}
+void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count) {}
+void ranks_send(struct ranks *ranks, int to, const void *data, size_t size) {}
+void ranks_receive(struct ranks *ranks, int from, void *data, size_t size) {}
+void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *handle, void (*done)(void *),
+                void *context) {}
+
+#endif
+
+const char *ranks_share_string(struct ranks *ranks, struct arena *arena, const char *string) {
+  size_t size = string ? strlen(string) + 1 : 0;
+  ranks_share(ranks, &size, sizeof size);
+  if (!size) return NULL;
+  char *shared = ranks->rank || !string ? NEW(arena, char, size) : arena_copy(arena, string, size);
+  ranks_share(ranks, shared, size);
+  return shared;
+}
