@@ -1,5 +1,7 @@
 #include "runtime/backend.h"
 
+#include "runtime/ranks.h"
+
 #include <sched.h>
 #include <starpu_config.h>
 #include <string.h>
@@ -128,6 +130,11 @@ void describe_devices(struct text *text, bool json) {
     text_json_string(text, detail);
     if (!missing)
       text_print(text, ", \"target\": \"%s\", \"count\": %d", device.machine.target, GREATER(device.present, 1));
-    text_print(text, i + 1 < COUNT_OF(backends) ? "}" : "}}\n");
+    text_print(text, "}");
   }
+  const char *mpi = ranks_unavailable();
+  if (json) text_print(text, ",\n \"mpi\": {\"available\": %s}}\n", mpi ? "false" : "true");
+  else
+    text_print(text, "%-10s %s%s\n", "mpi", mpi ? "not available: " : "",
+               mpi ? mpi : "any back end but the reference runs on several ranks");
 }

@@ -30,6 +30,8 @@ static void merge_tallies(void *from, void *into, int *count, MPI_Datatype *type
     tally_merge((st_word *)into + at, (st_word *)from + at);
 }
 
+const char *ranks_unavailable(void) { return NULL; }
+
 static void finalise(void *unused) {
   (void)unused;
   MPI_Finalize();
@@ -39,6 +41,8 @@ void ranks_start(struct ranks *ranks, struct arena *arena) {
   if (!was_launched_with_others()) return;
   struct communicators *own = NEW(arena, struct communicators, 1);
   int provided = 0;
+  /* StarPU's MPI thread polls, and would otherwise keep a worker off their shared core until the next clock tick. */
+  setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
   MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
   arena_defer(arena, finalise, NULL);
   MPI_Comm_dup(MPI_COMM_WORLD, &own->all);
@@ -149,10 +153,11 @@ void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *h
 #else
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+const char *ranks_unavailable(void) { return "this stpipe was built without MPI"; }
+
 void ranks_start(struct ranks *ranks, struct arena *arena) {
   if (was_launched_with_others())
-    fail(ranks->error, FAULT_MACHINE,
-         "this stpipe was built without MPI, so its ranks would each run the whole pipeline");
+    fail(ranks->error, FAULT_MACHINE, "%s, so its ranks would each run the whole pipeline", ranks_unavailable());
 }
 
 bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {

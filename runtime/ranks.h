@@ -19,6 +19,9 @@ struct ranks {
   struct communicators *communicators;
 };
 
+/* Why this build runs on one rank only, or NULL. */
+const char *ranks_unavailable(void);
+
 /* Starts MPI if a launcher started this process with others. It ends with the arena. */
 void ranks_start(struct ranks *ranks, struct arena *arena);
 /* Starts StarPU-MPI, after StarPU. It ends with the arena. */
