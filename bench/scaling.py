@@ -20,7 +20,7 @@ LARGE = "--set=grid.points=[1024,512,512]"
 
 def ask(stpipe: str, command: str, *options: str, ranks: int = 1) -> Any:
     launcher = ["mpirun", *(["--allow-run-as-root"] * (os.geteuid() == 0)), "-n", str(ranks)] if ranks > 1 else []
-    launcher += ["--use-hwthread-cpus"] if launcher else []
+
     return json.loads(subprocess.check_output([*launcher, stpipe, command, str(HEAT), "--json", *options]))
 
 

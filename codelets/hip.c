@@ -161,10 +161,10 @@ static hipPitchedPtr pitched(const struct copy_side *side) {
 }
 
 static const char *queue_copy(const struct copy *copy, void *stream) {
-  hipMemcpy3DParms box = {.srcPtr = pitched(&copy->from),
-                          .dstPtr = pitched(&copy->to),
-                          .extent = {copy->row_bytes, copy->rows, copy->planes},
-                          .kind = hipMemcpyDefault};
+  struct hipMemcpy3DParms box = {.srcPtr = pitched(&copy->from),
+                                 .dstPtr = pitched(&copy->to),
+                                 .extent = {copy->row_bytes, copy->rows, copy->planes},
+                                 .kind = hipMemcpyDefault};
   hipError_t result = copy->planes > 1 ? hipMemcpy3DAsync(&box, stream)
                       : copy->rows > 1
                           ? hipMemcpy2DAsync(box.dstPtr.ptr, box.dstPtr.pitch, box.srcPtr.ptr, box.srcPtr.pitch,

@@ -24,7 +24,7 @@ static int vector_bytes(void) {
 
 static int64_t cache_size(int name, int64_t otherwise) { return sysconf(name) > 0 ? sysconf(name) : otherwise; }
 
-static struct machine probe_cpu(struct arena *arena, int threads) {
+struct machine probe_cpu(struct arena *arena, int threads) {
   /* The last cache is shared with whatever runs on the other cores, so count only on a fair part. */
   int64_t last_cache = LESSER(cache_size(_SC_LEVEL3_CACHE_SIZE, 8 << 20), (int64_t)(threads + 2) * (4 << 20));
   return describe_cpu(processor_name(arena), threads, vector_bytes(), cache_size(_SC_LEVEL2_CACHE_SIZE, 512 << 10),

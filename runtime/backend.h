@@ -23,6 +23,7 @@ struct device {
 enum { MOST_THREADS = 4096 };
 
 int available_cores(void);
+struct machine probe_cpu(struct arena *arena, int threads);
 
 /* "auto" gives NULL. */
 const struct backend *find_backend(struct arena *arena, const char *name);

@@ -225,7 +225,7 @@ void engine_move(struct engine *engine, const struct packet *packets, int count,
   for (int block = 0; block < engine->blocks.count && count; block++) {
     for (int i = block; i < count; i += engine->blocks.count) {
       APPEND(engine->arena, engine->vectors,
-             (struct starpu_data_descr){packets[i].handle, packs ? STARPU_W : STARPU_R});
+             (struct starpu_data_descr){packets[i].handle, packs || !packets[i].count ? STARPU_W : STARPU_R});
       for (int c = 0; c < packets[i].count; c++)
         add_copy(engine, packs ? RECORD_PACK : RECORD_UNPACK, &packets[i].copies[c]);
     }

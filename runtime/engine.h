@@ -32,7 +32,7 @@ struct launch {
 };
 void engine_launch(struct engine *engine, const struct launch *launch, struct box box);
 
-/* Copies between arrays and one StarPU vector. Without copies, the vector is only held until the work so far is done.
+/* Copies between arrays and one StarPU vector. Without copies, the vector is only claimed, which orders its transfers.
  */
 struct packet {
   void *handle;

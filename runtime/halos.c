@@ -35,6 +35,15 @@ static bool is_remote(const struct store *store, const struct message *message) 
   return store_rank_of(store, message->other) != store->ranks->rank;
 }
 
+/* StarPU's MPI thread polls while it has a message, and may share a core with the worker. So a receive starts only once
+ * the part is packed, and unless the two are meant to overlap, work goes on only once the sends have left. */
+static void hold_remote(struct store *store, const message_list *messages) {
+  for (int i = 0; i < messages->count; i++)
+    if (is_remote(store, &messages->at[i]))
+      APPEND(store->arena, store->halos->packets,
+             (struct packet){.handle = messages->at[i].handles[store->halos->under_way->turn]});
+}
+
 static void post(struct store *store, const message_list *messages, int own, bool sends,
                  const struct trace_event *packing) {
   const struct route *route = store->halos->under_way;
@@ -55,10 +64,7 @@ static void send_from_part(struct store *store, int p) {
   const struct part *part = &store->parts.at[p];
   halos->packets.count = 0;
   add_packets(store, &route->outgoing[p], p, true);
-  /* StarPU's MPI thread spins while it awaits a message, and may share a core with the worker. So it starts late. */
-  for (int i = 0; i < route->incoming[p].count; i++)
-    if (is_remote(store, &route->incoming[p].at[i]))
-      APPEND(store->arena, halos->packets, (struct packet){.handle = route->incoming[p].at[i].handles[route->turn]});
+  hold_remote(store, &route->incoming[p]);
   engine_move(part->engine, halos->packets.at, halos->packets.count, true);
   const struct trace_event *packing = engine_flush(part->engine, store->rims ? "rim" : "work");
   post(store, &route->outgoing[p], part->number, true, packing);
@@ -91,6 +97,7 @@ void halos_receive(struct store *store) {
     engine_flush(store->parts.at[p].engine, "interior");
     halos->packets.count = 0;
     add_packets(store, &halos->under_way->incoming[p], p, false);
+    if (!store->rims) hold_remote(store, &halos->under_way->outgoing[p]);
     engine_move(store->parts.at[p].engine, halos->packets.at, halos->packets.count, false);
   }
   halos->under_way->turn = !halos->under_way->turn;

@@ -59,8 +59,11 @@ static void take_gpus(stpipe_solver *solver) {
 static void describe_links(stpipe_solver *solver, int ranks) {
   struct machine *machine = &solver->device.machine;
   bool apart = ranks > 1 || solver->device.count > 1, networked = solver->ranks.local_count < ranks;
-  machine->link_seconds = !machine->gpu ? 6e-5 : ranks > 1 ? 1.5e-4 : apart ? 6e-5 : 2e-5;
-  machine->link_bandwidth = !apart ? machine->bandwidth : ranks == 1 ? 5e10 : machine->gpu ? 1e10 : 5e9;
+  machine->link_seconds = !machine->gpu ? 6e-5 : machine->launch_seconds * (ranks > 1 ? 40 : apart ? 16 : 6);
+  machine->link_bandwidth = !apart || machine->one_path ? machine->bandwidth
+                            : ranks == 1                ? 5e10
+                            : machine->gpu              ? 2.5e10
+                                                        : 5e9;
   solver->store.rims = getenv("STPIPE_RIMS") ? strcmp(getenv("STPIPE_RIMS"), "0") != 0
                        : machine->gpu        ? apart
                                              : networked;
@@ -90,6 +93,11 @@ static void count_cpu_blocks(stpipe_solver *solver) {
                                                        : (int)GREATER(LESSER(solver->device.threads, busy), 1));
   if (solver->blocks < solver->device.threads)
     solver->device = find_device(&solver->arena, solver->device.backend, solver->blocks);
+  /* The ranks of a machine share its memory and its last cache. */
+  int sharers = solver->ranks.local_count;
+  struct machine all = probe_cpu(&solver->arena, solver->device.threads * sharers), *own = &solver->device.machine;
+  own->bandwidth = all.bandwidth / sharers;
+  own->cache_bytes = all.cache_bytes / sharers;
 }
 
 void place_run(stpipe_solver *solver) {
@@ -120,7 +128,8 @@ void place_run(stpipe_solver *solver) {
 /* Threads take their cores from the thread that starts them. */
 static void start_workers(stpipe_solver *solver) {
   cpu_set_t *before = NEW(&solver->arena, cpu_set_t, 1);
-  bool narrows = solver->own_cores && !solver->options.threads && !sched_getaffinity(0, sizeof *before, before);
+  bool narrows =
+      solver->own_cores && solver->device.threads <= solver->cores && !sched_getaffinity(0, sizeof *before, before);
   if (narrows) sched_setaffinity(0, sizeof *before, solver->own_cores);
   solver->workers = workers_start(&solver->arena, &solver->device, &solver->cache, &solver->ranks);
   if (narrows) sched_setaffinity(0, sizeof *before, before);

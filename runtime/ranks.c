@@ -143,10 +143,11 @@ void ranks_receive(struct ranks *ranks, int from, void *data, size_t size) {
   MPI_Recv(data, (int)size, MPI_BYTE, from, 0, ranks->communicators->all, MPI_STATUS_IGNORE);
 }
 
+/* A send waits for its receive, or StarPU would allocate a buffer for each message that comes early. */
 void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *handle, void (*done)(void *),
                 void *context) {
-  if ((sends ? starpu_mpi_isend_detached : starpu_mpi_irecv_detached)(handle, other, tag,
-                                                                      ranks->communicators->transfers, done, context))
+  if ((sends ? starpu_mpi_issend_detached : starpu_mpi_irecv_detached)(handle, other, tag,
+                                                                       ranks->communicators->transfers, done, context))
     fail(ranks->error, FAULT_MACHINE, "StarPU-MPI did not accept a message");
 }
 

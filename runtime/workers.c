@@ -21,8 +21,21 @@ static unsigned yield_when_idle(void *unused) {
   return 1;
 }
 
-static void stop(void *hook) {
-  starpu_idle_hook_deregister(*(int *)hook);
+struct hook {
+  int number;
+  bool on_progress;
+};
+
+/* Workers spin, and may share their cores. Only CPU workers call the idle hooks; the others poll for progress. */
+static void add_hook(struct hook *hook, enum worker kind) {
+  hook->on_progress = kind != WORKER_CPU;
+  hook->number =
+      (hook->on_progress ? starpu_progression_hook_register : starpu_idle_hook_register)(yield_when_idle, NULL);
+}
+
+static void stop(void *context) {
+  const struct hook *hook = context;
+  (hook->on_progress ? starpu_progression_hook_deregister : starpu_idle_hook_deregister)(hook->number);
   starpu_shutdown();
 }
 
@@ -106,10 +119,10 @@ struct workers *workers_start(struct arena *arena, const struct device *device, 
     workers[slot] =
         (struct workers){arena, device->backend->worker, STARPU_MAIN_RAM, 1, .ids = NEW(arena, int, device->threads)};
   if (workers->kind == WORKER_NONE) return workers;
-  int *hook = NEW(arena, int, 1);
+  struct hook *hook = NEW(arena, struct hook, 1);
   int status = initialise(device, format(arena, "%s/starpu-%s", cache->folder, device->backend->name));
   if (status) fail(arena->error, FAULT_MACHINE, "StarPU did not start: %s", strerror(-status));
-  *hook = starpu_idle_hook_register(yield_when_idle, NULL);
+  add_hook(hook, workers->kind);
   arena_defer(arena, stop, hook);
   for (int slot = 0; slot < device->count; slot++) find_workers(&workers[slot], device, slot);
   ranks_start_transfers(ranks, arena);
