@@ -32,7 +32,7 @@ def speed(arguments: argparse.Namespace, *options: str, ranks: int = 1) -> float
 def on_cores(arguments: argparse.Namespace) -> None:
     print("| cores | threads | ranks | ranks / threads |\n|--:|--:|--:|--:|")
     for cores in (count for count in (2, 4, 8, 16, 32, 64) if count <= len(os.sched_getaffinity(0))):
-        options = ["--backend=cpu", f"--set=time.steps={2 * cores}"]
+        options = ["--backend=cpu", f"--set=time.steps={cores}"]
         threads = speed(arguments, *options, f"--threads={cores}")
         ranks = speed(arguments, *options, "--threads=1", ranks=cores)
         print(f"| {cores} | {threads:.3g} | {ranks:.3g} | {ranks / threads:.2f} |", flush=True)

@@ -15,7 +15,7 @@ static double cut_cost(const struct domain *domain, const int counts[AXES], bool
     if (counts[axis] > most_parts(domain, axis)) return INFINITY;
     double weight = axis == domain->dimensions - 1 ? 1 : axis ? 1.25 : 4;
     if (counts[axis] > 1)
-      cost += (gpu && weight > 1 ? 1.5 * weight : weight) * counts[axis] / (double)domain->cells[axis];
+      cost += (gpu && weight > 1 ? 2 * weight : weight) * counts[axis] / (double)domain->cells[axis];
   }
   return cost;
 }
