@@ -5,6 +5,7 @@
 typedef struct {
   long lo[3], hi[3]; /* the points to compute */
   long origin[3];    /* the arrays' first point */
+  long host;         /* the address of the graph's host_function */
   int groups;        /* workgroups in the launch, or tasks that share its tiles */
   int repeats;       /* steps, for a resident kernel */
   int phase;         /* of hexagons */

@@ -135,6 +135,34 @@ static void emit_delivery(const struct cpu_emitter *cpu, int v) {
   text_line(cpu->text, "}");
 }
 
+/* The host's function indexes both its arrays as the grid does. */
+static void emit_calls(struct cpu_emitter *cpu, int p) {
+  const struct body *body = &cpu->group->passes[p].plain;
+  const char *const origin[AXES] = {"0", "0", "0"};
+  for (int i = 1, row = 0; i < body->code.count; i++) {
+    const struct instruction *call = &body->code.at[i], *time = &body->code.at[call->args[0]];
+    if (call->op != OP_CALL) continue;
+    int value = group_find_value(cpu->group, call->node);
+    const char *y =
+        cpu->tiling.rings[value].slots ? ring_element(cpu, value, origin) : format(cpu->arena, "a%d[IN_X(0)]", value);
+    text_line(cpu->text, "double *const called%d = (double *)(scratch + %" PRId64 ") + %" PRId64 ";", i,
+              cpu->tiling.call_rows, row++ * cpu->tiling.pitch + cpu->tiling.margin);
+    text_line(cpu->text,
+              "if (lo <= hi) ((st_host *)call->host)->rates(((st_host *)call->host)->context, p%d, &%s, called%d - x0, "
+              "lo, hi + 1);",
+              int_list_find(&cpu->group->uniforms, time->node), y, i);
+  }
+}
+
+/* Loops cover whole vectors, except where that would read beyond a host program's arrays. */
+static void emit_vector_bounds(const struct cpu_emitter *cpu) {
+  if (cpu->group->machine->tight_arrays && cpu->group->strategy == &cpu_sweep)
+    text_line(cpu->text, "const idx start = plain_lo, length = plain_hi - start + 1;");
+  else
+    text_line(cpu->text, "const idx start = plain_lo & -ST_STEP, length = plain_hi < plain_lo ? 0 : (plain_hi - start "
+                         "+ ST_STEP) & -ST_STEP;");
+}
+
 static void emit_row(struct cpu_emitter *cpu, int p) {
   const struct pass *pass = &cpu->group->passes[p];
   struct box interior = pass->interior;
@@ -154,8 +182,8 @@ static void emit_row(struct cpu_emitter *cpu, int p) {
             *plain_row ? format(cpu->arena, "%s ? %s : plain_lo - 1", plain_row, plain_hi) : plain_hi);
   if (!box_is_empty(&interior)) {
     if (cpu->group->strategy == &cpu_sweep) emit_row_offsets(cpu, pass);
-    text_line(cpu->text, "const idx start = plain_lo & -ST_STEP, length = plain_hi < plain_lo ? 0 : (plain_hi - start "
-                         "+ ST_STEP) & -ST_STEP;");
+    emit_calls(cpu, p);
+    emit_vector_bounds(cpu);
     text_line(cpu->text, "ST_SIMD for (idx x = start; x < start + length; x++) {");
     emit_point(cpu, p, false);
     text_line(cpu->text, "}");

@@ -116,13 +116,20 @@ static void load_kernel(struct arena *arena, cudaLibrary_t library, struct kerne
     fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
 }
 
+static void return_to_device(void *number) { (void)cudaSetDevice(*(int *)number); }
+
 static void load(struct arena *arena, struct module *module, const struct processor *processor) {
   cudaLibrary_t library = NULL;
+  struct arena *visit = arena_child(arena);
+  int *current = NEW(visit, int, 1);
+  check(arena, cudaGetDevice(current));
+  arena_defer(visit, return_to_device, current);
   check(arena, cudaSetDevice(processor->number));
   check(arena, cudaLibraryLoadData(&library, module_binary(arena, module, &(size_t){0}), NULL, NULL, 0, NULL, NULL, 0));
   arena_defer(arena, unload, library);
   for (int g = 0; g < module->plan->groups.count; g++)
     load_kernel(arena, library, &module->kernels[g], processor->slot);
+  arena_clear(visit);
 }
 
 static int attribute(enum cudaDeviceAttr name, int number) {
@@ -180,6 +187,14 @@ static const char *launch(const struct kernel *kernel, int slot, void *const *ar
   cudaError_t result = zeroed ? cudaMemsetAsync(workspace, 0, zeroed * sizeof(st_word), stream) : cudaSuccess;
   if (!result) result = cudaLaunchKernelExC(&configuration, kernel->functions[slot], parameters);
   return result ? cudaGetErrorString(result) : NULL;
+}
+
+bool cuda_is_in_use(void) {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  int (*state)(int, unsigned *, int *) = driver ? dlsym(driver, "cuDevicePrimaryCtxGetState") : NULL;
+  int active = 0;
+  for (int number = 0; state && !active && !state(number, &(unsigned){0}, &active);) number++;
+  return active;
 }
 
 const char *cuda_bus_id(struct arena *arena, int number) {

@@ -82,6 +82,8 @@ static void write_loop(struct writer *writer, const struct instruction *loop, co
 
 static const char *expression(struct writer *writer, const struct instruction *instruction) {
   if (instruction->op == OP_INDEX) return index_value(writer, instruction);
+  if (instruction->op == OP_CALL)
+    return format(writer->arena, "called%d[x - x0]", (int)(instruction - writer->body->code.at));
   if (instruction->op == OP_FIELD) return read_value(writer, instruction, NULL);
   const char *args[3] = {0};
   for (int i = 0; i < 3 && instruction->args[i]; i++) args[i] = name_of(writer, instruction->args[i]);

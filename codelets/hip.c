@@ -135,13 +135,20 @@ static void load_kernel(struct arena *arena, hipModule_t library, struct kernel 
     fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
 }
 
+static void return_to_device(void *number) { (void)hipSetDevice(*(int *)number); }
+
 static void load(struct arena *arena, struct module *module, const struct processor *processor) {
   hipModule_t library = NULL;
+  struct arena *visit = arena_child(arena);
+  int *current = NEW(visit, int, 1);
+  check(arena, hipGetDevice(current));
+  arena_defer(visit, return_to_device, current);
   check(arena, hipSetDevice(processor->number));
   check(arena, hipModuleLoadData(&library, module_binary(arena, module, &(size_t){0})));
   arena_defer(arena, unload, library);
   for (int g = 0; g < module->plan->groups.count; g++)
     load_kernel(arena, library, &module->kernels[g], processor->slot);
+  arena_clear(visit);
 }
 
 static hipError_t start_kernel(const struct kernel *kernel, hipFunction_t function, int groups, void **parameters,

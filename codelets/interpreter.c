@@ -86,7 +86,13 @@ static void fill(struct arena *arena, struct interpreter *interpreter, int id, s
     fail(arena->error, FAULT_MACHINE,
          "out of memory: the reference interpreter needs a whole array for each operation");
   double *next = array->numbers;
-  FOR_POINTS(point, box) *next++ = evaluate(interpreter, node_at(interpreter->graph, id), point);
+  const struct node *node = node_at(interpreter->graph, id);
+  const struct host_function *host = &interpreter->graph->host;
+  if (node->op == OP_CALL)
+    host->rates(host->context, interpreter->values[node->args[1]], interpreter->arrays[node->args[0]].numbers, next, 0,
+                box.hi[0] + 1);
+  else
+    FOR_POINTS(point, box) *next++ = evaluate(interpreter, node, point);
 }
 
 static void store(const struct interpreter *interpreter, const struct result *result, void *target) {

@@ -115,6 +115,9 @@ const char *module_binary(struct arena *arena, const struct module *module, size
 /* cuda.c. NULL if it is unknown. */
 const char *cuda_bus_id(struct arena *arena, int number);
 
+/* Only in a build with CUDA: whether the process has opened any GPU. */
+bool cuda_is_in_use(void);
+
 /* opencl_devices.c. Whether the devices are CPUs, which count only where there is no GPU. */
 bool opencl_is_on_cpus(void);
 

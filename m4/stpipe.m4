@@ -32,6 +32,8 @@ AC_DEFUN([STPIPE_CUDA], [
     AC_SUBST([CUDA_CFLAGS], ["-isystem $cuda/include"])
     AC_SUBST([CUDA_LIBS], ["-L$cuda_libdir -lcudart"])
     RUN_PATHS="$RUN_PATHS -R$cuda_libdir"
+    AS_IF([grep -q cudaDeviceReset "`$PKG_CONFIG --variable=libdir $starpu_module`/lib$starpu_module.so"],
+      [AC_DEFINE([STARPU_RESETS_GPUS], [1], [Whether StarPU resets the GPUs when it calibrates.])])
     AC_DEFINE([HAVE_CUDA], [1], [Whether the CUDA back end is built.])
     AC_DEFINE_UNQUOTED([CUDA_LIBDIR], ["$cuda_libdir"], [Where NVRTC is looked for first.])
   ], [test "$with_cuda" != no && test "$with_cuda" != check],
@@ -79,8 +81,8 @@ AC_DEFUN([STPIPE_HIP], [
 AC_DEFUN([STPIPE_MPI], [
   AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [leave out runs on several ranks])], [], [with_mpi=check])
   found=no
-  starpu_mpi_module=`echo $starpu_module | sed s/starpu/starpumpi/`
-  AS_IF([test "$with_mpi" != no],
+  starpu_mpi_module=starpumpi-1.4
+  AS_IF([test "$with_mpi" != no && test $starpu_module = starpu-1.4],
     [PKG_CHECK_EXISTS([$starpu_mpi_module], [PKG_CHECK_MODULES([MPI], [mpi-c], [found=yes], [found=no])])])
   AS_IF([test $found = yes], [
     MPI_CFLAGS=`echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem /g'`

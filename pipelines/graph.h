@@ -19,6 +19,7 @@ enum op {
   OP_PIN,       /* the same choice among values at one point, such as Dirichlet vertices */
   OP_HOLD,      /* its argument, as an array */
   OP_CORRELATE, /* weight table `slot` applied along `axis` to a held argument */
+  OP_CALL,      /* the host's function of argument 0, up to `hi` points away, at the time that argument 1 gives */
   OP_SUM,       /* reductions; `slot` is the argument's location */
   OP_LARGEST,
   OP_CONVERT, /* from here on, arithmetic at one point */
@@ -99,8 +100,16 @@ struct weights {
   int count;
 };
 
+/* A program's own right-hand side. codelets/text/cpu_rows.h reads the first two members. */
+struct host_function {
+  void (*rates)(void *context, double t, const double *y, double *dydt, int64_t first, int64_t end);
+  void *context;
+  int64_t distance;
+};
+
 struct graph {
   struct arena *arena;
+  struct host_function host;
   struct domain domain;
   LIST(struct node) nodes;
   LIST(struct weights) tables;
@@ -132,6 +141,7 @@ const struct op_facts *op_facts(enum op op);
 double op_apply(enum op op, bool single, double a, double b, double c);
 
 static inline bool op_is_reduction(enum op op) { return op == OP_SUM || op == OP_LARGEST; }
+static inline bool op_reads_around(enum op op) { return op == OP_CORRELATE || op == OP_CALL; }
 static inline bool op_moves(enum op op) { return op == OP_MAP || op == OP_WALL; }
 
 /* Sets values[id] for a uniform node other than a reduction, from its arguments' entries. */

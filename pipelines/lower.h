@@ -84,6 +84,7 @@ struct lowering {
   struct graph *graph;
   struct pipeline *pipeline;
   struct setting *root;
+  const struct hosting *hosting;
   LIST(struct symbol) symbols;
   struct table symbol_index, wall_index;
   struct table settled[AXES][2]; /* nodes with their location filled in */

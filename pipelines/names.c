@@ -62,11 +62,19 @@ static struct value read_weight_table(struct lowering *lowering, struct setting 
   return (struct value){.table = lowering->graph->tables.count - 1};
 }
 
+/* The file's expression is lowered in any case, so that the graph's form does not depend on the host's value. */
+static double parameter_number(struct lowering *lowering, const struct symbol *symbol) {
+  double number = read_number(lowering, symbol->setting);
+  for (int i = 0; i < lowering->hosting->values.count; i++)
+    if (!strcmp(lowering->hosting->values.at[i].name, symbol->name)) number = lowering->hosting->values.at[i].value;
+  return number;
+}
+
 static struct value parameter_value(struct lowering *lowering, struct symbol *symbol) {
   if (symbol->known) return symbol->value;
   enter_definition(lowering, symbol->setting, 0);
   if (setting_count(symbol->setting) == 1) {
-    symbol->value = node_value(build_parameter(lowering->graph, read_number(lowering, symbol->setting)));
+    symbol->value = node_value(build_parameter(lowering->graph, parameter_number(lowering, symbol)));
     name_node(lowering->graph, symbol->value.parts[0].node, symbol->name, false);
   } else {
     symbol->value = read_weight_table(lowering, symbol->setting);

@@ -51,7 +51,7 @@ static void lower_initial_state(struct lowering *lowering) {
   pipeline->initial = program_finish(lowering, program);
 }
 
-struct pipeline *pipeline_lower(struct arena *arena, struct setting *root) {
+struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {
   static const char *const unsupported[] = {"checkpoint", "mesh"};
   for (int i = 0; i < COUNT_OF(unsupported); i++)
     if (setting_find(root, unsupported[i]))
@@ -59,12 +59,22 @@ struct pipeline *pipeline_lower(struct arena *arena, struct setting *root) {
   setting_expect_group(root, "grid precision seed parameters functions tasks fields time monitors output");
   struct pipeline *pipeline = NEW(arena, struct pipeline, 1);
   pipeline->graph = graph_new(arena);
-  struct lowering lowering = {
-      .arena = arena, .graph = pipeline->graph, .pipeline = pipeline, .root = root, .wall_index.arena = arena};
+  pipeline->graph->host = hosting->function;
+  struct lowering lowering = {.arena = arena,
+                              .graph = pipeline->graph,
+                              .pipeline = pipeline,
+                              .root = root,
+                              .wall_index.arena = arena,
+                              .hosting = hosting};
   declare_symbols(&lowering);
   read_globals(&lowering);
   lower_initial_state(&lowering);
+  const struct domain *domain = &pipeline->graph->domain;
+  if (hosting->function.rates && (pipeline->fields.count != 1 || domain->dimensions != 1 || domain->periodic[0] ||
+                                  domain->single || lowering.staggered || pipeline->location))
+    setting_fail(root, "a system with a C function is one field on a line of cells with two ends, in double precision");
   lower_time(&lowering);
   lower_outputs(&lowering);
+  pipeline->nodes = pipeline->graph->nodes.count;
   return pipeline;
 }

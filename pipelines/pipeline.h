@@ -50,10 +50,29 @@ struct pipeline {
   LIST(const char *) monitor_names;
   LIST(struct output) outputs;
   LIST(struct program *) programs; /* all of the above */
+  struct program *rates;
+  int *rate_slots; /* by field; 0 where it has no rate */
+  int nodes;       /* of the graph, before any planning */
   LIST(const char *) warnings;
 };
 
-struct pipeline *pipeline_lower(struct arena *arena, struct setting *root);
+struct parameter {
+  const char *name;
+  double value;
+};
+
+/* What a host program adds to a file. */
+struct hosting {
+  struct host_function function;
+  bool open_ended;               /* the time needs no end */
+  LIST(struct parameter) values; /* in place of the file's; the last of a name counts */
+};
+
+struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting);
+
+/* Takes the numbers of the same pipeline lowered with other parameters. If more than numbers differ, it changes nothing
+ * and returns false. */
+bool pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *other);
 
 /* A table of the named methods. */
 void describe_methods(struct text *text, bool json);

@@ -12,6 +12,7 @@ static struct box argument_demand(const struct graph *graph, const struct node *
     box.lo[axis] = LESSER(node->scale * lo, node->scale * hi) + node->lo;
     box.hi[axis] = GREATER(node->scale * lo, node->scale * hi) + node->lo;
     return box;
+  case OP_CALL: return box_overlap(box_sum(box, (struct box){{-node->hi}, {node->hi}}), domain_box(&graph->domain, 0));
   case OP_CORRELATE:
     box.lo[axis] -= graph->tables.at[node->slot].count / 2;
     box.hi[axis] += graph->tables.at[node->slot].count / 2;

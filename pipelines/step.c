@@ -31,7 +31,16 @@ static int *lower_each_field(struct lowering *lowering, struct state *state, con
   return nodes;
 }
 
-int *state_rates(struct lowering *lowering, struct state *state) { return lower_each_field(lowering, state, "rate"); }
+/* The host's function gives the rate of the first field. */
+int *state_rates(struct lowering *lowering, struct state *state) {
+  struct graph *graph = lowering->graph;
+  int *rates = lower_each_field(lowering, state, "rate");
+  if (graph->host.rates)
+    rates[0] = graph_intern(graph, (struct node){.op = OP_CALL,
+                                                 .args = {state_nodes(lowering, state)[0], state->time},
+                                                 .hi = graph->host.distance});
+  return rates;
+}
 
 struct state *stage_state(struct lowering *lowering, const int *nodes, int time, const char *label) {
   struct state *state = state_new(lowering, time, label);
@@ -152,6 +161,22 @@ static int *integrate(struct stepper *stepper) {
   return stepper->method->form == FORM_TWO_REGISTERS ? integrate_registers(stepper) : integrate_tableau(stepper);
 }
 
+/* It is compiled only if a host program asks for it, and so is not among the pipeline's programs. */
+static void lower_rates(const struct stepper *stepper, const int *pinned) {
+  struct lowering *lowering = stepper->lowering;
+  struct pipeline *pipeline = lowering->pipeline;
+  struct program *rates = program_new(lowering, "rates");
+  pipeline->rate_slots = NEW(lowering->arena, int, stepper->slots);
+  for (int slot = 0; slot < stepper->slots; slot++) {
+    if (!stepper->first_rates[slot]) continue;
+    pipeline->rate_slots[slot] = pipeline->slots++;
+    program_add_result(lowering, rates, zero_at_pins(stepper->graph, pinned[slot], stepper->first_rates[slot]),
+                       pipeline->rate_slots[slot], pipeline->fields.at[slot].location);
+  }
+  pipeline->rates = program_finish(lowering, rates);
+  pipeline->programs.count--;
+}
+
 void lower_step(struct lowering *lowering, const struct method *method, struct tolerance tolerance) {
   struct pipeline *pipeline = lowering->pipeline;
   struct state *stored = stored_state(lowering);
@@ -174,4 +199,5 @@ void lower_step(struct lowering *lowering, const struct method *method, struct t
     APPEND(lowering->arena, step->scalars, error_norm(lowering, stepper.errors, stepper.start, integrated, tolerance));
   pipeline->step = program_finish(lowering, step);
   if (tolerance.relative) lower_reuse(lowering, stepper.first_rates, results);
+  lower_rates(&stepper, integrated);
 }

@@ -13,7 +13,7 @@ static void read_span(struct lowering *lowering, struct setting *time) {
   struct timing *timing = &lowering->pipeline->timing;
   struct setting *start = setting_find(time, "start"), *end = setting_find(time, "end"),
                  *steps = setting_find(time, "steps");
-  if (!end && !steps) setting_fail(time, "give `end` or `steps`");
+  if (!end && !steps && !lowering->hosting->open_ended) setting_fail(time, "give `end` or `steps`");
   timing->start = start ? read_number(lowering, start) : 0;
   timing->end = end ? read_number(lowering, end) : INFINITY;
   timing->steps = steps ? read_whole(lowering, steps, 0, (int64_t)1 << 53) : INT64_MAX;

@@ -3,6 +3,7 @@
 #include "runtime/solver.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct errand {
   stpipe_solver *solver;
@@ -10,23 +11,31 @@ struct errand {
   const void *argument;
 };
 
+void keep_awake(stpipe_solver *solver, bool awake) {
+  awake = awake && solver->workers && solver->workers->kind != WORKER_NONE;
+  if (awake != solver->awake) workers_wake(awake);
+  solver->awake = awake;
+}
+
 static void run_errand(void *context) {
   const struct errand *errand = context;
   errand->work(errand->solver, errand->argument);
 }
 
+/* Idle workers spin, so they run only during a call, or while a queued step does. */
 stpipe_status guarded(stpipe_solver *solver, void (*work)(stpipe_solver *, const void *), const void *argument) {
   if (!solver) return STPIPE_BAD_INPUT;
-  return ranks_attempt(&solver->ranks, run_errand, &(struct errand){solver, work, argument})
-             ? STPIPE_OK
-             : (stpipe_status)solver->error.fault;
+  keep_awake(solver, true);
+  bool done = ranks_attempt(&solver->ranks, run_errand, &(struct errand){solver, work, argument});
+  keep_awake(solver, solver->queued);
+  return done ? STPIPE_OK : (stpipe_status)solver->error.fault;
 }
 
 void note(const stpipe_solver *solver, stpipe_note_kind kind, const char *text) {
   if (solver->listener) solver->listener(solver->listener_context, kind, text);
 }
 
-static void require(stpipe_solver *solver, bool condition, const char *complaint) {
+void require(stpipe_solver *solver, bool condition, const char *complaint) {
   if (!condition) fail(&solver->error, FAULT_INPUT, "%s", complaint);
 }
 
@@ -35,20 +44,36 @@ const char *stpipe_version(void) { return PACKAGE_VERSION; }
 stpipe_solver *stpipe_create(void) {
   stpipe_solver *solver = calloc(1, sizeof *solver);
   if (!solver) return NULL;
-  solver->arena.error = &solver->error;
+  solver->arena.error = solver->lasting.error = solver->answers.error = solver->scratch.error = &solver->error;
   solver->ranks = (struct ranks){&solver->error, .count = 1, .local_count = 1};
   return solver;
 }
 
+void forget_run(stpipe_solver *solver) {
+  keep_awake(solver, true);
+  store_abandon(&solver->store);
+  bool awake = solver->awake;
+  arena_clear(&solver->arena);
+  if (awake) workers_wake(false);
+  memset(&solver->arena, 0, sizeof *solver - offsetof(stpipe_solver, arena));
+  solver->arena.error = &solver->error;
+  for (int i = 0; i < solver->bindings.count; i++)
+    for (int role = STPIPE_STATE; role <= STPIPE_RATE; role++) solver->bindings.at[i].roles[role].buffer = NULL;
+}
+
 static void let_tasks_end(stpipe_solver *solver, const void *unused) {
   (void)unused;
-  if (solver->store.ranks) store_wait(&solver->store);
+  if (solver->started) store_wait(&solver->store);
 }
 
 void stpipe_destroy(stpipe_solver *solver) {
   if (!solver) return;
   guarded(solver, let_tasks_end, NULL);
-  arena_clear(&solver->arena);
+  forget_run(solver);
+  release_bindings(solver);
+  arena_clear(&solver->answers);
+  arena_clear(&solver->scratch);
+  arena_clear(&solver->lasting);
   free(solver);
 }
 
@@ -82,56 +107,74 @@ stpipe_status set_tool_option(stpipe_solver *solver, const char *name, const cha
   return guarded(solver, apply_option, &(struct option_request){name, value, true});
 }
 
-static void add_override(stpipe_solver *solver, const void *assignment) {
-  require(solver, assignment && !solver->pipeline,
-          "an override is PATH=VALUE, and comes before the pipeline is loaded");
-  APPEND(&solver->arena, solver->options.overrides, format(&solver->arena, "%s", (const char *)assignment));
+static void join(stpipe_solver *solver, const void *communicator) {
+  require(solver, !solver->started && !solver->ranks.communicators,
+          "a solver takes one communicator, before it starts");
+  ranks_join(&solver->ranks, &solver->lasting, *(const int *)communicator);
 }
 
-stpipe_status stpipe_override(stpipe_solver *solver, const char *assignment) {
-  return guarded(solver, add_override, assignment);
+stpipe_status stpipe_use_communicator(stpipe_solver *solver, int communicator) {
+  if (!solver) return STPIPE_BAD_INPUT;
+  return attempt(&solver->error, run_errand, &(struct errand){solver, join, &communicator})
+             ? STPIPE_OK
+             : (stpipe_status)solver->error.fault;
 }
-
-static void load_file(stpipe_solver *solver, const void *path) {
-  struct arena *arena = &solver->arena;
-  require(solver, path && !solver->pipeline, "a solver loads one pipeline, from a path");
-  struct text text = text_new(arena);
-  text_print(&text, "%s", read_source(arena, path, NULL));
-  struct setting *root = settings_parse(arena, path, text.chars);
-  for (int i = 0; i < solver->options.overrides.count; i++) {
-    settings_override(root, solver->options.overrides.at[i]);
-    text_print(&text, "\n# --set %s", solver->options.overrides.at[i]);
-  }
-  solver->path = format(arena, "%s", (const char *)path);
-  solver->text = text.chars;
-  solver->pipeline = pipeline_lower(arena, root);
-  for (int i = 0; i < solver->pipeline->warnings.count; i++)
-    note(solver, STPIPE_WARNING, solver->pipeline->warnings.at[i]);
-}
-
-stpipe_status stpipe_load_file(stpipe_solver *solver, const char *path) { return guarded(solver, load_file, path); }
 
 static void start(stpipe_solver *solver, const void *unused) {
   (void)unused;
-  require(solver, solver->pipeline && !solver->device.backend, "a solver starts once, after its pipeline is loaded");
+  require(solver, !solver->started, "the solver has started already");
+  ensure_loaded(solver);
   start_run(solver);
-  solver->started = true;
 }
 
-stpipe_status stpipe_start(stpipe_solver *solver) { return guarded(solver, start, NULL); }
-
-static void advance(stpipe_solver *solver, const void *unused) {
-  (void)unused;
-  require(solver, solver->started, "the solver has not started");
-  require(solver, !solver->broken, "the run failed earlier, and cannot go on");
-  solver->broken = true;
-  if (!solver->progress.finished) advance_run(solver);
-  solver->broken = false;
+stpipe_status stpipe_start(stpipe_solver *solver) {
+  stpipe_status status = guarded(solver, start, NULL);
+  if (solver && status && !solver->started) forget_run(solver);
+  if (!status) solver->started = true;
+  return status;
 }
 
-stpipe_status stpipe_advance(stpipe_solver *solver) { return guarded(solver, advance, NULL); }
+struct goal {
+  double time;
+  int64_t steps; /* from now */
+  bool only_to_output;
+};
 
-int stpipe_finished(const stpipe_solver *solver) { return !solver || solver->progress.finished || solver->broken; }
+static void advance(stpipe_solver *solver, const void *argument) {
+  const struct goal *goal = argument;
+  const struct progress *progress = &solver->progress;
+  expect_own_state(solver);
+  require(solver, goal->steps >= 0 && is_at(goal->time, 0, progress->now.t), "time runs only forward");
+  require(solver,
+          isfinite(fmin(goal->time, solver->pipeline->timing.end)) || goal->steps < INT64_MAX ||
+              solver->pipeline->timing.steps < INT64_MAX || has_output_times(solver->pipeline) ||
+              solver->pipeline->stop,
+          "the pipeline has no end; give a time or a count of steps");
+  int64_t last_step = progress->now.steps + LESSER(goal->steps, INT64_MAX - progress->now.steps);
+  refresh_first_stage(solver);
+  while (!progress->finished && progress->now.steps < last_step && !has_reached(solver, goal->time)) {
+    advance_run(solver, goal->time, last_step);
+    if (goal->only_to_output) break;
+  }
+}
+
+static stpipe_status advance_toward(stpipe_solver *solver, struct goal goal) {
+  stpipe_status status = guarded(solver, advance, &goal);
+  if (solver) solver->diverged = status == STPIPE_DIVERGED;
+  return status;
+}
+
+stpipe_status stpipe_advance(stpipe_solver *solver) {
+  return advance_toward(solver, (struct goal){INFINITY, INT64_MAX, true});
+}
+stpipe_status stpipe_advance_to(stpipe_solver *solver, double time) {
+  return advance_toward(solver, (struct goal){time, INT64_MAX, false});
+}
+stpipe_status stpipe_step(stpipe_solver *solver, int64_t count) {
+  return advance_toward(solver, (struct goal){INFINITY, count, false});
+}
+
+int stpipe_finished(const stpipe_solver *solver) { return !solver || solver->progress.finished || solver->diverged; }
 
 double stpipe_time(const stpipe_solver *solver) { return solver ? solver->progress.now.t : NAN; }
 
@@ -161,8 +204,30 @@ double stpipe_monitor_value(const stpipe_solver *solver, int index) {
   return stpipe_monitor_name(solver, index) && solver->started ? solver->monitors[index] : NAN;
 }
 
+struct reading {
+  const char *name;
+  double *value;
+};
+
+static void read_monitor(stpipe_solver *solver, const void *argument) {
+  const struct reading *reading = argument;
+  require(solver, solver->started && reading->name && reading->value,
+          "reading a monitor needs its name, a place for it, and a solver that has started");
+  int index = stpipe_monitor_count(solver) - 1;
+  while (index >= 0 && strcmp(solver->pipeline->monitor_names.at[index], reading->name) != 0) index--;
+  if (index < 0) fail(&solver->error, FAULT_INPUT, "there is no monitor '%s'", reading->name);
+  attach_state(solver);
+  update_monitors(solver);
+  *reading->value = solver->monitors[index];
+}
+
+stpipe_status stpipe_read_monitor(stpipe_solver *solver, const char *name, double *value) {
+  return guarded(solver, read_monitor, &(struct reading){name, value});
+}
+
 static void save(stpipe_solver *solver, const void *folder) {
   require(solver, folder && solver->started, "saving needs a folder, and a solver that has started");
+  attach_state(solver);
   save_state(solver, folder);
 }
 

@@ -15,7 +15,6 @@ struct engine {
   struct arena *arena;
   const struct part *part;
   const struct domain *domain;
-  struct trace *trace;
   const struct trace_event *last_event;
   struct {
     int count, axis;
@@ -43,7 +42,7 @@ static int64_t block_steps(const struct domain *domain, struct box box) {
 }
 
 int count_blocks(const struct domain *domain, struct box box, int wanted) {
-  return (int)LESSER(wanted, block_steps(domain, box));
+  return (int)GREATER(LESSER(wanted, block_steps(domain, box)), 1);
 }
 
 static void cut_blocks(struct engine *engine, int wanted) {
@@ -64,11 +63,11 @@ static void finish(void *context) {
 }
 
 struct engine *engine_new(struct arena *arena, const struct part *part, const struct toolchain *toolchain,
-                          const struct domain *domain, int blocks, struct trace *trace) {
+                          const struct domain *domain, int blocks, struct flight *flight) {
   struct engine *engine = NEW(arena, struct engine, 1);
-  *engine = (struct engine){arena, part, domain, trace, .batch = text_new(arena)};
+  *engine = (struct engine){arena, part, domain, .batch = text_new(arena)};
   cut_blocks(engine, blocks);
-  engine->context = (struct task_context){toolchain, part->workers->processor.slot,
+  engine->context = (struct task_context){toolchain, part->workers->processor.slot, flight,
                                           .scratch = NEW(arena, char *, starpu_worker_get_count())};
   engine->workspaces = NEW(arena, st_word *, engine->blocks.count);
   engine->turns = arena_allocate(arena, engine->blocks.count, sizeof *engine->turns);
@@ -135,32 +134,44 @@ static void fill_task(struct engine *engine, struct starpu_task *task, const str
   for (int other = 0; other < engine->blocks.count; other++)
     if (are_near(engine, block, other, reach)) add_handle(task, engine->turns[other][!engine->turn], STARPU_R);
   /* A block that stays with one core finds its data in that core's cache. */
-  task->execute_on_a_specific_worker = engine->blocks.count <= workers->count;
+  task->execute_on_a_specific_worker = true;
   task->workerid = workers->ids[block % workers->count];
   task->priority = engine->vectors.count ? starpu_sched_get_max_priority() : 0;
-  task->callback_func = header->event ? trace_end : NULL;
-  task->callback_arg = header->event;
+  task->callback_func = end_task;
+  task->callback_arg = task->cl_arg;
 }
 
-/* Submits the batch as a block's task. StarPU frees what is allocated here. */
-static void submit(struct engine *engine, int block, int64_t reach, const char *name) {
+/* StarPU frees what is allocated here. A single block's batch may hold steps that count as taken, so if memory runs out
+ * it is kept for the next attempt. */
+static struct starpu_task *new_task(struct engine *engine, size_t bytes) {
   struct starpu_task *task = starpu_task_create();
-  struct task_header header = {&engine->context, trace_add(engine->trace, name, engine->part->number, NULL),
-                               sizeof header + engine->batch.length};
   size_t handles = engine->vectors.count + engine->blocks.count + 1;
   task->cl = launch_codelet();
-  task->cl_arg = malloc(header.size);
+  task->cl_arg = calloc(1, bytes);
   task->cl_arg_free = 1;
   task->dyn_handles = calloc(handles, sizeof(starpu_data_handle_t));
   task->dyn_modes = calloc(handles, sizeof *task->dyn_modes);
-  if (task->cl_arg && task->dyn_handles && task->dyn_modes) fill_task(engine, task, &header, block, reach);
-  engine->last_event = header.event;
-  engine->batch.length = engine->vectors.count = 0;
-  engine->batch_seconds = 0;
-  if (task->nbuffers && !starpu_task_submit(task)) return;
+  if (task->cl_arg && task->dyn_handles && task->dyn_modes) return task;
   task->destroy = 0;
   starpu_task_destroy(task);
-  fail(engine->arena->error, FAULT_MACHINE, "StarPU did not accept a task");
+  if (engine->blocks.count > 1) engine->batch.length = engine->vectors.count = 0;
+  fail(engine->arena->error, FAULT_MACHINE, "out of memory for a task");
+}
+
+/* Submits the batch as a block's task. */
+static void submit(struct engine *engine, int block, int64_t reach, const char *name) {
+  struct task_header header = {&engine->context, NULL, sizeof header + engine->batch.length};
+  struct starpu_task *task = new_task(engine, header.size);
+  engine->last_event = header.event = trace_add(engine->context.flight->trace, name, engine->part->number, NULL);
+  fill_task(engine, task, &header, block, reach);
+  engine->batch.length = engine->vectors.count = 0;
+  engine->batch_seconds = 0;
+  flight_count(engine->context.flight, 1);
+  if (!starpu_task_submit(task)) return;
+  flight_count(engine->context.flight, -1);
+  engine->context.failure = "StarPU did not accept a task";
+  task->destroy = 0;
+  starpu_task_destroy(task);
 }
 
 const struct trace_event *engine_flush(struct engine *engine, const char *name) {
@@ -185,17 +196,24 @@ static void add_bytes(struct engine *engine, const void *bytes, size_t size) {
   text_append(&engine->batch, bytes, size);
 }
 
+/* Room is made first, so that a record is added whole or not at all. */
+static void begin_record(struct engine *engine, const struct record *record) {
+  text_reserve(&engine->batch, record->size);
+  add_bytes(engine, record, sizeof *record);
+}
+
 static void add_launch(struct engine *engine, const struct launch *launch, struct box box, int block) {
   const struct kernel *kernel = launch->kernel;
   size_t pointers = kernel_arrays(kernel) * sizeof(void *);
   struct record record = {RECORD_LAUNCH, 0, sizeof record + pointers + kernel_call_bytes(kernel), kernel,
                           engine->workspaces[block]};
   st_launch call = {.groups = kernel->group->strategy->gpu ? kernel_workgroups(kernel, &box) : engine->blocks.count,
-                    .repeats = launch->repeats};
+                    .repeats = launch->repeats,
+                    .host = (long)&kernel->group->graph->host};
   memcpy(call.lo, box.lo, sizeof call.lo);
   memcpy(call.hi, box.hi, sizeof call.hi);
   memcpy(call.origin, engine->part->layout.box.lo, sizeof call.origin);
-  add_bytes(engine, &record, sizeof record);
+  begin_record(engine, &record);
   add_bytes(engine, (const void *)launch->arrays, pointers);
   add_bytes(engine, &call, sizeof call);
   add_bytes(engine, launch->numbers, kernel_call_bytes(kernel) - sizeof call);
@@ -217,7 +235,7 @@ void engine_launch(struct engine *engine, const struct launch *launch, struct bo
 
 static void add_copy(struct engine *engine, int kind, const struct copy *copy) {
   struct record record = {kind, engine->vectors.count - 1, .size = sizeof record + sizeof *copy};
-  add_bytes(engine, &record, sizeof record);
+  begin_record(engine, &record);
   add_bytes(engine, copy, sizeof *copy);
 }
 
@@ -233,13 +251,18 @@ void engine_move(struct engine *engine, const struct packet *packets, int count,
   }
 }
 
+void engine_copy(struct engine *engine, const struct copy *copy) {
+  add_copy(engine, RECORD_COPY, copy);
+  for (int block = 0; block < engine->blocks.count; block++) end_share(engine, block, UNBOUNDED, "copy");
+}
+
 void engine_touch(struct engine *engine, void *array) {
   const struct layout *layout = &engine->part->layout;
   for (int block = 0; block < engine->blocks.count && engine->part->workers->kind == WORKER_CPU; block++) {
     struct copy zeros =
         copy_of_box(layout, layout, block_part(engine, NULL, layout->box, block), domain_element_size(engine->domain));
     zeros.to.memory = array;
-    add_copy(engine, RECORD_ZERO, &zeros);
+    add_copy(engine, RECORD_COPY, &zeros);
     end_share(engine, block, 0, "touch");
   }
 }

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_ENGINE_H
 #define RUNTIME_ENGINE_H
 
-#include "runtime/trace.h"
+#include "runtime/flight.h"
 #include "runtime/workers.h"
 
 /* A part of the domain, with arrays of its own. */
@@ -19,7 +19,7 @@ struct part {
 int count_blocks(const struct domain *domain, struct box box, int wanted);
 
 struct engine *engine_new(struct arena *arena, const struct part *part, const struct toolchain *toolchain,
-                          const struct domain *domain, int blocks, struct trace *trace);
+                          const struct domain *domain, int blocks, struct flight *flight);
 
 /* Makes room for a kernel's scratch memory and workspace. No task may be running. */
 void engine_admit(struct engine *engine, const struct kernel *kernel);
@@ -40,6 +40,8 @@ struct packet {
   int count;
 };
 void engine_move(struct engine *engine, const struct packet *packets, int count, bool packs);
+
+void engine_copy(struct engine *engine, const struct copy *copy);
 
 /* Has each block's worker zero its part of a new array, so that the pages are mapped, and near that worker. */
 void engine_touch(struct engine *engine, void *array);

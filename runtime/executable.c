@@ -22,11 +22,13 @@ struct executable *executable_new(struct arena *arena, const struct program *pro
   *executable = (struct executable){program, module, arena_child(arena), .most_repeats = 1};
   executable->values = NEW(arena, double, graph->nodes.count);
   executable->held = NEW(arena, struct buffer *, graph->nodes.count);
+  executable->targets = NEW(arena, struct buffer *, graph->nodes.count);
   executable->results = NEW(arena, struct buffer *, program->results.count);
   const struct box *demand = program_demand(executable->scratch, program);
   for (int id = 1; id < graph->nodes.count; id++) {
     const struct node *node = node_at(graph, id);
     if (node->variation <= FIXED) executable->values[id] = node->value;
+    if (node->variation == FIXED) APPEND(arena, executable->fixed, id);
     if (node->variation == UNIFORM && !op_is_reduction(node->op) && !box_is_empty(&demand[id]))
       APPEND(arena, executable->changing, id);
   }
@@ -144,8 +146,12 @@ static void run_interpreter(struct executable *executable, struct store *store, 
 }
 
 void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats) {
+  const struct program *program = executable->program;
+  for (int i = 0; i < executable->fixed.count; i++)
+    executable->values[executable->fixed.at[i]] = node_at(program->graph, executable->fixed.at[i])->value;
   if (executable->module) run_kernels(executable, store, clock, repeats);
   else run_interpreter(executable, store, clock);
+  for (int i = 0; i < program->results.count; i++) executable->targets[program->results.at[i].node] = NULL;
 }
 
 void executable_commit(struct executable *executable, struct store *store) {

@@ -10,8 +10,10 @@ struct executable {
   struct arena *scratch;
   int most_repeats;
   int_list changing;       /* the uniform nodes that are evaluated for each run */
+  int_list fixed;          /* those that change only with a parameter */
   double *values;          /* by node */
   struct buffer **held;    /* by node */
+  struct buffer **targets; /* by node: where the next run is to put it, or NULL */
   struct buffer **results; /* of the last run */
   struct box *wanted;      /* by node: the halo that its readers need */
   /* For the launch at hand. */

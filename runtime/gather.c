@@ -1,35 +1,14 @@
 /* Brings arrays to the rank that writes, a piece at a time. */
 #include "runtime/store.h"
 
-#include <string.h>
-
 struct gathering {
-  char *fetched, *own, *packed; /* from a device; from one part; from all */
+  char *own, *packed; /* the parts' points one after another; the whole piece */
 };
 
 struct order {
   int slot; /* -1 when there are no more */
   struct box piece;
 };
-
-/* Packs some of a part's points. As many whole rows are fetched at a time as fit, padding and all. */
-static void pack_points(struct store *store, int p, int slot, struct box box, char *packed) {
-  const struct part *part = &store->parts.at[p];
-  size_t size = domain_element_size(store->domain), row = box_size(&box, 0) * size;
-  const char *window = NULL;
-  int64_t first = 0, end = 0, last = layout_offset(&part->layout, box.hi);
-  struct box rows = box_clip(box, 0, box.lo[0], box.lo[0]);
-  FOR_POINTS(point, rows) {
-    int64_t offset = layout_offset(&part->layout, point);
-    if (!window || offset + box_size(&box, 0) > end) {
-      first = offset;
-      end = LESSER(first + PIECE_ELEMENTS, last + 1);
-      window = workers_fetch(part->workers, store->slots[slot]->memory[p], first * size, (end - first) * size,
-                             store->gathering->fetched);
-    }
-    packed = (char *)memcpy(packed, window + (offset - first) * size, row) + row;
-  }
-}
 
 static void place_points(struct store *store, struct box piece, struct box box, char *points) {
   struct layout all = layout_dense(piece), some = layout_dense(box);
@@ -46,7 +25,7 @@ static void fill_order(struct store *store, const struct order *order) {
   char *next = store->gathering->own;
   for (int p = 0; p < store->parts.count; p++) {
     struct box box = box_overlap(order->piece, store->parts.at[p].own);
-    if (!box_is_empty(&box)) pack_points(store, p, order->slot, box, next);
+    part_transfer(store, p, store->slots[order->slot], &(struct outside){next, layout_dense(box), false}, box, true);
     next += box_volume(&box) * size;
   }
   ranks_call_roll(ranks);
@@ -74,7 +53,6 @@ void store_gather(struct store *store, void (*work)(void *), void *context) {
   store_wait(store);
   if (!store->gathering) {
     struct gathering room = {arena_allocate(store->arena, PIECE_ELEMENTS, sizeof(double)),
-                             arena_allocate(store->arena, PIECE_ELEMENTS, sizeof(double)),
                              arena_allocate(store->arena, PIECE_ELEMENTS, sizeof(double))};
     store->gathering = arena_copy(store->arena, &room, sizeof room);
   }

@@ -89,7 +89,9 @@ static void take_buffers(struct executable *executable, struct store *store, con
   for (int v = 0; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     if (value->array < 0) continue;
-    if (v >= group->inputs) executable->held[value->node] = store_acquire(store);
+    struct buffer *target = executable->targets[value->node];
+    if (v >= group->inputs && target) target->users++;
+    if (v >= group->inputs) executable->held[value->node] = target ? target : store_acquire(store);
     executable->buffers[value->array] = executable_buffer(executable, store, value->node);
   }
   for (int a = group->arrays; a < kernel_arrays(kernel); a++) executable->buffers[a] = store_acquire(store);

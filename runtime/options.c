@@ -14,7 +14,7 @@ static double read_number(stpipe_solver *solver, const char *name, const char *v
 }
 
 static int read_word(stpipe_solver *solver, const char *name, const char *value, const char *words) {
-  struct setting word = {&solver->arena, SETTING_STRING, .place = {format(&solver->arena, "--%s", name), 0},
+  struct setting word = {&solver->lasting, SETTING_STRING, .place = {format(&solver->lasting, "--%s", name), 0},
                          .text = value};
   return setting_keyword(&word, words);
 }
@@ -40,10 +40,10 @@ static void read_devices(stpipe_solver *solver, const char *list) {
   solver->options.devices.count = 0;
   for (const char *item = list;; item += strcspn(item, ",") + 1) {
     int number =
-        (int)read_number(solver, "devices", arena_string(&solver->arena, item, strcspn(item, ",")), 0, 1023, true);
+        (int)read_number(solver, "devices", arena_string(&solver->lasting, item, strcspn(item, ",")), 0, 1023, true);
     if (int_list_find(&solver->options.devices, number) >= 0)
       fail(&solver->error, FAULT_INPUT, "--devices: %d is named twice", number);
-    APPEND(&solver->arena, solver->options.devices, number);
+    APPEND(&solver->lasting, solver->options.devices, number);
     if (!strchr(item, ',')) return;
   }
 }
@@ -51,13 +51,15 @@ static void read_devices(stpipe_solver *solver, const char *list) {
 void set_option(stpipe_solver *solver, const char *name, const char *value, bool for_tools) {
   struct options *options = &solver->options;
   if (set_count(solver, name, value)) return;
-  if (!strcmp(name, "backend")) options->backend = find_backend(&solver->arena, value);
+  if (!strcmp(name, "backend")) options->backend = find_backend(&solver->lasting, value);
   else if (!strcmp(name, "schedule")) options->schedule = read_word(solver, name, value, "auto unfused tile multi");
   else if (!strcmp(name, "devices")) read_devices(solver, value);
-  else if (!strcmp(name, "trace")) options->trace = format(&solver->arena, "%s", value);
+  else if (!for_tools && !strcmp(name, "starpu-mpi"))
+    solver->ranks.host_started_transfers = read_word(solver, name, value, "own host");
+  else if (!strcmp(name, "trace")) options->trace = format(&solver->lasting, "%s", value);
   else if (for_tools && !strcmp(name, "ranks")) options->ranks = (int)read_number(solver, name, value, 1, 65536, true);
-  else if (!strcmp(name, "plan")) options->plan_file = format(&solver->arena, "%s", value);
-  else if (for_tools && !strcmp(name, "target")) options->target = format(&solver->arena, "%s", value);
+  else if (!strcmp(name, "plan")) options->plan_file = format(&solver->lasting, "%s", value);
+  else if (for_tools && !strcmp(name, "target")) options->target = format(&solver->lasting, "%s", value);
   else if (for_tools && !strcmp(name, "budget")) options->budget = read_number(solver, name, value, 0.1, 86400, false);
   else if (for_tools && !strcmp(name, "objective"))
     options->least_energy = read_word(solver, name, value, "time energy");

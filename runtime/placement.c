@@ -37,7 +37,9 @@ static void take_gpus(stpipe_solver *solver) {
            "--devices: there is no device %d, since the back end %s has %d, numbered from 0", listed->at[i],
            device->backend->name, device->present);
   int pool = listed->count ? listed->count : device->present;
-  int64_t useful = listed->count ? MOST_DEVICES : stpipe_cells(solver) / FEWEST_GPU_POINTS / ranks->count;
+  int64_t useful = listed->count            ? MOST_DEVICES
+                   : solver->bindings.count ? 1
+                                            : stpipe_cells(solver) / FEWEST_GPU_POINTS / ranks->count;
   int count = (int)GREATER(LESSER(LESSER(pool / ranks->local_count, useful), MOST_DEVICES), 1);
   device->count = (int)-ranks_largest(ranks, -count);
   for (int slot = 0; slot < device->count; slot++) {
@@ -64,9 +66,8 @@ static void describe_links(stpipe_solver *solver, int ranks) {
                             : ranks == 1                ? 5e10
                             : machine->gpu              ? 2.5e10
                                                         : 5e9;
-  solver->store.rims = getenv("STPIPE_RIMS") ? strcmp(getenv("STPIPE_RIMS"), "0") != 0
-                       : machine->gpu        ? apart
-                                             : networked;
+  const char *asked = getenv("STPIPE_RIMS");
+  solver->store.rims = asked ? strcmp(asked, "0") != 0 : machine->gpu ? apart : networked;
 }
 
 /* Every rank plans for the first one's machine, and so finds the same plans. */
@@ -74,7 +75,7 @@ static void agree_on_machine(stpipe_solver *solver) {
   struct machine *machine = &solver->device.machine, own = *machine;
   const char *backend = solver->device.backend->name,
              *first = ranks_share_string(&solver->ranks, &solver->arena, backend);
-  if (strcmp(first, backend) != 0)
+  if (first && strcmp(first, backend) != 0)
     fail(&solver->error, FAULT_MACHINE, "the ranks found different back ends, %s and %s; name one with --backend",
          first, backend);
   ranks_share(&solver->ranks, machine, sizeof *machine);
@@ -106,8 +107,12 @@ void place_run(stpipe_solver *solver) {
   struct domain *domain = &solver->pipeline->graph->domain;
   int ranks = options->ranks ? options->ranks : solver->ranks.count;
   take_cores(solver);
+  const struct backend *backend = options->backend || !solver->source.hosting.function.rates
+                                      ? options->backend
+                                      : find_backend(&solver->arena, "cpu");
   *device = options->target ? target_device(&solver->arena, options->backend, options->target)
-                            : find_device(&solver->arena, options->backend, options->threads);
+                            : find_device(&solver->arena, backend, options->threads);
+  require(solver, !device->machine.gpu || !solver->source.hosting.function.rates, "a C function runs only on the CPU");
   if (!options->threads && device->threads > solver->cores)
     *device = find_device(&solver->arena, device->backend, solver->cores);
   if (!device->backend->toolchain && ranks > 1)
@@ -131,7 +136,9 @@ static void start_workers(stpipe_solver *solver) {
   bool narrows =
       solver->own_cores && solver->device.threads <= solver->cores && !sched_getaffinity(0, sizeof *before, before);
   if (narrows) sched_setaffinity(0, sizeof *before, solver->own_cores);
-  solver->workers = workers_start(&solver->arena, &solver->device, &solver->cache, &solver->ranks);
+  solver->workers = workers_start(&solver->arena, &solver->device, &solver->cache, solver->is_command);
+  keep_awake(solver, true);
+  if (solver->workers->kind != WORKER_NONE) ranks_start_transfers(&solver->ranks, &solver->arena);
   if (narrows) sched_setaffinity(0, sizeof *before, before);
 }
 
@@ -142,15 +149,17 @@ void open_store(stpipe_solver *solver) {
   store->slot_count = solver->pipeline->slots;
   store->slots = NEW(&solver->arena, struct buffer *, store->slot_count);
   store->trace = solver->options.trace ? trace_new(&solver->arena) : NULL;
+  store->flight = flight_new(&solver->arena, store->trace);
   int first = solver->ranks.rank * store->parts_per_rank,
       count = LESSER(store->parts_per_rank, part_count(store->domain) - first);
   for (int p = 0; p < count; p++)
     APPEND(&solver->arena, store->parts,
            (struct part){first + p, part_box(store->domain, first + p, store->whole),
-                         part_layout(store->domain, store->whole, solver->halo, first + p),
+                         solver->adopted.elements ? solver->adopted
+                                                  : part_layout(store->domain, store->whole, solver->halo, first + p),
                          .workers = &solver->workers[p * device->count / count]});
   for (struct part *part = store->parts.at; part < store->parts.at + store->parts.count && device->backend->toolchain;
        part++)
     part->engine =
-        engine_new(&solver->arena, part, device->backend->toolchain, store->domain, solver->blocks, store->trace);
+        engine_new(&solver->arena, part, device->backend->toolchain, store->domain, solver->blocks, store->flight);
 }

@@ -13,6 +13,7 @@ void choose_device(stpipe_solver *solver) {
   solver->store = (struct store){arena, &solver->ranks, &solver->pipeline->graph->domain,
                                  .whole = pipeline_box(arena, solver->pipeline)};
   place_run(solver);
+  adopt_host_layout(solver);
   if (!solver->device.backend->toolchain) return;
   solver->cache = cache_open(arena);
   if (solver->cache.warning) note(solver, STPIPE_WARNING, solver->cache.warning);
@@ -49,6 +50,10 @@ struct request step_request(const stpipe_solver *solver) {
                             why_single_steps(pipeline),
                             .one_block = part_count(&pipeline->graph->domain) == 1,
                             .variants = 1};
+  if (solver->bindings.count) {
+    request.single_step_because = "the host program takes one step at a time";
+    request.reusing = NULL;
+  }
   request.stretch = request.single_step_because ? 1 : longest_stretch(pipeline);
   return request;
 }

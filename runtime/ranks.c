@@ -8,8 +8,10 @@
 static bool was_launched_with_others(void) {
   static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
                                       "SLURM_STEP_NUM_TASKS"};
-  for (int i = 0; i < COUNT_OF(sizes); i++)
-    if (getenv(sizes[i])) return strtol(getenv(sizes[i]), NULL, 10) > 1;
+  for (int i = 0; i < COUNT_OF(sizes); i++) {
+    const char *size = getenv(sizes[i]);
+    if (size) return strtol(size, NULL, 10) > 1;
+  }
   return false;
 }
 
@@ -19,10 +21,20 @@ static bool was_launched_with_others(void) {
 #include <unistd.h>
 
 struct communicators {
-  MPI_Comm all, local, transfers;
+  MPI_Comm all, local;
   MPI_Datatype tally;
   MPI_Op merge;
+  int64_t first_tag;
 };
+
+/* There is one StarPU-MPI in a process. Solvers share its communicator, and each has tags of its own. */
+static struct {
+  int users, serial;
+  bool registered, ours;
+  MPI_Comm communicator;
+} transfers;
+
+enum { TAG_BITS = 48, SERIALS = 1 << 14 };
 
 static void merge_tallies(void *from, void *into, int *count, MPI_Datatype *type) {
   (void)type;
@@ -37,39 +49,82 @@ static void finalise(void *unused) {
   MPI_Finalize();
 }
 
-void ranks_start(struct ranks *ranks, struct arena *arena) {
-  if (!was_launched_with_others()) return;
-  struct communicators *own = NEW(arena, struct communicators, 1);
+static void free_communicators(void *context) {
+  struct communicators *own = context;
+  int finalised = 0;
+  MPI_Finalized(&finalised);
+  if (finalised) return;
+  MPI_Op_free(&own->merge);
+  MPI_Type_free(&own->tally);
+  MPI_Comm_free(&own->local);
+  MPI_Comm_free(&own->all);
+}
+
+static void use_communicator(struct ranks *ranks, struct arena *arena, MPI_Comm communicator) {
   int provided = 0;
-  /* StarPU's MPI thread polls, and would otherwise keep a worker off their shared core until the next clock tick. */
-  setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
-  MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
-  arena_defer(arena, finalise, NULL);
-  MPI_Comm_dup(MPI_COMM_WORLD, &own->all);
-  MPI_Comm_dup(own->all, &own->transfers);
+  MPI_Query_thread(&provided);
+  if (provided < MPI_THREAD_MULTIPLE) fail(ranks->error, FAULT_MACHINE, "MPI must be started with MPI_THREAD_MULTIPLE");
+  struct communicators *own = NEW(arena, struct communicators, 1);
+  MPI_Comm_dup(communicator, &own->all);
   MPI_Comm_split_type(own->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &own->local);
+  MPI_Type_contiguous(ST_TALLY_WORDS, MPI_UNSIGNED_LONG, &own->tally);
+  MPI_Type_commit(&own->tally);
+  MPI_Op_create(merge_tallies, true, &own->merge);
+  arena_defer(arena, free_communicators, own);
   MPI_Comm_rank(own->all, &ranks->rank);
   MPI_Comm_size(own->all, &ranks->count);
   MPI_Comm_rank(own->local, &ranks->local_rank);
   MPI_Comm_size(own->local, &ranks->local_count);
-  MPI_Type_contiguous(ST_TALLY_WORDS, MPI_UNSIGNED_LONG, &own->tally);
-  MPI_Type_commit(&own->tally);
-  MPI_Op_create(merge_tallies, true, &own->merge);
   ranks->communicators = own;
-  if (provided < MPI_THREAD_MULTIPLE) fail(ranks->error, FAULT_MACHINE, "this MPI does not offer MPI_THREAD_MULTIPLE");
 }
 
+void ranks_start(struct ranks *ranks, struct arena *arena) {
+  if (!was_launched_with_others()) return;
+  /* StarPU's MPI thread polls, and would otherwise keep a worker off their shared core until the next clock tick. */
+  setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
+  arena_defer(arena, finalise, NULL);
+  use_communicator(ranks, arena, MPI_COMM_WORLD);
+}
+
+void ranks_join(struct ranks *ranks, struct arena *arena, int communicator) {
+  int started = 0, finalised = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finalised);
+  MPI_Comm host = started && !finalised ? MPI_Comm_f2c(communicator) : MPI_COMM_NULL;
+  if (!host || host == MPI_COMM_NULL) fail(ranks->error, FAULT_INPUT, "that is no communicator of a running MPI");
+  use_communicator(ranks, arena, host);
+}
+
+/* A host's StarPU-MPI keeps the communicator, since it has no way to forget one. */
 static void stop_transfers(void *unused) {
   (void)unused;
-  starpu_mpi_shutdown();
+  if (--transfers.users || !transfers.ours) return;
+  starpu_mpi_shutdown_comm(transfers.communicator);
+  MPI_Comm_free(&transfers.communicator);
+  transfers.registered = false;
+}
+
+static void open_transfers(struct ranks *ranks) {
+  MPI_Comm_dup(ranks->communicators->all, &transfers.communicator);
+  transfers.ours = !ranks->host_started_transfers;
+  setenv("STARPU_MPI_NOBIND", "1", 0);
+  if (transfers.ours ? starpu_mpi_init_comm(NULL, NULL, false, transfers.communicator)
+                     : starpu_mpi_comm_register(transfers.communicator))
+    fail(ranks->error, FAULT_MACHINE, "StarPU-MPI did not start");
+  transfers.registered = true;
 }
 
 void ranks_start_transfers(struct ranks *ranks, struct arena *arena) {
   if (ranks->count == 1) return;
-  ranks_call_roll(ranks);
-  setenv("STARPU_MPI_NOBIND", "1", 0);
-  if (starpu_mpi_init_comm(NULL, NULL, false, ranks->communicators->transfers))
-    fail(ranks->error, FAULT_MACHINE, "StarPU-MPI did not start");
+  int likeness = MPI_CONGRUENT;
+  if (transfers.registered) MPI_Comm_compare(transfers.communicator, ranks->communicators->all, &likeness);
+  if (likeness != MPI_CONGRUENT)
+    fail(ranks->error, FAULT_INPUT, "solvers that live side by side on several ranks need the same ranks");
+  transfers.serial = (int)ranks_largest(ranks, transfers.serial + 1) % SERIALS;
+  ranks->communicators->first_tag = (int64_t)transfers.serial << TAG_BITS;
+  if (!transfers.registered) open_transfers(ranks);
+  transfers.users++;
   arena_defer(arena, stop_transfers, NULL);
 }
 
@@ -88,7 +143,8 @@ static bool answer_roll(struct ranks *ranks, bool failed) {
   int first = failed ? ranks->rank : ranks->count;
   MPI_Request request;
   MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, ranks->communicators->all, &request);
-  wait_politely(&request); /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it waits by testing */
+  wait_politely(&request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
   if (first == ranks->count) return false;
   MPI_Bcast(&error->fault, sizeof error->fault, MPI_BYTE, first, ranks->communicators->all);
   MPI_Bcast(error->message, sizeof error->message, MPI_BYTE, first, ranks->communicators->all);
@@ -146,8 +202,8 @@ void ranks_receive(struct ranks *ranks, int from, void *data, size_t size) {
 /* A send waits for its receive, or StarPU would allocate a buffer for each message that comes early. */
 void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *handle, void (*done)(void *),
                 void *context) {
-  if ((sends ? starpu_mpi_issend_detached : starpu_mpi_irecv_detached)(handle, other, tag,
-                                                                       ranks->communicators->transfers, done, context))
+  if ((sends ? starpu_mpi_issend_detached : starpu_mpi_irecv_detached)(
+          handle, other, ranks->communicators->first_tag + tag, transfers.communicator, done, context))
     fail(ranks->error, FAULT_MACHINE, "StarPU-MPI did not accept a message");
 }
 
@@ -159,6 +215,10 @@ const char *ranks_unavailable(void) { return "this stpipe was built without MPI"
 void ranks_start(struct ranks *ranks, struct arena *arena) {
   if (was_launched_with_others())
     fail(ranks->error, FAULT_MACHINE, "%s, so its ranks would each run the whole pipeline", ranks_unavailable());
+}
+
+void ranks_join(struct ranks *ranks, struct arena *arena, int communicator) {
+  fail(ranks->error, FAULT_MACHINE, "%s", ranks_unavailable());
 }
 
 bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {

@@ -16,6 +16,7 @@ struct ranks {
   int local_rank, local_count; /* among those on this machine */
   bool failed_together;
   bool committed; /* others count on messages that this rank has yet to send, and cannot answer a roll call */
+  bool host_started_transfers; /* StarPU-MPI cannot be asked */
   struct communicators *communicators;
 };
 
@@ -24,7 +25,9 @@ const char *ranks_unavailable(void);
 
 /* Starts MPI if a launcher started this process with others. It ends with the arena. */
 void ranks_start(struct ranks *ranks, struct arena *arena);
-/* Starts StarPU-MPI, after StarPU. It ends with the arena. */
+/* Uses a host program's communicator instead, given by its Fortran handle. */
+void ranks_join(struct ranks *ranks, struct arena *arena, int communicator);
+/* Starts StarPU-MPI, after StarPU, unless another solver or the host has. It is let go with the arena. */
 void ranks_start_transfers(struct ranks *ranks, struct arena *arena);
 
 /* As attempt(), but it fails on every rank if it fails on any. */

@@ -14,7 +14,24 @@ struct options {
   const char *plan_file, *target, *trace;
   double budget; /* seconds of tuning */
   bool least_energy;
+};
+
+/* All that the pipeline is made from. */
+struct source {
+  const char *path, *text;
   LIST(const char *) overrides;
+  struct hosting hosting;
+};
+
+/* A host program's array for one role of a field. */
+struct bound {
+  stpipe_array array;
+  struct buffer *buffer; /* that stands for it, if kernels can use it where it lies */
+};
+
+struct binding {
+  const char *field;
+  struct bound roles[STPIPE_RATE + 1];
 };
 
 /* Where the run is in time. With a constant step, t is base + since_base dt. */
@@ -42,14 +59,19 @@ struct writer {
 
 struct stpipe_solver {
   struct error error;
-  struct arena arena;
+  struct arena lasting, answers, scratch; /* for what the host has said, the last answer it was lent, and one call */
   stpipe_listener *listener;
   void *listener_context;
+  bool is_command;
   struct options options;
-  const char *path, *text;
-  struct pipeline *pipeline;
-
+  struct source source;
   struct ranks ranks;
+  LIST(struct binding) bindings;
+
+  /* From here on, all is dropped if loading or starting fails. */
+  struct arena arena;
+  const char *text; /* the source, with its overrides as comments */
+  struct pipeline *pipeline;
   struct device device;
   int cores; /* that are this rank's, and their set if it must keep to them itself */
   const void *own_cores;
@@ -58,7 +80,9 @@ struct stpipe_solver {
   struct cache cache;
   struct workers *workers; /* by device */
   struct store store;
-  bool started, broken;
+  struct layout adopted; /* a host program's, if it has any elements */
+  bool started, diverged;
+  bool awake, queued; /* it keeps the workers running; and must go on doing so between calls */
 
   const struct plan *plan;
   const char *plan_origin; /* "model", "tuned" or "given" */
@@ -69,11 +93,40 @@ struct stpipe_solver {
   struct progress progress;
   struct writer *writers;
   double *monitors, *clock;
+  struct executable *rates;
+  struct executable *tried; /* a step that awaits acceptance, */
+  double tried_until;       /* and its end */
+  bool first_stage_is_stale;
 };
 
 /* api.c */
 stpipe_status guarded(stpipe_solver *solver, void (*work)(stpipe_solver *, const void *), const void *argument);
 void note(const stpipe_solver *solver, stpipe_note_kind kind, const char *text);
+
+void keep_awake(stpipe_solver *solver, bool awake);
+void require(stpipe_solver *solver, bool condition, const char *complaint);
+/* Drops the pipeline and all that was made of it. */
+void forget_run(stpipe_solver *solver);
+
+/* api_describe.c. Loads the pipeline from the source, unless it is loaded. */
+void ensure_loaded(stpipe_solver *solver);
+
+/* api_arrays.c */
+const struct variable *find_field(stpipe_solver *solver, const char *name);
+/* With its shape and strides filled in. It must hold this rank's points of the field. */
+stpipe_array check_array(stpipe_solver *solver, const struct variable *field, const stpipe_array *array);
+stpipe_array complete_array(stpipe_solver *solver, const stpipe_array *array);
+void copy_array(stpipe_solver *solver, const struct variable *field, struct buffer *buffer, const stpipe_array *array,
+                bool to_array);
+
+/* api_hosting.c */
+/* Gives all arrays the strides of a bound one, if that can be done. */
+void adopt_host_layout(stpipe_solver *solver);
+/* Makes the bound STATE arrays the state. */
+void attach_state(stpipe_solver *solver);
+void expect_own_state(stpipe_solver *solver);
+void drop_tried_step(stpipe_solver *solver);
+void release_bindings(stpipe_solver *solver);
 
 /* options.c */
 void set_option(stpipe_solver *solver, const char *name, const char *value, bool for_tools);
@@ -104,10 +157,15 @@ void compile_all(stpipe_solver *solver, struct module **modules, int count);
 struct executable *load_module(stpipe_solver *solver, struct module *module);
 /* After choose_device, everything short of touching output. With `steps` false, the step itself is left unplanned. */
 void start_device(stpipe_solver *solver, bool steps);
+/* For a program that was not needed at the start. */
+struct executable *load_late(stpipe_solver *solver, const struct program *program);
 void set_initial_state(stpipe_solver *solver);
 void reserve_arrays(stpipe_solver *solver, const struct executable *executable);
 /* Runs one of the pipeline's programs on the present state, and keeps its results. */
 struct executable *run_helper(stpipe_solver *solver, const struct program *program);
+
+/* Recomputes what a step takes over from the one before, if the state has changed since. */
+void refresh_first_stage(stpipe_solver *solver);
 
 /* stepping.c */
 /* Steps until a time or a step count is reached. */
@@ -120,11 +178,14 @@ void check_finite(stpipe_solver *solver);
 
 /* run.c */
 void start_run(stpipe_solver *solver);
-void advance_run(stpipe_solver *solver);
+/* Steps toward a time and a step count, as far as the next output. */
+void advance_run(stpipe_solver *solver, double time, int64_t steps);
+void update_monitors(stpipe_solver *solver);
 bool has_output_times(const struct pipeline *pipeline);
 
 /* writers.c */
 void open_writers(stpipe_solver *solver);
+bool output_is_due(const stpipe_solver *solver);
 /* Writes what is due. */
 void write_outputs(stpipe_solver *solver);
 void write_trace(stpipe_solver *solver);

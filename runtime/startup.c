@@ -8,7 +8,8 @@ void allow_for(stpipe_solver *solver, const struct plan *plans, int count) {
 }
 
 struct layout solver_layout(const stpipe_solver *solver) {
-  return common_layout(solver->store.domain, solver->store.whole, solver->halo);
+  return solver->adopted.elements ? solver->adopted
+                                  : common_layout(solver->store.domain, solver->store.whole, solver->halo);
 }
 
 struct module *generate(stpipe_solver *solver, const struct plan *plan) {
@@ -22,10 +23,10 @@ struct module *generate(stpipe_solver *solver, const struct plan *plan) {
 /* One rank of each machine compiles, and the others then find its work in the cache. */
 void compile_all(stpipe_solver *solver, struct module **modules, int count) {
   for (int leads = 1; leads >= 0; leads--) {
-    workers_pause(solver->workers, true);
+    keep_awake(solver, solver->queued);
     if (leads == !solver->ranks.local_rank)
       modules_compile(&solver->arena, &solver->cache, modules, count, available_cores());
-    workers_pause(solver->workers, false);
+    keep_awake(solver, true);
     ranks_call_roll(&solver->ranks);
   }
   for (int i = 0; i < count; i++) {
@@ -133,6 +134,10 @@ static void start_kernels(stpipe_solver *solver, bool steps) {
   allow_for(solver, plans.at, LESSER(plans.count, MOST_FALLBACKS + 1));
   allow_for(solver, singles.at, LESSER(singles.count, MOST_FALLBACKS + 1));
   allow_for(solver, helpers.at, helpers.count);
+  if (!solver->is_command && part_count(solver->store.domain) > 1) {
+    struct plan rates = helper_plan(solver, solver->pipeline->rates);
+    allow_for(solver, &rates, 1);
+  }
   struct module *step = steps ? generate(solver, plans.at) : NULL,
                 *single = steps && plan_steps(plans.at) > 1 ? generate(solver, singles.at) : NULL;
   if (step) APPEND(arena, modules, step);
@@ -140,7 +145,7 @@ static void start_kernels(stpipe_solver *solver, bool steps) {
   for (int i = 0; i < helpers.count; i++) APPEND(arena, modules, generate(solver, &helpers.at[i]));
   compile_all(solver, modules.at, modules.count);
   open_store(solver);
-  for (int i = modules.count - helpers.count; i < modules.count; i++)
+  for (int i = !!step + !!single; i < modules.count; i++)
     APPEND(arena, solver->helpers, load_first_working(solver, &(plan_list){.count = 1}, modules.at[i]));
   if (!step) return;
   solver->step = solver->single_step = load_first_working(solver, &plans, step);
@@ -152,6 +157,20 @@ static void start_kernels(stpipe_solver *solver, bool steps) {
 void start_device(stpipe_solver *solver, bool steps) {
   if (solver->device.backend->toolchain) start_kernels(solver, steps);
   else start_interpreter(solver);
+}
+
+struct executable *load_late(stpipe_solver *solver, const struct program *program) {
+  if (!solver->device.backend->toolchain) return executable_new(&solver->arena, program, NULL);
+  struct plan plan = helper_plan(solver, program);
+  struct module *module = generate(solver, &plan);
+  compile_all(solver, &module, 1);
+  return load_first_working(solver, &(plan_list){.count = 1}, module);
+}
+
+void refresh_first_stage(stpipe_solver *solver) {
+  if (solver->first_stage_is_stale && solver->step->program == solver->pipeline->reusing_step)
+    run_helper(solver, solver->pipeline->first_stage);
+  solver->first_stage_is_stale = false;
 }
 
 struct executable *run_helper(stpipe_solver *solver, const struct program *program) {

@@ -81,9 +81,11 @@ static void take_constant_steps(stpipe_solver *solver, double stop, int64_t most
   if (count < step->program->steps) step = solver->single_step;
   int repeats = LESSER(count / step->program->steps, executable_repeats(step, &solver->store));
   if (solver->progress.now.t + solver->progress.dt == solver->progress.now.t) collapse(solver, solver->progress.dt);
-  tick_many(solver, &solver->progress.now, stop, (int64_t)repeats * step->program->steps, clock);
+  ahead = solver->progress.now;
+  tick_many(solver, &ahead, stop, (int64_t)repeats * step->program->steps, clock);
   executable_run(step, &solver->store, clock, repeats);
   executable_commit(step, &solver->store);
+  solver->progress.now = ahead;
 }
 
 /* Runs a step of the present size without committing it, and returns where it would end. */

@@ -1,6 +1,5 @@
 #include "runtime/store.h"
 
-#include <starpu.h>
 #include <string.h>
 
 enum { TASKS_IN_FLIGHT = 16 };
@@ -54,16 +53,45 @@ void store_assign(struct store *store, int slot, struct buffer *buffer) {
   store->slots[slot] = buffer;
 }
 
+struct buffer *store_borrow(struct store *store) {
+  return arena_copy(store->arena, &(struct buffer){NEW(store->arena, void *, 1), 1, .borrowed = true},
+                    sizeof(struct buffer));
+}
+
+struct buffer *store_own_slot(struct store *store, int slot) {
+  if (!store->slots[slot] || store->slots[slot]->users > 1) store_assign(store, slot, store_acquire(store));
+  halos_receive(store);
+  store->slots[slot]->halo = (struct box){{0}, {0}};
+  return store->slots[slot];
+}
+
+/* Only borrowed buffers need this, and they have one part. */
+struct buffer *store_duplicate(struct store *store, struct buffer *buffer) {
+  struct buffer *duplicate = store_acquire(store);
+  const struct layout *layout = &store->parts.at->layout;
+  struct copy copy = copy_of_box(layout, layout, layout->box, domain_element_size(store->domain));
+  copy.to.memory = duplicate->memory[0];
+  copy.from.memory = buffer->memory[0];
+  engine_copy(store->parts.at->engine, &copy);
+  store->copied_bytes += box_volume(&layout->box) * domain_element_size(store->domain);
+  store_release(buffer);
+  return duplicate;
+}
+
+void store_abandon(struct store *store) {
+  if (store->flight) flight_wait(store->flight, 0, 0);
+}
+
 void store_throttle(const struct store *store) {
   int most = TASKS_IN_FLIGHT * store->parts.count * (store->parts.count ? store->parts.at->workers->count : 0);
-  if (most && starpu_task_nsubmitted() > 2 * most) starpu_task_wait_for_n_submitted(most);
+  flight_wait(store->flight, 2 * most, most);
 }
 
 static void finish_tasks(struct store *store) {
   halos_receive(store);
   if (!store->parts.count || !store->parts.at->engine) return;
   for (int p = 0; p < store->parts.count; p++) engine_flush(store->parts.at[p].engine, "work");
-  starpu_task_wait_for_all();
+  flight_wait(store->flight, 0, 0);
   for (int p = 0; p < store->parts.count; p++) engine_check(store->parts.at[p].engine);
 }
 

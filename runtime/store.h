@@ -11,6 +11,7 @@
 struct buffer {
   void **memory; /* by part */
   int users;
+  bool borrowed;   /* the memory is a host program's */
   struct box halo; /* as deep as it is up to date, or on its way */
 };
 
@@ -30,6 +31,9 @@ struct store {
   struct gathering *gathering;
   st_word *tallies;
   int tally_count;
+  struct flight *flight;
+  char *window; /* of an array on a device */
+  int64_t copied_bytes;
 };
 
 static inline int store_rank_of(const struct store *store, int part) { return part / store->parts_per_rank; }
@@ -41,6 +45,15 @@ void store_release(struct buffer *buffer);
 /* Hands one use of a buffer, which may be NULL, to a slot. */
 void store_assign(struct store *store, int slot, struct buffer *buffer);
 
+/* A buffer with no memory yet, which is never handed out for other uses. */
+struct buffer *store_borrow(struct store *store);
+/* Gives a slot an array that nothing else uses, to be filled anew. */
+struct buffer *store_own_slot(struct store *store, int slot);
+/* Trades a use of a buffer for one of a copy. */
+struct buffer *store_duplicate(struct store *store, struct buffer *buffer);
+
+/* Waits for the tasks that have been submitted, and drops the rest. It cannot fail. */
+void store_abandon(struct store *store);
 /* Waits while many tasks are queued. */
 void store_throttle(const struct store *store);
 /* Waits for all tasks, on all ranks. */
@@ -55,6 +68,17 @@ struct halo_need {
 };
 void halos_send(struct store *store, const struct halo_need *needs, int count);
 void halos_receive(struct store *store);
+
+/* transfer.c. Copies this process's points of a box. For the host's memory, all tasks must have ended. */
+struct outside {
+  void *memory;
+  struct layout layout;
+  bool on_device;
+};
+void store_transfer(struct store *store, struct buffer *buffer, const struct outside *outside, struct box box,
+                    bool outward);
+void part_transfer(struct store *store, int p, struct buffer *buffer, const struct outside *outside, struct box box,
+                   bool outward);
 
 /* gather.c. Only the first rank runs `work`, which may read from sources; the others supply their pieces meanwhile. */
 void store_gather(struct store *store, void (*work)(void *), void *context);

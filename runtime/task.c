@@ -31,7 +31,7 @@ static const char *run_launch(const struct task_context *context, struct record 
 
 static const char *run_copy(const struct task_context *context, struct record *record, void **handles, void *queue) {
   struct copy *copy = (struct copy *)(record + 1);
-  if (record->kind != RECORD_ZERO) {
+  if (record->kind != RECORD_COPY) {
     const struct starpu_vector_interface *vector = handles[record->handle];
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
     void *packed = (void *)(context->toolchain == &opencl_toolchain ? vector->dev_handle : vector->ptr);
@@ -90,4 +90,10 @@ struct starpu_codelet *launch_codelet(void) {
 #endif
   };
   return &codelet;
+}
+
+void end_task(void *header) {
+  const struct task_header *ended = header;
+  trace_end(ended->event);
+  flight_count(ended->context->flight, -1);
 }

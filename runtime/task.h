@@ -3,14 +3,15 @@
 #define RUNTIME_TASK_H
 
 #include "codelets/module.h"
-#include "runtime/trace.h"
+#include "runtime/flight.h"
 
 #include <stdatomic.h>
 
 /* What all tasks of an engine share. */
 struct task_context {
   const struct toolchain *toolchain;
-  int slot;       /* of the device */
+  int slot; /* of the device */
+  struct flight *flight;
   char **scratch; /* by StarPU's worker id */
   char *common;   /* for a tile that they share */
   _Atomic(const char *) failure;
@@ -19,7 +20,7 @@ struct task_context {
 /* One piece of a task's work; the next follows it. A launch is followed by the pointers to its arrays, its st_launch
  * and its numbers, and anything else by a `struct copy`. */
 struct record {
-  enum { RECORD_LAUNCH, RECORD_ZERO, RECORD_PACK, RECORD_UNPACK } kind;
+  enum { RECORD_LAUNCH, RECORD_COPY, RECORD_PACK, RECORD_UNPACK } kind;
   int handle; /* which of the task's is the packed side */
   size_t size;
   const struct kernel *kernel;
@@ -33,5 +34,7 @@ struct task_header {
 };
 
 struct starpu_codelet *launch_codelet(void);
+/* A task's callback. */
+void end_task(void *header);
 
 #endif

@@ -58,7 +58,7 @@ static void check(const stpipe_solver *solver, struct text *text, bool json) {
   }
   describe_grid(text, solver->pipeline);
   describe_method(text, timing);
-  text_print(text, "%s has no errors\n", solver->path);
+  text_print(text, "%s has no errors\n", solver->source.path);
 }
 
 static void expect_kernels(stpipe_solver *solver) {
@@ -175,7 +175,8 @@ stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style 
 
 static void start_ranks(void *context) {
   stpipe_solver *solver = context;
-  ranks_start(&solver->ranks, &solver->arena);
+  solver->is_command = true;
+  ranks_start(&solver->ranks, &solver->lasting);
 }
 
 stpipe_status join_launched_ranks(stpipe_solver *solver, int *rank) {

@@ -3,17 +3,16 @@
 #include "config.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <starpu.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/sysinfo.h>
-#include <unistd.h>
 
-enum { PAGE = 4096, STAGGER = 9 * 64, STAGGERED_ARRAYS = 7 };
+#include <sys/stat.h>
+
+#include <unistd.h>
 
 static unsigned yield_when_idle(void *unused) {
   (void)unused;
@@ -21,22 +20,37 @@ static unsigned yield_when_idle(void *unused) {
   return 1;
 }
 
-struct hook {
-  int number;
-  bool on_progress;
-};
+/* There is one StarPU in a process, whatever the number of solvers. */
+static struct {
+  pthread_mutex_t lock;
+  int users, wakers;
+  bool ours, paused; /* a host's own StarPU is never paused */
+  int hook;
+  bool hooks_progress;
+} shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Workers spin, and may share their cores. Only CPU workers call the idle hooks; the others poll for progress. */
-static void add_hook(struct hook *hook, enum worker kind) {
-  hook->on_progress = kind != WORKER_CPU;
-  hook->number =
-      (hook->on_progress ? starpu_progression_hook_register : starpu_idle_hook_register)(yield_when_idle, NULL);
+static void settle_pause(void) {
+  bool paused = shared.ours && shared.users && !shared.wakers;
+  if (paused != shared.paused) (paused ? starpu_pause : starpu_resume)();
+  shared.paused = paused;
 }
 
-static void stop(void *context) {
-  const struct hook *hook = context;
-  (hook->on_progress ? starpu_progression_hook_deregister : starpu_idle_hook_deregister)(hook->number);
-  starpu_shutdown();
+void workers_wake(bool awake) {
+  pthread_mutex_lock(&shared.lock);
+  shared.wakers += awake ? 1 : -1;
+  settle_pause();
+  pthread_mutex_unlock(&shared.lock);
+}
+
+static void leave(void *unused) {
+  (void)unused;
+  pthread_mutex_lock(&shared.lock);
+  if (!--shared.users && shared.ours) {
+    settle_pause();
+    (shared.hooks_progress ? starpu_progression_hook_deregister : starpu_idle_hook_deregister)(shared.hook);
+    starpu_shutdown();
+  }
+  pthread_mutex_unlock(&shared.lock);
 }
 
 /* StarPU takes these only from the environment. The user's own values win. */
@@ -53,9 +67,11 @@ static enum starpu_worker_archtype worker_type(enum worker kind) {
   return kind == WORKER_CUDA ? STARPU_CUDA_WORKER : kind == WORKER_OPENCL ? STARPU_OPENCL_WORKER : STARPU_CPU_WORKER;
 }
 
-static void choose_workers(struct starpu_conf *conf, const struct device *device) {
+static void choose_workers(struct starpu_conf *conf, const struct device *device, bool alone) {
   enum worker kind = device->backend->worker;
-  conf->ncpus = kind == WORKER_CPU ? device->threads : 0;
+  conf->ncpus = kind != WORKER_CPU ? 0
+                : alone            ? device->threads
+                                   : LESSER(GREATER(device->threads, available_cores()), STARPU_MAXCPUS);
   conf->ncuda = kind == WORKER_CUDA ? device->count : 0;
   conf->nopencl = kind == WORKER_OPENCL ? device->count : 0;
   conf->use_explicit_workers_cuda_gpuid = conf->use_explicit_workers_opencl_gpuid = true;
@@ -81,11 +97,11 @@ static struct processor find_processor(enum worker kind, int worker, int slot) {
   return processor;
 }
 
-static int initialise(const struct device *device, const char *folder) {
+static int initialise(const struct device *device, const char *folder, bool alone) {
   struct starpu_conf conf;
   set_defaults(folder);
   starpu_conf_init(&conf);
-  choose_workers(&conf, device);
+  choose_workers(&conf, device, alone);
   conf.catch_signals = 0;
   conf.sched_policy_name = "eager";
   conf.precedence_over_environment_variables = 1;
@@ -106,94 +122,48 @@ static void find_workers(struct workers *workers, const struct device *device, i
     workers->ids[i] =
         cores ? starpu_worker_get_by_type(type, i) : starpu_worker_get_by_devid(type, device->numbers[slot]);
   if (workers->count < 1 || workers->ids[0] < 0)
-    fail(workers->arena->error, FAULT_MACHINE, "StarPU has no %s worker for device %d", device->backend->name,
-         device->numbers[slot]);
+    fail(workers->arena->error, FAULT_MACHINE,
+         "StarPU is running with no %s worker for device %d; to mix devices, start it yourself with all of them",
+         device->backend->name, device->numbers[slot]);
   workers->processor = find_processor(workers->kind, workers->ids[0], slot);
   workers->memory_node = starpu_worker_get_memory_node(workers->ids[0]);
 }
 
-struct workers *workers_start(struct arena *arena, const struct device *device, const struct cache *cache,
-                              struct ranks *ranks) {
+/* Returns 0, or StarPU's error. Workers may share their cores, and only those of the CPU call the idle hooks. */
+static int enter(const struct device *device, const char *folder, bool alone) {
+  pthread_mutex_lock(&shared.lock);
+  if (!shared.users) shared.ours = !starpu_is_initialized();
+  int status = !shared.users && shared.ours ? initialise(device, folder, alone) : 0;
+  if (!status && !shared.users++ && shared.ours) {
+    shared.hooks_progress = device->backend->worker != WORKER_CPU;
+    shared.hook =
+        (shared.hooks_progress ? starpu_progression_hook_register : starpu_idle_hook_register)(yield_when_idle, NULL);
+  }
+  pthread_mutex_unlock(&shared.lock);
+  return status;
+}
+
+static void spare_the_hosts_gpu(struct arena *arena, const char *folder) {
+#ifdef STARPU_RESETS_GPUS
+  if (!starpu_is_initialized() && access(format(arena, "%s/bus", folder), F_OK) && cuda_is_in_use())
+    fail(arena->error, FAULT_MACHINE,
+         "this StarPU would reset the GPU on its first start; run any pipeline with the stpipe command once, or start "
+         "the solver before using the GPU");
+#endif
+  (void)arena, (void)folder;
+}
+
+struct workers *workers_start(struct arena *arena, const struct device *device, const struct cache *cache, bool alone) {
   struct workers *workers = NEW(arena, struct workers, device->count);
   for (int slot = 0; slot < device->count; slot++)
     workers[slot] =
         (struct workers){arena, device->backend->worker, STARPU_MAIN_RAM, 1, .ids = NEW(arena, int, device->threads)};
   if (workers->kind == WORKER_NONE) return workers;
-  struct hook *hook = NEW(arena, struct hook, 1);
-  int status = initialise(device, format(arena, "%s/starpu-%s", cache->folder, device->backend->name));
+  const char *folder = format(arena, "%s/starpu-%s", cache->folder, device->backend->name);
+  spare_the_hosts_gpu(arena, folder);
+  int status = enter(device, folder, alone);
   if (status) fail(arena->error, FAULT_MACHINE, "StarPU did not start: %s", strerror(-status));
-  add_hook(hook, workers->kind);
-  arena_defer(arena, stop, hook);
+  arena_defer(arena, leave, NULL);
   for (int slot = 0; slot < device->count; slot++) find_workers(&workers[slot], device, slot);
-  ranks_start_transfers(ranks, arena);
   return workers;
-}
-
-void workers_pause(const struct workers *workers, bool paused) {
-  if (workers && workers->kind != WORKER_NONE) (paused ? starpu_pause : starpu_resume)();
-}
-
-static double host_memory(struct arena *arena) {
-  struct sysinfo system;
-  size_t length = 0;
-  const char *limit = read_file(arena, "/sys/fs/cgroup/memory.max", PAGE, &length), *end = limit;
-  double allowed = limit ? parse_number(limit, &end) : 0,
-         installed = sysinfo(&system) ? INFINITY : (double)system.totalram * system.mem_unit;
-  return allowed > 0 ? fmin(allowed, installed) : installed;
-}
-
-void workers_expect_room(const struct workers *workers, double bytes) {
-  double room = workers->kind >= WORKER_CUDA ? (double)starpu_memory_get_total(workers->memory_node)
-                                             : host_memory(workers->arena);
-  if (room > 0 && bytes > room)
-    fail(workers->arena->error, FAULT_MACHINE,
-         "the run needs %.0f bytes (%.1f GiB) of %s memory, and there are %.1f GiB", bytes, bytes / 0x1p30,
-         workers->kind >= WORKER_CUDA ? "GPU" : "main", room / 0x1p30);
-}
-
-struct allocation {
-  struct workers workers;
-  char *start;
-  size_t bytes;
-};
-
-static void release(void *context) {
-  struct allocation *allocation = context;
-  if (allocation->workers.kind == WORKER_NONE) free(allocation->start);
-  else starpu_free_on_node_flags(allocation->workers.memory_node, (uintptr_t)allocation->start, allocation->bytes, 0);
-}
-
-void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes) {
-  struct allocation *allocation = NEW(arena, struct allocation, 1);
-  *allocation = (struct allocation){*workers, NULL, workers->kind >= WORKER_CUDA ? bytes : bytes + (size_t)3 * PAGE};
-  if (workers->kind == WORKER_NONE) allocation->start = calloc(1, allocation->bytes);
-  else /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
-    allocation->start = (char *)starpu_malloc_on_node_flags(workers->memory_node, allocation->bytes, 0);
-  if (!allocation->start)
-    fail(arena->error, FAULT_MACHINE, "out of memory: an array of %zu bytes does not fit on the device", bytes);
-  arena_defer(arena, release, allocation);
-  if (workers->kind >= WORKER_CUDA) return allocation->start;
-  char *page = allocation->start + (PAGE - (uintptr_t)allocation->start % PAGE) % PAGE;
-
-  madvise(page, bytes + PAGE, MADV_HUGEPAGE);
-  /* Arrays that start at the same place in a page would compete for the same cache sets. */
-  return page + ARRAY_SLACK + STAGGER * (hash_bytes(0, &page, sizeof page) % STAGGERED_ARRAYS);
-}
-
-/* StarPU's own copy from an OpenCL device works only on that device's worker. */
-static int copy_to_host(const struct workers *workers, const void *memory, size_t offset, size_t bytes, void *room) {
-#ifdef HAVE_OPENCL
-  cl_command_queue queue = NULL;
-  if (workers->kind == WORKER_OPENCL) starpu_opencl_get_queue(workers->processor.number, &queue);
-  if (queue) return clEnqueueReadBuffer(queue, (cl_mem)memory, CL_TRUE, offset, bytes, room, 0, NULL, NULL);
-#endif
-  return starpu_interface_copy((uintptr_t)memory, offset, workers->memory_node, (uintptr_t)room, 0, STARPU_MAIN_RAM,
-                               bytes, NULL);
-}
-
-const void *workers_fetch(const struct workers *workers, const void *memory, size_t offset, size_t bytes, void *room) {
-  if (workers->kind < WORKER_CUDA) return (const char *)memory + offset;
-  if (copy_to_host(workers, memory, offset, bytes, room))
-    fail(workers->arena->error, FAULT_MACHINE, "cannot copy from the device");
-  return room;
 }

@@ -3,7 +3,6 @@
 #define RUNTIME_WORKERS_H
 
 #include "runtime/backend.h"
-#include "runtime/ranks.h"
 
 struct workers {
   struct arena *arena;
@@ -13,13 +12,13 @@ struct workers {
   struct processor processor;
 };
 
-/* Returns the workers of each GPU in use, or of the CPU. StarPU stops with the arena. The interpreter has no workers,
- * and uses plain memory. */
-struct workers *workers_start(struct arena *arena, const struct device *device, const struct cache *cache,
-                              struct ranks *ranks);
+/* Returns the workers of each GPU in use, or of the CPU. StarPU is shared with other solvers and with a host that has
+ * started it, and is let go with the arena. With `alone`, no other solver will need its workers. The interpreter has no
+ * workers, and uses plain memory. */
+struct workers *workers_start(struct arena *arena, const struct device *device, const struct cache *cache, bool alone);
 
-/* Idle workers spin, and would slow a compiler down. */
-void workers_pause(const struct workers *workers, bool paused);
+/* Idle workers spin, which would slow a compiler or a host program. They run only while some solver has woken them. */
+void workers_wake(bool awake);
 
 /* Refuses, with the bytes needed, what cannot fit. */
 void workers_expect_room(const struct workers *workers, double bytes);
@@ -29,6 +28,8 @@ void workers_expect_room(const struct workers *workers, double bytes);
 void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes);
 
 /* Returns the bytes, either where they lie or as a copy in `room`. No task may be writing them. */
-const void *workers_fetch(const struct workers *workers, const void *memory, size_t offset, size_t bytes, void *room);
+void *workers_fetch(const struct workers *workers, void *memory, size_t offset, size_t bytes, void *room);
+/* Writes such a copy back. */
+void workers_put(const struct workers *workers, void *memory, size_t offset, size_t bytes, void *room);
 
 #endif

@@ -75,12 +75,21 @@ static void write_frame(stpipe_solver *solver, const struct writer *writer) {
     store_assign(&solver->store, output->tasks->results.at[i].slot, NULL);
 }
 
+static bool is_due(const stpipe_solver *solver, const struct writer *writer) {
+  return has_reached(solver, writer->next_time) || solver->progress.now.steps >= writer->next_step;
+}
+
+bool output_is_due(const stpipe_solver *solver) {
+  for (int i = 0; i < solver->pipeline->outputs.count; i++)
+    if (is_due(solver, &solver->writers[i])) return true;
+  return false;
+}
+
 void write_outputs(stpipe_solver *solver) {
   const struct progress *progress = &solver->progress;
   for (int i = 0; i < solver->pipeline->outputs.count; i++) {
     struct writer *writer = &solver->writers[i];
-    bool due = has_reached(solver, writer->next_time) || progress->now.steps >= writer->next_step ||
-               (progress->finished && !writer->output->only_at_times);
+    bool due = is_due(solver, writer) || (progress->finished && !writer->output->only_at_times);
     if (due && writer->output->file) write_frame(solver, writer);
     if (due) schedule_next(solver, writer);
   }

@@ -42,5 +42,9 @@ struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group)
     tiling.rings[v] = ring;
     tiling.bytes += ring.slots * ring.rows * tiling.pitch * (value->tally >= 0 ? 8 : group_element_size(group));
   }
+  int calls = 0;
+  for (int p = 0; p < group->count; p++) calls = GREATER(calls, group->passes[p].calls);
+  tiling.call_rows = tiling.bytes;
+  tiling.bytes += calls * tiling.pitch * (int64_t)sizeof(double);
   return tiling;
 }

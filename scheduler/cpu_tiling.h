@@ -21,6 +21,7 @@ struct cpu_tiling {
   struct flow flow;
   int64_t pitch, margin; /* of a row, and before the tile's first point */
   struct ring *rings;    /* by value */
+  int64_t call_rows;     /* where the host's function writes, in bytes */
   int64_t bytes;
 };
 

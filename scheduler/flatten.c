@@ -39,7 +39,8 @@ static int flatten(struct flattener *flattener, struct sight *sight, int id);
 static int write_read(struct flattener *flattener, const struct sight *sight, enum op op) {
   const struct node *node = node_at(flattener->graph, (int)sight->node);
   struct instruction read = {.op = op, .node = (int)sight->node, .single = node->single, .view = sight->view};
-  if (op == OP_CORRELATE) {
+  if (op == OP_CALL) read.args[0] = flatten(flattener, &(struct sight){0}, node->args[1]);
+  if (op_reads_around(op)) {
     read.node = node->args[0];
     read.axis = node->axis;
     read.table = node->slot;
@@ -124,7 +125,7 @@ static int flatten_node(struct flattener *flattener, struct sight *sight) {
   const struct node *node = node_at(flattener->graph, (int)sight->node);
   if (node->variation <= UNIFORM || node->op == OP_INDEX) return write_leaf(flattener, sight);
   if (is_readable(flattener, sight)) return write_read(flattener, sight, OP_FIELD);
-  if (node->op == OP_CORRELATE) return write_read(flattener, sight, OP_CORRELATE);
+  if (op_reads_around(node->op)) return write_read(flattener, sight, node->op);
   if (node->op == OP_MAP) return flatten_map(flattener, sight, node);
   if (node->op == OP_WALL || node->op == OP_PIN) return flatten_choice(flattener, sight, node);
   if (node->op == OP_HOLD) return flatten(flattener, sight, node->args[0]);
@@ -185,6 +186,7 @@ struct box instruction_reach(const struct graph *graph, const struct instruction
   for (int axis = 0; axis < AXES; axis++) {
     int64_t slope = read->view.scale[axis] - 1; /* never above 0 */
     int64_t radius = read->op == OP_CORRELATE && axis == read->axis ? graph->tables.at[read->table].count / 2 : 0;
+    if (read->op == OP_CALL && axis == 0) radius = graph->host.distance;
     reach.lo[axis] = read->view.offset[axis] + slope * read->range.hi[axis] - radius;
     reach.hi[axis] = read->view.offset[axis] + slope * read->range.lo[axis] + radius;
   }

@@ -114,7 +114,9 @@ int group_replaced_input(const struct group *group, int output);
 static inline int group_element_size(const struct group *group) { return domain_element_size(&group->graph->domain); }
 
 /* The axis along which blocks are cut for a GPU, and tiles march. */
-static inline int slowest_axis(const struct domain *domain) { return GREATER(domain->dimensions - 1, 0); }
+static inline int slowest_axis(const struct domain *domain) {
+  return domain->dimensions >= AXES ? AXES - 1 : domain->dimensions == 2;
+}
 
 /* The axis along which blocks are cut for the CPU: not the one that tiles march along, if another will do. */
 int cpu_cut_axis(const struct domain *domain);

@@ -25,7 +25,7 @@ static void keep_states_and_stencils(struct leveller *leveller) {
     int id = leveller->used.at[i];
     const struct node *node = node_at(leveller->graph, id);
     if (node->variation != VARYING || node->op == OP_FIELD) continue;
-    kept[id] |= (node->is_state && node->op != OP_WALL) || node->op == OP_HOLD || node->op == OP_CORRELATE;
+    kept[id] |= (node->is_state && node->op != OP_WALL) || node->op == OP_HOLD || op_reads_around(node->op);
     int operand = node->args[0];
     if (op_moves(node->op) && leveller->stages->sharing >= SHARE_STENCILS &&
         !op_moves(node_at(leveller->graph, operand)->op))
@@ -58,7 +58,7 @@ static void find_earliest(struct leveller *leveller) {
     for (int a = 0; a < 3; a++) {
       int arg = node->args[a];
       earliest[id] =
-          GREATER(earliest[id], op_moves(node->op) || node->op == OP_CORRELATE ? elsewhere[arg] : earliest[arg]);
+          GREATER(earliest[id], op_moves(node->op) || op_reads_around(node->op) ? elsewhere[arg] : earliest[arg]);
       elsewhere[id] = GREATER(elsewhere[id], elsewhere[arg]);
     }
     if (op_is_reduction(node->op)) elsewhere[id] = ++earliest[id];

@@ -56,7 +56,8 @@ static const char *value_name(struct arena *arena, const struct graph *graph, in
 
 static const char *extents(struct arena *arena, const int64_t *sizes, int count) {
   struct text text = text_new(arena);
-  for (int axis = 0; axis < GREATER(count, 1); axis++) text_print(&text, "%s%" PRId64, axis ? " x " : "", sizes[axis]);
+  for (int axis = 0; axis < GREATER(LESSER(count, AXES), 1); axis++)
+    text_print(&text, "%s%" PRId64, axis ? " x " : "", sizes[axis]);
   return text.chars;
 }
 

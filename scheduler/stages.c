@@ -15,7 +15,7 @@ struct builder {
 };
 
 static bool is_read(const struct instruction *instruction) {
-  return instruction->op == OP_FIELD || instruction->op == OP_CORRELATE;
+  return instruction->op == OP_FIELD || op_reads_around(instruction->op);
 }
 
 static void note_operands(struct builder *builder, struct pass *pass, const struct body *body, struct table *known) {
@@ -61,6 +61,7 @@ static void measure(struct builder *builder, struct pass *pass) {
   for (int i = 1; i < pass->plain.code.count; i++) {
     const struct instruction *instruction = &pass->plain.code.at[i];
     if (instruction->op == OP_CORRELATE) pass->loop += builder->graph->tables.at[instruction->table].count;
+    pass->calls += instruction->op == OP_CALL;
     pass->cost += op_facts(instruction->op)->cost;
   }
   for (int i = 0; i < pass->products.count; i++)

@@ -15,6 +15,7 @@ struct view {
  *   OP_INDEX                   the index along `axis`, through `view`
  *   OP_FIELD                   the value `node` at `view`
  *   OP_CORRELATE               weight table `table` along `axis`, about that
+ *   OP_CALL                    the host's function of that, at the time that argument 0 gives
  *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0 */
 struct instruction {
   enum op op;
@@ -53,6 +54,7 @@ struct pass {
   LIST(struct tap) taps;
   int_list uniforms;
   double cost;    /* multiply-adds for a point, roughly */
+  int calls;      /* of the host's function */
   int live, loop; /* the most intermediate results at once, and the terms in its loops */
 };
 

@@ -24,7 +24,7 @@ struct text text_new(struct arena *arena) {
   return (struct text){.arena = arena, .chars = NEW(arena, char, FIRST_CAPACITY), .capacity = FIRST_CAPACITY};
 }
 
-static void reserve(struct text *text, size_t extra) {
+void text_reserve(struct text *text, size_t extra) {
   if (text->length + extra < text->capacity) return;
   size_t capacity = GREATER(2 * text->capacity, text->length + extra + 1);
   text->chars = memcpy(NEW(text->arena, char, capacity), text->chars, text->length);
@@ -32,7 +32,7 @@ static void reserve(struct text *text, size_t extra) {
 }
 
 void text_append(struct text *text, const char *chars, size_t length) {
-  reserve(text, length);
+  text_reserve(text, length);
   memcpy(text->chars + text->length, chars, length);
   text->length += length;
   text->chars[text->length] = '\0';
@@ -51,7 +51,7 @@ static size_t print_at_end(struct text *text, const char *format, va_list argume
 void text_vprint(struct text *text, const char *format, va_list arguments) {
   size_t length = print_at_end(text, format, arguments);
   if (text->length + length >= text->capacity) {
-    reserve(text, length);
+    text_reserve(text, length);
     print_at_end(text, format, arguments);
   }
   text->length += length;

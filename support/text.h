@@ -14,6 +14,7 @@ struct text {
 };
 
 struct text text_new(struct arena *arena);
+void text_reserve(struct text *text, size_t more);
 void text_append(struct text *text, const char *chars, size_t length);
 void text_print(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 void text_vprint(struct text *text, const char *format, va_list arguments);

@@ -20,6 +20,11 @@ ST_FUNCTION void st_store_row(real *restrict to, const real *restrict from, idx 
   memcpy(to, from, count * sizeof(real));
 }
 
+typedef struct {
+  void (*rates)(void *context, double t, const double *y, double *dydt, long first, long end);
+  void *context;
+} st_host;
+
 #if defined(__x86_64__) && defined(__AVX__)
 #ifdef __AVX512F__
 typedef float st_vector __attribute__((vector_size(64), aligned(4), may_alias));

@@ -1,17 +1,5 @@
 /* Uses the installed header as a host program would. It prints only what fails. */
-#include <math.h>
-#include <stdio.h>
-#include <stpipe.h>
-#include <string.h>
-
-static int failures;
-
-static void expect(int condition, int line) {
-  if (!condition) fprintf(stderr, "line %d failed\n", line);
-  failures += !condition;
-}
-
-#define EXPECT(condition) expect(condition, __LINE__)
+#include "expect.h"
 
 static void misuse_leaves_the_solver_usable(stpipe_solver *solver) {
   EXPECT(stpipe_start(NULL) == STPIPE_BAD_INPUT);

@@ -1,0 +1,52 @@
+/* A host with its own MPI and StarPU, and two solvers side by side. Its handlers and locale must stay as they were. */
+#include "expect.h"
+
+#include <locale.h>
+#include <mpi.h>
+#include <signal.h>
+#include <starpu.h>
+
+static const char HEAT[] =
+    "grid = { points = [12, 10]; periodic = true; }; monitors = { size = \"rms(u)\"; };"
+    "fields = { u = { initial = \"random()\"; rate = \"0.5*laplace(u)\"; }; }; time = { dt = 0.1; };";
+
+static void start_starpu(void) {
+  struct starpu_conf conf;
+  starpu_conf_init(&conf);
+  conf.ncpus = 1;
+  conf.ncuda = conf.nopencl = conf.catch_signals = 0;
+  EXPECT(!starpu_init(&conf));
+}
+
+static void compare_own_share(stpipe_solver *spread, stpipe_solver *alone) {
+  double whole[120], own[120], sizes[2] = {0, 1};
+  stpipe_array share = {.data = own};
+  DONE(spread, stpipe_describe_field(spread, "u", &share) || stpipe_read_field(spread, "u", &share) ||
+                   stpipe_read_monitor(spread, "size", &sizes[0]));
+  DONE(alone, stpipe_read_field(alone, "u", &(stpipe_array){.data = whole, .shape = {12, 10}}) ||
+                  stpipe_read_monitor(alone, "size", &sizes[1]));
+  EXPECT(share.shape[1] == 5 && are_equal(own, whole + 12 * share.first[1], 60) && sizes[0] == sizes[1]);
+}
+
+int main(void) {
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
+  start_starpu();
+  char locale[256];
+  snprintf(locale, sizeof locale, "%s", setlocale(LC_ALL, NULL));
+  signal(SIGINT, SIG_IGN);
+  stpipe_solver *spread[] = {loaded("cpu", HEAT), loaded("cpu", HEAT)}, *alone = loaded("cpu", HEAT);
+  REFUSED(alone, stpipe_use_communicator(alone, MPI_Comm_c2f(MPI_COMM_NULL)), "no communicator");
+  DONE(alone, stpipe_start(alone) || stpipe_step(alone, 4));
+  for (int i = 0; i < 2; i++)
+    DONE(spread[i], stpipe_use_communicator(spread[i], MPI_Comm_c2f(MPI_COMM_WORLD)) || stpipe_start(spread[i]));
+  for (int turn = 0; turn < 8; turn++) DONE(spread[turn % 2], stpipe_step(spread[turn % 2], 1));
+  for (int i = 0; i < 2; i++) {
+    compare_own_share(spread[i], alone);
+    stpipe_destroy(spread[i]);
+  }
+  stpipe_destroy(alone);
+  EXPECT(starpu_is_initialized() && signal(SIGINT, SIG_DFL) == SIG_IGN && !strcmp(locale, setlocale(LC_ALL, NULL)));
+  starpu_shutdown();
+  MPI_Finalize();
+  return failures > 0;
+}

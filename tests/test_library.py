@@ -1,0 +1,114 @@
+"""The installed library, used from outside the checkout as host programs use it."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from compare import launcher
+from conftest import STPIPE, TOP, on_backends
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The environment in which pkg-config finds a fresh installation, and its prefix."""
+    prefix = tmp_path_factory.mktemp("installed")
+    subprocess.run(["make", "-s", "-C", STPIPE.parent, "install", f"DESTDIR={prefix}"], check=True, capture_output=True)
+    description = next(prefix.rglob("stpipe.pc"))
+    description.write_text(re.sub("^prefix=", f"prefix={prefix}", description.read_text()))
+    starpu = re.search(r"^PKG_CONFIG_PATH = (.*)", (STPIPE.parent / "Makefile").read_text(), re.M).group(1)
+    return {"PKG_CONFIG_PATH": f"{description.parent}:{starpu}", "LD_RUN_PATH": f"{starpu}/.."}, description.parents[2]
+
+
+@pytest.fixture
+def host(installed, tmp_path):
+    """Builds a program in a folder of its own, runs it, and returns what it printed."""
+
+    def run(source, *arguments, modules="", flags="", before=(), compiler="cc"):
+        env = os.environ | installed[0] | {"STARPU_SILENT": "1", "STARPU_HOME": str(tmp_path)}
+        for folder in ("examples", "tests/hosts"):
+            shutil.copytree(TOP / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.h5"), dirs_exist_ok=True)
+        (tmp_path / source).parent.mkdir(exist_ok=True)
+        shutil.copy(TOP / source, tmp_path / source)
+        if modules and subprocess.run(["pkg-config", "--exists", *modules.split()], env=env, check=False).returncode:
+            pytest.skip(f"pkg-config does not know {modules}")
+        found = subprocess.check_output(f"pkg-config --cflags --libs stpipe {modules}".split(), env=env, text=True)
+        build = f"{compiler} -Wall -Wextra -Werror {source} {found.strip()} {flags}"
+        subprocess.run(build, shell=True, cwd=tmp_path, env=env, check=True)
+        done = subprocess.run(
+            [*before, "./a.out", *map(str, arguments)],
+            cwd=tmp_path,
+            env=env,
+            capture_output=True,
+            text=True,
+            timeout=280,
+            check=False,
+        )
+        assert (done.returncode, done.stderr) == (0, ""), done.stdout
+        return done.stdout
+
+    return run
+
+
+def test_only_the_headers_functions_are_exported(installed, stpipe):
+    prefix = installed[1]
+    words = ["nm", "-D", "--defined-only", "--format=just-symbols", next(prefix.rglob("libstpipe.so.0"))]
+    declared = re.findall(r"^(?!typedef)\w.*?(stpipe_\w+)\(", (prefix / "include" / "stpipe.h").read_text(), re.M)
+    assert set(subprocess.check_output(words, text=True).split()) == set(declared)
+    assert (
+        stpipe.json("run", TOP / "tests/cases/core/fourier-mode.cfg", stpipe=prefix / "bin" / "stpipe")["steps"] == 100
+    )
+
+
+@pytest.mark.parametrize("compiler", ["cc -std=c11", "c++ -x c++"])
+def test_a_file_runs_from_c_and_cpp(host, compiler):
+    assert host("tests/hosts/run_file.c", TOP / "tests/cases/core/fourier-mode.cfg", compiler=compiler) == ""
+
+
+@pytest.mark.parametrize("name", ["pipeline", "arrays", "rhs", "plan"])
+def test_example(host, name):
+    assert host(f"examples/embed-{name}.c")
+    assert name != "pipeline" or len((TOP / "examples/embed-pipeline.c").read_text().splitlines()) < 40
+
+
+@on_backends("cuda")
+def test_arrays_from_cuda_malloc(host, backend):
+    toolkit = subprocess.check_output([TOP / "scripts" / "find-cuda"], text=True).strip()
+    flags = f"-DWITH_CUDA -I{toolkit}/include -L{toolkit}/lib64 -Wl,-rpath,{toolkit}/lib64 -lcudart"
+    assert host("examples/embed-arrays.c", flags=flags).count(" 0 bytes were copied") == 2
+
+
+@pytest.mark.parametrize(("source", "arguments"), [("examples/embed-arkode.c", []), ("bench/erkstep.c", [50000])])
+def test_sundials_agrees(host, source, arguments):
+    if not Path("/usr/include/arkode").exists():
+        pytest.skip("SUNDIALS is not installed")
+    assert "differ by" in host(source, *arguments, flags="-lsundials_arkode -lsundials_nvecserial")
+
+
+def test_petsc_agrees(host):
+    assert "differ by" in host("examples/embed-petsc.c", modules="PETSc mpi-c")
+
+
+@on_backends("cpu", "emulator", "gpu")
+def test_arrays_parameters_and_functions(host, backend):
+    assert host("tests/hosts/arrays.c", backend) == ""
+
+
+def test_nothing_leaks_and_any_allocation_may_fail(host):
+    assert host("tests/hosts/memory.c", flags="-D_GNU_SOURCE") == ""
+
+
+def test_it_joins_a_hosts_mpi_and_starpu(host, devices):
+    if not devices["mpi"]["available"]:
+        pytest.skip("there is no MPI")
+    assert (
+        host(
+            "tests/hosts/guest.c",
+            modules="mpi-c starpu-1.4",
+            flags="-Wno-deprecated-declarations -Wl,-rpath,$LD_RUN_PATH",
+            before=launcher(2),
+        )
+        == ""
+    )
