@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,16 +10,24 @@
 static const struct command {
   const char *name;
   enum tool tool;
-  const char *help;
+  const char *help, *details, *example;
 } commands[] = {
-    {"run", TOOL_RESULT, "integrate a pipeline"},
-    {"check", TOOL_CHECK, "report errors, touching no device and no output"},
-    {"plan", TOOL_PLAN, "show what is fused, how it is tiled, and why"},
-    {"emit", TOOL_EMIT, "print the step's kernels"},
-    {"tune", TOOL_TUNE, "time candidate plans, and remember the best"},
-    {"bench", TOOL_BENCH, "time the plan beside the unfused one and a copy"},
-    {"devices", TOOL_DEVICES, "list the back ends of this build and machine"},
-    {"methods", TOOL_METHODS, "list the time-stepping methods"},
+    {"run", TOOL_RESULT, "integrate a pipeline",
+     "Prints the plan, the monitors and the speed, and writes the pipeline's outputs. Ctrl-C stops it at "
+     "a\ncheckpoint. Under mpirun it uses all ranks.",
+     "heat.cfg --set 'grid.points=[64,64]' --save final"},
+    {"check", TOOL_CHECK, "report errors, touching no device and no output",
+     "Reads the pipeline, and the shapes of the files that it names.", "heat.cfg"},
+    {"plan", TOOL_PLAN, "show what is fused, how it is tiled, and why",
+     "With --json it prints a plan that can be edited and given to --plan.", "heat.cfg --target sm_90"},
+    {"emit", TOOL_EMIT, "print the step's kernels",
+     "With --target it also compiles them, and reports their registers and spills.", "heat.cfg --target gfx90a"},
+    {"tune", TOOL_TUNE, "time candidate plans, and remember the best",
+     "Later runs of the same problem on the same device use the winner. It writes no output.", "heat.cfg --budget 120"},
+    {"bench", TOOL_BENCH, "time the plan beside the unfused one and a copy",
+     "Also gives the energy, where the device counts it. It writes no output.", "heat.cfg"},
+    {"devices", TOOL_DEVICES, "list the back ends of this build and machine", "Says why any is missing.", "--json"},
+    {"methods", TOOL_METHODS, "list the time-stepping methods", "Any of them can stand in time.method.", "--json"},
 };
 
 enum {
@@ -46,6 +55,8 @@ static const struct flag {
     {"trace", "FILE", RUN, "record when tasks ran and halos arrived"},
     {"plan", "FILE", WITH_FILE & ~(1 << TOOL_TUNE), "use the plan that `plan --json` wrote"},
     {"save", "DIR", RUN, "write the final state as DIR/<field>.npy"},
+    {"restart", "FILE", RUN, "go on from a checkpoint"},
+    {"force", NULL, RUN, "let a fresh run replace a checkpoint"},
     {"target", "GPU", SHOWING, "plan, or compile, for a GPU that is not here, such as sm_90 or gfx90a"},
     {"dot", NULL, 1 << TOOL_PLAN, "draw the plan for Graphviz"},
     {"budget", "SECONDS", TIMING, "how long to measure for"},
@@ -63,12 +74,13 @@ static void print_help(FILE *stream, const struct command *command) {
     fprintf(stream, "\n`stpipe COMMAND --help` lists a command's options, and `stpipe --version` gives the version.\n");
     return;
   }
-  fprintf(stream, "usage: stpipe %s%s [OPTION...]\n\n%s\n\n", command->name,
-          WITH_FILE >> command->tool & 1 ? " FILE" : "", command->help);
+  fprintf(stream, "usage: stpipe %s%s [OPTION...]\n\n%c%s.\n%s\n\n", command->name,
+          WITH_FILE >> command->tool & 1 ? " FILE" : "", toupper(*command->help), command->help + 1, command->details);
   for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
     if (flag->commands >> command->tool & 1)
       fprintf(stream, "  --%s %-*s %s\n", flag->name, 20 - (int)strlen(flag->name), flag->value ? flag->value : "",
               flag->help);
+  fprintf(stream, "\nFor example: stpipe %s %s\n", command->name, command->example);
 }
 
 int complain(const stpipe_solver *solver, stpipe_status status) {
@@ -83,8 +95,9 @@ static int misuse(const char *complaint, const char *word, const char *command) 
 
 static int apply_flag(const char *name, const char *value, stpipe_solver *solver, struct arguments *arguments) {
   if (!strcmp(name, "set")) return complain(solver, stpipe_override(solver, value));
+  if (!strcmp(name, "force")) value = "yes";
   if (!strcmp(name, "save")) arguments->save = value;
-  else if (value) return complain(solver, set_tool_option(solver, name, value));
+  if (value) return complain(solver, set_tool_option(solver, name, value));
   else if (!strcmp(name, "json")) arguments->style = REPORT_JSON;
   else if (!strcmp(name, "dot")) arguments->style = REPORT_DOT;
   arguments->quiet |= !strcmp(name, "quiet");

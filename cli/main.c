@@ -1,16 +1,44 @@
 /* The stpipe command. */
 #include "cli/arguments.h"
+#include "cli/progress.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { NUMBER_WIDTH = 17 };
 
+struct console {
+  stpipe_solver *solver;
+  struct arguments arguments;
+  struct progress_display progress;
+};
+
+static stpipe_solver *volatile interruptible;
+static volatile sig_atomic_t caught_signal;
+
+static void on_signal(int number) {
+  caught_signal = number;
+  stpipe_interrupt(interruptible);
+}
+
+/* A second Ctrl-C ends the program at once. Schedulers often send SIGTERM twice, so that one stays caught. */
+static void catch_signals(stpipe_solver *solver) {
+  interruptible = solver;
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_RESETHAND}, NULL);
+  sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+}
+
 static void print_note(void *context, stpipe_note_kind kind, const char *text) {
-  const struct arguments *arguments = context;
-  if (arguments->quiet || (kind == STPIPE_DETAIL && !arguments->verbose)) return;
+  struct console *console = context;
+  if (console->arguments.quiet || (kind == STPIPE_DETAIL && !console->arguments.verbose)) return;
+  if (kind == TOOL_PAUSE) {
+    progress_show(&console->progress, console->solver);
+    return;
+  }
+  progress_clear(&console->progress);
   fprintf(stderr, "%s%s\n", kind == STPIPE_WARNING ? "warning: " : "", text);
 }
 
@@ -41,49 +69,61 @@ static void print_monitors(const stpipe_solver *solver) {
   fflush(stdout);
 }
 
-static stpipe_status run(stpipe_solver *solver, const struct arguments *arguments) {
+static stpipe_status run(struct console *console) {
+  stpipe_solver *solver = console->solver;
+  const struct arguments *arguments = &console->arguments;
   bool talks = !arguments->quiet && arguments->style == REPORT_TEXT;
-  stpipe_status status = arguments->save ? prepare_save_folder(solver, arguments->save) : STPIPE_OK;
-  if (!status) status = stpipe_start(solver);
+  stpipe_status status = stpipe_start(solver);
+  catch_signals(solver);
   if (!status && talks) status = print_report(solver, TOOL_HEADER, REPORT_TEXT, stdout);
   if (!status && arguments->verbose) status = print_report(solver, TOOL_REASONS, REPORT_TEXT, talks ? stdout : stderr);
   if (!status && talks) print_titles(solver);
-  while (!status) {
+  console->progress = progress_start();
+  while (!status || status == STPIPE_INTERRUPTED) {
     if (talks) print_monitors(solver);
-    if (stpipe_finished(solver)) break;
+    if (status || stpipe_finished(solver)) break;
     status = stpipe_advance(solver);
+    if (talks || status || stpipe_finished(solver)) progress_clear(&console->progress);
   }
   if (!status && arguments->save) status = stpipe_save(solver, arguments->save);
-  if (!status && talks) printf("\n");
+  if ((!status || status == STPIPE_INTERRUPTED) && talks) printf("\n");
   return status;
 }
 
-static int execute(stpipe_solver *solver, struct arguments *arguments) {
-  stpipe_listen(solver, print_note, arguments);
+static int execute(struct console *console) {
+  stpipe_solver *solver = console->solver;
+  const struct arguments *arguments = &console->arguments;
+  stpipe_listen(solver, print_note, console);
   stpipe_status status = arguments->file ? stpipe_load_file(solver, arguments->file) : STPIPE_OK;
-  if (!status && arguments->tool == TOOL_RESULT) status = run(solver, arguments);
+  if (!status && arguments->tool == TOOL_RESULT) status = run(console);
+  bool interrupted = status == STPIPE_INTERRUPTED;
   bool is_commentary =
       arguments->style == REPORT_TEXT &&
       (arguments->tool == TOOL_RESULT || arguments->tool == TOOL_CHECK || arguments->tool == TOOL_TUNE);
-  if (!status)
+  if (!status || interrupted)
     status = print_report(solver, arguments->tool, arguments->style, arguments->quiet && is_commentary ? NULL : stdout);
-  return complain(solver, status);
+  if (status || !interrupted) return complain(solver, status);
+  fflush(stdout);
+  complain(solver, STPIPE_INTERRUPTED);
+  return 128 + (caught_signal ? caught_signal : SIGTERM);
 }
 
 int main(int count, char **words) {
-  struct arguments arguments = {0};
-  stpipe_solver *solver = stpipe_create();
-  if (!solver) {
+  struct console console = {.solver = stpipe_create()};
+  if (!console.solver) {
     fputs("out of memory\n", stderr);
     return STPIPE_MACHINE_FAILED;
   }
-  int rank = 0, status = join_launched_ranks(solver, &rank);
+  signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then a full disk like any other */
+  int rank = 0, status = join_launched_ranks(console.solver, &rank);
   /* All ranks come to the same results and the same errors, so the first speaks for them. */
   if (rank) stdout = stderr = fopen("/dev/null", "we");
-  status = status ? complain(solver, status) : parse_arguments(count, words, solver, &arguments);
-  if (!status && !arguments.answered) status = execute(solver, &arguments);
+  status =
+      status ? complain(console.solver, status) : parse_arguments(count, words, console.solver, &console.arguments);
+  if (!status && !console.arguments.answered) status = execute(&console);
   fflush(stdout);
-  stpipe_destroy(solver);
+  interruptible = NULL;
+  stpipe_destroy(console.solver);
   if (status || (!fflush(stdout) && !ferror(stdout))) return status;
   fprintf(stderr, "cannot write to standard output: %s\n", strerror(errno));
   return STPIPE_MACHINE_FAILED;

@@ -14,12 +14,13 @@ extern "C" {
 
 typedef struct stpipe_solver stpipe_solver;
 
-/* The values are the command's exit statuses. */
+/* The first four are the command's exit statuses. */
 typedef enum {
   STPIPE_OK = 0,
   STPIPE_MACHINE_FAILED = 1, /* the device, the compiler, memory or the disk */
   STPIPE_BAD_INPUT = 2,
-  STPIPE_DIVERGED = 3 /* the solution is no longer finite, or the step size collapsed */
+  STPIPE_DIVERGED = 3, /* the solution is no longer finite, or the step size collapsed */
+  STPIPE_INTERRUPTED = 4
 } stpipe_status;
 
 typedef enum { STPIPE_WARNING, STPIPE_DETAIL } stpipe_note_kind;
@@ -37,7 +38,8 @@ const char *stpipe_message(const stpipe_solver *solver);
 /* Receives warnings and details, which are otherwise dropped. */
 void stpipe_listen(stpipe_solver *solver, stpipe_listener *listener, void *context);
 
-/* Before starting. The names are those of the command's options, such as backend, threads and schedule. */
+/* Before starting. The names are those of the command's options, such as backend, threads and restart;
+ * force takes "yes" or "no". */
 stpipe_status stpipe_set_option(stpipe_solver *solver, const char *name, const char *value);
 
 /* Before starting: spreads the run over a communicator, given as MPI_Comm_c2f(communicator). From here on, all its
@@ -83,6 +85,9 @@ stpipe_status stpipe_advance_to(stpipe_solver *solver, double time);
 /* Steps to the next output time or to the end, and updates the monitors' values. */
 stpipe_status stpipe_advance(stpipe_solver *solver);
 int stpipe_finished(const stpipe_solver *solver);
+/* Makes those three stop soon, write the pipeline's checkpoint, and return STPIPE_INTERRUPTED. A signal handler or
+ * another thread may call it. */
+void stpipe_interrupt(stpipe_solver *solver);
 
 double stpipe_time(const stpipe_solver *solver);
 int64_t stpipe_steps(const stpipe_solver *solver);

@@ -20,29 +20,27 @@ enum { PIECE_ELEMENTS = 1 << 19 };
 /* Steps through pieces that follow each other in memory order. Start from an empty piece. */
 bool next_piece(const struct box *box, struct box *piece);
 
+static inline double array_element(const void *data, bool single, int64_t index) {
+  return single ? ((const float *)data)[index] : ((const double *)data)[index];
+}
+
 /* npy.c. The file appears whole, or not at all. */
 void write_npy(struct arena *arena, const char *path, const struct array_source *source);
 
-/* series.c: a time series in HDF5. */
-struct series_variable {
-  const char *name;
-  struct box box;
-  int location; /* a bit for each axis along which it lies on vertices */
+/* An array in a file, of any real type. It is closed with the arena. */
+struct array_file {
+  int rank;
+  int64_t shape[AXES + 1]; /* the slowest axis first */
+  int64_t frames;          /* if its first axis is time: those that are whole */
+  /* Reads a block as doubles, with the last axis fastest. */
+  void (*read)(const struct array_file *file, const int64_t *start, const int64_t *size, double *numbers);
+  void *context;
 };
 
-struct series_header {
-  const char *pipeline, *version;
-  int dimensions, location;
-  bool single;
-  double lower[AXES], spacing[AXES];
-  const struct series_variable *variables;
-  int count;
-};
-
-/* Why this build cannot write a series, or NULL. */
-const char *series_unavailable(void);
-/* The file is closed with the arena. */
-struct series *series_create(struct arena *arena, const char *path, const struct series_header *header);
-void series_append(struct series *series, double time, const struct array_source *sources);
+/* npy_read.c and hdf_read.c. Their complaints begin with `place`. */
+struct array_file open_npy(struct arena *arena, const char *place, const char *path);
+struct array_file open_hdf_array(struct arena *arena, const char *place, const char *path, const char *dataset);
+/* A text attribute of the whole file, or NULL. */
+const char *read_hdf_text(struct arena *arena, const char *place, const char *path, const char *name);
 
 #endif

@@ -1,11 +1,9 @@
 /* NumPy's file format, version 1.0. */
 #include "io/array.h"
 
-#include <errno.h>
+#include "io/safety.h"
+
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
 static struct text header(struct arena *arena, const struct array_source *source) {
   enum { PREFIX = 10, ALIGNMENT = 64 };
@@ -21,28 +19,13 @@ static struct text header(struct arena *arena, const struct array_source *source
   return text;
 }
 
-struct draft {
-  FILE *file;
-  const char *path;
-};
-
-static void discard(void *context) {
-  struct draft *draft = context;
-  if (draft->file) fclose(draft->file);
-  unlink(draft->path);
-}
-
 void write_npy(struct arena *arena, const char *path, const struct array_source *source) {
   struct arena *scratch = arena_child(arena);
   struct text start = header(scratch, source);
-  struct draft *draft = NEW(scratch, struct draft, 1);
-  draft->path = format(scratch, "%s.%d.part", path, (int)getpid());
-  arena_defer(scratch, discard, draft);
-  draft->file = fopen(draft->path, "wbe");
-  bool written = draft->file && fwrite(start.chars, start.length, 1, draft->file);
+  struct draft *draft = draft_open(scratch, path);
+  bool written = fwrite(start.chars, start.length, 1, draft->file);
   for (struct box piece = EMPTY_BOX; written && next_piece(&source->box, &piece);)
     written = fwrite(source->read(source, piece), box_volume(&piece) * (source->single ? 4 : 8), 1, draft->file);
-  if (!written || fflush(draft->file) || rename(draft->path, path))
-    fail(arena->error, FAULT_MACHINE, "cannot write %s: %s", path, strerror(errno));
+  draft_commit(draft, false);
   arena_clear(scratch);
 }

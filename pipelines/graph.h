@@ -169,7 +169,7 @@ void graph_replace(struct table *replacements, int id, int replacement);
 /* `steps` steps as one program. */
 struct program *program_repeat(struct arena *arena, const struct program *step, int steps);
 
-/* Identifies the computation, whatever its names and the values of its parameters. */
-uint64_t program_hash(struct arena *arena, const struct program *program);
+/* Identifies the computation, whatever its names, and without `numbers` whatever the values of its parameters. */
+uint64_t program_hash(struct arena *arena, const struct program *program, bool numbers);
 
 #endif

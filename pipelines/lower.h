@@ -171,7 +171,19 @@ struct program *program_finish(struct lowering *lowering, struct program *progra
 struct program *scalar_program(struct lowering *lowering, const char *name, int node);
 bool program_uses(struct lowering *lowering, const struct program *program, int node);
 
+/* files.c */
+bool names_files(struct setting *initial);
+struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial);
+struct named_file read_input_path(struct lowering *lowering, struct setting *file);
+/* A name that no other output has. */
+const char *read_output_path(struct lowering *lowering, struct setting *file, enum output_kind *kind);
+void lower_checkpoint(struct lowering *lowering);
+
+/* sampling.c: an output's `slice`, `points` and `range`. */
+void read_sampling(struct lowering *lowering, struct setting *group, struct output *output);
+
 /* timing.c and outputs.c */
+double read_positive(struct lowering *lowering, struct setting *setting);
 void lower_time(struct lowering *lowering);
 void lower_outputs(struct lowering *lowering);
 const char *component_name(struct lowering *lowering, const struct symbol *symbol, int component, int count);

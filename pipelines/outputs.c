@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 const char *component_name(struct lowering *lowering, const struct symbol *symbol, int component, int count) {
   return count == 1 ? symbol->name : format(lowering->arena, "%s_%c", symbol->name, axis_letter(component));
@@ -93,24 +92,14 @@ static void add_symbol(const struct scope *scope, struct output *output, struct 
   }
 }
 
-static void read_file_name(struct lowering *lowering, struct setting *file, struct output *output) {
-  output->file = setting_string(file);
-  const char *extension = strrchr(output->file, '.');
-  if (!extension || (strcasecmp(extension, ".h5") != 0 && strcasecmp(extension, ".hdf5") != 0))
-    setting_fail(file, "this version writes only HDF5: end the name in .h5");
-  for (int i = 0; i < lowering->pipeline->outputs.count; i++) {
-    const char *other = lowering->pipeline->outputs.at[i].file;
-    if (other && !strcmp(other, output->file)) setting_fail(file, "two outputs write to '%s'", other);
-  }
-}
-
 static void lower_output(const struct scope *scope, struct setting *group) {
   struct lowering *lowering = scope->lowering;
-  setting_expect_group(group, "file every every_steps times fields");
+  setting_expect_group(group, "file every every_steps times fields slice points range");
   struct setting *file = setting_find(group, "file"), *names = setting_find(group, "fields");
   struct output output = {0};
   read_schedule(lowering, group, &output);
-  if (file) read_file_name(lowering, file, &output);
+  if (file) output.file = read_output_path(lowering, file, &output.kind);
+  read_sampling(lowering, group, &output);
   if (!names) output.variables = lowering->pipeline->fields;
   for (int i = 0; i < setting_count(names); i++) add_symbol(scope, &output, setting_item(names, i));
   if (output.tasks) program_finish(lowering, output.tasks);
@@ -123,4 +112,5 @@ void lower_outputs(struct lowering *lowering) {
   lower_health(lowering);
   struct setting *outputs = setting_find(lowering->root, "output");
   for (int i = 0; i < setting_count(outputs); i++) lower_output(&scope, setting_item(outputs, i));
+  lower_checkpoint(lowering);
 }

@@ -49,14 +49,13 @@ static void lower_initial_state(struct lowering *lowering) {
   for (int slot = 0; slot < pipeline->slots; slot++)
     program_add_result(lowering, program, nodes[slot], slot, pipeline->fields.at[slot].location);
   pipeline->initial = program_finish(lowering, program);
+  if (pipeline->inputs.count) pipeline->slots = pipeline->inputs.at[pipeline->inputs.count - 1].slot + 1;
 }
 
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {
-  static const char *const unsupported[] = {"checkpoint", "mesh"};
-  for (int i = 0; i < COUNT_OF(unsupported); i++)
-    if (setting_find(root, unsupported[i]))
-      setting_fail(setting_find(root, unsupported[i]), "this version does not support this setting");
-  setting_expect_group(root, "grid precision seed parameters functions tasks fields time monitors output");
+  if (setting_find(root, "mesh"))
+    setting_fail(setting_find(root, "mesh"), "this version does not support this setting");
+  setting_expect_group(root, "grid precision seed parameters functions tasks fields time monitors output checkpoint");
   struct pipeline *pipeline = NEW(arena, struct pipeline, 1);
   pipeline->graph = graph_new(arena);
   pipeline->graph->host = hosting->function;

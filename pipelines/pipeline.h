@@ -22,13 +22,42 @@ struct timing {
   int error_order; /* the error estimate is of size dt^(error_order + 1) */
 };
 
+enum output_kind { OUTPUT_NONE, OUTPUT_SERIES, OUTPUT_CSV, OUTPUT_NPY, OUTPUT_PNG };
+
+/* A file that a setting names. */
+struct named_file {
+  const char *path;  /* NULL if there is none */
+  const char *place; /* the start of a complaint about it */
+};
+
+/* An array that the initial state is made from. */
+struct input {
+  struct named_file file;
+  const char *dataset;
+  int64_t frame; /* negative from the end */
+  bool has_frame;
+  int slot, location;
+};
+
+struct checkpointing {
+  const char *file; /* or NULL */
+  double every, minutes;
+};
+
 struct output {
+  enum output_kind kind;
   const char *file; /* NULL if only the monitors are shown */
   double every;
   int64_t every_steps;
   LIST(double) times; /* ascending */
   bool only_at_times;
   variable_list variables;
+  bool sliced[AXES];
+  double slice[AXES];
+  int64_t points; /* receivers on a line between these two ends; or 0 */
+  double ends[2][AXES];
+  struct named_file points_file;
+  double range[2];       /* of a picture's values; empty if each frame has its own */
   struct program *tasks; /* computes the variables that are not fields, or NULL */
 };
 
@@ -48,13 +77,24 @@ struct pipeline {
   struct program *monitors;
   struct program *health; /* the largest magnitude of each field */
   LIST(const char *) monitor_names;
+  LIST(struct input) inputs;
   LIST(struct output) outputs;
+  struct checkpointing checkpoint;
   LIST(struct program *) programs; /* all of the above */
   struct program *rates;
   int *rate_slots; /* by field; 0 where it has no rate */
   int nodes;       /* of the graph, before any planning */
   LIST(const char *) warnings;
 };
+
+static inline double grid_upper(const struct pipeline *pipeline, int axis) {
+  return pipeline->lower[axis] + (double)pipeline->graph->domain.cells[axis] * pipeline->spacing[axis];
+}
+
+static inline bool is_on_grid(const struct pipeline *pipeline, int axis, double position) {
+  double slack = 1e-6 * pipeline->spacing[axis];
+  return position >= pipeline->lower[axis] - slack && position <= grid_upper(pipeline, axis) + slack;
+}
 
 struct parameter {
   const char *name;

@@ -97,23 +97,27 @@ struct program *program_repeat(struct arena *arena, const struct program *step, 
   return program;
 }
 
-static uint64_t node_hash(const struct node *node, const uint64_t *hashes) {
-  int64_t facts[] = {node->op, node->axis, node->scale, node->slot, node->lo, node->hi, node->single, node->is_state};
+static uint64_t node_hash(const struct node *node, const uint64_t *hashes, bool numbers) {
+  if (numbers && node->op == OP_PARAMETER) return hash_bytes(OP_PARAMETER, &node->value, sizeof node->value);
+  int64_t facts[] = {node->op, node->axis, node->scale,  node->slot,
+                     node->lo, node->hi,   node->single, node->is_state && !numbers};
   uint64_t hash = hash_bytes(0, facts, sizeof facts);
   for (int i = 0; i < 3; i++) hash = hash_bytes(hash, &hashes[node->args[i]], sizeof hash);
   return node->op == OP_CONSTANT ? hash_bytes(hash, &node->value, sizeof node->value) : hash;
 }
 
-uint64_t program_hash(struct arena *arena, const struct program *program) {
+uint64_t program_hash(struct arena *arena, const struct program *program, bool numbers) {
   const struct graph *graph = program->graph;
   uint64_t *hashes = NEW(arena, uint64_t, graph->nodes.count);
-  for (int id = 1; id < graph->nodes.count; id++) hashes[id] = node_hash(node_at(graph, id), hashes);
+  for (int id = 1; id < graph->nodes.count; id++) hashes[id] = node_hash(node_at(graph, id), hashes, numbers);
   uint64_t hash = hash_bytes(graph->domain.single, graph->domain.cells, sizeof graph->domain.cells);
   hash = hash_bytes(hash, graph->domain.periodic, sizeof graph->domain.periodic);
   for (int i = 0; i < program->results.count; i++)
     hash = hash_bytes(hash, &hashes[program->results.at[i].node], sizeof hash);
   for (int i = 0; i < program->scalars.count; i++)
     hash = hash_bytes(hash, &hashes[program->scalars.at[i]], sizeof hash);
-  for (int i = 0; i < graph->tables.count; i++) hash = hash_bytes(hash, &graph->tables.at[i].count, sizeof(int));
+  for (int i = 0; i < graph->tables.count; i++)
+    hash = numbers ? hash_bytes(hash, graph->tables.at[i].at, graph->tables.at[i].count * sizeof(double))
+                   : hash_bytes(hash, &graph->tables.at[i].count, sizeof(int));
   return hash;
 }

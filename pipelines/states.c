@@ -56,14 +56,13 @@ static struct value lower_initial(struct lowering *lowering, struct state *state
 static struct value initial_value(struct lowering *lowering, struct state *state, struct symbol *field) {
   struct setting *initial = setting_find(field->setting, "initial");
   struct value value = node_value(build_constant(lowering->graph, 0));
-  if (initial && initial->kind == SETTING_GROUP)
-    setting_fail(initial, "this version takes initial values from expressions, not from files");
-  if (initial) value = lower_initial(lowering, state, initial);
+  bool from_files = names_files(initial);
+  if (initial) value = from_files ? lower_input(lowering, field, initial) : lower_initial(lowering, state, initial);
   for (int c = 0; c < value.count; c++) {
     int location = declared_location(lowering, field, c, value.count);
     struct part *part = &value.parts[c];
     *part = locate(lowering, *part, ~0, location < 0 ? lowering->pipeline->location : location,
-                   initial ? first_expression(initial) : NULL);
+                   initial && !from_files ? first_expression(initial) : NULL);
     part->node = build_convert(lowering->graph, part->node, lowering->graph->domain.single);
     part->differenced = 0;
   }

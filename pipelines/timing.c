@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static double read_positive(struct lowering *lowering, struct setting *setting) {
+double read_positive(struct lowering *lowering, struct setting *setting) {
   double number = read_number(lowering, setting);
   if (number <= 0) setting_fail(setting, "expected a number above zero, not %g", number);
   return number;

@@ -2,6 +2,7 @@
 #include "config.h"
 #include "runtime/solver.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,6 +54,7 @@ void forget_run(stpipe_solver *solver) {
   keep_awake(solver, true);
   store_abandon(&solver->store);
   bool awake = solver->awake;
+  arena_clear(&solver->scratch);
   arena_clear(&solver->arena);
   if (awake) workers_wake(false);
   memset(&solver->arena, 0, sizeof *solver - offsetof(stpipe_solver, arena));
@@ -125,6 +127,7 @@ static void start(stpipe_solver *solver, const void *unused) {
   require(solver, !solver->started, "the solver has started already");
   ensure_loaded(solver);
   start_run(solver);
+  if (!solver->is_command) scribe_finish(solver->scribe);
 }
 
 stpipe_status stpipe_start(stpipe_solver *solver) {
@@ -142,7 +145,7 @@ struct goal {
 
 static void advance(stpipe_solver *solver, const void *argument) {
   const struct goal *goal = argument;
-  const struct progress *progress = &solver->progress;
+  struct progress *progress = &solver->progress;
   expect_own_state(solver);
   require(solver, goal->steps >= 0 && is_at(goal->time, 0, progress->now.t), "time runs only forward");
   require(solver,
@@ -152,16 +155,25 @@ static void advance(stpipe_solver *solver, const void *argument) {
           "the pipeline has no end; give a time or a count of steps");
   int64_t last_step = progress->now.steps + LESSER(goal->steps, INT64_MAX - progress->now.steps);
   refresh_first_stage(solver);
-  while (!progress->finished && progress->now.steps < last_step && !has_reached(solver, goal->time)) {
-    advance_run(solver, goal->time, last_step);
-    if (goal->only_to_output) break;
-  }
+  progress->interrupted = false;
+  while (!progress->finished && !progress->interrupted && progress->now.steps < last_step &&
+         !has_reached(solver, goal->time))
+    if (advance_run(solver, goal->time, last_step) && goal->only_to_output) break;
+  if (!solver->is_command || progress->interrupted) scribe_finish(solver->scribe);
 }
 
 static stpipe_status advance_toward(stpipe_solver *solver, struct goal goal) {
   stpipe_status status = guarded(solver, advance, &goal);
   if (solver) solver->diverged = status == STPIPE_DIVERGED;
-  return status;
+  if (status || !solver->progress.interrupted || solver->progress.finished) return status;
+  snprintf(solver->error.message, sizeof solver->error.message, "interrupted at step %lld%s%s",
+           (long long)stpipe_steps(solver), solver->pipeline->checkpoint.file ? "; go on with --restart " : "",
+           solver->pipeline->checkpoint.file ? solver->pipeline->checkpoint.file : "");
+  return STPIPE_INTERRUPTED;
+}
+
+void stpipe_interrupt(stpipe_solver *solver) {
+  if (solver) solver->interrupt = true;
 }
 
 stpipe_status stpipe_advance(stpipe_solver *solver) {
@@ -232,9 +244,3 @@ static void save(stpipe_solver *solver, const void *folder) {
 }
 
 stpipe_status stpipe_save(stpipe_solver *solver, const char *folder) { return guarded(solver, save, folder); }
-
-static void make_folder(stpipe_solver *solver, const void *folder) { make_save_folder(solver, folder); }
-
-stpipe_status prepare_save_folder(stpipe_solver *solver, const char *folder) {
-  return guarded(solver, make_folder, folder);
-}

@@ -56,6 +56,9 @@ void set_option(stpipe_solver *solver, const char *name, const char *value, bool
   else if (!strcmp(name, "devices")) read_devices(solver, value);
   else if (!for_tools && !strcmp(name, "starpu-mpi"))
     solver->ranks.host_started_transfers = read_word(solver, name, value, "own host");
+  else if (!strcmp(name, "restart")) options->restart = format(&solver->lasting, "%s", value);
+  else if (!strcmp(name, "force")) options->force = read_word(solver, name, value, "no yes");
+  else if (for_tools && !strcmp(name, "save")) options->save = format(&solver->lasting, "%s", value);
   else if (!strcmp(name, "trace")) options->trace = format(&solver->lasting, "%s", value);
   else if (for_tools && !strcmp(name, "ranks")) options->ranks = (int)read_number(solver, name, value, 1, 65536, true);
   else if (!strcmp(name, "plan")) options->plan_file = format(&solver->lasting, "%s", value);

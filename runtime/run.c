@@ -26,6 +26,13 @@ static bool has_ended(const stpipe_solver *solver) {
          has_reached(solver, timing->end);
 }
 
+static void checkpoint_if_due(stpipe_solver *solver) {
+  const struct progress *progress = &solver->progress;
+  if (progress->finished || progress->interrupted || progress->checkpoint_overdue ||
+      has_reached(solver, progress->checkpoint_time))
+    write_checkpoint(solver);
+}
+
 static void report(stpipe_solver *solver) {
   update_monitors(solver);
   solver->progress.finished = has_ended(solver);
@@ -33,27 +40,73 @@ static void report(stpipe_solver *solver) {
 }
 
 void start_run(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
-  for (int i = 0; i < pipeline->outputs.count; i++)
-    if (pipeline->outputs.at[i].file && series_unavailable())
-      fail(&solver->error, FAULT_MACHINE, "cannot write %s: %s", pipeline->outputs.at[i].file, series_unavailable());
+  if (solver->options.restart) open_checkpoint(solver);
+  check_inputs(solver, !solver->restored);
+  guard_files(solver);
   choose_device(solver);
   start_device(solver, true);
   if (!solver->bindings.count) {
     reserve_arrays(solver, solver->step);
     reserve_arrays(solver, solver->single_step);
   }
-  set_initial_state(solver);
+  (solver->restored ? restore_state : set_initial_state)(solver);
   if (solver->ranks.count == 1) attach_state(solver);
   solver->first_stage_is_stale = true;
   refresh_first_stage(solver);
-  solver->monitors = NEW(&solver->arena, double, pipeline->monitor_names.count);
+  solver->monitors = NEW(&solver->arena, double, solver->pipeline->monitor_names.count);
   open_writers(solver);
   report(solver);
+  schedule_checkpoint(solver);
+  checkpoint_if_due(solver);
   store_wait(&solver->store);
+  solver->progress.paused_step = solver->progress.now.steps;
+  solver->progress.next_pause = solver->progress.now.steps + solver->step->program->steps;
+  solver->progress.paused_at = wall_seconds();
 }
 
-void advance_run(stpipe_solver *solver, double time, int64_t steps) {
+/* A few times a second, the ranks agree on what has happened in wall time. Pauses fall between whole fused groups. */
+static void pause_stepping(stpipe_solver *solver) {
+  enum { MOST_GROWTH = 8 };
+  const double interval = 0.2;
+  struct progress *progress = &solver->progress;
+  store_wait(&solver->store);
+  double taken = ranks_largest(&solver->ranks, wall_seconds() - progress->paused_at),
+         group = solver->step->program->steps;
+  double steps = (double)(progress->now.steps - progress->paused_step) * fmin(interval / taken, MOST_GROWTH);
+  progress->interrupted = ranks_largest(&solver->ranks, atomic_exchange(&solver->interrupt, false));
+  progress->checkpoint_overdue = ranks_largest(&solver->ranks, wall_seconds() >= progress->checkpoint_deadline);
+  progress->next_pause = progress->now.steps + (int64_t)(fmax(floor(steps / group), 1) * group);
+  progress->paused_step = progress->now.steps;
+  progress->paused_at = wall_seconds();
+  if (solver->is_command) note(solver, TOOL_PAUSE, "");
+}
+
+/* No step is shortened for a checkpoint, so the stepping stops at a count that may be the first to reach its time. */
+static int64_t checkpoint_step(const stpipe_solver *solver) {
+  const struct progress *progress = &solver->progress;
+  bool constant = solver->pipeline->timing.dt > 0 && !solver->pipeline->timing.adaptive;
+  if (isinf(progress->checkpoint_time)) return INT64_MAX;
+  return progress->now.steps +
+         (constant ? (int64_t)fmin(fmax(floor((progress->checkpoint_time - progress->now.t) / progress->dt + 1e-6), 1),
+                                   0x1p53)
+                   : 1);
+}
+
+/* Returns once there is something to do besides stepping. */
+static void step_to_next_event(stpipe_solver *solver, double time, int64_t steps) {
+  struct progress *progress = &solver->progress;
+  bool tests_each_step = solver->pipeline->stop && !has_output_times(solver->pipeline);
+  do {
+    int64_t limit =
+        LESSER(LESSER(steps, checkpoint_step(solver)), GREATER(progress->next_pause, progress->now.steps + 1));
+    step_until(solver, time, tests_each_step ? progress->now.steps + 1 : limit);
+    progress->stopped_early = (tests_each_step || has_ended(solver) || output_is_due(solver)) && should_stop(solver);
+    if (progress->now.steps >= progress->next_pause) pause_stepping(solver);
+  } while (!progress->stopped_early && progress->now.steps < steps && !has_reached(solver, time) &&
+           !progress->interrupted && !progress->checkpoint_overdue && !has_reached(solver, progress->checkpoint_time));
+}
+
+bool advance_run(stpipe_solver *solver, double time, int64_t steps) {
   const struct pipeline *pipeline = solver->pipeline;
   struct progress *progress = &solver->progress;
   double began = wall_seconds();
@@ -63,17 +116,15 @@ void advance_run(stpipe_solver *solver, double time, int64_t steps) {
     time = fmin(time, solver->writers[i].next_time);
     steps = LESSER(steps, solver->writers[i].next_step);
   }
-  if (is_at(time, solver->progress.dt, pipeline->timing.end) && !isinf(solver->progress.dt))
-    time = pipeline->timing.end;
-  bool tests_each_step = pipeline->stop && !has_output_times(pipeline);
-  do {
-    step_until(solver, time, tests_each_step ? progress->now.steps + 1 : steps);
-    progress->stopped_early = (tests_each_step || has_ended(solver) || output_is_due(solver)) && should_stop(solver);
-  } while (!progress->stopped_early && progress->now.steps < steps && !has_reached(solver, time));
+  if (is_at(time, progress->dt, pipeline->timing.end) && !isinf(progress->dt)) time = pipeline->timing.end;
+  step_to_next_event(solver, time, steps);
   bool reports = has_ended(solver) || output_is_due(solver);
   if (reports) check_finite(solver);
   store_wait(&solver->store);
   progress->seconds += wall_seconds() - began;
   if (reports) report(solver);
-  if (progress->finished) write_trace(solver);
+  else if (progress->interrupted) update_monitors(solver);
+  checkpoint_if_due(solver);
+  if (progress->finished || progress->interrupted) write_trace(solver);
+  return reports;
 }

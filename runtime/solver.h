@@ -3,7 +3,11 @@
 #define RUNTIME_SOLVER_H
 
 #include "runtime/executable.h"
+#include "runtime/sampling.h"
+#include "runtime/scribe.h"
 #include "runtime/tools.h"
+
+#include <stdatomic.h>
 
 struct options {
   const struct backend *backend; /* NULL takes the best one present */
@@ -11,7 +15,8 @@ struct options {
   int fuse_stages, fuse_steps, blocks, threads;
   int ranks; /* to plan for, in place of those that are running */
   int_list devices;
-  const char *plan_file, *target, *trace;
+  const char *plan_file, *target, *trace, *restart, *save;
+  bool force;
   double budget; /* seconds of tuning */
   bool least_energy;
 };
@@ -41,20 +46,26 @@ struct moment {
 };
 
 struct progress {
-  struct moment now;
-  double dt; /* of the next step; 0 while it is unknown */
+  struct moment now, first; /* the first is where this process began */
+  double dt;                /* of the next step; 0 while it is unknown */
   int64_t rejected, tiny_steps, next_check;
   double checked_at; /* the last time at which the state was seen to be finite */
   double seconds;
-  bool finished, stopped_early;
+  int64_t next_pause; /* the step at which to look up from the stepping */
+  int64_t paused_step;
+  double paused_at;                            /* in wall time */
+  double checkpoint_time, checkpoint_deadline; /* in the run's time, and in wall time */
+  bool checkpoint_overdue, finished, stopped_early, interrupted;
 };
 
 struct writer {
   const struct output *output;
+  struct series_header header;
   struct series *series;
+  struct xdmf *xdmf;
+  struct csv *csv;
   double next_time;
-  int64_t next_step;
-  struct array_source *sources;
+  int64_t next_step, frames, written_step;
 };
 
 struct stpipe_solver {
@@ -63,6 +74,7 @@ struct stpipe_solver {
   stpipe_listener *listener;
   void *listener_context;
   bool is_command;
+  atomic_bool interrupt;
   struct options options;
   struct source source;
   struct ranks ranks;
@@ -92,6 +104,8 @@ struct stpipe_solver {
   LIST(struct executable *) helpers; /* one for each of the pipeline's other programs */
   struct progress progress;
   struct writer *writers;
+  struct scribe *scribe;
+  struct setting *restored; /* the text of the checkpoint that the run goes on from, or NULL */
   double *monitors, *clock;
   struct executable *rates;
   struct executable *tried; /* a step that awaits acceptance, */
@@ -178,18 +192,42 @@ void check_finite(stpipe_solver *solver);
 
 /* run.c */
 void start_run(stpipe_solver *solver);
-/* Steps toward a time and a step count, as far as the next output. */
-void advance_run(stpipe_solver *solver, double time, int64_t steps);
+/* Steps toward a time and a step count, as far as the next output, checkpoint or interrupt. Returns whether the
+ * monitors were due. */
+bool advance_run(stpipe_solver *solver, double time, int64_t steps);
 void update_monitors(stpipe_solver *solver);
 bool has_output_times(const struct pipeline *pipeline);
 
-/* writers.c */
+/* inputs.c */
+void check_inputs(stpipe_solver *solver, bool initial_values);
+void load_input(stpipe_solver *solver, const struct input *input);
+
+/* guard_files.c */
+const char *frame_path(struct arena *arena, const struct output *output, int variable, int64_t frame);
+const char *saved_path(struct arena *arena, const char *folder, const char *field);
+/* Refuses a run that would overwrite an input or a checkpoint. */
+void guard_files(stpipe_solver *solver);
+/* Keeps other runs from the files that this one will write. */
+void claim_files(stpipe_solver *solver);
+void make_save_folder(stpipe_solver *solver, const char *folder);
+
+/* checkpoint.c */
+void schedule_checkpoint(stpipe_solver *solver);
+void write_checkpoint(stpipe_solver *solver);
+/* Reads and checks the text of the checkpoint to restart from. */
+void open_checkpoint(stpipe_solver *solver);
+void restore_state(stpipe_solver *solver);
+/* How many frames an output had by then. */
+int64_t restored_frames(stpipe_solver *solver, const struct output *output);
+
+/* writers.c. The first time after the present that is a whole number of intervals from the start. */
+double next_multiple(const stpipe_solver *solver, double interval);
 void open_writers(stpipe_solver *solver);
 bool output_is_due(const stpipe_solver *solver);
 /* Writes what is due. */
 void write_outputs(stpipe_solver *solver);
 void write_trace(stpipe_solver *solver);
-void make_save_folder(stpipe_solver *solver, const char *folder);
+
 void save_state(stpipe_solver *solver, const char *folder);
 
 /* measure.c */

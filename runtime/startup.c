@@ -193,7 +193,11 @@ void set_initial_state(stpipe_solver *solver) {
   solver->progress = (struct progress){
       .now = {.t = timing->start, .base = timing->start}, .dt = timing->dt, .checked_at = timing->start};
   for (int slot = 0; slot < solver->store.slot_count; slot++) store_assign(&solver->store, slot, NULL);
+  solver->progress.first = solver->progress.now;
+  for (int i = 0; i < solver->pipeline->inputs.count; i++) load_input(solver, &solver->pipeline->inputs.at[i]);
   run_helper(solver, solver->pipeline->initial);
+  for (int i = 0; i < solver->pipeline->inputs.count; i++)
+    store_assign(&solver->store, solver->pipeline->inputs.at[i].slot, NULL);
   check_finite(solver);
   choose_first_step(solver);
 }

@@ -18,7 +18,7 @@ static double slack(double dt, double time) {
 bool is_at(double t, double dt, double time) { return t >= time - slack(dt, time); }
 
 static double finite_step(const stpipe_solver *solver) {
-  return fmin(solver->progress.dt, solver->progress.now.t - solver->pipeline->timing.start);
+  return fmin(solver->progress.dt, fabs(solver->progress.now.t - solver->pipeline->timing.start));
 }
 
 bool has_reached(const stpipe_solver *solver, double time) {

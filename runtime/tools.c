@@ -47,9 +47,10 @@ static void describe_run(struct text *text, const stpipe_solver *solver, const s
   text_print(text, "\n");
 }
 
-static void check(const stpipe_solver *solver, struct text *text, bool json) {
+static void check(stpipe_solver *solver, struct text *text, bool json) {
   const struct timing *timing = &solver->pipeline->timing;
   pipeline_box(text->arena, solver->pipeline);
+  check_inputs(solver, true);
   if (json) {
     text_print(text, "{\"cells\": %" PRId64 ", \"fields\": %d, \"stages\": %d, \"order\": %d, \"warnings\": %d}\n",
                stpipe_cells(solver), solver->pipeline->fields.count, timing->stages, timing->order,
@@ -114,12 +115,37 @@ static void explain(const stpipe_solver *solver, struct text *text) {
   if (solver->plan) plan_explain(text, &request, solver->plan, &solver->candidates);
 }
 
+static double share_at(const struct timing *timing, struct moment now) {
+  return fmin(fmax((now.t - timing->start) / (timing->end - timing->start), (double)now.steps / (double)timing->steps),
+              1);
+}
+
+struct headway run_headway(const stpipe_solver *solver) {
+  const struct progress *progress = &solver->progress;
+  double share = share_at(&solver->pipeline->timing, progress->now);
+  return (struct headway){share, share - share_at(&solver->pipeline->timing, progress->first),
+                          (double)stpipe_cells(solver) * (double)(progress->now.steps - progress->first.steps)};
+}
+
+static void list_files(const stpipe_solver *solver, struct text *text) {
+  const struct pipeline *pipeline = solver->pipeline;
+  for (const struct writer *writer = solver->writers; writer < solver->writers + pipeline->outputs.count; writer++) {
+    const struct output *output = writer->output;
+    if (!output->file || !writer->frames) continue;
+    text_print(text, "wrote     %s, %" PRId64 " %s%s\n",
+               output->kind < OUTPUT_NPY ? output->file
+                                         : format(text->arena, "%s and on", frame_path(text->arena, output, 0, 0)),
+               writer->frames, output->kind == OUTPUT_CSV ? "row" : "frame", writer->frames == 1 ? "" : "s");
+  }
+  if (pipeline->checkpoint.file) text_print(text, "wrote     %s, a checkpoint\n", pipeline->checkpoint.file);
+}
+
 static void result(const stpipe_solver *solver, struct text *text, bool json) {
   const struct progress *progress = &solver->progress;
-  double speed =
-      progress->seconds > 0 ? (double)stpipe_cells(solver) * (double)progress->now.steps / progress->seconds : 0;
+  double speed = progress->seconds > 0 ? run_headway(solver).cell_steps / progress->seconds : 0;
   if (!json) {
-    text_print(text, "%" PRId64 " steps", progress->now.steps);
+    list_files(solver, text);
+    text_print(text, "%" PRId64 " steps", progress->now.steps - progress->first.steps);
     if (solver->pipeline->timing.adaptive) text_print(text, " and %" PRId64 " rejected", progress->rejected);
     text_print(text, " in %.3g s, %.4g %s%s\n", progress->seconds, speed / (speed < 1e8 ? 1e6 : 1e9),
                speed < 1e8 ? "Mcell-steps/s" : "Gcell-steps/s", progress->stopped_early ? "; stop_when was met" : "");
@@ -139,7 +165,9 @@ static void result(const stpipe_solver *solver, struct text *text, bool json) {
              solver->plan ? plan_summary(text->arena, solver->plan) : "none",
              solver_layout(solver).elements * solver->store.buffers.count * solver->store.parts.count *
                  domain_element_size(solver->store.domain));
-  text_print(text, ", \"ranks\": %d, \"parts\": %d", solver->ranks.count, part_count(solver->store.domain));
+  text_print(text, ", \"interrupted\": %s, \"ranks\": %d, \"parts\": %d",
+             progress->interrupted && !progress->finished ? "true" : "false", solver->ranks.count,
+             part_count(solver->store.domain));
   text_print(text, ", \"seconds\": %.9g, \"cell_steps_per_second\": %.9g}\n", progress->seconds, speed);
 }
 

@@ -24,13 +24,18 @@ stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style 
 /* Starts MPI if a launcher asks for it, until the solver is destroyed. All ranks then make the same calls. */
 stpipe_status join_launched_ranks(stpipe_solver *solver, int *rank);
 
-/* Also takes the tools' own options: target, ranks, budget and objective. */
+/* Also takes the tools' own options: save, target, ranks, budget and objective. */
 stpipe_status set_tool_option(stpipe_solver *solver, const char *name, const char *value);
 
-/* Makes the folder for stpipe_save, so that a bad one is refused before the run. */
-stpipe_status prepare_save_folder(stpipe_solver *solver, const char *folder);
+/* How far a run has come: the share of its span, and what this process has done of that and in cell-steps. */
+struct headway {
+  double share, own_share, cell_steps;
+};
+struct headway run_headway(const stpipe_solver *solver);
 
-/* A kind of note for a tool's progress. */
+/* Kinds of note: a tool's progress, and a pause in a run's stepping, which comes a few times a second. */
 #define TOOL_PROGRESS ((stpipe_note_kind)(STPIPE_DETAIL + 1))
+
+#define TOOL_PAUSE ((stpipe_note_kind)(STPIPE_DETAIL + 2))
 
 #endif

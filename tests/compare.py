@@ -8,7 +8,6 @@ import argparse
 import functools
 import json
 import os
-
 import random
 import re
 import shlex

@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from compare import launcher
 from random_pipeline import render_pipeline
 
 TOP = Path(__file__).resolve().parent.parent
@@ -75,6 +77,23 @@ def backend(request, devices):
     if request.param != name and not devices[name]["target"].startswith(("sm_", "gfx")):
         pytest.skip(f"{name}: there is no GPU")
     return name
+
+
+@pytest.fixture
+def mpirun(stpipe, devices):
+    if not shutil.which("mpirun") or not devices["mpi"]["available"]:
+        pytest.skip("there is no MPI")
+
+    def run(ranks, pipeline, *options, status=0, backend="cpu", env=None, name="run", before=()):
+        words = [*launcher(ranks), *before, STPIPE, name, stpipe.path(pipeline), "--backend", backend, *options]
+        env = os.environ | (env or {})
+        done = subprocess.run(
+            list(map(str, words)), cwd=stpipe.folder, env=env, capture_output=True, text=True, timeout=120, check=False
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
 
 
 def on_backends(*names):

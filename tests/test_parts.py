@@ -1,34 +1,15 @@
 """Ranks, devices and parts: the same bytes however the domain is cut, and failures that end every rank."""
 
 import json
-import os
-import shutil
 import subprocess
 
 import h5py
 import numpy as np
 import pytest
-from compare import Comparison, launcher
+from compare import Comparison
 from conftest import STPIPE, TOP, on_backends
 
 WORKLOADS = TOP / "bench" / "workloads"
-
-
-@pytest.fixture
-def mpirun(stpipe, devices):
-    if not shutil.which("mpirun") or not devices["mpi"]["available"]:
-        pytest.skip("there is no MPI")
-
-    def run(ranks, pipeline, *options, status=0, backend="cpu", env=None, name="run", before=()):
-        words = [*launcher(ranks), *before, STPIPE, name, stpipe.path(pipeline), "--backend", backend, *options]
-        env = os.environ | (env or {})
-        done = subprocess.run(
-            list(map(str, words)), cwd=stpipe.folder, env=env, capture_output=True, text=True, timeout=120, check=False
-        )
-        assert done.returncode == status, done.stderr
-        return done
-
-    return run
 
 
 def assert_same(stpipe, expected, report):

@@ -1,0 +1,81 @@
+#include "config.h"
+
+#ifdef HAVE_HDF5
+#include "io/hdf.h"
+
+#include <math.h>
+
+struct reporter {
+  H5E_auto2_t function;
+  void *data;
+};
+
+static void restore(void *context) {
+  const struct reporter *reporter = context;
+  H5Eset_auto2(H5E_DEFAULT, reporter->function, reporter->data);
+}
+
+static void silence(struct reporter *reporter) {
+  H5Eget_auto2(H5E_DEFAULT, &reporter->function, &reporter->data);
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+void hdf_hush(struct arena *arena) {
+  struct reporter *reporter = NEW(arena, struct reporter, 1);
+  silence(reporter);
+  arena_defer(arena, restore, reporter);
+}
+
+static void release_id(void *id) {
+  struct reporter reporter;
+  silence(&reporter);
+  H5Idec_ref(*(hid_t *)id);
+  restore(&reporter);
+}
+
+hid_t hdf_own(struct arena *arena, hid_t id) {
+  if (id >= 0) arena_defer(arena, release_id, arena_copy(arena, &id, sizeof id));
+  return id;
+}
+
+hid_t hdf_unlocked(struct arena *arena) {
+  hid_t access = hdf_own(arena, H5Pcreate(H5P_FILE_ACCESS));
+#if H5_VERSION_GE(1, 10, 7)
+  H5Pset_file_locking(access, false, true);
+#endif
+  return access;
+}
+
+int hdf_shape(hid_t dataset, hsize_t sizes[4]) {
+  hid_t space = H5Dget_space(dataset);
+  int rank = H5Sget_simple_extent_ndims(space);
+  if (rank <= 4) H5Sget_simple_extent_dims(space, sizes, NULL);
+  H5Sclose(space);
+  return rank;
+}
+
+/* When a node of the chunks' index fills up, all that can stay in it do, so that a kill has little to damage. */
+herr_t hdf_move_block(hid_t dataset, hid_t type, int rank, const hsize_t *start, const hsize_t *size, void *data,
+                      bool writes) {
+  hid_t in_file = H5Dget_space(dataset), in_memory = H5Screate_simple(rank, size, NULL),
+        transfer = H5Pcreate(H5P_DATASET_XFER);
+  H5Pset_btree_ratios(transfer, 1, 1, 1);
+  if (rank) H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, size, NULL);
+  herr_t result = writes ? H5Dwrite(dataset, type, in_memory, in_file, transfer, data)
+                         : H5Dread(dataset, type, in_memory, in_file, transfer, data);
+  H5Pclose(transfer);
+  H5Sclose(in_memory);
+  H5Sclose(in_file);
+  return result;
+}
+
+double *hdf_whole_times(struct arena *arena, hid_t times, int64_t *count) {
+  hsize_t size[4] = {0};
+  if (hdf_shape(times, size) != 1) size[0] = 0;
+  double *numbers = NEW(arena, double, size[0] + 1);
+  if (size[0] && hdf_move_block(times, H5T_NATIVE_DOUBLE, 1, &(hsize_t){0}, size, numbers, false) < 0) size[0] = 0;
+  for (*count = 0; *count < (int64_t)size[0] && !isnan(numbers[*count]);) ++*count;
+  return numbers;
+}
+
+#endif

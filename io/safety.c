@@ -1,0 +1,135 @@
+#include "io/safety.h"
+
+#include "support/hash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HASHED_BLOCK = 1 << 20, MARK_BYTES = 8, SEAL_BYTES = MARK_BYTES + 16 };
+static const char MARK[MARK_BYTES + 1] = "\nstpipe ";
+
+void cannot_write_file(struct arena *arena, const char *path) {
+  fail(arena->error, FAULT_MACHINE, "cannot write %s: %s", path, errno ? strerror(errno) : "the library failed");
+}
+
+const char *name_in_folder(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
+
+const char *folder_of(struct arena *arena, const char *path) {
+  return name_in_folder(path) == path ? "./" : arena_string(arena, path, name_in_folder(path) - path);
+}
+
+static bool are_same(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool are_same_file(const char *a, const char *b) {
+  struct stat first, second;
+  return !stat(a, &first) && !stat(b, &second) && are_same(&first, &second);
+}
+
+struct claim {
+  const char *path;
+  int file;
+  bool held;
+};
+
+static void give_up(void *context) {
+  const struct claim *claim = context;
+  if (claim->held) unlink(claim->path);
+  if (claim->file >= 0) close(claim->file);
+}
+
+/* A run that is ending may remove the lock's file just as it is opened here, hence the loop. */
+void claim_path(struct arena *arena, const char *path) {
+  struct claim *claim = NEW(arena, struct claim, 1);
+  *claim = (struct claim){format(arena, "%s.%s.lock", folder_of(arena, path), name_in_folder(path)), -1, false};
+  arena_defer(arena, give_up, claim);
+  for (struct stat opened, named; !claim->held;) {
+    if (claim->file >= 0) close(claim->file);
+    claim->file = open(claim->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (claim->file < 0 || fstat(claim->file, &opened)) cannot_write_file(arena, path);
+    if (fcntl(claim->file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) && (errno == EAGAIN || errno == EACCES))
+      fail(arena->error, FAULT_MACHINE, "cannot write %s: another run is writing it", path);
+    claim->held = !stat(claim->path, &named) && are_same(&opened, &named);
+  }
+}
+
+static void discard(void *context) {
+  const struct draft *draft = context;
+  if (draft->file) fclose(draft->file);
+  unlink(draft->path);
+}
+
+/* The name is the same each time, so that a killed run leaves no more than one draft. */
+struct draft *draft_open(struct arena *arena, const char *path) {
+  struct draft *draft = NEW(arena, struct draft, 1);
+  *draft = (struct draft){arena, format(arena, "%s.%s.part", folder_of(arena, path), name_in_folder(path)), path, NULL};
+  arena_defer(arena, discard, draft);
+  draft->file = fopen(draft->path, "w+be");
+  if (!draft->file) cannot_write_file(arena, path);
+  return draft;
+}
+
+void draft_commit(struct draft *draft, bool durable) {
+  if (fflush(draft->file) || ferror(draft->file) || (durable && fsync(fileno(draft->file))) ||
+      rename(draft->path, draft->final_path))
+    cannot_write_file(draft->arena, draft->final_path);
+  int folder = durable ? open(folder_of(draft->arena, draft->final_path), O_RDONLY | O_CLOEXEC) : -1;
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
+/* The seal for a file's first `size` bytes, or NULL if they cannot be read. */
+static const char *seal_for(struct arena *arena, int file, off_t size) {
+  char *block = NEW(arena, char, HASHED_BLOCK);
+  uint64_t hash = 0;
+  for (off_t at = 0; at < size; at += HASHED_BLOCK) {
+    ssize_t wanted = LESSER(size - at, HASHED_BLOCK);
+    if (pread(file, block, wanted, at) != wanted) return NULL;
+    hash = hash_bytes(hash, block, wanted);
+  }
+  return format(arena, "%s%016llx", MARK, (unsigned long long)hash);
+}
+
+void draft_seal(struct draft *draft) {
+  const char *seal =
+      fseeko(draft->file, 0, SEEK_END) ? NULL : seal_for(draft->arena, fileno(draft->file), ftello(draft->file));
+  if (!seal || fputs(seal, draft->file) < 0) cannot_write_file(draft->arena, draft->final_path);
+}
+
+/* Returns the size of what is sealed, or -1. */
+static off_t read_seal(int file, char seal[SEAL_BYTES]) {
+  off_t size = lseek(file, 0, SEEK_END) - SEAL_BYTES;
+  return size >= 0 && pread(file, seal, SEAL_BYTES, size) == SEAL_BYTES && !memcmp(seal, MARK, MARK_BYTES) ? size : -1;
+}
+
+bool has_seal(const char *path) {
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  bool sealed = file >= 0 && read_seal(file, (char[SEAL_BYTES]){0}) >= 0;
+  if (file >= 0) close(file);
+  return sealed;
+}
+
+static void close_file(void *file) { close(*(int *)file); }
+
+const char *broken_seal(struct arena *arena, const char *path) {
+  char seal[SEAL_BYTES];
+  int *file = NEW(arena, int, 1);
+  if ((*file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0) return strerror(errno);
+  arena_defer(arena, close_file, file);
+  off_t size = read_seal(*file, seal);
+  if (size < 0) return "it is not a checkpoint, or is damaged: it does not end with a checksum";
+  const char *expected = seal_for(arena, *file, size);
+  return expected && !memcmp(expected, seal, SEAL_BYTES) ? NULL : "it is damaged: its checksum is wrong";
+}
+
+const char *move_aside(struct arena *arena, const char *path) {
+  const char *aside = format(arena, "%s.old", path);
+  for (int number = 2; !access(aside, F_OK); number++) aside = format(arena, "%s.old.%d", path, number);
+  if (rename(path, aside)) cannot_write_file(arena, aside);
+  return aside;
+}

@@ -1,0 +1,37 @@
+/* Files that appear whole or not at all, that two runs cannot write at once, and that show when they are damaged. */
+#ifndef IO_SAFETY_H
+#define IO_SAFETY_H
+
+#include "support/text.h"
+
+#include <stdio.h>
+
+_Noreturn void cannot_write_file(struct arena *arena, const char *path);
+
+/* Holds a path against other runs until the arena is cleared, through a hidden file beside it. */
+void claim_path(struct arena *arena, const char *path);
+
+/* A file under another name, which is removed with the arena unless it is committed. */
+struct draft {
+  struct arena *arena;
+  const char *path, *final_path;
+  FILE *file;
+};
+struct draft *draft_open(struct arena *arena, const char *path);
+/* With `durable`, it is on the disk before it has its name. */
+void draft_commit(struct draft *draft, bool durable);
+
+/* Ends a file with a mark and a checksum of all before them. */
+void draft_seal(struct draft *draft);
+bool has_seal(const char *path);
+/* Why a sealed file cannot be trusted, or NULL. */
+const char *broken_seal(struct arena *arena, const char *path);
+
+/* Renames a file to path.old, or path.old.2 and so on, and returns that. */
+const char *move_aside(struct arena *arena, const char *path);
+
+bool are_same_file(const char *a, const char *b);
+const char *folder_of(struct arena *arena, const char *path);
+const char *name_in_folder(const char *path);
+
+#endif

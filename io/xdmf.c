@@ -1,0 +1,84 @@
+/* XDMF, which tells ParaView where a series' points lie. Variables at different locations get grids of their own. */
+#include "io/growing.h"
+#include "io/output.h"
+#include "io/safety.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct xdmf {
+  struct growing *file;
+  struct series_header header;
+  const char *series; /* its name, made safe for XML */
+  int frames;
+};
+
+const char *xdmf_path(struct arena *arena, const char *series_path) {
+  return format(arena, "%.*s.xdmf", (int)(strrchr(series_path, '.') - series_path), series_path);
+}
+
+struct xdmf *xdmf_create(struct arena *arena, const char *series_path, const struct series_header *header) {
+  struct text name = text_new(arena);
+  for (const char *c = name_in_folder(series_path); *c; c++)
+    text_print(&name, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);
+  struct growing *file = growing_open(arena, xdmf_path(arena, series_path), 0, "</Grid></Domain></Xdmf>\n");
+  growing_add(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
+                    "<Grid Name=\"frames\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
+  return arena_copy(arena, &(struct xdmf){file, *header, name.chars, 0}, sizeof(struct xdmf));
+}
+
+static bool share_a_grid(const struct output_variable *a, const struct output_variable *b) {
+  for (int axis = 0; axis < AXES; axis++)
+    if (a->space[axis].offset != b->space[axis].offset) return false;
+  return true;
+}
+
+static void print_attribute(struct text *text, const struct xdmf *xdmf, const struct output_variable *variable) {
+  int rank = xdmf->header.dimensions + 1;
+  struct text sizes = text_new(text->arena);
+  for (int axis = rank - 2; axis >= 0; axis--) text_print(&sizes, " %" PRId64, variable->axes[axis].count);
+  text_print(text,
+             " <Attribute Name=\"%s\" Center=\"Node\"><DataItem ItemType=\"HyperSlab\" Dimensions=\"%" PRId64
+             " %" PRId64 " %" PRId64 "\">\n",
+             variable->name, variable->space[2].count, variable->space[1].count, variable->space[0].count);
+  text_print(text, "  <DataItem Dimensions=\"3 %d\" NumberType=\"Int\">%d%.*s%.*s 1%s</DataItem>\n", rank, xdmf->frames,
+             2 * (rank - 1), " 0 0 0", 2 * rank, " 1 1 1 1", sizes.chars);
+  text_print(text,
+             "  <DataItem Dimensions=\"%d%s\" NumberType=\"Float\" Precision=\"%d\" Format=\"HDF\">%s:/%s</DataItem>\n "
+             "</DataItem></Attribute>\n",
+             xdmf->frames + 1, sizes.chars, xdmf->header.single ? 4 : 8, xdmf->series, variable->name);
+}
+
+static void print_grid(struct text *text, const struct xdmf *xdmf, const struct output_variable *first, double time) {
+  const struct output_axis *space = first->space;
+  text_print(text, "<Grid Name=\"%s\"><Time Value=\"%.17g\"/>\n", first->name, time);
+  text_print(text, " <Topology TopologyType=\"3DCoRectMesh\" Dimensions=\"%" PRId64 " %" PRId64 " %" PRId64 "\"/>\n",
+             space[2].count, space[1].count, space[0].count);
+  text_print(text,
+             " <Geometry GeometryType=\"ORIGIN_DXDYDZ\">\n  <DataItem Dimensions=\"3\" Precision=\"8\">%.17g %.17g "
+             "%.17g</DataItem>\n",
+             axis_position(&space[2], 0), axis_position(&space[1], 0), axis_position(&space[0], 0));
+  text_print(text, "  <DataItem Dimensions=\"3\" Precision=\"8\">%.17g %.17g %.17g</DataItem>\n </Geometry>\n",
+             space[2].spacing, space[1].spacing, space[0].spacing);
+  for (const struct output_variable *variable = first; variable < xdmf->header.variables + xdmf->header.count;
+       variable++)
+    if (share_a_grid(first, variable)) print_attribute(text, xdmf, variable);
+  text_print(text, "</Grid>\n");
+}
+
+void xdmf_append(struct xdmf *xdmf, struct arena *scratch, double time) {
+  struct text grids = text_new(scratch);
+  int count = 0;
+  for (int i = 0; i < xdmf->header.count; i++) {
+    int earlier = 0;
+    while (!share_a_grid(&xdmf->header.variables[earlier], &xdmf->header.variables[i])) earlier++;
+    if (earlier == i) print_grid(&grids, xdmf, &xdmf->header.variables[i], time);
+    count += earlier == i;
+  }
+  growing_add(xdmf->file, count < 2 ? grids.chars
+                                    : format(scratch,
+                                             "<Grid Name=\"frame\" GridType=\"Collection\" "
+                                             "CollectionType=\"Spatial\"><Time Value=\"%.17g\"/>\n%s</Grid>\n",
+                                             time, grids.chars));
+  xdmf->frames++;
+}

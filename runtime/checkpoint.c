@@ -1,0 +1,176 @@
+/* A checkpoint is a sealed series of one frame, with the rest of the run's state as text in libconfig's syntax. */
+#include "config.h"
+#include "io/safety.h"
+#include "runtime/solver.h"
+#include "support/clock.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHECKPOINT_VERSION = 1 };
+
+static const char *grid_phrase(struct arena *arena, const struct pipeline *pipeline) {
+  const struct domain *domain = &pipeline->graph->domain;
+  struct text text = text_new(arena);
+  for (int axis = 0; axis < domain->dimensions; axis++)
+    text_print(&text, "%" PRId64 " %scells from %.12g to %.12g, ", domain->cells[axis],
+               domain->periodic[axis] ? "periodic " : "", pipeline->lower[axis], grid_upper(pipeline, axis));
+  text_print(&text, "%s precision", domain->single ? "single" : "double");
+  return text.chars;
+}
+
+static int compare_names(const void *a, const void *b) {
+  return strcmp(((const struct variable *)a)->name, ((const struct variable *)b)->name);
+}
+
+/* In the order of their names, since the order in a file does not matter. */
+static const char *fields_phrase(struct arena *arena, const struct pipeline *pipeline) {
+  struct variable *fields = arena_copy(arena, pipeline->fields.at, pipeline->fields.count * sizeof *fields);
+  struct text text = text_new(arena);
+  qsort(fields, pipeline->fields.count, sizeof *fields, compare_names);
+  for (int i = 0; i < pipeline->fields.count; i++) {
+    text_print(&text, "%s%s%s", i ? ", " : "", fields[i].name, fields[i].location ? " on vertices along " : "");
+    for (int axis = 0; axis < AXES; axis++)
+      if (fields[i].location >> axis & 1) text_print(&text, "%c", axis_letter(axis));
+  }
+  return text.chars;
+}
+
+static const char *equations_key(struct arena *arena, const struct pipeline *pipeline) {
+  return format(arena, "%016" PRIx64, program_hash(arena, pipeline->step, true));
+}
+
+static const char *output_key(struct arena *arena, const struct output *output) {
+  return format(arena, "of_%016" PRIx64, hash_string(0, output->file));
+}
+
+static const char *state_text(struct arena *arena, const stpipe_solver *solver) {
+  const struct pipeline *pipeline = solver->pipeline;
+  const struct progress *progress = &solver->progress;
+  struct text text = text_new(arena);
+  text_print(&text, "version = %d;\ngrid = \"%s\";\nfields = \"%s\";\nequations = \"%s\";\n", CHECKPOINT_VERSION,
+             grid_phrase(arena, pipeline), fields_phrase(arena, pipeline), equations_key(arena, pipeline));
+  text_print(&text, "time = \"%.17g\";\nbase = \"%.17g\";\ndt = \"%.17g\";\n", progress->now.t, progress->now.base,
+             progress->dt);
+  text_print(&text, "since_base = %" PRId64 ";\nsteps = %" PRId64 ";\nrejected = %" PRId64 ";\nframes = {",
+             progress->now.since_base, progress->now.steps, progress->rejected);
+  for (int i = 0; i < pipeline->outputs.count; i++)
+    if (pipeline->outputs.at[i].file)
+      text_print(&text, " %s = %" PRId64 ";", output_key(arena, &pipeline->outputs.at[i]), solver->writers[i].frames);
+  text_print(&text, " };\n");
+  return text.chars;
+}
+
+/* The outputs reach the disk first, so that a checkpoint never counts a frame that is lost. */
+static void write_file_of_state(struct arena *files, struct arena *scratch, void *context) {
+  stpipe_solver *solver = context;
+  const struct pipeline *pipeline = solver->pipeline;
+  (void)files;
+  for (const struct writer *writer = solver->writers; writer < solver->writers + pipeline->outputs.count; writer++) {
+    if (writer->series) series_sync(writer->series);
+    if (writer->csv) csv_sync(writer->csv);
+  }
+  struct series_header header = describe_output(scratch, pipeline, &(struct output){.variables = pipeline->fields});
+  struct array_source *sources = NEW(scratch, struct array_source, header.count);
+  header.pipeline = solver->text;
+  header.version = PACKAGE_VERSION;
+  header.checkpoint = state_text(scratch, solver);
+  for (int i = 0; i < header.count; i++) sources[i] = store_source(&solver->store, &pipeline->fields.at[i]);
+  struct draft *draft = draft_open(scratch, pipeline->checkpoint.file);
+  struct arena *open = arena_child(scratch);
+  series_append(series_create(open, scratch, draft->path, &header), scratch, solver->progress.now.t, sources);
+  arena_clear(open);
+  draft_seal(draft);
+  draft_commit(draft, true);
+}
+
+static void gather_state(void *context) {
+  stpipe_solver *solver = context;
+  scribe_finish(solver->scribe);
+  scribe_do(solver->scribe, write_file_of_state, solver);
+}
+
+void schedule_checkpoint(stpipe_solver *solver) {
+  const struct checkpointing *checkpoint = &solver->pipeline->checkpoint;
+  solver->progress.checkpoint_time = checkpoint->every > 0 ? next_multiple(solver, checkpoint->every) : INFINITY;
+  solver->progress.checkpoint_deadline = checkpoint->minutes > 0 ? wall_seconds() + 60 * checkpoint->minutes : INFINITY;
+  solver->progress.checkpoint_overdue = false;
+}
+
+void write_checkpoint(stpipe_solver *solver) {
+  if (!solver->pipeline->checkpoint.file) return;
+  check_finite(solver);
+  store_gather(&solver->store, gather_state, solver);
+  schedule_checkpoint(solver);
+}
+
+static double number_of(const struct setting *group, const char *name) {
+  struct setting *setting = setting_require(group, name);
+  const char *end = NULL;
+  if (!setting->text) setting_fail(setting, "expected a number");
+  return parse_number(setting->text, &end);
+}
+
+static void expect_same(stpipe_solver *solver, const char *name, const char *own) {
+  const char *stored = setting_string(setting_require(solver->restored, name));
+  if (strcmp(stored, own) != 0)
+    fail(&solver->error, FAULT_INPUT, "--restart: %s has %s\n  there: %s\n  here:  %s", solver->options.restart,
+         *name == 'g' ? "another grid" : "other fields", stored, own);
+}
+
+/* The seal is tested first, since HDF5 trusts what it reads. */
+static const char *read_state_text(stpipe_solver *solver, const char *path) {
+  const char *cause = broken_seal(&solver->scratch, path),
+             *text = cause ? NULL : read_hdf_text(&solver->scratch, "--restart: ", path, "checkpoint");
+  if (!text)
+    fail(&solver->error, FAULT_INPUT, "--restart: cannot use %s: %s", path, cause ? cause : "it is not a checkpoint");
+  return text;
+}
+
+void open_checkpoint(stpipe_solver *solver) {
+  struct arena *arena = &solver->arena;
+  const char *path = solver->options.restart;
+  const char *text =
+      ranks_share_string(&solver->ranks, arena, solver->ranks.rank ? NULL : read_state_text(solver, path));
+  arena_clear(&solver->scratch);
+  solver->restored = settings_parse(arena, path, text);
+  if (number_of(solver->restored, "version") != CHECKPOINT_VERSION)
+    fail(&solver->error, FAULT_INPUT, "--restart: %s is from a later stpipe; this one reads checkpoints of version %d",
+         path, CHECKPOINT_VERSION);
+  expect_same(solver, "grid", grid_phrase(arena, solver->pipeline));
+  expect_same(solver, "fields", fields_phrase(arena, solver->pipeline));
+  if (strcmp(setting_string(setting_require(solver->restored, "equations")), equations_key(arena, solver->pipeline)) !=
+      0)
+    note(solver, STPIPE_WARNING,
+         format(arena, "the equations, the parameters or the method differ from those that %s was made with", path));
+}
+
+/* With another constant step, the count of steps begins again here. */
+void restore_state(stpipe_solver *solver) {
+  const struct pipeline *pipeline = solver->pipeline;
+  const struct setting *stored = solver->restored;
+  double t = number_of(stored, "time"), dt = number_of(stored, "dt");
+  solver->progress = (struct progress){.now = {t, number_of(stored, "base"), (int64_t)number_of(stored, "since_base"),
+                                               (int64_t)number_of(stored, "steps")},
+                                       .dt = dt,
+                                       .rejected = (int64_t)number_of(stored, "rejected"),
+                                       .checked_at = t};
+  solver->progress.first = solver->progress.now;
+  if (!pipeline->timing.adaptive && pipeline->timing.dt > 0 && pipeline->timing.dt != dt) {
+    solver->progress.dt = pipeline->timing.dt;
+    solver->progress.now = (struct moment){t, t, 0, solver->progress.now.steps};
+  }
+  for (const struct variable *field = pipeline->fields.at; field < pipeline->fields.at + pipeline->fields.count;
+       field++)
+    load_input(solver,
+               &(struct input){
+                   {solver->options.restart, "--restart: "}, field->name, -1, false, field->slot, field->location});
+  check_finite(solver);
+}
+
+int64_t restored_frames(stpipe_solver *solver, const struct output *output) {
+  const struct setting *frames = setting_find(solver->restored, "frames");
+  const char *key = output->file ? output_key(&solver->arena, output) : "";
+  return setting_find(frames, key) ? (int64_t)number_of(frames, key) : 0;
+}
