@@ -18,7 +18,7 @@ static const char *titles(struct arena *arena, const char *const *names, int cou
   struct text line = text_new(arena);
   text_print(&line, "time,step");
   for (int i = 0; i < count; i++)
-    text_print(&line, ",%s%s", names[i], strcmp(names[i], "time") && strcmp(names[i], "step") ? "" : "_");
+    text_print(&line, ",%s%s", names[i], !strcmp(names[i], "time") || !strcmp(names[i], "step") ? "_" : "");
   text_print(&line, "\n");
   return line.chars;
 }

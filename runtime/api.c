@@ -36,10 +36,6 @@ void note(const stpipe_solver *solver, stpipe_note_kind kind, const char *text) 
   if (solver->listener) solver->listener(solver->listener_context, kind, text);
 }
 
-void require(stpipe_solver *solver, bool condition, const char *complaint) {
-  if (!condition) fail(&solver->error, FAULT_INPUT, "%s", complaint);
-}
-
 const char *stpipe_version(void) { return PACKAGE_VERSION; }
 
 stpipe_solver *stpipe_create(void) {

@@ -73,8 +73,8 @@ static void pause_stepping(stpipe_solver *solver) {
   double taken = ranks_largest(&solver->ranks, wall_seconds() - progress->paused_at),
          group = solver->step->program->steps;
   double steps = (double)(progress->now.steps - progress->paused_step) * fmin(interval / taken, MOST_GROWTH);
-  progress->interrupted = ranks_largest(&solver->ranks, atomic_exchange(&solver->interrupt, false));
-  progress->checkpoint_overdue = ranks_largest(&solver->ranks, wall_seconds() >= progress->checkpoint_deadline);
+  progress->interrupted = ranks_largest(&solver->ranks, atomic_exchange(&solver->interrupt, false)) > 0;
+  progress->checkpoint_overdue = ranks_largest(&solver->ranks, wall_seconds() >= progress->checkpoint_deadline) > 0;
   progress->next_pause = progress->now.steps + (int64_t)(fmax(floor(steps / group), 1) * group);
   progress->paused_step = progress->now.steps;
   progress->paused_at = wall_seconds();

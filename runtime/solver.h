@@ -118,7 +118,11 @@ stpipe_status guarded(stpipe_solver *solver, void (*work)(stpipe_solver *, const
 void note(const stpipe_solver *solver, stpipe_note_kind kind, const char *text);
 
 void keep_awake(stpipe_solver *solver, bool awake);
-void require(stpipe_solver *solver, bool condition, const char *complaint);
+
+static inline void require(stpipe_solver *solver, bool condition, const char *complaint) {
+  if (!condition) fail(&solver->error, FAULT_INPUT, "%s", complaint);
+}
+
 /* Drops the pipeline and all that was made of it. */
 void forget_run(stpipe_solver *solver);
 

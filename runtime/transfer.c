@@ -35,7 +35,7 @@ static void through_windows(struct store *store, int p, struct buffer *buffer, c
   FOR_POINTS(point, rows)
     for (int64_t done = 0, count; done < box_size(&box, 0); done += count) {
       int64_t offset = layout_offset(&part->layout, point) + done;
-      if (offset >= window.end) {
+      if (!window.bytes || offset >= window.end) {
         close_window(&window, !outward);
         window.first = offset;
         window.end = LESSER(offset + PIECE_ELEMENTS, last + 1);

@@ -11,6 +11,7 @@ struct machine {
   const char *name;
   const char *target; /* what kernels are compiled for */
   bool gpu;
+  bool tight_arrays; /* the arrays are a host program's, with no slack around them */
   int units;
   double clock;
   double double_rate, single_rate; /* multiply-adds */
@@ -30,9 +31,8 @@ struct machine {
   bool one_path;     /* its compiler goes wrong where branches and barriers mix */
   /* Between the parts of a domain that is cut: the time for any message, and bytes a second. */
   double link_seconds, link_bandwidth;
-  int parts;         /* that take turns on one device; 0 stands for 1 */
-  bool tight_arrays; /* they are a host program's, with no slack around them */
-  int number;        /* among its back end's devices */
+  int parts;  /* that take turns on one device; 0 stands for 1 */
+  int number; /* among its back end's devices */
 };
 
 /* The description of a GPU architecture, such as "sm_90", or NULL. */

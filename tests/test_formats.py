@@ -70,10 +70,10 @@ def test_numpy_frames_and_slices(stpipe, backend, cut, expected):
 def test_receivers_are_exact_for_a_linear_field(stpipe, backend, points):
     places = np.linspace([0, 1, 2], [1, 5.5, 7], 7)
     np.save(stpipe.folder / "receivers.npy", places)
-    with xarray.open_dataset(write(stpipe, "run.h5", backend, points=points), engine="h5netcdf") as data:
-        assert data.u.dims == ("time", "point")
-        np.testing.assert_allclose(data.u, T[:, None] + places @ [1, 10, 100])
-        np.testing.assert_allclose(data.y, places[:, 1])
+    with h5py.File(write(stpipe, "run.h5", backend, points=points)) as file:
+        assert [axis[0].name for axis in file["u"].dims] == ["/time", "/point"]
+        np.testing.assert_allclose(file["u"], T[:, None] + places @ [1, 10, 100])
+        np.testing.assert_allclose(file["y"], places[:, 1])
 
 
 def test_a_picture_is_upright_and_has_the_time(stpipe):

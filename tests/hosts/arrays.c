@@ -41,7 +41,7 @@ static void misuse_is_refused(stpipe_solver *solver, double *data) {
 }
 
 static void parameters_and_strided_fields(const char *backend) {
-  double expected[CELLS], found[CELLS], transposed[CELLS];
+  double expected[CELLS] = {0}, found[CELLS] = {0}, transposed[CELLS] = {0};
   int compiles = 0;
   stpipe_array plain = grid_of(found), by_columns = {.data = transposed, .shape = {NX, NY}, .strides = {NY, 1}};
   stpipe_solver *solver = loaded(backend, WAVE);
@@ -68,7 +68,7 @@ static double *fenced(int bytes, int at_end) {
 
 /* With a stride of 2 along x, the arrays must be copied. */
 static void bound_arrays(const char *backend, int stride) {
-  double expected[CELLS], *data[] = {fenced(stride * CELLS * 8, 0), fenced(stride * CELLS * 8, 1)}, error = 0;
+  double expected[CELLS] = {0}, *data[] = {fenced(stride * CELLS * 8, 0), fenced(stride * CELLS * 8, 1)}, error = 0;
   stpipe_array state = {.data = data[0], .shape = {NX, NY}, .strides = {stride}}, next = state;
   next.data = data[1];
   take_reference_steps(0.3, 0, expected);
