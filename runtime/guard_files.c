@@ -39,6 +39,7 @@ static void spare_input(stpipe_solver *solver, const char *input) {
   }
   for (int i = 0; i < pipeline->fields.count && solver->options.save; i++)
     spare(solver, input, saved_path(arena, solver->options.save, pipeline->fields.at[i].name));
+  if (solver->options.trace) spare(solver, input, solver->options.trace);
   if (pipeline->checkpoint.file && input != solver->options.restart) spare(solver, input, pipeline->checkpoint.file);
 }
 

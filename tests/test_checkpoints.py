@@ -144,6 +144,8 @@ def test_nothing_is_touched_by_a_run_that_is_refused(stpipe):
     assert "--force" in stpipe.error(RUN)
     for source in ("run.h5", "./f_u_000001.npy"):
         assert "is an input" in stpipe.error(RUN, "--force", "--set", f'fields.u.initial={{file="{source}";}}')
+    assert "is an input" in stpipe.error(RUN, "--force", "--trace", "test.cfg")
+    assert "two outputs" in stpipe.error(RUN, "--force", "--set", 'checkpoint.file="./run.h5"')
     env = {"STPIPE_CC": "absent-compiler", "STPIPE_CACHE": stpipe.folder / "cache"}
     assert "compiler" in stpipe.error(RUN, "--force", backend="cpu", status=1, env=env)
     assert before == {path: path.read_bytes() for path in stpipe.folder.glob("*.*")}

@@ -100,13 +100,15 @@ def test_nothing_leaks_and_any_allocation_may_fail(host):
     assert host("tests/hosts/memory.c", flags="-D_GNU_SOURCE") == ""
 
 
-def test_it_joins_a_hosts_mpi_and_starpu(host, devices):
+@pytest.mark.parametrize("transfers", ["own", "host"])
+def test_it_joins_a_hosts_mpi_and_starpu(host, devices, transfers):
     if not devices["mpi"]["available"]:
         pytest.skip("there is no MPI")
     assert (
         host(
             "tests/hosts/guest.c",
-            modules="mpi-c starpu-1.4",
+            transfers,
+            modules="mpi-c starpumpi-1.4",
             flags="-Wno-deprecated-declarations -Wl,-rpath,$LD_RUN_PATH",
             before=launcher(2),
         )

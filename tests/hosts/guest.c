@@ -4,7 +4,7 @@
 #include <locale.h>
 #include <mpi.h>
 #include <signal.h>
-#include <starpu.h>
+#include <starpu_mpi.h>
 
 static const char HEAT[] =
     "grid = { points = [12, 10]; periodic = true; }; monitors = { size = \"rms(u)\"; };"
@@ -28,9 +28,12 @@ static void compare_own_share(stpipe_solver *spread, stpipe_solver *alone) {
   EXPECT(share.shape[1] == 5 && are_equal(own, whole + 12 * share.first[1], 60) && sizes[0] == sizes[1]);
 }
 
-int main(void) {
+/* With "host" for an argument, it has started StarPU-MPI too. */
+int main(int count, char **words) {
+  const char *transfers = count > 1 ? words[1] : "own";
   MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
   start_starpu();
+  if (!strcmp(transfers, "host")) EXPECT(!starpu_mpi_init(NULL, NULL, 0));
   char locale[256];
   snprintf(locale, sizeof locale, "%s", setlocale(LC_ALL, NULL));
   signal(SIGINT, SIG_IGN);
@@ -38,7 +41,8 @@ int main(void) {
   REFUSED(alone, stpipe_use_communicator(alone, MPI_Comm_c2f(MPI_COMM_NULL)), "no communicator");
   DONE(alone, stpipe_start(alone) || stpipe_step(alone, 4));
   for (int i = 0; i < 2; i++)
-    DONE(spread[i], stpipe_use_communicator(spread[i], MPI_Comm_c2f(MPI_COMM_WORLD)) || stpipe_start(spread[i]));
+    DONE(spread[i], stpipe_set_option(spread[i], "starpu-mpi", transfers) ||
+                        stpipe_use_communicator(spread[i], MPI_Comm_c2f(MPI_COMM_WORLD)) || stpipe_start(spread[i]));
   for (int turn = 0; turn < 8; turn++) DONE(spread[turn % 2], stpipe_step(spread[turn % 2], 1));
   for (int i = 0; i < 2; i++) {
     compare_own_share(spread[i], alone);
@@ -46,6 +50,7 @@ int main(void) {
   }
   stpipe_destroy(alone);
   EXPECT(starpu_is_initialized() && signal(SIGINT, SIG_DFL) == SIG_IGN && !strcmp(locale, setlocale(LC_ALL, NULL)));
+  if (!strcmp(transfers, "host")) starpu_mpi_shutdown();
   starpu_shutdown();
   MPI_Finalize();
   return failures > 0;
