@@ -97,7 +97,9 @@ def test_arrays_parameters_and_functions(host, backend):
 
 
 def test_nothing_leaks_and_any_allocation_may_fail(host):
-    assert host("tests/hosts/memory.c", flags="-D_GNU_SOURCE") == ""
+    # glibc counts the free blocks in its threads' caches as in use.
+    uncached = ["env", "GLIBC_TUNABLES=glibc.malloc.tcache_count=0"]
+    assert host("tests/hosts/memory.c", flags="-D_GNU_SOURCE", before=uncached) == ""
 
 
 @pytest.mark.parametrize("transfers", ["own", "host"])
