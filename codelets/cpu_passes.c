@@ -40,7 +40,7 @@ static const char *read_value(const struct site *site, int value, const struct i
                               const char *const at[AXES]) {
   const struct cpu_emitter *cpu = site->context;
   if (cpu->tiling.rings[value].slots) return ring_element(cpu, value, at);
-  if (site->guards || read->op == OP_CORRELATE)
+  if (site->guards || op_reads_around(read->op))
     return format(cpu->arena, "a%d[%s]", value, array_offset(cpu->emitter, at, site->guards ? ~0 : ~1));
   return format(cpu->arena, "a%d[row%d + %s]", value,
                 first_tap_on_row(&cpu->group->passes[site->pass], read->view.offset), at[0]);
@@ -154,9 +154,9 @@ static void emit_calls(struct cpu_emitter *cpu, int p) {
   }
 }
 
-/* Loops cover whole vectors, except where that would read beyond a host program's arrays. */
-static void emit_vector_bounds(const struct cpu_emitter *cpu) {
-  if (cpu->group->machine->tight_arrays && cpu->group->strategy == &cpu_sweep)
+/* Loops cover whole vectors, except where that would read beyond a host program's arrays, or at stray offsets. */
+static void emit_vector_bounds(const struct cpu_emitter *cpu, const struct pass *pass) {
+  if (pass->gathers || (cpu->group->machine->tight_arrays && cpu->group->strategy == &cpu_sweep))
     text_line(cpu->text, "const idx start = plain_lo, length = plain_hi - start + 1;");
   else
     text_line(cpu->text, "const idx start = plain_lo & -ST_STEP, length = plain_hi < plain_lo ? 0 : (plain_hi - start "
@@ -183,7 +183,7 @@ static void emit_row(struct cpu_emitter *cpu, int p) {
   if (!box_is_empty(&interior)) {
     if (cpu->group->strategy == &cpu_sweep) emit_row_offsets(cpu, pass);
     emit_calls(cpu, p);
-    emit_vector_bounds(cpu);
+    emit_vector_bounds(cpu, pass);
     text_line(cpu->text, "ST_SIMD for (idx x = start; x < start + length; x++) {");
     emit_point(cpu, p, false);
     text_line(cpu->text, "}");

@@ -85,14 +85,17 @@ static const char *expression(struct writer *writer, const struct instruction *i
   if (instruction->op == OP_CALL)
     return format(writer->arena, "called%d[x - x0]", (int)(instruction - writer->body->code.at));
   if (instruction->op == OP_FIELD) return read_value(writer, instruction, NULL);
+  if (instruction->op == OP_GATHER)
+    return read_value(writer, instruction, format(writer->arena, "(int)%s", name_of(writer, instruction->args[0])));
   const char *args[3] = {0};
   for (int i = 0; i < 3 && instruction->args[i]; i++) args[i] = name_of(writer, instruction->args[i]);
   return arithmetic(writer, instruction, args);
 }
 
 static bool can_apply(const struct site *site, const struct instruction *choice) {
+  if (!choice->args[0]) return true; /* every point is beyond a wall, so there is no other value to take */
   if (!(site->guards >> choice->axis & 1)) return false;
-  if (choice->axis || !site->period || !choice->args[0]) return true;
+  if (choice->axis || !site->period) return true;
   return wrap_index(site->residue - choice->range.lo[0], site->period) < box_size(&choice->range, 0);
 }
 

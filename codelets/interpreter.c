@@ -55,6 +55,7 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_WALL:
   case OP_PIN: return value_at(interpreter, args[index < node->lo ? 1 : index > node->hi ? 2 : 0], point);
   case OP_HOLD: return value_at(interpreter, args[0], point);
+  case OP_GATHER: return value_along(interpreter, node, point, index + (int64_t)value_at(interpreter, args[1], point));
   case OP_CORRELATE: return correlate(interpreter, node, point);
   default:
     return op_apply(node->op, node->single, value_at(interpreter, args[0], point),

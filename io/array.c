@@ -15,3 +15,9 @@ bool next_piece(const struct box *box, struct box *piece) {
   }
   return true;
 }
+
+const void *read_memory(const struct array_source *source, struct box piece) {
+  int64_t offset = 0;
+  for (int axis = AXES - 1; axis >= 0; axis--) offset = offset * box_size(&source->box, axis) + piece.lo[axis];
+  return (const char *)source->context + offset * (source->single ? 4 : 8);
+}

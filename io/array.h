@@ -20,6 +20,13 @@ enum { PIECE_ELEMENTS = 1 << 19 };
 /* Steps through pieces that follow each other in memory order. Start from an empty piece. */
 bool next_piece(const struct box *box, struct box *piece);
 
+/* For an array that is whole in `context`. */
+const void *read_memory(const struct array_source *source, struct box piece);
+
+static inline struct array_source memory_source(int dimensions, struct box box, bool single, void *values) {
+  return (struct array_source){dimensions, box, single, read_memory, .context = values};
+}
+
 static inline double array_element(const void *data, bool single, int64_t index) {
   return single ? ((const float *)data)[index] : ((const double *)data)[index];
 }

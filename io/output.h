@@ -3,6 +3,7 @@
 #define IO_OUTPUT_H
 
 #include "io/array.h"
+#include "support/mesh.h"
 
 /* An axis of an output, whose points lie at lower + (i + offset) spacing. */
 struct output_axis {
@@ -19,6 +20,7 @@ struct output_variable {
   const char *name;
   struct output_axis axes[AXES];  /* of its array, the fastest first */
   struct output_axis space[AXES]; /* x, y and z, where a slice has one point */
+  bool has_gaps;                  /* NaN stands for no value */
 };
 
 struct series_header {
@@ -30,6 +32,7 @@ struct series_header {
   int count;
   const double *positions; /* of receivers, with `position_axes` numbers for each; or NULL */
   int position_axes;
+  const struct mesh *mesh; /* or NULL. Its cells are the first axis, and their centres the positions */
 };
 
 /* series.c: a time series in HDF5. */
@@ -47,6 +50,9 @@ void series_append(struct series *series, struct arena *scratch, double time, co
 void series_sync(const struct series *series);
 
 /* xdmf.c: a description of a series, for ParaView. */
+/* The cells as XDMF lists them, which is how a series stores them. */
+const int *xdmf_topology(struct arena *arena, const struct mesh *mesh);
+static inline int xdmf_topology_size(const struct mesh *mesh) { return 2 * mesh->cells.count + mesh->corners.count; }
 const char *xdmf_path(struct arena *arena, const char *series_path);
 struct xdmf *xdmf_create(struct arena *arena, const char *series_path, const struct series_header *header);
 void xdmf_append(struct xdmf *xdmf, struct arena *scratch, double time);
@@ -62,5 +68,9 @@ void csv_sync(const struct csv *csv);
 const char *pictures_unavailable(void);
 void write_picture(struct arena *scratch, const char *path, const struct output_variable *variable, double time,
                    const double range[2], const struct array_source *source);
+
+/* mesh_picture.c: a coloured map of one level. */
+void write_mesh_picture(struct arena *scratch, const char *path, const struct mesh *mesh, const char *name, double time,
+                        const double range[2], const struct array_source *source);
 
 #endif

@@ -27,6 +27,7 @@ struct plot {
   int bins[2];
   struct bin *values;
   double lo, hi;
+  bool has_gaps;
 };
 
 /* Nine even steps along viridis, by Stefan van der Walt and Nathaniel Smith (CC0). */
@@ -108,6 +109,7 @@ static void draw_map(struct plot *plot) {
     for (int x = 0; x < plot->size[0]; x++) {
       const struct bin *bin =
           &plot->values[y * plot->bins[1] / plot->size[1] * plot->bins[0] + x * plot->bins[0] / plot->size[0]];
+      if (plot->has_gaps && isnan(bin->sum)) continue;
       canvas_fill(&plot->canvas, LEFT + x, row, 1, 1, colour_of(share_of(plot, bin->sum / bin->count)));
     }
     canvas_fill(&plot->canvas, bar, row, BAR, 1, colour_of(y / (plot->size[1] - 1.0)));
@@ -139,7 +141,11 @@ static void draw_curve(struct plot *plot) {
 
 void write_picture(struct arena *scratch, const char *path, const struct output_variable *variable, double time,
                    const double range[2], const struct array_source *source) {
-  struct plot plot = {.axes = variable->axes, .size = {LONGER_SIDE, CURVE_HEIGHT}, .lo = INFINITY, .hi = -INFINITY};
+  struct plot plot = {.axes = variable->axes,
+                      .size = {LONGER_SIDE, CURVE_HEIGHT},
+                      .lo = INFINITY,
+                      .hi = -INFINITY,
+                      .has_gaps = variable->has_gaps};
   bool map = source->dimensions == 2;
   for (int axis = 0; axis < 2; axis++) {
     double aspect = !map ? 1

@@ -169,6 +169,15 @@ static void write_positions(struct series *series) {
   }
 }
 
+/* No variable's name has a hyphen. */
+static void write_mesh(const struct series *series, struct arena *scratch, const struct mesh *mesh) {
+  hsize_t nodes[] = {mesh->nodes.count, 2}, cells = xdmf_topology_size(mesh);
+  reserve(series, (off_t)(nodes[0] * sizeof(struct vector2) + cells * sizeof(int)));
+  checked(series, H5LTmake_dataset(series->file, "mesh-nodes", 2, nodes, H5T_NATIVE_DOUBLE, mesh->nodes.at));
+  checked(series,
+          H5LTmake_dataset(series->file, "mesh-cells", 1, &cells, H5T_NATIVE_INT, xdmf_topology(scratch, mesh)));
+}
+
 struct series *series_create(struct arena *arena, struct arena *scratch, const char *path,
                              const struct series_header *header) {
   hdf_hush(scratch);
@@ -183,6 +192,7 @@ struct series *series_create(struct arena *arena, struct arena *scratch, const c
   checked(series, H5DSset_scale(series->time, time));
   for (int i = 0; i < header->count; i++) series->datasets[i] = create_variable(series, i);
   write_positions(series);
+  if (header->mesh) write_mesh(series, scratch, header->mesh);
   checked(series, H5Fflush(series->file, H5F_SCOPE_LOCAL));
   return series;
 }

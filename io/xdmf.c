@@ -66,10 +66,56 @@ static void print_grid(struct text *text, const struct xdmf *xdmf, const struct 
   text_print(text, "</Grid>\n");
 }
 
+const int *xdmf_topology(struct arena *arena, const struct mesh *mesh) {
+  enum { POLYGON = 3 };
+  int *numbers = NEW(arena, int, xdmf_topology_size(mesh)), *next = numbers;
+  for (const struct mesh_cell *cell = mesh->cells.at; cell < mesh->cells.at + mesh->cells.count; cell++) {
+    *next++ = POLYGON;
+    *next++ = cell->count;
+    for (int i = 0; i < cell->count; i++) *next++ = corner_of(mesh, cell, i)->node;
+  }
+  return numbers;
+}
+
+/* Each level of a variable is an attribute of the plane mesh. */
+static void print_level(struct text *text, const struct xdmf *xdmf, const char *name, int64_t level) {
+  int cells = xdmf->header.mesh->cells.count;
+  bool layered = xdmf->header.dimensions == 2;
+  const char *index = layered ? format(text->arena, " %" PRId64, level) : "",
+             *levels = layered ? format(text->arena, " %" PRId64, xdmf->header.variables->axes[1].count) : "",
+             *one = layered ? " 1" : "";
+  text_print(text, " <Attribute Name=\"%s%s\" Center=\"Cell\"><DataItem ItemType=\"HyperSlab\" Dimensions=\"%d\">\n",
+             name, index, cells);
+  text_print(text, "  <DataItem Dimensions=\"3 %d\" NumberType=\"Int\">%d%s 0 1%s 1 1%s %d</DataItem>\n", 2 + layered,
+             xdmf->frames, index, one, one, cells);
+  text_print(text,
+             "  <DataItem Dimensions=\"%d%s %d\" NumberType=\"Float\" Precision=\"%d\" "
+             "Format=\"HDF\">%s:/%s</DataItem>\n </DataItem></Attribute>\n",
+             xdmf->frames + 1, levels, cells, xdmf->header.single ? 4 : 8, xdmf->series, name);
+}
+
+static void print_mesh(struct text *text, const struct xdmf *xdmf, double time) {
+  const struct mesh *mesh = xdmf->header.mesh;
+  text_print(text, "<Grid Name=\"mesh\"><Time Value=\"%.17g\"/>\n", time);
+  text_print(text,
+             " <Topology TopologyType=\"Mixed\" NumberOfElements=\"%d\"><DataItem Dimensions=\"%d\" NumberType=\"Int\" "
+             "Format=\"HDF\">%s:/mesh-cells</DataItem></Topology>\n",
+             mesh->cells.count, xdmf_topology_size(mesh), xdmf->series);
+  text_print(text,
+             " <Geometry GeometryType=\"XY\"><DataItem Dimensions=\"%d 2\" Precision=\"8\" "
+             "Format=\"HDF\">%s:/mesh-nodes</DataItem></Geometry>\n",
+             mesh->nodes.count, xdmf->series);
+  for (int i = 0; i < xdmf->header.count; i++)
+    for (int64_t level = 0; level < xdmf->header.variables[i].axes[1].count; level++)
+      print_level(text, xdmf, xdmf->header.variables[i].name, level);
+  text_print(text, "</Grid>\n");
+}
+
 void xdmf_append(struct xdmf *xdmf, struct arena *scratch, double time) {
   struct text grids = text_new(scratch);
   int count = 0;
-  for (int i = 0; i < xdmf->header.count; i++) {
+  if (xdmf->header.mesh) print_mesh(&grids, xdmf, time);
+  for (int i = 0; i < xdmf->header.count && !xdmf->header.mesh; i++) {
     int earlier = 0;
     while (!share_a_grid(&xdmf->header.variables[earlier], &xdmf->header.variables[i])) earlier++;
     if (earlier == i) print_grid(&grids, xdmf, &xdmf->header.variables[i], time);

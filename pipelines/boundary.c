@@ -1,6 +1,6 @@
 /* Boundary rules. A ghost is an expression of its mirror point, the edge point and boundary data, so a rule
  * becomes ordinary graph nodes behind a choice by index. */
-#include "pipelines/lower.h"
+#include "pipelines/mesh.h"
 
 #include <string.h>
 #include <strings.h>
@@ -61,8 +61,7 @@ static enum rule_kind kind_of(const struct expression *rule) {
                   suggestion_phrase(rule->setting->arena, &nearest));
 }
 
-static void read_rule(struct side *side) {
-  struct setting *setting = rule_setting(side->wall.like, side->wall.axis, side->wall.side);
+static void read_rule(struct side *side, struct setting *setting) {
   int rules = setting_count(setting), components = side->wall.inner.count;
   if (!setting) return;
   if (rules != 1 && rules != components)
@@ -90,7 +89,7 @@ static struct side describe_side(const struct scope *scope, struct wall_scope wa
       .scope = *scope, .wall = wall, .graph = graph, .part = wall.inner.parts[component], .component = component};
   side.on_vertices = side.part.location >> wall.axis & 1;
   side.edge = wall.side ? domain_box(&graph->domain, side.part.location).hi[wall.axis] : 0;
-  read_rule(&side);
+  read_rule(&side, rule_setting(wall.like, wall.axis, wall.side));
   bool normal = component == wall.axis && (wall.inner.count > 1 || (graph->domain.dimensions == 1 && side.on_vertices &&
                                                                     !scope->lowering->pipeline->location));
   if (side.kind == RULE_REFLECT) side.kind = normal ? RULE_DIRICHLET : RULE_NEUMANN;
@@ -194,14 +193,44 @@ static int extend(struct lowering *lowering, struct side sides[2]) {
   return choose_by_index(lowering->graph, node);
 }
 
+/* The vector less twice its part along the normal. */
+static int reflected(const struct side *side, int edge) {
+  struct lowering *lowering = side->scope.lowering;
+  const struct part *parts = side->wall.inner.parts;
+  if (side->wall.inner.count == 1 || side->component == 2) return side->part.node;
+  int normal[2];
+  for (int axis = 0; axis < 2; axis++) normal[axis] = mesh_table(lowering, EDGE_NORMAL_X + axis, edge);
+  int outward = build_fma(side->graph, normal[1], parts[1].node, build_multiply(side->graph, normal[0], parts[0].node));
+  return build_fma(side->graph, build_times(side->graph, -2, outward), normal[side->component], side->part.node);
+}
+
+int edge_ghost(const struct scope *scope, struct wall_scope wall, int component, struct setting *rule) {
+  struct graph *graph = scope->lowering->graph;
+  struct side side = {
+      .scope = *scope, .wall = wall, .graph = graph, .part = wall.inner.parts[component], .component = component};
+  int own = side.part.node, distance = mesh_table(scope->lowering, EDGE_DISTANCE, scope->edge->index);
+  read_rule(&side, rule);
+  switch (side.kind) {
+  case RULE_DIRICHLET: return build_subtract(graph, build_times(graph, 2, datum(&side, 0)), own);
+  case RULE_NEUMANN: return is_zero(graph, datum(&side, 0), LITERAL) ? own : neumann_ghost(&side, own, own, distance);
+  case RULE_ROBIN: return robin_ghost(&side, own, own, distance);
+  case RULE_CONSTANT: return datum(&side, 0);
+  case RULE_REFLECT: return reflected(&side, scope->edge->index);
+  default: return own;
+  }
+}
+
 struct value add_layer(const struct scope *scope, const struct symbol *owner, const struct symbol *like,
                        struct value inner, int layer) {
   const struct domain *domain = &scope->lowering->graph->domain;
   const struct setting *boundary = setting_find(like->setting, "boundary");
-  if (boundary && boundary->kind == SETTING_GROUP)
-    setting_expect_group(boundary, "x y z x_lower x_upper y_lower y_upper z_lower z_upper");
+  bool on_mesh = scope->lowering->pipeline->mesh, by_side = boundary && boundary->kind == SETTING_GROUP;
+  if (by_side && on_mesh) expect_mesh_sides(scope->lowering, boundary);
+  else if (by_side) setting_expect_group(boundary, "x y z x_lower x_upper y_lower y_upper z_lower z_upper");
   struct wall_scope wall = {
       .axis = (layer - 1) % AXES, .layer = layer - 1, .owner = owner, .like = like, .inner = inner};
+  if (on_mesh && wall.axis <= EDGE_AXIS)
+    return wall.layer == LAYER_PINNED + EDGE_AXIS ? add_mesh_walls(scope, wall) : inner;
   if (wall.axis >= domain->dimensions || domain->periodic[wall.axis]) return inner;
   for (int c = 0; c < inner.count; c++) {
     struct side sides[2];
@@ -230,6 +259,7 @@ struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
   int layer = wall->owner->kind == SYMBOL_TASK ? GREATER(wall->layer, LAYER_PINNED) : wall->layer,
       bit = 1 << wall->axis;
   struct value value = own ? wall->inner : field_layer(scope->lowering, scope->state, symbol, layer);
+  if (scope->lowering->pipeline->mesh && wall->axis == EDGE_AXIS) return value;
   for (int c = 0; c < value.count; c++) {
     struct part *part = &value.parts[c];
     for (int axis = 0; !own && axis < layer - LAYER_PINNED; axis++)

@@ -1,5 +1,5 @@
 /* Calls: the user's functions, mathematical functions, random numbers and the table of operators. */
-#include "pipelines/operators.h"
+#include "pipelines/mesh.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,7 +32,9 @@ static int uniform_random(const struct call *call) {
   int counter = build_constant(graph, 0);
   for (int axis = graph->domain.dimensions - 1; axis >= 0; axis--) {
     int row = build_times(graph, (double)graph->domain.cells[axis] + 1, counter);
-    counter = build_add(graph, row, build_index(graph, axis));
+    bool by_table = lowering->pipeline->mesh && axis == 0;
+    int index = by_table ? build_convert(graph, mesh_table(lowering, CELL_NUMBER, 0), false) : build_index(graph, axis);
+    counter = build_add(graph, row, index);
   }
   return build_op(graph, OP_RANDOM, build_constant(graph, (double)(key >> 11)), counter, 0);
 }
@@ -111,6 +113,15 @@ static const struct operator_row {
     {"normal", 0, 0, lower_random, true, NEEDS_NOTHING},
 };
 
+/* On a mesh, these come first. */
+static const struct operator_row mesh_operators[] = {
+    {"across", 1, 1, lower_across, 0, NEEDS_STATE},
+    {"laplace", 1, 1, lower_mesh_laplace, true, NEEDS_STATE},
+    {"laplace_h", 1, 1, lower_mesh_laplace, false, NEEDS_STATE},
+    {"grad", 1, 1, lower_mesh_grad, 0, NEEDS_STATE},
+    {"div", 1, 1, lower_mesh_div, 0, NEEDS_STATE},
+};
+
 static void expect_count(const struct expression *at, int least, int most) {
   int count = at->args.count;
   if (count >= least && count <= most) return;
@@ -129,6 +140,9 @@ static struct value call_operator(const struct scope *scope, const struct expres
   struct call call = {scope, lowering, lowering->graph, at, few, at->args.count, axis, row->variant};
   expect_count(at, row->least, row->most);
   if (row->needs >= NEEDS_STATE) expect_neighbours(scope, at);
+  if (row->needs == NEEDS_GRID && lowering->pipeline->mesh && (axis < 2 || !strchr(row->name, '#')))
+    expression_fail(at, "%s needs a grid; a mesh has laplace, grad, div, over_edges and the operators along z",
+                    at->name);
   if (row->needs == NEEDS_GRID) expect_axis(&call, axis);
   if (call.count > COUNT_OF(few)) call.args = NEW(lowering->arena, struct value, call.count);
   for (int i = 0; i < call.count; i++) {
@@ -181,6 +195,13 @@ static _Noreturn void reject_unknown(struct lowering *lowering, const struct exp
 struct value lower_call(const struct scope *scope, const struct expression *call) {
   struct setting *definition = setting_find(setting_find(scope->lowering->root, "functions"), call->name);
   if (definition) return call_user_function(scope, call, definition);
+  if (scope->lowering->pipeline->mesh && !strcmp(call->name, "over_edges")) {
+    expect_count(call, 1, 1);
+    expect_neighbours(scope, call);
+    return lower_over_edges(scope, call);
+  }
+  for (int i = 0; i < COUNT_OF(mesh_operators) && scope->lowering->pipeline->mesh; i++)
+    if (!strcmp(call->name, mesh_operators[i].name)) return call_operator(scope, call, &mesh_operators[i], 0);
   char spelling[LONGEST_OPERATOR];
   for (int i = 0; i < COUNT_OF(operators) * AXES; i++)
     if (!strcmp(call->name, spell(spelling, operators[i / AXES].name, i % AXES)))

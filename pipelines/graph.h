@@ -20,6 +20,7 @@ enum op {
   OP_HOLD,      /* its argument, as an array */
   OP_CORRELATE, /* weight table `slot` applied along `axis` to a held argument */
   OP_CALL,      /* the host's function of argument 0, up to `hi` points away, at the time that argument 1 gives */
+  OP_GATHER,    /* argument 0, an array, as many points along x as argument 1 says: at most `slot`, and never outside */
   OP_SUM,       /* reductions; `slot` is the argument's location */
   OP_LARGEST,
   OP_CONVERT, /* from here on, arithmetic at one point */
@@ -141,7 +142,7 @@ const struct op_facts *op_facts(enum op op);
 double op_apply(enum op op, bool single, double a, double b, double c);
 
 static inline bool op_is_reduction(enum op op) { return op == OP_SUM || op == OP_LARGEST; }
-static inline bool op_reads_around(enum op op) { return op == OP_CORRELATE || op == OP_CALL; }
+static inline bool op_reads_around(enum op op) { return op == OP_CORRELATE || op == OP_CALL || op == OP_GATHER; }
 static inline bool op_moves(enum op op) { return op == OP_MAP || op == OP_WALL; }
 
 /* Sets values[id] for a uniform node other than a reduction, from its arguments' entries. */

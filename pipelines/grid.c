@@ -1,5 +1,5 @@
 /* The grid's settings, and its coordinates. */
-#include "pipelines/lower.h"
+#include "pipelines/mesh.h"
 
 #include <math.h>
 
@@ -37,6 +37,7 @@ static void read_counts(struct lowering *lowering, struct setting *points, bool 
 
 void grid_read_points(struct lowering *lowering) {
   struct setting *grid = setting_find(lowering->root, "grid");
+  mesh_read(lowering);
   if (lowering->points_known || !grid) return;
   setting_expect_group(grid, "points lower upper periodic location order");
   struct setting *points = setting_require(grid, "points"), *location = setting_find(grid, "location");

@@ -64,6 +64,7 @@ struct scope {
   int time;
   const struct binding *arguments;
   const struct wall_scope *wall;
+  const struct edge_scope *edge;
   bool ghostless; /* fields are taken without their ghosts, which is right only if nothing is shifted */
 };
 
@@ -71,6 +72,13 @@ struct scope {
 struct wall {
   const struct symbol *owner;
   bool given[2], mirrors[2], on_vertices;
+};
+
+/* On a mesh, what an OP_WALL node stands for whose `scale` is 1 more than this one's index. */
+struct mark {
+  struct scope scope;
+  struct wall_scope wall;
+  int component;
 };
 
 struct visit {
@@ -89,6 +97,7 @@ struct lowering {
   struct table symbol_index, wall_index;
   struct table settled[AXES][2]; /* nodes with their location filled in */
   LIST(struct wall) walls;
+  LIST(struct mark) marks;
   LIST(struct visit) visits; /* the definitions being expanded */
   int lower[AXES], upper[AXES], spacing[AXES];
   int64_t points[AXES], seed, work;

@@ -1,5 +1,5 @@
 /* What names mean: arguments, then the user's definitions, then the built-in values. */
-#include "pipelines/lower.h"
+#include "pipelines/mesh.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -131,6 +131,8 @@ struct value lower_name(const struct scope *scope, const struct expression *name
   struct symbol *symbol = find_symbol(lowering, name->name);
   if (symbol && symbol->kind != SYMBOL_PARAMETER) expect_changing(scope, name);
   if (symbol) return symbol_value(scope, symbol);
+  int table = mesh_name(scope, name);
+  if (table) return node_value(table);
   for (int row = 0; row < COUNT_OF(built_in_names); row++)
     for (int column = 0; column < AXES; column++)
       if (!strcmp(built_in_names[row][column], name->name)) return node_value(built_in_node(scope, name, row, column));

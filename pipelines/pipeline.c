@@ -1,5 +1,5 @@
 /* Lowers a whole file, section by section. */
-#include "pipelines/lower.h"
+#include "pipelines/mesh.h"
 
 #include <string.h>
 
@@ -11,6 +11,7 @@ static void read_globals(struct lowering *lowering) {
   lowering->graph->domain.single = precision && setting_keyword(precision, "double single");
   setting_expect_group(functions, NULL);
   for (int i = 0; functions && i < functions->items.count; i++) setting_function(functions->items.at[i]);
+  mesh_read(lowering);
   grid_read_corners(lowering);
   lowering->seed = seed ? read_whole(lowering, seed, -((int64_t)1 << 53), (int64_t)1 << 53) : 0;
   double accuracy = order ? read_number(lowering, order) : 2;
@@ -50,12 +51,12 @@ static void lower_initial_state(struct lowering *lowering) {
     program_add_result(lowering, program, nodes[slot], slot, pipeline->fields.at[slot].location);
   pipeline->initial = program_finish(lowering, program);
   if (pipeline->inputs.count) pipeline->slots = pipeline->inputs.at[pipeline->inputs.count - 1].slot + 1;
+  if (pipeline->mesh) pipeline->slots = mesh_slots(lowering);
 }
 
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {
-  if (setting_find(root, "mesh"))
-    setting_fail(setting_find(root, "mesh"), "this version does not support this setting");
-  setting_expect_group(root, "grid precision seed parameters functions tasks fields time monitors output checkpoint");
+  setting_expect_group(root,
+                       "grid mesh precision seed parameters functions tasks fields time monitors output checkpoint");
   struct pipeline *pipeline = NEW(arena, struct pipeline, 1);
   pipeline->graph = graph_new(arena);
   pipeline->graph->host = hosting->function;
@@ -70,7 +71,7 @@ struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const
   lower_initial_state(&lowering);
   const struct domain *domain = &pipeline->graph->domain;
   if (hosting->function.rates && (pipeline->fields.count != 1 || domain->dimensions != 1 || domain->periodic[0] ||
-                                  domain->single || lowering.staggered || pipeline->location))
+                                  domain->single || lowering.staggered || pipeline->mesh || pipeline->location))
     setting_fail(root, "a system with a C function is one field on a line of cells with two ends, in double precision");
   lower_time(&lowering);
   lower_outputs(&lowering);

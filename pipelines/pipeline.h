@@ -4,6 +4,7 @@
 
 #include "pipelines/graph.h"
 #include "pipelines/settings.h"
+#include "support/mesh.h"
 
 /* A scalar array with a name: a field, or one component of a vector. */
 struct variable {
@@ -39,6 +40,12 @@ struct input {
   int slot, location;
 };
 
+/* An array of the state that holds a part of the mesh's geometry. */
+struct mesh_table {
+  enum mesh_quantity quantity;
+  int edge, slot;
+};
+
 struct checkpointing {
   const char *file; /* or NULL */
   double every, minutes;
@@ -63,6 +70,8 @@ struct output {
 
 struct pipeline {
   struct graph *graph;
+  const struct mesh *mesh; /* or NULL */
+  LIST(struct mesh_table) tables;
   double lower[AXES], spacing[AXES];
   int location;
   variable_list fields; /* they fill the first slots of the state, in order */
@@ -104,6 +113,7 @@ struct parameter {
 /* What a host program adds to a file. */
 struct hosting {
   struct host_function function;
+  struct mesh *(*read_mesh)(struct arena *arena, const char *place, const char *path);
   bool open_ended;               /* the time needs no end */
   LIST(struct parameter) values; /* in place of the file's; the last of a name counts */
 };

@@ -1,5 +1,5 @@
 /* Operators that involve the whole grid: reductions, values at a position, and point sources. */
-#include "pipelines/operators.h"
+#include "pipelines/mesh.h"
 
 /* `value` on the two end vertices of a bounded axis, and 1 elsewhere. `half` is 0 on vertices. */
 static int at_end_vertices(struct graph *graph, int axis, int half, double value) {
@@ -14,7 +14,9 @@ static int at_end_vertices(struct graph *graph, int axis, int half, double value
 static int integral(const struct call *call, int f, int location) {
   struct graph *graph = call->graph;
   int volume = build_constant(graph, 1);
-  for (int axis = 0; axis < graph->domain.dimensions; axis++) {
+  bool on_mesh = call->lowering->pipeline->mesh;
+  if (on_mesh) f = build_multiply(graph, build_convert(graph, mesh_table(call->lowering, CELL_AREA, 0), false), f);
+  for (int axis = on_mesh ? 2 : 0; axis < graph->domain.dimensions; axis++) {
     if (location >> axis & 1) f = build_multiply(graph, at_end_vertices(graph, axis, build_constant(graph, 0), 0.5), f);
     volume = build_multiply(graph, volume, call->lowering->spacing[axis]);
   }

@@ -150,6 +150,7 @@ struct value task_value(const struct scope *scope, struct symbol *task) {
   struct scope inner = state_scope(lowering, scope->state);
   inner.wall = scope->wall;
   inner.ghostless = scope->ghostless;
+  inner.edge = scope->wall ? scope->edge : NULL;
   if (scope->wall) inner.time = scope->time;
   enter_definition(lowering, task->setting, scope->wall ? scope->wall->layer : LAYERS + scope->ghostless);
   bool outer_moved = lowering->moved;

@@ -13,7 +13,9 @@ enum { CHECKPOINT_VERSION = 1 };
 static const char *grid_phrase(struct arena *arena, const struct pipeline *pipeline) {
   const struct domain *domain = &pipeline->graph->domain;
   struct text text = text_new(arena);
-  for (int axis = 0; axis < domain->dimensions; axis++)
+  if (pipeline->mesh)
+    text_print(&text, "the mesh %016" PRIx64 " of %d cells, ", mesh_hash(pipeline->mesh), pipeline->mesh->cells.count);
+  for (int axis = pipeline->mesh ? 2 : 0; axis < domain->dimensions; axis++)
     text_print(&text, "%" PRId64 " %scells from %.12g to %.12g, ", domain->cells[axis],
                domain->periodic[axis] ? "periodic " : "", pipeline->lower[axis], grid_upper(pipeline, axis));
   text_print(&text, "%s precision", domain->single ? "single" : "double");
@@ -76,7 +78,8 @@ static void write_file_of_state(struct arena *files, struct arena *scratch, void
   header.pipeline = solver->text;
   header.version = PACKAGE_VERSION;
   header.checkpoint = state_text(scratch, solver);
-  for (int i = 0; i < header.count; i++) sources[i] = store_source(&solver->store, &pipeline->fields.at[i]);
+  for (int i = 0; i < header.count; i++)
+    sources[i] = file_source(scratch, pipeline, &solver->store, &pipeline->fields.at[i]);
   struct draft *draft = draft_open(scratch, pipeline->checkpoint.file);
   struct arena *open = arena_child(scratch);
   series_append(series_create(open, scratch, draft->path, &header), scratch, solver->progress.now.t, sources);
@@ -161,6 +164,7 @@ void restore_state(stpipe_solver *solver) {
     solver->progress.dt = pipeline->timing.dt;
     solver->progress.now = (struct moment){t, t, 0, solver->progress.now.steps};
   }
+  load_mesh_tables(solver);
   for (const struct variable *field = pipeline->fields.at; field < pipeline->fields.at + pipeline->fields.count;
        field++)
     load_input(solver,

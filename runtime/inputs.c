@@ -11,11 +11,14 @@ static const char *shape_phrase(struct arena *arena, const int64_t *shape, int r
   return format(arena, "(%s%s)", text.chars, rank == 1 ? "," : "");
 }
 
-static void expect_shape(struct arena *arena, const struct domain *domain, const struct input *input,
+static void expect_shape(struct arena *arena, const struct pipeline *pipeline, const struct input *input,
                          const struct array_file *file) {
   static const char *const orders[AXES + 1] = {"", " (nx,)", " (ny, nx)", " (nz, ny, nx)"};
-  int rank = domain->dimensions, extra = file->rank - rank;
+  static const char *const mesh_orders[] = {"", " (cells,)", " (levels, cells)"};
+  const struct domain *domain = &pipeline->graph->domain;
+  int rank = pipeline->mesh ? mesh_rank(domain) : domain->dimensions, extra = file->rank - rank;
   struct box box = domain_box(domain, input->location);
+  if (pipeline->mesh) box.hi[1] = box.hi[2];
   int64_t wanted[AXES] = {0};
   bool fits = extra == 0 || extra == 1, transposed = fits;
   for (int axis = 0; axis < rank; axis++) {
@@ -25,7 +28,7 @@ static void expect_shape(struct arena *arena, const struct domain *domain, const
   }
   if (!fits)
     fail(arena->error, FAULT_INPUT, "%s%s has the shape %s, but the field needs%s = %s%s", input->file.place,
-         input->file.path, shape_phrase(arena, file->shape, file->rank), orders[rank],
+         input->file.path, shape_phrase(arena, file->shape, file->rank), (pipeline->mesh ? mesh_orders : orders)[rank],
          shape_phrase(arena, wanted, rank), transposed ? "; it is transposed, so save its .T" : "");
   if (input->has_frame && !extra)
     fail(arena->error, FAULT_INPUT, "%s%s is one array, and has no frames", input->file.place, input->file.path);
@@ -34,19 +37,19 @@ static void expect_shape(struct arena *arena, const struct domain *domain, const
          input->file.path, file->frames);
 }
 
-static struct array_file open_input(struct arena *arena, const struct domain *domain, const struct input *input) {
+static struct array_file open_input(struct arena *arena, const struct pipeline *pipeline, const struct input *input) {
   const char *extension = strrchr(input->file.path, '.');
   bool is_numpy = extension && (!strcasecmp(extension, ".npy") || !strcasecmp(extension, ".npz"));
   struct array_file file = is_numpy ? open_npy(arena, input->file.place, input->file.path)
                                     : open_hdf_array(arena, input->file.place, input->file.path, input->dataset);
-  expect_shape(arena, domain, input, &file);
+  expect_shape(arena, pipeline, input, &file);
   return file;
 }
 
 void check_inputs(stpipe_solver *solver, bool initial_values) {
   const struct pipeline *pipeline = solver->pipeline;
   for (int i = 0; i < pipeline->inputs.count && initial_values; i++)
-    open_input(&solver->scratch, &pipeline->graph->domain, &pipeline->inputs.at[i]);
+    open_input(&solver->scratch, pipeline, &pipeline->inputs.at[i]);
   for (int i = 0; i < pipeline->outputs.count; i++)
     describe_output(&solver->scratch, pipeline, &pipeline->outputs.at[i]);
   arena_clear(&solver->scratch);
@@ -64,11 +67,10 @@ static void read_piece(const struct array_file *file, const struct input *input,
     memcpy((float *)numbers + i, &(float){(float)numbers[i]}, sizeof(float));
 }
 
-void load_input(stpipe_solver *solver, const struct input *input) {
+static void load_pieces(stpipe_solver *solver, const struct input *input, const struct array_file *file) {
   struct store *store = &solver->store;
   struct buffer *buffer = store_own_slot(store, input->slot);
   store_wait(store);
-  struct array_file file = open_input(&solver->scratch, store->domain, input);
   double *numbers = NEW(&solver->scratch, double, PIECE_ELEMENTS);
   for (int p = 0; p < store->parts.count; p++) {
     struct box own = box_overlap(store->parts.at[p].own, domain_box(store->domain, input->location)), corner = own,
@@ -79,10 +81,15 @@ void load_input(stpipe_solver *solver, const struct input *input) {
     }
     for (struct box piece = EMPTY_BOX; !box_is_empty(&own) && next_piece(&from_zero, &piece);) {
       struct box box = box_sum(piece, corner);
-      read_piece(&file, input, store->domain, box, numbers);
+      read_piece(file, input, store->domain, box, numbers);
       part_transfer(store, p, buffer, &(struct outside){numbers, layout_dense(box), false}, box, false);
     }
   }
   arena_clear(&solver->scratch);
   ranks_call_roll(&solver->ranks);
+}
+
+void load_input(stpipe_solver *solver, const struct input *input) {
+  struct array_file file = open_input(&solver->scratch, solver->pipeline, input);
+  (solver->pipeline->mesh ? load_mesh_input : load_pieces)(solver, input, &file);
 }

@@ -1,5 +1,7 @@
 #include "runtime/sampling.h"
 
+#include "runtime/solver.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -67,6 +69,22 @@ static double *line_of_receivers(struct arena *arena, const struct output *outpu
   return positions;
 }
 
+/* A mesh's arrays have no y, and its cells have their centres for positions. */
+static void describe_mesh(struct arena *arena, const struct mesh *mesh, struct series_header *header,
+                          struct output_variable *variables) {
+  double *centres = NEW(arena, double, 2 * (size_t)mesh->cells.count);
+  for (size_t c = 0; c < (size_t)mesh->cells.count; c++)
+    memcpy(&centres[2 * c], &mesh->cells.at[c].centre, sizeof(struct vector2));
+  header->mesh = mesh;
+  header->positions = centres;
+  header->position_axes = 2;
+  header->dimensions = header->dimensions == AXES ? 2 : 1;
+  for (int i = 0; i < header->count; i++) {
+    variables[i].axes[0] = (struct output_axis){"cell", mesh->cells.count, .spacing = 1};
+    variables[i].axes[1] = variables[i].space[2];
+  }
+}
+
 struct series_header describe_output(struct arena *arena, const struct pipeline *pipeline,
                                      const struct output *output) {
   const struct domain *domain = &pipeline->graph->domain;
@@ -85,12 +103,8 @@ struct series_header describe_output(struct arena *arena, const struct pipeline 
     variables[i] = describe_variable(arena, pipeline, output, &output->variables.at[i]);
     if (receivers) variables[i].axes[0] = (struct output_axis){"point", receivers, .spacing = 1};
   }
+  if (pipeline->mesh) describe_mesh(arena, pipeline->mesh, &header, variables);
   return header;
-}
-
-static const void *read_memory(const struct array_source *source, struct box piece) {
-  struct layout layout = layout_dense(source->box);
-  return (const char *)source->context + layout_offset(&layout, piece.lo) * (source->single ? 4 : 8);
 }
 
 struct array_source snapshot(struct arena *arena, const struct array_source *source) {
@@ -159,10 +173,23 @@ static void interpolate(const struct domain *domain, const struct array_source *
   }
 }
 
-struct array_source sample(struct arena *arena, struct store *store, const struct output *output,
-                           const struct series_header *header, int variable) {
+struct array_source file_source(struct arena *arena, const struct pipeline *pipeline, struct store *store,
+                                const struct variable *variable) {
+  struct array_source stored = store_source(store, variable);
+  return pipeline->mesh ? mesh_source(arena, pipeline->mesh, stored) : stored;
+}
+
+static struct array_source level_of(const struct array_source *levels, int64_t level) {
+  struct box row = box_clip(levels->box, 1, level, level);
+  return memory_source(1, (struct box){{0}, {row.hi[0]}}, levels->single, (void *)read_memory(levels, row));
+}
+
+struct array_source sample(struct arena *arena, const struct pipeline *pipeline, struct store *store,
+                           const struct output *output, const struct series_header *header, int variable) {
   const struct output_variable *described = &header->variables[variable];
-  struct slice slice = {.whole = store_source(store, &output->variables.at[variable])};
+  struct slice slice = {.whole = file_source(arena, pipeline, store, &output->variables.at[variable])};
+  if (pipeline->mesh)
+    return output->sliced[2] ? level_of(&slice.whole, (int64_t)described->space[2].offset) : slice.whole;
   struct array_source source = {header->dimensions, .single = header->single,
                                 .read = header->positions ? read_memory : read_slice};
   for (int axis = 0; axis < AXES; axis++) {

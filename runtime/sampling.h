@@ -9,10 +9,14 @@
 struct series_header describe_output(struct arena *arena, const struct pipeline *pipeline, const struct output *output);
 
 /* For the rank that gathers. Receivers are read at once, and anything else when the source is. */
-struct array_source sample(struct arena *arena, struct store *store, const struct output *output,
-                           const struct series_header *header, int variable);
+struct array_source sample(struct arena *arena, const struct pipeline *pipeline, struct store *store,
+                           const struct output *output, const struct series_header *header, int variable);
 
 /* A source that holds a copy of all the points of another. */
 struct array_source snapshot(struct arena *arena, const struct array_source *source);
+
+/* A whole variable as files hold it. */
+struct array_source file_source(struct arena *arena, const struct pipeline *pipeline, struct store *store,
+                                const struct variable *variable);
 
 #endif

@@ -185,7 +185,8 @@ struct executable *run_helper(stpipe_solver *solver, const struct program *progr
 void reserve_arrays(stpipe_solver *solver, const struct executable *executable) {
   const struct pipeline *pipeline = solver->pipeline;
   int carried = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
-  store_reserve(&solver->store, pipeline->fields.count + carried + executable_arrays(executable));
+  store_reserve(&solver->store,
+                pipeline->fields.count + pipeline->tables.count + carried + executable_arrays(executable));
 }
 
 void set_initial_state(stpipe_solver *solver) {
@@ -194,6 +195,7 @@ void set_initial_state(stpipe_solver *solver) {
       .now = {.t = timing->start, .base = timing->start}, .dt = timing->dt, .checked_at = timing->start};
   for (int slot = 0; slot < solver->store.slot_count; slot++) store_assign(&solver->store, slot, NULL);
   solver->progress.first = solver->progress.now;
+  load_mesh_tables(solver);
   for (int i = 0; i < solver->pipeline->inputs.count; i++) load_input(solver, &solver->pipeline->inputs.at[i]);
   run_helper(solver, solver->pipeline->initial);
   for (int i = 0; i < solver->pipeline->inputs.count; i++)

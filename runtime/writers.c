@@ -57,7 +57,7 @@ static void open_file(struct arena *files, struct arena *scratch, void *context)
         csv_create(files, output->file, solver->pipeline->monitor_names.at, solver->pipeline->monitor_names.count);
   if (output->kind == OUTPUT_CSV) return;
   if (!writer->series) writer->series = series_create(files, scratch, output->file, &writer->header);
-  if (writer->header.positions || !writer->header.dimensions) return;
+  if (!writer->header.mesh && (writer->header.positions || !writer->header.dimensions)) return;
   int count = 0;
   const double *times = series_times(writer->series, &count);
   writer->xdmf = xdmf_create(files, output->file, &writer->header);
@@ -106,6 +106,9 @@ static void write_frame(struct arena *files, struct arena *scratch, void *contex
   for (int i = 0; i < output->variables.count && output->kind >= OUTPUT_NPY; i++) {
     const char *path = frame_path(scratch, output, i, frame->number);
     if (output->kind == OUTPUT_NPY) write_npy(scratch, path, &frame->sources[i]);
+    else if (writer->header.mesh)
+      write_mesh_picture(scratch, path, writer->header.mesh, writer->header.variables[i].name, frame->now.t,
+                         output->range, &frame->sources[i]);
     else write_picture(scratch, path, &writer->header.variables[i], frame->now.t, output->range, &frame->sources[i]);
   }
 }
@@ -122,7 +125,8 @@ static void gather_frame(void *context) {
       NEW(&scribe->batch, struct array_source, count)};
   size_t bytes = 0;
   for (int i = 0; i < count; i++) {
-    frame->sources[i] = sample(&scribe->batch, &solver->store, due->writer->output, &due->writer->header, i);
+    frame->sources[i] =
+        sample(&scribe->batch, solver->pipeline, &solver->store, due->writer->output, &due->writer->header, i);
     bytes += box_volume(&frame->sources[i].box) * domain_element_size(solver->store.domain);
   }
   if (scribe->batch_bytes + bytes > MOST_WAITING_BYTES || solver->progress.finished) {
@@ -180,8 +184,9 @@ static void save_fields(void *context) {
   make_save_folder(solver, saving->folder);
   for (int i = 0; i < solver->pipeline->fields.count; i++) {
     const struct variable *field = &solver->pipeline->fields.at[i];
-    struct array_source source = store_source(&solver->store, field);
+    struct array_source source = file_source(&solver->scratch, solver->pipeline, &solver->store, field);
     write_npy(&solver->scratch, saved_path(&solver->scratch, saving->folder, field->name), &source);
+    arena_clear(&solver->scratch);
   }
 }
 

@@ -40,6 +40,7 @@ static int write_read(struct flattener *flattener, const struct sight *sight, en
   const struct node *node = node_at(flattener->graph, (int)sight->node);
   struct instruction read = {.op = op, .node = (int)sight->node, .single = node->single, .view = sight->view};
   if (op == OP_CALL) read.args[0] = flatten(flattener, &(struct sight){0}, node->args[1]);
+  if (op == OP_GATHER) read.args[0] = flatten(flattener, &(struct sight){0, sight->view, sight->range}, node->args[1]);
   if (op_reads_around(op)) {
     read.node = node->args[0];
     read.axis = node->axis;
@@ -187,6 +188,7 @@ struct box instruction_reach(const struct graph *graph, const struct instruction
     int64_t slope = read->view.scale[axis] - 1; /* never above 0 */
     int64_t radius = read->op == OP_CORRELATE && axis == read->axis ? graph->tables.at[read->table].count / 2 : 0;
     if (read->op == OP_CALL && axis == 0) radius = graph->host.distance;
+    if (read->op == OP_GATHER && axis == 0) radius = read->table;
     reach.lo[axis] = read->view.offset[axis] + slope * read->range.hi[axis] - radius;
     reach.hi[axis] = read->view.offset[axis] + slope * read->range.lo[axis] + radius;
   }

@@ -43,8 +43,10 @@ static const char *check_shape(const struct group *group) {
 }
 
 static const char *check_reads(const struct group *group) {
-  for (int p = 0; p < group->count; p++)
+  for (int p = 0; p < group->count; p++) {
     if (group->passes[p].loop) return "a long weight table runs only as a sweep";
+    if (group->passes[p].gathers) return "a mesh's neighbours can be read only from arrays";
+  }
   for (int t = 0; t < group->taps.count && group->strategy->exchange != EXCHANGE_LINE; t++)
     for (int axis = 0; axis < AXES; axis++)
       if (group->taps.at[t].reach.lo[axis] < -FARTHEST_REGISTER_READ ||

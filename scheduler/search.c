@@ -90,7 +90,12 @@ static uint64_t likeness(const struct group *group) {
   hash = hash_bytes(hash, &group->interior, sizeof group->interior);
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
-    int facts[] = {tap->pass, tap->value, tap->plain, group->values.at[tap->value].pass, group->passes[tap->pass].loop};
+    int facts[] = {tap->pass,
+                   tap->value,
+                   tap->plain,
+                   group->values.at[tap->value].pass,
+                   group->passes[tap->pass].loop,
+                   group->passes[tap->pass].gathers};
     hash = hash_bytes(hash_bytes(hash, facts, sizeof facts), &tap->reach, sizeof tap->reach);
   }
   for (int v = 0; v < group->values.count; v++)

@@ -16,6 +16,7 @@ struct view {
  *   OP_FIELD                   the value `node` at `view`
  *   OP_CORRELATE               weight table `table` along `axis`, about that
  *   OP_CALL                    the host's function of that, at the time that argument 0 gives
+ *   OP_GATHER                  that, moved along x by argument 0, which is at most `table`
  *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0 */
 struct instruction {
   enum op op;
@@ -55,6 +56,7 @@ struct pass {
   int_list uniforms;
   double cost;    /* multiply-adds for a point, roughly */
   int calls;      /* of the host's function */
+  int gathers;    /* reads at offsets that a table gives */
   int live, loop; /* the most intermediate results at once, and the terms in its loops */
 };
 

@@ -1,0 +1,303 @@
+#include "io/gmsh.h"
+
+#include "support/files.h"
+#include "support/hash.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { LINE = 1, TRIANGLE = 2, QUADRILATERAL = 3, POINT = 15, MOST_CORNERS = 4 };
+
+struct reader {
+  struct arena *arena, *scratch;
+  struct mesh *mesh;
+  const char *start, *at, *end;
+  bool binary, modern;
+  struct table nodes;  /* by tag: the index */
+  struct table groups; /* by the tag of a physical curve */
+  struct table curves; /* by the tag of a curve: its group */
+  double height;
+};
+
+static _Noreturn void refuse(const struct reader *reader, const char *cause) {
+  int64_t line = 1;
+  for (const char *c = reader->start; c < reader->at; c++) line += *c == '\n';
+  if (reader->binary)
+    fail(reader->arena->error, FAULT_INPUT, "%s: at byte %td: %s", reader->mesh->path, reader->at - reader->start,
+         cause);
+  fail(reader->arena->error, FAULT_INPUT, "%s:%" PRId64 ": %s", reader->mesh->path, line, cause);
+}
+
+static void skip_space(struct reader *reader) {
+  while (isspace((unsigned char)*reader->at)) reader->at++;
+}
+
+/* Returns whether the text comes next, and if so passes it. */
+static bool accept(struct reader *reader, const char *text) {
+  skip_space(reader);
+  bool found = !strncmp(reader->at, text, strlen(text));
+  reader->at += found ? strlen(text) : 0;
+  return found;
+}
+
+static void skip_past(struct reader *reader, const char *text) {
+  const char *found = memmem(reader->at, reader->end - reader->at, text, strlen(text));
+  if (!found) refuse(reader, "the file is cut short");
+  reader->at = found + strlen(text);
+}
+
+static double written_number(struct reader *reader) {
+  const char *after = NULL;
+  skip_space(reader);
+  double number = parse_number(reader->at, &after);
+  if (after == reader->at) refuse(reader, after == reader->end ? "the file is cut short" : "expected a number");
+  reader->at = after;
+  return number;
+}
+
+static void take_bytes(struct reader *reader, void *value, size_t size) {
+  if ((size_t)(reader->end - reader->at) < size) refuse(reader, "the file is cut short");
+  memcpy(value, reader->at, size);
+  reader->at += size;
+}
+
+static double real(struct reader *reader) {
+  double number = 0;
+  if (reader->binary) take_bytes(reader, &number, sizeof number);
+  return reader->binary ? number : written_number(reader);
+}
+
+static int64_t written_whole(struct reader *reader) {
+  double number = written_number(reader);
+  if (number != floor(number) || fabs(number) > 0x1p53) refuse(reader, "expected a whole number");
+  return (int64_t)number;
+}
+
+static int64_t small(struct reader *reader) {
+  int32_t number = 0;
+  if (reader->binary) take_bytes(reader, &number, sizeof number);
+  return reader->binary ? number : written_whole(reader);
+}
+
+/* Tags and counts, which have eight bytes in version 4. */
+static int64_t large(struct reader *reader) {
+  int64_t number = 0;
+  if (!reader->binary || !reader->modern) return small(reader);
+  take_bytes(reader, &number, sizeof number);
+  return number;
+}
+
+static int64_t as_count(const struct reader *reader, int64_t count) {
+  if (count < 0 || count > (reader->end - reader->at) / 2 || count > (int64_t)MOST_CORNERS * MOST_MESH_CELLS)
+    refuse(reader,
+           format(reader->scratch, "the count %" PRId64 " is more than the file holds; it may be cut short", count));
+  return count;
+}
+
+/* Names, and the counts of version 2, are text even in a binary file. */
+static int64_t count_line(struct reader *reader) {
+  int64_t count = as_count(reader, written_whole(reader));
+  skip_past(reader, "\n");
+  return count;
+}
+
+static void read_format(struct reader *reader) {
+  accept(reader, "\xef\xbb\xbf");
+  if (!accept(reader, "$MeshFormat")) refuse(reader, "this is not a Gmsh mesh, which begins with $MeshFormat");
+  double version = written_number(reader);
+  if (version != 2.2 && version != 4.1)
+    refuse(reader, "only versions 2.2 and 4.1 are read; save it with -format msh41");
+  bool binary = written_whole(reader), usual = written_whole(reader) == sizeof(double);
+  skip_past(reader, "\n");
+  reader->modern = version > 4;
+  reader->binary = binary;
+  if (binary && (!usual || small(reader) != 1))
+    refuse(reader, "it comes from another kind of machine; save it as text");
+  skip_past(reader, "$EndMeshFormat");
+}
+
+/* Names become those of settings. */
+static int add_group(struct reader *reader, int64_t tag, char *name) {
+  for (char *c = name; *c; c++)
+    if (!isalnum((unsigned char)*c) && *c != '-') *c = '_';
+  APPEND(reader->arena, reader->mesh->groups, name);
+  table_put(&reader->groups, &tag, sizeof tag, reader->mesh->groups.count - 1);
+  return reader->mesh->groups.count - 1;
+}
+
+static int group_of(struct reader *reader, int64_t tag) {
+  int group = tag ? table_get(&reader->groups, &tag, sizeof tag) : 0;
+  return group >= 0 ? group : add_group(reader, tag, format(reader->arena, "group_%" PRId64, tag));
+}
+
+static void read_names(struct reader *reader) {
+  for (int64_t left = count_line(reader); left > 0; left--) {
+    int64_t dimension = written_whole(reader), tag = written_whole(reader);
+    skip_past(reader, "\"");
+    const char *name = reader->at;
+    skip_past(reader, "\"");
+    if (dimension == 1) add_group(reader, tag, arena_string(reader->arena, name, reader->at - 1 - name));
+  }
+}
+
+/* Returns the first of a counted list of tags, or 0. */
+static int64_t first_tag(struct reader *reader, int64_t count) {
+  int64_t first = as_count(reader, count) ? small(reader) : 0;
+  while (--count > 0) small(reader);
+  return first < 0 && first > INT32_MIN ? -first : first;
+}
+
+static void read_entities(struct reader *reader) {
+  int64_t counts[4];
+  for (int i = 0; i < 4; i++) counts[i] = as_count(reader, large(reader));
+  for (int64_t i = 0; i < counts[0] + counts[1]; i++) {
+    bool is_curve = i >= counts[0];
+    int64_t tag = small(reader);
+    for (int number = 0; number < (is_curve ? 6 : 3); number++) real(reader);
+    int64_t physical = first_tag(reader, large(reader));
+    if (!is_curve) continue;
+    table_put(&reader->curves, &tag, sizeof tag, group_of(reader, physical));
+    first_tag(reader, large(reader));
+  }
+}
+
+static void read_node(struct reader *reader, int64_t tag) {
+  double x = real(reader), y = real(reader), z = real(reader);
+  if (!reader->mesh->nodes.count) reader->height = z;
+  const char *fault = !isfinite(x + y + z) ? "has no finite position"
+                      : fabs(z - reader->height) > 1e-9 * (1 + fabs(x) + fabs(y))
+                          ? "has another z than the first; a mesh lies in a plane"
+                      : table_get(&reader->nodes, &tag, sizeof tag) >= 0 ? "comes twice"
+                                                                         : NULL;
+  if (fault) refuse(reader, format(reader->scratch, "node %" PRId64 " %s", tag, fault));
+  table_put(&reader->nodes, &tag, sizeof tag, reader->mesh->nodes.count);
+  APPEND(reader->arena, reader->mesh->nodes, (struct vector2){x, y});
+}
+
+static int64_t count_blocks(struct reader *reader) {
+  int64_t blocks = as_count(reader, large(reader));
+  as_count(reader, large(reader));
+  large(reader); /* the least and the greatest tag */
+  large(reader);
+  return blocks;
+}
+
+struct block {
+  int64_t dimension, entity, kind, count;
+};
+
+static struct block read_block(struct reader *reader) {
+  int64_t dimension = small(reader), entity = small(reader), kind = small(reader);
+  return (struct block){dimension, entity, kind, as_count(reader, large(reader))};
+}
+
+static void read_node_blocks(struct reader *reader) {
+  for (int64_t left = count_blocks(reader); left > 0; left--) {
+    struct block block = read_block(reader);
+    int64_t *tags = NEW(reader->scratch, int64_t, block.count);
+    for (int64_t i = 0; i < block.count; i++) tags[i] = large(reader);
+    for (int64_t i = 0; i < block.count; i++) {
+      read_node(reader, tags[i]);
+      for (int64_t parameter = 0; block.kind && parameter < block.dimension; parameter++) real(reader);
+    }
+  }
+}
+
+static void read_node_list(struct reader *reader) {
+  for (int64_t left = count_line(reader); left > 0; left--) read_node(reader, small(reader));
+}
+
+/* Version 2 repeats a cell for each physical group that it is in. */
+static void add_cell(struct reader *reader, int64_t tag, const int *nodes, int count) {
+  struct mesh *mesh = reader->mesh;
+  bool repeats = !reader->modern && mesh->cells.count && mesh->cells.at[mesh->cells.count - 1].count == count;
+  for (int i = 0; i < count && repeats; i++)
+    repeats = mesh->corners.at[mesh->corners.count - count + i].node == nodes[i];
+  if (repeats) return;
+  APPEND(reader->arena, mesh->cells, (struct mesh_cell){.label = tag, .first = mesh->corners.count, .count = count});
+  for (int i = 0; i < count; i++) APPEND(reader->arena, mesh->corners, (struct mesh_corner){.node = nodes[i]});
+}
+
+static void read_element(struct reader *reader, int64_t tag, int64_t kind, int group) {
+  if (kind != POINT && (kind < LINE || kind > QUADRILATERAL))
+    refuse(reader, format(reader->scratch,
+                          "element %" PRId64 " has the type %" PRId64
+                          "; only triangles and quadrilaterals of the first order are read",
+                          tag, kind));
+  int nodes[MOST_CORNERS] = {0}, count = kind == POINT ? 1 : (int)kind + 1;
+  for (int i = 0; i < count; i++) {
+    int64_t node = large(reader);
+    nodes[i] = table_get(&reader->nodes, &node, sizeof node);
+    if (nodes[i] < 0)
+      refuse(reader, format(reader->scratch, "element %" PRId64 " uses node %" PRId64 ", which is missing", tag, node));
+  }
+  if (kind == LINE) APPEND(reader->arena, reader->mesh->lines, (struct mesh_line){{nodes[0], nodes[1]}, group});
+  else if (kind != POINT) add_cell(reader, tag, nodes, count);
+}
+
+static void read_element_blocks(struct reader *reader) {
+  for (int64_t left = count_blocks(reader); left > 0; left--) {
+    struct block block = read_block(reader);
+    int group = table_get(&reader->curves, &block.entity, sizeof block.entity);
+    for (int64_t i = 0; i < block.count; i++) read_element(reader, large(reader), block.kind, GREATER(group, 0));
+  }
+}
+
+/* In binary, a run of elements shares its type and its count of tags. */
+static void read_element_list(struct reader *reader) {
+  for (int64_t left = count_line(reader); left > 0;) {
+    int64_t tag = reader->binary ? 0 : small(reader), kind = small(reader),
+            run = reader->binary ? as_count(reader, small(reader)) : 1, tags = small(reader);
+    for (; run > 0; run--, left--) {
+      if (reader->binary) tag = small(reader);
+      int64_t physical = first_tag(reader, tags);
+      read_element(reader, tag, kind, kind == LINE ? group_of(reader, physical) : 0);
+    }
+  }
+}
+
+static void read_section(struct reader *reader) {
+  if (!accept(reader, "$")) refuse(reader, "expected a section, which begins with $");
+  const char *name = arena_string(reader->scratch, reader->at, strcspn(reader->at, " \t\r\n")),
+             *end = format(reader->scratch, "$End%s", name);
+  bool nodes = !strcmp(name, "Nodes"), elements = !strcmp(name, "Elements");
+  skip_past(reader, "\n");
+  if (!strcmp(name, "PhysicalNames")) read_names(reader);
+  if (!strcmp(name, "Entities")) read_entities(reader);
+  if (!strcmp(name, "PartitionedEntities"))
+    refuse(reader, "the mesh is partitioned; save it whole, and stpipe will cut it");
+  if (nodes) (reader->modern ? read_node_blocks : read_node_list)(reader);
+  if (elements) (reader->modern ? read_element_blocks : read_element_list)(reader);
+  if (!nodes && !elements) skip_past(reader, end);
+  else if (!accept(reader, end))
+    refuse(reader, format(reader->scratch, "expected %s; a count is wrong, or the file is cut short", end));
+  skip_space(reader);
+}
+
+struct mesh *read_gmsh(struct arena *arena, const char *place, const char *path) {
+  struct arena *scratch = arena_child(arena);
+  size_t length = 0;
+  const char *bytes = read_file(scratch, path, (size_t)1 << 33, &length);
+  if (!bytes) fail(arena->error, FAULT_INPUT, "%scannot read %s: %s", place, path, strerror(errno));
+  struct mesh *mesh = NEW(arena, struct mesh, 1);
+  struct reader reader = {arena,
+                          scratch,
+                          mesh,
+                          bytes,
+                          bytes,
+                          bytes + length,
+                          .nodes.arena = scratch,
+                          .groups.arena = scratch,
+                          .curves.arena = scratch};
+  mesh->path = path;
+  APPEND(arena, mesh->groups, "unnamed");
+  read_format(&reader);
+  do read_section(&reader);
+  while (reader.at < reader.end);
+  arena_clear(scratch);
+  mesh_prepare(arena, mesh);
+  return mesh;
+}

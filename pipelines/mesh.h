@@ -1,0 +1,45 @@
+/* Lowering on a mesh. Its cells lie along the graph's x axis and its levels along z, and its geometry is arrays of the
+ * state that never change. */
+#ifndef PIPELINES_MESH_H
+#define PIPELINES_MESH_H
+
+#include "pipelines/operators.h"
+
+/* The axis of one point, whose walls stand for the mesh's. */
+enum { EDGE_AXIS = 1 };
+
+/* Which edge of each cell an expression is about. In boundary data, x and y are `position`. */
+struct edge_scope {
+  int index;
+  int position[2];
+};
+
+/* mesh.c */
+void mesh_read(struct lowering *lowering);
+int mesh_slots(const struct lowering *lowering);
+int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge);
+/* What a node is a table of, or MESH_QUANTITIES. */
+enum mesh_quantity mesh_quantity_of(const struct lowering *lowering, int node);
+/* The node of a built-in name of meshes, or 0. */
+int mesh_name(const struct scope *scope, const struct expression *name);
+
+/* mesh_walls.c */
+void expect_mesh_sides(struct lowering *lowering, const struct setting *boundary);
+/* Marks a field or task, so that its rules can be found when it is read across an edge. */
+struct value add_mesh_walls(const struct scope *scope, struct wall_scope wall);
+/* A value in the cell beyond an edge, and at a wall in the cell itself. */
+int gather(struct lowering *lowering, int node, int edge);
+/* The same with ghosts at walls. Boundary data are taken opposite the cell's centre, or else at the edge's midpoint. */
+int across(const struct call *call, int node, int edge, bool at_midpoint);
+
+/* boundary.c: the ghost that a rule gives across an edge. */
+int edge_ghost(const struct scope *scope, struct wall_scope wall, int component, struct setting *rule);
+
+/* mesh_operators.c */
+struct value lower_over_edges(const struct scope *scope, const struct expression *at);
+struct value lower_across(const struct call *call);
+struct value lower_mesh_laplace(const struct call *call);
+struct value lower_mesh_grad(const struct call *call);
+struct value lower_mesh_div(const struct call *call);
+
+#endif

@@ -1,0 +1,64 @@
+/* A mesh's arrays between the file's order of cells and the store's. Each passes through the host whole. */
+#include "runtime/solver.h"
+
+#include <string.h>
+
+/* `numbers` has a row of cells for each level, `level_stride` apart, in the file's order. */
+static void load_levels(stpipe_solver *solver, int slot, const double *numbers, int64_t level_stride) {
+  struct store *store = &solver->store;
+  const struct mesh *mesh = solver->pipeline->mesh;
+  struct buffer *buffer = store_own_slot(store, slot);
+  struct box level = domain_box(store->domain, 0);
+  void *row = NEW(&solver->scratch, double, mesh->cells.count);
+  store_wait(store);
+  for (int64_t z = 0; z < store->domain->cells[2]; z++) {
+    for (int place = 0; place < mesh->cells.count; place++) {
+      double number = numbers[z * level_stride + mesh->order[place]];
+      if (store->domain->single) ((float *)row)[place] = (float)number;
+      else ((double *)row)[place] = number;
+    }
+    level.lo[2] = level.hi[2] = z;
+    store_transfer(store, buffer, &(struct outside){row, layout_dense(level), false}, level, false);
+  }
+  arena_clear(&solver->scratch);
+  ranks_call_roll(&solver->ranks);
+}
+
+void load_mesh_tables(stpipe_solver *solver) {
+  const struct pipeline *pipeline = solver->pipeline;
+  for (int i = 0; i < pipeline->tables.count; i++) {
+    const struct mesh *mesh = pipeline->mesh;
+    const struct mesh_table *table = &pipeline->tables.at[i];
+    double *numbers = NEW(&solver->scratch, double, mesh->cells.count);
+    for (int c = 0; c < mesh->cells.count; c++)
+      numbers[c] = mesh_measure(mesh, &mesh->cells.at[c], table->quantity, table->edge);
+    load_levels(solver, table->slot, numbers, 0);
+  }
+}
+
+void load_mesh_input(stpipe_solver *solver, const struct input *input, const struct array_file *file) {
+  const struct domain *domain = solver->store.domain;
+  int64_t start[AXES + 1] = {0}, size[AXES + 1];
+  memcpy(size, file->shape, sizeof size);
+  if (file->rank > mesh_rank(domain)) {
+    start[0] = input->frame + (input->frame < 0 ? file->frames : 0);
+    size[0] = 1;
+  }
+  double *numbers = NEW(&solver->scratch, double, domain->points);
+  file->read(file, start, size, numbers);
+  load_levels(solver, input->slot, numbers, domain->cells[0]);
+}
+
+struct array_source mesh_source(struct arena *arena, const struct mesh *mesh, struct array_source stored) {
+  size_t size = stored.single ? 4 : 8;
+  char *values = arena_allocate(arena, box_volume(&stored.box), size);
+  for (struct box piece = EMPTY_BOX; next_piece(&stored.box, &piece);) {
+    const char *next = stored.read(&stored, piece);
+    FOR_POINTS(point, piece) {
+      memcpy(values + (point[2] * mesh->cells.count + mesh->order[point[0]]) * size, next, size);
+      next += size;
+    }
+  }
+  return memory_source(stored.dimensions == 1 ? 1 : 2, (struct box){{0}, {stored.box.hi[0], stored.box.hi[2]}},
+                       stored.single, values);
+}

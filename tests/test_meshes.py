@@ -1,0 +1,254 @@
+"""Meshes from the real gmsh: the operators against mathematics, and every way of running against the reference."""
+
+import os
+import random
+import shutil
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+from conftest import TOP, on_backends
+from PIL import Image
+from scipy.special import j0, jn_zeros
+
+# Triangles turning one way beside quadrilaterals turning the other.
+MIXED = """
+Point(1) = {0, 0, 0}; Point(2) = {1, 0, 0}; Point(3) = {2, 0, 0}; Point(4) = {2, 1, 0}; Point(5) = {1.2, 1, 0};
+Point(6) = {0, 1, 0};
+For n In {1:6}
+  Line(n) = {n, n % 6 + 1};
+EndFor
+Line(7) = {2, 5}; Curve Loop(1) = {1, 7, 5, 6}; Curve Loop(2) = {7, -4, -3, -2};
+Plane Surface(1) = {1}; Plane Surface(2) = {2}; Recombine Surface{2};
+Physical Curve("west side") = {6}; Physical Curve("east") = {3};
+Physical Surface("all") = {1, 2}; Physical Surface("again") = {2};
+Mesh.MeshSizeMax = 0.12;
+"""
+SQUARE = """$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n6\n6 1 0.5 0\n1 0 0 0\n2 1 0 0\n3 1 1 0\n4 0 1 0\n5 2 2 0\n$EndNodes
+$Elements\n2\n7 2 0 1 2 3\n8 2 0 1 3 4\n$EndElements\n"""
+
+
+@pytest.fixture(scope="module")
+def gmsh(tmp_path_factory):
+    if not shutil.which("gmsh"):
+        pytest.skip("gmsh is not installed")
+    folder = tmp_path_factory.mktemp("meshes")
+    (folder / "mixed.geo").write_text(MIXED)
+    shutil.copy(TOP / "examples" / "disc.geo", folder)
+
+    def make(name="mixed", *options):
+        path = folder / f"{name}{''.join(options)}.msh"
+        if not path.exists():
+            subprocess.run(["gmsh", "-2", "-v", "0", folder / f"{name}.geo", *options, "-o", path], check=True)
+        return str(path)
+
+    return make
+
+
+def still(file, levels=None, **fields):
+    fields = {name: field if isinstance(field, dict) else {"initial": field} for name, field in fields.items()}
+    return {"mesh": {"file": file} | ({"levels": levels} if levels else {}), "fields": fields, "time": {"steps": 0}}
+
+
+@pytest.mark.parametrize("version", ["msh22", "msh41"])
+@pytest.mark.parametrize("binary", [[], ["-bin"]])
+def test_each_format_gives_the_geometry_and_the_names(stpipe, gmsh, version, binary):
+    sides = {"west_side": "constant(10)", "east": "constant(100)", "unnamed": "constant(1000)"}
+    found = stpipe.run(
+        still(
+            gmsh("mixed", "-format", version, *binary),
+            w={"boundary": sides},
+            walls="over_edges(across(w) * edge_length)",
+            edges="over_edges(1)",
+            a="area",
+            moment="area*x",
+            by_gauss="over_edges(edge_length * (edge_x*normal_x + edge_y*normal_y)) / 2",
+        )
+    )
+    assert [found[name].sum() for name in ("a", "moment", "walls")] == pytest.approx([2, 2, 4110])
+    assert set(found["edges"]) == {3, 4}
+    np.testing.assert_allclose(found["by_gauss"], found["a"])
+
+
+@pytest.mark.parametrize(
+    "east", ["dirichlet(2*x - 3*y + z)", "neumann(2)", "robin(1, 2, 2*x - 3*y + z + 2*(2*normal_x - 3*normal_y))"]
+)
+def test_operators_are_exact_for_a_linear_field(stpipe, gmsh, east):
+    given = "dirichlet(2*x - 3*y + z)"
+    u = {"initial": "2*x - 3*y + z", "boundary": {"east": east, "west_side": given, "unnamed": given, "z": given}}
+    v = {"initial": ["x + y", "4*y", "z"], "boundary": "dirichlet(vec(x + y, 4*y, z))"}
+    rest = {"g": "grad(u)", "flat": "laplace(u)", "d": "div(v)", "bowl": "laplace(z^2) - laplace_h(z^2)"}
+    found = stpipe.run(still(gmsh(), 3, u=u, v=v, **rest))
+    for name, expected in {"g_x": 2, "g_y": -3, "g_z": 1, "flat": 0, "d": 6, "bowl": 2}.items():
+        assert len(found[name]) == 3
+        np.testing.assert_allclose(found[name], expected, atol=1e-10)
+
+
+def example(name, mesh):
+    return TOP / "examples" / f"mesh-{name}.cfg", "--set", f'mesh.file="{mesh}"'
+
+
+def test_diffusion_converges_to_the_bessel_solution(stpipe, gmsh):
+    errors, root = [], jn_zeros(0, 1)[0]
+    for scale in ("4", "2", "1"):
+        found = stpipe.run(*example("diffusion", gmsh("disc", "-clscale", scale)), backend="cpu")
+        with h5py.File(stpipe.folder / "mesh-diffusion.h5") as file:
+            exact = j0(root * np.hypot(file["x"], file["y"])) * np.exp(-(root**2) * 0.05)
+        errors.append(np.sqrt(np.mean((found["u"] - exact) ** 2)))
+    assert errors[0] > 3 * errors[1] > 9 * errors[2] and errors[2] < 5e-4
+
+
+def test_advection_keeps_its_mass_on_one_rank_and_three(stpipe, gmsh, mpirun):
+    words = example("advection", gmsh("disc"))
+    start, end = stpipe.run(*words, "--set", "time.end=0"), stpipe.run(*words, backend="cpu")
+    assert end["mass"] == pytest.approx(start["mass"], rel=1e-14) and end["height"] == pytest.approx(0.5, abs=0.02)
+    with Image.open(stpipe.folder / "mesh-advection_000001.png") as picture:
+        peak = np.argwhere(abs(np.array(picture.convert("RGB"), dtype=int) - [253, 231, 37]).max(axis=2) < 30)
+        assert np.median(peak, axis=0) / picture.size[::-1] == pytest.approx([0.29, 0.48], abs=0.05)
+    mpirun(3, *words, "--save", "cut")
+    assert np.load(stpipe.folder / "cut" / "c.npy").tobytes() == end["c"].tobytes()
+
+
+def busy(file, levels):
+    u = {
+        "initial": "random()",
+        "rate": "0.001*laplace(u) - 0.1*div(v) - 0.000001*laplace_h(w)",
+        "boundary": "neumann(y*t)",
+    }
+    v = {"initial": ["y", "x*y"], "rate": "vec(grad(u*u).x, over_edges(across(v.x*x)))/10", "boundary": "reflect"}
+    return still(file, levels, u=u, v=v) | {
+        "tasks": {"w": {"value": "laplace_h(u)", "boundary": "dirichlet(u)"}},
+        "time": {"method": "heun", "dt": 0.01, "steps": 5},
+        "monitors": {"total": "integral(u)"},
+        "precision": "single" if levels else "double",
+    }
+
+
+@on_backends("cpu", "emulator", "gpu")
+@pytest.mark.parametrize(
+    ("levels", "options"), [(None, "--schedule unfused --blocks 3"), (None, "--schedule multi"), (3, "--blocks 2")]
+)
+def test_plans_give_the_same_bytes(stpipe, gmsh, backend, levels, options):
+    if backend == "opencl" and "multi" in options:
+        pytest.skip("OpenCL has no teams")
+    pipeline = busy(gmsh(), levels)
+    expected, found = stpipe.run(pipeline), stpipe.run(pipeline, *options.split(), backend=backend)
+    assert all(np.array_equal(found[name], expected[name]) for name in ("u", "v_x", "v_y", "total"))
+
+
+def random_mesh_pipeline(file, seed):
+    pick = random.Random(seed).choice
+    levels = pick([None, None, 1, 5])
+
+    def pointwise():
+        return pick(["u", "w", "u*w", "a*x + u", "v.x", "w/(2 + u*u)", "area*w"])
+
+    def stencil(f):
+        across = [f"laplace({f})", f"grad({f}).y", f"div(v*({f}))", f"over_edges(normal_x*across({f}))"]
+        upright = [f"d_zz({f})", f"laplace_h({f})[0, 0, 1]"] if levels else []
+        return pick([*across, *upright, f"over_edges(on_boundary ? t : max({f}, across({f})))", f"mean({f})"])
+
+    def rule():
+        return pick(["clamp", "reflect", "neumann(x*t)", "dirichlet(y + a)", "robin(1, 2, t)", "constant(0.3)"])
+
+    def field(initial, rate):
+        sides = {side: rule() for side in ("east", "west_side", "unnamed", "z")}
+        return {"initial": initial, "rate": f"0.001*({rate})", "boundary": pick([sides, rule()])}
+
+    return still(
+        file,
+        levels,
+        a={"initial": "x*y", "boundary": "clamp"},
+        u=field("random()", f"{stencil(pointwise())} + {stencil('q')}"),
+        w=field("1 - x", f"{stencil(pointwise())} * {pointwise()}"),
+        v=field(["y", "random()"], f"vec({stencil(pointwise())}, q)"),
+    ) | {
+        "tasks": {"q": {"value": stencil(pointwise()), "like": "u"}},
+        "time": pick([{"method": "euler"}, {"method": "heun"}, {"method": "bs32", "rtol": 1e-3}])
+        | {"dt": 0.01, "steps": 5},
+        "precision": pick(["single", "double"]),
+    }
+
+
+@on_backends("cpu", "emulator", "cuda")
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STPIPE_MESH_SEEDS", "3"))))
+def test_random_pipeline(stpipe, gmsh, backend, seed):
+    pipeline = random_mesh_pipeline(gmsh(), seed)
+    options = ["--blocks", 1 + seed % 3, "--fuse-stages", 1 + seed % 4]
+    options = options if backend == "cpu" else options[:2]
+    expected, found = stpipe.run(pipeline), stpipe.run(pipeline, *options, backend=backend)
+    assert all(found[name].tobytes() == expected[name].tobytes() for name in ("u", "w", "v_x", "v_y"))
+
+
+def test_files_keep_the_order_of_cells(stpipe):
+    (stpipe.folder / "square.msh").write_text(SQUARE.replace("\n", "\r\n"))
+    np.save(stpipe.folder / "in.npy", [[1, 2], [3, 4], [5, 6]])
+    pipeline = still("square.msh", 3, u={"initial": {"file": "in.npy"}}, moved="u + 3*x")
+    found = stpipe.run(pipeline | {"output": {"file": "top.npy", "fields": "u", "slice": {"z": 2.5}}})
+    np.testing.assert_allclose(found["moved"], [[3, 3], [5, 5], [7, 7]])
+    assert list(np.load(stpipe.folder / "top_000000.npy")) == [5, 6]
+    assert "(levels, cells) = (4, 2)" in stpipe.error(pipeline, "--set", "mesh.levels=4")
+
+
+def test_a_restart_needs_the_same_mesh(stpipe, gmsh):
+    pipeline = busy(gmsh(), 2) | {"checkpoint": {"file": "state.h5"}, "output": {"file": "run.h5"}}
+    expected = stpipe.run(pipeline)
+    stpipe.run(pipeline, "--set", "time.steps=2", "--force")
+    assert stpipe.run(pipeline, "--restart", "state.h5")["u"].tobytes() == expected["u"].tobytes()
+    assert "another grid" in stpipe.error(
+        pipeline | {"mesh": {"file": gmsh("disc"), "levels": 2}}, "--restart", "state.h5"
+    )
+
+
+@pytest.mark.parametrize(("levels", "name"), [(None, "u"), (2, "u 1")])
+def test_vtk_reads_the_xdmf(stpipe, gmsh, levels, name):
+    xdmf = pytest.importorskip("vtkmodules.vtkIOXdmf2", reason="VTK is not installed")
+    initial = "over_edges(edge_x) / over_edges(1)" + (" * k" if levels else "")
+    count = stpipe.run(still(gmsh(), levels, u=initial) | {"output": {"file": "run.h5"}})["u"].shape[-1]
+    reader = xdmf.vtkXdmfReader()
+    reader.SetFileName(str(stpipe.folder / "run.xdmf"))
+    reader.Update()
+    grid = reader.GetOutputDataObject(0)
+    assert grid.GetNumberOfCells() == count
+    for n in range(count):
+        corners = grid.GetCell(n).GetPoints()
+        middle = np.mean([corners.GetPoint(i)[0] for i in range(corners.GetNumberOfPoints())])
+        assert grid.GetCellData().GetArray(name).GetValue(n) == pytest.approx(middle, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "phrase"),
+    [
+        ("1 3 4", "1 3 9", "square.msh:16: element 8 uses node 9"),
+        ("1 3 4", "1 3 5", "element 8 has no area"),
+        ("1 3 4", "1 2 4", "overlaps element"),
+        ("2\n7", "3\n9 2 0 3 1 6\n7", "at most two cells"),
+        ("8 2 0", "8 9 0", "element 8 has the type 9"),
+        ("$Nodes\n6", "$Nodes\n5000000000", "count 5000000000"),
+        ("2\n7", "1\n7", "expected $EndElements"),
+        (" 4\n$EndElements\n", "", "cut short"),
+        ("5 2 2 0", "5 2 2 1", "node 5 has another z"),
+        ("2.2", "3", "versions 2.2 and 4.1"),
+    ],
+)
+def test_a_broken_mesh(stpipe, old, new, phrase):
+    (stpipe.folder / "square.msh").write_text(SQUARE.replace(old, new))
+    assert phrase in stpipe.error(still("square.msh", u=0))
+
+
+@pytest.mark.parametrize(
+    ("field", "phrase"),
+    [
+        ({"boundary": {"est": "clamp"}}, "east"),
+        ({"boundary": {"east": "clamp"}, "next": "laplace(u)"}, "has no boundary rule"),
+        ({"boundary": "clamp", "next": "laplace(laplace(u))"}, "make it a task"),
+        ({"next": "d_x(u)"}, "needs a grid"),
+        ({"next": "u[1]"}, "only between levels"),
+        ({"next": "across(u)"}, "inside over_edges"),
+        ({"next": "normal_x"}, "inside over_edges"),
+        ({"next": "dx"}, "a mesh has no 'dx'"),
+    ],
+)
+def test_what_a_mesh_cannot_do(stpipe, gmsh, field, phrase):
+    assert phrase in stpipe.error(still(gmsh(), u=field))
