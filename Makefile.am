@@ -1,13 +1,13 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE $(LIBCONFIG_CFLAGS) $(STARPU_CFLAGS) $(CUDA_CFLAGS) $(MPI_CFLAGS) $(HDF5_CFLAGS) \
-	$(PNG_CFLAGS)
+	$(PNG_CFLAGS) $(NETCDF_CFLAGS)
 # The interpreter is the judge of every kernel, so the compiler may not contract its arithmetic either.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra $(WERROR)
 
 noinst_LTLIBRARIES = libcore.la
 libcore_la_LIBADD = $(LIBCONFIG_LIBS) $(STARPU_LIBS) $(CUDA_LIBS) $(HIP_LIBS) $(OPENCL_LIBS) $(MPI_LIBS) $(HDF5_LIBS) \
-	$(PNG_LIBS) $(SLEEF_LIBS) -lm
+	$(PNG_LIBS) $(NETCDF_LIBS) $(SLEEF_LIBS) -lm
 nodist_libcore_la_SOURCES = texts.c
 libcore_la_SOURCES = \
 	support/arena.c support/arena.h support/box.h support/clock.h support/copy.c support/copy.h support/error.c \
@@ -37,18 +37,18 @@ libcore_la_SOURCES = \
 	codelets/gpu_sweep_kernel.c codelets/gpu_team_frame.c codelets/gpu_tile_kernel.c codelets/hip.c \
 	codelets/host.c codelets/interpreter.c codelets/module.h codelets/opencl.c codelets/opencl_devices.c \
 	codelets/opencl_devices.h codelets/texts.h io/array.c io/array.h io/canvas.c io/canvas.h io/csv.c io/gmsh.c \
-	io/gmsh.h io/growing.c io/growing.h io/hdf.c io/hdf.h io/hdf_read.c io/mesh_picture.c io/npy.c io/npy_read.c \
-	io/output.h io/picture.c io/safety.c io/safety.h io/series.c io/xdmf.c runtime/api.c runtime/api_arrays.c \
-	runtime/api_describe.c runtime/api_hosting.c runtime/api_plan.c runtime/backend.c runtime/backend.h \
-	runtime/bench.c runtime/checkpoint.c runtime/energy.c runtime/engine.c runtime/engine.h runtime/executable.c \
-	runtime/executable.h runtime/flight.c runtime/flight.h runtime/gather.c runtime/group_run.c \
-	runtime/guard_files.c runtime/halos.c runtime/inputs.c runtime/layout.c runtime/layout.h runtime/measure.c \
-	runtime/memory.c runtime/mesh_arrays.c runtime/options.c runtime/placement.c runtime/plan_file.c \
-	runtime/planning.c runtime/ranks.c runtime/ranks.h runtime/routes.c runtime/routes.h runtime/run.c \
-	runtime/sampling.c runtime/sampling.h runtime/scribe.c runtime/scribe.h runtime/solver.h runtime/startup.c \
-	runtime/stepping.c runtime/store.c runtime/store.h runtime/task.c runtime/task.h runtime/tools.c \
-	runtime/tools.h runtime/trace.c runtime/trace.h runtime/transfer.c runtime/tune.c runtime/workers.c \
-	runtime/workers.h runtime/writers.c
+	io/growing.c io/growing.h io/hdf.c io/hdf.h io/hdf_read.c io/mesh_picture.c io/mesh_read.c io/mesh_read.h \
+	io/npy.c io/npy_read.c io/output.h io/picture.c io/safety.c io/safety.h io/series.c io/ugrid.c io/xdmf.c \
+	runtime/api.c runtime/api_arrays.c runtime/api_describe.c runtime/api_hosting.c runtime/api_plan.c \
+	runtime/backend.c runtime/backend.h runtime/bench.c runtime/checkpoint.c runtime/energy.c runtime/engine.c \
+	runtime/engine.h runtime/executable.c runtime/executable.h runtime/flight.c runtime/flight.h runtime/gather.c \
+	runtime/group_run.c runtime/guard_files.c runtime/halos.c runtime/inputs.c runtime/layout.c runtime/layout.h \
+	runtime/measure.c runtime/memory.c runtime/mesh_arrays.c runtime/options.c runtime/placement.c \
+	runtime/plan_file.c runtime/planning.c runtime/ranks.c runtime/ranks.h runtime/routes.c runtime/routes.h \
+	runtime/run.c runtime/sampling.c runtime/sampling.h runtime/scribe.c runtime/scribe.h runtime/solver.h \
+	runtime/startup.c runtime/stepping.c runtime/store.c runtime/store.h runtime/task.c runtime/task.h \
+	runtime/tools.c runtime/tools.h runtime/trace.c runtime/trace.h runtime/transfer.c runtime/tune.c \
+	runtime/workers.c runtime/workers.h runtime/writers.c
 
 kernel_texts = \
 	support/random.h support/tally.h codelets/call.h codelets/text/amd.h codelets/text/arithmetic.h \

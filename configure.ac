@@ -21,6 +21,7 @@ STPIPE_DRIVER([OPENCL], [opencl], [CL/cl.h], [-lOpenCL])
 STPIPE_OPTIONAL([HDF5], [hdf5], [hdf5-serial hdf5], [HDF5 output])
 AS_IF([test "$with_hdf5" = yes], [HDF5_LIBS="$HDF5_LIBS -lhdf5_hl"])
 STPIPE_OPTIONAL([PNG], [png], [libpng], [pictures])
+STPIPE_OPTIONAL([NETCDF], [netcdf], [netcdf], [UGRID meshes])
 STPIPE_OPTIONAL([SLEEF], [sleef], [sleef], [vectorised maths functions on the CPU])
 
 AC_CONFIG_FILES([Makefile stpipe.pc])
@@ -34,4 +35,5 @@ AC_MSG_NOTICE([
   MPI     $with_mpi
   HDF5    $with_hdf5
   libpng  $with_png
+  NetCDF  $with_netcdf
   SLEEF   $with_sleef])

@@ -1,10 +1,8 @@
-#include "io/gmsh.h"
-
-#include "support/files.h"
+/* Gmsh's formats 2.2 and 4.1, as text or binary. */
+#include "io/mesh_read.h"
 #include "support/hash.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -106,7 +104,8 @@ static int64_t count_line(struct reader *reader) {
 
 static void read_format(struct reader *reader) {
   accept(reader, "\xef\xbb\xbf");
-  if (!accept(reader, "$MeshFormat")) refuse(reader, "this is not a Gmsh mesh, which begins with $MeshFormat");
+  if (!accept(reader, "$MeshFormat"))
+    refuse(reader, "this is neither NetCDF nor a Gmsh mesh, which begins with $MeshFormat");
   double version = written_number(reader);
   if (version != 2.2 && version != 4.1)
     refuse(reader, "only versions 2.2 and 4.1 are read; save it with -format msh41");
@@ -119,13 +118,10 @@ static void read_format(struct reader *reader) {
   skip_past(reader, "$EndMeshFormat");
 }
 
-/* Names become those of settings. */
-static int add_group(struct reader *reader, int64_t tag, char *name) {
-  for (char *c = name; *c; c++)
-    if (!isalnum((unsigned char)*c) && *c != '-') *c = '_';
-  APPEND(reader->arena, reader->mesh->groups, name);
-  table_put(&reader->groups, &tag, sizeof tag, reader->mesh->groups.count - 1);
-  return reader->mesh->groups.count - 1;
+static int add_group(struct reader *reader, int64_t tag, const char *name) {
+  int group = add_wall_group(reader->arena, reader->mesh, name, strlen(name));
+  table_put(&reader->groups, &tag, sizeof tag, group);
+  return group;
 }
 
 static int group_of(struct reader *reader, int64_t tag) {
@@ -277,12 +273,7 @@ static void read_section(struct reader *reader) {
   skip_space(reader);
 }
 
-struct mesh *read_gmsh(struct arena *arena, const char *place, const char *path) {
-  struct arena *scratch = arena_child(arena);
-  size_t length = 0;
-  const char *bytes = read_file(scratch, path, (size_t)1 << 33, &length);
-  if (!bytes) fail(arena->error, FAULT_INPUT, "%scannot read %s: %s", place, path, strerror(errno));
-  struct mesh *mesh = NEW(arena, struct mesh, 1);
+void parse_gmsh(struct arena *arena, struct arena *scratch, struct mesh *mesh, const char *bytes, size_t length) {
   struct reader reader = {arena,
                           scratch,
                           mesh,
@@ -292,12 +283,7 @@ struct mesh *read_gmsh(struct arena *arena, const char *place, const char *path)
                           .nodes.arena = scratch,
                           .groups.arena = scratch,
                           .curves.arena = scratch};
-  mesh->path = path;
-  APPEND(arena, mesh->groups, "unnamed");
   read_format(&reader);
   do read_section(&reader);
   while (reader.at < reader.end);
-  arena_clear(scratch);
-  mesh_prepare(arena, mesh);
-  return mesh;
 }

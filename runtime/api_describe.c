@@ -1,5 +1,5 @@
 /* The public functions that describe and load a pipeline. Calls become overrides, so the file's rules apply to them. */
-#include "io/gmsh.h"
+#include "io/mesh_read.h"
 #include "runtime/solver.h"
 
 #include <ctype.h>
@@ -161,7 +161,7 @@ static struct pipeline *lower_source(stpipe_solver *solver, struct text *record,
   }
   if (change && setting_count(setting_find(setting_find(root, "parameters"), change->name)) != 1)
     fail(&solver->error, FAULT_INPUT, "there is no parameter '%s' that is one number", change->name);
-  struct hosting hosting = {source->hosting.function, read_gmsh, .open_ended = !solver->is_command};
+  struct hosting hosting = {source->hosting.function, read_mesh, .open_ended = !solver->is_command};
   for (int i = 0; i < source->hosting.values.count; i++) APPEND(arena, hosting.values, source->hosting.values.at[i]);
   if (change) APPEND(arena, hosting.values, *change);
   return pipeline_lower(arena, root, &hosting);

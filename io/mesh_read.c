@@ -1,0 +1,30 @@
+#include "io/mesh_read.h"
+
+#include "support/files.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+int add_wall_group(struct arena *arena, struct mesh *mesh, const char *name, size_t length) {
+  char *fit = arena_string(arena, name, length);
+  for (size_t i = 0; i < length; i++)
+    if (!isalnum((unsigned char)fit[i]) && fit[i] != '-') fit[i] = '_';
+  APPEND(arena, mesh->groups, fit);
+  return mesh->groups.count - 1;
+}
+
+struct mesh *read_mesh(struct arena *arena, const char *place, const char *path) {
+  struct arena *scratch = arena_child(arena);
+  size_t length = 0;
+  char *bytes = read_file(scratch, path, (size_t)1 << 33, &length);
+  if (!bytes) fail(arena->error, FAULT_INPUT, "%scannot read %s: %s", place, path, strerror(errno));
+  struct mesh *mesh = NEW(arena, struct mesh, 1);
+  mesh->path = path;
+  APPEND(arena, mesh->groups, "unnamed");
+  if (!strncmp(bytes, "CDF", 3) || !strncmp(bytes, "\x89HDF", 4)) parse_ugrid(arena, scratch, mesh, bytes, length);
+  else parse_gmsh(arena, scratch, mesh, bytes, length);
+  arena_clear(scratch);
+  mesh_prepare(arena, mesh);
+  return mesh;
+}

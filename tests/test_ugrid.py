@@ -1,0 +1,62 @@
+"""UGRID meshes, as xarray saves them in both of NetCDF's formats."""
+
+import numpy as np
+import pytest
+import xarray
+
+# A pentagon, a square that turns clockwise, and a triangle.
+X, Y = [0, 2, 2, 1, 0, 3, 3, 4], [0, 0, 1, 2, 1, 0, 1, 0.0]
+FACES = np.array([[0, 1, 2, 3, 4], [1, 2, 6, 5, np.nan], [5, 7, 6, np.nan, np.nan]])
+PIPELINE = {
+    "mesh": {"file": "mesh.nc"},
+    "fields": {
+        "a": {"initial": "area", "boundary": {"river": "constant(1)", "sea": "constant(10)", "unnamed": "constant(0)"}},
+        "wet": {"initial": "over_edges(on_boundary * across(a) * edge_length)"},
+        "u": {"initial": "x + 2*y", "boundary": "dirichlet(x + 2*y)"},
+        "slope": {"initial": "grad(u).y + laplace(u)"},
+    },
+    "time": {"steps": 0},
+}
+
+
+def save(stpipe, engine="scipy", first=0, faces=FACES, order=("face", "corner"), units="m"):
+    topology = {
+        "cf_role": "mesh_topology",
+        "topology_dimension": 2,
+        "node_coordinates": "x y",
+        "face_node_connectivity": "faces",
+        "face_dimension": "face",
+        "boundary_node_connectivity": "walls",
+    }
+    flags = {"location": "boundary", "flag_values": np.int32([7, 3]), "flag_meanings": "river sea"}
+    variables = {
+        "mesh": ((), 0, topology),
+        "x": ("node", X, {"units": units}),
+        "y": ("node", Y),
+        "faces": xarray.Variable(("face", "corner"), faces + first, {"start_index": first}).transpose(*order),
+        "walls": (("wall", "two"), np.array([[0, 1], [7, 5]]) + first, {"start_index": first}),
+        "kind": ("wall", [7, 3], flags),
+    }
+    encoding = {"faces": {"dtype": "int32", "_FillValue": -9}}
+    xarray.Dataset(variables).to_netcdf(stpipe.folder / "mesh.nc", engine=engine, encoding=encoding)
+
+
+@pytest.mark.parametrize("engine", ["scipy", "h5netcdf"])
+@pytest.mark.parametrize(("first", "order"), [(0, ("face", "corner")), (1, ("corner", "face"))])
+def test_polygons_and_named_walls(stpipe, engine, first, order):
+    save(stpipe, engine, first, order=order)
+    found = stpipe.run(PIPELINE)
+    np.testing.assert_allclose([found["a"], found["wet"], found["slope"]], [[3, 1, 0.5], [2, 0, 10], [2, 2, 2]])
+
+
+def test_broken_files(stpipe):
+    save(stpipe, faces=np.where(FACES == 7, 8, FACES))
+    assert "element 2 uses node 8" in stpipe.error(PIPELINE)
+    save(stpipe, units="degrees_east")
+    assert "project them" in stpipe.error(PIPELINE)
+    for engine in ("scipy", "h5netcdf"):
+        save(stpipe, engine)
+        whole = (stpipe.folder / "mesh.nc").read_bytes()
+        for size in (20, len(whole) // 2, len(whole) - 40):
+            (stpipe.folder / "mesh.nc").write_bytes(whole[:size])
+            assert "cut short" in stpipe.error(PIPELINE)
