@@ -25,7 +25,8 @@ Physical Curve("west side") = {6}; Physical Curve("east") = {3};
 Physical Surface("all") = {1, 2}; Physical Surface("again") = {2};
 Mesh.MeshSizeMax = 0.12;
 """
-SQUARE = """$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n6\n6 1 0.5 0\n1 0 0 0\n2 1 0 0\n3 1 1 0\n4 0 1 0\n5 2 2 0\n$EndNodes
+SQUARE = """$MeshFormat\n2.2 0 8\n$EndMeshFormat
+$Nodes\n6\n6 1 0.5 0\n1 0 0 0\n2 1 0 0\n3 1 1 0\n4 0 1 0\n5 2 2 0\n$EndNodes
 $Elements\n2\n7 2 0 1 2 3\n8 2 0 1 3 4\n$EndElements\n"""
 
 
