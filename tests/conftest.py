@@ -13,6 +13,7 @@ from random_pipeline import render_pipeline
 
 TOP = Path(__file__).resolve().parent.parent
 STPIPE = Path(os.environ.get("STPIPE", TOP / "build" / "stpipe")).resolve()
+GPUS = ["cuda", "hip", "opencl on a GPU"]
 
 
 class Runner:
@@ -98,7 +99,7 @@ def mpirun(stpipe, devices):
 
 def on_backends(*names):
     """ "gpu" stands for each back end that has a real GPU. PoCL compiles too slowly to be one of those."""
-    names = [each for name in names for each in (["cuda", "hip", "opencl on a GPU"] if name == "gpu" else [name])]
+    names = [each for name in names for each in (GPUS if name == "gpu" else [name])]
     return pytest.mark.parametrize("backend", names, indirect=True)
 
 

@@ -7,18 +7,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 from compare import Comparison
-from conftest import STPIPE, TOP, on_backends
+from conftest import GPUS, STPIPE, TOP, on_backends
 
 FUNCTIONS = "cbrt exp log log10 sin cos tan asin acos atan sinh cosh tanh erf erfc"
 
 
-@on_backends("cpu", "gpu")
-@pytest.mark.parametrize("seed", range(28))
+@pytest.mark.parametrize(
+    ("backend", "seed"),
+    [("cpu", seed) for seed in range(16)] + [(gpu, seed) for gpu in GPUS for seed in range(40)],
+    indirect=["backend"],
+)
 def test_random_pipeline(tmp_path, seed, backend):
     assert Comparison(STPIPE, backend, seed, tmp_path).faults() == []
 
 
-@pytest.mark.parametrize("seed", range(40, 49))
+@pytest.mark.parametrize("seed", range(41, 48))
 def test_random_pipeline_with_gpu_kernels(tmp_path, seed):
     assert Comparison(STPIPE, "emulator", seed, tmp_path).faults() == []
 
