@@ -30,6 +30,11 @@ bool are_same_file(const char *a, const char *b) {
   return !stat(a, &first) && !stat(b, &second) && are_same(&first, &second);
 }
 
+void lock_file(struct arena *arena, int file, const char *path) {
+  if (fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) && (errno == EAGAIN || errno == EACCES))
+    fail(arena->error, FAULT_MACHINE, "cannot write %s: another run is writing it", path);
+}
+
 struct claim {
   const char *path;
   int file;
@@ -51,8 +56,7 @@ void claim_path(struct arena *arena, const char *path) {
     if (claim->file >= 0) close(claim->file);
     claim->file = open(claim->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (claim->file < 0 || fstat(claim->file, &opened)) cannot_write_file(arena, path);
-    if (fcntl(claim->file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) && (errno == EAGAIN || errno == EACCES))
-      fail(arena->error, FAULT_MACHINE, "cannot write %s: another run is writing it", path);
+    lock_file(arena, claim->file, path);
     claim->held = !stat(claim->path, &named) && are_same(&opened, &named);
   }
 }

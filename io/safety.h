@@ -11,6 +11,9 @@ _Noreturn void cannot_write_file(struct arena *arena, const char *path);
 /* Holds a path against other runs until the arena is cleared, through a hidden file beside it. */
 void claim_path(struct arena *arena, const char *path);
 
+/* Locks an open file until it is closed, or fails because another run is writing `path`. */
+void lock_file(struct arena *arena, int file, const char *path);
+
 /* A file under another name, which is removed with the arena unless it is committed. */
 struct draft {
   struct arena *arena;

@@ -67,9 +67,7 @@ static struct series *new_series(struct arena *arena, const char *path, const st
   *series = (struct series){arena, path, *header, .datasets = NEW(arena, hid_t, header->count)};
   series->descriptor = (int)checked(series, open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   arena_defer(arena, close_descriptor, series);
-  if (fcntl(series->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) &&
-      (errno == EAGAIN || errno == EACCES))
-    fail(arena->error, FAULT_MACHINE, "cannot write %s: another run is writing it", path);
+  lock_file(arena, series->descriptor, path);
   reserve(series, (off_t)strlen(header->pipeline));
   return series;
 }
