@@ -12,31 +12,33 @@ nodist_libcore_la_SOURCES = texts.c
 libcore_la_SOURCES = \
 	support/arena.c support/arena.h support/box.h support/clock.h support/copy.c support/copy.h support/error.c \
 	support/error.h support/files.c support/files.h support/hash.c support/hash.h support/mesh.c support/mesh.h \
-	support/mesh_geometry.c support/random.h support/tally.h support/tally_result.c support/tally_result.h \
-	support/text.c support/text.h pipelines/advection.c pipelines/boundary.c pipelines/build.c pipelines/build.h \
-	pipelines/calls.c pipelines/control.c pipelines/differences.c pipelines/expression.c pipelines/expression.h \
-	pipelines/files.c pipelines/finish.c pipelines/graph.c pipelines/graph.h pipelines/grid.c pipelines/lower.c \
-	pipelines/lower.h pipelines/mesh.c pipelines/mesh.h pipelines/mesh_operators.c pipelines/mesh_walls.c \
-	pipelines/methods.c pipelines/methods.h pipelines/names.c pipelines/operators.h pipelines/ops.c \
-	pipelines/outputs.c pipelines/pipeline.c pipelines/pipeline.h pipelines/prepass.c pipelines/prepass.h \
-	pipelines/program.c pipelines/reductions.c pipelines/renumber.c pipelines/reuse.c pipelines/sampling.c \
-	pipelines/settings.c pipelines/settings.h pipelines/settings_read.c pipelines/stabilised.c pipelines/states.c \
-	pipelines/step.c pipelines/tableau.c pipelines/timing.c pipelines/values.c pipelines/vectors.c \
-	pipelines/weights.c scheduler/cpu_model.c scheduler/cpu_strategies.c scheduler/cpu_tiling.c \
-	scheduler/cpu_tiling.h scheduler/flatten.c scheduler/flow.c scheduler/gpu_model.c scheduler/gpu_sweep.c \
-	scheduler/gpu_team.c scheduler/gpu_team.h scheduler/gpu_tiling.c scheduler/gpu_tiling.h scheduler/group.c \
-	scheduler/group.h scheduler/hexagons.c scheduler/hexagons.h scheduler/levels.c scheduler/line_streaming.c \
-	scheduler/machine.c scheduler/machine.h scheduler/mincut.c scheduler/mincut.h scheduler/model.c \
-	scheduler/neighbours.c scheduler/partition.c scheduler/partition.h scheduler/plan.h \
-	scheduler/plane_streaming.c scheduler/register_streaming.c scheduler/report.c scheduler/search.c \
-	scheduler/shared_tile.c scheduler/stages.c scheduler/stages.h scheduler/team_line.c scheduler/team_planes.c \
+	support/mesh_geometry.c support/mesh_order.c support/order.c support/order.h support/random.h support/tally.h \
+	support/tally_result.c support/tally_result.h support/text.c support/text.h pipelines/advection.c \
+	pipelines/boundary.c pipelines/build.c pipelines/build.h pipelines/calls.c pipelines/control.c \
+	pipelines/differences.c pipelines/expression.c pipelines/expression.h pipelines/files.c pipelines/finish.c \
+	pipelines/graph.c pipelines/graph.h pipelines/grid.c pipelines/lower.c pipelines/lower.h pipelines/mesh.c \
+	pipelines/mesh.h pipelines/mesh_operators.c pipelines/mesh_walls.c pipelines/methods.c pipelines/methods.h \
+	pipelines/names.c pipelines/operators.h pipelines/ops.c pipelines/outputs.c pipelines/pipeline.c \
+	pipelines/pipeline.h pipelines/prepass.c pipelines/prepass.h pipelines/program.c pipelines/reductions.c \
+	pipelines/renumber.c pipelines/reuse.c pipelines/sampling.c pipelines/settings.c pipelines/settings.h \
+	pipelines/settings_read.c pipelines/stabilised.c pipelines/states.c pipelines/step.c pipelines/tableau.c \
+	pipelines/timing.c pipelines/values.c pipelines/vectors.c pipelines/weights.c scheduler/cpu_model.c \
+	scheduler/cpu_strategies.c scheduler/cpu_tiling.c scheduler/cpu_tiling.h scheduler/flatten.c scheduler/flow.c \
+	scheduler/gpu_model.c scheduler/gpu_sweep.c scheduler/gpu_team.c scheduler/gpu_team.h scheduler/gpu_tiling.c \
+	scheduler/gpu_tiling.h scheduler/group.c scheduler/group.h scheduler/hexagons.c scheduler/hexagons.h \
+	scheduler/levels.c scheduler/line_streaming.c scheduler/links.c scheduler/links.h scheduler/machine.c \
+	scheduler/machine.h scheduler/mincut.c scheduler/mincut.h scheduler/model.c scheduler/neighbours.c \
+	scheduler/partition.c scheduler/partition.h scheduler/plan.h scheduler/plane_streaming.c scheduler/regions.c \
+	scheduler/register_streaming.c scheduler/report.c scheduler/search.c scheduler/shared_tile.c \
+	scheduler/stages.c scheduler/stages.h scheduler/table_sweeps.c scheduler/team_line.c scheduler/team_planes.c \
 	scheduler/wavefront.c scheduler/wavefront.h codelets/cache.c codelets/cache.h codelets/call.h \
 	codelets/code_object.c codelets/code_object.h codelets/compile.c codelets/cpu_emit.h codelets/cpu_kernel.c \
 	codelets/cpu_passes.c codelets/cuda.c codelets/emit.h codelets/emit_body.c codelets/emit_common.c \
 	codelets/generate.c codelets/gpu_exchange.c codelets/gpu_frame.c codelets/gpu_hexagon_kernel.c \
-	codelets/gpu_sweep_kernel.c codelets/gpu_team_frame.c codelets/gpu_tile_kernel.c codelets/hip.c \
-	codelets/host.c codelets/interpreter.c codelets/module.h codelets/opencl.c codelets/opencl_devices.c \
-	codelets/opencl_devices.h codelets/texts.h io/array.c io/array.h io/canvas.c io/canvas.h io/csv.c io/gmsh.c \
+	codelets/gpu_region.c codelets/gpu_sweep_kernel.c codelets/gpu_team_frame.c codelets/gpu_tile_kernel.c \
+	codelets/hip.c codelets/host.c codelets/interpreter.c codelets/lookups.c codelets/lookups.h codelets/module.h \
+	codelets/opencl.c codelets/opencl_devices.c codelets/opencl_devices.h codelets/region_table.c \
+	codelets/table_kernel.c codelets/texts.h io/array.c io/array.h io/canvas.c io/canvas.h io/csv.c io/gmsh.c \
 	io/growing.c io/growing.h io/hdf.c io/hdf.h io/hdf_read.c io/mesh_picture.c io/mesh_read.c io/mesh_read.h \
 	io/npy.c io/npy_read.c io/output.h io/picture.c io/safety.c io/safety.h io/series.c io/ugrid.c io/xdmf.c \
 	runtime/api.c runtime/api_arrays.c runtime/api_describe.c runtime/api_hosting.c runtime/api_plan.c \
@@ -55,7 +57,7 @@ kernel_texts = \
 	codelets/text/cpu_rows.h codelets/text/cpu_tally.h codelets/text/cpu_team.h codelets/text/cuda_like.h \
 	codelets/text/emulator.h codelets/text/gpu_patches.h codelets/text/gpu_tally.h codelets/text/gpu_team.h \
 	codelets/text/host.h codelets/text/nvidia.h codelets/text/opencl.h codelets/text/opencl_shuffles.h \
-	codelets/text/ptx_copies.h
+	codelets/text/ptx_copies.h codelets/text/tables.h
 
 texts.c: $(kernel_texts) scripts/embed-text
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed-text $(kernel_texts)) >$@.part && mv $@.part $@

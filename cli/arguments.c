@@ -53,7 +53,7 @@ static const struct flag {
     {"devices", "LIST", WITH_FILE, "the GPUs to use, such as 0,1"},
     {"ranks", "N", SHOWING, "plan for this many MPI ranks"},
     {"trace", "FILE", RUN, "record when tasks ran and halos arrived"},
-    {"plan", "FILE", WITH_FILE & ~(1 << TOOL_TUNE), "use the plan that `plan --json` wrote"},
+    {"plan", "FILE", WITH_FILE, "use the plan that `plan --json` wrote; or time just the trials of `tune --json`"},
     {"save", "DIR", RUN, "write the final state as DIR/<field>.npy"},
     {"restart", "FILE", RUN, "go on from a checkpoint"},
     {"force", NULL, RUN, "let a fresh run replace a checkpoint"},

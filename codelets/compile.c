@@ -20,7 +20,7 @@ struct queue {
 static void compile_one(void *context) {
   struct job *job = context;
   struct module *module = job->module;
-  if (!module->plan->groups.count ||
+  if (!module->plan->groups.count || module->failure ||
       (!module->recompiles && cache_read_sealed(&job->arena, module->path, &(size_t){0})))
     return;
   double start = wall_seconds();

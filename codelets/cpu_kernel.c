@@ -1,14 +1,32 @@
 /* The CPU kernel: the order in which cores take tiles, turns and passes. */
 #include "codelets/cpu_emit.h"
 
+void emit_cpu_opening(const struct emitter *emitter) {
+  int first = kernel_buffers(emitter->kernel);
+  text_line(emitter->text,
+            "int %s(void *const *arrays, unsigned long *tallies, const st_launch *call, char *scratch) {",
+            emitter->kernel->name);
+  text_line(emitter->text, "const st_number *numbers = (const st_number *)(call + 1);");
+  emit_origin(emitter, "call->");
+  emit_uniforms(emitter, "numbers");
+  if (!emitter->lookups) return;
+  text_line(emitter->text, "const real *restrict const geometry = arrays[%d];", first + LOOKUP_GEOMETRY);
+  text_line(emitter->text, "const int *restrict const cells = arrays[%d], *restrict const links = arrays[%d];",
+            first + LOOKUP_CELLS, first + LOOKUP_LINKS);
+}
+
+void emit_cpu_array(const struct emitter *emitter, const struct group_value *value) {
+  const char *name = node_at(emitter->group->graph, value->node)->name;
+  if (name) text_line(emitter->text, "/* %s */", name);
+  if (value->array >= 0)
+    text_line(emitter->text, "%sreal *restrict const a%d = arrays[%d];", value->pass < 0 ? "const " : "", value->array,
+              value->array);
+}
+
 static void emit_pointers(const struct cpu_emitter *cpu) {
   for (int v = 0; v < cpu->group->values.count; v++) {
-    const struct group_value *value = &cpu->group->values.at[v];
-    const char *type = value->tally < 0 ? "real" : "double", *name = node_at(cpu->group->graph, value->node)->name;
-    if (name) text_line(cpu->text, "/* %s */", name);
-    if (value->array >= 0)
-      text_line(cpu->text, "%sreal *restrict const a%d = arrays[%d];", value->pass < 0 ? "const " : "", value->array,
-                value->array);
+    const char *type = cpu->group->values.at[v].tally < 0 ? "real" : "double";
+    emit_cpu_array(cpu->emitter, &cpu->group->values.at[v]);
     if (cpu->tiling.rings[v].slots)
       text_line(cpu->text, "%s *restrict const v%d = (%s *)(scratch + %" PRId64 ") + %" PRId64 ";", type, v, type,
                 cpu->tiling.rings[v].offset, cpu->tiling.margin);
@@ -94,11 +112,7 @@ void emit_cpu_kernel(struct emitter *emitter) {
   cpu.streams =
       emitter->layout->elements * group->arrays * group_element_size(group) > emitter->module->machine->cache_bytes;
   emitter->kernel->local_bytes = cpu.tiling.bytes;
-  text_line(cpu.text, "int %s(void *const *arrays, unsigned long *tallies, const st_launch *call, char *scratch) {",
-            emitter->kernel->name);
-  text_line(cpu.text, "const st_number *numbers = (const st_number *)(call + 1);");
-  emit_origin(emitter, "call->");
-  emit_uniforms(emitter, "numbers");
+  emit_cpu_opening(emitter);
   if (group->shape.team) emit_shared_tiles(&cpu);
   else emit_own_tiles(&cpu);
   text_line(cpu.text, "return 0;");

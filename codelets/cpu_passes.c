@@ -129,9 +129,8 @@ static void emit_delivery(const struct cpu_emitter *cpu, int v) {
     text_line(cpu->text, "%s(&a%d[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row", value->array,
               array_offset(cpu->emitter, at, 0), ring_element(cpu, v, at));
   else
-    text_line(cpu->text, "st_tally_%s(tallies + %d, &%s, count);",
-              node_at(cpu->group->graph, value->node)->op == OP_SUM ? "sum" : "largest", value->tally * ST_TALLY_WORDS,
-              ring_element(cpu, v, at));
+    text_line(cpu->text, "st_tally_%s(tallies + %d, &%s, count);", is_sum(cpu->group, value) ? "sum" : "largest",
+              value->tally * ST_TALLY_WORDS, ring_element(cpu, v, at));
   text_line(cpu->text, "}");
 }
 

@@ -11,11 +11,14 @@ enum { ALL_AXES = (1 << AXES) - 1 };
 struct emitter {
   struct arena *arena;
   struct text *text;
-  const struct module *module;
+  struct module *module;
   const struct layout *layout;
   const struct group *group;
   struct kernel *kernel;
   const struct domain *domain;
+  struct lookups *lookups;
+  link_list links; /* of a region, */
+  int plain_links; /* and how many of them are followed away from walls */
 };
 
 /* One point's surroundings: where it is, and how it reads a value. */
@@ -36,6 +39,10 @@ const char **emit_body(const struct site *site);
 /* Whether reads wrap around an axis. On one that is cut they find a halo. */
 static inline bool wraps(const struct domain *domain, int axis) {
   return domain->periodic[axis] && !domain->cuts[axis];
+}
+
+static inline bool is_sum(const struct group *group, const struct group_value *value) {
+  return node_at(group->graph, value->node)->op == OP_SUM;
 }
 
 /* emit_common.c. Declares the arrays' origin, from a launch whose members are reached by `launch`. */
@@ -61,6 +68,15 @@ void emit_cpu_kernel(struct emitter *emitter);
 void emit_gpu_sweep(struct emitter *emitter);
 void emit_gpu_tile(struct emitter *emitter);
 void emit_gpu_hexagons(struct emitter *emitter);
+void emit_table_sweep(struct emitter *emitter);
+
+/* cpu_kernel.c */
+void emit_cpu_opening(const struct emitter *emitter);
+void emit_cpu_array(const struct emitter *emitter, const struct group_value *value);
+
+/* gpu_region.c. Declares what gpu_tile_kernel.c wants to know of each of a thread's cells. */
+void emit_region_seats(struct emitter *emitter);
+const char *neighbour_seat(const struct emitter *emitter, struct link link, int cell);
 
 /* gpu_team_frame.c. Declares `member`, the workgroup's number in its team, and opens a loop over the team's tiles. */
 void open_team(struct emitter *emitter);

@@ -85,8 +85,12 @@ static const char *expression(struct writer *writer, const struct instruction *i
   if (instruction->op == OP_CALL)
     return format(writer->arena, "called%d[x - x0]", (int)(instruction - writer->body->code.at));
   if (instruction->op == OP_FIELD) return read_value(writer, instruction, NULL);
+  const char *x = writer->site->position[0];
+  if (instruction->op == OP_GEOMETRY)
+    return format(writer->arena, "geometry[%dL * PITCH + %s]",
+                  int_list_find(&writer->graph->columns, instruction->table), x);
   if (instruction->op == OP_GATHER)
-    return read_value(writer, instruction, format(writer->arena, "(int)%s", name_of(writer, instruction->args[0])));
+    return read_value(writer, instruction, format(writer->arena, "cells[%d * PITCH + %s]", instruction->table, x));
   const char *args[3] = {0};
   for (int i = 0; i < 3 && instruction->args[i]; i++) args[i] = name_of(writer, instruction->args[i]);
   return arithmetic(writer, instruction, args);

@@ -75,8 +75,7 @@ struct box untested_box(const struct emitter *emitter, int pass) {
   const struct box *memory = &emitter->layout->box;
   struct box box = own->interior;
   for (int t = 0; t < own->taps.count; t++)
-    for (int axis = 0; axis < emitter->domain->dimensions && own->taps.at[t].plain && !own->calls && !own->gathers;
-         axis++) {
+    for (int axis = own->calls || own->gathers; axis < emitter->domain->dimensions && own->taps.at[t].plain; axis++) {
       const struct box *reach = &own->taps.at[t].reach;
       if (reach->lo[axis] < 0) box = box_clip(box, axis, memory->lo[axis] - reach->lo[axis], UNBOUNDED);
       if (reach->hi[axis] > 0) box = box_clip(box, axis, -UNBOUNDED, memory->hi[axis] - reach->hi[axis]);

@@ -78,6 +78,26 @@ static void emit_grid(struct text *text, const struct domain *domain, const stru
   text_line(text, "%s", "");
 }
 
+/* A mesh's places are its x. A grid's must be looked up, as must the way back. */
+static void emit_places(struct text *text, const struct lookups *lookups) {
+  const struct box *stored = &lookups->graph->domain.stored;
+  text_line(text, "#define PITCH %d", lookups->pitch);
+  if (lookups->graph->mesh) {
+    text_line(text, "#define SPOT(x, y) (int)(x)\n#define X_OF(place) (place)\n#define Y_OF(place) 0");
+    text_line(text, "#define IN_LEVEL IN_X\n#define AT_LEVEL AT_X");
+  } else {
+    text_line(text, "#define SPOT(x, y) (int)(((y) - (%" PRId64 ")) * %" PRId64 " + (x) - FIRST_X)", stored->lo[1],
+              box_size(stored, 0));
+    text_line(text, "#define X_OF(place) (FIRST_X + cells[place] %% %" PRId64 ")", box_size(stored, 0));
+    text_line(text, "#define Y_OF(place) (%" PRId64 " + cells[place] / %" PRId64 ")", stored->lo[1],
+              box_size(stored, 0));
+    text_line(text, "#define PLACE_AT(x, y) cells[PITCH + AT_X(x)%s]",
+              lookups->graph->domain.dimensions > 1 ? " + AT_Y(y)" : "");
+    text_line(text, "#define IN_LEVEL(place) (place)\n#define AT_LEVEL IN_LEVEL");
+  }
+  emit_text(text, tables_text);
+}
+
 static void emit_functions(struct text *text, const struct needs *needs) {
   if (needs->ops[OP_RANDOM][0]) emit_text(text, random_text);
   for (int op = OP_CBRT; op < OP_COUNT; op++)
@@ -108,7 +128,8 @@ static void emit_abilities(struct text *text, const struct machine *machine) {
   text_line(text, "#define ST_ASYNC_COPIES %d\n", machine->async_copies);
 }
 
-static void emit_preamble(struct text *text, const struct module *module, const struct layout *layout) {
+static void emit_preamble(struct text *text, const struct module *module, const struct layout *layout,
+                          const struct lookups *lookups) {
   const struct graph *graph = module->plan->stages->program->graph;
   struct needs needs = find_needs(text->arena, module->plan);
   bool gpu = module->machine->gpu;
@@ -118,6 +139,7 @@ static void emit_preamble(struct text *text, const struct module *module, const 
   emit_text(text, call_text);
   emit_text(text, arithmetic_text);
   emit_text(text, gpu ? gpu_patches_text : cpu_rows_text);
+  if (lookups) emit_places(text, lookups);
   if (needs.teams) emit_text(text, gpu ? gpu_team_text : cpu_team_text);
   if (needs.tallies) {
     emit_text(text, tally_text);
@@ -129,19 +151,20 @@ static void emit_preamble(struct text *text, const struct module *module, const 
 
 static void emit_kernel(struct emitter *emitter) {
   const struct group *group = emitter->group;
-  if (!group->strategy->gpu) emit_cpu_kernel(emitter);
+  if (is_table_sweep(group)) emit_table_sweep(emitter);
+  else if (!group->machine->gpu) emit_cpu_kernel(emitter);
   else if (keeps_patches(group)) emit_gpu_tile(emitter);
   else if (group->strategy == &hexagons) emit_gpu_hexagons(emitter);
   else emit_gpu_sweep(emitter);
 }
 
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
-                               const struct plan *plan, const struct layout *layout) {
+                               const struct plan *plan, const struct layout *layout, struct lookups *lookups) {
   struct module *module = NEW(arena, struct module, 1);
   *module = (struct module){toolchain, machine, plan, .kernels = NEW(arena, struct kernel, plan->groups.count)};
   struct arena *scratch = arena_child(arena);
   struct text text = text_new(scratch);
-  emit_preamble(&text, module, layout);
+  emit_preamble(&text, module, layout, lookups);
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     struct kernel *kernel = &module->kernels[g];
@@ -149,7 +172,9 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
     if (machine->gpu) kernel->tiling = gpu_tiling_new(arena, group);
     kernel->tally_words = (size_t)(machine->gpu ? ST_TALLY_COPIES : 1) * group->tallies * ST_TALLY_WORDS;
     kernel->workspace_words = kernel->zeroed_words = kernel->tally_words + group->shape.resident;
-    struct emitter emitter = {scratch, &text, module, layout, group, kernel, &group->graph->domain};
+    for (int i = 0; i < LOOKUPS && lookups; i++)
+      kernel->lookups[i] = i == LOOKUP_GEOMETRY ? lookups->geometry : lookups->cells;
+    struct emitter emitter = {scratch, &text, module, layout, group, kernel, &group->graph->domain, .lookups = lookups};
     text_line(&text, "\n/* Group %d of the %s: %s, %s. */", g + 1, plan->stages->program->name,
               group->strategy->description, group_tile(scratch, group));
     emit_kernel(&emitter);

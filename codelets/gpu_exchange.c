@@ -92,12 +92,23 @@ static const char *shuffled(struct patch *patch, int value, int age, struct owne
   return format(patch->emitter->arena, "near%d", number);
 }
 
-static const char *read_at_offset(const struct site *site, int value, const int64_t offset[AXES]) {
+static const char *region_element(const struct patch *patch, int value, int age, struct link link) {
+  return format(patch->emitter->arena, "shared[%s + %s]",
+                slot_start(patch, value, age - patch->tiling->flow.values[value].youngest_shared + 1),
+                neighbour_seat(patch->emitter, link, patch->cell));
+}
+
+static const char *read_at_offset(const struct site *site, int value, const struct instruction *read,
+                                  const int64_t offset[AXES]) {
   struct patch *patch = site->context;
   const struct group *group = site->emitter->group;
   const struct flow *flow = &patch->tiling->flow;
   int age = flow->lag[site->pass] - flow->values[value].lag - (flow->axis > 0 ? (int)offset[flow->axis] : 0);
   int width = group->shape.cells[0];
+  if (read->op == OP_GATHER && group->graph->mesh->distance)
+    return region_element(patch, value, age, (struct link){.edge = read->table});
+  if (group->strategy == &regions && (offset[0] || offset[1]))
+    return region_element(patch, value, age, (struct link){(int)offset[0], (int)offset[1], 0});
   struct owner owner =
       owner_of(&group->shape, patch->cell % width + offset[0], patch->cell / width + (flow->axis == 1 ? 0 : offset[1]));
   if (!owner.threads[0] && !owner.threads[1])
@@ -109,7 +120,7 @@ static const char *read_at_offset(const struct site *site, int value, const int6
 /* Registers cannot be indexed, so a mirror becomes a choice among the few offsets that it can have. */
 static const char *read_by_cases(const struct site *site, int value, const struct instruction *read,
                                  int64_t offset[AXES], int axis) {
-  if (axis == AXES) return read_at_offset(site, value, offset);
+  if (axis == AXES) return read_at_offset(site, value, read, offset);
   const char *choice = NULL;
   for (int64_t i = read->range.lo[axis]; i <= read->range.hi[axis]; i++) {
     offset[axis] = read->view.offset[axis] + (read->view.scale[axis] - 1) * i;

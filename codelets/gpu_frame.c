@@ -1,10 +1,6 @@
 /* What GPU kernels share: their signature, the numbering of tiles, and reductions. */
 #include "codelets/emit.h"
 
-static bool is_sum(const struct group *group, const struct group_value *value) {
-  return node_at(group->graph, value->node)->op == OP_SUM;
-}
-
 static void emit_parameters(const struct emitter *emitter) {
   const struct group *group = emitter->group;
   for (int v = 0; v < group->values.count; v++) {
@@ -18,8 +14,11 @@ static void emit_parameters(const struct emitter *emitter) {
       text_line(emitter->text, "    ST_GLOBAL %sa%d,%s", type, value->array,
                 name ? format(emitter->arena, " /* %s */", name) : "");
   }
-  for (int a = group->arrays; a < kernel_arrays(emitter->kernel); a++)
+  for (int a = group->arrays; a < kernel_buffers(emitter->kernel); a++)
     text_line(emitter->text, "    ST_GLOBAL real *a%d,", a);
+  if (emitter->lookups)
+    text_line(emitter->text, "    ST_GLOBAL const real *ST_RESTRICT geometry, ST_GLOBAL const int *ST_RESTRICT cells, "
+                             "ST_GLOBAL const int *ST_RESTRICT links,");
 }
 
 void emit_gpu_opening(struct emitter *emitter) {
@@ -100,7 +99,7 @@ const char *gpu_term(const struct site *site, const struct group_value *value, c
                      const char *condition) {
   const struct emitter *emitter = site->emitter;
   struct box covered = emitter->group->whole;
-  int vector = emitter->kernel->tiling.vector;
+  int vector = GREATER(emitter->kernel->tiling.vector, 1);
   covered.lo[0] = floor_divide(covered.lo[0], vector) * vector;
   covered.hi[0] = round_up(covered.hi[0] + 1, vector) - 1;
   for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)

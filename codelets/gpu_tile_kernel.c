@@ -28,6 +28,7 @@ static const char *cell_position(const struct tile_emitter *tile, int cell, int 
     return plus(tile->arena, "front",
                 (axis ? 0 : (int64_t)cell * tile->tiling->threads * tile->tiling->team) - lag * tile->flow->unit);
   if (!is_in_plane(tile, axis)) return "0";
+  if (tile->group->strategy == &regions) return format(tile->arena, "%c%dc", axis_letter(axis), cell);
   return plus(tile->arena, axis ? "y" : "x", axis ? cell / tile->shape->cells[0] : cell % tile->shape->cells[0]);
 }
 
@@ -234,6 +235,7 @@ static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const 
                        &tile->group->interior, axis);
     sides |= 1 << axis;
   }
+  if (*clear && tile->group->strategy == &regions) clear = format(tile->arena, "!region[%d]", REGION_WALLED);
   if (!*clear || has_only_guarded_form(tile)) {
     emit(tile, *clear ? ALL_AXES : 0);
     return;
@@ -333,8 +335,12 @@ void emit_gpu_tile(struct emitter *emitter) {
       may_lack_tile ? format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->domain))) : "1";
   emit_gpu_opening(emitter);
   if (tiling->shared_elements) text_line(tile.text, "ST_SHARED(shared, %" PRId64 ");", tiling->shared_elements);
-  emit_seating(&tile);
-  emit_columns(&tile);
+  if (group->strategy == &regions) {
+    emit_region_seats(emitter);
+  } else {
+    emit_seating(&tile);
+    emit_columns(&tile);
+  }
   if (group->shape.resident) {
     emit_repeats(&tile, has_tile);
   } else {

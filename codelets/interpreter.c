@@ -46,6 +46,8 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   const int *args = node->args;
   switch (node->op) {
   case OP_INDEX: return (double)index;
+  case OP_GEOMETRY:
+    return op_apply(OP_CONVERT, node->single, mesh_column_at(interpreter->graph->mesh, node->slot, (int)index), 0, 0);
   case OP_FIELD: {
     const void *field = interpreter->state[node->slot];
     int64_t offset = layout_offset(interpreter->layout, point);
@@ -55,7 +57,8 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_WALL:
   case OP_PIN: return value_at(interpreter, args[index < node->lo ? 1 : index > node->hi ? 2 : 0], point);
   case OP_HOLD: return value_at(interpreter, args[0], point);
-  case OP_GATHER: return value_along(interpreter, node, point, index + (int64_t)value_at(interpreter, args[1], point));
+  case OP_GATHER:
+    return value_along(interpreter, node, point, mesh_beyond(interpreter->graph->mesh, (int)index, node->slot));
   case OP_CORRELATE: return correlate(interpreter, node, point);
   default:
     return op_apply(node->op, node->single, value_at(interpreter, args[0], point),

@@ -4,13 +4,14 @@
 
 #include "codelets/cache.h"
 #include "codelets/call.h"
+#include "codelets/lookups.h"
 #include "scheduler/gpu_team.h"
 #include "scheduler/plan.h"
 #include "support/copy.h"
 #include "support/tally_result.h"
 
 /* Kernels read, but never write, up to this many bytes beyond either end of an array. */
-enum { ARRAY_SLACK = 256, MOST_DEVICES = 16 };
+enum { ARRAY_SLACK = 256 };
 
 _Static_assert(sizeof(long) == 8, "kernels spell a 64-bit integer as long, which OpenCL understands too");
 
@@ -24,10 +25,11 @@ struct kernel {
   const struct group *group;
   const char *name;
   struct gpu_tiling tiling;
-  int64_t local_bytes; /* a core's scratch memory, or a workgroup's shared memory */
-  int phases;          /* launches for one run */
-  int temporaries;     /* arrays that it needs after the group's own */
-  int most_groups;     /* of a cooperative launch; 0 for any other */
+  int64_t local_bytes;             /* a core's scratch memory, or a workgroup's shared memory */
+  int phases;                      /* launches for one run */
+  int temporaries;                 /* arrays that it needs after the group's own */
+  struct lookup *lookups[LOOKUPS]; /* that it takes after those, or NULLs */
+  int most_groups;                 /* of a cooperative launch; 0 for any other */
   /* Its workspace has the tallies and then counters, which start as zeros, and then what workgroups pass on. */
   size_t tally_words, zeroed_words, workspace_words;
   void *functions[MOST_DEVICES]; /* by the slot of the device */
@@ -76,12 +78,15 @@ extern const struct toolchain cpu_toolchain, emulator_toolchain, cuda_toolchain,
 
 /* Along an axis that is cut, the layout's box is what all parts hold together; its strides are one part's. */
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
-                               const struct plan *plan, const struct layout *layout);
+                               const struct plan *plan, const struct layout *layout, struct lookups *lookups);
 
 /* Compiles those that the cache lacks, side by side. One that does not compile gets its `failure`. */
 void modules_compile(struct arena *arena, const struct cache *cache, struct module **modules, int count, int threads);
 
-static inline int kernel_arrays(const struct kernel *kernel) { return kernel->group->arrays + kernel->temporaries; }
+static inline int kernel_buffers(const struct kernel *kernel) { return kernel->group->arrays + kernel->temporaries; }
+static inline int kernel_arrays(const struct kernel *kernel) {
+  return kernel_buffers(kernel) + (kernel->lookups[0] ? LOOKUPS : 0);
+}
 
 /* Teams that are too many for one cooperative launch take several tiles each. */
 static inline int kernel_workgroups(const struct kernel *kernel, const struct box *box) {

@@ -41,6 +41,15 @@ static bool check_wall(const struct lowering *lowering, const struct node *node,
   return depths[0] > 0 || depths[1] > 0;
 }
 
+/* A mesh's gather needs an array of its own only if it reads above or below the levels. Returns what can stand in, or
+ * 0. */
+static int held_needlessly(const struct graph *graph, const struct node *node, const struct box *demand) {
+  if (node->op != OP_HOLD || !graph->mesh || box_is_empty(demand) || !box_holds(domain_box(&graph->domain, 0), *demand))
+    return 0;
+  int inner = without_ghosts(graph, node->args[0]);
+  return node_at(graph, inner)->variation == VARYING && !op_moves(node_at(graph, inner)->op) ? inner : 0;
+}
+
 struct program *program_finish(struct lowering *lowering, struct program *program) {
   struct graph *graph = lowering->graph;
   struct arena *scratch = arena_child(lowering->arena);
@@ -49,8 +58,10 @@ struct program *program_finish(struct lowering *lowering, struct program *progra
   const struct box *demand = program_demand(scratch, program);
   for (int id = 1; id < count; id++) {
     const struct node *node = node_at(graph, id);
+    int stand_in = held_needlessly(graph, node, &demand[id]);
     if (node->op == OP_WALL && !box_is_empty(&demand[id]) && !check_wall(lowering, node, &demand[id]))
       graph_replace(&pruned, id, graph_rewrite(graph, node->args[0], &pruned));
+    else if (stand_in) graph_replace(&pruned, id, graph_rewrite(graph, stand_in, &pruned));
   }
   for (int i = 0; i < program->results.count; i++) {
     int *node = &program->results.at[i].node;

@@ -12,8 +12,9 @@ struct graph *graph_new(struct arena *arena) {
 
 static enum variation variation_of(const struct graph *graph, const struct node *node) {
   static const enum variation least[OP_COUNT] = {
-      [OP_PARAMETER] = FIXED, [OP_CLOCK] = UNIFORM,  [OP_HALF] = UNIFORM,  [OP_INDEX] = POSITIONAL,
-      [OP_WALL] = POSITIONAL, [OP_PIN] = POSITIONAL, [OP_FIELD] = VARYING, [OP_HOLD] = VARYING};
+      [OP_PARAMETER] = FIXED,     [OP_CLOCK] = UNIFORM,   [OP_HALF] = UNIFORM,
+      [OP_INDEX] = POSITIONAL,    [OP_WALL] = POSITIONAL, [OP_PIN] = POSITIONAL,
+      [OP_GEOMETRY] = POSITIONAL, [OP_FIELD] = VARYING,   [OP_HOLD] = VARYING};
   if (op_is_reduction(node->op)) return UNIFORM;
   enum variation variation = least[node->op];
   for (int i = 0; i < 3; i++) variation = GREATER(variation, node_at(graph, node->args[i])->variation);

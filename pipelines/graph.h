@@ -5,6 +5,7 @@
 
 #include "support/box.h"
 #include "support/hash.h"
+#include "support/mesh.h"
 
 enum op {
   OP_NONE, /* node 0, which stands for an absent argument */
@@ -13,6 +14,7 @@ enum op {
   OP_CLOCK,     /* `slot` is a clock_entry plus CLOCK_ENTRIES times the step */
   OP_HALF,      /* half a cell or none along `axis`, until an expression's location is known */
   OP_INDEX,     /* along `axis`; it wraps on a periodic one */
+  OP_GEOMETRY,  /* column `slot` of the mesh */
   OP_FIELD,     /* array `slot` of the state */
   OP_MAP,       /* the argument at index scale * i + lo along `axis`: a shift, a mirror or an edge */
   OP_WALL,      /* argument 0 from lo to hi along `axis`, and ghosts 1 below and 2 above; `slot` is the wall */
@@ -20,7 +22,7 @@ enum op {
   OP_HOLD,      /* its argument, as an array */
   OP_CORRELATE, /* weight table `slot` applied along `axis` to a held argument */
   OP_CALL,      /* the host's function of argument 0, up to `hi` points away, at the time that argument 1 gives */
-  OP_GATHER,    /* argument 0, an array, as many points along x as argument 1 says: at most `slot`, and never outside */
+  OP_GATHER,    /* its argument, an array, in the cell beyond edge `slot` of the mesh */
   OP_SUM,       /* reductions; `slot` is the argument's location */
   OP_LARGEST,
   OP_CONVERT, /* from here on, arithmetic at one point */
@@ -93,7 +95,10 @@ struct domain {
   int64_t points; /* as the grid counts them */
   bool periodic[AXES];
   bool single;
-  int cuts[AXES]; /* between parts that each have a memory of their own; the runtime sets these before it plans */
+  enum storage storage; /* of a grid whose levels are reached through tables */
+  /* The runtime sets the rest before it plans. */
+  int cuts[AXES];    /* between parts that each have a memory of their own */
+  struct box stored; /* the points that arrays hold */
 };
 
 struct weights {
@@ -112,6 +117,8 @@ struct graph {
   struct arena *arena;
   struct host_function host;
   struct domain domain;
+  const struct mesh *mesh; /* or NULL */
+  int_list columns;        /* of its geometry that the nodes use */
   LIST(struct node) nodes;
   LIST(struct weights) tables;
   struct table known;
@@ -158,6 +165,8 @@ static inline bool node_is_uniform(const struct graph *graph, int id) {
   return node_at(graph, id)->variation <= UNIFORM;
 }
 static inline int domain_element_size(const struct domain *domain) { return domain->single ? 4 : 8; }
+
+static inline bool uses_tables(const struct graph *graph) { return graph->mesh || graph->domain.storage; }
 
 /* program.c */
 /* The box of points at which each node is needed; it is empty for unused nodes, and whole along periodic axes. */

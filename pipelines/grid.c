@@ -39,7 +39,7 @@ void grid_read_points(struct lowering *lowering) {
   struct setting *grid = setting_find(lowering->root, "grid");
   mesh_read(lowering);
   if (lowering->points_known || !grid) return;
-  setting_expect_group(grid, "points lower upper periodic location order");
+  setting_expect_group(grid, "points lower upper periodic location order storage");
   struct setting *points = setting_require(grid, "points"), *location = setting_find(grid, "location");
   enter_definition(lowering, points, 0);
   int dimensions = setting_count(points);
@@ -49,6 +49,7 @@ void grid_read_points(struct lowering *lowering) {
   bool on_vertices = location && setting_keyword(location, "cell vertex");
   lowering->pipeline->location = on_vertices ? (1 << dimensions) - 1 : 0;
   read_counts(lowering, points, on_vertices);
+  lowering->graph->domain.storage = read_storage(grid);
   leave_definition(lowering);
   lowering->points_known = true;
 }

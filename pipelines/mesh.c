@@ -27,11 +27,13 @@ void mesh_read(struct lowering *lowering) {
   if (!group || lowering->points_known) return;
   if (setting_find(lowering->root, "grid")) setting_fail(group, "a pipeline has a grid or a mesh, not both");
   if (lowering->staggered) setting_fail(group, "on a mesh all values lie in cells, so nothing may have a `location`");
-  setting_expect_group(group, "file levels lower upper");
+  setting_expect_group(group, "file levels lower upper storage");
   enter_definition(lowering, group, 0);
   struct named_file file = read_input_path(lowering, setting_require(group, "file"));
-  const struct mesh *mesh = lowering->pipeline->mesh =
-      lowering->hosting->read_mesh(lowering->arena, file.place, file.path);
+  enum storage storage = read_storage(group);
+  struct mesh *mesh = lowering->hosting->read_mesh(lowering->arena, file.place, file.path);
+  mesh_order(lowering->arena, mesh, storage);
+  lowering->graph->mesh = lowering->pipeline->mesh = mesh;
   struct domain *domain = &lowering->graph->domain;
   domain->dimensions = 1;
   domain->points = domain->cells[0] = mesh->cells.count;
@@ -40,36 +42,16 @@ void mesh_read(struct lowering *lowering) {
   lowering->points_known = true;
 }
 
-/* Beyond the slots that fields and their input files could have. */
-static int first_table_slot(const struct lowering *lowering) { return 2 * AXES * lowering->symbols.count; }
-
-int mesh_slots(const struct lowering *lowering) {
-  return first_table_slot(lowering) + MESH_QUANTITIES * lowering->pipeline->mesh->most_edges;
-}
-
-/* A table holds above and below the levels too. */
-static int beyond_levels(struct graph *graph, int table) {
-  int64_t last = graph->domain.cells[2] - 1;
-  int below = build_map(graph, table, 2, 0, 0), above = build_map(graph, table, 2, 0, last);
-  return graph_intern(graph, (struct node){.op = OP_WALL,
-                                           .args = {table, below, above},
-                                           .axis = 2,
-                                           .slot = -1,
-                                           .hi = last,
-                                           .single = graph->domain.single});
-}
-
 int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge) {
-  int slot = first_table_slot(lowering) + edge * MESH_QUANTITIES + (int)quantity;
-  int known = lowering->graph->nodes.count, node = build_field(lowering->graph, slot);
-  if (node >= known) APPEND(lowering->arena, lowering->pipeline->tables, (struct mesh_table){quantity, edge, slot});
-  return lowering->graph->domain.dimensions == AXES ? beyond_levels(lowering->graph, node) : node;
+  struct graph *graph = lowering->graph;
+  int_list_add(graph->arena, &graph->columns, mesh_column(quantity, edge));
+  return graph_intern(
+      graph, (struct node){.op = OP_GEOMETRY, .slot = mesh_column(quantity, edge), .single = graph->domain.single});
 }
 
 enum mesh_quantity mesh_quantity_of(const struct lowering *lowering, int node) {
   const struct node *table = node_at(lowering->graph, node);
-  int index = table->slot - first_table_slot(lowering);
-  return table->op == OP_FIELD && index >= 0 ? index % MESH_QUANTITIES : MESH_QUANTITIES;
+  return table->op == OP_GEOMETRY ? table->slot % MESH_QUANTITIES : MESH_QUANTITIES;
 }
 
 static const struct {
@@ -90,7 +72,7 @@ static int named_table(const struct scope *scope, const struct expression *name,
   struct lowering *lowering = scope->lowering;
   if (!scope->state) expression_fail(name, "a constant belongs here, and '%s' is not one", name->name);
   if (quantity <= CELL_Y && scope->edge && scope->edge->position[0]) return scope->edge->position[quantity == CELL_Y];
-  if (quantity < EDGE_OFFSET) return mesh_table(lowering, quantity, 0);
+  if (quantity < EDGE_WALL) return mesh_table(lowering, quantity, 0);
   if (!scope->edge) expression_fail(name, "'%s' describes an edge, so it belongs inside over_edges(...)", name->name);
   int table = mesh_table(lowering, quantity, scope->edge->index);
   return quantity == EDGE_WALL ? build_with_number(lowering->graph, OP_UNEQUAL, table, 0) : table;

@@ -1,5 +1,4 @@
-/* Lowering on a mesh. Its cells lie along the graph's x axis and its levels along z, and its geometry is arrays of the
- * state that never change. */
+/* Lowering on a mesh. Its cells lie along the graph's x axis and its levels along z. */
 #ifndef PIPELINES_MESH_H
 #define PIPELINES_MESH_H
 
@@ -14,9 +13,15 @@ struct edge_scope {
   int position[2];
 };
 
+/* The `storage` of a grid or a mesh. */
+static inline enum storage read_storage(struct setting *group) {
+  struct setting *storage = setting_find(group, "storage");
+  return storage ? setting_keyword(storage, STORAGE_NAMES) : STORAGE_DEFAULT;
+}
+
 /* mesh.c */
 void mesh_read(struct lowering *lowering);
-int mesh_slots(const struct lowering *lowering);
+
 int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge);
 /* What a node is a table of, or MESH_QUANTITIES. */
 enum mesh_quantity mesh_quantity_of(const struct lowering *lowering, int node);

@@ -37,11 +37,7 @@ int gather(struct lowering *lowering, int node, int edge) {
   node = build_array(graph, node);
   if (!flat && node_at(graph, node)->op != OP_HOLD)
     node = graph_intern(graph, (struct node){.op = OP_HOLD, .args = {node}, .single = single});
-  int offset = mesh_table(lowering, EDGE_OFFSET, edge);
-  return graph_intern(graph, (struct node){.op = OP_GATHER,
-                                           .args = {node, offset},
-                                           .slot = lowering->pipeline->mesh->distance,
-                                           .single = single});
+  return graph_intern(graph, (struct node){.op = OP_GATHER, .args = {node}, .slot = edge, .single = single});
 }
 
 struct mirror {
@@ -92,7 +88,7 @@ static int new_image(struct mirror *mirror, int id) {
   if (node.op == OP_WALL && node.scale)
     return build_convert(lowering->graph, ghost_of(mirror, lowering->marks.at[node.scale - 1]), node.single);
   if (quantity <= CELL_Y) return toward_image(lowering, mirror->edge.index, quantity == CELL_Y, 1);
-  if (node.op == OP_GATHER || (quantity >= EDGE_OFFSET && quantity < MESH_QUANTITIES))
+  if (node.op == OP_GATHER || (quantity >= EDGE_WALL && quantity < MESH_QUANTITIES))
     expression_fail(mirror->call->at,
                     "%s needs its argument beyond the walls, but that is made from a cell's edges; make it a task with "
                     "a `boundary`",

@@ -7,7 +7,7 @@
 static const struct op_facts facts[OP_COUNT] = {
     [OP_CONVERT] = {"convert", 1, 2}, [OP_NEGATE] = {"-", 1, 0},      [OP_ADD] = {"+", 2, 1},
     [OP_SUBTRACT] = {"-", 2, 1},      [OP_MULTIPLY] = {"*", 2, 1},    [OP_SCALE] = {"*", 2, 1},
-    [OP_DIVIDE] = {"/", 2, 12},       [OP_CALL] = {"call", 2, 16},    [OP_GATHER] = {"gather", 2, 6},
+    [OP_DIVIDE] = {"/", 2, 12},       [OP_CALL] = {"call", 2, 16},    [OP_GATHER] = {"gather", 1, 3},
     [OP_FMA] = {"fma", 3, 1},         [OP_SELECT] = {"select", 3, 1}, [OP_LESS] = {"<", 2, 1},
     [OP_AT_MOST] = {"<=", 2, 1},      [OP_EQUAL] = {"==", 2, 1},      [OP_UNEQUAL] = {"!=", 2, 1},
     [OP_AND] = {"&&", 2, 1},          [OP_OR] = {"||", 2, 1},         [OP_RANDOM] = {"random", 2, 30},

@@ -51,7 +51,6 @@ static void lower_initial_state(struct lowering *lowering) {
     program_add_result(lowering, program, nodes[slot], slot, pipeline->fields.at[slot].location);
   pipeline->initial = program_finish(lowering, program);
   if (pipeline->inputs.count) pipeline->slots = pipeline->inputs.at[pipeline->inputs.count - 1].slot + 1;
-  if (pipeline->mesh) pipeline->slots = mesh_slots(lowering);
 }
 
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {

@@ -4,7 +4,6 @@
 
 #include "pipelines/graph.h"
 #include "pipelines/settings.h"
-#include "support/mesh.h"
 
 /* A scalar array with a name: a field, or one component of a vector. */
 struct variable {
@@ -40,12 +39,6 @@ struct input {
   int slot, location;
 };
 
-/* An array of the state that holds a part of the mesh's geometry. */
-struct mesh_table {
-  enum mesh_quantity quantity;
-  int edge, slot;
-};
-
 struct checkpointing {
   const char *file; /* or NULL */
   double every, minutes;
@@ -71,7 +64,7 @@ struct output {
 struct pipeline {
   struct graph *graph;
   const struct mesh *mesh; /* or NULL */
-  LIST(struct mesh_table) tables;
+
   double lower[AXES], spacing[AXES];
   int location;
   variable_list fields; /* they fill the first slots of the state, in order */

@@ -13,9 +13,7 @@ static struct box argument_demand(const struct graph *graph, const struct node *
     box.hi[axis] = GREATER(node->scale * lo, node->scale * hi) + node->lo;
     return box;
   case OP_CALL: return box_overlap(box_sum(box, (struct box){{-node->hi}, {node->hi}}), domain_box(&graph->domain, 0));
-  case OP_GATHER:
-    return arg ? box
-               : box_clip(box_sum(box, (struct box){{-node->slot}, {node->slot}}), 0, 0, graph->domain.cells[0] - 1);
+  case OP_GATHER: return (struct box){{0, box.lo[1], box.lo[2]}, {graph->domain.cells[0] - 1, box.hi[1], box.hi[2]}};
   case OP_CORRELATE:
     box.lo[axis] -= graph->tables.at[node->slot].count / 2;
     box.hi[axis] += graph->tables.at[node->slot].count / 2;

@@ -31,7 +31,7 @@ void adopt_host_layout(stpipe_solver *solver) {
     if (!array->data) continue;
     const struct variable *field = find_field(solver, binding->field);
     if (solver->ranks.count == 1) check_array(solver, field, array);
-    if (solver->adopted.elements || !is_within_reach(solver, array)) continue;
+    if (solver->adopted.elements || solver->store.domain->storage || !is_within_reach(solver, array)) continue;
     solver->adopted = (struct layout){
         solver->store.whole, {1, array->strides[1], array->strides[2]}, array->strides[2] * array->shape[2]};
     solver->device.machine.tight_arrays = true;

@@ -164,7 +164,7 @@ void restore_state(stpipe_solver *solver) {
     solver->progress.dt = pipeline->timing.dt;
     solver->progress.now = (struct moment){t, t, 0, solver->progress.now.steps};
   }
-  load_mesh_tables(solver);
+
   for (const struct variable *field = pipeline->fields.at; field < pipeline->fields.at + pipeline->fields.count;
        field++)
     load_input(solver,

@@ -90,7 +90,7 @@ static void admit_scratch(struct engine *engine, const struct kernel *kernel) {
 }
 
 void engine_admit(struct engine *engine, const struct kernel *kernel) {
-  if (!kernel->group->strategy->gpu) admit_scratch(engine, kernel);
+  if (!kernel->group->machine->gpu) admit_scratch(engine, kernel);
   if (kernel->workspace_words > engine->workspace_words) {
     engine->workspace_words = GREATER(kernel->workspace_words, 2 * engine->workspace_words);
     for (int block = 0; block < engine->blocks.count; block++)
@@ -207,7 +207,7 @@ static void add_launch(struct engine *engine, const struct launch *launch, struc
   size_t pointers = kernel_arrays(kernel) * sizeof(void *);
   struct record record = {RECORD_LAUNCH, 0, sizeof record + pointers + kernel_call_bytes(kernel), kernel,
                           engine->workspaces[block]};
-  st_launch call = {.groups = kernel->group->strategy->gpu ? kernel_workgroups(kernel, &box) : engine->blocks.count,
+  st_launch call = {.groups = kernel->group->machine->gpu ? kernel_workgroups(kernel, &box) : engine->blocks.count,
                     .repeats = launch->repeats,
                     .host = (long)&kernel->group->graph->host};
   memcpy(call.lo, box.lo, sizeof call.lo);
@@ -226,7 +226,9 @@ void engine_launch(struct engine *engine, const struct launch *launch, struct bo
   for (int block = 0; block < engine->blocks.count && !box_is_empty(&box); block++) {
     struct box share = block_part(engine, launch->kernel, box, block);
     if (!box_is_empty(&share)) add_launch(engine, launch, share, block);
-    end_share(engine, block, group->shape.team ? UNBOUNDED : GREATER(-group->reach.lo[axis], group->reach.hi[axis]),
+    end_share(engine, block,
+              group->shape.team || engine->domain->storage ? UNBOUNDED
+                                                           : GREATER(-group->reach.lo[axis], group->reach.hi[axis]),
               "work");
   }
   engine->batch_seconds +=

@@ -78,7 +78,9 @@ static void launch_parts(struct executable *executable, struct store *store, con
     struct box box = box_overlap(part->own, group->whole), interior = EMPTY_BOX;
     if (store->rims && needs && !group->tallies)
       interior = box_overlap(box, find_interior(store->domain, part->own, executable->needs, needs));
-    for (int a = 0; a < kernel_arrays(launch->kernel); a++) executable->arrays[a] = executable->buffers[a]->memory[p];
+    for (int a = 0; a < kernel_buffers(launch->kernel); a++) executable->arrays[a] = executable->buffers[a]->memory[p];
+    for (int a = kernel_buffers(launch->kernel), i = 0; a < kernel_arrays(launch->kernel); a++)
+      executable->arrays[a] = launch->kernel->lookups[i++]->copies[part->workers->processor.slot];
     if (interiors) engine_launch(part->engine, launch, interior);
     else launch_around(part->engine, launch, box, interior);
   }
@@ -94,7 +96,7 @@ static void take_buffers(struct executable *executable, struct store *store, con
     if (v >= group->inputs) executable->held[value->node] = target ? target : store_acquire(store);
     executable->buffers[value->array] = executable_buffer(executable, store, value->node);
   }
-  for (int a = group->arrays; a < kernel_arrays(kernel); a++) executable->buffers[a] = store_acquire(store);
+  for (int a = group->arrays; a < kernel_buffers(kernel); a++) executable->buffers[a] = store_acquire(store);
 }
 
 void launch_group(struct executable *executable, struct store *store, const struct kernel *kernel, int repeats) {
@@ -107,6 +109,6 @@ void launch_group(struct executable *executable, struct store *store, const stru
   launch_parts(executable, store, &launch, needs, false);
   halos_send(store, executable->needs, needs);
   if (needs) launch_parts(executable, store, &launch, needs, true);
-  for (int a = group->arrays; a < kernel_arrays(kernel); a++) store_release(executable->buffers[a]);
+  for (int a = group->arrays; a < kernel_buffers(kernel); a++) store_release(executable->buffers[a]);
   store_throttle(store);
 }

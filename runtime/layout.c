@@ -47,7 +47,8 @@ static struct box padded(struct box halo) {
 
 struct layout common_layout(const struct domain *domain, struct box whole, struct box halo) {
   struct box held = box_sum(largest_part(domain, whole), padded(halo));
-  int64_t pitch = round_up(box_size(&held, 0), row_step(&held)), plane = pitch * box_size(&held, 1);
+  int64_t pitch = round_up(box_size(&held, 0), domain->storage ? 1 : row_step(&held)),
+          plane = pitch * box_size(&held, 1);
   for (int axis = 0; axis < AXES; axis++)
     if (domain->cuts[axis] && domain->periodic[axis]) whole.lo[axis] = -(whole.hi[axis] = UNBOUNDED);
   return (struct layout){whole, {1, pitch, plane}, plane * box_size(&held, 2)};

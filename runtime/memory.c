@@ -86,3 +86,10 @@ void workers_put(const struct workers *workers, void *memory, size_t offset, siz
   copy_with_host(workers, memory, offset, bytes, room, false);
   copy_with_host(workers, memory, offset, 1, room, true);
 }
+
+void *workers_constant(const struct workers *workers, struct arena *arena, void *data, size_t bytes) {
+  if (workers->kind < WORKER_CUDA) return data;
+  void *memory = workers_allocate(workers, arena, bytes);
+  workers_put(workers, memory, 0, bytes, data);
+  return memory;
+}

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* `numbers` has a row of cells for each level, `level_stride` apart, in the file's order. */
-static void load_levels(stpipe_solver *solver, int slot, const double *numbers, int64_t level_stride) {
+/* `numbers` has a row of cells for each level, in the file's order. */
+static void load_levels(stpipe_solver *solver, int slot, const double *numbers) {
   struct store *store = &solver->store;
   const struct mesh *mesh = solver->pipeline->mesh;
   struct buffer *buffer = store_own_slot(store, slot);
@@ -13,7 +13,7 @@ static void load_levels(stpipe_solver *solver, int slot, const double *numbers, 
   store_wait(store);
   for (int64_t z = 0; z < store->domain->cells[2]; z++) {
     for (int place = 0; place < mesh->cells.count; place++) {
-      double number = numbers[z * level_stride + mesh->order[place]];
+      double number = numbers[z * mesh->cells.count + mesh->order[place]];
       if (store->domain->single) ((float *)row)[place] = (float)number;
       else ((double *)row)[place] = number;
     }
@@ -22,18 +22,6 @@ static void load_levels(stpipe_solver *solver, int slot, const double *numbers, 
   }
   arena_clear(&solver->scratch);
   ranks_call_roll(&solver->ranks);
-}
-
-void load_mesh_tables(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
-  for (int i = 0; i < pipeline->tables.count; i++) {
-    const struct mesh *mesh = pipeline->mesh;
-    const struct mesh_table *table = &pipeline->tables.at[i];
-    double *numbers = NEW(&solver->scratch, double, mesh->cells.count);
-    for (int c = 0; c < mesh->cells.count; c++)
-      numbers[c] = mesh_measure(mesh, &mesh->cells.at[c], table->quantity, table->edge);
-    load_levels(solver, table->slot, numbers, 0);
-  }
 }
 
 void load_mesh_input(stpipe_solver *solver, const struct input *input, const struct array_file *file) {
@@ -46,7 +34,7 @@ void load_mesh_input(stpipe_solver *solver, const struct input *input, const str
   }
   double *numbers = NEW(&solver->scratch, double, domain->points);
   file->read(file, start, size, numbers);
-  load_levels(solver, input->slot, numbers, domain->cells[0]);
+  load_levels(solver, input->slot, numbers);
 }
 
 struct array_source mesh_source(struct arena *arena, const struct mesh *mesh, struct array_source stored) {

@@ -10,7 +10,7 @@ static int read_integer(struct setting *setting) {
 
 static struct group_choice read_group(struct setting *group) {
   setting_expect_group(group, "stages strategy threads cells length prefetch inbox unroll occupancy resident team "
-                              "cluster stride height predicted");
+                              "cluster stride height chase compress predicted");
   struct group_choice choice = {.stages = read_integer(setting_require(group, "stages")),
                                 .strategy = setting_string(setting_require(group, "strategy"))};
   for (const struct shape_member *member = shape_members; member->name; member++) {
@@ -23,8 +23,8 @@ static struct group_choice read_group(struct setting *group) {
   return choice;
 }
 
-struct plan read_plan(struct arena *arena, const struct request *request, const char *path, const char *json) {
-  struct setting *root = settings_parse_json(arena, path, json), *version = setting_require(root, "version");
+static struct plan plan_of(struct arena *arena, const struct request *request, const char *path, struct setting *root) {
+  struct setting *version = setting_require(root, "version");
   if (read_integer(version) != PLAN_VERSION)
     setting_fail(version, "this stpipe reads plans of version %d", PLAN_VERSION);
   setting_expect_group(root, "version steps share parts reuse groups predicted backend device origin measured");
@@ -40,4 +40,18 @@ struct plan read_plan(struct arena *arena, const struct request *request, const 
   const char *why = plan_from_choices(arena, request, &choices, &plan);
   if (why) fail(arena->error, FAULT_INPUT, "%s: the plan cannot run: %s", path, why);
   return plan;
+}
+
+struct plan read_plan(struct arena *arena, const struct request *request, const char *path, const char *json) {
+  return plan_of(arena, request, path, settings_parse_json(arena, path, json));
+}
+
+plan_list read_candidates(struct arena *arena, const struct request *request, const char *path, const char *json) {
+  struct setting *root = settings_parse_json(arena, path, json), *trials = setting_find(root, "trials");
+  plan_list plans = {0};
+  if (!trials) APPEND(arena, plans, plan_of(arena, request, path, root));
+  for (int i = 0; i < setting_count(trials); i++)
+    APPEND(arena, plans, plan_of(arena, request, format(arena, "%s, trial %d", path, i + 1), setting_item(trials, i)));
+  if (!plans.count) setting_fail(trials, "expected at least one plan");
+  return plans;
 }

@@ -4,6 +4,18 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+/* The interpreter is the judge of tables, and so does without them. */
+static void settle_storage(stpipe_solver *solver) {
+  struct domain *domain = &solver->pipeline->graph->domain;
+  domain->stored = solver->store.whole;
+  if (solver->options.backend && !solver->options.backend->toolchain) domain->storage = STORAGE_DEFAULT;
+  if (!domain->storage) return;
+  require(solver, !solver->source.hosting.function.rates,
+          "a C function needs its points in order, so the grid can have no `storage`");
+  require(solver, box_size(&domain->stored, 0) * box_size(&domain->stored, 1) <= 1 << 27,
+          "with `grid.storage`, a level has at most 2^27 points");
+}
+
 void choose_device(stpipe_solver *solver) {
   const struct options *options = &solver->options;
   struct arena *arena = &solver->arena;
@@ -12,6 +24,7 @@ void choose_device(stpipe_solver *solver) {
          "--plan fixes the schedule, so --schedule, --fuse-stages and --fuse-steps cannot stand beside it");
   solver->store = (struct store){arena, &solver->ranks, &solver->pipeline->graph->domain,
                                  .whole = pipeline_box(arena, solver->pipeline)};
+  settle_storage(solver);
   place_run(solver);
   adopt_host_layout(solver);
   if (!solver->device.backend->toolchain) return;
@@ -63,7 +76,8 @@ const char *tuning_path(stpipe_solver *solver) {
   struct request request = step_request(solver);
   const struct machine *machine = request.machine;
   const char *problem =
-      format(arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
+      format(arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
+             solver->pipeline->mesh ? solver->pipeline->mesh->distance : (int)solver->store.domain->storage,
              machine->warp, solver->ranks.count, part_count(solver->store.domain), machine->units, solver->blocks,
              request.schedule, request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
   const char *key[] = {problem,

@@ -166,6 +166,9 @@ const char *tuning_path(stpipe_solver *solver);
 /* plan_file.c */
 struct plan read_plan(struct arena *arena, const struct request *request, const char *path, const char *json);
 
+/* One plan, or the `trials` of a report of tuning. */
+plan_list read_candidates(struct arena *arena, const struct request *request, const char *path, const char *json);
+
 /* startup.c. Until the store is open, arrays can still grow to hold the halos of more plans. */
 void allow_for(stpipe_solver *solver, const struct plan *plans, int count);
 struct layout solver_layout(const stpipe_solver *solver);
@@ -207,7 +210,7 @@ void check_inputs(stpipe_solver *solver, bool initial_values);
 void load_input(stpipe_solver *solver, const struct input *input);
 
 /* mesh_arrays.c */
-void load_mesh_tables(stpipe_solver *solver);
+
 void load_mesh_input(stpipe_solver *solver, const struct input *input, const struct array_file *file);
 /* A stored array in the shape (levels, cells), with the cells in the file's order. */
 struct array_source mesh_source(struct arena *arena, const struct mesh *mesh, struct array_source stored);

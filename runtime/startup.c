@@ -17,7 +17,9 @@ struct module *generate(stpipe_solver *solver, const struct plan *plan) {
   struct layout layout = solver_layout(solver);
   if (!box_holds(solver->halo, plan_halo(plan)))
     fail(&solver->error, FAULT_MACHINE, "the arrays have no room for this plan's halos");
-  return module_generate(&solver->arena, solver->device.backend->toolchain, &solver->device.machine, kept, &layout);
+  if (!solver->store.lookups) solver->store.lookups = lookups_new(&solver->arena, solver->pipeline->graph);
+  return module_generate(&solver->arena, solver->device.backend->toolchain, &solver->device.machine, kept, &layout,
+                         solver->store.lookups);
 }
 
 /* One rank of each machine compiles, and the others then find its work in the cache. */
@@ -42,6 +44,14 @@ struct loading {
   struct module *module;
 };
 
+static void load_lookups(stpipe_solver *solver, const struct kernel *kernel, int slot) {
+  for (int i = 0; i < LOOKUPS && kernel->lookups[i]; i++) {
+    struct lookup *lookup = kernel->lookups[i];
+    if (!lookup->copies[slot])
+      lookup->copies[slot] = workers_constant(&solver->workers[slot], &solver->arena, lookup->data, lookup->bytes);
+  }
+}
+
 static void load_kernels(void *context) {
   const struct loading *loading = context;
   stpipe_solver *solver = loading->solver;
@@ -50,6 +60,8 @@ static void load_kernels(void *context) {
   store_wait(&solver->store);
   for (int slot = 0; slot < solver->device.count && module->plan->groups.count; slot++)
     module->toolchain->load(&solver->arena, module, &solver->workers[slot].processor);
+  for (int slot = 0; slot < solver->device.count; slot++)
+    for (int g = 0; g < module->plan->groups.count; g++) load_lookups(solver, &module->kernels[g], slot);
   for (int p = 0; p < solver->store.parts.count; p++)
     for (int g = 0; g < module->plan->groups.count; g++)
       engine_admit(solver->store.parts.at[p].engine, &module->kernels[g]);
@@ -185,8 +197,7 @@ struct executable *run_helper(stpipe_solver *solver, const struct program *progr
 void reserve_arrays(stpipe_solver *solver, const struct executable *executable) {
   const struct pipeline *pipeline = solver->pipeline;
   int carried = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
-  store_reserve(&solver->store,
-                pipeline->fields.count + pipeline->tables.count + carried + executable_arrays(executable));
+  store_reserve(&solver->store, pipeline->fields.count + carried + executable_arrays(executable));
 }
 
 void set_initial_state(stpipe_solver *solver) {
@@ -195,7 +206,7 @@ void set_initial_state(stpipe_solver *solver) {
       .now = {.t = timing->start, .base = timing->start}, .dt = timing->dt, .checked_at = timing->start};
   for (int slot = 0; slot < solver->store.slot_count; slot++) store_assign(&solver->store, slot, NULL);
   solver->progress.first = solver->progress.now;
-  load_mesh_tables(solver);
+
   for (int i = 0; i < solver->pipeline->inputs.count; i++) load_input(solver, &solver->pipeline->inputs.at[i]);
   run_helper(solver, solver->pipeline->initial);
   for (int i = 0; i < solver->pipeline->inputs.count; i++)

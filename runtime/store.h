@@ -27,6 +27,7 @@ struct store {
   LIST(struct buffer *) buffers;
   struct buffer **slots;
   int slot_count;
+  struct lookups *lookups; /* or NULL, until a kernel needs them */
   struct halos *halos;
   struct gathering *gathering;
   st_word *tallies;

@@ -51,11 +51,42 @@ static void through_windows(struct store *store, int p, struct buffer *buffer, c
   close_window(&window, !outward);
 }
 
+/* With a `storage`, a level's points lie in another order. All places between the first and the last of them travel. */
+static void through_places(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
+                           struct box level, bool outward) {
+  const struct part *part = &store->parts.at[p];
+  const int *places = store->lookups->places;
+  struct window window = {part->workers, buffer->memory[p], .size = domain_element_size(store->domain),
+                          .first = INT64_MAX};
+  int64_t start = (level.lo[2] - part->layout.box.lo[2]) * part->layout.stride[2];
+  FOR_POINTS(point, level) {
+    int64_t offset = start + places[layout_offset(&part->layout, point) - start];
+    window.first = LESSER(window.first, offset);
+    window.end = GREATER(window.end, offset + 1);
+  }
+  if (!store->window) store->window = arena_allocate(store->arena, store->lookups->count, window.size);
+  window.room = store->window;
+  window.bytes = workers_fetch(window.workers, window.array, window.first * window.size,
+                               (window.end - window.first) * window.size, window.room);
+  FOR_POINTS(point, level) {
+    char *ours =
+             window.bytes + (start + places[layout_offset(&part->layout, point) - start] - window.first) * window.size,
+         *theirs = (char *)outside->memory + layout_offset(&outside->layout, point) * window.size;
+    memcpy(outward ? theirs : ours, outward ? ours : theirs, window.size);
+  }
+  close_window(&window, !outward);
+}
+
 void part_transfer(struct store *store, int p, struct buffer *buffer, const struct outside *outside, struct box box,
                    bool outward) {
   const struct part *part = &store->parts.at[p];
   box = box_overlap(box, part->own);
   if (box_is_empty(&box)) return;
+  if (store->domain->storage) {
+    for (int64_t z = box.lo[2]; z <= box.hi[2]; z++)
+      through_places(store, p, buffer, outside, box_clip(box, 2, z, z), outward);
+    return;
+  }
   if (!outside->on_device) {
     through_windows(store, p, buffer, outside, box, outward);
     return;

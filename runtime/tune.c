@@ -92,6 +92,20 @@ static int compare_promise(const void *a, const void *b) {
   return (one > other) - (one < other);
 }
 
+static plan_list promising_plans(const struct tuner *tuner) {
+  plan_list plans = plan_search(tuner->arena, &tuner->request);
+  qsort(plans.at, plans.count, sizeof(struct plan), compare_promise);
+  return plans;
+}
+
+static plan_list given_plans(const struct tuner *tuner) {
+  struct ranks *ranks = &tuner->solver->ranks;
+  const char *path = tuner->solver->options.plan_file;
+  const char *json =
+      ranks_share_string(ranks, tuner->arena, ranks->rank ? NULL : read_source(tuner->arena, path, NULL));
+  return read_candidates(tuner->arena, &tuner->request, path, json);
+}
+
 static int compare_scores(const void *a, const void *b) {
   const struct trial *first = a, *second = b;
   return (first->score > second->score) - (first->score < second->score);
@@ -191,15 +205,14 @@ void tune(stpipe_solver *solver, struct text *report, bool json) {
   tuner.duration = tuner.meter ? 1.5 : solver->device.machine.gpu ? 0.03 : 0.15;
   tuner.request = step_request(solver);
   tuner.request.variants = VARIANTS;
-  plan_list plans = plan_search(arena, &tuner.request);
+  plan_list plans = options->plan_file ? given_plans(&tuner) : promising_plans(&tuner);
   allow_for(solver, plans.at, plans.count);
   start_device(solver, false);
   set_initial_state(solver);
-  qsort(plans.at, plans.count, sizeof(struct plan), compare_promise);
-  try_plans(&tuner, &plans, 0.5);
+  try_plans(&tuner, &plans, options->plan_file ? 1 : 0.5);
   if (!tuner.trials.count) fail(&solver->error, FAULT_MACHINE, "no candidate could be run");
   const struct executable *models_choice = tuner.trials.at[0].executable;
-  refine(&tuner);
+  if (!options->plan_file) refine(&tuner);
   hold_final(&tuner, models_choice);
   const struct trial *untuned = tuner.trials.at;
   while (untuned->executable != models_choice) untuned++;

@@ -32,4 +32,7 @@ void *workers_fetch(const struct workers *workers, void *memory, size_t offset, 
 /* Writes such a copy back. */
 void workers_put(const struct workers *workers, void *memory, size_t offset, size_t bytes, void *room);
 
+/* Where the workers can read data that will not change. */
+void *workers_constant(const struct workers *workers, struct arena *arena, void *data, size_t bytes);
+
 #endif

@@ -40,7 +40,6 @@ static int write_read(struct flattener *flattener, const struct sight *sight, en
   const struct node *node = node_at(flattener->graph, (int)sight->node);
   struct instruction read = {.op = op, .node = (int)sight->node, .single = node->single, .view = sight->view};
   if (op == OP_CALL) read.args[0] = flatten(flattener, &(struct sight){0}, node->args[1]);
-  if (op == OP_GATHER) read.args[0] = flatten(flattener, &(struct sight){0, sight->view, sight->range}, node->args[1]);
   if (op_reads_around(op)) {
     read.node = node->args[0];
     read.axis = node->axis;
@@ -58,6 +57,8 @@ static int write_leaf(struct flattener *flattener, const struct sight *sight) {
   const struct node *node = node_at(flattener->graph, (int)sight->node);
   struct instruction leaf = {
       .op = node->variation == LITERAL ? OP_CONSTANT : OP_PARAMETER, .node = (int)sight->node, .single = node->single};
+  if (node->op == OP_GEOMETRY)
+    leaf = (struct instruction){.op = OP_GEOMETRY, .table = node->slot, .single = node->single};
   if (node->op == OP_INDEX) {
     leaf = (struct instruction){.op = OP_INDEX, .axis = node->axis};
     leaf.view.scale[node->axis] = sight->view.scale[node->axis];
@@ -124,7 +125,8 @@ static bool is_readable(const struct flattener *flattener, const struct sight *s
 
 static int flatten_node(struct flattener *flattener, struct sight *sight) {
   const struct node *node = node_at(flattener->graph, (int)sight->node);
-  if (node->variation <= UNIFORM || node->op == OP_INDEX) return write_leaf(flattener, sight);
+  if (node->variation <= UNIFORM || node->op == OP_INDEX || node->op == OP_GEOMETRY)
+    return write_leaf(flattener, sight);
   if (is_readable(flattener, sight)) return write_read(flattener, sight, OP_FIELD);
   if (op_reads_around(node->op)) return write_read(flattener, sight, node->op);
   if (node->op == OP_MAP) return flatten_map(flattener, sight, node);
@@ -188,7 +190,7 @@ struct box instruction_reach(const struct graph *graph, const struct instruction
     int64_t slope = read->view.scale[axis] - 1; /* never above 0 */
     int64_t radius = read->op == OP_CORRELATE && axis == read->axis ? graph->tables.at[read->table].count / 2 : 0;
     if (read->op == OP_CALL && axis == 0) radius = graph->host.distance;
-    if (read->op == OP_GATHER && axis == 0) radius = read->table;
+    if (read->op == OP_GATHER && axis == 0) radius = graph->mesh->distance;
     reach.lo[axis] = read->view.offset[axis] + slope * read->range.hi[axis] - radius;
     reach.hi[axis] = read->view.offset[axis] + slope * read->range.lo[axis] + radius;
   }

@@ -1,5 +1,6 @@
 /* The cost of a GPU tile. Rates are those of NVIDIA's recent multiprocessors. */
 #include "scheduler/gpu_team.h"
+#include "scheduler/links.h"
 
 #include <math.h>
 
@@ -26,7 +27,9 @@ static const struct {
   double move, grid_barrier_seconds;
   double short_stride, team_plane; /* surcharges for the warps that wait for such reads */
   double remote_read;              /* of another workgroup's cell, beside a read of shared memory */
-} fitted = {.halo_traffic = 0.06,
+  int scatter;                     /* the same for a cell of a region, whose banks may conflict */
+} fitted = {.scatter = 2,
+            .halo_traffic = 0.06,
             .memory = 0.8,
             .arithmetic = 0.39,
             .exchange = 0.76,
@@ -68,6 +71,10 @@ struct turn {
 static int foreign_reads(const struct group *group, const struct gpu_tiling *tiling, int first, int end) {
   const struct shape *shape = &group->shape;
   int reads = 0, axis = tiling->flow.axis;
+  if (group->strategy == &regions) {
+    for (int t = first; t < end; t++) reads += group->taps.at[t].plain && leaves_column(&group->taps.at[t].reach);
+    return fitted.scatter * GREATER(reads, group->passes[group->taps.at[first].pass].gathers) * tiling->cells;
+  }
   for (int t = first; t < end; t++) {
     const struct group_tap *tap = &group->taps.at[t];
     if (!tap->plain) continue;
@@ -122,8 +129,8 @@ static int estimate_registers(const struct group *group, const struct gpu_tiling
   int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
   int tests = tiling->flow.axis ? taps * tiling->cells / 7 + GREATER(taps - 16, 0) * tiling->cells / 3 : 0;
   int guards = has_walls(group) ? 12 + tests : 0;
-  return BASE_REGISTERS + team_registers(&group->shape) + 10 * group->tallies + guards +
-         2 * tiling->cells / tiling->vector + values * group_element_size(group) / 4;
+  return BASE_REGISTERS + tiling->table_words * tiling->cells + team_registers(&group->shape) + 10 * group->tallies +
+         guards + 2 * tiling->cells / tiling->vector + values * group_element_size(group) / 4;
 }
 
 static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling) {
@@ -157,7 +164,9 @@ static double guard_factor(const struct group *group, const struct gpu_tiling *t
   double inside = 1, plain = 0, guarded = 0;
   for (int axis = 0; axis < AXES; axis++)
     if (axis != tiling->flow.axis && group->interior.lo[axis] > -UNBOUNDED)
-      inside *= fmax(1 - 2.0 / (double)gpu_tile_count(tiling, &group->box, axis), 0);
+      inside *= fmax(
+          1 - 2.0 / (tiling->across ? sqrt((double)tiling->across) : (double)gpu_tile_count(tiling, &group->box, axis)),
+          0);
   for (int p = 0; p < group->count; p++) {
     plain += group->passes[p].plain.code.count;
     guarded += group->passes[p].guarded.code.count;
@@ -208,11 +217,12 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   /* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
   double together = fmin(fit, per_unit), warps = together * tiling->group_threads / machine->warp;
   double busiest = per_unit / together * ceil(warps / SCHEDULERS) * SCHEDULERS * machine->warp * turns / machine->clock;
-  bool strided = exchange != EXCHANGE_LINE && group->shape.cells[0] > tiling->vector;
+  bool strided = exchange < EXCHANGE_LINE && group->shape.cells[0] > tiling->vector;
   estimate->redundancy = groups * tiling->group_threads * turns * tiling->cells / points;
   estimate->flops = estimate->redundancy * points * group->cost;
   estimate->bytes =
       points * 4 * words * (group->arrays + group->inputs * fitted.halo_traffic * (estimate->redundancy - 1));
+  estimate->bytes += 4.0 * tiling->table_words * groups * tiling->threads * tiling->cells;
   double issued = turn.flops + 0.8 * turn.exchanges * (exchange == EXCHANGE_PLANES ? 1 : 2) +
                   fitted.move * turn.moves * words + 2 * turn.transfers + 18;
   double computing = fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / ISSUE_RATE);

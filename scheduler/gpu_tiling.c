@@ -1,6 +1,7 @@
 #include "scheduler/gpu_tiling.h"
 
 #include "scheduler/hexagons.h"
+#include "scheduler/links.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ struct owner owner_of(const struct shape *shape, int64_t x, int64_t y) {
 }
 
 static int marching_axis(const struct group *group) {
-  return group->shape.length ? slowest_axis(&group->graph->domain) : -1;
+  return group->shape.length && keeps_patches(group) ? slowest_axis(&group->graph->domain) : -1;
 }
 
 static const char *check_shape(const struct group *group) {
@@ -35,6 +36,7 @@ static const char *check_shape(const struct group *group) {
     return "occupancy is from 1 to 32, and resident 0 or 1";
   if (shape->length < 0 || shape->length > LONGEST_TILE) return "a tile's length is from 0 to 2^24";
   if (shape->inbox < 0 || shape->inbox > !!shape->length) return "inbox is 0, or 1 for a tile that marches";
+  if (!keeps_patches(group)) return NULL;
   if (shape->length && (shape->prefetch < 1 || shape->prefetch > 16 || shape->unroll < 1 || shape->unroll > 16))
     return "prefetch and unroll are from 1 to 16";
   if (shape->length && !shape->inbox && shape->unroll % shape->prefetch)
@@ -43,12 +45,10 @@ static const char *check_shape(const struct group *group) {
 }
 
 static const char *check_reads(const struct group *group) {
-  for (int p = 0; p < group->count; p++) {
+  for (int p = 0; p < group->count; p++)
     if (group->passes[p].loop) return "a long weight table runs only as a sweep";
-    if (group->passes[p].gathers) return "a mesh's neighbours can be read only from arrays";
-  }
   for (int t = 0; t < group->taps.count && group->strategy->exchange != EXCHANGE_LINE; t++)
-    for (int axis = 0; axis < AXES; axis++)
+    for (int axis = group->graph->mesh ? 1 : 0; axis < AXES; axis++)
       if (group->taps.at[t].reach.lo[axis] < -FARTHEST_REGISTER_READ ||
           group->taps.at[t].reach.hi[axis] > FARTHEST_REGISTER_READ)
         return "a read is too far away for registers";
@@ -57,12 +57,27 @@ static const char *check_reads(const struct group *group) {
 
 static int vector_cells(const struct group *group) {
   const struct domain *domain = &group->graph->domain;
-  int vector = group->strategy->exchange == EXCHANGE_LINE ? 1 : WIDEST_LOAD / group_element_size(group);
+  int vector = group->strategy->exchange >= EXCHANGE_LINE ? 1 : WIDEST_LOAD / group_element_size(group);
   while (group->shape.cells[0] % vector || (domain->periodic[0] && domain->cells[0] % vector)) vector /= 2;
   return vector;
 }
 
+/* Through tables, a level is a list of places and has no axes. */
+static const char *set_table_extents(struct gpu_tiling *tiling, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  bool sweeps = is_table_sweep(group);
+  tiling->span[0] = (int64_t)shape->threads[0] * shape->cells[0];
+  tiling->core[0] = sweeps ? tiling->span[0] : (int64_t)region_core(group, (int)tiling->span[0]);
+  tiling->core[1] = 1;
+  tiling->core[2] = sweeps ? shape->threads[2] * table_levels(group) : GREATER(shape->length, 1);
+  if (8 * tiling->core[0] < tiling->span[0]) return "the halo leaves no room in a tile";
+  if (!sweeps || !group->graph->mesh)
+    tiling->across = ceil_divide(box_size(&group->box, 0) * box_size(&group->box, 1), tiling->core[0]);
+  return NULL;
+}
+
 static const char *set_extents(struct gpu_tiling *tiling, const struct group *group) {
+  if (group->strategy->access) return set_table_extents(tiling, group);
   bool sweeps = group->strategy->exchange == EXCHANGE_NONE;
   for (int axis = 0; axis < AXES; axis++) {
     int64_t step = axis ? 1 : tiling->vector;
@@ -79,6 +94,10 @@ static const char *set_extents(struct gpu_tiling *tiling, const struct group *gr
 
 static void mark_shared_cells(struct gpu_tiling *tiling, const struct group *group, const struct group_tap *tap) {
   const struct shape *shape = &group->shape;
+  if (group->strategy == &regions) {
+    if (leaves_column(&tap->reach)) tiling->shared[tap->value].cells = ~0U >> (32 - tiling->cells);
+    return;
+  }
   struct box targets = box_sum(tap->reach, (struct box){{0}, {shape->cells[0] - 1, shape->cells[1] - 1}});
   targets.lo[2] = targets.hi[2] = 0;
   if (tiling->flow.axis == 1) targets.lo[1] = targets.hi[1] = 0;
@@ -99,15 +118,22 @@ static int last_reader(const struct group *group, int value) {
   return group->taps.at[t].pass;
 }
 
-/* A tile that stands still has a barrier after each pass, so a plane is free once its last reader has passed one. */
+/* A tile that stands still has a barrier after each pass that publishes something. */
+static int next_barrier(const struct gpu_tiling *tiling, const struct group *group, int pass) {
+  for (int v = group->first_product[pass]; v < group->values.count; v++)
+    if (tiling->shared[v].cells) return group->values.at[v].pass;
+  return group->count;
+}
+
+/* A plane is free once its last reader has passed a barrier. */
 static void reuse_planes(struct arena *arena, struct gpu_tiling *tiling, const struct group *group) {
   int64_t size = 0;
   int_list free_from = {0};
   for (int v = 0; v < group->values.count; v++) size = GREATER(size, tiling->shared[v].slot_size);
   for (int v = 0; v < group->values.count; v++)
     if (tiling->shared[v].cells)
-      tiling->shared[v].offset =
-          size * claim_place(arena, &free_from, group->values.at[v].pass, last_reader(group, v) + 1);
+      tiling->shared[v].offset = size * claim_place(arena, &free_from, group->values.at[v].pass,
+                                                    next_barrier(tiling, group, last_reader(group, v)) + 1);
   tiling->shared_elements = free_from.count * size;
 }
 
@@ -157,6 +183,12 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
     if (tiling.flow.values[v].depth > LONGEST_QUEUE) tiling.refusal = "values would wait too long in registers";
   tiling.shared = NEW(arena, struct shared_place, group->values.count);
   if (!tiling.refusal && exchange >= EXCHANGE_PLANES) place_shared(arena, &tiling, group);
+  if (group->strategy->access == ACCESS_SHARED)
+    tiling.shared_elements = ceil_divide(4L * links_followed(arena, group, 0, 1, false).count * shape->threads[0],
+                                         group_element_size(group));
+  if (exchange == EXCHANGE_REGION)
+    tiling.table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 +
+                         group_columns(arena, group) * group_element_size(group) / 4;
   tiling.inbox = round_up(tiling.shared_elements, WIDEST_LOAD / sizeof(float));
   tiling.shared_elements = tiling.inbox + (int64_t)shape->inbox * group->inputs * (shape->prefetch + 1) * tiling.cells *
                                               tiling.group_threads;
@@ -165,6 +197,7 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
 
 /* Along x, tiles start on a whole vector. */
 int64_t gpu_tile_count(const struct gpu_tiling *tiling, const struct box *box, int axis) {
+  if (tiling->across && axis < 2) return axis ? 1 : tiling->across;
   return ceil_divide(box_size(box, axis) + (axis ? 0 : wrap_index(box->lo[0], tiling->vector)) +
                          (axis == tiling->team_axis ? tiling->overhang : 0),
                      tiling->core[axis]);

@@ -35,6 +35,8 @@ struct gpu_tiling {
   int64_t inbox; /* where rows on their way from memory start, after what the threads exchange */
   int64_t shared_elements;
   int64_t overhang; /* what hexagons must cover besides the box */
+  int table_words;  /* that each cell of a region brings along: its neighbours and its geometry */
+  int64_t across;   /* tiles in a level, where tables rather than boxes say what they cover; or 0 */
   const char *refusal;
 };
 

@@ -1,9 +1,30 @@
 /* What a group reads, stores and needs around a tile. */
 #include "scheduler/group.h"
 
-const struct strategy *const strategies[] = {
-    &cpu_sweep,   &row_streaming, &shared_tile, &gpu_sweep, &register_streaming, &plane_streaming, &line_streaming,
-    &team_planes, &team_line,     &hexagons,    NULL};
+const struct strategy *const strategies[] = {&cpu_sweep,
+                                             &row_streaming,
+                                             &shared_tile,
+                                             &gpu_sweep,
+                                             &register_streaming,
+                                             &plane_streaming,
+                                             &line_streaming,
+                                             &team_planes,
+                                             &team_line,
+                                             &hexagons,
+                                             &regions,
+                                             &table_sweeps[0],
+                                             &table_sweeps[1],
+                                             &table_sweeps[2],
+                                             &table_sweeps[3],
+                                             &table_sweeps[4],
+                                             NULL};
+
+/* A mesh's neighbours lie within a known distance, so whatever reads from rows in memory can treat it as a line. */
+bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph) {
+  if (strategy->hardware == (machine->gpu ? ON_CPU : ON_GPU)) return false;
+  if (strategy->access) return uses_tables(graph);
+  return !graph->domain.storage && (!graph->mesh || !machine->gpu || strategy == &hexagons);
+}
 
 const char *group_obstacle(const struct stages *stages, int first, int count) {
   for (int p = first; p < first + count; p++)
@@ -86,6 +107,11 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
   list_inputs(arena, &group);
   for (int p = 0; p < count; p++) list_pass(arena, &group, p);
   find_needs(&group);
+  /* In another order, a part of a level is no range of places. */
+  for (int axis = 0; axis < 2 && group.graph->domain.storage; axis++) {
+    group.whole.lo[axis] = group.graph->domain.stored.lo[axis];
+    group.whole.hi[axis] = group.graph->domain.stored.hi[axis];
+  }
   group.box = largest_part(&group.graph->domain, group.whole);
   return group;
 }
@@ -125,6 +151,7 @@ bool group_can_repeat(const struct group *group) {
 }
 
 int cpu_cut_axis(const struct domain *domain) {
+  if (domain->storage) return domain->dimensions > 1;
   int longest = domain->dimensions == 3 && domain->cells[2] > 2 * domain->cells[1] ? 2 : 1;
   return domain->dimensions < 2 || domain->cells[0] > 256 * domain->cells[longest] ? 0 : longest;
 }

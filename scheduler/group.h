@@ -20,6 +20,8 @@ struct shape {
   int cluster;   /* 1 if they are a cluster, and 0 if they meet in the last cache */
   int stride;    /* neighbouring cells of a line that go to one of them */
   int height;    /* passes in half a hexagon */
+  int chase;     /* 1 if a table holds only the nearest neighbours, and others are found through them */
+  int compress;  /* 1 if it holds each distinct set of offsets once */
 };
 typedef LIST(struct shape) shape_list;
 
@@ -76,21 +78,29 @@ struct group {
 enum schedule { SCHEDULE_AUTO, SCHEDULE_UNFUSED, SCHEDULE_TILE, SCHEDULE_MULTI };
 
 /* How a GPU tile's threads see each other's values. */
-enum exchange { EXCHANGE_NONE, EXCHANGE_ARRAYS, EXCHANGE_SHUFFLE, EXCHANGE_PLANES, EXCHANGE_LINE };
+enum exchange { EXCHANGE_NONE, EXCHANGE_ARRAYS, EXCHANGE_SHUFFLE, EXCHANGE_PLANES, EXCHANGE_LINE, EXCHANGE_REGION };
+
+/* When a kernel looks its neighbours up in a table. With ACCESS_NONE it counts them off along the axes. */
+enum access { ACCESS_NONE, ACCESS_NAIVE, ACCESS_VARIABLES, ACCESS_SHARED, ACCESS_LOOP, ACCESS_SLICES };
+
+enum hardware { ON_CPU, ON_GPU, ON_BOTH };
 
 struct strategy {
   const char *name, *description;
-  bool gpu;
+  enum hardware hardware;
   enum schedule schedule;
   enum exchange exchange;
   /* These two see a group whose `strategy` is set. `estimate` also judges shapes that a person has edited. */
   void (*variants)(struct arena *arena, const struct group *group, shape_list *shapes);
   struct estimate (*estimate)(struct arena *arena, const struct group *group);
+  enum access access;
 };
 
 extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming,
-    shared_tile, team_planes, team_line, hexagons;
+    shared_tile, team_planes, team_line, hexagons, regions, table_sweeps[];
 extern const struct strategy *const strategies[]; /* ends with NULL */
+
+bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph);
 
 /* Why the passes cannot be one group, or NULL. */
 const char *group_obstacle(const struct stages *stages, int first, int count);
@@ -116,6 +126,16 @@ static inline int group_element_size(const struct group *group) { return domain_
 /* The axis along which blocks are cut for a GPU, and tiles march. */
 static inline int slowest_axis(const struct domain *domain) {
   return domain->dimensions >= AXES ? AXES - 1 : domain->dimensions == 2;
+}
+
+static inline bool is_table_sweep(const struct group *group) {
+  return group->strategy->access && group->strategy != &regions;
+}
+
+/* The levels that a sweep through tables takes one column through. */
+static inline int64_t table_levels(const struct group *group) {
+  int64_t levels = box_size(&group->box, 2);
+  return group->strategy->access == ACCESS_LOOP ? levels : LESSER(GREATER(group->shape.length, 1), levels);
 }
 
 /* The axis along which blocks are cut for the CPU: not the one that tiles march along, if another will do. */

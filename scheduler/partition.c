@@ -5,7 +5,7 @@
 static int64_t cut_step(int axis) { return axis ? 1 : X_CUT_STEP; }
 
 static int64_t most_parts(const struct domain *domain, int axis) {
-  return ceil_divide(domain->cells[axis], cut_step(axis));
+  return domain->storage && axis < 2 ? 1 : ceil_divide(domain->cells[axis], cut_step(axis));
 }
 
 /* The share of a part that is halo. Faces across the faster axes are slower to copy, and waste more of a tile. */

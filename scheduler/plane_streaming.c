@@ -33,5 +33,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy plane_streaming = {"planes",        "plane streaming", true,    SCHEDULE_TILE,
-                                         EXCHANGE_PLANES, add_variants,      estimate};
+const struct strategy plane_streaming = {"planes",        "plane streaming", ON_GPU,   SCHEDULE_TILE,
+                                         EXCHANGE_PLANES, add_variants,      estimate, ACCESS_NONE};

@@ -18,6 +18,8 @@ const struct shape_member shape_members[] = {{"threads", offsetof(struct shape, 
                                              {"cluster", offsetof(struct shape, cluster), 1},
                                              {"stride", offsetof(struct shape, stride), 1},
                                              {"height", offsetof(struct shape, height), 1},
+                                             {"chase", offsetof(struct shape, chase), 1},
+                                             {"compress", offsetof(struct shape, compress), 1},
                                              {NULL, 0, 0}};
 
 struct box plan_halo(const struct plan *plan) {
@@ -66,13 +68,24 @@ static const char *team_phrase(struct arena *arena, const struct shape *shape) {
   return format(arena, shape->cluster ? "a cluster of %d workgroups of " : "%d workgroups of ", shape->team);
 }
 
+static const char *table_phrase(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  const char *levels = shape->length ? format(arena, " through %d levels", shape->length) : "";
+  if (group->strategy == &regions)
+    return format(arena, "%d threads of %d cells%s", shape->threads[0], shape->cells[0], levels);
+  return format(arena, "%d columns%s, a %s table of %s neighbours",
+                group->machine->gpu ? shape->threads[0] : shape->cells[0], levels,
+                shape->compress ? "compressed" : "plain", shape->chase ? "nearest" : "all");
+}
+
 const char *group_tile(struct arena *arena, const struct group *group) {
+  if (group->strategy->access) return table_phrase(arena, group);
   int dimensions = group->graph->domain.dimensions;
   const struct shape *shape = &group->shape;
   int64_t sizes[AXES] = {shape->cells[0], dimensions == 3 ? shape->cells[1] : shape->length, shape->length};
   if (group->strategy == &shared_tile)
     return format(arena, "%s cells in %d shares", extents(arena, sizes, dimensions), shape->team);
-  if (!group->strategy->gpu)
+  if (!group->machine->gpu)
     return format(arena, "%s %s", dimensions > 1 ? "strips of" : "tiles of",
                   extents(arena, sizes, 1 + (dimensions == 3)));
   if (group->strategy == &hexagons)
@@ -137,7 +150,7 @@ static void explain_group(struct text *text, const struct plan *plan, int g) {
   list_values(text, "writes", group, false, true);
   text_print(text, "  per cell  %.1f bytes, %.0f operations, each done %.2f times\n",
              estimate->bytes / (double)plan_cells(plan), group->cost, estimate->redundancy);
-  if (group->strategy->gpu)
+  if (group->machine->gpu)
     text_print(text, "  needs     about %d registers, and %.1f KiB of shared memory\n", estimate->registers,
                (double)estimate->local_bytes / 1024);
   else text_print(text, "  needs     %.1f KiB of cache\n", (double)estimate->local_bytes / 1024);

@@ -17,13 +17,16 @@ struct search {
 };
 
 static bool is_allowed(const struct request *request, const struct strategy *strategy, int passes) {
-  if (strategy->gpu != request->machine->gpu || (strategy->schedule == SCHEDULE_UNFUSED && passes > 1)) return false;
+  if (!strategy_applies(strategy, request->machine, request->program->graph) ||
+      (strategy->schedule == SCHEDULE_UNFUSED && passes > 1))
+    return false;
   return request->schedule == SCHEDULE_AUTO || request->schedule == strategy->schedule;
 }
 
 static bool is_similar(const struct group *a, const struct group *b) {
   return a->strategy == b->strategy && a->shape.resident == b->shape.resident && a->shape.inbox == b->shape.inbox &&
-         a->shape.team == b->shape.team && a->shape.cluster == b->shape.cluster && a->shape.height == b->shape.height &&
+         a->shape.team == b->shape.team && a->shape.chase == b->shape.chase && a->shape.compress == b->shape.compress &&
+         a->shape.cluster == b->shape.cluster && a->shape.height == b->shape.height &&
          !memcmp(a->shape.cells, b->shape.cells, sizeof a->shape.cells) &&
          !memcmp(a->shape.threads, b->shape.threads, sizeof a->shape.threads);
 }
@@ -44,6 +47,8 @@ static const char *estimate_group(struct arena *scratch, const struct request *r
   const struct shape *shape = &group->shape;
   if (group->strategy->schedule != SCHEDULE_MULTI && (shape->team || shape->cluster || shape->stride || shape->height))
     return "only a tile that is shared has a team, a cluster, a stride or a height";
+  if ((shape->chase | shape->compress) & ~(int)is_table_sweep(group))
+    return "chase and compress are 0, or 1 in a sweep through tables";
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
   group->estimate = group_estimate(scratch, group);
@@ -95,7 +100,8 @@ static uint64_t likeness(const struct group *group) {
                    tap->plain,
                    group->values.at[tap->value].pass,
                    group->passes[tap->pass].loop,
-                   group->passes[tap->pass].gathers};
+                   group->passes[tap->pass].gathers,
+                   group->passes[tap->pass].columns.count};
     hash = hash_bytes(hash_bytes(hash, facts, sizeof facts), &tap->reach, sizeof tap->reach);
   }
   for (int v = 0; v < group->values.count; v++)
@@ -290,9 +296,10 @@ static const char *group_from_choice(struct arena *arena, const struct request *
   struct group group = group_new(arena, request->machine, stages, first, choice->stages);
   group.shape = choice->shape;
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
-    if ((*strategy)->gpu == request->machine->gpu && !strcmp((*strategy)->name, choice->strategy))
+    if (strategy_applies(*strategy, request->machine, group.graph) && !strcmp((*strategy)->name, choice->strategy))
       group.strategy = *strategy;
-  if (!group.strategy) return format(arena, "%s has no strategy '%s'", request->machine->name, choice->strategy);
+  if (!group.strategy)
+    return format(arena, "%s has no strategy '%s' for this pipeline", request->machine->name, choice->strategy);
   if (!request->machine->gpu && group.shape.resident) return "only a GPU kernel is resident";
   obstacle = estimate_group(arena, request, &group);
   APPEND(arena, plan->groups, group);

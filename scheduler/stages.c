@@ -61,6 +61,7 @@ static void measure(struct builder *builder, struct pass *pass) {
   for (int i = 1; i < pass->plain.code.count; i++) {
     const struct instruction *instruction = &pass->plain.code.at[i];
     if (instruction->op == OP_CORRELATE) pass->loop += builder->graph->tables.at[instruction->table].count;
+    if (instruction->op == OP_GEOMETRY) int_list_add(builder->arena, &pass->columns, instruction->table);
     pass->gathers += instruction->op == OP_GATHER;
     pass->calls += instruction->op == OP_CALL;
     pass->cost += op_facts(instruction->op)->cost;

@@ -13,10 +13,11 @@ struct view {
 /* Besides arithmetic, `op` is one of:
  *   OP_CONSTANT, OP_PARAMETER  `node`, which is uniform
  *   OP_INDEX                   the index along `axis`, through `view`
+ *   OP_GEOMETRY                column `table` of the mesh
  *   OP_FIELD                   the value `node` at `view`
  *   OP_CORRELATE               weight table `table` along `axis`, about that
  *   OP_CALL                    the host's function of that, at the time that argument 0 gives
- *   OP_GATHER                  that, moved along x by argument 0, which is at most `table`
+ *   OP_GATHER                  that, beyond edge `table` of the mesh
  *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0 */
 struct instruction {
   enum op op;
@@ -54,10 +55,11 @@ struct pass {
   struct body guarded, plain;
   LIST(struct tap) taps;
   int_list uniforms;
-  double cost;    /* multiply-adds for a point, roughly */
-  int calls;      /* of the host's function */
-  int gathers;    /* reads at offsets that a table gives */
-  int live, loop; /* the most intermediate results at once, and the terms in its loops */
+  double cost;      /* multiply-adds for a point, roughly */
+  int calls;        /* of the host's function */
+  int gathers;      /* reads beyond a mesh's edges */
+  int_list columns; /* of its geometry */
+  int live, loop;   /* the most intermediate results at once, and the terms in its loops */
 };
 
 /* Which shifted nodes become values. The others are recomputed at each offset. */

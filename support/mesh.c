@@ -1,4 +1,4 @@
-/* Finds a mesh's neighbours, and an order of its cells that keeps them close. */
+/* Finds a mesh's neighbours, and refuses a broken one. */
 #include "support/mesh.h"
 
 #include "support/hash.h"
@@ -85,35 +85,6 @@ static void find_neighbours(struct arena *arena, struct mesh *mesh) {
   }
 }
 
-/* Gives places from `first` on to all that can be reached from a cell, nearest first, and returns the next place. */
-static int spread_from(struct mesh *mesh, int start, int first) {
-  int end = first;
-  mesh->order[end] = start;
-  mesh->cells.at[start].place = end++;
-  for (int place = first; place < end; place++) {
-    const struct mesh_cell *cell = &mesh->cells.at[mesh->order[place]];
-    for (int i = 0; i < cell->count; i++) {
-      int beyond = corner_of(mesh, cell, i)->beyond;
-      if (beyond < 0 || mesh->cells.at[beyond].place >= 0) continue;
-      mesh->order[end] = beyond;
-      mesh->cells.at[beyond].place = end++;
-    }
-  }
-  return end;
-}
-
-/* Cuthill and McKee's order, from a far end of each connected piece. Neighbours then lie about a mesh's width apart,
- * so that to the scheduler it is a line with a limited access distance. */
-static void order_cells(struct mesh *mesh) {
-  for (int c = 0; c < mesh->cells.count; c++) mesh->cells.at[c].place = -1;
-  for (int c = 0, first = 0; c < mesh->cells.count; c++) {
-    if (mesh->cells.at[c].place >= 0) continue;
-    int end = spread_from(mesh, c, first);
-    for (int place = first; place < end; place++) mesh->cells.at[mesh->order[place]].place = -1;
-    first = spread_from(mesh, mesh->order[end - 1], first);
-  }
-}
-
 static void survey_edges(struct arena *arena, struct mesh *mesh, int index) {
   const struct mesh_cell *cell = &mesh->cells.at[index];
   mesh->most_edges = GREATER(mesh->most_edges, cell->count);
@@ -124,7 +95,6 @@ static void survey_edges(struct arena *arena, struct mesh *mesh, int index) {
     if (!(conductance > 0) || isinf(conductance))
       refuse(arena, mesh, index, "is so bent that its centre lies beyond an edge");
     if (beyond < 0) mesh->is_wall[-1 - beyond] = true;
-    else mesh->distance = GREATER(mesh->distance, mesh->cells.at[beyond].place - cell->place);
   }
 }
 
@@ -136,11 +106,11 @@ void mesh_prepare(struct arena *arena, struct mesh *mesh) {
          mesh->path);
   if (mesh->cells.count > MOST_MESH_CELLS) fail(arena->error, FAULT_INPUT, "%s has more than 2^24 cells", mesh->path);
   struct arena *scratch = arena_child(arena);
-  mesh->order = NEW(arena, int, mesh->cells.count);
+
   mesh->is_wall = NEW(arena, bool, mesh->groups.count);
   for (int c = 0; c < mesh->cells.count; c++) measure_cell(scratch, mesh, c);
   find_neighbours(scratch, mesh);
-  order_cells(mesh);
+
   for (int c = 0; c < mesh->cells.count; c++) survey_edges(scratch, mesh, c);
   arena_clear(scratch);
 }

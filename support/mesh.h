@@ -2,6 +2,7 @@
 #ifndef SUPPORT_MESH_H
 #define SUPPORT_MESH_H
 
+#include "support/order.h"
 #include "support/text.h"
 
 #include <stdint.h>
@@ -47,6 +48,11 @@ struct mesh {
 void mesh_prepare(struct arena *arena, struct mesh *mesh);
 uint64_t mesh_hash(const struct mesh *mesh);
 
+/* mesh_order.c */
+void mesh_order(struct arena *arena, struct mesh *mesh, enum storage storage);
+/* The place of the cell beyond an edge. At a wall, or if the cell lacks that edge, it is the cell's own. */
+int mesh_beyond(const struct mesh *mesh, int place, int edge);
+
 static inline struct mesh_corner *corner_of(const struct mesh *mesh, const struct mesh_cell *cell, int corner) {
   return &mesh->corners.at[cell->first + corner % cell->count];
 }
@@ -61,7 +67,6 @@ enum mesh_quantity {
   CELL_Y,
   CELL_AREA,
   CELL_NUMBER,
-  EDGE_OFFSET, /* places to the cell beyond; 0 at a wall */
   EDGE_WALL,   /* 1 more than the wall's group; 0 between cells */
   EDGE_LENGTH, /* 0 where a cell has no such edge */
   EDGE_DISTANCE,
@@ -79,5 +84,11 @@ enum mesh_quantity {
   MESH_QUANTITIES
 };
 double mesh_measure(const struct mesh *mesh, const struct mesh_cell *cell, enum mesh_quantity quantity, int edge);
+
+/* One number stands for a quantity and an edge. */
+static inline int mesh_column(enum mesh_quantity quantity, int edge) { return edge * MESH_QUANTITIES + (int)quantity; }
+static inline double mesh_column_at(const struct mesh *mesh, int column, int place) {
+  return mesh_measure(mesh, &mesh->cells.at[mesh->order[place]], column % MESH_QUANTITIES, column / MESH_QUANTITIES);
+}
 
 #endif

@@ -44,7 +44,6 @@ static double measure_edge(const struct mesh *mesh, const struct mesh_cell *cell
   int beyond = corner_of(mesh, cell, index)->beyond;
   double depth = dot(edge.step, edge.normal);
   switch (quantity) {
-  case EDGE_OFFSET: return beyond < 0 ? 0 : mesh->cells.at[beyond].place - cell->place;
   case EDGE_WALL: return GREATER(-beyond, 0);
   case EDGE_LENGTH: return edge.length;
   case EDGE_DISTANCE: return sqrt(dot(edge.step, edge.step));

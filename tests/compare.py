@@ -20,6 +20,22 @@ from pathlib import Path
 
 from random_pipeline import random_pipeline
 
+STORAGES = ["row", "zcurve", "stretched_zcurve"]
+ACCESSES = ["naive", "variables", "shared-indices", "z-loop", "z-slices"]
+
+
+def table_sweep(backend, access, chase=0, compress=0, width=64):
+    """A group that sweeps through tables."""
+    layers = 1 if access == "z-loop" else 2
+    shape = {"cells": width} if backend == "cpu" else {"threads": [width, 1, layers], "cells": 1, "occupancy": 1}
+    return {
+        "stages": 1,
+        "strategy": access,
+        "chase": chase,
+        "compress": compress,
+        "length": 3 * (access == "z-slices"),
+    } | shape
+
 
 def launcher(ranks):
     """Plain mpirun where the cores allow."""
@@ -138,7 +154,23 @@ class Comparison:
             )
         return group | {"resident": int(strategy != "sweep" and pick([0, 1]))}
 
-    def random_plan(self, teams=False, cutting=()):
+    def random_tables(self, stages, dimensions):
+        """A group that finds its neighbours in tables."""
+        pick = self.random.choice
+        if self.backend == "cpu" or (stages == 1 and pick([0, 1])):
+            group = table_sweep(self.backend, pick(ACCESSES), pick([0, 1]), pick([0, 1]), pick([64, 128]))
+            return group | ({"threads": group["threads"][0]} if "threads" in group and dimensions < 3 else {})
+        group = {
+            "stages": stages,
+            "strategy": "regions",
+            "threads": pick([64, 256]),
+            "cells": pick([1, 2, 3]),
+            "occupancy": 1,
+        }
+        marching = {"length": pick([3, 40]), "prefetch": 2, "inbox": pick([0, 1]), "unroll": 2}
+        return group | (marching if dimensions == 3 else {})
+
+    def random_plan(self, make=None, cutting=()):
         """Writes a legal plan that the cost model had no say in, and returns the options that use it."""
         self.cutting = cutting
         points = re.search(r"points = \(([^)]*)\)", self.pipeline.read_text())
@@ -149,7 +181,7 @@ class Comparison:
             plan.update(parts=pick([1, 1, 2]), reuse=pick([False, True]), groups=[])
             while covered := re.search(r"cover (\d+) of the (\d+) stages", refusal := self.refusal(plan) or ""):
                 left = int(covered.group(2)) - int(covered.group(1))
-                self.add_group(plan, left, dimensions, self.random_team if teams and dimensions else self.random_group)
+                self.add_group(plan, left, dimensions, make if make and dimensions else self.random_group)
             if not refusal:
                 self.plans.append(plan)
                 return [
@@ -179,17 +211,23 @@ class Comparison:
     def multi_variants(self):
         return [
             ["--schedule", "multi"],
-            self.random_plan(teams=True),
-            self.random_plan(teams=True, cutting=self.cuts()),
+            self.random_plan(self.random_team),
+            self.random_plan(self.random_team, cutting=self.cuts()),
         ]
 
-    def faults(self, multi=False):
+    def table_variants(self):
+        if "points = " not in self.pipeline.read_text():
+            return []
+        self.options += ["--set", f"grid.storage={self.random.choice(STORAGES)}"]
+        return [self.cuts(), self.random_plan(self.random_tables), self.random_plan(self.random_tables, self.cuts())]
+
+    def faults(self, kind="grids"):
         """Describes each run that differs from the reference."""
         expected = self.outcome("--backend", "reference")
         if "status" in expected:
             return [f"the reference failed: {expected}"]
         faults = []
-        for options in self.multi_variants() if multi else self.variants():
+        for options in {"grids": self.variants, "multi": self.multi_variants, "tables": self.table_variants}[kind]():
             found = self.outcome("--backend", self.backend, *self.options, *options, under=self.under)
             if found.get("status") == 2 and "cannot run as asked" in found["message"] and "unfused" not in options:
                 continue
@@ -206,7 +244,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--under", type=shlex.split, default=[])
-    parser.add_argument("--multi", action="store_true", help="try plans whose tiles are shared")
+    parser.add_argument("--kind", choices=["grids", "multi", "tables"], default="grids", help="of the plans to try")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--options", type=shlex.split, default=[], help="for every run but the reference's")
     arguments = parser.parse_args()
@@ -224,7 +262,7 @@ def main():
                 arguments.ranks,
                 arguments.options,
             )
-            faults = comparison.faults(arguments.multi)
+            faults = comparison.faults(arguments.kind)
             strategies.extend(
                 g["strategy"] + " in clusters" * g.get("cluster", 0)
                 for plan in comparison.plans

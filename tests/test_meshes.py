@@ -1,5 +1,6 @@
 """Meshes from the real gmsh: the operators against mathematics, and every way of running against the reference."""
 
+import json
 import os
 import random
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
+from compare import ACCESSES, STORAGES, table_sweep
 from conftest import TOP, on_backends
 from PIL import Image
 from scipy.special import j0, jn_zeros
@@ -90,7 +92,7 @@ def example(name, mesh):
     return TOP / "examples" / f"mesh-{name}.cfg", "--set", f'mesh.file="{mesh}"'
 
 
-def test_diffusion_converges_to_the_bessel_solution(stpipe, gmsh):
+def test_diffusion_converges_to_the_bessel_solution(stpipe, gmsh, mpirun):
     errors, root = [], jn_zeros(0, 1)[0]
     for scale in ("4", "2", "1"):
         found = stpipe.run(*example("diffusion", gmsh("disc", "-clscale", scale)), backend="cpu")
@@ -98,6 +100,8 @@ def test_diffusion_converges_to_the_bessel_solution(stpipe, gmsh):
             exact = j0(root * np.hypot(file["x"], file["y"])) * np.exp(-(root**2) * 0.05)
         errors.append(np.sqrt(np.mean((found["u"] - exact) ** 2)))
     assert errors[0] > 3 * errors[1] > 9 * errors[2] and errors[2] < 5e-4
+    mpirun(3, *example("diffusion", gmsh("disc", "-clscale", "1")), "--save", "cut")
+    assert np.load(stpipe.folder / "cut" / "u.npy").tobytes() == found["u"].tobytes()
 
 
 def test_advection_keeps_its_mass_on_one_rank_and_three(stpipe, gmsh, mpirun):
@@ -138,6 +142,17 @@ def test_plans_give_the_same_bytes(stpipe, gmsh, backend, levels, options):
     assert all(np.array_equal(found[name], expected[name]) for name in ("u", "v_x", "v_y", "total"))
 
 
+@on_backends("cpu", "emulator", "gpu")
+def test_every_access_and_table(stpipe, gmsh, backend):
+    u = {"initial": "random()", "rate": "0.001*laplace(u)", "boundary": "neumann(x)"}
+    pipeline = still(gmsh(), 4, u=u) | {"time": {"method": "euler", "dt": 0.1, "steps": 5}}
+    groups = [table_sweep(backend, access, 0, compress) for access in ACCESSES for compress in (0, 1)]
+    plan = {"version": 1, "steps": 5, "share": "states", "parts": 1, "reuse": False, "groups": groups}
+    (stpipe.folder / "plan.json").write_text(json.dumps(plan))
+    found = stpipe.run(pipeline, "--plan", "plan.json", "--set", "mesh.storage=zcurve", backend=backend)
+    assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
+
+
 def random_mesh_pipeline(file, seed):
     pick = random.Random(seed).choice
     levels = pick([None, None, 1, 5])
@@ -176,8 +191,8 @@ def random_mesh_pipeline(file, seed):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STPIPE_MESH_SEEDS", "3"))))
 def test_random_pipeline(stpipe, gmsh, backend, seed):
     pipeline = random_mesh_pipeline(gmsh(), seed)
-    options = ["--blocks", 1 + seed % 3, "--fuse-stages", 1 + seed % 4]
-    options = options if backend == "cpu" else options[:2]
+    options = ["--blocks", 1 + seed % 3, "--fuse-stages", 1 + (seed + 1) % 4]
+    options += ["--set", f"mesh.storage={[*STORAGES, 'default', 'default'][seed % 5]}"]
     expected, found = stpipe.run(pipeline), stpipe.run(pipeline, *options, backend=backend)
     assert all(found[name].tobytes() == expected[name].tobytes() for name in ("u", "w", "v_x", "v_y"))
 

@@ -29,7 +29,7 @@ def test_random_pipeline_with_gpu_kernels(tmp_path, seed):
 @on_backends("cpu", "emulator", "cuda")
 @pytest.mark.parametrize("seed", [1, 2, 3, 5, 6])
 def test_random_pipeline_with_shared_tiles(tmp_path, seed, backend):
-    assert Comparison(STPIPE, backend, seed, tmp_path).faults(multi=True) == []
+    assert Comparison(STPIPE, backend, seed, tmp_path).faults("multi") == []
 
 
 @pytest.fixture

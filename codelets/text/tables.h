@@ -1,0 +1,14 @@
+/* Neighbours through tables. A place is a cell's position within a level. */
+#ifndef ST_GLOBAL
+#define ST_GLOBAL
+#define ST_LOCAL
+#endif
+
+/* `width` is that of a compressed table's rows, and 0 for a plain table. */
+ST_FUNCTION int st_entry(ST_GLOBAL const int *ST_RESTRICT links, int width, int column, int place) {
+  return width ? links[PITCH + links[place] * width + column] : links[column * PITCH + place];
+}
+
+ST_FUNCTION int st_follow(ST_GLOBAL const int *ST_RESTRICT links, int width, int column, int place) {
+  return place + st_entry(links, width, column, place);
+}
