@@ -31,6 +31,8 @@ struct site {
   const char *(*read)(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
   void *context;
   int period, residue; /* if period is not 0, x is known to be residue modulo it */
+  /* If set, it takes each product as soon as that is made, which frees its register. */
+  void (*deliver)(const struct site *site, int product, const char *name);
 };
 
 /* emit_body.c. Writes the statements for one point of a pass, and returns the name of each product. */

@@ -42,6 +42,7 @@ static const char *arithmetic(const struct writer *writer, const struct instruct
   case OP_CONVERT: return format(arena, "(%s)%s", type_of(instruction), args[0]);
   case OP_NEGATE: return format(arena, "-%s", args[0]);
   case OP_FMA: return format(arena, "fma%s(%s, %s, %s)", f, args[0], args[1], args[2]);
+  case OP_QUOTIENT: return format(arena, "st_quotient%s(%s, %s, %s)", f, args[0], args[1], args[2]);
   case OP_SELECT: return format(arena, "%s != 0 ? %s : %s", args[0], args[1], args[2]);
   case OP_AND:
   case OP_OR: return format(arena, "(%s != 0) %c (%s != 0) ? 1.0%s : 0.0%s", args[0], name[0], args[1], f, f);
@@ -120,6 +121,12 @@ static const char *name_of(struct writer *writer, int index) {
   return writer->names[index] = name;
 }
 
+static const char *finish_product(struct writer *writer, int product) {
+  const char *name = name_of(writer, writer->body->results[product]);
+  if (writer->site->deliver) writer->site->deliver(writer->site, product, name);
+  return name;
+}
+
 const char **emit_body(const struct site *site) {
   struct emitter *emitter = site->emitter;
   const struct pass *pass = &emitter->group->passes[site->pass];
@@ -127,6 +134,12 @@ const char **emit_body(const struct site *site) {
                           .body = site->guards ? &pass->guarded : &pass->plain};
   writer.names = NEW(emitter->arena, const char *, writer.body->code.count);
   const char **products = NEW(emitter->arena, const char *, pass->products.count);
-  for (int i = 0; i < pass->products.count; i++) products[i] = name_of(&writer, writer.body->results[i]);
+  for (int i = 0; i < writer.body->ordered; i++) {
+    name_of(&writer, writer.body->order[i]);
+    for (int p = 0; p < pass->products.count; p++)
+      if (writer.body->results[p] == writer.body->order[i]) products[p] = finish_product(&writer, p);
+  }
+  for (int p = 0; p < pass->products.count; p++)
+    if (!products[p]) products[p] = finish_product(&writer, p);
   return products;
 }

@@ -38,8 +38,8 @@ const char *array_offset(const struct emitter *emitter, const char *const at[AXE
 const char *swept_offset(const struct site *site, const struct instruction *read, const char *const at[AXES]) {
   struct box reach = instruction_reach(site->emitter->group->graph, read);
   int tested = 0;
-  for (int axis = 0; axis < AXES && site->guards; axis++) tested |= (reach.lo[axis] || reach.hi[axis]) << axis;
-  return array_offset(site->emitter, at, tested);
+  for (int axis = 0; axis < AXES; axis++) tested |= (reach.lo[axis] || reach.hi[axis]) << axis;
+  return array_offset(site->emitter, at, tested & site->guards);
 }
 
 void emit_origin(const struct emitter *emitter, const char *launch) {

@@ -76,23 +76,43 @@ const char *launch_end(const struct emitter *emitter, int axis) {
   return axis == slowest_axis(emitter->domain) ? "last" : format(emitter->arena, "(idx)call.launch.hi[%d]", axis);
 }
 
-void emit_tile_corner(const struct emitter *emitter) {
+static const char *first_tile(const struct emitter *emitter, int axis) {
+  int64_t vector = axis ? 1 : emitter->kernel->tiling.vector;
+  if (is_fixed(emitter, axis))
+    return format(emitter->arena, "%" PRId64, floor_divide(emitter->group->whole.lo[axis], vector) * vector);
+  return format(emitter->arena, "((idx)call.launch.lo[%d] & -%" PRId64 ")", axis, vector);
+}
+
+static const char *tiles_along(const struct emitter *emitter, int axis) {
   const struct gpu_tiling *tiling = &emitter->kernel->tiling;
-  const struct box *box = &emitter->group->whole;
-  struct arena *arena = emitter->arena;
-  const char *number = "tile";
-  for (int axis = 0, slowest = slowest_axis(emitter->domain); axis <= slowest; axis++) {
-    int64_t vector = axis ? 1 : tiling->vector;
-    const char *origin = format(arena, "%" PRId64, floor_divide(box->lo[axis], vector) * vector),
-               *count = format(arena, "%" PRId64, gpu_tile_count(tiling, box, axis));
-    if (!is_fixed(emitter, axis)) {
-      origin = format(arena, "((idx)call.launch.lo[%d] & -%" PRId64 ")", axis, vector);
-      count = format(arena, "((%s - %s) / %" PRId64 " + 1)", launch_end(emitter, axis), origin, tiling->core[axis]);
-    }
-    text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis), origin,
-              axis < slowest ? format(arena, "%s %% %s", number, count) : number, tiling->core[axis]);
-    number = format(arena, "%s / %s", number, count);
+  if (!emitter->domain->cuts[axis])
+    return format(emitter->arena, "%" PRId64, gpu_tile_count(tiling, &emitter->group->whole, axis));
+  return format(emitter->arena, "((%s - %s) / %" PRId64 " + 1)", launch_end(emitter, axis), first_tile(emitter, axis),
+                tiling->core[axis]);
+}
+
+/* In bands, the planes that a tile reads are still in the last cache when the tile above it comes. */
+static void number_in_bands(const struct emitter *emitter, const char *numbers[AXES]) {
+  int band = emitter->group->shape.band;
+  text_line(emitter->text, "const unsigned row = tile / %s, per_band = %d * %s;", tiles_along(emitter, 0), band,
+            tiles_along(emitter, 2));
+  text_line(emitter->text, "const unsigned before = row / per_band * %d, rows = st_least(%d, %s - before);", band, band,
+            tiles_along(emitter, 1));
+  numbers[1] = "before + row % per_band % rows";
+  numbers[2] = "row % per_band / rows";
+}
+
+void emit_tile_corner(const struct emitter *emitter) {
+  int slowest = slowest_axis(emitter->domain);
+  const char *rest = "tile", *numbers[AXES] = {0};
+  for (int axis = 0; axis <= slowest; axis++) {
+    numbers[axis] = axis < slowest ? format(emitter->arena, "%s %% %s", rest, tiles_along(emitter, axis)) : rest;
+    rest = format(emitter->arena, "%s / %s", rest, tiles_along(emitter, axis));
   }
+  if (emitter->group->shape.band) number_in_bands(emitter, numbers);
+  for (int axis = 0; axis <= slowest; axis++)
+    text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis),
+              first_tile(emitter, axis), numbers[axis], emitter->kernel->tiling.core[axis]);
 }
 
 const char *gpu_term(const struct site *site, const struct group_value *value, const char *term,

@@ -1,9 +1,17 @@
 /* The GPU's sweep. A workgroup that is clear of walls, wraps and the box's ends runs code with no tests in it. */
 #include "codelets/emit.h"
 
+/* Shifts that need no test become one constant, which costs no register. */
 static const char *read_memory(const struct site *site, int value, const struct instruction *read,
                                const char *const at[AXES]) {
-  return format(site->emitter->arena, "a%d[%s]", value, swept_offset(site, read, at));
+  const char *base[AXES] = {at[0], at[1], at[2]};
+  int64_t shift = 0;
+  for (int axis = 1; axis < AXES && read->op == OP_FIELD; axis++) {
+    if (site->guards >> axis & 1 || read->view.scale[axis] != 1) continue;
+    base[axis] = site->position[axis];
+    shift += read->view.offset[axis] * site->emitter->layout->stride[axis];
+  }
+  return format(site->emitter->arena, "(a%d + (%s))[%" PRId64 "]", value, swept_offset(site, read, base), shift);
 }
 
 /* A test that the points up to `ends` lie in the launch's box. */
@@ -15,50 +23,64 @@ static const char *within_box(const struct emitter *emitter, const char *const e
   return test;
 }
 
-static void emit_cells(struct emitter *emitter, bool guarded) {
+static void deliver(const struct site *site, int product, const char *name) {
+  const struct emitter *emitter = site->emitter;
+  int v = emitter->group->inputs + product;
+  const struct group_value *value = &emitter->group->values.at[v];
+  if (value->tally < 0) {
+    text_line(emitter->text, "a%d[%s] = %s;", value->array, array_offset(emitter, site->position, 0), name);
+    return;
+  }
+  text_line(emitter->text, "double term%d = %s;", v, gpu_term(site, value, name, ""));
+  emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
+}
+
+static void emit_cells(struct emitter *emitter, int guards) {
   const struct group *group = emitter->group;
   const struct shape *shape = &group->shape;
-  struct site site = {emitter, {"x", "y", "z"}, .guards = guarded ? ALL_AXES : 0, .read = read_memory};
+  struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_memory, .deliver = deliver};
   int slowest = slowest_axis(emitter->domain);
   text_line(emitter->text, "ST_UNROLL for (int cell = 0; cell < %d; cell++) {", shape->cells[slowest]);
   if (slowest)
     text_line(emitter->text, "const idx %c = %c0 + layer * %d + cell;", axis_letter(slowest), axis_letter(slowest),
               shape->cells[slowest]);
   else text_line(emitter->text, "const idx x = x0 + layer + cell * %d;", shape->threads[0]);
-  if (guarded) text_line(emitter->text, "if (!(%s)) break;", within_box(emitter, site.position));
-  const char **products = emit_body(&site);
-  for (int v = group->inputs; v < group->values.count; v++) {
-    const struct group_value *value = &group->values.at[v];
-    const char *product = products[v - group->inputs];
-    if (value->tally >= 0) text_line(emitter->text, "double term%d = %s;", v, gpu_term(&site, value, product, ""));
-    if (value->tally >= 0) emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
-    else text_line(emitter->text, "a%d[%s] = %s;", value->array, array_offset(emitter, site.position, 0), product);
+  if (guards) text_line(emitter->text, "if (!(%s)) break;", within_box(emitter, site.position));
+  emit_body(&site);
+  text_line(emitter->text, "}");
+}
+
+/* Nearly all workgroups that need tests need them only along x, where they are fewest to a row. */
+static void emit_forms(struct emitter *emitter) {
+  struct box untested = untested_box(emitter, 0);
+  int slowest = slowest_axis(emitter->domain);
+  const char *ends[AXES] = {0}, *clear[2] = {"", ""}; /* along x, and along the other axes */
+  for (int axis = 0; axis <= slowest; axis++) {
+    const char *corner = format(emitter->arena, "%c0", axis_letter(axis));
+    ends[axis] = plus(emitter->arena, corner, emitter->kernel->tiling.span[axis] - 1);
+    clear[axis > 0] = and_within(emitter->arena, clear[axis > 0], corner, ends[axis], &untested, axis);
   }
+  text_line(emitter->text, "if (%s && %s && %s) {", or_true(clear[0]), or_true(clear[1]), within_box(emitter, ends));
+  emit_cells(emitter, 0);
+  if (*clear[0] && *clear[1] && !emitter->group->tallies && !box_is_empty(&untested)) {
+    text_line(emitter->text, "} else if (%s) {", clear[1]);
+    emit_cells(emitter, 1);
+  }
+  text_line(emitter->text, "} else {");
+  emit_cells(emitter, ALL_AXES);
   text_line(emitter->text, "}");
 }
 
 static void emit_tile(struct emitter *emitter) {
   const struct shape *shape = &emitter->group->shape;
-  struct box untested = untested_box(emitter, 0);
   int slowest = slowest_axis(emitter->domain), faster = 1;
-  const char *ends[AXES] = {0}, *clear = "";
   emit_tile_corner(emitter);
-  for (int axis = 0; axis <= slowest; faster *= shape->threads[axis++]) {
-    char letter = axis_letter(axis);
-    const char *corner = format(emitter->arena, "%c0", letter);
-    if (axis < slowest)
-      text_line(emitter->text, "const idx %c = %c0 + ST_THREAD / %d %% %d;", letter, letter, faster,
-                shape->threads[axis]);
-    else text_line(emitter->text, "const int layer = ST_THREAD / %d;", faster);
-    ends[axis] = plus(emitter->arena, corner, emitter->kernel->tiling.core[axis] - 1);
-    clear = and_within(emitter->arena, clear, corner, ends[axis], &untested, axis);
-  }
+  for (int axis = 0; axis < slowest; faster *= shape->threads[axis++])
+    text_line(emitter->text, "const idx %c = %c0 + ST_THREAD / %d %% %d;", axis_letter(axis), axis_letter(axis), faster,
+              shape->threads[axis]);
+  text_line(emitter->text, "const int layer = ST_THREAD / %d;", faster);
   emit_pass_comment(emitter, 0);
-  text_line(emitter->text, "if (%s%s%s) {", clear, *clear ? " && " : "", within_box(emitter, ends));
-  emit_cells(emitter, false);
-  text_line(emitter->text, "} else {");
-  emit_cells(emitter, true);
-  text_line(emitter->text, "}");
+  emit_forms(emitter);
 }
 
 void emit_gpu_sweep(struct emitter *emitter) {

@@ -29,6 +29,7 @@ static const char *cell_position(const struct tile_emitter *tile, int cell, int 
                 (axis ? 0 : (int64_t)cell * tile->tiling->threads * tile->tiling->team) - lag * tile->flow->unit);
   if (!is_in_plane(tile, axis)) return "0";
   if (tile->group->strategy == &regions) return format(tile->arena, "%c%dc", axis_letter(axis), cell);
+  if (axis == 2) return "z0";
   return plus(tile->arena, axis ? "y" : "x", axis ? cell / tile->shape->cells[0] : cell % tile->shape->cells[0]);
 }
 
@@ -51,6 +52,7 @@ static void emit_columns(const struct tile_emitter *tile) {
       text_print(&kept, "%s%s >= %c0 && %s <= st_least(%c0 + %" PRId64 ", %s)", axis ? " && " : "", at,
                  axis_letter(axis), at, axis_letter(axis), tile->tiling->core[axis] - 1, end);
     }
+    if (is_in_plane(tile, 2)) text_print(&offset, " + AT_Z(z0)");
     text_line(tile->text, "const idx column%d = %s;", cell, offset.chars);
     text_line(tile->text, "const int kept%d = %s;", cell, kept.chars);
   }
@@ -130,8 +132,14 @@ static void emit_store(const struct tile_emitter *tile, int value, int lag) {
 
 static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int p, int guards) {
   struct text *text = tile->emitter->text;
-  struct site site = {
-      tile->emitter, {0}, p, guards, read_in_tile, patch, tile->tiling->vector, patch->cell % tile->tiling->vector};
+  struct site site = {tile->emitter,
+                      {0},
+                      p,
+                      guards,
+                      read_in_tile,
+                      patch,
+                      tile->tiling->vector,
+                      .residue = patch->cell % tile->tiling->vector};
   int lag = tile->flow->lag[p];
   for (int axis = 0; axis < AXES; axis++) site.position[axis] = cell_position(tile, patch->cell, lag, axis);
   text_line(text, "{");
@@ -250,8 +258,9 @@ static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const 
 static void emit_march(const struct tile_emitter *tile) {
   const struct flow *flow = tile->flow;
   char letter = axis_letter(flow->axis);
-  text_line(tile->text, "const idx start = %c0 - %" PRId64 ", end = st_least(%c0 + %" PRId64 ", last);", letter,
-            flow->before * flow->unit, letter, tile->tiling->core[flow->axis] - 1);
+  text_line(tile->text, "const idx start = %c0 - %" PRId64 ", end = st_least(%c0 + %" PRId64 ", %s);", letter,
+            flow->before * flow->unit, letter, tile->tiling->core[flow->axis] - 1,
+            launch_end(tile->emitter, flow->axis));
   text_line(tile->text, "const int turns = (int)((end - %c0) / %" PRId64 ") + %d;", letter, flow->unit,
             1 + flow->before + flow->after);
   for (int v = 0; v < tile->group->inputs && !tile->shape->inbox; v++)

@@ -74,7 +74,10 @@ int build_divide(struct graph *graph, int a, int b) {
   bool merges = node_at(graph, a)->op == OP_SCALE && divisor->variation <= UNIFORM;
   if (inverse_is_exact || merges)
     return build_multiply(graph, build_op(graph, OP_DIVIDE, build_constant(graph, 1), b, 0), a);
-  return build_op(graph, OP_DIVIDE, a, b, 0);
+  if (node_at(graph, a)->variation != VARYING || divisor->variation > UNIFORM)
+    return build_op(graph, OP_DIVIDE, a, b, 0);
+  b = build_convert(graph, b, node_at(graph, a)->single || divisor->single);
+  return build_op(graph, OP_QUOTIENT, a, b, build_inverse(graph, b));
 }
 
 int build_negate(struct graph *graph, int a) {

@@ -33,6 +33,7 @@ enum op {
   OP_SCALE, /* a product whose uniform first factor may be merged with others while the graph is built */
   OP_DIVIDE,
   OP_FMA,
+  OP_QUOTIENT, /* argument 0 over the uniform argument 1, whose inverse is argument 2 */
   OP_SELECT,
   OP_LESS,
   OP_AT_MOST,

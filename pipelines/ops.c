@@ -5,21 +5,29 @@
 #include <math.h>
 
 static const struct op_facts facts[OP_COUNT] = {
-    [OP_CONVERT] = {"convert", 1, 2}, [OP_NEGATE] = {"-", 1, 0},      [OP_ADD] = {"+", 2, 1},
-    [OP_SUBTRACT] = {"-", 2, 1},      [OP_MULTIPLY] = {"*", 2, 1},    [OP_SCALE] = {"*", 2, 1},
-    [OP_DIVIDE] = {"/", 2, 12},       [OP_CALL] = {"call", 2, 16},    [OP_GATHER] = {"gather", 1, 3},
-    [OP_FMA] = {"fma", 3, 1},         [OP_SELECT] = {"select", 3, 1}, [OP_LESS] = {"<", 2, 1},
-    [OP_AT_MOST] = {"<=", 2, 1},      [OP_EQUAL] = {"==", 2, 1},      [OP_UNEQUAL] = {"!=", 2, 1},
-    [OP_AND] = {"&&", 2, 1},          [OP_OR] = {"||", 2, 1},         [OP_RANDOM] = {"random", 2, 30},
-    [OP_MIN] = {"min", 2, 2},         [OP_MAX] = {"max", 2, 2},       [OP_ABS] = {"abs", 1, 0},
-    [OP_SIGN] = {"sign", 1, 2},       [OP_FLOOR] = {"floor", 1, 2},   [OP_CEIL] = {"ceil", 1, 2},
-    [OP_MOD] = {"mod", 2, 20},        [OP_SQRT] = {"sqrt", 1, 14},    [OP_CBRT] = {"cbrt", 1, 40},
-    [OP_EXP] = {"exp", 1, 20},        [OP_LOG] = {"log", 1, 35},      [OP_LOG10] = {"log10", 1, 35},
-    [OP_SIN] = {"sin", 1, 30},        [OP_COS] = {"cos", 1, 30},      [OP_TAN] = {"tan", 1, 50},
-    [OP_ASIN] = {"asin", 1, 50},      [OP_ACOS] = {"acos", 1, 50},    [OP_ATAN] = {"atan", 1, 50},
-    [OP_ATAN2] = {"atan2", 2, 60},    [OP_SINH] = {"sinh", 1, 50},    [OP_COSH] = {"cosh", 1, 50},
-    [OP_TANH] = {"tanh", 1, 50},      [OP_ERF] = {"erf", 1, 60},      [OP_ERFC] = {"erfc", 1, 80},
-    [OP_POW] = {"pow", 2, 100},       [OP_HYPOT] = {"hypot", 2, 30},
+    [OP_CONVERT] = {"convert", 1, 2}, [OP_NEGATE] = {"-", 1, 0},
+    [OP_ADD] = {"+", 2, 1},           [OP_SUBTRACT] = {"-", 2, 1},
+    [OP_MULTIPLY] = {"*", 2, 1},      [OP_SCALE] = {"*", 2, 1},
+    [OP_DIVIDE] = {"/", 2, 12},       [OP_CALL] = {"call", 2, 16},
+    [OP_GATHER] = {"gather", 1, 3},   [OP_QUOTIENT] = {"quotient", 3, 5},
+    [OP_FMA] = {"fma", 3, 1},         [OP_SELECT] = {"select", 3, 1},
+    [OP_LESS] = {"<", 2, 1},          [OP_AT_MOST] = {"<=", 2, 1},
+    [OP_EQUAL] = {"==", 2, 1},        [OP_UNEQUAL] = {"!=", 2, 1},
+    [OP_AND] = {"&&", 2, 1},          [OP_OR] = {"||", 2, 1},
+    [OP_RANDOM] = {"random", 2, 30},  [OP_MIN] = {"min", 2, 2},
+    [OP_MAX] = {"max", 2, 2},         [OP_ABS] = {"abs", 1, 0},
+    [OP_SIGN] = {"sign", 1, 2},       [OP_FLOOR] = {"floor", 1, 2},
+    [OP_CEIL] = {"ceil", 1, 2},       [OP_MOD] = {"mod", 2, 20},
+    [OP_SQRT] = {"sqrt", 1, 14},      [OP_CBRT] = {"cbrt", 1, 40},
+    [OP_EXP] = {"exp", 1, 20},        [OP_LOG] = {"log", 1, 35},
+    [OP_LOG10] = {"log10", 1, 35},    [OP_SIN] = {"sin", 1, 30},
+    [OP_COS] = {"cos", 1, 30},        [OP_TAN] = {"tan", 1, 50},
+    [OP_ASIN] = {"asin", 1, 50},      [OP_ACOS] = {"acos", 1, 50},
+    [OP_ATAN] = {"atan", 1, 50},      [OP_ATAN2] = {"atan2", 2, 60},
+    [OP_SINH] = {"sinh", 1, 50},      [OP_COSH] = {"cosh", 1, 50},
+    [OP_TANH] = {"tanh", 1, 50},      [OP_ERF] = {"erf", 1, 60},
+    [OP_ERFC] = {"erfc", 1, 80},      [OP_POW] = {"pow", 2, 100},
+    [OP_HYPOT] = {"hypot", 2, 30},
 };
 
 const struct op_facts *op_facts(enum op op) { return &facts[op]; }
@@ -62,8 +70,17 @@ static double apply_in_double(enum op op, double a, double b, double c) {
   }
 }
 
+/* One correction makes the product with the inverse the correctly rounded quotient (Brisebarre, Muller and Raina,
+ * 2004), short of underflow. Zeros and infinities need none, and would not survive it. */
+static double quotient(bool single, double a, double b, double inverse) {
+  double rough = op_apply(OP_MULTIPLY, single, a, inverse, 0);
+  double exact = op_apply(OP_FMA, single, op_apply(OP_FMA, single, -b, rough, a), inverse, rough);
+  return fabs(exact) > 0 ? exact : rough;
+}
+
 /* Rounding a double result gives the correctly rounded single one for + - * / and sqrt, but not for fma. */
 double op_apply(enum op op, bool single, double a, double b, double c) {
+  if (op == OP_QUOTIENT) return quotient(single, a, b, c);
   if (!single) return apply_in_double(op, a, b, c);
   return op == OP_FMA ? fmaf((float)a, (float)b, (float)c) : (float)apply_in_double(op, a, b, c);
 }

@@ -27,8 +27,11 @@ static const struct {
   double move, grid_barrier_seconds;
   double short_stride, team_plane; /* surcharges for the warps that wait for such reads */
   double remote_read;              /* of another workgroup's cell, beside a read of shared memory */
+  double region, few_threads;      /* surcharges for waiting on a region's scattered loads */
   int scatter;                     /* the same for a cell of a region, whose banks may conflict */
 } fitted = {.scatter = 2,
+            .region = 1.2,
+            .few_threads = 180,
             .halo_traffic = 0.06,
             .memory = 0.8,
             .arithmetic = 0.39,
@@ -129,8 +132,8 @@ static int estimate_registers(const struct group *group, const struct gpu_tiling
   int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
   int tests = tiling->flow.axis ? taps * tiling->cells / 7 + GREATER(taps - 16, 0) * tiling->cells / 3 : 0;
   int guards = has_walls(group) ? 12 + tests : 0;
-  return BASE_REGISTERS + tiling->table_words * tiling->cells + team_registers(&group->shape) + 10 * group->tallies +
-         guards + 2 * tiling->cells / tiling->vector + values * group_element_size(group) / 4;
+  return BASE_REGISTERS + tiling->table_words * tiling->cells / 2 + team_registers(&group->shape) +
+         10 * group->tallies + guards + 2 * tiling->cells / tiling->vector + values * group_element_size(group) / 4;
 }
 
 static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling) {
@@ -191,6 +194,8 @@ static double surcharge(const struct group *group, const struct gpu_tiling *tili
   if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
   if (group->shape.team)
     factor *= 1 + (group->shape.stride ? fitted.short_stride / GREATER(group->shape.stride, 32) : fitted.team_plane);
+  if (group->strategy == &regions)
+    factor *= fitted.region + fitted.few_threads / (tiling->threads * group->shape.occupancy);
   if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
   if (tiling->flow.axis < 0 && tiling->inbox && !fits_in_cache(group)) factor *= 1 + fitted.standing;
   return tiling->flow.axis < 0 || group->shape.inbox ? factor
@@ -298,7 +303,7 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
   int64_t at_once = shape.team
                         ? teams_at_once(group->machine, &shape, shape.occupancy)
                         : (int64_t)group->machine->units * shape.occupancy * (tiling->group_threads / tiling->threads);
-  for (int other = 0; other < axis; other++) across *= gpu_tile_count(tiling, &group->box, other);
+  for (int other = 0; other < AXES; other++) across *= other == axis ? 1 : gpu_tile_count(tiling, &group->box, other);
   for (int i = 0; i < COUNT_OF(waves); i++) {
     int64_t length = LESSER(ceil_divide(turns, GREATER(waves[i] * at_once / across, 1)), 1 << 20);
     shape.length = (int)length;

@@ -11,21 +11,34 @@ static int estimate_registers(const struct group *group) {
   return 20 + 10 * group->tallies + values * group_element_size(group) / 4;
 }
 
+/* The rows of tiles whose planes stay in the last cache until the tiles above have read them; 0 if that is all rows. A
+ * quarter of the cache is safe to count on. */
+static int rows_that_stay(const struct group *group) {
+  const struct shape *shape = &group->shape;
+  if (group->tallies || box_size(&group->reach, 2) == 1) return 0;
+  double planes = group->arrays * shape->threads[2] * shape->cells[2];
+  for (int v = 0; v < group->inputs; v++) planes += (double)box_size(&group->values.at[v].need, 2) - 1;
+  double rows =
+      (double)group->machine->cache_bytes / 4 / (planes * (double)box_size(&group->box, 0) * group_element_size(group));
+  return rows >= (double)box_size(&group->box, 1) ? 0 : (int)fmin(fmax(rows, 32) / shape->threads[1], 1024);
+}
+
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
-  static const int workgroups[AXES + 1][4][AXES] = {{{64, 1, 1}},
+  static const int workgroups[AXES + 1][5][AXES] = {{{64, 1, 1}},
                                                     {{256, 1, 1}},
                                                     {{128, 2, 1}, {64, 4, 1}, {32, 8, 1}},
-                                                    {{32, 4, 2}, {32, 8, 1}, {64, 4, 1}, {32, 2, 2}}};
+                                                    {{32, 4, 2}, {32, 4, 1}, {32, 8, 1}, {64, 4, 1}, {32, 2, 2}}};
   int dimensions = group->graph->domain.dimensions;
-  for (int w = 0; w < 4 && workgroups[dimensions][w][0] && group->count == 1; w++)
+  for (int w = 0; w < 5 && workgroups[dimensions][w][0] && group->count == 1; w++)
     for (int cells = 1; cells <= (dimensions && group->cost < 200 ? 4 : 1); cells *= 2) {
       struct group trial = *group;
       const int *threads = workgroups[dimensions][w];
       trial.shape = (struct shape){{threads[0], threads[1], threads[2]}, {1, 1, 1}, .occupancy = 1};
       trial.shape.cells[slowest_axis(&group->graph->domain)] = cells;
+      trial.shape.band = rows_that_stay(&trial);
       int fit = gpu_groups_that_fit(group->machine, threads[0] * threads[1] * threads[2],
                                     LESSER(estimate_registers(&trial), MOST_REGISTERS), 0);
-      for (int occupancy = GREATER(fit - 1, 1); occupancy <= GREATER(fit, 1); occupancy++) {
+      for (int occupancy = GREATER(fit - 1, 1); occupancy <= fit + 1; occupancy++) {
         trial.shape.occupancy = occupancy;
         APPEND(arena, *shapes, trial.shape);
       }
@@ -77,7 +90,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
                               .redundancy = 1,
                               .registers = estimate_registers(group)};
   int budget = gpu_register_budget(machine, tiling.threads, group->shape.occupancy);
-  double loads = loads_per_point(group, tiling.cells), spilled = 4 * fmax(estimate.registers - budget, 0),
+  double loads = loads_per_point(group, tiling.cells), spilled = 10 * fmax(estimate.registers - budget, 0),
          cycle = covered / (machine->units * machine->clock);
   double in_flight = (double)tiling.threads * group->shape.occupancy;
   struct demand demands[] = {

@@ -14,7 +14,8 @@ struct owner owner_of(const struct shape *shape, int64_t x, int64_t y) {
 }
 
 static int marching_axis(const struct group *group) {
-  return group->shape.length && keeps_patches(group) ? slowest_axis(&group->graph->domain) : -1;
+  if (!group->shape.length || !keeps_patches(group)) return -1;
+  return group->strategy == &register_streaming ? 1 : slowest_axis(&group->graph->domain);
 }
 
 static const char *check_shape(const struct group *group) {

@@ -20,6 +20,7 @@ struct shape {
   int cluster;   /* 1 if they are a cluster, and 0 if they meet in the last cache */
   int stride;    /* neighbouring cells of a line that go to one of them */
   int height;    /* passes in half a hexagon */
+  int band;      /* rows of tiles that go through all of z before the next ones start; 0 for all rows */
   int chase;     /* 1 if a table holds only the nearest neighbours, and others are found through them */
   int compress;  /* 1 if it holds each distinct set of offsets once */
 };

@@ -161,6 +161,8 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
                               .flops = points * group->cost,
                               .redundancy = 1,
                               .registers = estimate_registers(group)};
+  for (int p = 0; p < group->count; p++)
+    estimate.bytes += points * (size * group->passes[p].columns.count + 4 * group->passes[p].gathers);
   /* A thread takes one point at a time, and waits for each. */
   double rounds = 2 * ceil(tiles / teams) * group->count, turns = ceil(tile / shape->team / shape->threads[0]);
   double waiting =

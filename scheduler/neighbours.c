@@ -18,6 +18,8 @@ enum detail {
   SHORTER_STRIDE,
   HIGHER,
   LOWER,
+  WIDER_BAND,
+  NARROWER_BAND,
   WIDER,
   NARROWER,
   TALLER,
@@ -45,6 +47,8 @@ static struct shape varied(struct shape shape, enum detail detail) {
   }
   if (detail == LONGER || detail == SHORTER)
     shape.length = detail == LONGER ? 2 * shape.length : (shape.length + 1) / 2;
+  if (detail == WIDER_BAND || detail == NARROWER_BAND)
+    shape.band = detail == WIDER_BAND ? 2 * shape.band : shape.band / 2;
   if (detail == MORE_GROUPS || detail == FEWER_GROUPS) shape.occupancy += detail == MORE_GROUPS ? 1 : -1;
   if (detail == MORE_UNROLLING || detail == LESS_UNROLLING)
     shape.unroll = detail == MORE_UNROLLING ? 2 * shape.unroll : shape.unroll / 2;

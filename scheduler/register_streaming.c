@@ -1,20 +1,24 @@
 /* Register streaming: a warp owns a strip, a thread keeps a few columns in registers, and neighbours come by shuffle.
- * In two dimensions the warp marches down the strip. */
+ * In two dimensions the warp marches down the strip, and so it does in three if no plane reads another. */
 #include "scheduler/gpu_tiling.h"
+
+static bool is_flat(const struct group *group) { return box_size(&group->reach, 2) == 1; }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   static const int widths[] = {1, 2, 4, 6, 8, 12, 16};
   int dimensions = group->graph->domain.dimensions;
-  for (int i = 0; i < (dimensions ? COUNT_OF(widths) : 1) && dimensions < 3; i++)
+  for (int i = 0; i < (dimensions ? COUNT_OF(widths) : 1) && is_flat(group); i++)
     gpu_add_shape(
         arena, group,
-        (struct shape){.threads = {group->machine->warp, 1}, .cells = {widths[i], 1}, .length = dimensions == 2},
+        (struct shape){.threads = {group->machine->warp, 1}, .cells = {widths[i], 1}, .length = dimensions >= 2},
         shapes);
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   int dimensions = group->graph->domain.dimensions;
-  if (dimensions > 2 || !group->shape.length != (dimensions < 2))
+  if (!is_flat(group) || group->shape.threads[2] * group->shape.cells[2] != 1)
+    return refusal("a strip lies in one plane, and reads no other");
+  if (!group->shape.length != (dimensions < 2))
     return refusal("register streaming marches in two dimensions, and has length 0 in one");
   if (group->shape.threads[0] != group->machine->warp) return refusal("a strip is one warp wide");
   return gpu_estimate_tile(arena, group);

@@ -47,6 +47,9 @@ static const char *estimate_group(struct arena *scratch, const struct request *r
   const struct shape *shape = &group->shape;
   if (group->strategy->schedule != SCHEDULE_MULTI && (shape->team || shape->cluster || shape->stride || shape->height))
     return "only a tile that is shared has a team, a cluster, a stride or a height";
+  if (shape->band && (shape->band < 0 || shape->band > 1024 || group->strategy != &gpu_sweep || group->tallies ||
+                      group->graph->domain.dimensions < AXES))
+    return "only a GPU's sweep in three dimensions, with no reduction, has a band, of up to 1024 rows";
   if ((shape->chase | shape->compress) & ~(int)is_table_sweep(group))
     return "chase and compress are 0, or 1 in a sweep through tables";
   if (group->shape.resident && request->single_step_because) return request->single_step_because;

@@ -3,7 +3,12 @@
 
 #include <limits.h>
 
-enum { LONGEST_RECOMPUTING_PASS = 30000, LONGEST_PASS = 1000000, SUM_COST = 14 };
+enum {
+  LONGEST_RECOMPUTING_PASS = 30000,
+  LONGEST_PASS = 1000000,
+  SUM_COST = 14,
+  CROWDED = 20 /* results that wait at once */
+};
 
 struct builder {
   struct arena *arena;
@@ -70,6 +75,10 @@ static void measure(struct builder *builder, struct pass *pass) {
     pass->cost += node_at(builder->graph, pass->products.at[i].node)->op == OP_SUM ? SUM_COST : 0;
   pass->cost += pass->loop;
   pass->live = peak_live(scratch, &pass->plain);
+  if (pass->live > CROWDED) {
+    pass->live = order_body(builder->arena, &pass->plain, pass->products.count);
+    order_body(builder->arena, &pass->guarded, pass->products.count);
+  }
   arena_clear(scratch);
 }
 

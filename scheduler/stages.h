@@ -30,7 +30,8 @@ struct instruction {
 
 struct body {
   LIST(struct instruction) code;
-  int *results; /* one for each product */
+  int *results;        /* one for each product */
+  int *order, ordered; /* in a heavy pass, the instructions outside of ghosts as they are best run */
 };
 
 /* A value's node, or a reduction's. */
@@ -89,6 +90,9 @@ int *assign_levels(struct arena *arena, struct stages *stages, const struct box 
 
 /* flatten.c. Fills in a pass from its level and products; false if it needs more than `limit` instructions. */
 bool flatten_pass(struct arena *arena, const struct stages *stages, struct pass *pass, int limit);
+
+/* ordering.c. Sets the order, and returns the most results that wait at once in it. */
+int order_body(struct arena *arena, struct body *body, int products);
 
 /* The offsets that a read may have. */
 struct box instruction_reach(const struct graph *graph, const struct instruction *read);

@@ -17,8 +17,8 @@ static int farthest_step(const link_list *links) {
 static int estimate_registers(const struct group *group, int links) {
   const struct pass *pass = group->passes;
   int reads = pass->taps.count + pass->gathers + pass->columns.count;
-  int values = pass->live + LESSER(reads * GREATER(group->shape.unroll, 1), 40) / 2;
-  return 20 + 10 * group->tallies + links + values * group_element_size(group) / 4;
+  int values = (pass->live + LESSER(reads * GREATER(group->shape.unroll, 1), 40)) / 2;
+  return 16 + 10 * group->tallies + links + values * group_element_size(group) / 4;
 }
 
 static void add_forms(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
@@ -37,8 +37,8 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
   enum access access = group->strategy->access;
   bool levels = group->graph->domain.dimensions == AXES;
   if (group->count > 1 || (!levels && access != ACCESS_VARIABLES)) return;
-  struct shape shape = {.length = access == ACCESS_SLICES ? 8 : 0};
-  if (access >= ACCESS_LOOP) shape.unroll = group->cost < 100 && group->machine->gpu ? 2 : 1;
+  struct shape shape = {.length = access == ACCESS_SLICES ? 16 : 0};
+  shape.unroll = access >= ACCESS_LOOP;
   for (int width = 64; width <= 256; width *= 2) {
     int *size = group->machine->gpu ? shape.threads : shape.cells;
     size[0] = width;
@@ -103,8 +103,7 @@ static void time_on_gpu(struct estimate *estimate, const struct group *group, co
   double threads = (double)gpu_workgroups(group, tiling, &group->box) * tiling->threads;
   double cycle = points / (machine->units * machine->clock);
   double in_flight = fmin((double)tiling->threads * shape->occupancy, threads / machine->units);
-  double waiting =
-      450 * traffic->chain / levels + 900.0 / GREATER(shape->unroll, 1) + 5 * group->cost + 20 * traffic->loads;
+  double waiting = 450 * traffic->chain / levels + 450 + 700 / levels + 5 * group->cost + 20 * traffic->loads;
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate->bytes)},
       {"the last cache", points * (2 * size * group->arrays + traffic->table_bytes / (double)tiling->core[2]) /

@@ -132,12 +132,18 @@ class Comparison:
                 "cells": [pick([16, 48, 256]), pick([1, 3, 50])],
             }
         strategy = pick(
-            ["sweep", *[["registers"], ["registers", "line"], ["registers", "planes"], ["planes"]][dimensions] * 2]
+            [
+                "sweep",
+                *[["registers"], ["registers", "line"], ["registers", "planes"], ["planes", "planes", "registers"]][
+                    dimensions
+                ]
+                * 2,
+            ]
         )
         marches = strategy == "line" or (
             strategy != "sweep" and dimensions >= 2 + (strategy == "planes" and pick([0, 1]))
         )
-        wide = dimensions > 1 + marches
+        wide = dimensions > 1 + marches and strategy != "registers"
         threads = (
             [pick([32, 64])]
             if strategy == "registers"
@@ -147,6 +153,8 @@ class Comparison:
         if strategy == "sweep":
             cells = [1] * (dimensions - 1) + [pick([1, 3]) if dimensions else 1]
         group = {"stages": stages, "strategy": strategy, "threads": threads, "cells": cells, "occupancy": 1}
+        if strategy == "sweep" and dimensions == 3:
+            group["band"] = pick([0, 1, 3])
         if marches:
             prefetch = pick([1, 2])
             group.update(

@@ -265,3 +265,19 @@ def test_a_reduction_in_a_rate_sees_each_stage(stpipe):
         "time": {"dt": 0.01, "end": 1},
     }
     np.testing.assert_allclose(stpipe.run(pipeline)["u"], np.arange(5) - 2 + 2 / np.e, atol=1e-9)
+
+
+@pytest.mark.parametrize("backend", ["reference", "cpu"])
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_division_by_a_number_is_correctly_rounded(stpipe, backend, kind):
+    random = np.random.default_rng(0)
+    values = (random.standard_normal(20000) * 10 ** random.uniform(-20, 20, 20000)).astype(kind)
+    values[:2] = 0.0, -0.0
+    np.save(stpipe.folder / "u.npy", values)
+    divisors = [3, -7, 0.1, float(np.nextafter(kind(2), kind(0))), *random.uniform(1, 2, 8).tolist()]
+    fields = {f"q{n}": {"initial": f"u / {divisor!r}"} for n, divisor in enumerate(divisors)}
+    fields |= {"u": {"initial": {"file": "u.npy"}}, "capped": {"initial": "min(5, (1 + abs(u)) / 0 / 3)"}}
+    pipeline = {"grid": {"points": 20000}, "fields": fields, "time": {"steps": 0}}
+    found = stpipe.run(pipeline | {"precision": "single" if kind == np.float32 else "double"}, backend=backend)
+    assert all(found[f"q{n}"].tobytes() == (values / kind(divisor)).tobytes() for n, divisor in enumerate(divisors))
+    assert (found["capped"] == 5).all()

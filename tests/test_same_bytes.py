@@ -174,3 +174,15 @@ def test_resident_steps_leave_fields_that_began_equal_apart(stpipe, backend):
     expected, found = stpipe.run(pipeline), stpipe.run(pipeline, backend=backend)
     assert "resident" in found["plan"]
     assert all(found[name].tobytes() == expected[name].tobytes() for name in fields)
+
+
+@on_backends("emulator", "gpu")
+def test_planes_that_do_not_read_each_other_march_along_y(stpipe, backend):
+    settings = ["grid.points=[150,23,5]", "time.steps=5", "fields.q.initial=random()"]
+    words = [TOP / "bench" / "workloads" / "hdiff.cfg", *(f"--set={setting}" for setting in settings)]
+    group = {"stages": 6, "strategy": "registers", "threads": 32, "cells": 2, "occupancy": 1}
+    group |= {"length": 9, "prefetch": 2, "unroll": 2}
+    plan = {"version": 1, "steps": 2, "share": "stencils", "parts": 1, "reuse": False, "groups": [group]}
+    (stpipe.folder / "plan.json").write_text(json.dumps(plan))
+    found = stpipe.run(*words, "--plan", "plan.json", "--blocks", 2, backend=backend)
+    assert found["q"].tobytes() == stpipe.run(*words)["q"].tobytes()

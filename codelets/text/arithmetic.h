@@ -3,6 +3,10 @@
   ST_FUNCTION type st_min##f(type a, type b) { return (a < b) | (a != a) ? a : b; }                                    \
   ST_FUNCTION type st_max##f(type a, type b) { return (a > b) | (a != a) ? a : b; }                                    \
   ST_FUNCTION type st_sign##f(type a) { return a > 0 ? 1 : a < 0 ? -1 : a; }                                           \
+  ST_FUNCTION type st_quotient##f(type a, type b, type inverse) {                                                      \
+    const type rough = a * inverse, exact = fma##f(fma##f(-b, rough, a), inverse, rough);                              \
+    return fabs##f(exact) > 0 ? exact : rough;                                                                         \
+  }                                                                                                                    \
   ST_FUNCTION type st_mod##f(type a, type b) {                                                                         \
     const type times = floor##f(a / b);                                                                                \
     const type rest = fabs##f(times) < (whole_limit) && b - b == 0 ? fma##f(-times, b, a) : fmod##f(a, b);             \
