@@ -30,8 +30,9 @@ struct site {
   /* `at` spells the point that the instruction reads. */
   const char *(*read)(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
   void *context;
-  int period, residue; /* if period is not 0, x is known to be residue modulo it */
-  /* If set, it takes each product as soon as that is made, which frees its register. */
+  int period, residue;     /* if period is not 0, x is known to be residue modulo it */
+  const char *correlation; /* if set, the value of the long weight table */
+                           /* If set, it takes each product as soon as that is made, which frees its register. */
   void (*deliver)(const struct site *site, int product, const char *name);
 };
 
@@ -59,6 +60,8 @@ const char *or_true(const char *condition);
 const char *array_offset(const struct emitter *emitter, const char *const at[AXES], int tested);
 /* The same for a read from a point of the grid, with only the tests that it needs. */
 const char *swept_offset(const struct site *site, const struct instruction *read, const char *const at[AXES]);
+/* A site's `read`, for a GPU that takes inputs from their arrays. */
+const char *read_swept(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
 /* Declares the uniform values, from the row of numbers that `row` points to. */
 void emit_uniforms(const struct emitter *emitter, const char *row);
 void emit_pass_comment(const struct emitter *emitter, int pass);
@@ -70,6 +73,7 @@ void emit_cpu_kernel(struct emitter *emitter);
 void emit_gpu_sweep(struct emitter *emitter);
 void emit_gpu_tile(struct emitter *emitter);
 void emit_gpu_hexagons(struct emitter *emitter);
+void emit_gpu_window(struct emitter *emitter);
 void emit_table_sweep(struct emitter *emitter);
 
 /* cpu_kernel.c */

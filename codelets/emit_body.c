@@ -109,6 +109,7 @@ static const char *name_of(struct writer *writer, int index) {
   const struct instruction *instruction = &writer->body->code.at[index];
   if (writer->names[index]) return writer->names[index];
   if (instruction->op == OP_WALL && !can_apply(writer->site, instruction)) return name_of(writer, instruction->args[0]);
+  if (instruction->op == OP_CORRELATE && writer->site->correlation) return writer->site->correlation;
   if (instruction->op == OP_CONSTANT)
     return number_literal(writer->arena, node_at(writer->graph, instruction->node)->value, instruction->single);
   if (instruction->op == OP_PARAMETER)

@@ -42,6 +42,18 @@ const char *swept_offset(const struct site *site, const struct instruction *read
   return array_offset(site->emitter, at, tested & site->guards);
 }
 
+/* Shifts that need no test become one constant, which costs no register. */
+const char *read_swept(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]) {
+  const char *base[AXES] = {at[0], at[1], at[2]};
+  int64_t shift = 0;
+  for (int axis = 1; axis < AXES && read->op == OP_FIELD; axis++) {
+    if (site->guards >> axis & 1 || read->view.scale[axis] != 1) continue;
+    base[axis] = site->position[axis];
+    shift += read->view.offset[axis] * site->emitter->layout->stride[axis];
+  }
+  return format(site->emitter->arena, "(a%d + (%s))[%" PRId64 "]", value, swept_offset(site, read, base), shift);
+}
+
 void emit_origin(const struct emitter *emitter, const char *launch) {
   for (int axis = 0; axis < AXES; axis++)
     if (emitter->domain->cuts[axis])

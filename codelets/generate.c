@@ -140,6 +140,7 @@ static void emit_preamble(struct text *text, const struct module *module, const 
   emit_text(text, arithmetic_text);
   emit_text(text, gpu ? gpu_patches_text : cpu_rows_text);
   if (lookups) emit_places(text, lookups);
+  if (gpu && needs.tables.count) emit_text(text, gpu_window_text);
   if (needs.teams) emit_text(text, gpu ? gpu_team_text : cpu_team_text);
   if (needs.tallies) {
     emit_text(text, tally_text);
@@ -154,6 +155,7 @@ static void emit_kernel(struct emitter *emitter) {
   if (is_table_sweep(group)) emit_table_sweep(emitter);
   else if (!group->machine->gpu) emit_cpu_kernel(emitter);
   else if (keeps_patches(group)) emit_gpu_tile(emitter);
+  else if (group->strategy == &sliding_window) emit_gpu_window(emitter);
   else if (group->strategy == &hexagons) emit_gpu_hexagons(emitter);
   else emit_gpu_sweep(emitter);
 }

@@ -1,19 +1,6 @@
 /* The GPU's sweep. A workgroup that is clear of walls, wraps and the box's ends runs code with no tests in it. */
 #include "codelets/emit.h"
 
-/* Shifts that need no test become one constant, which costs no register. */
-static const char *read_memory(const struct site *site, int value, const struct instruction *read,
-                               const char *const at[AXES]) {
-  const char *base[AXES] = {at[0], at[1], at[2]};
-  int64_t shift = 0;
-  for (int axis = 1; axis < AXES && read->op == OP_FIELD; axis++) {
-    if (site->guards >> axis & 1 || read->view.scale[axis] != 1) continue;
-    base[axis] = site->position[axis];
-    shift += read->view.offset[axis] * site->emitter->layout->stride[axis];
-  }
-  return format(site->emitter->arena, "(a%d + (%s))[%" PRId64 "]", value, swept_offset(site, read, base), shift);
-}
-
 /* A test that the points up to `ends` lie in the launch's box. */
 static const char *within_box(const struct emitter *emitter, const char *const ends[AXES]) {
   int slowest = slowest_axis(emitter->domain);
@@ -38,7 +25,7 @@ static void deliver(const struct site *site, int product, const char *name) {
 static void emit_cells(struct emitter *emitter, int guards) {
   const struct group *group = emitter->group;
   const struct shape *shape = &group->shape;
-  struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_memory, .deliver = deliver};
+  struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_swept, .deliver = deliver};
   int slowest = slowest_axis(emitter->domain);
   text_line(emitter->text, "ST_UNROLL for (int cell = 0; cell < %d; cell++) {", shape->cells[slowest]);
   if (slowest)

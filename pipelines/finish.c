@@ -41,10 +41,10 @@ static bool check_wall(const struct lowering *lowering, const struct node *node,
   return depths[0] > 0 || depths[1] > 0;
 }
 
-/* A mesh's gather needs an array of its own only if it reads above or below the levels. Returns what can stand in, or
- * 0. */
+/* A gather or a correlation needs an array of its own only if it reads ghosts. Returns what can stand in, or 0. */
 static int held_needlessly(const struct graph *graph, const struct node *node, const struct box *demand) {
-  if (node->op != OP_HOLD || !graph->mesh || box_is_empty(demand) || !box_holds(domain_box(&graph->domain, 0), *demand))
+  if (node->op != OP_HOLD || graph->host.rates || box_is_empty(demand) ||
+      !box_holds(domain_box(&graph->domain, 0), *demand))
     return 0;
   int inner = without_ghosts(graph, node->args[0]);
   return node_at(graph, inner)->variation == VARYING && !op_moves(node_at(graph, inner)->op) ? inner : 0;

@@ -47,7 +47,7 @@ static const char *check_shape(const struct group *group) {
 
 static const char *check_reads(const struct group *group) {
   for (int p = 0; p < group->count; p++)
-    if (group->passes[p].loop) return "a long weight table runs only as a sweep";
+    if (group->passes[p].loop) return "a long weight table runs only as a sweep or in a window";
   for (int t = 0; t < group->taps.count && group->strategy->exchange != EXCHANGE_LINE; t++)
     for (int axis = group->graph->mesh ? 1 : 0; axis < AXES; axis++)
       if (group->taps.at[t].reach.lo[axis] < -FARTHEST_REGISTER_READ ||
@@ -187,6 +187,7 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
   if (group->strategy->access == ACCESS_SHARED)
     tiling.shared_elements = ceil_divide(4L * links_followed(arena, group, 0, 1, false).count * shape->threads[0],
                                          group_element_size(group));
+  if (group->strategy == &sliding_window) tiling.shared_elements = tiling.span[0] + group->passes->loop;
   if (exchange == EXCHANGE_REGION)
     tiling.table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 +
                          group_columns(arena, group) * group_element_size(group) / 4;

@@ -58,6 +58,9 @@ int64_t gpu_workgroups(const struct group *group, const struct gpu_tiling *tilin
 /* The most steps that one launch of a resident group can take. */
 int gpu_most_repeats(const struct group *group);
 
+/* window.c. A body's only long weight table, if that lies along x about the point itself; or NULL. */
+const struct instruction *lone_correlation(const struct body *body);
+
 /* gpu_model.c */
 int gpu_groups_that_fit(const struct machine *machine, int threads, int registers, int64_t shared_bytes);
 int gpu_register_budget(const struct machine *machine, int threads, int groups);

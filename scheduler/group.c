@@ -1,23 +1,10 @@
 /* What a group reads, stores and needs around a tile. */
 #include "scheduler/group.h"
 
-const struct strategy *const strategies[] = {&cpu_sweep,
-                                             &row_streaming,
-                                             &shared_tile,
-                                             &gpu_sweep,
-                                             &register_streaming,
-                                             &plane_streaming,
-                                             &line_streaming,
-                                             &team_planes,
-                                             &team_line,
-                                             &hexagons,
-                                             &regions,
-                                             &table_sweeps[0],
-                                             &table_sweeps[1],
-                                             &table_sweeps[2],
-                                             &table_sweeps[3],
-                                             &table_sweeps[4],
-                                             NULL};
+const struct strategy *const strategies[] = {
+    &cpu_sweep,       &row_streaming,   &shared_tile,     &gpu_sweep,       &register_streaming, &plane_streaming,
+    &line_streaming,  &team_planes,     &team_line,       &hexagons,        &sliding_window,     &regions,
+    &table_sweeps[0], &table_sweeps[1], &table_sweeps[2], &table_sweeps[3], &table_sweeps[4],    NULL};
 
 /* A mesh's neighbours lie within a known distance, so whatever reads from rows in memory can treat it as a line. */
 bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph) {

@@ -98,7 +98,7 @@ struct strategy {
 };
 
 extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming,
-    shared_tile, team_planes, team_line, hexagons, regions, table_sweeps[];
+    shared_tile, team_planes, team_line, hexagons, sliding_window, regions, table_sweeps[];
 extern const struct strategy *const strategies[]; /* ends with NULL */
 
 bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph);

@@ -28,7 +28,7 @@ static void keep_states_and_stencils(struct leveller *leveller) {
     kept[id] |= (node->is_state && node->op != OP_WALL) || node->op == OP_HOLD ||
                 (op_reads_around(node->op) && node->op != OP_GATHER);
     int operand = node->args[0];
-    kept[operand] |= node->op == OP_GATHER && node_at(leveller->graph, operand)->op != OP_FIELD;
+    kept[operand] |= op_reads_around(node->op) && node_at(leveller->graph, operand)->op != OP_FIELD;
     if (op_moves(node->op) && leveller->stages->sharing >= SHARE_STENCILS &&
         !op_moves(node_at(leveller->graph, operand)->op))
       kept[operand] |= holds_shift[operand];

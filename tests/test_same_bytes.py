@@ -186,3 +186,14 @@ def test_planes_that_do_not_read_each_other_march_along_y(stpipe, backend):
     (stpipe.folder / "plan.json").write_text(json.dumps(plan))
     found = stpipe.run(*words, "--plan", "plan.json", "--blocks", 2, backend=backend)
     assert found["q"].tobytes() == stpipe.run(*words)["q"].tobytes()
+
+
+@on_backends("emulator", "gpu")
+@pytest.mark.parametrize(("points", "precision"), [([1500], "double"), ([333, 4, 3], "single")])
+def test_a_long_weight_table_in_a_sliding_window(stpipe, backend, points, precision):
+    u = {"initial": "random()", "next": "correlate_x(u, w) + d_x(u)/9", "boundary": "neumann(t)"}
+    pipeline = {"precision": precision, "grid": {"points": points, "periodic": len(points) == 1}, "fields": {"u": u}}
+    pipeline |= {"parameters": {"w": np.linspace(0, 0.02, 101).tolist()}, "time": {"steps": 3}}
+    found = stpipe.run(pipeline, "--schedule", "tile", "--blocks", 2, "--fuse-stages", 1, backend=backend)
+    assert "window" in found["plan"]
+    assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
