@@ -78,7 +78,7 @@ static const char *inbox_element(const struct tile_emitter *tile, int value, int
 }
 
 static void emit_requests(const struct tile_emitter *tile, int ahead) {
-  for (int v = 0; v < tile->group->inputs; v++)
+  for (int v = 0; v < held_inputs(tile->group); v++)
     for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
       text_line(tile->text, "st_request(%d, &%s, &a%d[%s]);", tile->tiling->vector * group_element_size(tile->group),
                 inbox_element(tile, v, cell, ahead), v,
@@ -89,7 +89,7 @@ static void emit_requests(const struct tile_emitter *tile, int ahead) {
 /* Takes this turn's rows from the inbox, and asks for later ones. */
 static void emit_inbox_turn(const struct tile_emitter *tile) {
   text_line(tile->text, "st_await_requests(%d);", tile->shape->prefetch - 1);
-  for (int v = 0; v < tile->group->inputs; v++)
+  for (int v = 0; v < held_inputs(tile->group); v++)
     for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
       text_line(tile->text, "ST_LOAD(%d, &v%d[0][%d], ST_LOCAL, &%s);", tile->tiling->vector, v, cell,
                 inbox_element(tile, v, cell, 0));
@@ -99,7 +99,7 @@ static void emit_inbox_turn(const struct tile_emitter *tile) {
 /* The same with the rows in registers, which change places unless the loop is unrolled. */
 static void emit_register_turn(const struct tile_emitter *tile, bool unrolled) {
   int cells = tile->tiling->cells, prefetch = tile->shape->prefetch;
-  for (int v = 0; v < tile->group->inputs; v++) {
+  for (int v = 0; v < held_inputs(tile->group); v++) {
     const char *oldest = format(tile->arena, unrolled ? "ahead%d[phase %% %d]" : "ahead%d[0]", v, prefetch);
     text_line(tile->text, "ST_COPY(%d, v%d[0], %s);", cells, v, oldest);
     if (!unrolled)
@@ -263,11 +263,11 @@ static void emit_march(const struct tile_emitter *tile) {
             launch_end(tile->emitter, flow->axis));
   text_line(tile->text, "const int turns = (int)((end - %c0) / %" PRId64 ") + %d;", letter, flow->unit,
             1 + flow->before + flow->after);
-  for (int v = 0; v < tile->group->inputs && !tile->shape->inbox; v++)
+  for (int v = 0; v < held_inputs(tile->group) && !tile->shape->inbox; v++)
     text_line(tile->text, "real ahead%d[%d][%d];", v, tile->shape->prefetch, tile->tiling->cells);
   open_phases(tile, tile->shape->prefetch, "0", true);
   if (tile->shape->inbox) emit_requests(tile, 0);
-  for (int v = 0; v < tile->group->inputs && !tile->shape->inbox; v++)
+  for (int v = 0; v < held_inputs(tile->group) && !tile->shape->inbox; v++)
     emit_load(tile, v, format(tile->arena, "ahead%d[phase]", v), flow->values[v].lag);
   text_line(tile->text, "}");
   text_line(tile->text, "int base = 0;");
@@ -288,7 +288,7 @@ static void emit_step(const struct tile_emitter *tile) {
     emit_march(tile);
     return;
   }
-  for (int v = 0; v < tile->group->inputs; v++) emit_load(tile, v, format(tile->arena, "v%d[0]", v), 0);
+  for (int v = 0; v < held_inputs(tile->group); v++) emit_load(tile, v, format(tile->arena, "v%d[0]", v), 0);
   emit_both_forms(tile, emit_passes);
 }
 

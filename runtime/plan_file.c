@@ -10,7 +10,7 @@ static int read_integer(struct setting *setting) {
 
 static struct group_choice read_group(struct setting *group) {
   setting_expect_group(group, "stages strategy threads cells length prefetch inbox unroll occupancy resident team "
-                              "cluster stride height band chase compress predicted");
+                              "cluster stride height direct band chase compress predicted");
   struct group_choice choice = {.stages = read_integer(setting_require(group, "stages")),
                                 .strategy = setting_string(setting_require(group, "strategy"))};
   for (const struct shape_member *member = shape_members; member->name; member++) {

@@ -27,15 +27,16 @@ static void set_lags(struct flow *flow, const struct group *group, bool barrier)
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
     int maker = group->values.at[tap->value].pass;
-    flow->lag[tap->pass] =
-        GREATER(flow->lag[tap->pass], (maker < 0 ? 0 : flow->lag[maker]) + least_delay(flow, tap, barrier));
+    if (is_held(group, tap->value))
+      flow->lag[tap->pass] =
+          GREATER(flow->lag[tap->pass], (maker < 0 ? 0 : flow->lag[maker]) + least_delay(flow, tap, barrier));
   }
   for (int v = 0; v < group->values.count; v++)
-    flow->values[v].lag = v < group->inputs ? INT_MAX : flow->lag[group->values.at[v].pass];
+    flow->values[v].lag = v >= group->inputs ? flow->lag[group->values.at[v].pass] : is_held(group, v) ? INT_MAX : 0;
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
     int *lag = &flow->values[tap->value].lag;
-    if (tap->value < group->inputs) *lag = LESSER(*lag, flow->lag[tap->pass] - least_delay(flow, tap, barrier));
+    if (tap->value < held_inputs(group)) *lag = LESSER(*lag, flow->lag[tap->pass] - least_delay(flow, tap, barrier));
   }
 }
 
@@ -43,6 +44,7 @@ static void set_ages(struct flow *flow, const struct group *group) {
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
     struct value_flow *value = &flow->values[tap->value];
+    if (!is_held(group, tap->value)) continue;
     int age = flow->lag[tap->pass] - value->lag;
     int oldest = age - turns_behind(flow, &tap->reach), youngest = age - turns_ahead(flow, &tap->reach);
     /* Along a line, what another thread may own always comes from shared memory. */
@@ -58,7 +60,7 @@ struct flow flow_new(struct arena *arena, const struct group *group, int axis, i
                       .values = NEW(arena, struct value_flow, group->values.count)};
   set_lags(&flow, group, barrier);
   set_ages(&flow, group);
-  for (int v = 0; v < group->values.count; v++) {
+  for (int v = group->inputs - held_inputs(group); v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     const struct box *need = value->pass < 0 ? &value->need : &group->need[value->pass];
     flow.before = GREATER(flow.before, -turns_behind(&flow, need) - flow.values[v].lag);

@@ -81,6 +81,10 @@ static int foreign_reads(const struct group *group, const struct gpu_tiling *til
   for (int t = first; t < end; t++) {
     const struct group_tap *tap = &group->taps.at[t];
     if (!tap->plain) continue;
+    if (!is_held(group, tap->value)) {
+      reads += tiling->cells;
+      continue;
+    }
     int64_t dx = tap->reach.lo[0], dy = axis == 1 ? 0 : tap->reach.lo[1];
     if (axis == 0) reads += dx ? tiling->cells : 0;
     for (int c = 0; c < tiling->cells && axis != 0 && (dx || dy); c++) {
@@ -106,7 +110,7 @@ static bool has_walls(const struct group *group) {
 
 /* The patches that are in registers at once: the queues, and what passes hand on within a turn. */
 static int live_patches(const struct group *group, const struct gpu_tiling *tiling) {
-  int queued = group->shape.inbox ? 0 : group->inputs * group->shape.prefetch, passing = 0;
+  int queued = group->shape.inbox ? 0 : held_inputs(group) * group->shape.prefetch, passing = 0;
   for (int v = 0; v < group->values.count; v++) queued += tiling->flow.values[v].depth;
   for (int p = 0; p < group->count; p++) {
     int live = tiling->flow.axis < 0 ? 1 : group->passes[p].products.count;
@@ -289,7 +293,7 @@ static void add_with_residence(struct arena *arena, const struct group *group, s
   enum { LARGEST_RESIDENT_GRID = 1 << 22 };
   APPEND(arena, *shapes, shape);
   shape.resident = 1;
-  if (!shape.team && box_volume(&group->box) <= LARGEST_RESIDENT_GRID && group_can_repeat(group))
+  if (!shape.team && !shape.direct && box_volume(&group->box) <= LARGEST_RESIDENT_GRID && group_can_repeat(group))
     APPEND(arena, *shapes, shape);
 }
 
@@ -340,8 +344,9 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
 
 void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
   static const struct { int prefetch, inbox; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}};
-  if (!shape.length) add_shape(arena, group, shape, shapes);
-  for (int i = 0; i < COUNT_OF(loads) && shape.length; i++) {
+  shape.prefetch = shape.length && shape.direct;
+  if (!shape.length || shape.direct) add_shape(arena, group, shape, shapes);
+  for (int i = 0; i < COUNT_OF(loads) && shape.length && !shape.direct; i++) {
     shape.prefetch = loads[i].prefetch;
     shape.inbox = loads[i].inbox;
     /* A whole plane is a lot to have under way, and a row is little. */

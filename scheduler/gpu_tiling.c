@@ -15,7 +15,7 @@ struct owner owner_of(const struct shape *shape, int64_t x, int64_t y) {
 
 static int marching_axis(const struct group *group) {
   if (!group->shape.length || !keeps_patches(group)) return -1;
-  return group->strategy == &register_streaming ? 1 : slowest_axis(&group->graph->domain);
+  return group->strategy == &register_streaming && is_flat(group) ? 1 : slowest_axis(&group->graph->domain);
 }
 
 static const char *check_shape(const struct group *group) {
@@ -49,7 +49,7 @@ static const char *check_reads(const struct group *group) {
   for (int p = 0; p < group->count; p++)
     if (group->passes[p].loop) return "a long weight table runs only as a sweep or in a window";
   for (int t = 0; t < group->taps.count && group->strategy->exchange != EXCHANGE_LINE; t++)
-    for (int axis = group->graph->mesh ? 1 : 0; axis < AXES; axis++)
+    for (int axis = group->graph->mesh ? 1 : 0; axis < AXES && is_held(group, group->taps.at[t].value); axis++)
       if (group->taps.at[t].reach.lo[axis] < -FARTHEST_REGISTER_READ ||
           group->taps.at[t].reach.hi[axis] > FARTHEST_REGISTER_READ)
         return "a read is too far away for registers";
@@ -80,14 +80,16 @@ static const char *set_table_extents(struct gpu_tiling *tiling, const struct gro
 static const char *set_extents(struct gpu_tiling *tiling, const struct group *group) {
   if (group->strategy->access) return set_table_extents(tiling, group);
   bool sweeps = group->strategy->exchange == EXCHANGE_NONE;
+  struct box reach = group->shape.direct ? group->need[0] : group->reach;
+  for (int p = 0; p < group->count; p++) reach = box_hull(reach, group->need[p]);
   for (int axis = 0; axis < AXES; axis++) {
     int64_t step = axis ? 1 : tiling->vector;
     tiling->core[axis] = tiling->span[axis] = (int64_t)group->shape.threads[axis] * group->shape.cells[axis];
     if (axis == tiling->team_axis) tiling->core[axis] = tiling->span[axis] *= tiling->team;
     if (axis == tiling->flow.axis) tiling->core[axis] *= group->shape.length;
     if (axis == tiling->flow.axis || sweeps) continue;
-    tiling->halo[axis] = round_up(-group->reach.lo[axis], step);
-    tiling->core[axis] -= tiling->halo[axis] + round_up(group->reach.hi[axis], step);
+    tiling->halo[axis] = round_up(-reach.lo[axis], step);
+    tiling->core[axis] -= tiling->halo[axis] + round_up(reach.hi[axis], step);
     if (tiling->core[axis] < 1) return "the halo leaves no room in a tile";
   }
   return NULL;
@@ -146,7 +148,8 @@ static int64_t next_power_of_two(int64_t number) {
 
 static void place_shared(struct arena *arena, struct gpu_tiling *tiling, const struct group *group) {
   bool line = group->strategy->exchange == EXCHANGE_LINE;
-  for (int t = 0; t < group->taps.count && !line; t++) mark_shared_cells(tiling, group, &group->taps.at[t]);
+  for (int t = 0; t < group->taps.count && !line; t++)
+    if (is_held(group, group->taps.at[t].value)) mark_shared_cells(tiling, group, &group->taps.at[t]);
   for (int v = 0; v < group->values.count; v++) {
     const struct value_flow *flow = &tiling->flow.values[v];
     struct shared_place *place = &tiling->shared[v];
@@ -192,8 +195,8 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
     tiling.table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 +
                          group_columns(arena, group) * group_element_size(group) / 4;
   tiling.inbox = round_up(tiling.shared_elements, WIDEST_LOAD / sizeof(float));
-  tiling.shared_elements = tiling.inbox + (int64_t)shape->inbox * group->inputs * (shape->prefetch + 1) * tiling.cells *
-                                              tiling.group_threads;
+  tiling.shared_elements = tiling.inbox + (int64_t)shape->inbox * held_inputs(group) * (shape->prefetch + 1) *
+                                              tiling.cells * tiling.group_threads;
   return tiling;
 }
 

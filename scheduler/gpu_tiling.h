@@ -45,6 +45,12 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
 /* Whether threads keep cells in registers, rather than reading arrays. */
 static inline bool keeps_patches(const struct group *group) { return group->strategy->exchange >= EXCHANGE_SHUFFLE; }
 
+static inline bool is_flat(const struct group *group) { return box_size(&group->reach, 2) == 1; }
+
+/* Whether inputs are better read in place: the first pass is so heavy that a halo for them would cost more than loads.
+ */
+static inline bool suits_direct(const struct group *group) { return group->count > 1 && group->passes->cost > 150; }
+
 /* Splits a cell's coordinate, relative to a patch, into the owning thread's offset and the cell within its patch. */
 struct owner {
   int threads[2], cell;

@@ -20,6 +20,7 @@ struct shape {
   int cluster;   /* 1 if they are a cluster, and 0 if they meet in the last cache */
   int stride;    /* neighbouring cells of a line that go to one of them */
   int height;    /* passes in half a hexagon */
+  int direct;    /* 1 if a tile reads its inputs from their arrays, and keeps only what it makes */
   int band;      /* rows of tiles that go through all of z before the next ones start; 0 for all rows */
   int chase;     /* 1 if a table holds only the nearest neighbours, and others are found through them */
   int compress;  /* 1 if it holds each distinct set of offsets once */
@@ -128,6 +129,11 @@ static inline int group_element_size(const struct group *group) { return domain_
 static inline int slowest_axis(const struct domain *domain) {
   return domain->dimensions >= AXES ? AXES - 1 : domain->dimensions == 2;
 }
+
+static inline bool is_held(const struct group *group, int value) {
+  return !group->shape.direct || value >= group->inputs;
+}
+static inline int held_inputs(const struct group *group) { return group->shape.direct ? 0 : group->inputs; }
 
 static inline bool is_table_sweep(const struct group *group) {
   return group->strategy->access && group->strategy != &regions;

@@ -2,6 +2,9 @@
  * and a depth-first one holds a value from its first use to its last: a field's neighbours from d_x to d_xx, say. */
 #include "scheduler/stages.h"
 
+#include <limits.h>
+#include <string.h>
+
 struct orderer {
   struct arena *arena;
   struct body *body;
@@ -58,28 +61,70 @@ static void place(struct orderer *orderer, int index) {
   propose_users(orderer, index);
 }
 
-int order_body(struct arena *arena, struct body *body, int products) {
-  struct arena *scratch = arena_child(arena);
+/* Marks what a result still needs, and counts the waiting results that this would read. */
+static int mark_cone(const struct orderer *orderer, int result, bool *cone) {
+  int arguments[3], waiting = 0;
+  memset(cone, 0, orderer->body->code.count);
+  cone[result] = true;
+  for (int i = result; i > 0; i--) {
+    waiting += cone[i] && orderer->done[i];
+    for (int a = cone[i] && !orderer->done[i] ? list_arguments(orderer, i, arguments) - 1 : -1; a >= 0; a--)
+      cone[arguments[a]] = true;
+  }
+  return waiting;
+}
+
+/* The first result that is not done; or with `related`, the one that has most in common with what waits. 0 at the end.
+ */
+static int next_result(const struct orderer *orderer, int products, bool related, bool *cone) {
+  int best = 0, most = -1;
+  for (const int *result = orderer->body->results; result < orderer->body->results + products && (related || !best);
+       result++) {
+    int common = orderer->done[*result] ? -1 : mark_cone(orderer, *result, cone);
+    if (common > most) best = *result;
+    most = GREATER(most, common);
+  }
+  return best;
+}
+
+static void place_free(struct orderer *orderer) {
+  while (orderer->candidates.count) {
+    int candidate = orderer->candidates.at[--orderer->candidates.count];
+    if (!orderer->done[candidate] && is_free(orderer, candidate)) place(orderer, candidate);
+  }
+}
+
+static int order_one_way(struct arena *scratch, struct body *body, int products, bool related) {
   int count = body->code.count, arguments[3];
   struct orderer orderer = {scratch, body, NEW(scratch, int_list, count), NEW(scratch, int, count),
                             .done = NEW(scratch, bool, count)};
-  bool *needed = NEW(scratch, bool, count);
-  body->order = NEW(arena, int, count);
-  for (int i = 0; i < products; i++) needed[body->results[i]] = true;
+  bool *cone = NEW(scratch, bool, count);
+  body->ordered = 0;
+  for (int i = 0; i < products; i++) cone[body->results[i]] = true;
   for (int i = count - 1; i > 0; i--)
-    for (int a = needed[i] ? list_arguments(&orderer, i, arguments) - 1 : -1; a >= 0; a--) {
-      needed[arguments[a]] = true;
+    for (int a = cone[i] ? list_arguments(&orderer, i, arguments) - 1 : -1; a >= 0; a--) {
+      cone[arguments[a]] = true;
       orderer.waiting[arguments[a]]++;
       APPEND(scratch, orderer.users[arguments[a]], i);
     }
-  /* The code is in depth-first order already. */
-  for (int i = 1; i < count; i++) {
-    if (needed[i] && !orderer.done[i]) place(&orderer, i);
-    while (orderer.candidates.count) {
-      int candidate = orderer.candidates.at[--orderer.candidates.count];
-      if (!orderer.done[candidate] && is_free(&orderer, candidate)) place(&orderer, candidate);
+  for (int result; (result = next_result(&orderer, products, related, cone));) {
+    mark_cone(&orderer, result, cone);
+    /* The code is in depth-first order already. */
+    for (int i = 1; i <= result; i++) {
+      if (cone[i] && !orderer.done[i]) place(&orderer, i);
+      place_free(&orderer);
     }
   }
-  arena_clear(scratch);
   return orderer.peak;
+}
+
+int order_body(struct arena *arena, struct body *body, int products) {
+  enum { MOST_COMPARED = 64 }; /* results, since each is weighed against all others */
+  struct arena *scratch = arena_child(arena);
+  body->order = NEW(arena, int, body->code.count);
+  int related = products <= MOST_COMPARED ? order_one_way(scratch, body, products, true) : INT_MAX;
+  int peak = order_one_way(scratch, body, products, false);
+  if (related < peak) peak = order_one_way(scratch, body, products, true);
+  arena_clear(scratch);
+  return peak;
 }

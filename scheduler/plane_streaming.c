@@ -17,6 +17,8 @@ static void add_planes(struct arena *arena, const struct group *group, shape_lis
     for (int p = 0; p < COUNT_OF(patches); p++) {
       struct shape shape = {{workgroups[w][0], workgroups[w][1]}, {patches[p][0], patches[p][1]}, .length = marches};
       gpu_add_shape(arena, group, shape, shapes);
+      shape.direct = 1;
+      if (!p && suits_direct(group)) gpu_add_shape(arena, group, shape, shapes);
     }
 }
 

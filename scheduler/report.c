@@ -6,15 +6,23 @@
 
 const char *const sharing_names[SHARINGS] = {"states", "stencils", "costly"};
 
-const struct shape_member shape_members[] = {
-    {"threads", offsetof(struct shape, threads), AXES},  {"cells", offsetof(struct shape, cells), AXES},
-    {"length", offsetof(struct shape, length), 1},       {"prefetch", offsetof(struct shape, prefetch), 1},
-    {"inbox", offsetof(struct shape, inbox), 1},         {"unroll", offsetof(struct shape, unroll), 1},
-    {"occupancy", offsetof(struct shape, occupancy), 1}, {"resident", offsetof(struct shape, resident), 1},
-    {"team", offsetof(struct shape, team), 1},           {"cluster", offsetof(struct shape, cluster), 1},
-    {"stride", offsetof(struct shape, stride), 1},       {"height", offsetof(struct shape, height), 1},
-    {"band", offsetof(struct shape, band), 1},           {"chase", offsetof(struct shape, chase), 1},
-    {"compress", offsetof(struct shape, compress), 1},   {NULL, 0, 0}};
+const struct shape_member shape_members[] = {{"threads", offsetof(struct shape, threads), AXES},
+                                             {"cells", offsetof(struct shape, cells), AXES},
+                                             {"length", offsetof(struct shape, length), 1},
+                                             {"prefetch", offsetof(struct shape, prefetch), 1},
+                                             {"inbox", offsetof(struct shape, inbox), 1},
+                                             {"unroll", offsetof(struct shape, unroll), 1},
+                                             {"occupancy", offsetof(struct shape, occupancy), 1},
+                                             {"resident", offsetof(struct shape, resident), 1},
+                                             {"team", offsetof(struct shape, team), 1},
+                                             {"cluster", offsetof(struct shape, cluster), 1},
+                                             {"stride", offsetof(struct shape, stride), 1},
+                                             {"height", offsetof(struct shape, height), 1},
+                                             {"direct", offsetof(struct shape, direct), 1},
+                                             {"band", offsetof(struct shape, band), 1},
+                                             {"chase", offsetof(struct shape, chase), 1},
+                                             {"compress", offsetof(struct shape, compress), 1},
+                                             {NULL, 0, 0}};
 
 struct box plan_halo(const struct plan *plan) {
   struct box reach = EMPTY_BOX;
@@ -86,9 +94,9 @@ const char *group_tile(struct arena *arena, const struct group *group) {
     return format(arena, "%d wide and %d stages high, %s%d threads", shape->length,
                   LESSER(2 * shape->height, group->count), team_phrase(arena, shape), shape->threads[0]);
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
-  return format(arena, "%stiles of %s, %s%d threads of %d cell%s", shape->resident ? "resident " : "",
+  return format(arena, "%stiles of %s, %s%d threads of %d cell%s%s", shape->resident ? "resident " : "",
                 extents(arena, tiling.core, dimensions), team_phrase(arena, shape), tiling.threads, tiling.cells,
-                tiling.cells > 1 ? "s" : "");
+                tiling.cells > 1 ? "s" : "", shape->direct ? ", inputs read in place" : "");
 }
 
 static const char *counted(struct arena *arena, int count, const char *noun) {

@@ -25,9 +25,9 @@ static bool is_allowed(const struct request *request, const struct strategy *str
 
 static bool is_similar(const struct group *a, const struct group *b) {
   return a->strategy == b->strategy && a->shape.resident == b->shape.resident && a->shape.inbox == b->shape.inbox &&
-         a->shape.team == b->shape.team && a->shape.chase == b->shape.chase && a->shape.compress == b->shape.compress &&
-         a->shape.cluster == b->shape.cluster && a->shape.height == b->shape.height &&
-         !memcmp(a->shape.cells, b->shape.cells, sizeof a->shape.cells) &&
+         a->shape.team == b->shape.team && a->shape.direct == b->shape.direct && a->shape.chase == b->shape.chase &&
+         a->shape.compress == b->shape.compress && a->shape.cluster == b->shape.cluster &&
+         a->shape.height == b->shape.height && !memcmp(a->shape.cells, b->shape.cells, sizeof a->shape.cells) &&
          !memcmp(a->shape.threads, b->shape.threads, sizeof a->shape.threads);
 }
 
@@ -43,15 +43,25 @@ static void keep_if_good(struct arena *arena, group_list *best, const struct gro
   best->at[place] = *group;
 }
 
-static const char *estimate_group(struct arena *scratch, const struct request *request, struct group *group) {
+/* A member that the strategy would ignore must be 0. */
+static const char *has_stray_member(const struct group *group) {
   const struct shape *shape = &group->shape;
+  bool may_be_direct =
+      (group->strategy == &plane_streaming || group->strategy == &register_streaming) && !shape->resident;
+  bool may_have_band = group->strategy == &gpu_sweep && !group->tallies && group->graph->domain.dimensions == AXES;
   if (group->strategy->schedule != SCHEDULE_MULTI && (shape->team || shape->cluster || shape->stride || shape->height))
     return "only a tile that is shared has a team, a cluster, a stride or a height";
-  if (shape->band && (shape->band < 0 || shape->band > 1024 || group->strategy != &gpu_sweep || group->tallies ||
-                      group->graph->domain.dimensions < AXES))
+  if (shape->direct < 0 || shape->direct > may_be_direct)
+    return "direct is 0, or 1 for planes and registers that are not resident";
+  if (shape->band < 0 || shape->band > 1024 * may_have_band)
     return "only a GPU's sweep in three dimensions, with no reduction, has a band, of up to 1024 rows";
-  if ((shape->chase | shape->compress) & ~(int)is_table_sweep(group))
+  if ((shape->chase | shape->compress) < 0 || (shape->chase | shape->compress) > is_table_sweep(group))
     return "chase and compress are 0, or 1 in a sweep through tables";
+  return NULL;
+}
+
+static const char *estimate_group(struct arena *scratch, const struct request *request, struct group *group) {
+  if (has_stray_member(group)) return has_stray_member(group);
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
   group->estimate = group_estimate(scratch, group);

@@ -160,6 +160,10 @@ class Comparison:
             group.update(
                 length=pick([3, 7, 40]), prefetch=prefetch, inbox=pick([0, 1]), unroll=prefetch * pick([1, 1, 2])
             )
+        if strategy == "registers" and dimensions == 3:
+            cells[1] = pick([1, 4, 7])
+        if strategy in ("registers", "planes") and pick([0, 0, 1]):
+            return group | {"direct": 1}
         return group | {"resident": int(strategy != "sweep" and pick([0, 1]))}
 
     def random_tables(self, stages, dimensions):
