@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from plans import WORKLOADS, choices
+from common import WORKLOADS
+from plans import choices
 
 METHODS = ["rk4", "verner65"]
 DISTANCES = [8, 32, 128, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536]

@@ -11,11 +11,12 @@ import os
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-WORKLOADS = Path(__file__).resolve().parent / "workloads"
+from cases import CASES, Case
+from common import WORKLOADS
+
 FORCED = [
     "--schedule unfused",
     "--schedule tile",
@@ -23,39 +24,6 @@ FORCED = [
     "--fuse-steps 1",
     "--fuse-steps 2",
     "--fuse-steps 4",
-]
-CUBE = "[256,256,256]"
-
-
-@dataclass(frozen=True)
-class Case:
-    file: str
-    setting: str = ""
-    cpu_points: str = ""
-
-    @property
-    def name(self) -> str:
-        return f"{self.file} {self.setting.split('.')[-1]}".strip()
-
-
-CASES = [
-    Case("heat2d", "", "[4096,4096]"),
-    Case("heat2d-walls", "", "[4096,4096]"),
-    Case("heat2d", "time.method=euler", "[4096,4096]"),
-    Case("heat3d", "", CUBE),
-    Case("heat3d", "time.method=euler", CUBE),
-    Case("heat3d", "grid.order=4", CUBE),
-    Case("heat3d", "grid.order=6", CUBE),
-    *(Case("flat-ode", f"parameters.d={distance}", "16777216") for distance in (64, 1024, 4096)),
-    Case("gray-scott"),
-    Case("brusselator2d", "", "[3072,3072]"),
-    Case("box3d", "", CUBE),
-    Case("wave3d", "", CUBE),
-    Case("laplap"),
-    Case("hdiff"),
-    Case("fast-waves", "", "[512,512,32]"),
-    Case("mhd", "", "[96,96,96]"),
-    Case("euler3d", "", "[96,96,96]"),
 ]
 
 
@@ -74,12 +42,7 @@ class Bench:
 
     def __init__(self, arguments: argparse.Namespace, case: Case) -> None:
         self.arguments, self.case = arguments, case
-        settings = [
-            case.setting,
-            f"grid.points={case.cpu_points}" if case.cpu_points and arguments.backend == "cpu" else "",
-        ]
-        self.words = [str(WORKLOADS / f"{case.file}.cfg"), "--backend", arguments.backend, "--json", "--quiet"]
-        self.words += [word for setting in settings if setting for word in ("--set", setting)]
+        self.words = [str(WORKLOADS / f"{case.file}.cfg"), "--json", "--quiet", *case.options(arguments.backend)]
         cells = self.ask("check")["cells"]
         speed = self.ask("plan")["predicted"]["cell_steps_per_second"]
         steps = arguments.seconds * speed / cells

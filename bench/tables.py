@@ -19,7 +19,7 @@ import numpy as np
 from common import ask, speed, table
 
 ORDERS = ["row", "zcurve", "stretched_zcurve"]
-ACCESSES = {
+ACCESSES: dict[str, dict[str, Any]] = {
     "naive": {"threads": [256, 1, 1]},
     "variables": {"threads": [256, 1, 1]},
     "shared-indices": {"threads": [64, 1, 4]},

@@ -26,28 +26,77 @@ static int first_tap_on_row(const struct pass *pass, const int64_t offset[AXES])
   return t;
 }
 
-/* A sweep finds its rows before the vector loop, where a test for the wrap would keep it scalar. */
+/* The same for the first on one slot of a value's ring. */
+static int first_tap_on_slot(const struct cpu_emitter *cpu, const struct pass *pass, int node,
+                             const int64_t offset[AXES]) {
+  int t = 0, axis = cpu->tiling.flow.axis;
+  while (pass->taps.at[t].node != node || (axis > 0 && pass->taps.at[t].reach.lo[axis] != offset[axis])) t++;
+  return t;
+}
+
+/* All reads of a slot are at constant offsets from one pointer. Left to itself, the compiler keeps a pointer for each
+ * read, and runs out of registers. */
+static void emit_slot_pointers(const struct cpu_emitter *cpu, const struct pass *pass) {
+  int axis = cpu->tiling.flow.axis;
+  for (int t = 0; t < pass->taps.count && pass->taps.at[t].plain; t++) {
+    const struct tap *tap = &pass->taps.at[t];
+    int value = group_find_value(cpu->group, tap->node);
+    const char *at[AXES] = {"start", "y", "z"};
+    if (axis > 0) at[axis] = plus(cpu->arena, at[axis], tap->reach.lo[axis]);
+    if (cpu->tiling.rings[value].slots && first_tap_on_slot(cpu, pass, tap->node, tap->reach.lo) == t)
+      text_line(cpu->text, "const real *const slot%d = st_opaque(&%s);", t, ring_element(cpu, value, at));
+  }
+}
+
+static const char *slot_element(const struct cpu_emitter *cpu, const struct pass *pass,
+                                const struct instruction *read) {
+  const int64_t *offset = read->view.offset;
+  return format(cpu->arena, "slot%d[%s]", first_tap_on_slot(cpu, pass, read->node, offset),
+                plus(cpu->arena, "n", offset[0] + (cpu->tiling.flow.axis == 2 ? offset[1] * cpu->tiling.pitch : 0)));
+}
+
+/* Rows of arrays are found before the vector loop, where a test for the wrap would keep it scalar. */
 static void emit_row_offsets(const struct cpu_emitter *cpu, const struct pass *pass) {
   for (int t = 0; t < pass->taps.count && pass->taps.at[t].plain; t++) {
     const int64_t *offset = pass->taps.at[t].reach.lo;
     const char *at[AXES] = {"0", plus(cpu->arena, "y", offset[1]), plus(cpu->arena, "z", offset[2])};
-    if (first_tap_on_row(pass, offset) == t)
+    if (first_tap_on_row(pass, offset) == t && (cpu->group->strategy == &cpu_sweep || (!offset[1] && !offset[2])))
       text_line(cpu->text, "const idx row%d = %s;", t, array_offset(cpu->emitter, at, ~1));
   }
 }
 
+static bool is_shift(const struct instruction *read) {
+  return read->view.scale[0] == 1 && read->view.scale[1] == 1 && read->view.scale[2] == 1;
+}
+
 static const char *read_value(const struct site *site, int value, const struct instruction *read,
-                              const char *const at[AXES]) {
+                              const char *const point[AXES]) {
   const struct cpu_emitter *cpu = site->context;
-  if (cpu->tiling.rings[value].slots) return ring_element(cpu, value, at);
+  const char *at[AXES] = {point[0], point[1], point[2]};
+  struct box reach = instruction_reach(cpu->group->graph, read);
+  for (int axis = 1; axis < AXES && site->blends; axis++)
+    if (read->view.scale[axis] != 1)
+      at[axis] = format(cpu->arena, "st_clamp(%s, %s, %s)", at[axis], plus(cpu->arena, OWN_POINT[axis], reach.lo[axis]),
+                        plus(cpu->arena, OWN_POINT[axis], reach.hi[axis]));
+  if (cpu->tiling.rings[value].slots)
+    return !site->guards && read->op == OP_FIELD && is_shift(read)
+               ? slot_element(cpu, &cpu->group->passes[site->pass], read)
+               : ring_element(cpu, value, at);
   if (site->guards || op_reads_around(read->op))
-    return format(cpu->arena, "a%d[%s]", value, array_offset(cpu->emitter, at, site->guards ? ~0 : ~1));
+    return format(cpu->arena, "a%d[%s]", value,
+                  array_offset(cpu->emitter, at, site->guards && !site->blends ? ~0 : ~1));
   return format(cpu->arena, "a%d[row%d + %s]", value,
                 first_tap_on_row(&cpu->group->passes[site->pass], read->view.offset), at[0]);
 }
 
-static void emit_point(struct cpu_emitter *cpu, int pass, bool guarded) {
-  struct site site = {cpu->emitter, {"x", "y", "z"}, pass, guarded ? ALL_AXES : 0, read_value, .context = cpu};
+static void emit_point(struct cpu_emitter *cpu, int pass, int guards) {
+  struct site site = {cpu->emitter,
+                      {"x", "y", "z"},
+                      pass,
+                      guards,
+                      read_value,
+                      cpu,
+                      .blends = guards && has_vector_edges(cpu->group, &cpu->group->passes[pass])};
   const char **products = emit_body(&site);
   for (int i = 0; i < cpu->group->passes[pass].products.count; i++)
     text_line(cpu->text, "%s = %s;", ring_element(cpu, cpu->group->first_product[pass] + i, OWN_POINT), products[i]);
@@ -162,11 +211,45 @@ static void emit_vector_bounds(const struct cpu_emitter *cpu, const struct pass 
                          "+ ST_STEP) & -ST_STEP;");
 }
 
+static void emit_scalar_edges(struct cpu_emitter *cpu, int p) {
+  text_line(cpu->text, "for (idx x = lo; x <= hi; x++) {");
+  text_line(cpu->text, "if (x == plain_lo && plain_lo <= plain_hi && (x = plain_hi + 1) > hi) break;");
+  emit_point(cpu, p, ALL_AXES);
+  text_line(cpu->text, "}");
+}
+
+static void emit_guarded_vectors(struct cpu_emitter *cpu, int p, int guards) {
+  text_line(cpu->text, "ST_SIMD for (idx x = start; x < start + length; x++) {");
+  emit_point(cpu, p, guards);
+  text_line(cpu->text, "}");
+}
+
+/* Most rows have walls only at their ends. */
+static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_row) {
+  text_line(cpu->text, "for (int side = 0; side < 2; side++) {");
+  text_line(
+      cpu->text,
+      "const idx from = side ? st_most(plain_hi + 1, plain_lo) : lo, to = side ? hi : st_least(plain_lo - 1, hi);");
+  text_line(cpu->text,
+            "const idx start = from & -ST_STEP, length = to < from ? 0 : (to - start + ST_STEP) & -ST_STEP;");
+  if (*plain_row && !box_is_empty(&cpu->group->passes[p].interior)) {
+    text_line(cpu->text, "if (%s) {", plain_row);
+    emit_guarded_vectors(cpu, p, 1);
+    text_line(cpu->text, "continue;");
+    text_line(cpu->text, "}");
+  }
+  emit_guarded_vectors(cpu, p, ALL_AXES);
+  text_line(cpu->text, "}");
+}
+
 static void emit_row(struct cpu_emitter *cpu, int p) {
   const struct pass *pass = &cpu->group->passes[p];
   struct box interior = pass->interior;
   if (cpu->group->strategy == &cpu_sweep)
     interior = box_clip(interior, 0, untested_box(cpu->emitter, p).lo[0], untested_box(cpu->emitter, p).hi[0]);
+  if (has_vector_edges(cpu->group, pass))
+    interior = box_clip(interior, 0, round_up(interior.lo[0], CPU_TILE_STEP),
+                        floor_divide(interior.hi[0] + 1, CPU_TILE_STEP) * CPU_TILE_STEP - 1);
   const char *plain_row = "";
   for (int axis = 1; axis < AXES; axis++)
     plain_row = and_within(cpu->arena, plain_row, OWN_POINT[axis], OWN_POINT[axis], &interior, axis);
@@ -178,26 +261,37 @@ static void emit_row(struct cpu_emitter *cpu, int p) {
   const char *plain_hi =
       interior.hi[0] < UNBOUNDED / 2 ? format(cpu->arena, "st_least(hi, %" PRId64 ")", interior.hi[0]) : "hi";
   text_line(cpu->text, "const idx plain_hi = %s;",
-            *plain_row ? format(cpu->arena, "%s ? %s : plain_lo - 1", plain_row, plain_hi) : plain_hi);
+            box_is_empty(&interior) ? "plain_lo - 1"
+            : *plain_row            ? format(cpu->arena, "%s ? %s : plain_lo - 1", plain_row, plain_hi)
+                                    : plain_hi);
   if (!box_is_empty(&interior)) {
-    if (cpu->group->strategy == &cpu_sweep) emit_row_offsets(cpu, pass);
+    emit_row_offsets(cpu, pass);
     emit_calls(cpu, p);
     emit_vector_bounds(cpu, pass);
-    text_line(cpu->text, "ST_SIMD for (idx x = start; x < start + length; x++) {");
-    emit_point(cpu, p, false);
+    emit_slot_pointers(cpu, pass);
+    text_line(cpu->text, "ST_SIMD for (long n = 0; n < length; n++) {");
+    text_line(cpu->text, "const idx x = start + (idx)n;");
+    emit_point(cpu, p, 0);
     text_line(cpu->text, "}");
   }
-  if (!guarded) return;
-  text_line(cpu->text, "for (idx x = lo; x <= hi; x++) {");
-  text_line(cpu->text, "if (x == plain_lo && plain_lo <= plain_hi && (x = plain_hi + 1) > hi) break;");
-  emit_point(cpu, p, true);
-  text_line(cpu->text, "}");
+  if (has_vector_edges(cpu->group, pass)) emit_vector_edges(cpu, p, plain_row);
+  else if (guarded) emit_scalar_edges(cpu, p);
+}
+
+/* Asks for rows that the next turn will want, so that they travel during the arithmetic. Passes take turns at it. */
+static void emit_prefetches(const struct cpu_emitter *cpu, int pass) {
+  int axis = cpu->tiling.flow.axis;
+  if (!cpu->streams || axis < 1 || cpu->group->strategy != &row_streaming) return;
+  for (int v = pass; v < cpu->group->inputs; v += cpu->group->count)
+    text_line(cpu->text, "st_prefetch_row(&a%d[AT_%c(%s)%s + IN_X(x0)], x1 - x0 + 1);", v, 'X' + axis,
+              plus(cpu->arena, "turn", 1 - cpu->tiling.flow.values[v].lag), axis == 2 ? " + AT_Y(y)" : "");
 }
 
 void emit_cpu_pass(struct cpu_emitter *cpu, int pass) {
   const struct group *group = cpu->group;
   emit_pass_comment(cpu->emitter, pass);
   open_rows(cpu, cpu->tiling.flow.lag[pass], &group->need[pass], &group->passes[pass].box);
+  emit_prefetches(cpu, pass);
   emit_row(cpu, pass);
   for (int v = group->first_product[pass]; v < group->first_product[pass] + group->passes[pass].products.count; v++)
     if (group->values.at[v].array >= 0 || group->values.at[v].tally >= 0) emit_delivery(cpu, v);

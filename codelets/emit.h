@@ -31,6 +31,7 @@ struct site {
   const char *(*read)(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
   void *context;
   int period, residue;     /* if period is not 0, x is known to be residue modulo it */
+  bool blends;             /* ghosts are computed everywhere, so `read` must keep mirrors within their reach */
   const char *correlation; /* if set, the value of the long weight table */
                            /* If set, it takes each product as soon as that is made, which frees its register. */
   void (*deliver)(const struct site *site, int product, const char *name);

@@ -73,6 +73,15 @@ static void write_choice(struct writer *writer, const struct instruction *choice
   while (writer->in_scope.count > outer) writer->names[writer->in_scope.at[--writer->in_scope.count]] = NULL;
 }
 
+/* Both values are computed, and the choice takes no branch. */
+static const char *blend(struct writer *writer, const struct instruction *choice) {
+  const char *otherwise = choice->args[0] ? name_of(writer, choice->args[0]) : "0",
+             *ghost = name_of(writer, choice->args[1]);
+  return format(writer->arena, "st_blend%s(%s, %" PRId64 ", %" PRId64 ", %s, %s)", choice->single ? "f" : "",
+                writer->site->position[choice->axis], choice->range.lo[choice->axis], choice->range.hi[choice->axis],
+                ghost, otherwise);
+}
+
 static void write_loop(struct writer *writer, const struct instruction *loop, const char *name) {
   int count = writer->graph->tables.at[loop->table].count;
   const char *term = read_value(writer, loop, format(writer->arena, "m - %d", count / 2));
@@ -83,6 +92,7 @@ static void write_loop(struct writer *writer, const struct instruction *loop, co
 
 static const char *expression(struct writer *writer, const struct instruction *instruction) {
   if (instruction->op == OP_INDEX) return index_value(writer, instruction);
+  if (instruction->op == OP_WALL) return blend(writer, instruction);
   if (instruction->op == OP_CALL)
     return format(writer->arena, "called%d[x - x0]", (int)(instruction - writer->body->code.at));
   if (instruction->op == OP_FIELD) return read_value(writer, instruction, NULL);
@@ -115,7 +125,7 @@ static const char *name_of(struct writer *writer, int index) {
   if (instruction->op == OP_PARAMETER)
     return format(writer->arena, "p%d", int_list_find(&writer->site->emitter->group->uniforms, instruction->node));
   const char *name = format(writer->arena, "t%d", index);
-  if (instruction->op == OP_WALL) write_choice(writer, instruction, name);
+  if (instruction->op == OP_WALL && !writer->site->blends) write_choice(writer, instruction, name);
   else if (instruction->op == OP_CORRELATE) write_loop(writer, instruction, name);
   else text_line(writer->text, "const %s %s = %s;", type_of(instruction), name, expression(writer, instruction));
   APPEND(writer->arena, writer->in_scope, index);

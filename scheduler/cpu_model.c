@@ -33,12 +33,13 @@ struct pass_load {
 static struct pass_load pass_load(const struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
   struct pass_load load = {.reads = pass->loop};
+  bool vector_edges = has_vector_edges(group, pass);
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
     if (!tap->plain) continue;
     load.reads += tap->reach.lo[0] % 8 ? 2 : 1; /* an unaligned vector spans two lines */
     load.rows += tap->reach.lo[0] == 0 || box_size(&group->reach, 0) > 256;
-    bool scalar_edges = !group->graph->domain.periodic[0] || group->strategy == &cpu_sweep;
+    bool scalar_edges = group->strategy == &cpu_sweep || (!group->graph->domain.periodic[0] && !vector_edges);
     if (scalar_edges) load.edge_cells = fmax(load.edge_cells, 2 * fabs((double)tap->reach.lo[0]));
   }
   return load;

@@ -19,6 +19,16 @@ static void place_whole_values(struct arena *arena, struct cpu_tiling *tiling, c
   tiling->bytes = TEAM_PROGRESS_BYTES + bytes * free_from.count;
 }
 
+/* An input that only its own point reads gains nothing from a copy, and its loads then overlap the arithmetic. */
+static bool is_read_in_place(const struct group *group, int v) {
+  const struct domain *domain = &group->graph->domain;
+  const struct group_value *value = &group->values.at[v];
+  if (value->pass >= 0 || group->machine->tight_arrays || group->graph->host.rates) return false;
+  for (const struct group_tap *tap = group->taps.at; tap < group->taps.at + group->taps.count; tap++)
+    if (tap->value == v && !box_holds((struct box){{0}, {0}}, tap->reach)) return false;
+  return !domain->periodic[0] || box_size(&value->need, 0) == 1;
+}
+
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group) {
   int dimensions = group->graph->domain.dimensions;
   bool stages_inputs = group->strategy != &cpu_sweep;
@@ -33,6 +43,7 @@ struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group)
   if (group->shape.team) place_whole_values(arena, &tiling, group);
   for (int v = stages_inputs ? 0 : group->inputs; v < group->values.count && !group->shape.team; v++) {
     const struct group_value *value = &group->values.at[v];
+    if (is_read_in_place(group, v)) continue;
     const struct box *need = value->pass < 0 ? &value->need : &group->need[value->pass];
     struct ring ring = {.slots = tiling.flow.values[v].depth + 1, .rows = 1, .offset = tiling.bytes};
     if (dimensions == 3 && value->read) {
@@ -47,4 +58,15 @@ struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group)
   tiling.call_rows = tiling.bytes;
   tiling.bytes += calls * tiling.pitch * (int64_t)sizeof(double);
   return tiling;
+}
+
+/* A mirror along x would need its lanes reversed, a sweep's reads must not stray from their rows, and
+ * a vector in place of one point, or with many ghosts in every lane, saves nothing. */
+bool has_vector_edges(const struct group *group, const struct pass *pass) {
+  if (group->strategy == &cpu_sweep || group->graph->mesh || pass->loop || pass->calls) return false;
+  if (pass->interior.lo[0] < 2 || pass->guarded.code.count > 6 * pass->plain.code.count) return false;
+  for (const struct instruction *read = pass->guarded.code.at; read < pass->guarded.code.at + pass->guarded.code.count;
+       read++)
+    if (read->op == OP_FIELD && read->view.scale[0] != 1) return false;
+  return true;
 }

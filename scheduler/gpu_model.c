@@ -27,9 +27,11 @@ static const struct {
   double move, grid_barrier_seconds;
   double short_stride, team_plane; /* surcharges for the warps that wait for such reads */
   double remote_read;              /* of another workgroup's cell, beside a read of shared memory */
+  double direct;                   /* the same for inputs that are not loaded ahead */
   double region, few_threads;      /* surcharges for waiting on a region's scattered loads */
   int scatter;                     /* the same for a cell of a region, whose banks may conflict */
 } fitted = {.scatter = 2,
+            .direct = 0.35,
             .region = 1.2,
             .few_threads = 180,
             .halo_traffic = 0.06,
@@ -47,7 +49,7 @@ static const struct {
             .remote_read = 6,
             .short_stride = 55,
             .team_plane = 0.3,
-            .alone = 0.08,
+            .alone = 0.15,
             .standing = 0.6,
             .grid_barrier_seconds = 2.75e-6};
 
@@ -198,6 +200,7 @@ static double surcharge(const struct group *group, const struct gpu_tiling *tili
   if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
   if (group->shape.team)
     factor *= 1 + (group->shape.stride ? fitted.short_stride / GREATER(group->shape.stride, 32) : fitted.team_plane);
+  if (group->shape.direct) factor *= 1 + fitted.direct;
   if (group->strategy == &regions)
     factor *= fitted.region + fitted.few_threads / (tiling->threads * group->shape.occupancy);
   if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
@@ -337,6 +340,9 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
     if (!shapes->count) APPEND(arena, *shapes, shape); /* so that the reason is heard */
     return false;
   }
+  /* Warps beside a wall run another loop than their neighbours, and both must fit the instruction cache. */
+  if (group->strategy == &register_streaming && shape.unroll == MOST_UNROLLING && guard_factor(&trial, &tiling) > 1.03)
+    trial.shape.unroll /= 2;
   if (shape.length) add_lengths(arena, &trial, &tiling, shapes);
   else add_with_residence(arena, group, trial.shape, shapes);
   return true;

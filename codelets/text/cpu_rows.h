@@ -2,6 +2,33 @@
 #define ST_SIMD _Pragma("omp simd")
 enum { ST_STEP = 16 }; /* loops cover whole multiples of this, and so have no remainder */
 
+/* `ghost` where i lies from lo to hi. It works on bits, since a compiler would turn a choice back into a branch. */
+#define ST_BLEND(type, f, word)                                                                                        \
+  ST_FUNCTION type st_blend##f(idx i, idx lo, idx hi, type ghost, type otherwise) {                                    \
+    union {                                                                                                            \
+      type number;                                                                                                     \
+      word bits;                                                                                                       \
+    } a = {ghost}, b = {otherwise};                                                                                    \
+    const word outside = ((i - lo) | (hi - i)) >> (8 * sizeof(idx) - 1);                                               \
+    a.bits ^= (a.bits ^ b.bits) & outside;                                                                             \
+    return a.number;                                                                                                   \
+  }
+ST_BLEND(double, , long)
+ST_BLEND(float, f, int)
+
+/* Hides where an address came from, so that offsets from it stay offsets. */
+ST_FUNCTION const real *st_opaque(const real *address) {
+  __asm__("" : "+r"(address));
+  return address;
+}
+
+#ifndef PFL
+#define PFL 2
+#endif
+ST_FUNCTION void st_prefetch_row(const real *row, idx count) {
+  for (idx x = 0; x < count && PFL >= 0; x += 64 / sizeof(real)) __builtin_prefetch(row + x, 0, PFL < 0 ? 0 : PFL);
+}
+
 /* Copies points lo to hi of a row. Beyond a wall there is nothing to copy. */
 ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi, idx origin_x) {
 #if WRAPS_X

@@ -1,0 +1,50 @@
+"""The workloads and their variations. On the CPU the grids are smaller, though still far larger than the cache."""
+
+from dataclasses import dataclass
+
+CUBE = "[256,256,256]"
+
+
+@dataclass(frozen=True)
+class Case:
+    file: str
+    setting: str = ""
+    cpu_points: str = ""
+    label: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.file} {self.label or self.setting.split('.')[-1]}".strip()
+
+    def options(self, backend: str) -> list[str]:
+        settings = [self.setting, f"grid.points={self.cpu_points}" if self.cpu_points and backend == "cpu" else ""]
+        return ["--backend", backend, *(f"--set={setting}" for setting in settings if setting)]
+
+
+def correlation(radius: int) -> Case:
+    count = 2 * radius + 1
+    return Case(
+        "correlate", f"parameters.w={[1 / count] * count}", "262144" if radius > 100 else "", f"radius={radius}"
+    )
+
+
+CASES = [
+    Case("heat2d", "", "[4096,4096]"),
+    Case("heat2d-walls", "", "[4096,4096]"),
+    Case("heat2d", "time.method=euler", "[4096,4096]"),
+    Case("heat3d", "", CUBE),
+    Case("heat3d", "time.method=euler", CUBE),
+    *(Case("heat3d", f"grid.order={order}", CUBE) for order in (4, 6, 8)),
+    *(Case("flat-ode", f"parameters.d={distance}", "16777216") for distance in (64, 1024, 4096, 65536)),
+    Case("gray-scott"),
+    Case("brusselator2d", "", "[3072,3072]"),
+    Case("box3d", "", CUBE),
+    Case("wave3d", "", "[384,384,384]"),
+    Case("laplap"),
+    Case("hdiff"),
+    Case("fast-waves", "", "[512,512,32]"),
+    Case("mhd", "", "[96,96,96]"),
+    Case("euler3d", "", "[96,96,96]"),
+    Case("euler3d", "grid.points=[392,392,392]", "[152,152,152]", "at four times the cells"),
+    *(correlation(radius) for radius in (1, 32, 1024)),
+]

@@ -1,0 +1,172 @@
+#!/usr/bin/env python3
+"""Times every workload in both precisions, beside the peers that are installed, and checks that all agree.
+
+With --write it replaces the back end's part of docs/performance.md, and its picture. A peer is a script in peers/, run
+by the Python that runs this one.
+"""
+
+import argparse
+import importlib.util
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cases import CASES, Case
+from common import ask, speed, table
+
+BENCH = Path(__file__).resolve().parent
+PEERS = {
+    "cpu": {"devito": ["heat2d", "heat3d", "wave3d"], "pystencils": ["heat2d", "heat3d", "wave3d"]},
+    "cuda": {"torch": ["heat2d", "heat3d", "wave3d", "euler3d"], "jax": ["heat2d", "heat3d", "wave3d", "euler3d"]},
+}
+TOLERANCES = {"double": 1e-9, "single": 2e-3}
+RUNS = {"auto": [], "unfused": ["--schedule", "unfused"]}
+
+
+@dataclass
+class Job:
+    case: Case
+    precision: str
+    options: list[str]
+    steps: int = 0
+    speeds: dict[str, list[float]] = field(default_factory=dict)
+
+
+def prepare(arguments: argparse.Namespace, job: Job) -> None:
+    """Chooses the steps. Compiling takes longer than running, and for a known GPU it needs no device."""
+    where = ["--target", arguments.target] if arguments.target else []
+    predicted = speed(ask(arguments.stpipe, "plan", job.case.file, *job.options, *where)["predicted"]) * 1e9
+    steps = arguments.seconds * predicted / ask(arguments.stpipe, "check", job.case.file, *job.options)["cells"]
+    job.steps = max(round(steps / 48), 1) * 48 if steps > 24 else 12
+    job.options.append(f"--set=time.steps={job.steps}")
+    for options in RUNS.values() if where else []:
+        ask(arguments.stpipe, "emit", job.case.file, *job.options, *options, *where)
+
+
+def time_stpipe(arguments: argparse.Namespace, job: Job) -> Any:
+    """Equal monitors stand for equal states, as sums do not depend on the plan."""
+    reports = []
+    for name in ["unfused", *["auto"] * arguments.repeats]:
+        reports.append(ask(arguments.stpipe, "run", job.case.file, *job.options, *RUNS[name]))
+        job.speeds.setdefault(name, []).append(speed(reports[-1]))
+    if any(report["monitors"] != reports[0]["monitors"] for report in reports):
+        raise SystemExit(f"{job.case.name}: the plans disagree")
+    return reports[0]["device"]
+
+
+def time_peers(arguments: argparse.Namespace, job: Job, peers: list[str], folder: Path) -> dict[str, str]:
+    """Returns their versions."""
+    steps, versions = min(job.steps, 24), {}
+    for name, count in (("start", 0), ("end", steps)):
+        ask(arguments.stpipe, "run", job.case.file, *job.options, f"--set=time.steps={count}", "--save", folder / name)
+    for peer in peers:
+        words = [sys.executable, str(BENCH / "peers" / f"with_{peer}.py"), job.case.file, str(folder), str(steps)]
+        report = json.loads(subprocess.check_output(words).splitlines()[-1])
+        if not report["difference"] < TOLERANCES[job.precision]:
+            raise SystemExit(f"{job.case.name}: {peer} differs by {report['difference']:.2g}")
+        job.speeds[peer], versions[peer] = report["speeds"], report["version"]
+    shutil.rmtree(folder)
+    return versions
+
+
+def figure(speeds: list[float] | None) -> str:
+    if not speeds:
+        return ""
+    middle = statistics.median(speeds)
+    return f"{middle:.4g}" if middle >= 1000 else f"{middle:.3g}"
+
+
+def cells_of(job: Job, peers: list[str]) -> list[str]:
+    own = job.speeds["auto"]
+    spread = f"{(max(own) - min(own)) / statistics.median(own):.0%}"
+    return [
+        job.case.name,
+        job.precision,
+        *(figure(job.speeds.get(name)) for name in ["unfused", *peers, "auto"]),
+        spread,
+    ]
+
+
+def draw(jobs: list[Job], device: str, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    jobs = [job for job in jobs if len(job.speeds) > len(RUNS)]
+    names = sorted({name for job in jobs for name in job.speeds} - {"auto"})
+    picture = Figure(figsize=(9, 3.2), layout="constrained")
+    axes = picture.subplots()
+    for n, name in enumerate(names):
+        ratios = [statistics.median(job.speeds["auto"]) / statistics.median(job.speeds[name]) for job in jobs]
+        axes.bar_label(
+            axes.bar([i + n / (len(names) + 1) for i in range(len(jobs))], ratios, 1 / (len(names) + 1), label=name),
+            fmt="%.1f",
+            fontsize=8,
+        )
+    axes.set_xticks([i + 0.25 for i in range(len(jobs))], [f"{job.case.name}\n{job.precision}" for job in jobs])
+    axes.axhline(1, color="black", linewidth=0.5)
+    axes.set(title=device, ylabel="stpipe's speed over theirs")
+    axes.legend()
+    picture.savefig(path, dpi=90)
+
+
+def write_manual(name: str, text: str) -> None:
+    page = BENCH.parent / "docs" / "performance.md"
+    start, end = f"<!-- suite {name} -->", f"<!-- end of suite {name} -->"
+    changed, count = re.subn(f"{start}.*{end}", lambda _: f"{start}\n{text}\n{end}", page.read_text(), flags=re.S)
+    page.write_text(changed if count else f"{changed}\n{start}\n{text}\n{end}\n")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stpipe")
+    parser.add_argument("backend", choices=list(PEERS))
+    parser.add_argument("names", nargs="*", help="workloads; all by default")
+    parser.add_argument("--precisions", nargs="+", default=list(TOLERANCES), choices=list(TOLERANCES))
+    parser.add_argument("--seconds", type=float, default=0.3, help="the length of a run")
+    parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
+    parser.add_argument("--target", help="the GPU's architecture, so that kernels can be compiled side by side")
+    parser.add_argument("--write", action="store_true")
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    peers = [peer for peer in PEERS[arguments.backend] if importlib.util.find_spec(peer)]
+    jobs = [
+        Job(case, precision, [*case.options(arguments.backend), f"--set=precision={precision}"])
+        for case in CASES
+        for precision in arguments.precisions
+        if not arguments.names or case.file in arguments.names
+    ]
+    versions = {"stpipe": subprocess.check_output([arguments.stpipe, "--version"], text=True).split()[1]}
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["STPIPE_CACHE"] = folder
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda job: prepare(arguments, job), reversed(jobs)))
+        for job in jobs:
+            device = time_stpipe(arguments, job)
+            rivals = [peer for peer in peers if job.case.name in PEERS[arguments.backend][peer]]
+            versions |= time_peers(arguments, job, rivals, Path(folder) / "states") if rivals else {}
+            print(*cells_of(job, peers), sep="\t", file=sys.stderr)
+    releases = ", ".join(" ".join(each) for each in versions.items())
+    text = f"{device}, with {len(os.sched_getaffinity(0))} cores; {releases}.\n\n"
+    text += table(
+        ["workload", "precision", "unfused", *peers, "stpipe", "spread"], [cells_of(job, peers) for job in jobs], 2
+    )
+    print(text)
+    if arguments.write:
+        write_manual(arguments.backend, text)
+    if arguments.write and len(versions) > 1:
+        draw(jobs, device, BENCH.parent / "docs" / "pictures" / f"peers-{arguments.backend}.png")
+
+
+if __name__ == "__main__":
+    main()
