@@ -32,26 +32,26 @@ libcore_la_SOURCES = \
 	scheduler/regions.c scheduler/register_streaming.c scheduler/report.c scheduler/search.c \
 	scheduler/shared_tile.c scheduler/stages.c scheduler/stages.h scheduler/table_sweeps.c scheduler/team_line.c \
 	scheduler/team_planes.c scheduler/wavefront.c scheduler/wavefront.h scheduler/window.c codelets/cache.c \
-	codelets/cache.h codelets/call.h codelets/code_object.c codelets/code_object.h codelets/compile.c \
-	codelets/cpu_emit.h codelets/cpu_kernel.c codelets/cpu_passes.c codelets/cuda.c codelets/emit.h \
-	codelets/emit_body.c codelets/emit_common.c codelets/generate.c codelets/gpu_exchange.c codelets/gpu_frame.c \
-	codelets/gpu_hexagon_kernel.c codelets/gpu_region.c codelets/gpu_sweep_kernel.c codelets/gpu_team_frame.c \
-	codelets/gpu_tile_kernel.c codelets/gpu_window_kernel.c codelets/hip.c codelets/host.c codelets/interpreter.c \
-	codelets/lookups.c codelets/lookups.h codelets/module.h codelets/opencl.c codelets/opencl_devices.c \
-	codelets/opencl_devices.h codelets/region_table.c codelets/table_kernel.c codelets/texts.h io/array.c \
-	io/array.h io/canvas.c io/canvas.h io/csv.c io/gmsh.c io/growing.c io/growing.h io/hdf.c io/hdf.h \
-	io/hdf_read.c io/mesh_picture.c io/mesh_read.c io/mesh_read.h io/npy.c io/npy_read.c io/output.h io/picture.c \
-	io/safety.c io/safety.h io/series.c io/ugrid.c io/xdmf.c runtime/api.c runtime/api_arrays.c \
-	runtime/api_describe.c runtime/api_hosting.c runtime/api_plan.c runtime/backend.c runtime/backend.h \
-	runtime/bench.c runtime/checkpoint.c runtime/energy.c runtime/engine.c runtime/engine.h runtime/executable.c \
-	runtime/executable.h runtime/flight.c runtime/flight.h runtime/gather.c runtime/group_run.c \
-	runtime/guard_files.c runtime/halos.c runtime/inputs.c runtime/layout.c runtime/layout.h runtime/measure.c \
-	runtime/memory.c runtime/mesh_arrays.c runtime/options.c runtime/placement.c runtime/plan_file.c \
-	runtime/planning.c runtime/ranks.c runtime/ranks.h runtime/routes.c runtime/routes.h runtime/run.c \
-	runtime/sampling.c runtime/sampling.h runtime/scribe.c runtime/scribe.h runtime/solver.h runtime/startup.c \
-	runtime/stepping.c runtime/store.c runtime/store.h runtime/task.c runtime/task.h runtime/tools.c \
-	runtime/tools.h runtime/trace.c runtime/trace.h runtime/transfer.c runtime/tune.c runtime/workers.c \
-	runtime/workers.h runtime/writers.c
+	codelets/cache.h codelets/cache_trim.c codelets/call.h codelets/code_object.c codelets/code_object.h \
+	codelets/compile.c codelets/cpu_emit.h codelets/cpu_kernel.c codelets/cpu_passes.c codelets/cuda.c \
+	codelets/emit.h codelets/emit_body.c codelets/emit_common.c codelets/generate.c codelets/gpu_exchange.c \
+	codelets/gpu_frame.c codelets/gpu_hexagon_kernel.c codelets/gpu_region.c codelets/gpu_sweep_kernel.c \
+	codelets/gpu_team_frame.c codelets/gpu_tile_kernel.c codelets/gpu_window_kernel.c codelets/hip.c \
+	codelets/host.c codelets/interpreter.c codelets/lookups.c codelets/lookups.h codelets/module.h \
+	codelets/opencl.c codelets/opencl_devices.c codelets/opencl_devices.h codelets/region_table.c \
+	codelets/table_kernel.c codelets/texts.h io/array.c io/array.h io/canvas.c io/canvas.h io/csv.c io/gmsh.c \
+	io/growing.c io/growing.h io/hdf.c io/hdf.h io/hdf_read.c io/mesh_picture.c io/mesh_read.c io/mesh_read.h \
+	io/npy.c io/npy_read.c io/output.h io/picture.c io/safety.c io/safety.h io/series.c io/ugrid.c io/xdmf.c \
+	runtime/api.c runtime/api_arrays.c runtime/api_describe.c runtime/api_hosting.c runtime/api_plan.c \
+	runtime/backend.c runtime/backend.h runtime/bench.c runtime/checkpoint.c runtime/energy.c runtime/engine.c \
+	runtime/engine.h runtime/executable.c runtime/executable.h runtime/flight.c runtime/flight.h runtime/gather.c \
+	runtime/group_run.c runtime/guard_files.c runtime/halos.c runtime/inputs.c runtime/layout.c runtime/layout.h \
+	runtime/measure.c runtime/memory.c runtime/mesh_arrays.c runtime/options.c runtime/placement.c \
+	runtime/plan_file.c runtime/planning.c runtime/ranks.c runtime/ranks.h runtime/routes.c runtime/routes.h \
+	runtime/run.c runtime/sampling.c runtime/sampling.h runtime/scribe.c runtime/scribe.h runtime/solver.h \
+	runtime/startup.c runtime/stepping.c runtime/store.c runtime/store.h runtime/task.c runtime/task.h \
+	runtime/tools.c runtime/tools.h runtime/trace.c runtime/trace.h runtime/transfer.c runtime/tune.c \
+	runtime/workers.c runtime/workers.h runtime/writers.c
 
 kernel_texts = \
 	support/random.h support/tally.h codelets/call.h codelets/text/amd.h codelets/text/arithmetic.h \
@@ -80,11 +80,28 @@ stpipe_SOURCES = cli/arguments.c cli/arguments.h cli/main.c cli/progress.c cli/p
 stpipe_LDADD = libcore.la
 stpipe_LDFLAGS = $(RUN_PATHS)
 
+# For scripts/fuzz.
+EXTRA_PROGRAMS = fuzzer
+fuzzer_SOURCES = tests/fuzz/fuzz.c
+fuzzer_LDADD = libcore.la
+fuzzer_LDFLAGS = $(RUN_PATHS) -Wc,-fsanitize=fuzzer
+
 dist_man_MANS = cli/stpipe.1
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = cli/completion/stpipe
 
+examplesdir = $(pkgdatadir)/examples
+
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(examplesdir)"
+	$(INSTALL_DATA) $(srcdir)/examples/*.cfg $(srcdir)/examples/*.geo "$(DESTDIR)$(examplesdir)"
+
+uninstall-local:
+	for example in $(srcdir)/examples/*.cfg $(srcdir)/examples/*.geo; do \
+	  rm -f "$(DESTDIR)$(examplesdir)/$${example##*/}"; \
+	done
+
 print-flags:
 	@echo $(AM_CPPFLAGS) $(AM_CFLAGS)
 
-EXTRA_DIST = $(kernel_texts) LICENSE README.md bench docs examples pyproject.toml scripts tests
+EXTRA_DIST = $(kernel_texts) .clang-format .clang-tidy LICENSE README.md bench docs examples pyproject.toml scripts tests

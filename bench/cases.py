@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from common import WORKLOADS
+
 CUBE = "[256,256,256]"
 
 
@@ -15,6 +17,10 @@ class Case:
     @property
     def name(self) -> str:
         return f"{self.file} {self.label or self.setting.split('.')[-1]}".strip()
+
+    @property
+    def precision(self) -> str:
+        return "single" if '"single"' in (WORKLOADS / f"{self.file}.cfg").read_text() else "double"
 
     def options(self, backend: str) -> list[str]:
         settings = [self.setting, f"grid.points={self.cpu_points}" if self.cpu_points and backend == "cpu" else ""]

@@ -133,6 +133,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=0.3, help="the length of a run")
     parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
     parser.add_argument("--target", help="the GPU's architecture, so that kernels can be compiled side by side")
+    parser.add_argument("--quick-peers", action="store_true", help="peers only in each workload's own precision")
     parser.add_argument("--write", action="store_true")
     return parser.parse_args()
 
@@ -154,8 +155,10 @@ def main() -> None:
         for job in jobs:
             device = time_stpipe(arguments, job)
             rivals = [peer for peer in peers if job.case.name in PEERS[arguments.backend][peer]]
+            if arguments.quick_peers and job.precision != job.case.precision:
+                rivals = []
             versions |= time_peers(arguments, job, rivals, Path(folder) / "states") if rivals else {}
-            print(*cells_of(job, peers), sep="\t", file=sys.stderr)
+            print(*cells_of(job, peers), sep="\t", file=sys.stderr, flush=True)
     releases = ", ".join(" ".join(each) for each in versions.items())
     text = f"{device}, with {len(os.sched_getaffinity(0))} cores; {releases}.\n\n"
     text += table(

@@ -24,10 +24,12 @@ static void on_signal(int number) {
   stpipe_interrupt(interruptible);
 }
 
-/* A second Ctrl-C ends the program at once. Schedulers often send SIGTERM twice, so that one stays caught. */
+/* A second Ctrl-C ends the program at once. Schedulers often send SIGTERM twice, so that one stays caught. When
+ * nobody reads the output any more, the run stops as tidily as for those. */
 static void catch_signals(stpipe_solver *solver) {
   interruptible = solver;
   sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_RESETHAND}, NULL);
+  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
   sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
 }
 

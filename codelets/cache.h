@@ -26,4 +26,8 @@ void cache_seal(struct arena *arena, const char *path);
 /* A sealed file's contents, terminated, or NULL if it is missing or damaged. */
 const char *cache_read_sealed(struct arena *arena, const char *path, size_t *size);
 
+/* cache_trim.c */
+void cache_mark_used(const char *path);
+void cache_trim(struct arena *scratch, const struct cache *cache);
+
 #endif

@@ -20,9 +20,9 @@ struct queue {
 static void compile_one(void *context) {
   struct job *job = context;
   struct module *module = job->module;
-  if (!module->plan->groups.count || module->failure ||
-      (!module->recompiles && cache_read_sealed(&job->arena, module->path, &(size_t){0})))
-    return;
+  if (!module->plan->groups.count || module->failure) return;
+  cache_mark_used(module->path);
+  if (!module->recompiles && cache_read_sealed(&job->arena, module->path, &(size_t){0})) return;
   double start = wall_seconds();
   const char *output = cache_temporary(&job->arena, module->path);
   module->log = module->toolchain->compile(&job->arena, module, output);
@@ -61,10 +61,13 @@ void modules_compile(struct arena *arena, const struct cache *cache, struct modu
   while (started + 1 < LESSER(threads, count) && !pthread_create(&helpers[started], NULL, work, &queue)) started++;
   work(&queue);
   while (started) pthread_join(helpers[--started], NULL);
+  bool grown = false;
   for (int i = 0; i < count; i++) {
+    grown |= modules[i]->log != NULL;
     if (modules[i]->log) modules[i]->log = format(arena, "%s", modules[i]->log);
     if (modules[i]->failure) modules[i]->failure = format(arena, "%s", modules[i]->failure);
   }
+  if (grown) cache_trim(scratch, cache);
   arena_clear(scratch);
 }
 

@@ -278,20 +278,11 @@ static void emit_row(struct cpu_emitter *cpu, int p) {
   else if (guarded) emit_scalar_edges(cpu, p);
 }
 
-/* Asks for rows that the next turn will want, so that they travel during the arithmetic. Passes take turns at it. */
-static void emit_prefetches(const struct cpu_emitter *cpu, int pass) {
-  int axis = cpu->tiling.flow.axis;
-  if (!cpu->streams || axis < 1 || cpu->group->strategy != &row_streaming) return;
-  for (int v = pass; v < cpu->group->inputs; v += cpu->group->count)
-    text_line(cpu->text, "st_prefetch_row(&a%d[AT_%c(%s)%s + IN_X(x0)], x1 - x0 + 1);", v, 'X' + axis,
-              plus(cpu->arena, "turn", 1 - cpu->tiling.flow.values[v].lag), axis == 2 ? " + AT_Y(y)" : "");
-}
-
 void emit_cpu_pass(struct cpu_emitter *cpu, int pass) {
   const struct group *group = cpu->group;
   emit_pass_comment(cpu->emitter, pass);
   open_rows(cpu, cpu->tiling.flow.lag[pass], &group->need[pass], &group->passes[pass].box);
-  emit_prefetches(cpu, pass);
+
   emit_row(cpu, pass);
   for (int v = group->first_product[pass]; v < group->first_product[pass] + group->passes[pass].products.count; v++)
     if (group->values.at[v].array >= 0 || group->values.at[v].tally >= 0) emit_delivery(cpu, v);

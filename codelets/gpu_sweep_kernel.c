@@ -10,22 +10,12 @@ static const char *within_box(const struct emitter *emitter, const char *const e
   return test;
 }
 
-static const char *read_input(const struct site *site, int value, const struct instruction *read,
-                              const char *const at[AXES]) {
-  const struct group *group = site->emitter->group;
-  const char *element = read_swept(site, value, read, at);
-  return group->shape.prefetch & 2 && box_volume(&group->values.at[value].need) == 1
-             ? format(site->emitter->arena, "st_load_once(&%s)", element)
-             : element;
-}
-
 static void deliver(const struct site *site, int product, const char *name) {
   const struct emitter *emitter = site->emitter;
   int v = emitter->group->inputs + product;
   const struct group_value *value = &emitter->group->values.at[v];
   if (value->tally < 0) {
-    text_line(emitter->text, emitter->group->shape.prefetch & 1 ? "st_store_once(&a%d[%s], %s);" : "a%d[%s] = %s;",
-              value->array, array_offset(emitter, site->position, 0), name);
+    text_line(emitter->text, "a%d[%s] = %s;", value->array, array_offset(emitter, site->position, 0), name);
     return;
   }
   text_line(emitter->text, "double term%d = %s;", v, gpu_term(site, value, name, ""));
@@ -35,7 +25,7 @@ static void deliver(const struct site *site, int product, const char *name) {
 static void emit_cells(struct emitter *emitter, int guards) {
   const struct group *group = emitter->group;
   const struct shape *shape = &group->shape;
-  struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_input, .deliver = deliver};
+  struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_swept, .deliver = deliver};
   int slowest = slowest_axis(emitter->domain);
   text_line(emitter->text, "ST_UNROLL for (int cell = 0; cell < %d; cell++) {", shape->cells[slowest]);
   if (slowest)

@@ -7,7 +7,14 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_SOURCE = 16 << 20, DEEPEST_INCLUDE = 16, DEEPEST_NESTING = 64 };
+/* libconfig's time grows with the square of a group's settings. */
+enum {
+  LONGEST_SOURCE = 16 << 20,
+  DEEPEST_INCLUDE = 16,
+  MOST_INCLUDES = 1000,
+  DEEPEST_NESTING = 64,
+  MOST_SETTINGS = 10000
+};
 
 struct scanner {
   struct prepared *out;
@@ -119,6 +126,8 @@ static void scan_punctuation(struct scanner *scanner) {
   if (token == ')' && scanner->last == ',') scanner->out->text.chars[scanner->comma_at] = ' ';
   if (token == ',') scanner->comma_at = scanner->out->text.length;
   scanner->nesting += (token == '(' || token == '{') - (token == ')' || token == '}');
+  if ((token == '=' || token == ':') && ++scanner->out->settings > MOST_SETTINGS)
+    reject(scanner, "there are more than 10,000 settings");
   if (scanner->nesting > DEEPEST_NESTING) reject(scanner, "groups and lists are nested too deeply");
   text_append(&scanner->out->text, &token, 1);
   scanner->last = token;
@@ -143,6 +152,7 @@ static void scan_include(struct scanner *scanner) {
   if (!length || name[length + 1] != '"') reject(scanner, "@include needs a file name in quotes");
   if (scanner->includes == DEEPEST_INCLUDE)
     reject(scanner, "includes are nested too deeply; does a file include itself?");
+  if (++scanner->out->includes > MOST_INCLUDES) reject(scanner, "there are more than 1,000 includes");
   if (scanner->out->text.length > LONGEST_SOURCE) reject(scanner, "the included files are too long");
   const char *slash = strrchr(scanner->place.file, '/');
   int folder_length = slash && name[1] != '/' ? (int)(slash + 1 - scanner->place.file) : 0;

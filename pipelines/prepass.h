@@ -8,6 +8,7 @@
 struct prepared {
   struct text text;
   LIST(struct place) lines; /* where each line of the text came from */
+  int settings, includes;   /* so far */
 };
 
 struct prepared prepare_text(struct arena *arena, struct place start, const char *source);

@@ -99,10 +99,9 @@ struct program *program_repeat(struct arena *arena, const struct program *step, 
 }
 
 static uint64_t node_hash(const struct node *node, const uint64_t *hashes, bool numbers) {
-  if (numbers && node->op == OP_PARAMETER) return hash_bytes(OP_PARAMETER, &node->value, sizeof node->value);
-  int64_t facts[] = {node->op, node->axis, node->scale,  node->slot,
-                     node->lo, node->hi,   node->single, node->is_state && !numbers};
-  uint64_t hash = hash_bytes(0, facts, sizeof facts);
+  if (numbers && node->op == OP_PARAMETER) return hash_bytes(0, &node->value, sizeof node->value);
+  int64_t facts[] = {node->axis, node->scale, node->slot, node->lo, node->hi, node->single, node->is_state && !numbers};
+  uint64_t hash = hash_bytes(hash_string(0, op_facts(node->op)->name), facts, sizeof facts);
   for (int i = 0; i < 3; i++) hash = hash_bytes(hash, &hashes[node->args[i]], sizeof hash);
   return node->op == OP_CONSTANT ? hash_bytes(hash, &node->value, sizeof node->value) : hash;
 }

@@ -111,8 +111,16 @@ void write_checkpoint(stpipe_solver *solver) {
 static double number_of(const struct setting *group, const char *name) {
   struct setting *setting = setting_require(group, name);
   const char *end = NULL;
-  if (!setting->text) setting_fail(setting, "expected a number");
-  return parse_number(setting->text, &end);
+  double number = setting->text ? parse_number(setting->text, &end) : NAN;
+  if (!isfinite(number) || *end) setting_fail(setting, "expected a number");
+  return number;
+}
+
+static int64_t count_of(const struct setting *group, const char *name) {
+  double number = number_of(group, name);
+  if (number < 0 || number > 0x1p53 || number != floor(number))
+    setting_fail(setting_require(group, name), "expected a count");
+  return (int64_t)number;
 }
 
 static void expect_same(stpipe_solver *solver, const char *name, const char *own) {
@@ -154,11 +162,11 @@ void restore_state(stpipe_solver *solver) {
   const struct pipeline *pipeline = solver->pipeline;
   const struct setting *stored = solver->restored;
   double t = number_of(stored, "time"), dt = number_of(stored, "dt");
-  solver->progress = (struct progress){.now = {t, number_of(stored, "base"), (int64_t)number_of(stored, "since_base"),
-                                               (int64_t)number_of(stored, "steps")},
-                                       .dt = dt,
-                                       .rejected = (int64_t)number_of(stored, "rejected"),
-                                       .checked_at = t};
+  solver->progress = (struct progress){
+      .now = {t, number_of(stored, "base"), count_of(stored, "since_base"), count_of(stored, "steps")},
+      .dt = dt,
+      .rejected = count_of(stored, "rejected"),
+      .checked_at = t};
   solver->progress.first = solver->progress.now;
   if (!pipeline->timing.adaptive && pipeline->timing.dt > 0 && pipeline->timing.dt != dt) {
     solver->progress.dt = pipeline->timing.dt;
@@ -176,5 +184,5 @@ void restore_state(stpipe_solver *solver) {
 int64_t restored_frames(stpipe_solver *solver, const struct output *output) {
   const struct setting *frames = setting_find(solver->restored, "frames");
   const char *key = output->file ? output_key(&solver->arena, output) : "";
-  return setting_find(frames, key) ? (int64_t)number_of(frames, key) : 0;
+  return setting_find(frames, key) ? count_of(frames, key) : 0;
 }

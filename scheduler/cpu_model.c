@@ -61,10 +61,11 @@ static double pass_cycles(const struct group *group, int p, double width, double
 
 static double ramp(double x) { return fmin(fmax(x, 0), 1); }
 
-/* The cycles that a cache line adds, from whichever cache holds the tile. */
+/* The cycles that a cache line adds, from whichever cache holds the tile. The last one is slower for many cores. */
 static double line_cycles(const struct machine *machine, double bytes) {
   double own = bytes / (double)machine->local_bytes, last = bytes * machine->units / (double)machine->cache_bytes;
-  return 0.1 * (bytes > FIRST_CACHE) + 0.2 * ramp(own - 0.6) + 0.6 * ramp(last - 0.5) + 3 * ramp(last / 2 - 0.75);
+  return 0.1 * (bytes > FIRST_CACHE) + 0.1 * GREATER(machine->units, 2) * ramp(own - 0.6) + 0.6 * ramp(last - 0.5) +
+         3 * ramp(last / 2 - 0.75);
 }
 
 /* A shared tile passes from core to core, and so is never nearer than the last cache. */

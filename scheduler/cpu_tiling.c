@@ -13,7 +13,7 @@ static void place_whole_values(struct arena *arena, struct cpu_tiling *tiling, c
   int_list free_from = {0};
   for (int v = 0; v < group->values.count; v++) {
     whole.offset = TEAM_PROGRESS_BYTES +
-                   bytes * claim_place(arena, &free_from, group->values.at[v].pass, group_last_use(group, v) + 1);
+                   bytes * claim_place(arena, &free_from, group->values.at[v].pass, group->values.at[v].last_use + 1);
     tiling->rings[v] = whole;
   }
   tiling->bytes = TEAM_PROGRESS_BYTES + bytes * free_from.count;

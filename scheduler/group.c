@@ -22,27 +22,27 @@ const char *group_obstacle(const struct stages *stages, int first, int count) {
   return NULL;
 }
 
-int group_find_value(const struct group *group, int node) {
-  for (int v = 0; v < group->values.count; v++)
-    if (group->values.at[v].node == node) return v;
-  return -1;
-}
+int group_find_value(const struct group *group, int node) { return table_get(&group->by_node, &node, sizeof node); }
 
-static bool is_made_before(const struct group *group, int pass, int node) {
-  for (int p = pass - 1; p >= 0; p--)
-    for (int i = 0; i < group->passes[p].products.count; i++)
-      if (group->passes[p].products.at[i].node == node) return true;
-  return false;
+static void add_value(struct arena *arena, struct group *group, struct group_value value) {
+  value.last_use = value.pass;
+  if (group_find_value(group, value.node) < 0)
+    table_put(&group->by_node, &value.node, sizeof value.node, group->values.count);
+  APPEND(arena, group->values, value);
 }
 
 static void list_inputs(struct arena *arena, struct group *group) {
-  for (int p = 0; p < group->count; p++)
-    for (int t = 0; t < group->passes[p].taps.count; t++) {
-      int node = group->passes[p].taps.at[t].node;
-      if (group_find_value(group, node) >= 0 || is_made_before(group, p, node)) continue;
-      APPEND(arena, group->values,
-             (struct group_value){.node = node, .pass = -1, .array = group->arrays++, .tally = -1, .need = EMPTY_BOX});
+  struct table made = {.arena = arena};
+  for (const struct pass *pass = group->passes; pass < group->passes + group->count; pass++) {
+    for (int t = 0; t < pass->taps.count; t++) {
+      int node = pass->taps.at[t].node;
+      if (group_find_value(group, node) >= 0 || table_get(&made, &node, sizeof node) >= 0) continue;
+      add_value(
+          arena, group,
+          (struct group_value){.node = node, .pass = -1, .array = group->arrays++, .tally = -1, .need = EMPTY_BOX});
     }
+    for (int i = 0; i < pass->products.count; i++) table_put(&made, &pass->products.at[i].node, sizeof(int), 0);
+  }
   group->inputs = group->arrays;
 }
 
@@ -59,7 +59,7 @@ static void list_pass(struct arena *arena, struct group *group, int p) {
     if (op_is_reduction(node_at(group->graph, value.node)->op)) value.tally = group->tallies++;
     else if (group->stages->last_reader[value.node] >= group->first + group->count) value.array = group->arrays++;
     if (value.tally >= 0 || value.array >= 0) group->whole = box_hull(group->whole, value.box);
-    APPEND(arena, group->values, value);
+    add_value(arena, group, value);
   }
   for (int i = 0; i < pass->uniforms.count; i++) int_list_add(arena, &group->uniforms, pass->uniforms.at[i]);
   for (int axis = 0; axis < AXES; axis++)
@@ -73,6 +73,7 @@ static void find_needs(struct group *group) {
     const struct group_tap *tap = &group->taps.at[t];
     struct group_value *value = &group->values.at[tap->value];
     value->read = true;
+    value->last_use = GREATER(value->last_use, tap->pass);
     value->need = box_hull(value->need, box_sum(group->need[tap->pass], tap->reach));
     if (value->pass >= 0) group->need[value->pass] = box_hull(group->need[value->pass], value->need);
     group->reach = box_hull(group->reach, value->need);
@@ -87,6 +88,7 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
                         .passes = stages->passes.at + first,
                         .first = first,
                         .count = count,
+                        .by_node.arena = arena,
                         .whole = EMPTY_BOX};
   group.interior = group.passes[0].interior;
   group.first_product = NEW(arena, int, count);
@@ -101,12 +103,6 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
   }
   group.box = largest_part(&group.graph->domain, group.whole);
   return group;
-}
-
-int group_last_use(const struct group *group, int value) {
-  for (int t = group->taps.count - 1; t >= 0; t--)
-    if (group->taps.at[t].value == value) return group->taps.at[t].pass;
-  return group->values.at[value].pass;
 }
 
 int claim_place(struct arena *arena, int_list *free_from, int now, int until) {

@@ -43,6 +43,7 @@ struct group_value {
   int pass;        /* within the group; -1 for an input */
   int array;       /* which of the kernel's arrays, inputs first; or -1 */
   int tally;       /* which of its reductions, or -1 */
+  int last_use;    /* the last pass that reads it, or else the one that makes it */
   bool read;       /* by the group's own passes */
   struct box box;  /* of a product */
   struct box need; /* offsets beyond a tile at which it is needed */
@@ -62,6 +63,7 @@ struct group {
   const struct pass *passes;
   int first, count;
   LIST(struct group_value) values; /* the inputs, then each pass's products in order */
+  struct table by_node;            /* their positions */
   LIST(struct group_tap) taps;     /* by pass */
   int *first_product;              /* by pass: an index into `values` */
   struct box *need;                /* by pass */
@@ -109,9 +111,6 @@ const char *group_obstacle(const struct stages *stages, int first, int count);
 struct group group_new(struct arena *arena, const struct machine *machine, const struct stages *stages, int first,
                        int count);
 int group_find_value(const struct group *group, int node);
-
-/* The last pass that reads a value, or else the one that makes it. */
-int group_last_use(const struct group *group, int value);
 
 /* Deals storage to values in the order of their birth. Returns the first place that is free at `now`, and keeps it
  * until `until`. */

@@ -33,7 +33,7 @@ struct hexagon_plan hexagon_plan_new(struct arena *arena, const struct group *gr
     plan.array[v] = value->array >= 0 || value->tally >= 0
                         ? value->array
                         : group->arrays + claim_place(arena, &free_from, band_of(group, value->pass),
-                                                      band_of(group, group_last_use(group, v)) + 2);
+                                                      band_of(group, group->values.at[v].last_use) + 2);
   }
   plan.temporaries = free_from.count;
   return plan;
@@ -72,7 +72,7 @@ static int live_values(const struct group *group) {
   for (int p = 0; p < group->count; p++) {
     int live = 0;
     for (int v = 0; v < group->values.count; v++)
-      live += group->values.at[v].pass <= p && group_last_use(group, v) >= p;
+      live += group->values.at[v].pass <= p && group->values.at[v].last_use >= p;
     most = GREATER(most, live);
   }
   return most;

@@ -133,11 +133,15 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   struct traffic traffic = count_traffic(arena, group, &links, (double)table_levels(group));
   double points = (double)box_volume(&group->box), levels = (double)box_size(&group->box, 2);
   bool cached = 4 * traffic.table_bytes * points / levels < (double)group->machine->cache_bytes;
-  double per_reading = cached ? levels : (double)table_levels(group) * GREATER(group->shape.threads[2], 1);
+  double slice = fmin((double)table_levels(group) * GREATER(group->shape.threads[2], 1), levels);
   struct estimate estimate = {
-      .bytes = points * (group->arrays * group_element_size(group) + traffic.table_bytes / fmin(per_reading, levels)),
+      .bytes = points * (group->arrays * group_element_size(group) + traffic.table_bytes / (cached ? levels : slice)),
       .flops = points * group->cost,
       .redundancy = 1};
+  /* The levels above and below a slice are read again, and only some are still in the cache. */
+  for (int v = 0; v < group->inputs; v++)
+    estimate.bytes +=
+        0.5 * points * group_element_size(group) * (double)(box_size(&group->values.at[v].need, 2) - 1) / slice;
   if (group->machine->gpu) {
     struct gpu_tiling tiling = gpu_tiling_new(arena, group);
     if (tiling.refusal) return refusal(tiling.refusal);

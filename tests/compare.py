@@ -233,13 +233,14 @@ class Comparison:
         self.options += ["--set", f"grid.storage={self.random.choice(STORAGES)}"]
         return [self.cuts(), self.random_plan(self.random_tables), self.random_plan(self.random_tables, self.cuts())]
 
-    def faults(self, kind="grids"):
+    def faults(self, kind="grids", plans=None):
         """Describes each run that differs from the reference."""
         expected = self.outcome("--backend", "reference")
         if "status" in expected:
             return [f"the reference failed: {expected}"]
         faults = []
-        for options in {"grids": self.variants, "multi": self.multi_variants, "tables": self.table_variants}[kind]():
+        variants = {"grids": self.variants, "multi": self.multi_variants, "tables": self.table_variants}[kind]()
+        for options in self.random.sample(variants, min(plans or len(variants), len(variants))):
             found = self.outcome("--backend", self.backend, *self.options, *options, under=self.under)
             if found.get("status") == 2 and "cannot run as asked" in found["message"] and "unfused" not in options:
                 continue
@@ -257,6 +258,7 @@ def main():
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--under", type=shlex.split, default=[])
     parser.add_argument("--kind", choices=["grids", "multi", "tables"], default="grids", help="of the plans to try")
+    parser.add_argument("--plans", type=int, help="how many of each pipeline's three or four plans to run")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--options", type=shlex.split, default=[], help="for every run but the reference's")
     arguments = parser.parse_args()
@@ -274,7 +276,7 @@ def main():
                 arguments.ranks,
                 arguments.options,
             )
-            faults = comparison.faults(arguments.kind)
+            faults = comparison.faults(arguments.kind, arguments.plans)
             strategies.extend(
                 g["strategy"] + " in clusters" * g.get("cluster", 0)
                 for plan in comparison.plans

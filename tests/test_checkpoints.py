@@ -135,6 +135,7 @@ def test_checkpoints_of_version_1_still_restart(stpipe):
     sample = shutil.copy(TOP / "tests" / "samples" / "checkpoint-1.h5", stpipe.folder / "sample.h5")
     pipeline = RUN | {"output": {"every": 0.5}}
     restarted = stpipe.run(pipeline, "--restart", sample)
+    assert stpipe.error(pipeline, "--restart", sample, status=0) == ""
     assert restarted["u"].tobytes() == stpipe.run(pipeline, "--force")["u"].tobytes()
 
 

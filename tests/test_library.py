@@ -67,6 +67,12 @@ def test_a_file_runs_from_c_and_cpp(host, compiler):
     assert host("tests/hosts/run_file.c", TOP / "tests/cases/core/fourier-mode.cfg", compiler=compiler) == ""
 
 
+def test_a_program_of_the_first_release_still_runs(host):
+    """It is built against that release's header, and against today's; neither it nor that header may change."""
+    for flags in (f"-I{TOP}/tests/samples/include-0.1", ""):
+        assert host("tests/samples/host-0.1.c", compiler=f"cc {flags}", flags="-lm") == ""
+
+
 @pytest.mark.parametrize("name", ["pipeline", "arrays", "rhs", "plan"])
 def test_example(host, name):
     assert host(f"examples/embed-{name}.c")

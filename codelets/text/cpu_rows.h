@@ -22,13 +22,6 @@ ST_FUNCTION const real *st_opaque(const real *address) {
   return address;
 }
 
-#ifndef PFL
-#define PFL 2
-#endif
-ST_FUNCTION void st_prefetch_row(const real *row, idx count) {
-  for (idx x = 0; x < count && PFL >= 0; x += 64 / sizeof(real)) __builtin_prefetch(row + x, 0, PFL < 0 ? 0 : PFL);
-}
-
 /* Copies points lo to hi of a row. Beyond a wall there is nothing to copy. */
 ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi, idx origin_x) {
 #if WRAPS_X

@@ -8,10 +8,6 @@
 #define ST_LANES_PARAMETER
 #define ST_LANES_ARGUMENT
 #endif
-#ifndef st_load_once
-#define st_load_once(address) (*(address))
-#define st_store_once(address, value) (*(address) = (value))
-#endif
 #ifndef st_request
 #define st_request(bytes, to, from) ST_COPY((int)((bytes) / sizeof(real)), to, from)
 #define st_send_requests()

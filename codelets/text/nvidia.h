@@ -3,12 +3,6 @@
 #define ST_CALL const __grid_constant__
 #define ST_SHARED_ADDRESS(pointer) (unsigned)__cvta_generic_to_shared(pointer)
 
-/* For values that pass once, and should not push those that are read again out of the caches. */
-#ifndef NOHINT
-#define st_load_once(address) __ldcs(address)
-#define st_store_once(address, value) __stcs(address, value)
-#endif
-
 #define st_shuffle(value, lanes)                                                                                       \
   ((lanes) < 0 ? __shfl_up_sync(~0U, value, -(lanes)) : __shfl_down_sync(~0U, value, lanes))
 #define st_shuffle_xor(value, mask) __shfl_xor_sync(~0U, value, mask)

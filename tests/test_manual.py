@@ -1,0 +1,50 @@
+"""The manual's examples run, and what it points to exists."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from conftest import STPIPE, TOP
+
+PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
+    return [text for kind, text in found if kind == language]
+
+
+def test_the_tutorial(tmp_path):
+    page = TOP / "docs" / "tutorial.md"
+    (tmp_path / "plate.cfg").write_text(blocks(page, "cfg")[0])
+    env = os.environ | {"PATH": f"{STPIPE.parent}:{os.environ['PATH']}"}
+    script = "".join(blocks(page, "sh"))
+    said = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
+    assert said.returncode == 0, said.stderr
+    assert "finite" in said.stderr
+    heat = float(re.search(r"^ +\d+ +0.5 +(\S+)", said.stdout, re.M).group(1))
+    assert f"The heat reaches {heat:.3f}." in page.read_text()
+    assert all((tmp_path / name).exists() for name in re.findall(r"`(plate\S*)`", page.read_text()))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "cfg")], ids=lambda page: page.stem)
+def test_whole_pipelines(stpipe, page):
+    for pipeline in blocks(page, "cfg"):
+        assert stpipe.run(pipeline, "--set", "time.steps=1")["steps"] == 1
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_and_paths(page):
+    text = page.read_text()
+    for path in re.findall(
+        r"`((?:bench|codelets|docs|examples|pipelines|runtime|scheduler|scripts|support|tests)/[\w./-]*)", text
+    ):
+        assert (TOP / path).exists(), path
+    for target, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        titles = re.findall(r"^#+ (.*)", path.read_text(), re.M) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], (
+            anchor
+        )
