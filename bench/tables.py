@@ -90,7 +90,7 @@ def print_mesh(stpipe: str, folder: Path) -> None:
     mesh = f'--set=mesh.file="{folder / "square.msh"}"'
     write_mesh(folder / "square.msh", 708)
     rows = []
-    for order in ["default", *ORDERS]:
+    for order in ["default", "zcurve"]:
         options = [mesh, f"--set=mesh.storage={order}"]
         unfused, fused = (
             speed(ask(stpipe, "run", "mesh-diffusion", *options, "--schedule", how)) for how in ("unfused", "auto")

@@ -27,10 +27,12 @@ static const struct {
   double move, grid_barrier_seconds;
   double short_stride, team_plane; /* surcharges for the warps that wait for such reads */
   double remote_read;              /* of another workgroup's cell, beside a read of shared memory */
+  double wide;                     /* a surcharge for long queues of planes, which leave room for few threads */
   double direct;                   /* the same for inputs that are not loaded ahead */
   double region, few_threads;      /* surcharges for waiting on a region's scattered loads */
   int scatter;                     /* the same for a cell of a region, whose banks may conflict */
 } fitted = {.scatter = 2,
+            .wide = 0.27,
             .direct = 0.35,
             .region = 1.2,
             .few_threads = 180,
@@ -193,6 +195,12 @@ static double turn_latency(const struct group *group, const struct gpu_tiling *t
               waiting / group->shape.prefetch);
 }
 
+static bool has_wide_stencil(const struct group *group) {
+  for (int t = 0; t < group->taps.count; t++)
+    if (group->taps.at[t].plain && group->taps.at[t].reach.hi[2] > 1) return true;
+  return false;
+}
+
 /* What slows a kernel whichever resource limits it. */
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling, int registers) {
   double budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy),
@@ -200,6 +208,7 @@ static double surcharge(const struct group *group, const struct gpu_tiling *tili
   if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
   if (group->shape.team)
     factor *= 1 + (group->shape.stride ? fitted.short_stride / GREATER(group->shape.stride, 32) : fitted.team_plane);
+  if (tiling->flow.axis == 2 && !group->shape.direct && has_wide_stencil(group)) factor *= 1 + fitted.wide;
   if (group->shape.direct) factor *= 1 + fitted.direct;
   if (group->strategy == &regions)
     factor *= fitted.region + fitted.few_threads / (tiling->threads * group->shape.occupancy);

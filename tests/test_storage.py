@@ -24,13 +24,14 @@ def results(report):
 
 @on_backends("cpu", "gpu")
 @pytest.mark.parametrize("name", ["laplap", "hdiff", "fast-waves"])
-def test_every_order_table_and_access(stpipe, backend, name):
+@pytest.mark.parametrize("storage", STORAGES)
+def test_every_order_table_and_access(stpipe, backend, name, storage):
     """One plan holds all forms, a step of each. The initial state has sines, so the judge is the same back end."""
     steps = 2 if name == "fast-waves" else len(FORMS)
     expected = results(stpipe.run(*weather(name, steps=steps), "--schedule", "unfused", backend=backend))
     plan = {"version": 1, "steps": steps, "share": "states", "parts": 1, "reuse": False, "groups": []}
     # fast-waves works out its forcing in the first stage, and all its other steps then fit there too.
-    for storage, forms in itertools.product(STORAGES, [[form] for form in FORMS] if name == "fast-waves" else [FORMS]):
+    for forms in [[form] for form in FORMS] if name == "fast-waves" else [FORMS]:
         plan |= {"steps": len(forms), "groups": [table_sweep(backend, *form) for form in forms]}
         (stpipe.folder / "plan.json").write_text(json.dumps(plan))
         assert results(stpipe.run(*weather(name, storage, steps), "--plan", "plan.json", backend=backend)) == expected
