@@ -22,22 +22,23 @@ libcore_la_SOURCES = \
 	pipelines/pipeline.h pipelines/prepass.c pipelines/prepass.h pipelines/program.c pipelines/reductions.c \
 	pipelines/renumber.c pipelines/reuse.c pipelines/sampling.c pipelines/settings.c pipelines/settings.h \
 	pipelines/settings_read.c pipelines/stabilised.c pipelines/states.c pipelines/step.c pipelines/tableau.c \
-	pipelines/timing.c pipelines/values.c pipelines/vectors.c pipelines/weights.c scheduler/cpu_model.c \
-	scheduler/cpu_strategies.c scheduler/cpu_tiling.c scheduler/cpu_tiling.h scheduler/flatten.c scheduler/flow.c \
-	scheduler/gpu_model.c scheduler/gpu_sweep.c scheduler/gpu_team.c scheduler/gpu_team.h scheduler/gpu_tiling.c \
-	scheduler/gpu_tiling.h scheduler/group.c scheduler/group.h scheduler/hexagons.c scheduler/hexagons.h \
-	scheduler/levels.c scheduler/line_streaming.c scheduler/links.c scheduler/links.h scheduler/machine.c \
-	scheduler/machine.h scheduler/mincut.c scheduler/mincut.h scheduler/model.c scheduler/neighbours.c \
-	scheduler/ordering.c scheduler/partition.c scheduler/partition.h scheduler/plan.h scheduler/plane_streaming.c \
-	scheduler/regions.c scheduler/register_streaming.c scheduler/report.c scheduler/search.c \
-	scheduler/shared_tile.c scheduler/stages.c scheduler/stages.h scheduler/table_sweeps.c scheduler/team_line.c \
-	scheduler/team_planes.c scheduler/wavefront.c scheduler/wavefront.h scheduler/window.c codelets/cache.c \
+	pipelines/timing.c pipelines/values.c pipelines/vectors.c pipelines/weights.c scheduler/choices.c \
+	scheduler/cpu_model.c scheduler/cpu_strategies.c scheduler/cpu_tiling.c scheduler/cpu_tiling.h \
+	scheduler/flatten.c scheduler/flow.c scheduler/gpu_model.c scheduler/gpu_shapes.c scheduler/gpu_sweep.c \
+	scheduler/gpu_team.c scheduler/gpu_team.h scheduler/gpu_tiling.c scheduler/gpu_tiling.h scheduler/group.c \
+	scheduler/group.h scheduler/hexagons.c scheduler/hexagons.h scheduler/levels.c scheduler/line_streaming.c \
+	scheduler/links.c scheduler/links.h scheduler/machine.c scheduler/machine.h scheduler/mincut.c \
+	scheduler/mincut.h scheduler/model.c scheduler/neighbours.c scheduler/ordering.c scheduler/partition.c \
+	scheduler/partition.h scheduler/plan.h scheduler/plane_streaming.c scheduler/regions.c \
+	scheduler/register_streaming.c scheduler/report.c scheduler/search.c scheduler/shared_tile.c \
+	scheduler/stages.c scheduler/stages.h scheduler/table_sweeps.c scheduler/team_line.c scheduler/team_planes.c \
+	scheduler/variants.c scheduler/wavefront.c scheduler/wavefront.h scheduler/window.c codelets/cache.c \
 	codelets/cache.h codelets/cache_trim.c codelets/call.h codelets/code_object.c codelets/code_object.h \
-	codelets/compile.c codelets/cpu_emit.h codelets/cpu_kernel.c codelets/cpu_passes.c codelets/cuda.c \
-	codelets/emit.h codelets/emit_body.c codelets/emit_common.c codelets/generate.c codelets/gpu_exchange.c \
-	codelets/gpu_frame.c codelets/gpu_hexagon_kernel.c codelets/gpu_region.c codelets/gpu_sweep_kernel.c \
-	codelets/gpu_team_frame.c codelets/gpu_tile_kernel.c codelets/gpu_window_kernel.c codelets/hip.c \
-	codelets/host.c codelets/interpreter.c codelets/lookups.c codelets/lookups.h codelets/module.h \
+	codelets/compile.c codelets/cpu_emit.h codelets/cpu_kernel.c codelets/cpu_passes.c codelets/cpu_reads.c \
+	codelets/cuda.c codelets/emit.h codelets/emit_body.c codelets/emit_common.c codelets/generate.c \
+	codelets/gpu_exchange.c codelets/gpu_frame.c codelets/gpu_hexagon_kernel.c codelets/gpu_region.c \
+	codelets/gpu_sweep_kernel.c codelets/gpu_team_frame.c codelets/gpu_tile_kernel.c codelets/gpu_window_kernel.c \
+	codelets/hip.c codelets/host.c codelets/interpreter.c codelets/lookups.c codelets/lookups.h codelets/module.h \
 	codelets/opencl.c codelets/opencl_devices.c codelets/opencl_devices.h codelets/region_table.c \
 	codelets/table_kernel.c codelets/texts.h io/array.c io/array.h io/canvas.c io/canvas.h io/csv.c io/gmsh.c \
 	io/growing.c io/growing.h io/hdf.c io/hdf.h io/hdf_read.c io/mesh_picture.c io/mesh_read.c io/mesh_read.h \

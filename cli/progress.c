@@ -1,25 +1,20 @@
 #include "cli/progress.h"
 
+#include "support/clock.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24, FIRST_LINE_SECONDS = 2, LONGEST_SILENCE = 60 };
 static const double FIRST_BAR_SECONDS = 0.3;
 
-static double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 struct progress_display progress_start(void) {
   const char *terminal = getenv("TERM");
-  return (struct progress_display){seconds_now(), FIRST_LINE_SECONDS,
+  return (struct progress_display){wall_seconds(), FIRST_LINE_SECONDS,
                                    isatty(fileno(stderr)) && !(terminal && !strcmp(terminal, "dumb")), false};
 }
 
@@ -44,7 +39,7 @@ static void draw_bar(const char *facts, double share) {
 
 void progress_show(struct progress_display *display, const stpipe_solver *solver) {
   char facts[128];
-  double elapsed = seconds_now() - display->began;
+  double elapsed = wall_seconds() - display->began;
   if (elapsed < (display->on_terminal ? FIRST_BAR_SECONDS : display->next_line)) return;
   describe(facts, sizeof facts, solver, elapsed);
   if (display->on_terminal) draw_bar(facts, run_headway(solver).share);

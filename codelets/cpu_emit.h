@@ -1,4 +1,4 @@
-/* What the two halves of the CPU's generator share. */
+/* What the parts of the CPU's generator share. */
 #ifndef CODELETS_CPU_EMIT_H
 #define CODELETS_CPU_EMIT_H
 
@@ -13,6 +13,15 @@ struct cpu_emitter {
   struct cpu_tiling tiling;
   bool streams; /* its arrays are too large for the cache */
 };
+
+/* cpu_reads.c */
+extern const char *const POINT_NAMES[AXES];
+const char *ring_element(const struct cpu_emitter *cpu, int value, const char *const at[AXES]);
+/* These two declare what `read_on_cpu` uses in a plain vector loop. */
+void emit_slot_pointers(const struct cpu_emitter *cpu, const struct pass *pass);
+void emit_row_offsets(const struct cpu_emitter *cpu, const struct pass *pass);
+const char *read_on_cpu(const struct site *site, int value, const struct instruction *read,
+                        const char *const point[AXES]);
 
 /* cpu_passes.c. Each does this turn's rows, or in a shared tile this core's share. */
 void emit_cpu_load(const struct cpu_emitter *cpu, int input);

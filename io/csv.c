@@ -1,4 +1,4 @@
-/* The monitors as comma-separated values. A name starts with a letter or *, so a spreadsheet takes none for a formula.
+/* The monitors as comma-separated values. A name starts with a letter, so a spreadsheet takes none for a formula.
  */
 #include "io/growing.h"
 #include "io/output.h"

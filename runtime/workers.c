@@ -9,9 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-
 #include <sys/stat.h>
-
 #include <unistd.h>
 
 static unsigned yield_when_idle(void *unused) {

@@ -130,7 +130,7 @@ static int team_registers(const struct shape *shape) {
   return !shape->team ? 0 : (shape->stride ? 24 : 44) + (shape->cluster ? 0 : 12);
 }
 
-static int estimate_registers(const struct group *group, const struct gpu_tiling *tiling) {
+int gpu_estimate_registers(const struct group *group, const struct gpu_tiling *tiling) {
   int live = 0, taps = 0;
   for (int p = 0; p < group->count; p++) {
     live = GREATER(live, group->passes[p].live);
@@ -147,7 +147,7 @@ static int estimate_registers(const struct group *group, const struct gpu_tiling
 static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling) {
   struct turn turn = {.flops = group->cost * tiling->cells,
                       .transfers = (double)group->arrays * tiling->cells,
-                      .registers = estimate_registers(group, tiling)};
+                      .registers = gpu_estimate_registers(group, tiling)};
   turn.exchanges = 1.5 * group->shape.inbox * group->inputs * tiling->cells;
   for (int first = 0, end = 0; first < group->taps.count; first = end) {
     while (end < group->taps.count && group->taps.at[end].pass == group->taps.at[first].pass) end++;
@@ -171,7 +171,7 @@ static double turns_per_tile(const struct group *group, const struct gpu_tiling 
 }
 
 /* How much the tiles beside a wall slow the whole. */
-static double guard_factor(const struct group *group, const struct gpu_tiling *tiling) {
+double gpu_guard_factor(const struct group *group, const struct gpu_tiling *tiling) {
   double inside = 1, plain = 0, guarded = 0;
   for (int axis = 0; axis < AXES; axis++)
     if (axis != tiling->flow.axis && group->interior.lo[axis] > -UNBOUNDED)
@@ -232,7 +232,7 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   struct turn turn = count_turn(group, tiling);
   enum exchange exchange = group->strategy->exchange;
   double words = group_element_size(group) / 4.0, points = (double)box_volume(&group->box),
-         guards = guard_factor(group, tiling);
+         guards = gpu_guard_factor(group, tiling);
   double groups = (double)gpu_workgroups(group, tiling, &group->box), turns = turns_per_tile(group, tiling),
          per_unit = groups_per_unit(group, groups, fit);
   /* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
@@ -271,20 +271,21 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   else if (groups > 1) estimate->seconds += fitted.grid_barrier_seconds;
 }
 
-static const char *lacks_room(const struct group *group, const struct gpu_tiling *tiling) {
+const char *gpu_lacks_room(const struct group *group, const struct gpu_tiling *tiling) {
   if (tiling->shared_elements * group_element_size(group) > group->machine->group_bytes)
     return "it needs more shared memory than a workgroup has";
   int budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy);
-  return 2 * estimate_registers(group, tiling) > 3 * budget ? "it needs far more registers than a thread has" : NULL;
+  return 2 * gpu_estimate_registers(group, tiling) > 3 * budget ? "it needs far more registers than a thread has"
+                                                                : NULL;
 }
 
 struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group) {
   const struct machine *machine = group->machine;
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
   if (tiling.refusal) return refusal(tiling.refusal);
-  struct estimate estimate = {.registers = estimate_registers(group, &tiling),
+  struct estimate estimate = {.registers = gpu_estimate_registers(group, &tiling),
                               .local_bytes = tiling.shared_elements * group_element_size(group)};
-  const char *cramped = lacks_room(group, &tiling);
+  const char *cramped = gpu_lacks_room(group, &tiling);
   if (cramped) return refusal(cramped);
   int budget = gpu_register_budget(machine, tiling.group_threads, group->shape.occupancy);
   int fit =
@@ -299,74 +300,4 @@ struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group
     return refusal("the tiles do not all fit on the chip at once");
   estimate_time(&estimate, group, &tiling, group->shape.team && !group->shape.cluster ? group->shape.occupancy : fit);
   return estimate;
-}
-
-static void add_with_residence(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
-  enum { LARGEST_RESIDENT_GRID = 1 << 22 };
-  APPEND(arena, *shapes, shape);
-  shape.resident = 1;
-  if (!shape.team && !shape.direct && box_volume(&group->box) <= LARGEST_RESIDENT_GRID && group_can_repeat(group))
-    APPEND(arena, *shapes, shape);
-}
-
-/* Lengths at which the tiles fill the chip a whole number of times. */
-static void add_lengths(struct arena *arena, const struct group *group, const struct gpu_tiling *tiling,
-                        shape_list *shapes) {
-  static const int waves[] = {1, 2, 4, 8};
-  int axis = tiling->flow.axis;
-  struct shape shape = group->shape;
-  int64_t across = 1, turns = ceil_divide(box_size(&group->box, axis), tiling->flow.unit), previous = 0;
-  int64_t at_once = shape.team
-                        ? teams_at_once(group->machine, &shape, shape.occupancy)
-                        : (int64_t)group->machine->units * shape.occupancy * (tiling->group_threads / tiling->threads);
-  for (int other = 0; other < AXES; other++) across *= other == axis ? 1 : gpu_tile_count(tiling, &group->box, other);
-  for (int i = 0; i < COUNT_OF(waves); i++) {
-    int64_t length = LESSER(ceil_divide(turns, GREATER(waves[i] * at_once / across, 1)), 1 << 20);
-    shape.length = (int)length;
-    if (length != previous) add_with_residence(arena, group, shape, shapes);
-    previous = length;
-  }
-}
-
-static bool add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
-  enum { LONGEST_UNROLLED_LOOP = 3200, MOST_UNROLLING = 8 };
-  struct group trial = *group;
-  shape.threads[2] = shape.cells[2] = shape.occupancy = 1;
-  /* Unrolling turns the queues' moves into renaming, until the loop outgrows the instruction cache. */
-  double turn_length = 2 * group->cost * shape.cells[0] * shape.cells[1];
-  shape.unroll = shape.inbox ? 1 : shape.prefetch;
-  while (shape.length && shape.unroll < MOST_UNROLLING && 2 * shape.unroll * turn_length < LONGEST_UNROLLED_LOOP)
-    shape.unroll *= 2;
-  trial.shape = shape;
-  struct gpu_tiling tiling = gpu_tiling_new(arena, &trial);
-  if (!tiling.refusal) {
-    int fit = gpu_groups_that_fit(group->machine, tiling.group_threads,
-                                  LESSER(estimate_registers(&trial, &tiling), MOST_REGISTERS),
-                                  tiling.shared_elements * group_element_size(group));
-    trial.shape.occupancy = GREATER(fit, 1);
-  }
-  if (tiling.refusal || lacks_room(&trial, &tiling)) {
-    if (!shapes->count) APPEND(arena, *shapes, shape); /* so that the reason is heard */
-    return false;
-  }
-  /* Warps beside a wall run another loop than their neighbours, and both must fit the instruction cache. */
-  if (group->strategy == &register_streaming && shape.unroll == MOST_UNROLLING && guard_factor(&trial, &tiling) > 1.03)
-    trial.shape.unroll /= 2;
-  if (shape.length) add_lengths(arena, &trial, &tiling, shapes);
-  else add_with_residence(arena, group, trial.shape, shapes);
-  return true;
-}
-
-void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
-  static const struct { int prefetch, inbox; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}};
-  shape.prefetch = shape.length && shape.direct;
-  if (!shape.length || shape.direct) add_shape(arena, group, shape, shapes);
-  for (int i = 0; i < COUNT_OF(loads) && shape.length && !shape.direct; i++) {
-    shape.prefetch = loads[i].prefetch;
-    shape.inbox = loads[i].inbox;
-    /* A whole plane is a lot to have under way, and a row is little. */
-    bool suits = shape.threads[1] > 1 ? shape.prefetch < 4 : shape.prefetch > 1;
-    if (shape.inbox && !group->machine->async_copies) continue;
-    if (suits && !add_shape(arena, group, shape, shapes) && i == 0) break;
-  }
 }

@@ -70,8 +70,12 @@ const struct instruction *lone_correlation(const struct body *body);
 /* gpu_model.c */
 int gpu_groups_that_fit(const struct machine *machine, int threads, int registers, int64_t shared_bytes);
 int gpu_register_budget(const struct machine *machine, int threads, int groups);
-/* Adds a patch and workgroup to the variants, with good choices for the rest of its shape. */
-void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes);
+int gpu_estimate_registers(const struct group *group, const struct gpu_tiling *tiling);
+double gpu_guard_factor(const struct group *group, const struct gpu_tiling *tiling);
+const char *gpu_lacks_room(const struct group *group, const struct gpu_tiling *tiling);
 struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group);
+
+/* gpu_shapes.c. Adds a patch and workgroup to the variants, with good choices for the rest of its shape. */
+void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes);
 
 #endif

@@ -31,7 +31,7 @@ plan_list plan_search(struct arena *arena, const struct request *request);
 /* neighbours.c. Some may equal the plan itself. */
 void plan_add_neighbours(struct arena *arena, const struct request *request, const struct plan *plan, plan_list *plans);
 
-/* A plan from its choices, as `plan --json` writes them. */
+/* choices.c. A plan from its choices, as `plan --json` writes them. */
 struct group_choice {
   int stages;
   const char *strategy;
@@ -57,7 +57,10 @@ struct shape_member {
 extern const struct shape_member shape_members[]; /* ends with a NULL name */
 extern const char *const sharing_names[SHARINGS];
 
-/* The best `count` ways to run some passes as one group. With none, `why` says what stood in the way. */
+/* variants.c. Sets the estimate of a group that has a strategy and a shape. Returns why it cannot run, or NULL. */
+const char *estimate_group(struct arena *scratch, const struct request *request, struct group *group);
+
+/* The best few ways to run some passes as one group. With none, `why` says what stood in the way. */
 typedef LIST(struct group) group_list;
 group_list best_groups(struct arena *arena, const struct request *request, const struct stages *stages, int first,
                        int passes, const char **why);

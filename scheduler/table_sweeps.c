@@ -1,5 +1,5 @@
-/* Sweeps that find their neighbours in tables. Each of the ways that Rösti (2020) compares is a strategy, and the form
- * of the table is part of its shape. */
+/* Sweeps that find their neighbours in tables. Each of the ways that Rösti's thesis compares is a strategy, and the
+ * form of the table is part of its shape. */
 #include "scheduler/gpu_tiling.h"
 #include "scheduler/links.h"
 
