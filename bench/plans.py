@@ -108,7 +108,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1, help="runs, of which the fastest counts")
     parser.add_argument("--budget", type=float, default=20, help="seconds of tuning for each; 0 for none")
     arguments = parser.parse_args()
-    cases = [case for case in CASES if not arguments.names or case.file in arguments.names]
+    cases = [case for case in CASES if not case.label and (not arguments.names or case.file in arguments.names)]
     titles = ["workload", "unfused", "one step fused", "best forced", "predicted", "auto", "auto / best"]
     titles += ["tuned", "tuned / best"] if arguments.budget else []
     with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(os.cpu_count()) as pool:

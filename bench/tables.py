@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from common import ask, speed, table
 
+MESH_PIPELINE = "../mesh-diffusion"
 ORDERS = ["row", "zcurve", "stretched_zcurve"]
 ACCESSES: dict[str, dict[str, Any]] = {
     "naive": {"threads": [256, 1, 1]},
@@ -93,7 +94,7 @@ def print_mesh(stpipe: str, folder: Path) -> None:
     for order in ["default", "zcurve"]:
         options = [mesh, f"--set=mesh.storage={order}"]
         unfused, fused = (
-            speed(ask(stpipe, "run", "mesh-diffusion", *options, "--schedule", how)) for how in ("unfused", "auto")
+            speed(ask(stpipe, "run", MESH_PIPELINE, *options, "--schedule", how)) for how in ("unfused", "auto")
         )
         rows.append([f"`{order}`", unfused, fused, f"{fused / unfused:.2f}"])
     print(table(["order", "unfused", "auto", "ratio"], rows))
@@ -107,7 +108,7 @@ def print_preparation(stpipe: str, folder: Path) -> None:
         seconds = []
         for _ in range(2):
             start = time.monotonic()
-            ask(stpipe, "emit", "mesh-diffusion", f'--set=mesh.file="{folder / "square.msh"}"', "--target", "sm_90")
+            ask(stpipe, "emit", MESH_PIPELINE, f'--set=mesh.file="{folder / "square.msh"}"', "--target", "sm_90")
             seconds.append(time.monotonic() - start)
         rows.append([2 * side**2, f"{min(seconds):.1f}"])
     print(table(["cells", "seconds"], rows, words=0))

@@ -110,7 +110,7 @@ void write_checkpoint(stpipe_solver *solver) {
 
 static double number_of(const struct setting *group, const char *name) {
   struct setting *setting = setting_require(group, name);
-  const char *end = NULL;
+  const char *end = "";
   double number = setting->text ? parse_number(setting->text, &end) : NAN;
   if (!isfinite(number) || *end) setting_fail(setting, "expected a number");
   return number;

@@ -21,7 +21,7 @@ static struct estimate estimate_sweep(struct arena *arena, const struct group *g
   return group->count > 1 ? refusal("a sweep runs one stage") : cpu_estimate_tile(arena, group);
 }
 
-const struct strategy cpu_sweep = {"sweep",       "sweep",      ON_CPU,         SCHEDULE_UNFUSED,
-                                   EXCHANGE_NONE, add_variants, estimate_sweep, ACCESS_NONE};
-const struct strategy row_streaming = {"rows",       "row streaming",   ON_CPU,     SCHEDULE_TILE, EXCHANGE_NONE,
-                                       add_variants, cpu_estimate_tile, ACCESS_NONE};
+const struct strategy cpu_sweep = {"sweep",       "sweep",     ON_CPU,       SCHEDULE_UNFUSED,
+                                   EXCHANGE_NONE, ACCESS_NONE, add_variants, estimate_sweep};
+const struct strategy row_streaming = {"rows",        "row streaming", ON_CPU,       SCHEDULE_TILE,
+                                       EXCHANGE_NONE, ACCESS_NONE,     add_variants, cpu_estimate_tile};

@@ -105,5 +105,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return estimate;
 }
 
-const struct strategy gpu_sweep = {"sweep",       "sweep",      ON_GPU,   SCHEDULE_UNFUSED,
-                                   EXCHANGE_NONE, add_variants, estimate, ACCESS_NONE};
+const struct strategy gpu_sweep = {"sweep",       "sweep",     ON_GPU,       SCHEDULE_UNFUSED,
+                                   EXCHANGE_NONE, ACCESS_NONE, add_variants, estimate};

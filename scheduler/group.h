@@ -94,10 +94,10 @@ struct strategy {
   enum hardware hardware;
   enum schedule schedule;
   enum exchange exchange;
+  enum access access;
   /* These two see a group whose `strategy` is set. `estimate` also judges shapes that a person has edited. */
   void (*variants)(struct arena *arena, const struct group *group, shape_list *shapes);
   struct estimate (*estimate)(struct arena *arena, const struct group *group);
-  enum access access;
 };
 
 extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming,

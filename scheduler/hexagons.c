@@ -177,5 +177,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return estimate;
 }
 
-const struct strategy hexagons = {"hexagons",      "hexagons",   ON_GPU,   SCHEDULE_MULTI,
-                                  EXCHANGE_ARRAYS, add_variants, estimate, ACCESS_NONE};
+const struct strategy hexagons = {"hexagons",      "hexagons",  ON_GPU,       SCHEDULE_MULTI,
+                                  EXCHANGE_ARRAYS, ACCESS_NONE, add_variants, estimate};

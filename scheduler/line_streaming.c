@@ -18,5 +18,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy line_streaming = {"line",        "line streaming", ON_GPU,   SCHEDULE_TILE,
-                                        EXCHANGE_LINE, add_variants,     estimate, ACCESS_NONE};
+const struct strategy line_streaming = {"line",        "line streaming", ON_GPU,       SCHEDULE_TILE,
+                                        EXCHANGE_LINE, ACCESS_NONE,      add_variants, estimate};

@@ -35,5 +35,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy plane_streaming = {"planes",        "plane streaming", ON_GPU,   SCHEDULE_TILE,
-                                         EXCHANGE_PLANES, add_variants,      estimate, ACCESS_NONE};
+const struct strategy plane_streaming = {"planes",        "plane streaming", ON_GPU,       SCHEDULE_TILE,
+                                         EXCHANGE_PLANES, ACCESS_NONE,       add_variants, estimate};

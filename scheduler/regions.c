@@ -41,5 +41,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy regions = {"regions",       "regions with rings", ON_GPU,   SCHEDULE_TILE,
-                                 EXCHANGE_REGION, add_variants,         estimate, ACCESS_VARIABLES};
+const struct strategy regions = {"regions",       "regions with rings", ON_GPU,       SCHEDULE_TILE,
+                                 EXCHANGE_REGION, ACCESS_VARIABLES,     add_variants, estimate};

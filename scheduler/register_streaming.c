@@ -26,5 +26,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy register_streaming = {"registers",      "register streaming", ON_GPU,   SCHEDULE_TILE,
-                                            EXCHANGE_SHUFFLE, add_variants,         estimate, ACCESS_NONE};
+const struct strategy register_streaming = {"registers",      "register streaming", ON_GPU,       SCHEDULE_TILE,
+                                            EXCHANGE_SHUFFLE, ACCESS_NONE,          add_variants, estimate};

@@ -28,5 +28,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return cpu_estimate_tile(arena, group);
 }
 
-const struct strategy shared_tile = {"shared",      "a shared tile", ON_CPU,   SCHEDULE_MULTI,
-                                     EXCHANGE_NONE, add_variants,    estimate, ACCESS_NONE};
+const struct strategy shared_tile = {"shared",      "a shared tile", ON_CPU,       SCHEDULE_MULTI,
+                                     EXCHANGE_NONE, ACCESS_NONE,     add_variants, estimate};

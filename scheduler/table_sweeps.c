@@ -160,7 +160,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
 }
 
 #define TABLE_SWEEP(name, description, access)                                                                         \
-  { name, description, ON_BOTH, SCHEDULE_UNFUSED, EXCHANGE_NONE, add_variants, estimate, access }
+  { name, description, ON_BOTH, SCHEDULE_UNFUSED, EXCHANGE_NONE, access, add_variants, estimate }
 
 const struct strategy table_sweeps[] = {TABLE_SWEEP("variables", "sweep with index variables", ACCESS_VARIABLES),
                                         TABLE_SWEEP("naive", "sweep with a lookup for each read", ACCESS_NAIVE),

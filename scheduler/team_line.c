@@ -65,5 +65,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
 }
 
 const struct strategy team_line = {
-    "team-line", "line streaming by a team", ON_GPU, SCHEDULE_MULTI, EXCHANGE_LINE, add_variants, estimate,
-    ACCESS_NONE};
+    "team-line", "line streaming by a team", ON_GPU, SCHEDULE_MULTI, EXCHANGE_LINE, ACCESS_NONE, add_variants,
+    estimate};

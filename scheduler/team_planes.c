@@ -24,5 +24,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
 }
 
 const struct strategy team_planes = {
-    "team-planes", "plane streaming by a team", ON_GPU, SCHEDULE_MULTI, EXCHANGE_PLANES, add_variants, estimate,
-    ACCESS_NONE};
+    "team-planes", "plane streaming by a team", ON_GPU, SCHEDULE_MULTI, EXCHANGE_PLANES, ACCESS_NONE, add_variants,
+    estimate};

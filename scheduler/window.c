@@ -60,5 +60,5 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return estimate;
 }
 
-const struct strategy sliding_window = {"window",      "sliding window", ON_GPU,   SCHEDULE_TILE,
-                                        EXCHANGE_NONE, add_variants,     estimate, ACCESS_NONE};
+const struct strategy sliding_window = {"window",      "sliding window", ON_GPU,       SCHEDULE_TILE,
+                                        EXCHANGE_NONE, ACCESS_NONE,      add_variants, estimate};

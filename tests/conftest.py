@@ -60,8 +60,17 @@ def stpipe(tmp_path):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["STPIPE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    # For a build with sanitizers: hwloc's plugins leak, and so does libconfig 1.5 after a syntax error.
+    leaks = tmp_path_factory.mktemp("sanitizers") / "leaks"
+    leaks.write_text("leak:libconfig.so\n")
+    os.environ |= {"HWLOC_PLUGINS_PATH": "", "LSAN_OPTIONS": f"suppressions={leaks}:print_suppressions=0"}
     # PoCL would otherwise compile each kernel twice, and keep the results in the home folder.
     os.environ |= {"POCL_CACHE_DIR": str(tmp_path_factory.mktemp("pocl")), "POCL_WORK_GROUP_SPECIALIZATION": "0"}
+
+
+def overlook_leaks(monkeypatch):
+    """Open MPI and PoCL leak from plugins that are gone before a sanitizer can name them."""
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
 
 
 @pytest.fixture(scope="session")
@@ -70,18 +79,21 @@ def devices():
 
 
 @pytest.fixture
-def backend(request, devices):
+def backend(request, devices, monkeypatch):
     """For tests that are parametrised with indirect=["backend"]."""
     name = request.param.split()[0]
     if not devices[name]["available"]:
         pytest.skip(f"{name}: {devices[name]['detail']}")
     if request.param != name and not devices[name]["target"].startswith(("sm_", "gfx")):
         pytest.skip(f"{name}: there is no GPU")
+    if name == "opencl":
+        overlook_leaks(monkeypatch)
     return name
 
 
 @pytest.fixture
-def mpirun(stpipe, devices):
+def mpirun(stpipe, devices, monkeypatch):
+    overlook_leaks(monkeypatch)
     if not shutil.which("mpirun") or not devices["mpi"]["available"]:
         pytest.skip("there is no MPI")
 

@@ -63,7 +63,7 @@ def test_a_locale_with_a_decimal_comma(stpipe):
     env = {
         "LOCPATH": stpipe.folder,
         "LD_PRELOAD": stpipe.folder / "take.so",
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
     }
     found = stpipe.run(
         EXAMPLE, *SHORT, "--set", 'output.file="m.csv"', backend="cpu", env=env | {"STPIPE_CACHE": "cache"}

@@ -37,7 +37,6 @@ def sanitized(monkeypatch):
     if "STPIPE_SANITIZED" not in os.environ:
         pytest.skip("STPIPE_SANITIZED does not name a build with ASan and UBSan")
     monkeypatch.setenv("STPIPE_CFLAGS", "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all")
-    monkeypatch.setenv("HWLOC_PLUGINS_PATH", "")  # hwloc's plugins leak, and are unloaded before they can be named
     return Path(os.environ["STPIPE_SANITIZED"]).resolve()
 
 
