@@ -33,6 +33,18 @@ static void emit_pointers(const struct cpu_emitter *cpu) {
   }
 }
 
+/* A sweep takes a row in short pieces, so that the stores of one overlap the loads of the next. */
+static int open_pieces_of_rows(const struct cpu_emitter *cpu) {
+  enum { PIECE_BYTES = 1024 };
+  int width = cpu->group->shape.cells[0], piece = LESSER(PIECE_BYTES / group_element_size(cpu->group), width);
+  text_line(cpu->text, "for (idx strip = call->lo[0] & -ST_STEP; strip <= call->hi[0]; strip += %d) {", width);
+  text_line(cpu->text, "const idx end = st_least(strip + %d, call->hi[0]);", width - 1);
+  text_line(cpu->text, "for (idx turn = y0; turn <= y1 + %d; turn++) {", cpu->tiling.flow.after);
+  text_line(cpu->text, "for (idx x0 = strip; x0 <= end; x0 += %d) {", piece);
+  text_line(cpu->text, "const idx x1 = st_least(x0 + %d, end);", piece - 1);
+  return 3;
+}
+
 /* Opens the loops over tiles, each from x0, y0, z0 to x1, y1, z1, and over a tile's turns. Returns their number. */
 static int open_tiles(const struct cpu_emitter *cpu) {
   const struct flow *flow = &cpu->tiling.flow;
@@ -40,6 +52,7 @@ static int open_tiles(const struct cpu_emitter *cpu) {
   if (flow->axis > 0)
     text_line(cpu->text, "const idx %c0 = call->lo[%d], %c1 = call->hi[%d];", axis_letter(flow->axis), flow->axis,
               axis_letter(flow->axis), flow->axis);
+  if (flow->axis == 1 && cpu->group->strategy == &cpu_sweep && cpu->streams) return open_pieces_of_rows(cpu);
   if (flow->axis == 2) {
     text_line(cpu->text, "const idx rows = call->hi[1] - call->lo[1] + 1, strips = (rows + %d) / %d;", cells[1] - 1,
               cells[1]);

@@ -70,7 +70,7 @@ def private_cache(tmp_path_factory):
 
 def overlook_leaks(monkeypatch):
     """Open MPI and PoCL leak from plugins that are gone before a sanitizer can name them."""
-    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0:verify_asan_link_order=0")
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import devito
-from harness import KAPPA, State, Variant, main
+from harness import EIGHTH_ORDER, KAPPA, State, Variant, main
 
 BLOCKS = [(8, 8), (16, 16), (32, 16), (32, 32), (64, 8), (128, 16)]
 
@@ -43,7 +43,12 @@ def wave(grid: Any) -> tuple[list[Any], State]:
     """Two buffers suffice, since a point of the older one is read only by itself."""
     p = devito.TimeFunction(name="p", grid=grid, space_order=8, time_order=2, save=devito.Buffer(2))
     c2 = devito.Function(name="c2", grid=grid)
-    return [devito.Eq(p.forward, 2 * p - p.backward + c2 * p.laplace)], {"p": p, "c2": c2}
+    # Devito's own weights have nine digits.
+    laplacian = 3 * EIGHTH_ORDER[0] * p + sum(
+        weight * sum(p.subs(axis, axis + side * n * axis.spacing) for axis in grid.dimensions for side in (-1, 1))
+        for n, weight in enumerate(EIGHTH_ORDER[1:], 1)
+    )
+    return [devito.Eq(p.forward, 2 * p - p.backward + c2 * laplacian)], {"p": p, "c2": c2}
 
 
 def variants(workload: str, start: State) -> Iterable[Variant]:
