@@ -1,5 +1,7 @@
-"""When the machine lets a run down, the run works or fails cleanly. Full disks are in test_checkpoints.py, damaged kernels in
-test_plans.py and missing drivers in test_backends.py."""
+"""When the machine lets a run down, the run works or fails cleanly.
+
+Full disks are in test_checkpoints.py, damaged kernels in test_plans.py and missing drivers in test_backends.py.
+"""
 
 import json
 import os

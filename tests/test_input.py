@@ -73,7 +73,8 @@ def test_a_locale_with_a_decimal_comma(stpipe):
 
 
 def with_rate(rate, rest=""):
-    return f'grid = {{ points = 9; periodic = true; }}; fields = {{ u = {{ rate = "{rate}"; }}; }}; time = {{ dt = 1; steps = 1; }}; {rest}'
+    frame = "grid = { points = 9; periodic = true; }; time = { dt = 1; steps = 1; };"
+    return f'{frame} fields = {{ u = {{ rate = "{rate}"; }}; }}; {rest}'
 
 
 def doubling(count):
