@@ -26,7 +26,12 @@ static bool is_read_in_place(const struct group *group, int v) {
   if (value->pass >= 0 || group->machine->tight_arrays || group->graph->host.rates) return false;
   for (const struct group_tap *tap = group->taps.at; tap < group->taps.at + group->taps.count; tap++)
     if (tap->value == v && !box_holds((struct box){{0}, {0}}, tap->reach)) return false;
-  return !domain->periodic[0] || box_size(&value->need, 0) == 1;
+  /* Such reads do not wrap along x, and otherwise only by one period. */
+  for (int axis = 0; axis < AXES; axis++)
+    if (domain->periodic[axis] &&
+        GREATER(-value->need.lo[axis], value->need.hi[axis]) > (axis ? domain->cells[axis] : 0))
+      return false;
+  return true;
 }
 
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group) {

@@ -196,3 +196,10 @@ def test_a_long_weight_table_in_a_sliding_window(stpipe, backend, points, precis
     found = stpipe.run(pipeline, "--schedule", "tile", "--blocks", 2, "--fuse-stages", 1, backend=backend)
     assert "window" in found["plan"]
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
+
+
+def test_a_constant_field_in_a_halo_of_several_periods(stpipe):
+    fields = {"k": {"initial": "random()"}, "u": {"initial": "random()", "rate": "k*laplace(u)", "boundary": "clamp"}}
+    pipeline = {"grid": {"points": [40, 3], "periodic": ["y"]}, "fields": fields, "time": {"dt": 0.1, "steps": 2}}
+    found = stpipe.run(pipeline, "--fuse-steps", 2, "--schedule", "tile", backend="cpu")
+    assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
