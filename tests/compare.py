@@ -188,7 +188,7 @@ class Comparison:
         points = re.search(r"points = \(([^)]*)\)", self.pipeline.read_text())
         dimensions = len(points.group(1).split(",")) if points else 0
         pick = self.random.choice
-        for _ in range(20):
+        for _ in range(200):
             plan = {"version": 1, "steps": pick([1, 1, 2, 3]), "share": pick(["states", "stencils", "costly"])}
             plan.update(parts=pick([1, 1, 2]), reuse=pick([False, True]), groups=[])
             while covered := re.search(r"cover (\d+) of the (\d+) stages", refusal := self.refusal(plan) or ""):
