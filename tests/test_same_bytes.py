@@ -203,3 +203,12 @@ def test_a_constant_field_in_a_halo_of_several_periods(stpipe):
     pipeline = {"grid": {"points": [40, 3], "periodic": ["y"]}, "fields": fields, "time": {"dt": 0.1, "steps": 2}}
     found = stpipe.run(pipeline, "--fuse-steps", 2, "--schedule", "tile", backend="cpu")
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
+
+
+def test_a_weight_table_longer_than_two_periods(stpipe):
+    pipeline = {"grid": {"points": 5, "periodic": True}, "parameters": {"w": np.linspace(0, 0.1, 31).tolist()}}
+    pipeline |= {"fields": {"u": {"initial": "random()", "next": "correlate_x(u, w)"}}, "time": {"steps": 2}}
+    assert (
+        stpipe.run(pipeline, "--schedule", "unfused", backend="cpu")["u"].tobytes()
+        == stpipe.run(pipeline)["u"].tobytes()
+    )
