@@ -5,16 +5,13 @@ usage: distance.py STPIPE BACKEND PICTURE
 """
 
 import argparse
-import json
 import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import WORKLOADS
-from plans import choices
+from common import ask, choices, speed, table
 
 METHODS = ["rk4", "verner65"]
 DISTANCES = [8, 32, 128, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536]
@@ -28,27 +25,22 @@ class Point:
     schedule: str
 
 
-def ask(arguments: argparse.Namespace, command: str, point: Point, *options: str) -> Any:
-    """The command's report, or None if the schedule cannot run."""
+def ask_at(arguments: argparse.Namespace, command: str, point: Point, *options: str) -> Any:
     settings = [f"time.method={point.method}", f"parameters.d={point.distance}", "time.steps=48"]
-    words = [arguments.stpipe, command, str(WORKLOADS / "flat-ode.cfg"), "--backend", arguments.backend, "--json"]
-    words += ["--schedule", point.schedule, *(f"--set={setting}" for setting in settings), *options]
-    run = subprocess.run(words, capture_output=True, text=True, check=False)
-    if run.returncode and "cannot run as asked" not in run.stderr:
-        raise SystemExit(f"{point}: {run.stderr}")
-    return None if run.returncode else json.loads(run.stdout)
+    words = ["--backend", arguments.backend, "--schedule", point.schedule, *(f"--set={each}" for each in settings)]
+    return ask(arguments.stpipe, command, "flat-ode", *words, *options)
 
 
 def measure(arguments: argparse.Namespace) -> tuple[str, dict[Point, float]]:
     """The device, and Gcell-steps/s. A plan that two schedules share is timed once."""
     points = [Point(method, distance, schedule) for method in METHODS for distance in DISTANCES for schedule in STYLES]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        plans = dict(zip(points, pool.map(lambda point: ask(arguments, "plan", point), points), strict=True))
+        plans = dict(zip(points, pool.map(lambda point: ask_at(arguments, "plan", point), points), strict=True))
         keys = {point: (point.method, point.distance, str(choices(plan))) for point, plan in plans.items() if plan}
         distinct = {key: point for point, key in keys.items()}
         # Compiling takes longer than running, and is best done side by side.
-        list(pool.map(lambda point: ask(arguments, "run", point, "--set=time.end=0"), distinct.values()))
-    speeds = {key: ask(arguments, "run", point)["cell_steps_per_second"] / 1e9 for key, point in distinct.items()}
+        list(pool.map(lambda point: ask_at(arguments, "run", point, "--set=time.end=0"), distinct.values()))
+    speeds = {key: speed(ask_at(arguments, "run", point)) for key, point in distinct.items()}
     return plans[points[0]]["device"], {point: speeds[key] for point, key in keys.items()}
 
 
@@ -58,7 +50,7 @@ def draw(device: str, speeds: dict[Point, float], path: Path) -> None:
     figure = Figure(figsize=(10, 4), layout="constrained")
     for axes, method in zip(figure.subplots(1, len(METHODS)), METHODS, strict=True):
         for schedule, style in STYLES.items():
-            line = {p.distance: speed for p, speed in speeds.items() if (p.method, p.schedule) == (method, schedule)}
+            line = {p.distance: found for p, found in speeds.items() if (p.method, p.schedule) == (method, schedule)}
             look = {"fillstyle": "none", "markersize": 11} if schedule == "auto" else {"markersize": 4}
             axes.plot(list(line), list(line.values()), style, label=schedule, **look)
         axes.set_xscale("log", base=2)
@@ -76,11 +68,12 @@ def main() -> None:
     parser.add_argument("picture", type=Path)
     arguments = parser.parse_args()
     device, speeds = measure(arguments)
-    print(f"| method | distance | {' | '.join(STYLES)} |\n|---{'|--:' * (len(STYLES) + 1)}|")
-    for method in METHODS:
-        for distance in DISTANCES:
-            row = (speeds.get(Point(method, distance, schedule)) for schedule in STYLES)
-            print(f"| {method} | {distance} | {' | '.join(f'{speed:.3g}' if speed else '' for speed in row)} |")
+    rows = [
+        [method, distance, *(speeds.get(Point(method, distance, schedule)) for schedule in STYLES)]
+        for method in METHODS
+        for distance in DISTANCES
+    ]
+    print(table(["method", "distance", *STYLES], rows))
     draw(device, speeds, arguments.picture)
 
 

@@ -8,14 +8,13 @@ larger than the cache.
 import argparse
 import json
 import os
-import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from cases import CASES, Case
-from common import WORKLOADS
+from common import ask, choices, row, speed, steps_for, table
 
 FORCED = [
     "--schedule unfused",
@@ -27,36 +26,19 @@ FORCED = [
 ]
 
 
-def choices(plan: Any) -> Any:
-    """What tells one plan from another."""
-    groups = (
-        [{name: value for name, value in group.items() if name != "predicted"} for group in plan["groups"]]
-        if plan
-        else None
-    )
-    return plan and [plan["steps"], plan["share"], plan["parts"], plan["reuse"], groups]
-
-
 class Bench:
     """One workload on one back end."""
 
     def __init__(self, arguments: argparse.Namespace, case: Case) -> None:
         self.arguments, self.case = arguments, case
-        self.words = [str(WORKLOADS / f"{case.file}.cfg"), "--json", "--quiet", *case.options(arguments.backend)]
-        cells = self.ask("check")["cells"]
-        speed = self.ask("plan")["predicted"]["cell_steps_per_second"]
-        steps = arguments.seconds * speed / cells
-        self.words += ["--set", f"time.steps={max(round(steps / 48), 1) * 48 if steps > 16 else 12}"]
-        self.plans = {options: self.ask("plan", options) for options in ["", *FORCED]}
+        self.where = f"--target={arguments.target}" if arguments.target else ""
+        self.options = case.options(arguments.backend)
+        steps = steps_for(arguments.seconds, arguments.stpipe, case.file, *self.options, *self.where.split())
+        self.options.append(f"--set=time.steps={steps}")
+        self.plans = {options: self.ask("plan", f"{options} {self.where}") for options in ["", *FORCED]}
 
     def ask(self, command: str, options: str = "") -> Any:
-        """The command's report, or None if the plan is refused."""
-        run = subprocess.run(
-            [self.arguments.stpipe, command, *self.words, *options.split()], capture_output=True, text=True, check=False
-        )
-        if run.returncode and not (options and "cannot run as asked" in run.stderr):
-            raise SystemExit(f"{self.case.name} {options}: {run.stderr}")
-        return None if run.returncode else json.loads(run.stdout)
+        return ask(self.arguments.stpipe, command, self.case.file, *self.options, *options.split())
 
     def distinct_options(self) -> list[str]:
         plans = [choices(plan) for plan in self.plans.values()]
@@ -75,11 +57,11 @@ class Bench:
         """Plans take turns, so that a busy spell of the machine does not fall on one alone."""
         distinct = self.distinct_options()
         runs = [
-            (choices(self.plans[options]), self.ask("run", options)["cell_steps_per_second"] / 1e9)
+            (choices(self.plans[options]), speed(self.ask("run", options)))
             for options in distinct * self.arguments.repeats
         ]
         return {
-            options: max(speed for same, speed in runs if same == choices(plan))
+            options: max(found for same, found in runs if same == choices(plan))
             for options, plan in self.plans.items()
             if plan
         }
@@ -88,15 +70,15 @@ class Bench:
         tuned = self.tune() if self.arguments.budget else None
         speeds = self.speeds()
         best = max(speeds[options] for options in FORCED if options in speeds)
-        predicted = self.plans[""]["predicted"]["cell_steps_per_second"] / 1e9
-        numbers = [speeds[FORCED[0]], speeds.get("--fuse-steps 1"), best, predicted, speeds[""]]
-        cells = [
-            self.case.name,
-            *("" if number is None else f"{number:.4g}" for number in numbers),
-            f"{speeds[''] / best:.2f}",
+        cells: list[object] = [
+            speeds[FORCED[0]],
+            speeds.get("--fuse-steps 1"),
+            best,
+            speed(self.plans[""]["predicted"]),
         ]
-        cells += [f"{speeds[tuned]:.4g}", f"{speeds[tuned] / best:.2f}"] if tuned else []
-        return f"| {' | '.join(cells)} |"
+        for options in ["", tuned] if tuned else [""]:
+            cells += [speeds[options], f"{speeds[options] / best:.2f}"]
+        return row(self.case.name, *cells)
 
 
 def main() -> None:
@@ -107,6 +89,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.3, help="the length of a run")
     parser.add_argument("--repeats", type=int, default=1, help="runs, of which the fastest counts")
     parser.add_argument("--budget", type=float, default=20, help="seconds of tuning for each; 0 for none")
+    parser.add_argument("--target", help="the GPU's architecture, so that kernels can be compiled side by side")
     arguments = parser.parse_args()
     cases = [case for case in CASES if not case.label and (not arguments.names or case.file in arguments.names)]
     titles = ["workload", "unfused", "one step fused", "best forced", "predicted", "auto", "auto / best"]
@@ -114,11 +97,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(os.cpu_count()) as pool:
         os.environ["STPIPE_CACHE"] = cache
         benches = list(pool.map(lambda case: Bench(arguments, case), cases))
-        if arguments.backend == "cuda":
+        if arguments.target:
             # Compiling takes longer than running, and needs no GPU.
             jobs = [(bench, options) for bench in reversed(benches) for options in bench.distinct_options()]
-            list(pool.map(lambda job: job[0].ask("emit", f"{job[1]} --target sm_90"), jobs))
-        print(f"| {' | '.join(titles)} |\n|---{'|--:' * (len(titles) - 1)}|")
+            list(pool.map(lambda job: job[0].ask("emit", f"{job[1]} {job[0].where}"), jobs))
+        print(table(titles, []))
         for bench in benches:
             print(bench.row(), flush=True)
 

@@ -9,32 +9,25 @@ forecast  what the cost model expects of many H100s; it runs nothing
 import argparse
 import json
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
-HEAT = Path(__file__).resolve().parent / "workloads" / "heat3d.cfg"
+from common import ask, speed
+
 LARGE = "--set=grid.points=[1024,512,512]"
 
 
-def ask(stpipe: str, command: str, *options: str, ranks: int = 1) -> Any:
-    launcher = ["mpirun", *(["--allow-run-as-root"] * (os.geteuid() == 0)), "-n", str(ranks)] if ranks > 1 else []
-
-    return json.loads(subprocess.check_output([*launcher, stpipe, command, str(HEAT), "--json", *options]))
-
-
-def speed(arguments: argparse.Namespace, *options: str, ranks: int = 1) -> float:
-    runs = (ask(arguments.stpipe, "run", *options, ranks=ranks) for _ in range(arguments.repeats))
-    return float(max(run["cell_steps_per_second"] for run in runs)) / 1e9
+def fastest(arguments: argparse.Namespace, *options: str, ranks: int = 1) -> float:
+    return max(speed(ask(arguments.stpipe, "run", "heat3d", *options, ranks=ranks)) for _ in range(arguments.repeats))
 
 
 def on_cores(arguments: argparse.Namespace) -> None:
     print("| cores | threads | ranks | ranks / threads |\n|--:|--:|--:|--:|")
     for cores in (count for count in (2, 4, 8, 16, 32, 64) if count <= len(os.sched_getaffinity(0))):
         options = ["--backend=cpu", f"--set=time.steps={cores}"]
-        threads = speed(arguments, *options, f"--threads={cores}")
-        ranks = speed(arguments, *options, "--threads=1", ranks=cores)
+        threads = fastest(arguments, *options, f"--threads={cores}")
+        ranks = fastest(arguments, *options, "--threads=1", ranks=cores)
         print(f"| {cores} | {threads:.3g} | {ranks:.3g} | {ranks / threads:.2f} |", flush=True)
 
 
@@ -62,14 +55,14 @@ def overlapped_share(events: list[Any]) -> float:
 
 def on_a_gpu(arguments: argparse.Namespace) -> None:
     options = [LARGE, "--set=time.steps=96", "--devices=0"]
-    whole = speed(arguments, *options)
+    whole = fastest(arguments, *options)
     print(f"| cut into | speed | over one part |\n|---|--:|--:|\n| one part | {whole:.4g} | 1.00 |")
     for parts in (2, 4, 8):
-        found = speed(arguments, *options, f"--blocks={parts}")
+        found = fastest(arguments, *options, f"--blocks={parts}")
         print(f"| {parts} parts | {found:.4g} | {found / whole:.2f} |", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         for ranks in (4, 2):
-            found = speed(arguments, *options, f"--trace={folder}/trace", ranks=ranks)
+            found = fastest(arguments, *options, f"--trace={folder}/trace", ranks=ranks)
             print(f"| {ranks} ranks | {found:.4g} | {found / whole:.2f} |", flush=True)
         events = json.loads(Path(folder, "trace").read_text())
     print(f"\nOn two ranks, {overlapped_share(events):.0%} of the halos' time overlaps the interior.")
@@ -78,15 +71,17 @@ def on_a_gpu(arguments: argparse.Namespace) -> None:
 
 def forecast(arguments: argparse.Namespace) -> None:
     def predicted(points: list[int], gpus: int) -> float:
-        plan = ask(arguments.stpipe, "plan", "--target=sm_90", f"--ranks={gpus}", f"--set=grid.points={points}")
-        return float(plan["predicted"]["cell_steps_per_second"]) / 1e9
+        plan = ask(
+            arguments.stpipe, "plan", "heat3d", "--target=sm_90", f"--ranks={gpus}", f"--set=grid.points={points}"
+        )
+        return speed(plan["predicted"])
 
     print("| GPUs | 1024 cubed in all | efficiency | 1024 cubed each | efficiency |\n|--:|--:|--:|--:|--:|")
     one = predicted([1024] * 3, 1)
     for doublings in range(0, 11, 2):
         gpus, grown = 2**doublings, [1024 << (doublings + axis) // 3 for axis in range(3)]
         cells = [
-            f"{speed:.0f} | {speed / one / gpus:.2f}" for speed in (predicted([1024] * 3, gpus), predicted(grown, gpus))
+            f"{each:.0f} | {each / one / gpus:.2f}" for each in (predicted([1024] * 3, gpus), predicted(grown, gpus))
         ]
         print(f"| {gpus} | {' | '.join(cells)} |")
 

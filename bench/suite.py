@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from cases import CASES, Case
-from common import ask, speed, table
+from common import ask, speed, steps_for, table
 
 BENCH = Path(__file__).resolve().parent
 PEERS = {
@@ -43,10 +43,8 @@ class Job:
 
 def prepare(arguments: argparse.Namespace, job: Job) -> None:
     """Chooses the steps. Compiling takes longer than running, and for a known GPU it needs no device."""
-    where = ["--target", arguments.target] if arguments.target else []
-    predicted = speed(ask(arguments.stpipe, "plan", job.case.file, *job.options, *where)["predicted"]) * 1e9
-    steps = arguments.seconds * predicted / ask(arguments.stpipe, "check", job.case.file, *job.options)["cells"]
-    job.steps = max(round(steps / 48), 1) * 48 if steps > 24 else 12
+    where = [f"--target={arguments.target}"] if arguments.target else []
+    job.steps = steps_for(arguments.seconds, arguments.stpipe, job.case.file, *job.options, *where)
     job.options.append(f"--set=time.steps={job.steps}")
     for options in RUNS.values() if where else []:
         ask(arguments.stpipe, "emit", job.case.file, *job.options, *options, *where)
