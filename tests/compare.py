@@ -216,22 +216,25 @@ class Comparison:
         blocks = ["--blocks", self.random.randint(1, 7)]
         return [*blocks, "--threads", self.random.randint(1, 4)] if self.backend == "cpu" else blocks
 
-    def variants(self):
-        variants = [["--schedule", "unfused", *self.cuts()], ["--schedule", "tile"], self.random_plan()]
-        return [*variants, ["--fuse-stages", self.random.randint(2, 3), *self.cuts()]]
-
-    def multi_variants(self):
-        return [
-            ["--schedule", "multi"],
-            self.random_plan(self.random_team),
-            self.random_plan(self.random_team, cutting=self.cuts()),
-        ]
-
-    def table_variants(self):
-        if "points = " not in self.pipeline.read_text():
+    def variants(self, kind):
+        """Functions that each give the options of a run, since a random plan takes long to find."""
+        if kind == "grids":
+            return [
+                lambda: ["--schedule", "unfused", *self.cuts()],
+                lambda: ["--schedule", "tile"],
+                self.random_plan,
+                lambda: ["--fuse-stages", self.random.randint(2, 3), *self.cuts()],
+            ]
+        if kind == "tables" and "points = " not in self.pipeline.read_text():
             return []
-        self.options += ["--set", f"grid.storage={self.random.choice(STORAGES)}"]
-        return [self.cuts(), self.random_plan(self.random_tables), self.random_plan(self.random_tables, self.cuts())]
+        if kind == "tables":
+            self.options += ["--set", f"grid.storage={self.random.choice(STORAGES)}"]
+        make = self.random_tables if kind == "tables" else self.random_team
+        return [
+            self.cuts if kind == "tables" else lambda: ["--schedule", "multi"],
+            lambda: self.random_plan(make),
+            lambda: self.random_plan(make, self.cuts()),
+        ]
 
     def faults(self, kind="grids", plans=None):
         """Describes each run that differs from the reference."""
@@ -244,8 +247,9 @@ class Comparison:
         if "status" in expected:
             return [f"the reference failed: {expected}"]
         faults = []
-        variants = {"grids": self.variants, "multi": self.multi_variants, "tables": self.table_variants}[kind]()
-        for options in self.random.sample(variants, min(plans or len(variants), len(variants))):
+        variants = self.variants(kind)
+        for variant in self.random.sample(variants, min(plans or len(variants), len(variants))):
+            options = variant()
             found = self.outcome("--backend", self.backend, *self.options, *options, under=self.under)
             if found.get("status") == 2 and "cannot run as asked" in found["message"] and "unfused" not in options:
                 continue
