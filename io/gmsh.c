@@ -22,7 +22,7 @@ struct reader {
 
 static _Noreturn void refuse(const struct reader *reader, const char *cause) {
   int64_t line = 1;
-  for (const char *c = reader->start; c < reader->at; c++) line += *c == '\n';
+  for (const char *c = reader->start; c < reader->at; c++) line += *c == '\n' || (*c == '\r' && c[1] != '\n');
   if (reader->binary)
     fail(reader->arena->error, FAULT_INPUT, "%s: at byte %td: %s", reader->mesh->path, reader->at - reader->start,
          cause);
@@ -45,6 +45,11 @@ static void skip_past(struct reader *reader, const char *text) {
   const char *found = memmem(reader->at, reader->end - reader->at, text, strlen(text));
   if (!found) refuse(reader, "the file is cut short");
   reader->at = found + strlen(text);
+}
+
+static void skip_line(struct reader *reader) {
+  reader->at += strcspn(reader->at, "\r\n");
+  skip_past(reader, reader->at[0] == '\r' && reader->at[1] != '\n' ? "\r" : "\n");
 }
 
 static double written_number(struct reader *reader) {
@@ -98,7 +103,7 @@ static int64_t as_count(const struct reader *reader, int64_t count) {
 /* Names, and the counts of version 2, are text even in a binary file. */
 static int64_t count_line(struct reader *reader) {
   int64_t count = as_count(reader, written_whole(reader));
-  skip_past(reader, "\n");
+  skip_line(reader);
   return count;
 }
 
@@ -110,7 +115,7 @@ static void read_format(struct reader *reader) {
   if (version != 2.2 && version != 4.1)
     refuse(reader, "only versions 2.2 and 4.1 are read; save it with -format msh41");
   bool binary = written_whole(reader), usual = written_whole(reader) == sizeof(double);
-  skip_past(reader, "\n");
+  skip_line(reader);
   reader->modern = version > 4;
   reader->binary = binary;
   if (binary && (!usual || small(reader) != 1))
@@ -260,7 +265,7 @@ static void read_section(struct reader *reader) {
   const char *name = arena_string(reader->scratch, reader->at, strcspn(reader->at, " \t\r\n")),
              *end = format(reader->scratch, "$End%s", name);
   bool nodes = !strcmp(name, "Nodes"), elements = !strcmp(name, "Elements");
-  skip_past(reader, "\n");
+  skip_line(reader);
   if (!strcmp(name, "PhysicalNames")) read_names(reader);
   if (!strcmp(name, "Entities")) read_entities(reader);
   if (!strcmp(name, "PartitionedEntities"))

@@ -197,8 +197,9 @@ def test_random_pipeline(stpipe, gmsh, backend, seed):
     assert all(found[name].tobytes() == expected[name].tobytes() for name in ("u", "w", "v_x", "v_y"))
 
 
-def test_files_keep_the_order_of_cells(stpipe):
-    (stpipe.folder / "square.msh").write_text(SQUARE.replace("\n", "\r\n"))
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_files_keep_the_order_of_cells(stpipe, line_end):
+    (stpipe.folder / "square.msh").write_text(SQUARE.replace("\n", line_end))
     np.save(stpipe.folder / "in.npy", [[1, 2], [3, 4], [5, 6]])
     pipeline = still("square.msh", 3, u={"initial": {"file": "in.npy"}}, moved="u + 3*x")
     found = stpipe.run(pipeline | {"output": {"file": "top.npy", "fields": "u", "slice": {"z": 2.5}}})
