@@ -82,7 +82,8 @@ static bool is_setting_syntax(const char *value) {
   const char *end = value;
   parse_number(value, &end);
   if (end != value && !isalpha((unsigned char)*value) && !end[strspn(end, "L; ")]) return true;
-  if (*value == '(') return strchr(value, ',') && value[strlen(value) - 1] == ')';
+  if (*value == '(')
+    return (strpbrk(value, ",\"{") || value[1 + strspn(value + 1, " ")] == ')') && value[strlen(value) - 1] == ')';
   return (*value && strchr("\"[{", *value)) || !strcasecmp(value, "true") || !strcasecmp(value, "false");
 }
 

@@ -100,3 +100,9 @@ LIMITS = {
 def test_beyond_a_limit(stpipe, words):
     (stpipe.folder / "empty.cfg").touch()
     assert words in stpipe.error(LIMITS[words](), name="check")
+
+
+def test_an_override_may_be_a_list_of_none_or_of_one(stpipe):
+    lists = ["--set", "output=()", "--set", 'grid.periodic=("x")', "--set", "fields.u.initial=(i + 1)"]
+    assert stpipe.run(with_rate("0", 'output = { file = "u.csv"; };'), *lists)["u"].tolist() == list(range(1, 10))
+    assert not (stpipe.folder / "u.csv").exists()
