@@ -63,10 +63,6 @@ const char *cache_path(struct arena *arena, const struct cache *cache, const cha
   return format(arena, "%s/%s-%016" PRIx64 "%016" PRIx64 ".%s", cache->folder, kind, high, low, extension);
 }
 
-static _Noreturn void cannot_write(struct arena *arena, const char *path) {
-  fail(arena->error, FAULT_MACHINE, "cannot write %s: %s", path, strerror(errno));
-}
-
 static void remove_file(void *path) { unlink(path); }
 
 const char *cache_temporary(struct arena *arena, const char *path) {
@@ -78,17 +74,6 @@ const char *cache_temporary(struct arena *arena, const char *path) {
   return name;
 }
 
-static void put_bytes(struct arena *arena, const char *path, const char *mode, const void *data, size_t size) {
-  FILE *file = fopen(path, mode);
-  if (!file) cannot_write(arena, path);
-  bool written = fwrite(data, 1, size, file) == size;
-  if (fclose(file) || !written) cannot_write(arena, path);
-}
-
-void write_file(struct arena *arena, const char *path, const void *data, size_t size) {
-  put_bytes(arena, path, "wbe", data, size);
-}
-
 void cache_move(struct arena *arena, const char *temporary, const char *path) {
   if (rename(temporary, path)) cannot_write(arena, path);
 }
@@ -98,7 +83,7 @@ void cache_seal(struct arena *arena, const char *path) {
   const char *contents = read_file(arena, path, LONGEST_ENTRY, &size);
   if (!contents) cannot_write(arena, path);
   uint64_t checksum = hash_bytes(0, contents, size);
-  put_bytes(arena, path, "abe", &checksum, sizeof checksum);
+  append_to_file(arena, path, &checksum, sizeof checksum);
 }
 
 const char *cache_read_sealed(struct arena *arena, const char *path, size_t *size) {

@@ -18,7 +18,6 @@ const char *cache_path(struct arena *arena, const struct cache *cache, const cha
 /* A new empty file beside `path`, which is removed with the arena unless it has been moved. */
 const char *cache_temporary(struct arena *arena, const char *path);
 
-void write_file(struct arena *arena, const char *path, const void *data, size_t size);
 void cache_move(struct arena *arena, const char *temporary, const char *path);
 
 /* Ends a file with a checksum, which loaders ignore. */

@@ -105,7 +105,7 @@ void canvas_save(const struct canvas *canvas, const char *path, const char *capt
   png_infop info = png_create_info_struct(png);
   bool encoded = info && encode(canvas, png, info, draft->file, caption);
   png_destroy_write_struct(&png, &info);
-  if (!encoded) cannot_write_file(canvas->arena, path);
+  if (!encoded) cannot_write(canvas->arena, path);
   draft_commit(draft, false);
 }
 

@@ -62,5 +62,5 @@ void csv_append(struct csv *csv, struct arena *scratch, double time, int64_t ste
 }
 
 void csv_sync(const struct csv *csv) {
-  if (fsync(csv->file->file)) cannot_write_file(csv->file->arena, csv->file->path);
+  if (fsync(csv->file->file)) cannot_write(csv->file->arena, csv->file->path);
 }

@@ -12,9 +12,9 @@ static void close_file(void *growing) { close(((struct growing *)growing)->file)
 struct growing *growing_open(struct arena *arena, const char *path, off_t size, const char *ending) {
   struct growing *growing = NEW(arena, struct growing, 1);
   *growing = (struct growing){arena, path, ending, open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666), size};
-  if (growing->file < 0) cannot_write_file(arena, path);
+  if (growing->file < 0) cannot_write(arena, path);
   arena_defer(arena, close_file, growing);
-  if (ftruncate(growing->file, size)) cannot_write_file(arena, path);
+  if (ftruncate(growing->file, size)) cannot_write(arena, path);
   return growing;
 }
 
@@ -33,5 +33,5 @@ void growing_add(struct growing *growing, const char *entry) {
   int cause = errno;
   if (!ftruncate(growing->file, growing->size)) write_at(growing->file, growing->ending, growing->size);
   errno = cause;
-  cannot_write_file(growing->arena, growing->path);
+  cannot_write(growing->arena, growing->path);
 }

@@ -11,10 +11,6 @@
 enum { HASHED_BLOCK = 1 << 20, MARK_BYTES = 8, SEAL_BYTES = MARK_BYTES + 16 };
 static const char MARK[MARK_BYTES + 1] = "\nstpipe ";
 
-void cannot_write_file(struct arena *arena, const char *path) {
-  fail(arena->error, FAULT_MACHINE, "cannot write %s: %s", path, errno ? strerror(errno) : "the library failed");
-}
-
 const char *name_in_folder(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
 
 const char *folder_of(struct arena *arena, const char *path) {
@@ -55,7 +51,7 @@ void claim_path(struct arena *arena, const char *path) {
   for (struct stat opened, named; !claim->held;) {
     if (claim->file >= 0) close(claim->file);
     claim->file = open(claim->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (claim->file < 0 || fstat(claim->file, &opened)) cannot_write_file(arena, path);
+    if (claim->file < 0 || fstat(claim->file, &opened)) cannot_write(arena, path);
     lock_file(arena, claim->file, path);
     claim->held = !stat(claim->path, &named) && are_same(&opened, &named);
   }
@@ -73,14 +69,14 @@ struct draft *draft_open(struct arena *arena, const char *path) {
   *draft = (struct draft){arena, format(arena, "%s.%s.part", folder_of(arena, path), name_in_folder(path)), path, NULL};
   arena_defer(arena, discard, draft);
   draft->file = fopen(draft->path, "w+be");
-  if (!draft->file) cannot_write_file(arena, path);
+  if (!draft->file) cannot_write(arena, path);
   return draft;
 }
 
 void draft_commit(struct draft *draft, bool durable) {
   if (fflush(draft->file) || ferror(draft->file) || (durable && fsync(fileno(draft->file))) ||
       rename(draft->path, draft->final_path))
-    cannot_write_file(draft->arena, draft->final_path);
+    cannot_write(draft->arena, draft->final_path);
   int folder = durable ? open(folder_of(draft->arena, draft->final_path), O_RDONLY | O_CLOEXEC) : -1;
   if (folder < 0) return;
   fsync(folder);
@@ -102,7 +98,7 @@ static const char *seal_for(struct arena *arena, int file, off_t size) {
 void draft_seal(struct draft *draft) {
   const char *seal =
       fseeko(draft->file, 0, SEEK_END) ? NULL : seal_for(draft->arena, fileno(draft->file), ftello(draft->file));
-  if (!seal || fputs(seal, draft->file) < 0) cannot_write_file(draft->arena, draft->final_path);
+  if (!seal || fputs(seal, draft->file) < 0) cannot_write(draft->arena, draft->final_path);
 }
 
 /* Returns the size of what is sealed, or -1. */
@@ -134,6 +130,6 @@ const char *broken_seal(struct arena *arena, const char *path) {
 const char *move_aside(struct arena *arena, const char *path) {
   const char *aside = format(arena, "%s.old", path);
   for (int number = 2; !access(aside, F_OK); number++) aside = format(arena, "%s.old.%d", path, number);
-  if (rename(path, aside)) cannot_write_file(arena, aside);
+  if (rename(path, aside)) cannot_write(arena, aside);
   return aside;
 }

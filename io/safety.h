@@ -2,11 +2,9 @@
 #ifndef IO_SAFETY_H
 #define IO_SAFETY_H
 
-#include "support/text.h"
+#include "support/files.h"
 
 #include <stdio.h>
-
-_Noreturn void cannot_write_file(struct arena *arena, const char *path);
 
 /* Holds a path against other runs until the arena is cleared, through a hidden file beside it. */
 void claim_path(struct arena *arena, const char *path);

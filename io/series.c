@@ -39,7 +39,7 @@ bool series_is_thread_safe(void) {
 }
 
 static hid_t checked(const struct series *series, hid_t result) {
-  if (result < 0) cannot_write_file(series->arena, series->path);
+  if (result < 0) cannot_write(series->arena, series->path);
   return result;
 }
 

@@ -224,7 +224,7 @@ struct value add_layer(const struct scope *scope, const struct symbol *owner, co
                        struct value inner, int layer) {
   const struct domain *domain = &scope->lowering->graph->domain;
   const struct setting *boundary = setting_find(like->setting, "boundary");
-  bool on_mesh = scope->lowering->pipeline->mesh, by_side = boundary && boundary->kind == SETTING_GROUP;
+  bool on_mesh = scope->lowering->graph->mesh, by_side = boundary && boundary->kind == SETTING_GROUP;
   if (by_side && on_mesh) expect_mesh_sides(scope->lowering, boundary);
   else if (by_side) setting_expect_group(boundary, "x y z x_lower x_upper y_lower y_upper z_lower z_upper");
   struct wall_scope wall = {
@@ -259,7 +259,7 @@ struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
   int layer = wall->owner->kind == SYMBOL_TASK ? GREATER(wall->layer, LAYER_PINNED) : wall->layer,
       bit = 1 << wall->axis;
   struct value value = own ? wall->inner : field_layer(scope->lowering, scope->state, symbol, layer);
-  if (scope->lowering->pipeline->mesh && wall->axis == EDGE_AXIS) return value;
+  if (scope->lowering->graph->mesh && wall->axis == EDGE_AXIS) return value;
   for (int c = 0; c < value.count; c++) {
     struct part *part = &value.parts[c];
     for (int axis = 0; !own && axis < layer - LAYER_PINNED; axis++)

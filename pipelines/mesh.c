@@ -33,7 +33,7 @@ void mesh_read(struct lowering *lowering) {
   enum storage storage = read_storage(group);
   struct mesh *mesh = lowering->hosting->read_mesh(lowering->arena, file.place, file.path);
   mesh_order(lowering->arena, mesh, storage);
-  lowering->graph->mesh = lowering->pipeline->mesh = mesh;
+  lowering->graph->mesh = mesh;
   struct domain *domain = &lowering->graph->domain;
   domain->dimensions = 1;
   domain->points = domain->cells[0] = mesh->cells.count;

@@ -1,11 +1,11 @@
 /* Finite volumes. A sum over edges is written out for each edge that a cell can have. */
 #include "pipelines/mesh.h"
 
-static int edge_count(const struct lowering *lowering) { return lowering->pipeline->mesh->most_edges; }
+static int edge_count(const struct lowering *lowering) { return lowering->graph->mesh->most_edges; }
 
 static int add_edge(struct lowering *lowering, int sum, int term, int edge) {
   struct graph *graph = lowering->graph;
-  if (edge >= lowering->pipeline->mesh->fewest_edges)
+  if (edge >= lowering->graph->mesh->fewest_edges)
     term = build_op(graph, OP_SELECT, mesh_table(lowering, EDGE_LENGTH, edge), term, build_constant(graph, 0));
   return edge ? build_add(graph, sum, term) : term;
 }

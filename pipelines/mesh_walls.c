@@ -2,7 +2,7 @@
 #include "pipelines/mesh.h"
 
 void expect_mesh_sides(struct lowering *lowering, const struct setting *boundary) {
-  const struct mesh *mesh = lowering->pipeline->mesh;
+  const struct mesh *mesh = lowering->graph->mesh;
   struct text sides = text_new(lowering->arena);
   for (int group = 0; group < mesh->groups.count; group++)
     if (mesh->is_wall[group]) text_print(&sides, "%s ", mesh->groups.at[group]);
@@ -66,7 +66,7 @@ static struct setting *rule_for(const struct mark *mark, const char *group) {
 
 static int ghost_of(struct mirror *mirror, struct mark mark) {
   struct lowering *lowering = mirror->call->lowering;
-  const struct mesh *mesh = lowering->pipeline->mesh;
+  const struct mesh *mesh = lowering->graph->mesh;
   int ghost = 0;
   mark.scope.edge = &mirror->edge;
   for (int group = 0; group < mesh->groups.count; group++) {

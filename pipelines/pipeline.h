@@ -63,8 +63,6 @@ struct output {
 
 struct pipeline {
   struct graph *graph;
-  const struct mesh *mesh; /* or NULL */
-
   double lower[AXES], spacing[AXES];
   int location;
   variable_list fields; /* they fill the first slots of the state, in order */

@@ -6,7 +6,7 @@
 
 const struct variable *find_field(stpipe_solver *solver, const char *name) {
   require(solver, name, "a field's name is needed");
-  require(solver, !solver->pipeline->mesh, "fields on a mesh are read and written only through files");
+  require(solver, !solver->pipeline->graph->mesh, "fields on a mesh are read and written only through files");
   const variable_list *fields = &solver->pipeline->fields;
   struct suggestion nearest = {.word = name};
   for (int i = 0; i < fields->count; i++) {

@@ -60,7 +60,7 @@ void guard_files(stpipe_solver *solver) {
   expect_ability(solver, checkpoint, series_unavailable());
   spare_input(solver, solver->source.path);
   spare_input(solver, solver->options.plan_file);
-  spare_input(solver, pipeline->mesh ? pipeline->mesh->path : NULL);
+  spare_input(solver, pipeline->graph->mesh ? pipeline->graph->mesh->path : NULL);
   spare_input(solver, solver->options.restart);
   for (int i = 0; i < pipeline->inputs.count; i++) spare_input(solver, pipeline->inputs.at[i].file.path);
   for (const struct output *output = pipeline->outputs.at; output < pipeline->outputs.at + pipeline->outputs.count;

@@ -16,9 +16,9 @@ static void expect_shape(struct arena *arena, const struct pipeline *pipeline, c
   static const char *const orders[AXES + 1] = {"", " (nx,)", " (ny, nx)", " (nz, ny, nx)"};
   static const char *const mesh_orders[] = {"", " (cells,)", " (levels, cells)"};
   const struct domain *domain = &pipeline->graph->domain;
-  int rank = pipeline->mesh ? mesh_rank(domain) : domain->dimensions, extra = file->rank - rank;
+  int rank = pipeline->graph->mesh ? mesh_rank(domain) : domain->dimensions, extra = file->rank - rank;
   struct box box = domain_box(domain, input->location);
-  if (pipeline->mesh) box.hi[1] = box.hi[2];
+  if (pipeline->graph->mesh) box.hi[1] = box.hi[2];
   int64_t wanted[AXES] = {0};
   bool fits = extra == 0 || extra == 1, transposed = fits;
   for (int axis = 0; axis < rank; axis++) {
@@ -28,8 +28,9 @@ static void expect_shape(struct arena *arena, const struct pipeline *pipeline, c
   }
   if (!fits)
     fail(arena->error, FAULT_INPUT, "%s%s has the shape %s, but the field needs%s = %s%s", input->file.place,
-         input->file.path, shape_phrase(arena, file->shape, file->rank), (pipeline->mesh ? mesh_orders : orders)[rank],
-         shape_phrase(arena, wanted, rank), transposed ? "; it is transposed, so save its .T" : "");
+         input->file.path, shape_phrase(arena, file->shape, file->rank),
+         (pipeline->graph->mesh ? mesh_orders : orders)[rank], shape_phrase(arena, wanted, rank),
+         transposed ? "; it is transposed, so save its .T" : "");
   if (input->has_frame && !extra)
     fail(arena->error, FAULT_INPUT, "%s%s is one array, and has no frames", input->file.place, input->file.path);
   if (extra && (input->frame >= file->frames || -input->frame > file->frames))
@@ -91,5 +92,5 @@ static void load_pieces(stpipe_solver *solver, const struct input *input, const 
 
 void load_input(stpipe_solver *solver, const struct input *input) {
   struct array_file file = open_input(&solver->scratch, solver->pipeline, input);
-  (solver->pipeline->mesh ? load_mesh_input : load_pieces)(solver, input, &file);
+  (solver->pipeline->graph->mesh ? load_mesh_input : load_pieces)(solver, input, &file);
 }

@@ -6,7 +6,7 @@
 /* `numbers` has a row of cells for each level, in the file's order. */
 static void load_levels(stpipe_solver *solver, int slot, const double *numbers) {
   struct store *store = &solver->store;
-  const struct mesh *mesh = solver->pipeline->mesh;
+  const struct mesh *mesh = solver->pipeline->graph->mesh;
   struct buffer *buffer = store_own_slot(store, slot);
   struct box level = domain_box(store->domain, 0);
   void *row = NEW(&solver->scratch, double, mesh->cells.count);

@@ -8,9 +8,17 @@ static int read_integer(struct setting *setting) {
   return (int)number;
 }
 
+static const char *group_members(struct arena *arena) {
+  struct text names = text_new(arena);
+  text_print(&names, "stages strategy");
+  for (const struct shape_member *member = shape_members; member->name; member++)
+    text_print(&names, " %s", member->name);
+  text_print(&names, " predicted");
+  return names.chars;
+}
+
 static struct group_choice read_group(struct setting *group) {
-  setting_expect_group(group, "stages strategy threads cells length prefetch inbox unroll occupancy resident team "
-                              "cluster stride height direct band chase compress predicted");
+  setting_expect_group(group, group_members(group->arena));
   struct group_choice choice = {.stages = read_integer(setting_require(group, "stages")),
                                 .strategy = setting_string(setting_require(group, "strategy"))};
   for (const struct shape_member *member = shape_members; member->name; member++) {

@@ -103,7 +103,7 @@ struct series_header describe_output(struct arena *arena, const struct pipeline 
     variables[i] = describe_variable(arena, pipeline, output, &output->variables.at[i]);
     if (receivers) variables[i].axes[0] = (struct output_axis){"point", receivers, .spacing = 1};
   }
-  if (pipeline->mesh) describe_mesh(arena, pipeline->mesh, &header, variables);
+  if (pipeline->graph->mesh) describe_mesh(arena, pipeline->graph->mesh, &header, variables);
   return header;
 }
 
@@ -176,7 +176,7 @@ static void interpolate(const struct domain *domain, const struct array_source *
 struct array_source file_source(struct arena *arena, const struct pipeline *pipeline, struct store *store,
                                 const struct variable *variable) {
   struct array_source stored = store_source(store, variable);
-  return pipeline->mesh ? mesh_source(arena, pipeline->mesh, stored) : stored;
+  return pipeline->graph->mesh ? mesh_source(arena, pipeline->graph->mesh, stored) : stored;
 }
 
 static struct array_source level_of(const struct array_source *levels, int64_t level) {
@@ -188,7 +188,7 @@ struct array_source sample(struct arena *arena, const struct pipeline *pipeline,
                            const struct output *output, const struct series_header *header, int variable) {
   const struct output_variable *described = &header->variables[variable];
   struct slice slice = {.whole = file_source(arena, pipeline, store, &output->variables.at[variable])};
-  if (pipeline->mesh)
+  if (pipeline->graph->mesh)
     return output->sliced[2] ? level_of(&slice.whole, (int64_t)described->space[2].offset) : slice.whole;
   struct array_source source = {header->dimensions, .single = header->single,
                                 .read = header->positions ? read_memory : read_slice};

@@ -7,8 +7,8 @@
 static void describe_grid(struct text *text, const struct pipeline *pipeline) {
   const struct domain *domain = &pipeline->graph->domain;
   struct box box = domain_box(domain, pipeline->location);
-  text_print(text, "%s      %s", pipeline->mesh ? "mesh" : "grid", domain->dimensions ? "" : "one point");
-  for (int axis = 0; axis < domain->dimensions; axis += pipeline->mesh ? 2 : 1)
+  text_print(text, "%s      %s", pipeline->graph->mesh ? "mesh" : "grid", domain->dimensions ? "" : "one point");
+  for (int axis = 0; axis < domain->dimensions; axis += pipeline->graph->mesh ? 2 : 1)
     text_print(text, "%s%" PRId64, axis ? " x " : "", box_size(&box, axis));
   if (domain->dimensions) text_print(text, " %s", pipeline->location ? "vertices" : "cells");
   text_print(text, ", %d field%s, %s precision\n", pipeline->fields.count, pipeline->fields.count == 1 ? "" : "s",

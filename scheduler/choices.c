@@ -3,6 +3,26 @@
 
 #include <string.h>
 
+const char *const sharing_names[SHARINGS] = {"states", "stencils", "costly"};
+
+const struct shape_member shape_members[] = {{"threads", offsetof(struct shape, threads), AXES},
+                                             {"cells", offsetof(struct shape, cells), AXES},
+                                             {"length", offsetof(struct shape, length), 1},
+                                             {"prefetch", offsetof(struct shape, prefetch), 1},
+                                             {"inbox", offsetof(struct shape, inbox), 1},
+                                             {"unroll", offsetof(struct shape, unroll), 1},
+                                             {"occupancy", offsetof(struct shape, occupancy), 1},
+                                             {"resident", offsetof(struct shape, resident), 1},
+                                             {"team", offsetof(struct shape, team), 1},
+                                             {"cluster", offsetof(struct shape, cluster), 1},
+                                             {"stride", offsetof(struct shape, stride), 1},
+                                             {"height", offsetof(struct shape, height), 1},
+                                             {"direct", offsetof(struct shape, direct), 1},
+                                             {"band", offsetof(struct shape, band), 1},
+                                             {"chase", offsetof(struct shape, chase), 1},
+                                             {"compress", offsetof(struct shape, compress), 1},
+                                             {NULL, 0, 0}};
+
 static const char *group_from_choice(struct arena *arena, const struct request *request,
                                      const struct group_choice *choice, int first, struct plan *plan) {
   const struct stages *stages = plan->stages;

@@ -24,6 +24,25 @@ char *read_file(struct arena *arena, const char *path, size_t limit, size_t *len
   return cause ? NULL : text.chars;
 }
 
+void cannot_write(struct arena *arena, const char *path) {
+  fail(arena->error, FAULT_MACHINE, "cannot write %s: %s", path, errno ? strerror(errno) : "the library failed");
+}
+
+static void put_bytes(struct arena *arena, const char *path, const char *mode, const void *data, size_t size) {
+  FILE *file = fopen(path, mode);
+  if (!file) cannot_write(arena, path);
+  bool written = fwrite(data, 1, size, file) == size;
+  if (fclose(file) || !written) cannot_write(arena, path);
+}
+
+void write_file(struct arena *arena, const char *path, const void *data, size_t size) {
+  put_bytes(arena, path, "wbe", data, size);
+}
+
+void append_to_file(struct arena *arena, const char *path, const void *data, size_t size) {
+  put_bytes(arena, path, "abe", data, size);
+}
+
 bool make_folders(struct arena *arena, const char *folder, int mode) {
   for (const char *slash = strchr(folder, '/'); slash; slash = strchr(slash + 1, '/'))
     mkdir(arena_string(arena, folder, slash - folder), mode);

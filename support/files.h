@@ -6,6 +6,11 @@
 /* A whole file, terminated, or NULL with errno set. Files longer than `limit` give EFBIG. */
 char *read_file(struct arena *arena, const char *path, size_t limit, size_t *length);
 
+/* Fails, with errno as the cause. */
+_Noreturn void cannot_write(struct arena *arena, const char *path);
+void write_file(struct arena *arena, const char *path, const void *data, size_t size);
+void append_to_file(struct arena *arena, const char *path, const void *data, size_t size);
+
 /* Makes a folder and those above it. Returns whether it can then be written, or false with errno set. */
 bool make_folders(struct arena *arena, const char *folder, int mode);
 
