@@ -56,10 +56,10 @@ libcore_la_SOURCES = \
 
 kernel_texts = \
 	support/random.h support/tally.h codelets/call.h codelets/text/amd.h codelets/text/arithmetic.h \
-	codelets/text/cpu_rows.h codelets/text/cpu_tally.h codelets/text/cpu_team.h codelets/text/cuda_like.h \
-	codelets/text/emulator.h codelets/text/gpu_patches.h codelets/text/gpu_tally.h codelets/text/gpu_team.h \
-	codelets/text/gpu_window.h codelets/text/host.h codelets/text/nvidia.h codelets/text/opencl.h \
-	codelets/text/opencl_shuffles.h codelets/text/ptx_copies.h codelets/text/tables.h
+	codelets/text/cpu_rows.h codelets/text/cpu_tally.h codelets/text/cpu_team.h codelets/text/cpu_window.h \
+	codelets/text/cuda_like.h codelets/text/emulator.h codelets/text/gpu_patches.h codelets/text/gpu_tally.h \
+	codelets/text/gpu_team.h codelets/text/gpu_window.h codelets/text/host.h codelets/text/nvidia.h \
+	codelets/text/opencl.h codelets/text/opencl_shuffles.h codelets/text/ptx_copies.h codelets/text/tables.h
 
 texts.c: $(kernel_texts) scripts/embed-text
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed-text $(kernel_texts)) >$@.part && mv $@.part $@

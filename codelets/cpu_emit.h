@@ -17,9 +17,10 @@ struct cpu_emitter {
 /* cpu_reads.c */
 extern const char *const POINT_NAMES[AXES];
 const char *ring_element(const struct cpu_emitter *cpu, int value, const char *const at[AXES]);
-/* These two declare what `read_on_cpu` uses in a plain vector loop. */
-void emit_slot_pointers(const struct cpu_emitter *cpu, const struct pass *pass);
-void emit_row_offsets(const struct cpu_emitter *cpu, const struct pass *pass);
+/* Declares what `read_on_cpu` uses in a plain vector loop. */
+void emit_slot_pointers(const struct cpu_emitter *cpu, int pass);
+/* Asks for what the next row will read from `start` on. */
+void emit_prefetches(const struct cpu_emitter *cpu, int pass);
 const char *read_on_cpu(const struct site *site, int value, const struct instruction *read,
                         const char *const point[AXES]);
 

@@ -2,14 +2,23 @@
  * guarded form for the few points beside a wall. Finished rows go to their arrays or reductions from there. */
 #include "codelets/cpu_emit.h"
 
+static struct site point_site(struct cpu_emitter *cpu, int pass, int guards) {
+  return (struct site){cpu->emitter,
+                       {"x", "y", "z"},
+                       pass,
+                       guards,
+                       read_on_cpu,
+                       cpu,
+                       .blends = guards && has_vector_edges(cpu->group, pass)};
+}
+
+static const char *summed_element(const struct site *site, int instruction) {
+  return format(site->emitter->arena, "summed%d[n]", instruction);
+}
+
 static void emit_point(struct cpu_emitter *cpu, int pass, int guards) {
-  struct site site = {cpu->emitter,
-                      {"x", "y", "z"},
-                      pass,
-                      guards,
-                      read_on_cpu,
-                      cpu,
-                      .blends = guards && has_vector_edges(cpu->group, &cpu->group->passes[pass])};
+  struct site site = point_site(cpu, pass, guards);
+  if (!guards) site.correlation = summed_element;
   const char **products = emit_body(&site);
   for (int i = 0; i < cpu->group->passes[pass].products.count; i++)
     text_line(cpu->text, "%s = %s;", ring_element(cpu, cpu->group->first_product[pass] + i, POINT_NAMES), products[i]);
@@ -89,7 +98,7 @@ static void emit_delivery(const struct cpu_emitter *cpu, int v) {
             value->box.hi[0]);
   if (value->array >= 0)
     text_line(cpu->text, "%s(&a%d[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row", value->array,
-              array_offset(cpu->emitter, at, 0), ring_element(cpu, v, at));
+              array_offset(cpu->emitter, at), ring_element(cpu, v, at));
   else
     text_line(cpu->text, "st_tally_%s(tallies + %d, &%s, count);", is_sum(cpu->group, value) ? "sum" : "largest",
               value->tally * ST_TALLY_WORDS, ring_element(cpu, v, at));
@@ -124,6 +133,47 @@ static void emit_vector_bounds(const struct cpu_emitter *cpu, const struct pass 
                          "+ ST_STEP) & -ST_STEP;");
 }
 
+/* A loop within a point would keep the row's loop scalar, so long weight tables are summed first. */
+static void emit_sums(struct cpu_emitter *cpu, int p) {
+  const struct body *body = &cpu->group->passes[p].plain;
+  struct site site = point_site(cpu, p, 0);
+  for (int i = 1; i < body->code.count; i++) {
+    const struct instruction *loop = &body->code.at[i];
+    if (loop->op == OP_CORRELATE)
+      text_line(cpu->text, "ST_CORRELATE(summed%d, start, length, weights_%d, %s, fma%s);", i, loop->table,
+                weighted_value(&site, loop), loop->single ? "f" : "");
+  }
+}
+
+static void emit_vectors(struct cpu_emitter *cpu, int p, int guards) {
+  text_line(cpu->text, "ST_SIMD for (long n = 0; n < length; n++) {");
+  text_line(cpu->text, "const idx x = start + (idx)n;");
+  emit_point(cpu, p, guards);
+  text_line(cpu->text, "}");
+}
+
+/* In three dimensions a sweep reads more rows than the hardware can follow. */
+static bool prefetches(const struct cpu_emitter *cpu) {
+  return cpu->streams && cpu->tiling.flow.axis == 2 && cpu->group->strategy == &cpu_sweep;
+}
+
+/* Sums and prefetches take the row a run at a time. */
+static void emit_plain_vectors(struct cpu_emitter *cpu, int p) {
+  const struct pass *pass = &cpu->group->passes[p];
+  const char *run = pass->loop ? "ST_MOST_SUMS" : prefetches(cpu) ? "ST_PREFETCHED" : NULL;
+  emit_calls(cpu, p);
+  emit_vector_bounds(cpu, pass);
+  if (run) {
+    text_line(cpu->text, "for (idx next = start, stop = start + length; next < stop; next += %s) {", run);
+    text_line(cpu->text, "const idx start = next, length = st_least(stop - start, %s);", run);
+  }
+  emit_slot_pointers(cpu, p);
+  if (pass->loop) emit_sums(cpu, p);
+  else if (run) emit_prefetches(cpu, p);
+  emit_vectors(cpu, p, 0);
+  if (run) text_line(cpu->text, "}");
+}
+
 static void emit_scalar_edges(struct cpu_emitter *cpu, int p) {
   text_line(cpu->text, "for (idx x = lo; x <= hi; x++) {");
   text_line(cpu->text, "if (x == plain_lo && plain_lo <= plain_hi && (x = plain_hi + 1) > hi) break;");
@@ -131,15 +181,14 @@ static void emit_scalar_edges(struct cpu_emitter *cpu, int p) {
   text_line(cpu->text, "}");
 }
 
-static void emit_guarded_vectors(struct cpu_emitter *cpu, int p, int guards) {
-  text_line(cpu->text, "ST_SIMD for (idx x = start; x < start + length; x++) {");
-  emit_point(cpu, p, guards);
-  text_line(cpu->text, "}");
-}
-
-/* Most rows have walls only at their ends. */
-static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_row) {
+/* Most rows have walls only at their ends. The row is taken from left to right, as the hardware expects. */
+static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_row, bool has_plain) {
   text_line(cpu->text, "for (int side = 0; side < 2; side++) {");
+  if (has_plain) {
+    text_line(cpu->text, "if (side) {");
+    emit_plain_vectors(cpu, p);
+    text_line(cpu->text, "}");
+  }
   text_line(
       cpu->text,
       "const idx from = side ? st_most(plain_hi + 1, plain_lo) : lo, to = side ? hi : st_least(plain_lo - 1, hi);");
@@ -147,22 +196,28 @@ static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_
             "const idx start = from & -ST_STEP, length = to < from ? 0 : (to - start + ST_STEP) & -ST_STEP;");
   if (*plain_row && !box_is_empty(&cpu->group->passes[p].interior)) {
     text_line(cpu->text, "if (%s) {", plain_row);
-    emit_guarded_vectors(cpu, p, 1);
+    emit_slot_pointers(cpu, p);
+    emit_vectors(cpu, p, 1);
     text_line(cpu->text, "continue;");
     text_line(cpu->text, "}");
   }
-  emit_guarded_vectors(cpu, p, ALL_AXES);
+  emit_vectors(cpu, p, ALL_AXES);
   text_line(cpu->text, "}");
+}
+
+/* The points that the loop with no tests takes. A row that wraps along y or z finds its neighbours before that loop. */
+static struct box plain_box(const struct cpu_emitter *cpu, int p) {
+  struct box box = cpu->group->passes[p].interior, untested = untested_box(cpu->emitter, p);
+  for (int axis = 0; axis < AXES && cpu->group->strategy == &cpu_sweep; axis++)
+    if (!axis || !wraps(cpu->emitter->domain, axis)) box = box_clip(box, axis, untested.lo[axis], untested.hi[axis]);
+  if (!has_vector_edges(cpu->group, p)) return box;
+  return box_clip(box, 0, round_up(box.lo[0], CPU_TILE_STEP),
+                  floor_divide(box.hi[0] + 1, CPU_TILE_STEP) * CPU_TILE_STEP - 1);
 }
 
 static void emit_row(struct cpu_emitter *cpu, int p) {
   const struct pass *pass = &cpu->group->passes[p];
-  struct box interior = pass->interior;
-  if (cpu->group->strategy == &cpu_sweep)
-    interior = box_clip(interior, 0, untested_box(cpu->emitter, p).lo[0], untested_box(cpu->emitter, p).hi[0]);
-  if (has_vector_edges(cpu->group, pass))
-    interior = box_clip(interior, 0, round_up(interior.lo[0], CPU_TILE_STEP),
-                        floor_divide(interior.hi[0] + 1, CPU_TILE_STEP) * CPU_TILE_STEP - 1);
+  struct box interior = plain_box(cpu, p);
   const char *plain_row = "";
   for (int axis = 1; axis < AXES; axis++)
     plain_row = and_within(cpu->arena, plain_row, POINT_NAMES[axis], POINT_NAMES[axis], &interior, axis);
@@ -177,18 +232,12 @@ static void emit_row(struct cpu_emitter *cpu, int p) {
             box_is_empty(&interior) ? "plain_lo - 1"
             : *plain_row            ? format(cpu->arena, "%s ? %s : plain_lo - 1", plain_row, plain_hi)
                                     : plain_hi);
-  if (!box_is_empty(&interior)) {
-    emit_row_offsets(cpu, pass);
-    emit_calls(cpu, p);
-    emit_vector_bounds(cpu, pass);
-    emit_slot_pointers(cpu, pass);
-    text_line(cpu->text, "ST_SIMD for (long n = 0; n < length; n++) {");
-    text_line(cpu->text, "const idx x = start + (idx)n;");
-    emit_point(cpu, p, 0);
-    text_line(cpu->text, "}");
+  if (has_vector_edges(cpu->group, p)) {
+    emit_vector_edges(cpu, p, plain_row, !box_is_empty(&interior));
+    return;
   }
-  if (has_vector_edges(cpu->group, pass)) emit_vector_edges(cpu, p, plain_row);
-  else if (guarded) emit_scalar_edges(cpu, p);
+  if (!box_is_empty(&interior)) emit_plain_vectors(cpu, p);
+  if (guarded) emit_scalar_edges(cpu, p);
 }
 
 void emit_cpu_pass(struct cpu_emitter *cpu, int pass) {

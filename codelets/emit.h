@@ -30,15 +30,18 @@ struct site {
   /* `at` spells the point that the instruction reads. */
   const char *(*read)(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
   void *context;
-  int period, residue;     /* if period is not 0, x is known to be residue modulo it */
-  bool blends;             /* ghosts are computed everywhere, so `read` must keep mirrors within their reach */
-  const char *correlation; /* if set, the value of the long weight table */
-                           /* If set, it takes each product as soon as that is made, which frees its register. */
+  int period, residue; /* if period is not 0, x is known to be residue modulo it */
+  bool blends;         /* ghosts are computed everywhere, so `read` must keep mirrors within their reach */
+  /* If set, it gives the sum of a long weight table, which has been made already. */
+  const char *(*correlation)(const struct site *site, int instruction);
+  /* If set, it takes each product as soon as that is made, which frees its register. */
   void (*deliver)(const struct site *site, int product, const char *name);
 };
 
 /* emit_body.c. Writes the statements for one point of a pass, and returns the name of each product. */
 const char **emit_body(const struct site *site);
+/* The value that weight number `m` of a long table multiplies. */
+const char *weighted_value(const struct site *site, const struct instruction *loop);
 
 /* Whether reads wrap around an axis. On one that is cut they find a halo. */
 static inline bool wraps(const struct domain *domain, int axis) {
@@ -57,10 +60,12 @@ const char *plus(struct arena *arena, const char *expression, int64_t offset);
 const char *and_within(struct arena *arena, const char *condition, const char *lo, const char *hi,
                        const struct box *box, int axis);
 const char *or_true(const char *condition);
-/* A point's place in an array. Along the axes in `tested` it may lie up to a period outside the grid. */
-const char *array_offset(const struct emitter *emitter, const char *const at[AXES], int tested);
-/* The same for a read from a point of the grid, with only the tests that it needs. */
-const char *swept_offset(const struct site *site, const struct instruction *read, const char *const at[AXES]);
+/* A point's place in an array. */
+const char *array_offset(const struct emitter *emitter, const char *const at[AXES]);
+/* The same for one that may lie outside the grid along the axes in `tested`, by the offsets of `stray`. */
+const char *tested_offset(const struct emitter *emitter, const char *const at[AXES], int tested, struct box stray);
+/* One axis's share of that. */
+const char *axis_offset(const struct emitter *emitter, int axis, const char *index, const struct box *stray);
 /* A site's `read`, for a GPU that takes inputs from their arrays. */
 const char *read_swept(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
 /* Declares the uniform values, from the row of numbers that `row` points to. */
@@ -102,6 +107,10 @@ void emit_tile_corner(const struct emitter *emitter);
  * changes nothing. */
 const char *gpu_term(const struct site *site, const struct group_value *value, const char *term, const char *condition);
 void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count);
+/* Stores value `v` in an element, or adds it to its reduction where `counts` holds. */
+void emit_gpu_product(const struct site *site, int v, const char *element, const char *product, const char *counts);
+/* A site's `deliver`, for a group of one pass. */
+void deliver_swept(const struct site *site, int product, const char *name);
 
 /* gpu_exchange.c: how a tile's threads read each other's cells. */
 struct patch {

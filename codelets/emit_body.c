@@ -14,24 +14,30 @@ struct writer {
 
 static const char *type_of(const struct instruction *instruction) { return instruction->single ? "float" : "double"; }
 
-static const char *coordinate(const struct writer *writer, const struct view *view, int axis) {
-  const char *own = writer->site->position[axis];
-  if (view->scale[axis] == 1) return plus(writer->arena, own, view->offset[axis]);
-  return format(writer->arena, view->scale[axis] ? "%" PRId64 " - (%s)" : "%" PRId64 "%.0s", view->offset[axis], own);
+static const char *coordinate(const struct site *site, const struct view *view, int axis) {
+  struct arena *arena = site->emitter->arena;
+  if (view->scale[axis] == 1) return plus(arena, site->position[axis], view->offset[axis]);
+  if (view->scale[axis] == 0) return format(arena, "%" PRId64, view->offset[axis]);
+  return format(arena, "%" PRId64 " - (%s)", view->offset[axis], site->position[axis]);
 }
 
 static const char *index_value(const struct writer *writer, const struct instruction *index) {
-  const char *at = coordinate(writer, &index->view, index->axis);
+  const char *at = coordinate(writer->site, &index->view, index->axis);
   if (!writer->graph->domain.periodic[index->axis]) return format(writer->arena, "(double)(%s)", at);
   return format(writer->arena, "(double)st_wrap(%s, CELLS_%c)", at, 'X' + index->axis);
 }
 
 /* `step` is added along the instruction's axis. */
-static const char *read_value(const struct writer *writer, const struct instruction *read, const char *step) {
+static const char *read_value(const struct site *site, const struct instruction *read, const char *step) {
   const char *at[AXES];
-  for (int axis = 0; axis < AXES; axis++) at[axis] = coordinate(writer, &read->view, axis);
-  if (step) at[read->axis] = format(writer->arena, "%s + %s", at[read->axis], step);
-  return writer->site->read(writer->site, group_find_value(writer->site->emitter->group, read->node), read, at);
+  for (int axis = 0; axis < AXES; axis++) at[axis] = coordinate(site, &read->view, axis);
+  if (step) at[read->axis] = format(site->emitter->arena, "%s + %s", at[read->axis], step);
+  return site->read(site, group_find_value(site->emitter->group, read->node), read, at);
+}
+
+const char *weighted_value(const struct site *site, const struct instruction *loop) {
+  int radius = site->emitter->group->graph->tables.at[loop->table].count / 2;
+  return read_value(site, loop, format(site->emitter->arena, "m - %d", radius));
 }
 
 static const char *arithmetic(const struct writer *writer, const struct instruction *instruction,
@@ -84,10 +90,10 @@ static const char *blend(struct writer *writer, const struct instruction *choice
 
 static void write_loop(struct writer *writer, const struct instruction *loop, const char *name) {
   int count = writer->graph->tables.at[loop->table].count;
-  const char *term = read_value(writer, loop, format(writer->arena, "m - %d", count / 2));
+
   text_line(writer->text, "%s %s = 0;", type_of(loop), name);
   text_line(writer->text, "for (int m = 0; m < %d; m++) %s = fma%s(weights_%d[m], %s, %s);", count, name,
-            loop->single ? "f" : "", loop->table, term, name);
+            loop->single ? "f" : "", loop->table, weighted_value(writer->site, loop), name);
 }
 
 static const char *expression(struct writer *writer, const struct instruction *instruction) {
@@ -95,13 +101,14 @@ static const char *expression(struct writer *writer, const struct instruction *i
   if (instruction->op == OP_WALL) return blend(writer, instruction);
   if (instruction->op == OP_CALL)
     return format(writer->arena, "called%d[x - x0]", (int)(instruction - writer->body->code.at));
-  if (instruction->op == OP_FIELD) return read_value(writer, instruction, NULL);
+  if (instruction->op == OP_FIELD) return read_value(writer->site, instruction, NULL);
   const char *x = writer->site->position[0];
   if (instruction->op == OP_GEOMETRY)
     return format(writer->arena, "geometry[%dL * PITCH + %s]",
                   int_list_find(&writer->graph->columns, instruction->table), x);
   if (instruction->op == OP_GATHER)
-    return read_value(writer, instruction, format(writer->arena, "cells[%d * PITCH + %s]", instruction->table, x));
+    return read_value(writer->site, instruction,
+                      format(writer->arena, "cells[%d * PITCH + %s]", instruction->table, x));
   const char *args[3] = {0};
   for (int i = 0; i < 3 && instruction->args[i]; i++) args[i] = name_of(writer, instruction->args[i]);
   return arithmetic(writer, instruction, args);
@@ -119,7 +126,8 @@ static const char *name_of(struct writer *writer, int index) {
   const struct instruction *instruction = &writer->body->code.at[index];
   if (writer->names[index]) return writer->names[index];
   if (instruction->op == OP_WALL && !can_apply(writer->site, instruction)) return name_of(writer, instruction->args[0]);
-  if (instruction->op == OP_CORRELATE && writer->site->correlation) return writer->site->correlation;
+  if (instruction->op == OP_CORRELATE && writer->site->correlation)
+    return writer->site->correlation(writer->site, index);
   if (instruction->op == OP_CONSTANT)
     return number_literal(writer->arena, node_at(writer->graph, instruction->node)->value, instruction->single);
   if (instruction->op == OP_PARAMETER)

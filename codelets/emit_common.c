@@ -28,18 +28,31 @@ const char *and_within(struct arena *arena, const char *condition, const char *l
 
 const char *or_true(const char *condition) { return *condition ? condition : "1"; }
 
-const char *array_offset(const struct emitter *emitter, const char *const at[AXES], int tested) {
+const char *axis_offset(const struct emitter *emitter, int axis, const char *index, const struct box *stray) {
+  const char *kind = GREATER(-stray->lo[axis], stray->hi[axis]) > emitter->domain->cells[axis] ? "AT" : "NEAR";
+  return format(emitter->arena, "%s_%c(%s)", kind, 'X' + axis, index);
+}
+
+const char *tested_offset(const struct emitter *emitter, const char *const at[AXES], int tested, struct box stray) {
   struct text offset = text_new(emitter->arena);
-  for (int axis = slowest_axis(emitter->domain); axis >= 0; axis--)
-    text_print(&offset, "%s_%c(%s)%s", tested >> axis & 1 ? "NEAR" : "IN", 'X' + axis, at[axis], axis ? " + " : "");
+  for (int axis = slowest_axis(emitter->domain); axis >= 0; axis--) {
+    if (tested >> axis & 1) text_print(&offset, "%s", axis_offset(emitter, axis, at[axis], &stray));
+    else text_print(&offset, "IN_%c(%s)", 'X' + axis, at[axis]);
+    if (axis) text_print(&offset, " + ");
+  }
   return offset.chars;
 }
 
-const char *swept_offset(const struct site *site, const struct instruction *read, const char *const at[AXES]) {
+const char *array_offset(const struct emitter *emitter, const char *const at[AXES]) {
+  return tested_offset(emitter, at, 0, EMPTY_BOX);
+}
+
+/* For a read from a point of the grid, with only the tests that it needs. */
+static const char *swept_offset(const struct site *site, const struct instruction *read, const char *const at[AXES]) {
   struct box reach = instruction_reach(site->emitter->group->graph, read);
   int tested = 0;
   for (int axis = 0; axis < AXES; axis++) tested |= (reach.lo[axis] || reach.hi[axis]) << axis;
-  return array_offset(site->emitter, at, tested & site->guards);
+  return tested_offset(site->emitter, at, tested & site->guards, reach);
 }
 
 /* Shifts that need no test become one constant, which costs no register. */

@@ -9,7 +9,7 @@ struct needs {
   bool ops[OP_COUNT][2]; /* in double and in single precision */
   int_list tables;
   bool tallies, teams;
-  int64_t radius;   /* of the longest weight table */
+
   int64_t farthest; /* index that any kernel forms */
 };
 
@@ -32,8 +32,6 @@ static struct needs find_needs(struct arena *arena, const struct plan *plan) {
       note_body(arena, &needs, &group->passes[p].plain);
       note_body(arena, &needs, &group->passes[p].guarded);
     }
-    for (int i = 0; i < needs.tables.count; i++)
-      needs.radius = GREATER(needs.radius, group->graph->tables.at[needs.tables.at[i]].count / 2);
     const struct shape *shape = &group->shape;
     int64_t turn = shape->height ? 1 : (int64_t)shape->threads[0] * shape->cells[0] * GREATER(shape->team, 1);
     needs.farthest = GREATER(needs.farthest, shape->length * turn);
@@ -47,8 +45,7 @@ static void emit_text(struct text *text, const char *fixed) {
 }
 
 /* All parts of a domain run the same kernels, so along an axis that is cut the arrays' origin comes with the launch. */
-static void emit_axis(struct text *text, const struct domain *domain, const struct layout *layout, int axis,
-                      int64_t radius) {
+static void emit_axis(struct text *text, const struct domain *domain, const struct layout *layout, int axis) {
   char name = (char)('X' + axis);
   int64_t extent = (axis + 1 < AXES ? layout->stride[axis + 1] : layout->elements) / layout->stride[axis];
   text_line(text, "#define WRAPS_%c %d", name, wraps(domain, axis));
@@ -62,8 +59,7 @@ static void emit_axis(struct text *text, const struct domain *domain, const stru
   }
   text_line(text, "#define IN_%c(i) (((idx)(i) - FIRST_%c) * %" PRId64 ")", name, name, layout->stride[axis]);
   if (wraps(domain, axis)) {
-    text_line(text, "#define NEAR_%c(i) IN_%c(st_wrap%s(i, CELLS_%c))", name, name,
-              2 * radius > domain->cells[axis] ? "" : "_near", name);
+    text_line(text, "#define NEAR_%c(i) IN_%c(st_wrap_near(i, CELLS_%c))", name, name, name);
     text_line(text, "#define AT_%c(i) IN_%c(st_wrap(i, CELLS_%c))", name, name, name);
   } else {
     text_line(text, "#define NEAR_%c(i) IN_%c(st_clamp(i, FIRST_%c, LAST_%c))", name, name, name, name);
@@ -79,7 +75,7 @@ static void emit_grid(struct text *text, const struct domain *domain, const stru
   text_line(text, "#define ST_REAL %s\ntypedef ST_REAL real;", domain->single ? "float" : "double");
   text_line(text, "typedef %s idx;\n", largest + 4 * needs->farthest < INT32_MAX - LAUNCH_OVERSHOOT ? "int" : "long");
   text_line(text, "/* An index's share of its point's place in an array: IN the grid, NEAR it, or AT any distance. */");
-  for (int axis = 0; axis <= slowest_axis(domain); axis++) emit_axis(text, domain, layout, axis, needs->radius);
+  for (int axis = 0; axis <= slowest_axis(domain); axis++) emit_axis(text, domain, layout, axis);
   text_line(text, "%s", "");
 }
 
@@ -145,7 +141,7 @@ static void emit_preamble(struct text *text, const struct module *module, const 
   emit_text(text, arithmetic_text);
   emit_text(text, gpu ? gpu_patches_text : cpu_rows_text);
   if (lookups) emit_places(text, lookups);
-  if (gpu && needs.tables.count) emit_text(text, gpu_window_text);
+  if (needs.tables.count) emit_text(text, gpu ? gpu_window_text : cpu_window_text);
   if (needs.teams) emit_text(text, gpu ? gpu_team_text : cpu_team_text);
   if (needs.tallies) {
     emit_text(text, tally_text);

@@ -132,17 +132,11 @@ static const char *read_by_cases(const struct site *site, int value, const struc
   return choice;
 }
 
-/* A cell of the halo may lie at any distance from the grid. */
-static const char *read_anywhere(const struct site *site, int value, const char *const at[AXES]) {
-  const char *offset = format(site->emitter->arena, "AT_X(%s)", at[0]);
-  for (int axis = 1; axis <= slowest_axis(site->emitter->domain); axis++)
-    offset = format(site->emitter->arena, "AT_%c(%s) + %s", 'X' + axis, at[axis], offset);
-  return format(site->emitter->arena, "a%d[%s]", value, offset);
-}
-
 const char *read_in_tile(const struct site *site, int value, const struct instruction *read,
                          const char *const at[AXES]) {
-  if (!is_held(site->emitter->group, value)) return read_anywhere(site, value, at);
+  /* A cell of the halo may lie at any distance from the grid. */
+  if (!is_held(site->emitter->group, value))
+    return format(site->emitter->arena, "a%d[%s]", value, tested_offset(site->emitter, at, ALL_AXES, EVERYWHERE));
   struct box reach = instruction_reach(site->emitter->group->graph, read);
   if (site->emitter->group->strategy->exchange == EXCHANGE_LINE && (reach.lo[0] || reach.hi[0]))
     return line_element(site, value, read, at[0]);

@@ -134,3 +134,23 @@ void emit_gpu_terms(const struct emitter *emitter, const struct group_value *val
   text_line(emitter->text, "st_gather_%s(&total%d, %s, %d);", is_sum(emitter->group, value) ? "sum" : "largest",
             value->tally, terms, count);
 }
+
+void emit_gpu_product(const struct site *site, int v, const char *element, const char *product, const char *counts) {
+  const struct emitter *emitter = site->emitter;
+  const struct group_value *value = &emitter->group->values.at[v];
+  if (value->tally < 0) {
+    text_line(emitter->text, "%s = %s;", element, product);
+    return;
+  }
+  text_line(emitter->text, "double term%d = %s;", v, gpu_term(site, value, product, counts));
+  emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
+}
+
+void deliver_swept(const struct site *site, int product, const char *name) {
+  const struct emitter *emitter = site->emitter;
+  int v = emitter->group->inputs + product;
+  emit_gpu_product(
+      site, v,
+      format(emitter->arena, "a%d[%s]", emitter->group->values.at[v].array, array_offset(emitter, site->position)),
+      name, "");
+}

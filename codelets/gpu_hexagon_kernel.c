@@ -8,7 +8,7 @@ enum { ROW_STEP = 32, SHORT_ROW = 128 };
 static const char *read_array(const struct site *site, int value, const struct instruction *read,
                               const char *const at[AXES]) {
   const struct hexagon_plan *plan = site->context;
-  return format(site->emitter->arena, "a%d[%s]", plan->array[value], swept_offset(site, read, at));
+  return read_swept(site, plan->array[value], read, at);
 }
 
 static void emit_point(struct emitter *emitter, struct hexagon_plan *plan, int p, int guards) {
@@ -17,16 +17,12 @@ static void emit_point(struct emitter *emitter, struct hexagon_plan *plan, int p
   const char **products = emit_body(&site);
   for (int i = 0; i < group->passes[p].products.count; i++) {
     int v = group->first_product[p] + i;
-    const struct group_value *value = &group->values.at[v];
-    if (value->tally < 0) {
-      text_line(emitter->text, "a%d[%s] = %s;", plan->array[v], array_offset(emitter, site.position, 0), products[i]);
-      continue;
-    }
     const char *counts = "along >= first && along <= last";
     for (int axis = 0; axis < emitter->domain->dimensions; axis++)
-      counts = and_within(emitter->arena, counts, site.position[axis], site.position[axis], &value->box, axis);
-    text_line(emitter->text, "double term%d = %s;", v, gpu_term(&site, value, products[i], counts));
-    emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
+      counts =
+          and_within(emitter->arena, counts, site.position[axis], site.position[axis], &group->values.at[v].box, axis);
+    emit_gpu_product(&site, v, format(emitter->arena, "a%d[%s]", plan->array[v], array_offset(emitter, site.position)),
+                     products[i], counts);
   }
 }
 

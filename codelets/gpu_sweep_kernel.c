@@ -10,22 +10,10 @@ static const char *within_box(const struct emitter *emitter, const char *const e
   return test;
 }
 
-static void deliver(const struct site *site, int product, const char *name) {
-  const struct emitter *emitter = site->emitter;
-  int v = emitter->group->inputs + product;
-  const struct group_value *value = &emitter->group->values.at[v];
-  if (value->tally < 0) {
-    text_line(emitter->text, "a%d[%s] = %s;", value->array, array_offset(emitter, site->position, 0), name);
-    return;
-  }
-  text_line(emitter->text, "double term%d = %s;", v, gpu_term(site, value, name, ""));
-  emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
-}
-
 static void emit_cells(struct emitter *emitter, int guards) {
   const struct group *group = emitter->group;
   const struct shape *shape = &group->shape;
-  struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_swept, .deliver = deliver};
+  struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_swept, .deliver = deliver_swept};
   int slowest = slowest_axis(emitter->domain);
   text_line(emitter->text, "ST_UNROLL for (int cell = 0; cell < %d; cell++) {", shape->cells[slowest]);
   if (slowest)

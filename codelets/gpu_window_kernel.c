@@ -8,7 +8,7 @@ static void emit_sums(const struct emitter *emitter) {
   struct text *text = emitter->text;
   int threads = group->shape.threads[0], cells = group->shape.cells[0],
       count = group->graph->tables.at[loop->table].count;
-  text_line(text, "const idx row = %s;", array_offset(emitter, (const char *[]){"FIRST_X", "y", "z"}, 0));
+  text_line(text, "const idx row = %s;", array_offset(emitter, (const char *[]){"FIRST_X", "y", "z"}));
   text_line(text,
             "_Pragma(\"unroll 8\") for (int i = ST_THREAD; i < %d; i += %d) shared[i] = a%d[row + AT_X(x0 - %d + i)];",
             threads * cells + count, threads, group_find_value(group, loop->node), count / 2);
@@ -21,9 +21,15 @@ static void emit_sums(const struct emitter *emitter) {
   text_line(text, "st_barrier();");
 }
 
+static const char *slid_sum(const struct site *site, int instruction) {
+  (void)site, (void)instruction;
+  return "shared[x - x0]";
+}
+
 void emit_gpu_window(struct emitter *emitter) {
   const struct group *group = emitter->group;
-  struct site site = {emitter, {"x", "y", "z"}, 0, ALL_AXES, read_swept, .correlation = "shared[x - x0]"};
+  struct site site = {
+      emitter, {"x", "y", "z"}, 0, ALL_AXES, read_swept, .correlation = slid_sum, .deliver = deliver_swept};
   emit_gpu_opening(emitter);
   text_line(emitter->text, "ST_SHARED(shared, %" PRId64 ");", emitter->kernel->tiling.shared_elements);
   emit_uniforms(emitter, "call.numbers[0]");
@@ -35,10 +41,7 @@ void emit_gpu_window(struct emitter *emitter) {
   emit_sums(emitter);
   text_line(emitter->text, "for (idx x = x0 + ST_THREAD; x <= st_least(x0 + %" PRId64 ", %s); x += %d) {",
             emitter->kernel->tiling.span[0] - 1, launch_end(emitter, 0), group->shape.threads[0]);
-  const char **products = emit_body(&site);
-  for (int v = group->inputs; v < group->values.count; v++)
-    text_line(emitter->text, "a%d[%s] = %s;", group->values.at[v].array, array_offset(emitter, site.position, 0),
-              products[v - group->inputs]);
+  emit_body(&site);
   text_line(emitter->text, "}");
   emit_gpu_closing(emitter);
 }

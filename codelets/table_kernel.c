@@ -39,8 +39,11 @@ static const char *within_level(const struct table_emitter *table, const struct 
 static const char *read_column(const struct site *site, int value, const struct instruction *read,
                                const char *const at[AXES]) {
   const struct table_emitter *table = site->context;
-  const char *level = table->levels ? format(table->arena, "%s_Z(%s) + ", site->guards ? "NEAR" : "IN", at[2]) : "";
-  return format(table->arena, "a%d[%s%s]", value, level, within_level(table, read, at));
+  struct box reach = instruction_reach(table->group->graph, read);
+  if (!table->levels) return format(table->arena, "a%d[%s]", value, within_level(table, read, at));
+  const char *level =
+      site->guards ? axis_offset(site->emitter, 2, at[2], &reach) : format(table->arena, "IN_Z(%s)", at[2]);
+  return format(table->arena, "a%d[%s + %s]", value, level, within_level(table, read, at));
 }
 
 static void emit_flush(const struct table_emitter *table) {
@@ -60,14 +63,11 @@ static void emit_point(struct table_emitter *table, int guards) {
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     const char *product = products[v - group->inputs];
-    if (value->tally < 0) {
-      text_line(table->text, "a%d[%sIN_LEVEL(place)] = %s;", value->array, table->levels ? "IN_Z(z) + " : "", product);
-    } else if (table->gpu) {
-      text_line(table->text, "double term%d = %s;", v, gpu_term(&site, value, product, ""));
-      emit_gpu_terms(table->emitter, value, format(table->arena, "&term%d", v), 1);
-    } else {
-      text_line(table->text, "terms[%d][waiting] = %s;", value->tally, gpu_term(&site, value, product, ""));
-    }
+    const char *element =
+        format(table->arena, "a%d[%sIN_LEVEL(place)]", value->array, table->levels ? "IN_Z(z) + " : "");
+    if (table->gpu) emit_gpu_product(&site, v, element, product, "");
+    else if (value->tally < 0) text_line(table->text, "%s = %s;", element, product);
+    else text_line(table->text, "terms[%d][waiting] = %s;", value->tally, gpu_term(&site, value, product, ""));
   }
   if (table->gpu || !group->tallies) return;
   text_line(table->text, "if (++waiting == %d) {", TERMS);

@@ -45,17 +45,22 @@ static struct box padded(struct box halo) {
   return halo;
 }
 
-struct layout common_layout(const struct domain *domain, struct box whole, struct box halo) {
-  struct box held = box_sum(largest_part(domain, whole), padded(halo));
-  int64_t pitch = round_up(box_size(&held, 0), domain->storage ? 1 : row_step(&held)),
-          plane = pitch * box_size(&held, 1);
-  for (int axis = 0; axis < AXES; axis++)
-    if (domain->cuts[axis] && domain->periodic[axis]) whole.lo[axis] = -(whole.hi[axis] = UNBOUNDED);
-  return (struct layout){whole, {1, pitch, plane}, plane * box_size(&held, 2)};
+/* Planes that lie a multiple of a large power of two apart compete for the same sets of a core's caches. */
+static bool has_crowded_planes(const struct domain *domain, int64_t pitch, int64_t rows) {
+  enum { CROWDED_PLANE = 1 << 14, FEWEST_ROWS = 32 };
+  return domain->dimensions == AXES && !domain->storage && rows >= FEWEST_ROWS &&
+         pitch * rows * domain_element_size(domain) % CROWDED_PLANE == 0;
 }
 
-struct layout part_layout(const struct domain *domain, struct box whole, struct box halo, int part) {
-  struct layout layout = common_layout(domain, whole, halo);
-  layout.box = box_sum(part_box(domain, part, whole), padded(halo));
-  return layout;
+struct layout common_layout(const struct domain *domain, struct box whole, struct box halo, bool for_cpu) {
+  struct box held = box_sum(largest_part(domain, whole), padded(halo));
+  int64_t pitch = round_up(box_size(&held, 0), domain->storage ? 1 : row_step(&held)), rows = box_size(&held, 1);
+  if (for_cpu && has_crowded_planes(domain, pitch, rows)) rows++;
+  for (int axis = 0; axis < AXES; axis++)
+    if (domain->cuts[axis] && domain->periodic[axis]) whole.lo[axis] = -(whole.hi[axis] = UNBOUNDED);
+  return (struct layout){whole, {1, pitch, pitch * rows}, pitch * rows * box_size(&held, 2)};
+}
+
+struct box part_extent(const struct domain *domain, struct box whole, struct box halo, int part) {
+  return box_sum(part_box(domain, part, whole), padded(halo));
 }

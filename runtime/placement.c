@@ -152,12 +152,13 @@ void open_store(stpipe_solver *solver) {
   store->flight = flight_new(&solver->arena, store->trace);
   int first = solver->ranks.rank * store->parts_per_rank,
       count = LESSER(store->parts_per_rank, part_count(store->domain) - first);
-  for (int p = 0; p < count; p++)
-    APPEND(&solver->arena, store->parts,
-           (struct part){first + p, part_box(store->domain, first + p, store->whole),
-                         solver->adopted.elements ? solver->adopted
-                                                  : part_layout(store->domain, store->whole, solver->halo, first + p),
-                         .workers = &solver->workers[p * device->count / count]});
+  for (int p = 0; p < count; p++) {
+    struct part part = {first + p, part_box(store->domain, first + p, store->whole), solver_layout(solver),
+                        .workers = &solver->workers[p * device->count / count]};
+    if (!solver->adopted.elements)
+      part.layout.box = part_extent(store->domain, store->whole, solver->halo, part.number);
+    APPEND(&solver->arena, store->parts, part);
+  }
   for (struct part *part = store->parts.at; part < store->parts.at + store->parts.count && device->backend->toolchain;
        part++)
     part->engine =

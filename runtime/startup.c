@@ -8,8 +8,9 @@ void allow_for(stpipe_solver *solver, const struct plan *plans, int count) {
 }
 
 struct layout solver_layout(const stpipe_solver *solver) {
-  return solver->adopted.elements ? solver->adopted
-                                  : common_layout(solver->store.domain, solver->store.whole, solver->halo);
+  return solver->adopted.elements
+             ? solver->adopted
+             : common_layout(solver->store.domain, solver->store.whole, solver->halo, !solver->device.machine.gpu);
 }
 
 struct module *generate(stpipe_solver *solver, const struct plan *plan) {

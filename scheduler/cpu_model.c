@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { FIRST_CACHE = 32 << 10 };
+enum { FIRST_CACHE = 32 << 10, COPY_CYCLES = 14 /* for a line, from an array to a ring */ };
 #define MOST_SCRATCH ((int64_t)1 << 29)
 
 static const double MEETING_SECONDS = 3e-6; /* of the cores that share a tile */
@@ -33,13 +33,13 @@ struct pass_load {
 static struct pass_load pass_load(const struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
   struct pass_load load = {.reads = pass->loop};
-  bool vector_edges = has_vector_edges(group, pass);
+  bool scalar_edges =
+      (group->strategy == &cpu_sweep || !group->graph->domain.periodic[0]) && !has_vector_edges(group, p);
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
     if (!tap->plain) continue;
     load.reads += tap->reach.lo[0] % 8 ? 2 : 1; /* an unaligned vector spans two lines */
     load.rows += tap->reach.lo[0] == 0 || box_size(&group->reach, 0) > 256;
-    bool scalar_edges = group->strategy == &cpu_sweep || (!group->graph->domain.periodic[0] && !vector_edges);
     if (scalar_edges) load.edge_cells = fmax(load.edge_cells, 2 * fabs((double)tap->reach.lo[0]));
   }
   return load;
@@ -51,7 +51,10 @@ static double pass_cycles(const struct group *group, int p, double width, double
   struct pass_load load = pass_load(group, p);
   double lanes = (group->graph->domain.single ? group->machine->single_rate : group->machine->double_rate) / 2,
          products = pass->products.count;
-  double pointers = group->strategy == &cpu_sweep && load.rows > 12 ? load.rows : 0; /* more than the registers hold */
+  const bool *periodic = group->graph->domain.periodic;
+  double pointers = group->strategy == &cpu_sweep && (periodic[1] || periodic[2]) && load.rows > 12
+                        ? load.rows
+                        : 0; /* more than the registers hold */
   double spills = pass->live > 24 ? pass->cost : 0;
   double vector = 0.33 * pass->cost + 0.15 * load.reads + 1.5 * products + 0.7 * pointers + 0.6 * spills;
   double traffic = cycles_per_line * (load.rows + 2 * products) * group_element_size(group) / CACHE_LINE;
@@ -105,7 +108,7 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
     double ratio = overshoot(extents, &group->values.at[v].need);
     bool far = (double)box_size(&group->values.at[v].need, 0) > extents[0] && !tiling.rings[v].slots;
     estimate.bytes += points * size * (far ? 1 : ratio);
-    if (tiling.rings[v].slots) cycles += ratio * size / CACHE_LINE * 7;
+    if (tiling.rings[v].slots) cycles += ratio * size / CACHE_LINE * COPY_CYCLES;
   }
   for (int p = 0; p < group->count; p++) {
     double ratio = overshoot(extents, &group->need[p]);

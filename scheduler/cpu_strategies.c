@@ -3,13 +3,12 @@
 #include "scheduler/cpu_tiling.h"
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
-
   int dimensions = group->graph->domain.dimensions;
   int64_t width = box_size(&group->box, 0),
           widest = dimensions > 1 ? 4096 : GREATER(4096, 64 * box_size(&group->reach, 0));
   for (int64_t most = 128; most <= LESSER(widest, WIDEST_CPU_TILE); most *= 2) {
     int even_width = (int)round_up(ceil_divide(width, ceil_divide(width, most)), CPU_TILE_STEP);
-    for (int rows = dimensions == 3 ? 4 : 1; rows <= (dimensions == 3 ? 128 : 1); rows *= 2) {
+    for (int rows = dimensions == 3 ? 4 : 1; rows <= (dimensions == 3 ? 256 : 1); rows *= 2) {
       APPEND(arena, *shapes, (struct shape){.cells = {even_width, rows, 1}});
       if (rows >= box_size(&group->box, 1)) break;
     }

@@ -26,16 +26,12 @@ static bool is_read_in_place(const struct group *group, int v) {
   if (value->pass >= 0 || group->machine->tight_arrays || group->graph->host.rates) return false;
   for (const struct group_tap *tap = group->taps.at; tap < group->taps.at + group->taps.count; tap++)
     if (tap->value == v && !box_holds((struct box){{0}, {0}}, tap->reach)) return false;
-  /* Such reads do not wrap along x, and otherwise only by one period. */
-  for (int axis = 0; axis < AXES; axis++)
-    if (domain->periodic[axis] &&
-        GREATER(-value->need.lo[axis], value->need.hi[axis]) > (axis ? domain->cells[axis] : 0))
-      return false;
-  return true;
+  return !domain->periodic[0] || box_size(&value->need, 0) == 1; /* such reads do not wrap along x */
 }
 
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group) {
   int dimensions = group->graph->domain.dimensions;
+
   bool stages_inputs = group->strategy != &cpu_sweep;
   struct box reach = stages_inputs ? group->reach : (struct box){{0}, {0}};
   struct cpu_tiling tiling = {.flow = flow_new(arena, group, dimensions > 1 ? dimensions - 1 : -1, 1, false),
@@ -65,11 +61,19 @@ struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group)
   return tiling;
 }
 
-/* A mirror along x would need its lanes reversed, a sweep's reads must not stray from their rows, and
+/* In vectors, a sweep's reads stray into the next row or the slack beyond the last, and do not wrap. */
+static bool may_stray(const struct group *group) {
+  return !group->graph->domain.periodic[0] && !group->machine->tight_arrays &&
+         GREATER(-group->reach.lo[0], group->reach.hi[0]) <= CPU_TILE_STEP;
+}
+
+/* A mirror along x would need its lanes reversed, and
  * a vector in place of one point, or with many ghosts in every lane, saves nothing. */
-bool has_vector_edges(const struct group *group, const struct pass *pass) {
-  if (group->strategy == &cpu_sweep || group->graph->mesh || pass->loop || pass->calls) return false;
+bool has_vector_edges(const struct group *group, int p) {
+  const struct pass *pass = &group->passes[p];
+  if (group->graph->mesh || pass->loop || pass->calls) return false;
   if (pass->interior.lo[0] < 2 || pass->guarded.code.count > 6 * pass->plain.code.count) return false;
+  if (group->strategy == &cpu_sweep && !may_stray(group)) return false;
   for (const struct instruction *read = pass->guarded.code.at; read < pass->guarded.code.at + pass->guarded.code.count;
        read++)
     if (read->op == OP_FIELD && read->view.scale[0] != 1) return false;

@@ -28,7 +28,7 @@ struct cpu_tiling {
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group);
 
 /* Whether the points beside walls run in whole vectors too. */
-bool has_vector_edges(const struct group *group, const struct pass *pass);
+bool has_vector_edges(const struct group *group, int pass);
 
 /* cpu_model.c */
 struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group);

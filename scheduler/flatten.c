@@ -170,7 +170,7 @@ static bool flatten_body(struct flattener flattener, struct body *body, bool gua
 }
 
 bool flatten_pass(struct arena *arena, const struct stages *stages, struct pass *pass, int limit) {
-  const struct box everywhere = {{-UNBOUNDED, -UNBOUNDED, -UNBOUNDED}, {UNBOUNDED, UNBOUNDED, UNBOUNDED}};
+  const struct box everywhere = EVERYWHERE;
   struct flattener flattener = {
       .arena = arena, .stages = stages, .graph = stages->program->graph, .pass = pass, .limit = limit};
   pass->interior = everywhere;

@@ -25,12 +25,12 @@ static const struct {
   double standing; /* a tile that does not march cannot load while it computes */
   double alone;    /* with one pass there is little to gain over a sweep, and the sweep is the surer guess */
   double move, grid_barrier_seconds;
-  double short_stride, team_plane; /* surcharges for the warps that wait for such reads */
+  double short_stride, team_plane; /* surcharges for the warps that wait for another workgroup's cells */
   double remote_read;              /* of another workgroup's cell, beside a read of shared memory */
   double wide;                     /* a surcharge for long queues of planes, which leave room for few threads */
   double direct;                   /* the same for inputs that are not loaded ahead */
   double region, few_threads;      /* surcharges for waiting on a region's scattered loads */
-  int scatter;                     /* the same for a cell of a region, whose banks may conflict */
+  int scatter;                     /* a read of a region's cell, whose banks may conflict, in plain reads */
 } fitted = {.scatter = 2,
             .wide = 0.27,
             .direct = 0.35,

@@ -21,7 +21,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   if (group->shape.threads[1] * group->shape.threads[2] * group->shape.cells[2] != 1)
     return refusal("a strip lies in one plane");
   if (!group->shape.length != (dimensions < 2))
-    return refusal("register streaming marches in two dimensions, and has length 0 in one");
+    return refusal("register streaming marches in two and three dimensions, and has length 0 in one");
   if (group->shape.threads[0] != group->machine->warp) return refusal("a strip is one warp wide");
   return gpu_estimate_tile(arena, group);
 }

@@ -17,6 +17,8 @@ struct box {
 /* An index beyond every grid. */
 #define UNBOUNDED ((int64_t)1 << 50)
 
+#define EVERYWHERE ((struct box){{-UNBOUNDED, -UNBOUNDED, -UNBOUNDED}, {UNBOUNDED, UNBOUNDED, UNBOUNDED}})
+
 static inline char axis_letter(int axis) { return (char)('x' + axis); }
 static inline int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); }
 static inline int64_t ceil_divide(int64_t a, int64_t b) { return -floor_divide(-a, b); }

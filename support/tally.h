@@ -87,6 +87,13 @@ ST_FUNCTION st_word st_key(double number) {
   return number != number ? ~0UL : bits.word >> 63 ? ~bits.word : bits.word | 1UL << 63;
 }
 
+/* The number of a key; that of 0 is a NaN. */
+ST_FUNCTION double st_keyed(st_word key) {
+  st_bits bits;
+  bits.word = key >> 63 ? key ^ 1UL << 63 : ~key;
+  return bits.number;
+}
+
 ST_FUNCTION st_word st_larger(st_word a, st_word b) { return a > b ? a : b; }
 
 /* For a tally that one thread owns. Leaves the sum empty. */

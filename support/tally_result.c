@@ -15,7 +15,4 @@ double tally_sum(const st_word *tally) {
   return ldexp((double)total, ST_BIN_BITS * (top - 2 - ST_UNIT_BIN));
 }
 
-double tally_largest(const st_word *tally) {
-  st_word key = tally[ST_PEAK];
-  return (st_bits){.word = key >> 63 ? key ^ 1ULL << 63 : ~key}.number;
-}
+double tally_largest(const st_word *tally) { return st_keyed(tally[ST_PEAK]); }

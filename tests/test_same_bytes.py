@@ -212,3 +212,12 @@ def test_a_weight_table_longer_than_two_periods(stpipe):
         stpipe.run(pipeline, "--schedule", "unfused", backend="cpu")["u"].tobytes()
         == stpipe.run(pipeline)["u"].tobytes()
     )
+
+
+def test_a_sweep_beyond_the_cache_with_padded_planes(stpipe, mpirun):
+    settings = ["grid.points=[128,64,200]", "grid.periodic=y", "fields.p.initial=random()"]
+    words = [TOP / "bench" / "workloads" / "wave3d.cfg", *(f"--set={each}" for each in [*settings, "time.steps=1"])]
+    expected = stpipe.run(*words)["p"].tobytes()
+    assert stpipe.run(*words, "--schedule", "unfused", "--threads", 2, backend="cpu")["p"].tobytes() == expected
+    mpirun(2, *words, "--schedule", "unfused", "--save", "cut")
+    assert np.load(stpipe.folder / "cut" / "p.npy").tobytes() == expected

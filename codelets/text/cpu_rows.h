@@ -22,6 +22,12 @@ ST_FUNCTION const real *st_opaque(const real *address) {
   return address;
 }
 
+enum { ST_PREFETCHED = 256 / sizeof(real) };
+ST_FUNCTION void st_prefetch(const real *run) {
+  _Pragma("GCC unroll 8") for (int at = 0; at < ST_PREFETCHED; at += 64 / sizeof(real))
+      __builtin_prefetch(run + at, 0, 2);
+}
+
 /* Copies points lo to hi of a row. Beyond a wall there is nothing to copy. */
 ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi, idx origin_x) {
 #if WRAPS_X

@@ -1,6 +1,15 @@
 /* Reductions of rows. Slices and keys add and compare exactly, so the lanes may take them in any order. */
+ST_FUNCTION int st_may_exceed(st_word key, const double *row, idx count) {
+  const double peak = st_keyed(key);
+  long exceeds = key == st_key(-0.0);
+  for (idx x = 0; x < count; x++) exceeds |= -(long)!(row[x] <= peak);
+  return exceeds != 0;
+}
+
+/* Few rows hold a new peak, and comparing numbers is much quicker than making keys. */
 ST_FUNCTION void st_tally_largest(st_word *tally, const double *row, idx count) {
   st_word key = tally[ST_PEAK];
+  if (!st_may_exceed(key, row, count)) return;
 #pragma omp simd reduction(max : key)
   for (idx x = 0; x < count; x++) {
     st_word bits;
