@@ -54,8 +54,8 @@ static double pass_cycles(const struct group *group, int p, double width, double
   const bool *periodic = group->graph->domain.periodic;
   double pointers = group->strategy == &cpu_sweep && (periodic[1] || periodic[2]) && load.rows > 12
                         ? load.rows
-                        : 0; /* more than the registers hold */
-  double spills = pass->live > 24 ? pass->cost : 0;
+                        : 0;                                                 /* more than the registers hold */
+  double spills = pass->live > 24 ? 0.3 * pass->cost + 1.2 * load.reads : 0; /* what was loaded waits longest */
   double vector = 0.33 * pass->cost + 0.15 * load.reads + 1.5 * products + 0.7 * pointers + 0.6 * spills;
   double traffic = cycles_per_line * (load.rows + 2 * products) * group_element_size(group) / CACHE_LINE;
   double edges = 1.4 * load.edge_cells * (pass->cost + 2 * load.reads) / (double)box_size(&group->box, 0);
