@@ -54,11 +54,17 @@ int executable_arrays(const struct executable *executable) {
   return most;
 }
 
-/* Repeats overwrite the fields' arrays, and fields that start out equal share one. */
+bool executable_shares_arrays(const struct executable *executable, const struct store *store) {
+  for (int i = 0; i < executable->program->results.count; i++) {
+    const struct buffer *buffer = store->slots[executable->program->results.at[i].slot];
+    if (buffer && buffer->users > 1) return true;
+  }
+  return false;
+}
+
+/* Repeats overwrite the fields' arrays. */
 int executable_repeats(const struct executable *executable, const struct store *store) {
-  for (int i = 0; i < executable->program->results.count && executable->most_repeats > 1; i++)
-    if (store->slots[executable->program->results.at[i].slot]->users > 1) return 1;
-  return executable->most_repeats;
+  return executable->most_repeats > 1 && executable_shares_arrays(executable, store) ? 1 : executable->most_repeats;
 }
 
 static void evaluate_uniforms(struct executable *executable, const double *clock) {

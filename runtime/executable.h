@@ -28,6 +28,8 @@ struct executable *executable_new(struct arena *arena, const struct program *pro
 /* The most arrays that it needs besides the state's. */
 int executable_arrays(const struct executable *executable);
 
+/* Fields that start out equal share one array. */
+bool executable_shares_arrays(const struct executable *executable, const struct store *store);
 /* The most repeats that the next run may have. */
 int executable_repeats(const struct executable *executable, const struct store *store);
 

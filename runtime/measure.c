@@ -9,8 +9,10 @@ static double time_runs(stpipe_solver *solver, struct executable *step, const do
   store_wait(&solver->store);
   double start = wall_seconds();
   for (int64_t run = 0; run < runs; run++) {
+    bool shared = !run && executable_shares_arrays(step, &solver->store);
     executable_run(step, &solver->store, clock, executable_repeats(step, &solver->store));
-    if (step->most_repeats > 1) executable_commit(step, &solver->store);
+    /* Fields that share an array would flatter the memory traffic, and a step parts them. */
+    if (step->most_repeats > 1 || shared) executable_commit(step, &solver->store);
     else executable_discard(step);
   }
   store_wait(&solver->store);
