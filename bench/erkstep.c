@@ -56,5 +56,8 @@ int main(int count, char **words) {
   double difference = N_VMaxNorm(ours);
   printf("ERKStep %.3g s, stpipe %.3g s: %.2f times as fast; they differ by %.2g\n", their_seconds, our_seconds,
          their_seconds / our_seconds, difference);
+  N_VDestroy(theirs);
+  N_VDestroy(ours);
+  SUNContext_Free(&context);
   return their_seconds < 0 || our_seconds < 0 || !(difference < 1e-13);
 }

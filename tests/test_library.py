@@ -8,7 +8,16 @@ from pathlib import Path
 
 import pytest
 from compare import launcher
-from conftest import STPIPE, TOP, on_backends
+from conftest import STPIPE, TOP, on_backends, overlook_leaks
+
+
+def setting(name):
+    return re.search(f"^{name} = (.*)", (STPIPE.parent / "Makefile").read_text(), re.M).group(1)
+
+
+def sanitizers():
+    """A host must be built with the same ones as the library."""
+    return " ".join(flag for flag in setting("CFLAGS").split() if "sanitize" in flag)
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +27,7 @@ def installed(tmp_path_factory):
     subprocess.run(["make", "-s", "-C", STPIPE.parent, "install", f"DESTDIR={prefix}"], check=True, capture_output=True)
     description = next(prefix.rglob("stpipe.pc"))
     description.write_text(re.sub("^prefix=", f"prefix={prefix}", description.read_text()))
-    starpu = re.search(r"^PKG_CONFIG_PATH = (.*)", (STPIPE.parent / "Makefile").read_text(), re.M).group(1)
+    starpu = setting("PKG_CONFIG_PATH")
     return {"PKG_CONFIG_PATH": f"{description.parent}:{starpu}", "LD_RUN_PATH": f"{starpu}/.."}, description.parents[2]
 
 
@@ -35,7 +44,7 @@ def host(installed, tmp_path):
         if modules and subprocess.run(["pkg-config", "--exists", *modules.split()], env=env, check=False).returncode:
             pytest.skip(f"pkg-config does not know {modules}")
         found = subprocess.check_output(f"pkg-config --cflags --libs stpipe {modules}".split(), env=env, text=True)
-        build = f"{compiler} -Wall -Wextra -Werror {source} {found.strip()} {flags}"
+        build = f"{compiler} -Wall -Wextra -Werror {sanitizers()} {source} {found.strip()} {flags}"
         subprocess.run(build, shell=True, cwd=tmp_path, env=env, check=True)
         done = subprocess.run(
             [*before, "./a.out", *map(str, arguments)],
@@ -46,7 +55,8 @@ def host(installed, tmp_path):
             timeout=280,
             check=False,
         )
-        assert (done.returncode, done.stderr) == (0, ""), done.stdout
+        complaints = re.sub(r".*ASan doesn't fully support makecontext.*\n", "", done.stderr)  # under the emulator
+        assert (done.returncode, complaints) == (0, ""), done.stdout + done.stderr
         return done.stdout
 
     return run
@@ -93,7 +103,8 @@ def test_sundials_agrees(host, source, arguments):
     assert "differ by" in host(source, *arguments, flags="-lsundials_arkode -lsundials_nvecserial")
 
 
-def test_petsc_agrees(host):
+def test_petsc_agrees(host, monkeypatch):
+    overlook_leaks(monkeypatch)
     assert "differ by" in host("examples/embed-petsc.c", modules="PETSc mpi-c")
 
 
@@ -103,13 +114,16 @@ def test_arrays_parameters_and_functions(host, backend):
 
 
 def test_nothing_leaks_and_any_allocation_may_fail(host):
+    if sanitizers():
+        pytest.skip("the program replaces calloc, as ASan does")
     # glibc counts the free blocks in its threads' caches as in use.
     uncached = ["env", "GLIBC_TUNABLES=glibc.malloc.tcache_count=0"]
     assert host("tests/hosts/memory.c", flags="-D_GNU_SOURCE", before=uncached) == ""
 
 
 @pytest.mark.parametrize("transfers", ["own", "host"])
-def test_it_joins_a_hosts_mpi_and_starpu(host, devices, transfers):
+def test_it_joins_a_hosts_mpi_and_starpu(host, devices, transfers, monkeypatch):
+    overlook_leaks(monkeypatch)
     if not devices["mpi"]["available"]:
         pytest.skip("there is no MPI")
     assert (
