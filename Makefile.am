@@ -41,7 +41,8 @@ libcore_la_SOURCES = \
 	codelets/hip.c codelets/host.c codelets/interpreter.c codelets/lookups.c codelets/lookups.h codelets/module.h \
 	codelets/opencl.c codelets/opencl_devices.c codelets/opencl_devices.h codelets/region_table.c \
 	codelets/table_kernel.c codelets/texts.h io/array.c io/array.h io/canvas.c io/canvas.h io/csv.c io/gmsh.c \
-	io/growing.c io/growing.h io/hdf.c io/hdf.h io/hdf_read.c io/mesh_picture.c io/mesh_read.c io/mesh_read.h \
+	io/growing.c io/growing.h io/hdf.c io/hdf.h io/hdf_driver.c io/hdf_read.c io/journal.c io/journal.h \
+	io/mesh_picture.c io/mesh_read.c io/mesh_read.h \
 	io/npy.c io/npy_read.c io/output.h io/picture.c io/safety.c io/safety.h io/series.c io/ugrid.c io/xdmf.c \
 	runtime/api.c runtime/api_arrays.c runtime/api_describe.c runtime/api_hosting.c runtime/api_plan.c \
 	runtime/backend.c runtime/backend.h runtime/bench.c runtime/checkpoint.c runtime/energy.c runtime/engine.c \

@@ -54,16 +54,12 @@ int hdf_shape(hid_t dataset, hsize_t sizes[4]) {
   return rank;
 }
 
-/* When a node of the chunks' index fills up, all that can stay in it do, so that a kill has little to damage. */
 herr_t hdf_move_block(hid_t dataset, hid_t type, int rank, const hsize_t *start, const hsize_t *size, void *data,
                       bool writes) {
-  hid_t in_file = H5Dget_space(dataset), in_memory = H5Screate_simple(rank, size, NULL),
-        transfer = H5Pcreate(H5P_DATASET_XFER);
-  H5Pset_btree_ratios(transfer, 1, 1, 1);
+  hid_t in_file = H5Dget_space(dataset), in_memory = H5Screate_simple(rank, size, NULL);
   if (rank) H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, size, NULL);
-  herr_t result = writes ? H5Dwrite(dataset, type, in_memory, in_file, transfer, data)
-                         : H5Dread(dataset, type, in_memory, in_file, transfer, data);
-  H5Pclose(transfer);
+  herr_t result = writes ? H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT, data)
+                         : H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, data);
   H5Sclose(in_memory);
   H5Sclose(in_file);
   return result;

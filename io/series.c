@@ -6,6 +6,7 @@
 
 #ifdef HAVE_HDF5
 #include "io/hdf.h"
+#include "io/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +26,7 @@ struct series {
   struct arena *arena;
   const char *path;
   struct series_header header;
-  int descriptor; /* for reserving room */
+  int descriptor;
   hid_t file, time, *datasets;
   LIST(struct scale) scales;
   LIST(double) times;
@@ -47,7 +48,7 @@ static hid_t owned(const struct series *series, hid_t id) { return checked(serie
 
 static void close_descriptor(void *series) { close(((struct series *)series)->descriptor); }
 
-/* On a full disk HDF5 may report success and damage earlier frames, so the room is claimed first. */
+/* Room is claimed first, so that a full disk is met before the work, and a limit on files' size raises no signal. */
 static void reserve(const struct series *series, off_t bytes) {
   enum { BOOKKEEPING = 1 << 16 };
   struct rlimit limit;
@@ -180,7 +181,7 @@ struct series *series_create(struct arena *arena, struct arena *scratch, const c
                              const struct series_header *header) {
   hdf_hush(scratch);
   struct series *series = new_series(arena, path, header);
-  series->file = owned(series, H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, hdf_unlocked(arena)));
+  series->file = owned(series, H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, hdf_journalled(arena, series->descriptor)));
   checked(series, H5LTset_attribute_int(series->file, "/", "stpipe_format", &(int){FORMAT_VERSION}, 1));
   write_string(series, "stpipe_version", header->version);
   write_string(series, "pipeline", header->pipeline);
@@ -223,19 +224,29 @@ static bool has_no_others(const struct series *series) {
   return H5Sget_simple_extent_npoints(hdf_own(series->arena, H5Aget_space(list))) == series->header.count;
 }
 
-/* A run that was killed may have written beyond the end that the file declares. */
+/* Opens the file, and finds its frames up to a time. */
 static bool reopen(struct series *series, struct arena *scratch, double time) {
-  series->file = hdf_own(series->arena, H5Fopen(series->path, H5F_ACC_RDWR, hdf_unlocked(series->arena)));
-  if (series->file < 0 || H5Aexists(series->file, "stpipe_format") <= 0 || H5Fincrement_filesize(series->file, 0) < 0)
-    return false;
+  series->file =
+      hdf_own(series->arena, H5Fopen(series->path, H5F_ACC_RDWR, hdf_journalled(series->arena, series->descriptor)));
+  if (series->file < 0 || H5Aexists(series->file, "stpipe_format") <= 0) return false;
   series->time = hdf_own(series->arena, H5Dopen2(series->file, unused_name(series, "time"), H5P_DEFAULT));
   int64_t count = 0;
   const double *times = hdf_whole_times(scratch, series->time, &count);
   for (int64_t i = 0; i < count && times[i] <= time; i++) APPEND(series->arena, series->times, times[i]);
   for (int i = 0; i < series->header.count; i++)
     if (!open_variable(series, i)) return false;
-  return has_no_others(series) && set_frames(series, series->times.count) &&
-         H5Fflush(series->file, H5F_SCOPE_LOCAL) >= 0;
+  return has_no_others(series);
+}
+
+/* The times go first, so that no frame keeps its time and loses its data. A file that shrinks has an opening to itself.
+ */
+static bool drop_later_frames(struct series series, struct arena *scratch, double time) {
+  series.arena = arena_child(scratch);
+  bool dropped = reopen(&series, scratch, time) && H5Dset_extent(series.time, &(hsize_t){series.times.count}) >= 0 &&
+                 H5Fflush(series.file, H5F_SCOPE_LOCAL) >= 0 && set_frames(&series, series.times.count) &&
+                 H5Fflush(series.file, H5F_SCOPE_LOCAL) >= 0;
+  arena_clear(series.arena);
+  return dropped;
 }
 
 struct series *series_continue(struct arena *arena, struct arena *scratch, const char *path,
@@ -243,7 +254,8 @@ struct series *series_continue(struct arena *arena, struct arena *scratch, const
   hdf_hush(scratch);
   struct arena *own = arena_child(arena);
   struct series *series = new_series(own, path, header);
-  if (reopen(series, scratch, time)) return series;
+  if (journal_recover(series->descriptor) && drop_later_frames(*series, scratch, time) && reopen(series, scratch, time))
+    return series;
   arena_clear(own);
   return NULL;
 }

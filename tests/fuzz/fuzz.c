@@ -2,12 +2,16 @@
  * and runs it in a folder of its own. */
 #include "include/stpipe.h"
 #include "io/hdf.h"
+#include "io/journal.h"
 #include "io/safety.h"
 #include "runtime/tools.h"
 #include "support/files.h"
+#include "support/hash.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define GRID "grid = { points = [5, 4]; }; "
 #define TIME "time = { dt = 0.1; steps = 2; }; "
@@ -78,6 +82,24 @@ static void fuzz_checkpoint(const struct input *input) {
   run(input->solver, GRID FIELD TIME);
 }
 
+static void recover(const struct input *input, const char *bytes, size_t size) {
+  save(input, "input.h5", bytes, size, false);
+  int file = open("input.h5", O_RDWR | O_CLOEXEC);
+  journal_recover(file);
+  if ((size_t)lseek(file, 0, SEEK_END) > size || close(file)) abort();
+}
+
+/* The input as a whole file, and as a note with a right checksum after a file of zeros. */
+static void fuzz_journal(const struct input *input) {
+  enum { FILE_BYTES = 4096 };
+  recover(input, input->bytes, input->size);
+  uint64_t ending[4] = {hash_bytes(0, input->bytes, input->size), input->size};
+  mempcpy(&ending[2], "stpipe journal 1", 2 * sizeof *ending);
+  char *file = NEW(input->arena, char, FILE_BYTES + input->size + sizeof ending);
+  recover(input, file,
+          (char *)mempcpy(mempcpy(file + FILE_BYTES, input->bytes, input->size), ending, sizeof ending) - file);
+}
+
 /* Tuning results are plans. Their size chooses the machine and the grid. */
 static void fuzz_plan(const struct input *input) {
   static const char *const grids[] = {"points = 5000;", "points = [90, 70];", "points = [40, 30, 20];",
@@ -97,7 +119,8 @@ static void fuzz(void *input) {
     const char *name;
     void (*fuzz)(const struct input *);
   } parsers[] = {{"pipeline", fuzz_pipeline}, {"expression", fuzz_expression}, {"npy", fuzz_npy},
-                 {"mesh", fuzz_mesh},         {"checkpoint", fuzz_checkpoint}, {"plan", fuzz_plan}};
+                 {"mesh", fuzz_mesh},         {"checkpoint", fuzz_checkpoint}, {"plan", fuzz_plan},
+                 {"journal", fuzz_journal}};
   const char *name = getenv("FUZZ");
   int p = 0;
   while (p < COUNT_OF(parsers) && (!name || strcmp(parsers[p].name, name) != 0)) p++;

@@ -5,6 +5,7 @@ usage: seed.py STPIPE PARSER
 
 import json
 import re
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,11 @@ def checkpoint(stpipe):
     with h5py.File("sample.h5") as file:
         text = file.attrs["checkpoint"]
     return [text.encode() if isinstance(text, str) else bytes(text)]
+
+
+def journal(stpipe):
+    change = struct.pack("qq", 96, 8) + b"eight of"
+    return [change, 3 * change, change + struct.pack("qq", 0, len(change)) + b"stpipe journal 1"]
 
 
 def plan(stpipe):
