@@ -1,8 +1,8 @@
 """What a run prints and writes, through the real readers."""
 
 import fcntl
-import os
 import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -116,11 +116,14 @@ def peak_memory(*settings):
     ]
     words += [word for setting in settings for word in ("--set", setting)]
     subprocess.run(words, check=True)  # so that the compiler is not counted
-    with subprocess.Popen(words) as run:
-        return os.wait4(run.pid, 0)[2].ru_maxrss * 1024
+    # A child's peak starts from its parent's, so a small parent does the measuring.
+    measure = "import os, subprocess, sys; print(os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2].ru_maxrss)"
+    return 1024 * int(subprocess.check_output([sys.executable, "-c", measure, *words]))
 
 
 def test_memory_is_twice_the_state_and_flat_in_the_steps():
+    if b"__asan_init" in STPIPE.read_bytes():
+        pytest.skip("ASan holds on to freed memory")
     small, long = (peak_memory("grid.points=[256,128]", f"time.steps={steps}") for steps in (10, 10000))
     assert long < small + (4 << 20)
     assert peak_memory("grid.points=[4000,4000]", "time.steps=5") < small + 2.3 * 8 * 4000**2
