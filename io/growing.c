@@ -18,20 +18,16 @@ struct growing *growing_open(struct arena *arena, const char *path, off_t size, 
   return growing;
 }
 
-static bool write_at(int file, const char *text, off_t at) {
-  for (ssize_t done = 0; *text; text += done, at += done)
-    if ((done = pwrite(file, text, strlen(text), at)) <= 0) return false;
-  return true;
-}
+static bool write_text(int file, const char *text, off_t at) { return write_at(file, at, text, strlen(text)); }
 
 void growing_add(struct growing *growing, const char *entry) {
   off_t end = growing->size + (off_t)strlen(entry);
-  if (write_at(growing->file, entry, growing->size) && write_at(growing->file, growing->ending, end)) {
+  if (write_text(growing->file, entry, growing->size) && write_text(growing->file, growing->ending, end)) {
     growing->size = end;
     return;
   }
   int cause = errno;
-  if (!ftruncate(growing->file, growing->size)) write_at(growing->file, growing->ending, growing->size);
+  if (!ftruncate(growing->file, growing->size)) write_text(growing->file, growing->ending, growing->size);
   errno = cause;
   cannot_write(growing->arena, growing->path);
 }

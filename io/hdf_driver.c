@@ -6,6 +6,7 @@
 #ifdef HAVE_HDF5
 #include "io/hdf.h"
 #include "io/journal.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <stdlib.h>

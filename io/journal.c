@@ -1,6 +1,6 @@
 #include "io/journal.h"
 
-#include "support/arena.h"
+#include "support/files.h"
 #include "support/hash.h"
 
 #include <errno.h>
@@ -25,25 +25,6 @@ struct change {
   struct place place;
   char bytes[];
 };
-
-bool write_at(int file, uint64_t offset, const void *bytes, size_t size) {
-  for (size_t done = 0; done < size;) {
-    ssize_t written = pwrite(file, (const char *)bytes + done, size - done, (off_t)(offset + done));
-    if (written < 0 && errno != EINTR) return false;
-    done += GREATER(written, 0);
-  }
-  return true;
-}
-
-bool read_at(int file, uint64_t offset, void *bytes, size_t size) {
-  size_t done = 0;
-  for (ssize_t found = 1; done < size && found; done += GREATER(found, 0)) {
-    found = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));
-    if (found < 0 && errno != EINTR) return false;
-  }
-  memset((char *)bytes + done, 0, size - done);
-  return true;
-}
 
 static struct change *change_at(struct journal *journal, struct place place) {
   for (size_t i = 0; i < journal->count; i++)

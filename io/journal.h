@@ -14,10 +14,6 @@ struct journal {
   size_t count, capacity;
 };
 
-bool write_at(int file, uint64_t offset, const void *bytes, size_t size);
-/* Beyond the file's end are zeros. */
-bool read_at(int file, uint64_t offset, void *bytes, size_t size);
-
 /* Changes are made by rising `turn`. One replaces an earlier one of the same place and size; others that overlap must
  * agree. */
 bool journal_add(struct journal *journal, int turn, uint64_t offset, const void *bytes, size_t size);

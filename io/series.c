@@ -238,8 +238,7 @@ static bool reopen(struct series *series, struct arena *scratch, double time) {
   return has_no_others(series);
 }
 
-/* The times go first, so that no frame keeps its time and loses its data. A file that shrinks has an opening to itself.
- */
+/* The times go first, so that no frame keeps its time and loses its data. A file that shrinks has its own opening. */
 static bool drop_later_frames(struct series series, struct arena *scratch, double time) {
   series.arena = arena_child(scratch);
   bool dropped = reopen(&series, scratch, time) && H5Dset_extent(series.time, &(hsize_t){series.times.count}) >= 0 &&

@@ -43,6 +43,25 @@ void append_to_file(struct arena *arena, const char *path, const void *data, siz
   put_bytes(arena, path, "abe", data, size);
 }
 
+bool write_at(int file, uint64_t offset, const void *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t written = pwrite(file, (const char *)bytes + done, size - done, (off_t)(offset + done));
+    if (!written || (written < 0 && errno != EINTR)) return false;
+    done += GREATER(written, 0);
+  }
+  return true;
+}
+
+bool read_at(int file, uint64_t offset, void *bytes, size_t size) {
+  size_t done = 0;
+  for (ssize_t found = 1; done < size && found; done += GREATER(found, 0)) {
+    found = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));
+    if (found < 0 && errno != EINTR) return false;
+  }
+  memset((char *)bytes + done, 0, size - done);
+  return true;
+}
+
 bool make_folders(struct arena *arena, const char *folder, int mode) {
   for (const char *slash = strchr(folder, '/'); slash; slash = strchr(slash + 1, '/'))
     mkdir(arena_string(arena, folder, slash - folder), mode);

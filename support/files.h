@@ -3,6 +3,8 @@
 
 #include "support/text.h"
 
+#include <stdint.h>
+
 /* A whole file, terminated, or NULL with errno set. Files longer than `limit` give EFBIG. */
 char *read_file(struct arena *arena, const char *path, size_t limit, size_t *length);
 
@@ -10,6 +12,10 @@ char *read_file(struct arena *arena, const char *path, size_t limit, size_t *len
 _Noreturn void cannot_write(struct arena *arena, const char *path);
 void write_file(struct arena *arena, const char *path, const void *data, size_t size);
 void append_to_file(struct arena *arena, const char *path, const void *data, size_t size);
+
+/* All the bytes, or false with errno set. Beyond the file's end are zeros. */
+bool write_at(int file, uint64_t offset, const void *bytes, size_t size);
+bool read_at(int file, uint64_t offset, void *bytes, size_t size);
 
 /* Makes a folder and those above it. Returns whether it can then be written, or false with errno set. */
 bool make_folders(struct arena *arena, const char *folder, int mode);

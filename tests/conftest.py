@@ -29,6 +29,12 @@ class Runner:
         path.write_text(render_pipeline(pipeline) if isinstance(pipeline, dict) else pipeline)
         return path
 
+    def shim(self, source):
+        """Compiles a C file for LD_PRELOAD."""
+        library = self.folder / f"{source.stem}.so"
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library], check=True)
+        return library
+
     def command(self, *words, status=0, env=None, stpipe=STPIPE):
         words = [stpipe, *map(str, words)]
         env = os.environ | {name: str(value) for name, value in (env or {}).items()}

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -60,8 +59,7 @@ def test_a_missing_driver_is_named(stpipe, backend):
 
 @on_backends("opencl")
 def test_a_device_without_double_precision_is_refused(stpipe, backend):
-    shim = stpipe.folder / "no_doubles.so"
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", TOP / "tests" / "no_doubles.c", "-o", shim], check=True)
+    shim = stpipe.shim(TOP / "tests" / "no_doubles.c")
     assert "no double precision" in stpipe.error(heat([64]), backend=backend, status=1, env={"LD_PRELOAD": shim})
 
 

@@ -59,10 +59,9 @@ def test_a_locale_with_a_decimal_comma(stpipe):
         "#include <locale.h>\n#include <stdlib.h>\n__attribute__((constructor)) static void take(void) {"
         "if (!setlocale(LC_NUMERIC, \"de_DE\") || *localeconv()->decimal_point != ',') abort(); }"
     )
-    subprocess.run(["cc", "-shared", "-fPIC", "take.c", "-o", "take.so"], cwd=stpipe.folder, check=True)
     env = {
         "LOCPATH": stpipe.folder,
-        "LD_PRELOAD": stpipe.folder / "take.so",
+        "LD_PRELOAD": stpipe.shim(stpipe.folder / "take.c"),
         "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
     }
     found = stpipe.run(

@@ -3,7 +3,6 @@
 import gzip
 import io
 import struct
-import subprocess
 
 import h5py
 import numpy as np
@@ -51,8 +50,7 @@ def states(content, changes):
 
 @pytest.fixture
 def preloaded(stpipe):
-    shim = stpipe.folder / "record_writes.so"
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", TOP / "tests/record_writes.c", "-o", shim], check=True)
+    shim = stpipe.shim(TOP / "tests" / "record_writes.c")
     return {"LD_PRELOAD": shim, "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
