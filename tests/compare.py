@@ -218,15 +218,13 @@ class Comparison:
 
     def variants(self, kind):
         """Functions that each give the options of a run, since a random plan takes long to find."""
-        if kind == "grids":
+        if kind == "grids" or (kind == "tables" and "points = " not in self.pipeline.read_text()):
             return [
                 lambda: ["--schedule", "unfused", *self.cuts()],
                 lambda: ["--schedule", "tile"],
                 self.random_plan,
                 lambda: ["--fuse-stages", self.random.randint(2, 3), *self.cuts()],
             ]
-        if kind == "tables" and "points = " not in self.pipeline.read_text():
-            return []
         if kind == "tables":
             self.options += ["--set", f"grid.storage={self.random.choice(STORAGES)}"]
         make = self.random_tables if kind == "tables" else self.random_team
@@ -237,7 +235,7 @@ class Comparison:
         ]
 
     def faults(self, kind="grids", plans=None):
-        """Describes each run that differs from the reference."""
+        """Describes each run that differs from the reference. A schedule that does not apply gives way to the next."""
         expected = self.outcome("--backend", "reference")
         if expected.get("status") == 3:  # a few blow up, and are compared before they do
             self.pipeline.write_text(
@@ -246,17 +244,20 @@ class Comparison:
             expected = self.outcome("--backend", "reference")
         if "status" in expected:
             return [f"the reference failed: {expected}"]
-        faults = []
+        faults, compared = [], 0
         variants = self.variants(kind)
-        for variant in self.random.sample(variants, min(plans or len(variants), len(variants))):
+        for variant in self.random.sample(variants, len(variants)):
+            if compared == plans:
+                break
             options = variant()
             found = self.outcome("--backend", self.backend, *self.options, *options, under=self.under)
             if found.get("status") == 2 and "cannot run as asked" in found["message"] and "unfused" not in options:
                 continue
+            compared += 1
             if found != expected:
                 differing = found.get("message") or [key for key in expected if found[key] != expected[key]]
                 faults.append(f"{' '.join(map(str, options))}: {differing}")
-        return faults
+        return faults if compared else ["no plan ran"]
 
 
 def main():
