@@ -1,43 +1,8 @@
-/* The settings that name files: initial values, outputs and checkpoints. */
+/* The settings that name files to write: outputs and checkpoints. */
 #include "pipelines/lower.h"
 
 #include <string.h>
 #include <strings.h>
-
-bool names_files(struct setting *initial) {
-  return setting_count(initial) && setting_item(initial, 0)->kind == SETTING_GROUP;
-}
-
-/* A path on the command line, which has no lines, is relative to the working directory. */
-struct named_file read_input_path(struct lowering *lowering, struct setting *file) {
-  const char *path = setting_string(file),
-             *slash = file->place.line && *path != '/' ? strrchr(file->place.file, '/') : NULL;
-  return (struct named_file){
-      format(lowering->arena, "%.*s%s", slash ? (int)(slash + 1 - file->place.file) : 0, file->place.file, path),
-      format(lowering->arena, "%s%s: ", place_prefix(lowering->arena, file->place), setting_path(file->parent))};
-}
-
-/* The fields' own slots are not known yet, so inputs take slots beyond any that they could have. */
-struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial) {
-  struct pipeline *pipeline = lowering->pipeline;
-  struct value value = {.count = setting_count(initial)};
-  if (value.count > AXES) setting_fail(initial, "a vector has at most three components");
-  for (int c = 0; c < value.count; c++) {
-    struct setting *group = setting_item(initial, c), *dataset = setting_find(group, "dataset"),
-                   *frame = setting_find(group, "frame");
-    setting_expect_group(group, "file dataset frame");
-    int location = declared_location(lowering, field, c, value.count);
-    struct input input = {read_input_path(lowering, setting_require(group, "file")),
-                          dataset ? setting_string(dataset) : component_name(lowering, field, c, value.count),
-                          frame ? read_whole(lowering, frame, -INT32_MAX, INT32_MAX) : -1,
-                          frame != NULL,
-                          AXES * lowering->symbols.count + pipeline->inputs.count,
-                          location < 0 ? pipeline->location : location};
-    APPEND(lowering->arena, pipeline->inputs, input);
-    value.parts[c] = (struct part){.node = build_field(lowering->graph, input.slot)};
-  }
-  return value;
-}
 
 static enum output_kind kind_of(const char *path) {
   static const struct {
@@ -74,9 +39,9 @@ const char *read_output_path(struct lowering *lowering, struct setting *file, en
 void lower_checkpoint(struct lowering *lowering) {
   struct setting *group = setting_find(lowering->root, "checkpoint");
   if (!group) return;
-  setting_expect_group(group, "file every minutes");
+  setting_expect_group(group, "file every minutes stop_after_minutes");
   struct setting *file = setting_require(group, "file"), *every = setting_find(group, "every"),
-                 *minutes = setting_find(group, "minutes");
+                 *minutes = setting_find(group, "minutes"), *limit = setting_find(group, "stop_after_minutes");
   enum output_kind kind;
   struct checkpointing *checkpoint = &lowering->pipeline->checkpoint;
   if (kind_of(setting_string(file)) != OUTPUT_SERIES)
@@ -84,4 +49,5 @@ void lower_checkpoint(struct lowering *lowering) {
   checkpoint->file = read_output_path(lowering, file, &kind);
   checkpoint->every = every ? read_positive(lowering, every) : 0;
   checkpoint->minutes = minutes ? read_positive(lowering, minutes) : 0;
+  checkpoint->stop_after_minutes = limit ? read_positive(lowering, limit) : 0;
 }

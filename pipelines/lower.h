@@ -180,7 +180,7 @@ struct program *program_finish(struct lowering *lowering, struct program *progra
 struct program *scalar_program(struct lowering *lowering, const char *name, int node);
 bool program_uses(struct lowering *lowering, const struct program *program, int node);
 
-/* files.c */
+/* input.c and files.c */
 bool names_files(struct setting *initial);
 struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial);
 struct named_file read_input_path(struct lowering *lowering, struct setting *file);

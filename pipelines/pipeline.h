@@ -2,64 +2,9 @@
 #ifndef PIPELINES_PIPELINE_H
 #define PIPELINES_PIPELINE_H
 
-#include "pipelines/graph.h"
+#include "pipelines/outputs.h"
 #include "pipelines/settings.h"
-
-/* A scalar array with a name: a field, or one component of a vector. */
-struct variable {
-  const char *name;
-  int slot, location;
-};
-typedef LIST(struct variable) variable_list;
-
-struct timing {
-  double start, end; /* `end` is infinite if only `steps` is given */
-  int64_t steps;     /* INT64_MAX if only `end` is given */
-  double dt;         /* 0 if the step_size program gives it */
-  bool has_rate, adaptive;
-  const char *method;
-  int stages, order;
-  int error_order; /* the error estimate is of size dt^(error_order + 1) */
-};
-
-enum output_kind { OUTPUT_NONE, OUTPUT_SERIES, OUTPUT_CSV, OUTPUT_NPY, OUTPUT_PNG };
-
-/* A file that a setting names. */
-struct named_file {
-  const char *path;  /* NULL if there is none */
-  const char *place; /* the start of a complaint about it */
-};
-
-/* An array that the initial state is made from. */
-struct input {
-  struct named_file file;
-  const char *dataset;
-  int64_t frame; /* negative from the end */
-  bool has_frame;
-  int slot, location;
-};
-
-struct checkpointing {
-  const char *file; /* or NULL */
-  double every, minutes;
-};
-
-struct output {
-  enum output_kind kind;
-  const char *file; /* NULL if only the monitors are shown */
-  double every;
-  int64_t every_steps;
-  LIST(double) times; /* ascending */
-  bool only_at_times;
-  variable_list variables;
-  bool sliced[AXES];
-  double slice[AXES];
-  int64_t points; /* receivers on a line between these two ends; or 0 */
-  double ends[2][AXES];
-  struct named_file points_file;
-  double range[2];       /* of a picture's values; empty if each frame has its own */
-  struct program *tasks; /* computes the variables that are not fields, or NULL */
-};
+#include "pipelines/timing.h"
 
 struct pipeline {
   struct graph *graph;

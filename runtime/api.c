@@ -1,6 +1,7 @@
 /* The public functions. Each turns a failure inside the library into a status. */
 #include "config.h"
 #include "runtime/solver.h"
+#include "support/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,7 @@ stpipe_solver *stpipe_create(void) {
   stpipe_solver *solver = calloc(1, sizeof *solver);
   if (!solver) return NULL;
   solver->arena.error = solver->lasting.error = solver->answers.error = solver->scratch.error = &solver->error;
+  solver->created_at = wall_seconds();
   solver->ranks = (struct ranks){&solver->error, .count = 1, .local_count = 1};
   return solver;
 }
@@ -123,7 +125,7 @@ static void start(stpipe_solver *solver, const void *unused) {
   require(solver, !solver->started, "the solver has started already");
   ensure_loaded(solver);
   start_run(solver);
-  if (!solver->is_command) scribe_finish(solver->scribe);
+  if (!solver->is_command) scribe_finish(solver->outputs.scribe);
 }
 
 stpipe_status stpipe_start(stpipe_solver *solver) {
@@ -155,7 +157,7 @@ static void advance(stpipe_solver *solver, const void *argument) {
   while (!progress->finished && !progress->interrupted && progress->now.steps < last_step &&
          !has_reached(solver, goal->time))
     if (advance_run(solver, goal->time, last_step) && goal->only_to_output) break;
-  if (!solver->is_command || progress->interrupted) scribe_finish(solver->scribe);
+  if (!solver->is_command || progress->interrupted) scribe_finish(solver->outputs.scribe);
 }
 
 static stpipe_status advance_toward(stpipe_solver *solver, struct goal goal) {

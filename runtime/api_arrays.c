@@ -135,6 +135,7 @@ static void write_field(stpipe_solver *solver, const void *argument) {
   require(solver, solver->started, "the solver has not started");
   const struct variable *field = find_field(solver, request->name);
   stpipe_array array = check_array(solver, field, request->array);
+  record_host_write(solver);
   ranks_call_roll(&solver->ranks);
   drop_tried_step(solver);
   copy_array(solver, field, store_own_slot(&solver->store, field->slot), &array, false);

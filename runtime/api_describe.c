@@ -210,6 +210,7 @@ stpipe_status stpipe_load_string(stpipe_solver *solver, const char *text) {
 static void change_parameter(stpipe_solver *solver, const struct parameter *change) {
   struct progress *progress = &solver->progress;
   double dt = solver->pipeline->timing.dt;
+  if (solver->started) record_host_write(solver);
   arena_clear(&solver->scratch);
   struct text record = text_new(&solver->scratch);
   if (!pipeline_take_numbers(solver->pipeline, lower_source(solver, &record, change)))

@@ -145,6 +145,7 @@ static void deliver(stpipe_solver *solver, struct executable *executable, int in
 static void run_on_bound_arrays(stpipe_solver *solver, struct executable *executable, double t, double dt,
                                 stpipe_role role) {
   const struct program *program = executable->program;
+  record_host_write(solver);
   drop_tried_step(solver);
   for (int i = 0; i < program->results.count; i++) aim(solver, executable, &program->results.at[i], role);
   attach_state(solver);

@@ -60,7 +60,8 @@ static const char *state_text(struct arena *arena, const stpipe_solver *solver) 
              progress->now.since_base, progress->now.steps, progress->rejected);
   for (int i = 0; i < pipeline->outputs.count; i++)
     if (pipeline->outputs.at[i].file)
-      text_print(&text, " %s = %" PRId64 ";", output_key(arena, &pipeline->outputs.at[i]), solver->writers[i].frames);
+      text_print(&text, " %s = %" PRId64 ";", output_key(arena, &pipeline->outputs.at[i]),
+                 solver->outputs.writers[i].frames);
   text_print(&text, " };\n");
   return text.chars;
 }
@@ -70,7 +71,8 @@ static void write_file_of_state(struct arena *files, struct arena *scratch, void
   stpipe_solver *solver = context;
   const struct pipeline *pipeline = solver->pipeline;
   (void)files;
-  for (const struct writer *writer = solver->writers; writer < solver->writers + pipeline->outputs.count; writer++) {
+  for (const struct writer *writer = solver->outputs.writers;
+       writer < solver->outputs.writers + pipeline->outputs.count; writer++) {
     if (writer->series) series_sync(writer->series);
     if (writer->csv) csv_sync(writer->csv);
   }
@@ -91,8 +93,8 @@ static void write_file_of_state(struct arena *files, struct arena *scratch, void
 
 static void gather_state(void *context) {
   stpipe_solver *solver = context;
-  scribe_finish(solver->scribe);
-  scribe_do(solver->scribe, write_file_of_state, solver);
+  scribe_finish(solver->outputs.scribe);
+  scribe_do(solver->outputs.scribe, write_file_of_state, solver);
 }
 
 void schedule_checkpoint(stpipe_solver *solver) {
@@ -125,7 +127,7 @@ static int64_t count_of(const struct setting *group, const char *name) {
 }
 
 static void expect_same(stpipe_solver *solver, const char *name, const char *own) {
-  const char *stored = setting_string(setting_require(solver->restored, name));
+  const char *stored = setting_string(setting_require(solver->outputs.restored, name));
   if (strcmp(stored, own) != 0)
     fail(&solver->error, FAULT_INPUT, "--restart: %s has %s\n  there: %s\n  here:  %s", solver->options.restart,
          *name == 'g' ? "another grid" : "other fields", stored, own);
@@ -146,14 +148,14 @@ void open_checkpoint(stpipe_solver *solver) {
   const char *text =
       ranks_share_string(&solver->ranks, arena, solver->ranks.rank ? NULL : read_state_text(solver, path));
   arena_clear(&solver->scratch);
-  solver->restored = settings_parse(arena, path, text);
-  if (number_of(solver->restored, "version") != CHECKPOINT_VERSION)
+  solver->outputs.restored = settings_parse(arena, path, text);
+  if (number_of(solver->outputs.restored, "version") != CHECKPOINT_VERSION)
     fail(&solver->error, FAULT_INPUT, "--restart: %s is from a later stpipe; this one reads checkpoints of version %d",
          path, CHECKPOINT_VERSION);
   expect_same(solver, "grid", grid_phrase(arena, solver->pipeline));
   expect_same(solver, "fields", fields_phrase(arena, solver->pipeline));
-  if (strcmp(setting_string(setting_require(solver->restored, "equations")), equations_key(arena, solver->pipeline)) !=
-      0)
+  if (strcmp(setting_string(setting_require(solver->outputs.restored, "equations")),
+             equations_key(arena, solver->pipeline)) != 0)
     note(solver, STPIPE_WARNING,
          format(arena, "the equations, the parameters or the method differ from those that %s was made with", path));
 }
@@ -161,7 +163,7 @@ void open_checkpoint(stpipe_solver *solver) {
 /* With another constant step, the count of steps begins again here. */
 void restore_state(stpipe_solver *solver) {
   const struct pipeline *pipeline = solver->pipeline;
-  const struct setting *stored = solver->restored;
+  const struct setting *stored = solver->outputs.restored;
   double t = number_of(stored, "time"), dt = number_of(stored, "dt");
   solver->progress = (struct progress){
       .now = {t, number_of(stored, "base"), count_of(stored, "since_base"), count_of(stored, "steps")},
@@ -183,7 +185,7 @@ void restore_state(stpipe_solver *solver) {
 }
 
 int64_t restored_frames(stpipe_solver *solver, const struct output *output) {
-  const struct setting *frames = setting_find(solver->restored, "frames");
+  const struct setting *frames = setting_find(solver->outputs.restored, "frames");
   const char *key = output->file ? output_key(&solver->arena, output) : "";
   return setting_find(frames, key) ? count_of(frames, key) : 0;
 }

@@ -41,7 +41,7 @@ static void report(stpipe_solver *solver) {
 
 void start_run(stpipe_solver *solver) {
   if (solver->options.restart) open_checkpoint(solver);
-  check_inputs(solver, !solver->restored);
+  check_inputs(solver, !solver->outputs.restored);
   guard_files(solver);
   choose_device(solver);
   start_device(solver, true);
@@ -49,7 +49,7 @@ void start_run(stpipe_solver *solver) {
     reserve_arrays(solver, solver->step);
     reserve_arrays(solver, solver->single_step);
   }
-  (solver->restored ? restore_state : set_initial_state)(solver);
+  (solver->outputs.restored ? restore_state : set_initial_state)(solver);
   if (solver->ranks.count == 1) attach_state(solver);
   solver->first_stage_is_stale = true;
   refresh_first_stage(solver);
@@ -64,6 +64,11 @@ void start_run(stpipe_solver *solver) {
   solver->progress.paused_at = wall_seconds();
 }
 
+static bool is_out_of_time(const stpipe_solver *solver) {
+  double minutes = solver->pipeline->checkpoint.stop_after_minutes;
+  return minutes > 0 && wall_seconds() >= solver->created_at + 60 * minutes;
+}
+
 /* A few times a second, the ranks agree on what has happened in wall time. Pauses fall between whole fused groups. */
 static void pause_stepping(stpipe_solver *solver) {
   enum { MOST_GROWTH = 8 };
@@ -73,7 +78,8 @@ static void pause_stepping(stpipe_solver *solver) {
   double taken = ranks_largest(&solver->ranks, wall_seconds() - progress->paused_at),
          group = solver->step->program->steps;
   double steps = (double)(progress->now.steps - progress->paused_step) * fmin(interval / taken, MOST_GROWTH);
-  progress->interrupted = ranks_largest(&solver->ranks, atomic_exchange(&solver->interrupt, false)) > 0;
+  progress->interrupted =
+      ranks_largest(&solver->ranks, atomic_exchange(&solver->interrupt, false) || is_out_of_time(solver)) > 0;
   progress->checkpoint_overdue = ranks_largest(&solver->ranks, wall_seconds() >= progress->checkpoint_deadline) > 0;
   progress->next_pause = progress->now.steps + (int64_t)(fmax(floor(steps / group), 1) * group);
   progress->paused_step = progress->now.steps;
@@ -113,8 +119,8 @@ bool advance_run(stpipe_solver *solver, double time, int64_t steps) {
   time = fmin(time, pipeline->timing.end);
   steps = LESSER(steps, pipeline->timing.steps);
   for (int i = 0; i < pipeline->outputs.count; i++) {
-    time = fmin(time, solver->writers[i].next_time);
-    steps = LESSER(steps, solver->writers[i].next_step);
+    time = fmin(time, solver->outputs.writers[i].next_time);
+    steps = LESSER(steps, solver->outputs.writers[i].next_step);
   }
   if (is_at(time, progress->dt, pipeline->timing.end) && !isinf(progress->dt)) time = pipeline->timing.end;
   step_to_next_event(solver, time, steps);

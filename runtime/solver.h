@@ -3,69 +3,20 @@
 #define RUNTIME_SOLVER_H
 
 #include "runtime/executable.h"
-#include "runtime/sampling.h"
-#include "runtime/scribe.h"
+#include "runtime/hosting.h"
+#include "runtime/inputs.h"
+#include "runtime/options.h"
+#include "runtime/outputs.h"
+#include "runtime/stepping.h"
 #include "runtime/tools.h"
 
 #include <stdatomic.h>
-
-struct options {
-  const struct backend *backend; /* NULL takes the best one present */
-  enum schedule schedule;
-  int fuse_stages, fuse_steps, blocks, threads;
-  int ranks; /* to plan for, in place of those that are running */
-  int_list devices;
-  const char *plan_file, *target, *trace, *restart, *save;
-  bool force;
-  double budget; /* seconds of tuning */
-  bool least_energy;
-};
 
 /* All that the pipeline is made from. */
 struct source {
   const char *path, *text;
   LIST(const char *) overrides;
   struct hosting hosting;
-};
-
-/* A host program's array for one role of a field. */
-struct bound {
-  stpipe_array array;
-  struct buffer *buffer; /* that stands for it, if kernels can use it where it lies */
-};
-
-struct binding {
-  const char *field;
-  struct bound roles[STPIPE_RATE + 1];
-};
-
-/* Where the run is in time. With a constant step, t is base + since_base dt. */
-struct moment {
-  double t, base;
-  int64_t since_base, steps;
-};
-
-struct progress {
-  struct moment now, first; /* the first is where this process began */
-  double dt;                /* of the next step; 0 while it is unknown */
-  int64_t rejected, tiny_steps, next_check;
-  double checked_at; /* the last time at which the state was seen to be finite */
-  double seconds;
-  int64_t next_pause; /* the step at which to look up from the stepping */
-  int64_t paused_step;
-  double paused_at;                            /* in wall time */
-  double checkpoint_time, checkpoint_deadline; /* in the run's time, and in wall time */
-  bool checkpoint_overdue, finished, stopped_early, interrupted;
-};
-
-struct writer {
-  const struct output *output;
-  struct series_header header;
-  struct series *series;
-  struct xdmf *xdmf;
-  struct csv *csv;
-  double next_time;
-  int64_t next_step, frames, written_step;
 };
 
 struct stpipe_solver {
@@ -75,6 +26,7 @@ struct stpipe_solver {
   void *listener_context;
   bool is_command;
   atomic_bool interrupt;
+  double created_at; /* in wall time */
   struct options options;
   struct source source;
   struct ranks ranks;
@@ -103,9 +55,7 @@ struct stpipe_solver {
   struct executable *single_step;    /* for what is left over */
   LIST(struct executable *) helpers; /* one for each of the pipeline's other programs */
   struct progress progress;
-  struct writer *writers;
-  struct scribe *scribe;
-  struct setting *restored; /* the text of the checkpoint that the run goes on from, or NULL */
+  struct outputs outputs;
   double *monitors, *clock;
   struct executable *rates;
   struct executable *tried; /* a step that awaits acceptance, */
@@ -136,18 +86,6 @@ stpipe_array check_array(stpipe_solver *solver, const struct variable *field, co
 stpipe_array complete_array(stpipe_solver *solver, const stpipe_array *array);
 void copy_array(stpipe_solver *solver, const struct variable *field, struct buffer *buffer, const stpipe_array *array,
                 bool to_array);
-
-/* api_hosting.c */
-/* Gives all arrays the strides of a bound one, if that can be done. */
-void adopt_host_layout(stpipe_solver *solver);
-/* Makes the bound STATE arrays the state. */
-void attach_state(stpipe_solver *solver);
-void expect_own_state(stpipe_solver *solver);
-void drop_tried_step(stpipe_solver *solver);
-void release_bindings(stpipe_solver *solver);
-
-/* options.c */
-void set_option(stpipe_solver *solver, const char *name, const char *value, bool for_tools);
 
 /* placement.c */
 void place_run(stpipe_solver *solver);
@@ -188,15 +126,6 @@ struct executable *run_helper(stpipe_solver *solver, const struct program *progr
 /* Recomputes what a step takes over from the one before, if the state has changed since. */
 void refresh_first_stage(stpipe_solver *solver);
 
-/* stepping.c */
-/* Steps until a time or a step count is reached. */
-void step_until(stpipe_solver *solver, double time, int64_t steps);
-/* Whether no step of about dt is left between t and a time. */
-bool is_at(double t, double dt, double time);
-bool has_reached(const stpipe_solver *solver, double time);
-void choose_first_step(stpipe_solver *solver);
-void check_finite(stpipe_solver *solver);
-
 /* run.c */
 void start_run(stpipe_solver *solver);
 /* Steps toward a time and a step count, as far as the next output, checkpoint or interrupt. Returns whether the
@@ -204,46 +133,6 @@ void start_run(stpipe_solver *solver);
 bool advance_run(stpipe_solver *solver, double time, int64_t steps);
 void update_monitors(stpipe_solver *solver);
 bool has_output_times(const struct pipeline *pipeline);
-
-/* inputs.c */
-void check_inputs(stpipe_solver *solver, bool initial_values);
-void load_input(stpipe_solver *solver, const struct input *input);
-
-/* mesh_arrays.c */
-
-void load_mesh_input(stpipe_solver *solver, const struct input *input, const struct array_file *file);
-/* A stored array in the shape (levels, cells), with the cells in the file's order. */
-struct array_source mesh_source(struct arena *arena, const struct mesh *mesh, struct array_source stored);
-
-static inline int mesh_rank(const struct domain *domain) { return LESSER(domain->dimensions, 2); }
-
-/* guard_files.c */
-const char *frame_path(struct arena *arena, const struct output *output, int variable, int64_t frame);
-const char *saved_path(struct arena *arena, const char *folder, const char *field);
-/* Refuses a run that would overwrite an input or a checkpoint. */
-void guard_files(stpipe_solver *solver);
-/* Keeps other runs from the files that this one will write. */
-void claim_files(stpipe_solver *solver);
-void make_save_folder(stpipe_solver *solver, const char *folder);
-
-/* checkpoint.c */
-void schedule_checkpoint(stpipe_solver *solver);
-void write_checkpoint(stpipe_solver *solver);
-/* Reads and checks the text of the checkpoint to restart from. */
-void open_checkpoint(stpipe_solver *solver);
-void restore_state(stpipe_solver *solver);
-/* How many frames an output had by then. */
-int64_t restored_frames(stpipe_solver *solver, const struct output *output);
-
-/* writers.c. The first time after the present that is a whole number of intervals from the start. */
-double next_multiple(const stpipe_solver *solver, double interval);
-void open_writers(stpipe_solver *solver);
-bool output_is_due(const stpipe_solver *solver);
-/* Writes what is due. */
-void write_outputs(stpipe_solver *solver);
-void write_trace(stpipe_solver *solver);
-
-void save_state(stpipe_solver *solver, const char *folder);
 
 /* measure.c */
 struct measurement {

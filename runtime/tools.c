@@ -129,7 +129,8 @@ struct headway run_headway(const stpipe_solver *solver) {
 
 static void list_files(const stpipe_solver *solver, struct text *text) {
   const struct pipeline *pipeline = solver->pipeline;
-  for (const struct writer *writer = solver->writers; writer < solver->writers + pipeline->outputs.count; writer++) {
+  for (const struct writer *writer = solver->outputs.writers;
+       writer < solver->outputs.writers + pipeline->outputs.count; writer++) {
     const struct output *output = writer->output;
     if (!output->file || !writer->frames) continue;
     text_print(text, "wrote     %s, %" PRId64 " %s%s\n",

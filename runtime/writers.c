@@ -50,7 +50,7 @@ static void open_file(struct arena *files, struct arena *scratch, void *context)
   stpipe_solver *solver = opening->solver;
   struct writer *writer = opening->writer;
   const struct output *output = writer->output;
-  if (solver->restored && !access(output->file, F_OK)) continue_file(files, scratch, solver, writer);
+  if (solver->outputs.restored && !access(output->file, F_OK)) continue_file(files, scratch, solver, writer);
   if (!writer->series && !writer->csv) writer->frames = 0;
   if (output->kind == OUTPUT_CSV && !writer->csv)
     writer->csv =
@@ -71,20 +71,21 @@ static void open_writer(stpipe_solver *solver, struct writer *writer, const stru
   writer->header.pipeline = solver->text;
   writer->header.version = PACKAGE_VERSION;
   if (!solver->ranks.rank && (output->kind == OUTPUT_SERIES || output->kind == OUTPUT_CSV))
-    scribe_do(solver->scribe, open_file, &(struct opening){solver, writer});
+    scribe_do(solver->outputs.scribe, open_file, &(struct opening){solver, writer});
   ranks_share(&solver->ranks, &writer->frames, sizeof writer->frames);
   schedule_next(solver, writer);
   if (writer->frames) writer->written_step = solver->progress.now.steps;
   else if (!output->only_at_times) writer->next_time = solver->progress.now.t;
-  else if (!solver->restored && output->times.count) writer->next_time = output->times.at[0];
+  else if (!solver->outputs.restored && output->times.count) writer->next_time = output->times.at[0];
 }
 
 void open_writers(stpipe_solver *solver) {
   const struct pipeline *pipeline = solver->pipeline;
   if (!solver->ranks.rank) claim_files(solver);
-  solver->scribe = scribe_new(&solver->arena);
-  solver->writers = NEW(&solver->arena, struct writer, pipeline->outputs.count);
-  for (int i = 0; i < pipeline->outputs.count; i++) open_writer(solver, &solver->writers[i], &pipeline->outputs.at[i]);
+  solver->outputs.scribe = scribe_new(&solver->arena);
+  solver->outputs.writers = NEW(&solver->arena, struct writer, pipeline->outputs.count);
+  for (int i = 0; i < pipeline->outputs.count; i++)
+    open_writer(solver, &solver->outputs.writers[i], &pipeline->outputs.at[i]);
 }
 
 struct frame {
@@ -116,7 +117,7 @@ static void write_frame(struct arena *files, struct arena *scratch, void *contex
 static void gather_frame(void *context) {
   const struct opening *due = context;
   stpipe_solver *solver = due->solver;
-  struct scribe *scribe = solver->scribe;
+  struct scribe *scribe = solver->outputs.scribe;
   int count = due->writer->csv ? 0 : due->writer->header.count;
   struct frame *frame = NEW(&scribe->batch, struct frame, 1);
   *frame = (struct frame){
@@ -153,25 +154,28 @@ static bool is_due(const stpipe_solver *solver, const struct writer *writer) {
 
 bool output_is_due(const stpipe_solver *solver) {
   for (int i = 0; i < solver->pipeline->outputs.count; i++)
-    if (is_due(solver, &solver->writers[i])) return true;
+    if (is_due(solver, &solver->outputs.writers[i])) return true;
   return false;
 }
 
 /* A host program may use HDF5 itself, which not every build of it allows beside another thread. */
 void write_outputs(stpipe_solver *solver) {
   bool has_begun = false;
-  for (struct writer *writer = solver->writers; writer < solver->writers + solver->pipeline->outputs.count; writer++) {
+  for (struct writer *writer = solver->outputs.writers;
+       writer < solver->outputs.writers + solver->pipeline->outputs.count; writer++) {
     if (!is_due(solver, writer) && (!solver->progress.finished || writer->output->only_at_times)) continue;
     if (writer->output->file && writer->written_step != solver->progress.now.steps) {
-      if (!has_begun) scribe_finish(solver->scribe);
+      if (!has_begun) scribe_finish(solver->outputs.scribe);
       has_begun = true;
       write_output(solver, writer);
     }
     schedule_next(solver, writer);
   }
-  if (has_begun) scribe_start(solver->scribe, solver->is_command || series_is_thread_safe());
-  if (solver->progress.finished) scribe_finish(solver->scribe);
+  if (has_begun) scribe_start(solver->outputs.scribe, solver->is_command || series_is_thread_safe());
+  if (solver->progress.finished) scribe_finish(solver->outputs.scribe);
 }
+
+void record_host_write(stpipe_solver *solver) { solver->outputs.host_wrote = true; }
 
 struct saving {
   stpipe_solver *solver;
