@@ -96,6 +96,13 @@ static void write_loop(struct writer *writer, const struct instruction *loop, co
             loop->single ? "f" : "", loop->table, weighted_value(writer->site, loop), name);
 }
 
+static const char *geometry_value(const struct writer *writer, const struct instruction *read, const char *x) {
+  int start = geometry_start(writer->graph, int_list_find(&writer->graph->columns, read->table));
+  if (read->single == writer->graph->domain.single)
+    return format(writer->arena, "geometry[%dL * PITCH + %s]", start, x);
+  return format(writer->arena, "((ST_GLOBAL const double *)(geometry + %dL * PITCH))[%s]", start, x);
+}
+
 static const char *expression(struct writer *writer, const struct instruction *instruction) {
   if (instruction->op == OP_INDEX) return index_value(writer, instruction);
   if (instruction->op == OP_WALL) return blend(writer, instruction);
@@ -103,9 +110,7 @@ static const char *expression(struct writer *writer, const struct instruction *i
     return format(writer->arena, "called%d[x - x0]", (int)(instruction - writer->body->code.at));
   if (instruction->op == OP_FIELD) return read_value(writer->site, instruction, NULL);
   const char *x = writer->site->position[0];
-  if (instruction->op == OP_GEOMETRY)
-    return format(writer->arena, "geometry[%dL * PITCH + %s]",
-                  int_list_find(&writer->graph->columns, instruction->table), x);
+  if (instruction->op == OP_GEOMETRY) return geometry_value(writer, instruction, x);
   if (instruction->op == OP_GATHER)
     return read_value(writer->site, instruction,
                       format(writer->arena, "cells[%d * PITCH + %s]", instruction->table, x));

@@ -38,15 +38,28 @@ static int *list_mesh_cells(const struct lookups *lookups) {
   return cells;
 }
 
+static bool holds_floats(const struct graph *graph, int column) {
+  return graph->domain.single && !mesh_column_is_position(column);
+}
+
+int geometry_start(const struct graph *graph, int index) {
+  int start = index;
+  for (int c = 0; c < index && graph->domain.single; c++) start += !holds_floats(graph, graph->columns.at[c]);
+  return start;
+}
+
 static struct lookup *measure_geometry(const struct lookups *lookups) {
   const struct graph *graph = lookups->graph;
-  size_t bytes = (size_t)graph->columns.count * lookups->pitch * domain_element_size(&graph->domain);
-  void *numbers = arena_allocate(lookups->arena, bytes, 1);
+  size_t stride = (size_t)lookups->pitch * domain_element_size(&graph->domain),
+         bytes = stride * geometry_start(graph, graph->columns.count);
+  char *numbers = arena_allocate(lookups->arena, bytes, 1);
+  void **columns = NEW(lookups->arena, void *, graph->columns.count);
+  for (int c = 0; c < graph->columns.count; c++) columns[c] = numbers + stride * geometry_start(graph, c);
   for (int place = 0; place < lookups->count; place++)
-    for (size_t c = 0; c < (size_t)graph->columns.count; c++) {
+    for (int c = 0; c < graph->columns.count; c++) {
       double number = mesh_column_at(graph->mesh, graph->columns.at[c], place);
-      if (graph->domain.single) ((float *)numbers)[c * lookups->pitch + place] = (float)number;
-      else ((double *)numbers)[c * lookups->pitch + place] = number;
+      if (holds_floats(graph, graph->columns.at[c])) ((float *)columns[c])[place] = (float)number;
+      else ((double *)columns[c])[place] = number;
     }
   return new_lookup(lookups->arena, numbers, bytes);
 }

@@ -31,6 +31,10 @@ struct lookups {
 /* NULL if the graph needs none. */
 struct lookups *lookups_new(struct arena *arena, const struct graph *graph);
 
+/* Where entry `index` of the graph's columns starts in `geometry`, in pitches of the fields' type. Among floats, a
+ * column of doubles takes two. */
+int geometry_start(const struct graph *graph, int index);
+
 /* Where a link leads. It wraps around a periodic axis, and otherwise stops at the end of the arrays. */
 int follow_link(const struct lookups *lookups, struct link link, int place);
 bool is_beside_wall(const struct lookups *lookups, const struct group *group, int place);

@@ -44,9 +44,10 @@ void mesh_read(struct lowering *lowering) {
 
 int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge) {
   struct graph *graph = lowering->graph;
-  int_list_add(graph->arena, &graph->columns, mesh_column(quantity, edge));
-  return graph_intern(
-      graph, (struct node){.op = OP_GEOMETRY, .slot = mesh_column(quantity, edge), .single = graph->domain.single});
+  int column = mesh_column(quantity, edge);
+  bool single = graph->domain.single && !mesh_column_is_position(column);
+  int_list_add(graph->arena, &graph->columns, column);
+  return graph_intern(graph, (struct node){.op = OP_GEOMETRY, .slot = column, .single = single});
 }
 
 enum mesh_quantity mesh_quantity_of(const struct lowering *lowering, int node) {

@@ -51,7 +51,8 @@ static int toward_image(struct lowering *lowering, int edge, int axis, double sh
   struct graph *graph = lowering->graph;
   int length = build_times(graph, share, mesh_table(lowering, EDGE_DISTANCE, edge));
   int normal = mesh_table(lowering, EDGE_NORMAL_X + axis, edge);
-  return build_fma(graph, length, normal, mesh_table(lowering, CELL_X + axis, 0));
+  int way = build_convert(graph, build_multiply(graph, length, normal), false);
+  return build_add(graph, mesh_table(lowering, CELL_X + axis, 0), way);
 }
 
 static struct setting *rule_for(const struct mark *mark, const char *group) {

@@ -87,6 +87,11 @@ double mesh_measure(const struct mesh *mesh, const struct mesh_cell *cell, enum 
 
 /* One number stands for a quantity and an edge. */
 static inline int mesh_column(enum mesh_quantity quantity, int edge) { return edge * MESH_QUANTITIES + (int)quantity; }
+/* Positions are double in any precision, since a map's coordinates can be far larger than its cells. */
+static inline bool mesh_column_is_position(int column) {
+  enum mesh_quantity quantity = column % MESH_QUANTITIES;
+  return quantity <= CELL_Y || quantity == EDGE_X || quantity == EDGE_Y;
+}
 static inline double mesh_column_at(const struct mesh *mesh, int column, int place) {
   return mesh_measure(mesh, &mesh->cells.at[mesh->order[place]], column % MESH_QUANTITIES, column / MESH_QUANTITIES);
 }
