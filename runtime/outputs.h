@@ -47,6 +47,8 @@ void open_writers(stpipe_solver *solver);
 bool output_is_due(const stpipe_solver *solver);
 /* Writes what is due. */
 void write_outputs(stpipe_solver *solver);
+/* Waits for the frames that are being written, and makes up for what a failure has left unwritten. */
+void finish_outputs(stpipe_solver *solver);
 /* Comes before a host program changes the state or a parameter of a run that has started. */
 void record_host_write(stpipe_solver *solver);
 void write_trace(stpipe_solver *solver);

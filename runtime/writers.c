@@ -175,6 +175,8 @@ void write_outputs(stpipe_solver *solver) {
   if (solver->progress.finished) scribe_finish(solver->outputs.scribe);
 }
 
+void finish_outputs(stpipe_solver *solver) { scribe_finish(solver->outputs.scribe); }
+
 void record_host_write(stpipe_solver *solver) { solver->outputs.host_wrote = true; }
 
 struct saving {
