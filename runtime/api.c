@@ -125,7 +125,7 @@ static void start(stpipe_solver *solver, const void *unused) {
   require(solver, !solver->started, "the solver has started already");
   ensure_loaded(solver);
   start_run(solver);
-  if (!solver->is_command) scribe_finish(solver->outputs.scribe);
+  if (!solver->is_command) finish_outputs(solver);
 }
 
 stpipe_status stpipe_start(stpipe_solver *solver) {
@@ -157,7 +157,7 @@ static void advance(stpipe_solver *solver, const void *argument) {
   while (!progress->finished && !progress->interrupted && progress->now.steps < last_step &&
          !has_reached(solver, goal->time))
     if (advance_run(solver, goal->time, last_step) && goal->only_to_output) break;
-  if (!solver->is_command || progress->interrupted) scribe_finish(solver->outputs.scribe);
+  if (!solver->is_command || progress->interrupted) finish_outputs(solver);
 }
 
 static stpipe_status advance_toward(stpipe_solver *solver, struct goal goal) {
