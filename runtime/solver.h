@@ -2,6 +2,7 @@
 #ifndef RUNTIME_SOLVER_H
 #define RUNTIME_SOLVER_H
 
+#include "runtime/caller.h"
 #include "runtime/executable.h"
 #include "runtime/hosting.h"
 #include "runtime/inputs.h"
@@ -29,6 +30,7 @@ struct stpipe_solver {
   double created_at; /* in wall time */
   struct options options;
   struct source source;
+  struct caller caller;
   struct ranks ranks;
   LIST(struct binding) bindings;
 
