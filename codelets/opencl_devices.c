@@ -2,6 +2,7 @@
 
 #ifdef HAVE_OPENCL
 #include "codelets/opencl_devices.h"
+#include "support/signals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@ enum { MOST_PLATFORMS = 16, MOST_LISTED = 64 };
 /* Queries that the makers have added. */
 enum { NVIDIA_MAJOR = 0x4000, NVIDIA_MINOR = 0x4001, AMD_WAVEFRONT = 0x4043, INTEL_SUBGROUP_SIZES = 0x4108 };
 
-static int list_devices(cl_device_type type, cl_device_id devices[MOST_LISTED]) {
+static int ask_platforms(cl_device_type type, cl_device_id devices[MOST_LISTED]) {
   cl_platform_id platforms[MOST_PLATFORMS];
   cl_uint platform_count = 0, count = 0;
   if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count)) return 0;
@@ -19,6 +20,14 @@ static int list_devices(cl_device_type type, cl_device_id devices[MOST_LISTED]) 
     if (!clGetDeviceIDs(platforms[p], type, MOST_LISTED - count, devices + count, &more))
       count = LESSER(count + more, MOST_LISTED);
   return (int)count;
+}
+
+/* The first question loads the drivers. */
+static int list_devices(cl_device_type type, cl_device_id devices[MOST_LISTED]) {
+  sigset_t mask = signals_save();
+  int count = ask_platforms(type, devices);
+  signals_restore(&mask);
+  return count;
 }
 
 bool opencl_is_on_cpus(void) {

@@ -5,8 +5,9 @@
 #include <starpu.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { BATCH_BYTES = 1 << 16, X_BLOCK_STEP = 64 };
+enum { BATCH_BYTES = 1 << 16, LEAST_ROOM = 1 << 12, X_BLOCK_STEP = 64 };
 
 /* A task costs about 15 microseconds. */
 static const double BATCH_SECONDS = 2e-3;
@@ -26,7 +27,9 @@ struct engine {
   int turn;
   int64_t last_reach;
   struct text batch;
-  LIST(struct starpu_data_descr) vectors; /* that the batch packs or unpacks */
+  LIST(struct starpu_data_descr) handles; /* of the vectors that the batch packs or unpacks */
+  size_t room;                            /* for records, in a batch that is full */
+  struct task_header **spares;            /* by block: memory for a task, in case no other is to be had */
   double batch_seconds;
   int64_t scratch_bytes, common_bytes;
   size_t tally_words, workspace_words;
@@ -62,6 +65,28 @@ static void finish(void *context) {
   for (int i = 0; i < 2 * engine->blocks.count; i++) starpu_data_unregister(engine->turns[i / 2][i % 2]);
 }
 
+static void make_room(struct engine *engine, size_t bytes) {
+  if (bytes <= engine->room) return;
+  size_t room = GREATER(bytes, 2 * engine->room), most = room + (engine->blocks.count == 1 ? BATCH_BYTES : 0);
+  struct task_header **spares = NEW(engine->arena, struct task_header *, engine->blocks.count);
+  for (int block = 0; block < engine->blocks.count; block++)
+    spares[block] = arena_allocate(engine->arena, 1, sizeof(struct task_header) + most);
+  text_reserve(&engine->batch, most);
+  engine->spares = spares;
+  engine->room = room;
+}
+
+/* A batch may unpack one exchange and pack the next. Its task also has handles for the blocks. */
+void engine_admit_packets(struct engine *engine, int packets, int copies) {
+  int handles = 2 * packets + engine->blocks.count + 1;
+  make_room(engine, copies * (sizeof(struct record) + sizeof(struct copy)));
+  if (handles <= engine->handles.capacity) return;
+  struct starpu_data_descr *larger = NEW(engine->arena, struct starpu_data_descr, handles);
+  for (int i = 0; i < engine->handles.count; i++) larger[i] = engine->handles.at[i];
+  engine->handles.at = larger;
+  engine->handles.capacity = handles;
+}
+
 struct engine *engine_new(struct arena *arena, const struct part *part, const struct toolchain *toolchain,
                           const struct domain *domain, int blocks, struct flight *flight) {
   struct engine *engine = NEW(arena, struct engine, 1);
@@ -69,6 +94,8 @@ struct engine *engine_new(struct arena *arena, const struct part *part, const st
   cut_blocks(engine, blocks);
   engine->context = (struct task_context){toolchain, part->workers->processor.slot, flight,
                                           .scratch = NEW(arena, char *, starpu_worker_get_count())};
+  make_room(engine, LEAST_ROOM);
+  engine_admit_packets(engine, 0, 1);
   engine->workspaces = NEW(arena, st_word *, engine->blocks.count);
   engine->turns = arena_allocate(arena, engine->blocks.count, sizeof *engine->turns);
   for (int i = 0; i < 2 * engine->blocks.count; i++) starpu_void_data_register(&engine->turns[i / 2][i % 2]);
@@ -83,23 +110,29 @@ static char *zeroed_memory(struct engine *engine, int64_t bytes) {
 static void admit_scratch(struct engine *engine, const struct kernel *kernel) {
   int64_t *bytes = kernel->group->shape.team ? &engine->common_bytes : &engine->scratch_bytes;
   if (kernel->local_bytes <= *bytes) return;
-  *bytes = GREATER(kernel->local_bytes, 2 * *bytes);
-  if (kernel->group->shape.team) engine->context.common = zeroed_memory(engine, *bytes);
+  int64_t larger = GREATER(kernel->local_bytes, 2 * *bytes);
+  if (kernel->group->shape.team) engine->context.common = zeroed_memory(engine, larger);
   for (int i = 0; i < engine->part->workers->count && !kernel->group->shape.team; i++)
-    engine->context.scratch[engine->part->workers->ids[i]] = zeroed_memory(engine, *bytes);
+    engine->context.scratch[engine->part->workers->ids[i]] = zeroed_memory(engine, larger);
+  *bytes = larger;
+}
+
+static size_t launch_bytes(const struct kernel *kernel) {
+  return sizeof(struct record) + kernel_arrays(kernel) * sizeof(void *) + kernel_call_bytes(kernel);
 }
 
 void engine_admit(struct engine *engine, const struct kernel *kernel) {
+  make_room(engine, launch_bytes(kernel));
   if (!kernel->group->machine->gpu) admit_scratch(engine, kernel);
   if (kernel->workspace_words > engine->workspace_words) {
-    engine->workspace_words = GREATER(kernel->workspace_words, 2 * engine->workspace_words);
+    size_t words = GREATER(kernel->workspace_words, 2 * engine->workspace_words);
     for (int block = 0; block < engine->blocks.count; block++)
-      engine->workspaces[block] =
-          workers_allocate(engine->part->workers, engine->arena, engine->workspace_words * sizeof(st_word));
+      engine->workspaces[block] = workers_allocate(engine->part->workers, engine->arena, words * sizeof(st_word));
+    engine->workspace_words = words;
   }
   if (kernel->tally_words > engine->tally_words) {
+    engine->fetched = NEW(engine->arena, st_word, kernel->tally_words);
     engine->tally_words = kernel->tally_words;
-    engine->fetched = NEW(engine->arena, st_word, engine->tally_words);
   }
 }
 
@@ -118,64 +151,58 @@ static bool are_near(const struct engine *engine, int a, int b, int64_t reach) {
          starts[engine->blocks.count] - starts[high + 1] + starts[low] < reach;
 }
 
-static void add_handle(struct starpu_task *task, starpu_data_handle_t handle, enum starpu_data_access_mode mode) {
-  task->dyn_handles[task->nbuffers] = handle;
-  task->dyn_modes[task->nbuffers++] = mode;
+static void add_handle(struct engine *engine, starpu_data_handle_t handle, enum starpu_data_access_mode mode) {
+  engine->handles.at[engine->handles.count++] = (struct starpu_data_descr){handle, mode};
 }
 
-static void fill_task(struct engine *engine, struct starpu_task *task, const struct task_header *header, int block,
-                      int64_t reach) {
+/* Copies the batch. If memory has run out, the block's tasks take turns in its spare. */
+static struct task_header *copy_batch(struct engine *engine, int block, const char *name) {
+  enum { NAP_MICROSECONDS = 100 };
+  size_t size = sizeof(struct task_header) + engine->batch.length;
+  struct task_header *header = calloc(1, size);
+  if (!header) header = engine->spares[block];
+  while (header->in_flight) usleep(NAP_MICROSECONDS);
+  *header = (struct task_header){
+      &engine->context, trace_add(engine->context.flight->trace, name, engine->part->number, NULL), size, true};
+  memcpy(header + 1, engine->batch.chars, engine->batch.length);
+  return header;
+}
+
+static struct starpu_task *new_task(struct engine *engine, struct task_header *header, int block, int64_t reach) {
   const struct workers *workers = engine->part->workers;
-  memcpy(task->cl_arg, header, sizeof *header);
-  memcpy((char *)task->cl_arg + sizeof *header, engine->batch.chars, engine->batch.length);
-  for (int i = 0; i < engine->vectors.count; i++)
-    add_handle(task, engine->vectors.at[i].handle, engine->vectors.at[i].mode);
-  add_handle(task, engine->turns[block][engine->turn], STARPU_W);
+  int priority = engine->handles.count ? starpu_sched_get_max_priority() : 0;
+  add_handle(engine, engine->turns[block][engine->turn], STARPU_W);
   for (int other = 0; other < engine->blocks.count; other++)
-    if (are_near(engine, block, other, reach)) add_handle(task, engine->turns[other][!engine->turn], STARPU_R);
+    if (are_near(engine, block, other, reach)) add_handle(engine, engine->turns[other][!engine->turn], STARPU_R);
+  struct starpu_task *task =
+      starpu_task_build(launch_codelet(), STARPU_DATA_MODE_ARRAY, engine->handles.at, engine->handles.count, 0);
+  task->cl_arg = task->callback_arg = header;
+  task->cl_arg_free = header != engine->spares[block];
+  task->callback_func = end_task;
+  task->priority = priority;
   /* A block that stays with one core finds its data in that core's cache. */
   task->execute_on_a_specific_worker = true;
   task->workerid = workers->ids[block % workers->count];
-  task->priority = engine->vectors.count ? starpu_sched_get_max_priority() : 0;
-  task->callback_func = end_task;
-  task->callback_arg = task->cl_arg;
-}
-
-/* StarPU frees what is allocated here. A single block's batch may hold steps that count as taken, so if memory runs out
- * it is kept for the next attempt. */
-static struct starpu_task *new_task(struct engine *engine, size_t bytes) {
-  struct starpu_task *task = starpu_task_create();
-  size_t handles = engine->vectors.count + engine->blocks.count + 1;
-  task->cl = launch_codelet();
-  task->cl_arg = calloc(1, bytes);
-  task->cl_arg_free = 1;
-  task->dyn_handles = calloc(handles, sizeof(starpu_data_handle_t));
-  task->dyn_modes = calloc(handles, sizeof *task->dyn_modes);
-  if (task->cl_arg && task->dyn_handles && task->dyn_modes) return task;
-  task->destroy = 0;
-  starpu_task_destroy(task);
-  if (engine->blocks.count > 1) engine->batch.length = engine->vectors.count = 0;
-  fail(engine->arena->error, FAULT_MACHINE, "out of memory for a task");
+  return task;
 }
 
 /* Submits the batch as a block's task. */
 static void submit(struct engine *engine, int block, int64_t reach, const char *name) {
-  struct task_header header = {&engine->context, NULL, sizeof header + engine->batch.length};
-  struct starpu_task *task = new_task(engine, header.size);
-  engine->last_event = header.event = trace_add(engine->context.flight->trace, name, engine->part->number, NULL);
-  fill_task(engine, task, &header, block, reach);
-  engine->batch.length = engine->vectors.count = 0;
+  struct task_header *header = copy_batch(engine, block, name);
+  struct starpu_task *task = new_task(engine, header, block, reach);
+  engine->last_event = header->event;
+  engine->batch.length = engine->handles.count = 0;
   engine->batch_seconds = 0;
   flight_count(engine->context.flight, 1);
   if (!starpu_task_submit(task)) return;
-  flight_count(engine->context.flight, -1);
   engine->context.failure = "StarPU did not accept a task";
+  end_task(header);
   task->destroy = 0;
   starpu_task_destroy(task);
 }
 
 const struct trace_event *engine_flush(struct engine *engine, const char *name) {
-  if (engine->batch.length || engine->vectors.count) {
+  if (engine->batch.length || engine->handles.count) {
     submit(engine, 0, 0, name);
     engine->turn = !engine->turn;
   }
@@ -196,24 +223,22 @@ static void add_bytes(struct engine *engine, const void *bytes, size_t size) {
   text_append(&engine->batch, bytes, size);
 }
 
-/* Room is made first, so that a record is added whole or not at all. */
-static void begin_record(struct engine *engine, const struct record *record) {
-  text_reserve(&engine->batch, record->size);
-  add_bytes(engine, record, sizeof *record);
+/* Whatever has been admitted fits in the batch after this. */
+static void flush_if_full(struct engine *engine) {
+  if (engine->batch.length > BATCH_BYTES) engine_flush(engine, "work");
 }
 
 static void add_launch(struct engine *engine, const struct launch *launch, struct box box, int block) {
   const struct kernel *kernel = launch->kernel;
   size_t pointers = kernel_arrays(kernel) * sizeof(void *);
-  struct record record = {RECORD_LAUNCH, 0, sizeof record + pointers + kernel_call_bytes(kernel), kernel,
-                          engine->workspaces[block]};
+  struct record record = {RECORD_LAUNCH, 0, launch_bytes(kernel), kernel, engine->workspaces[block]};
   st_launch call = {.groups = kernel->group->machine->gpu ? kernel_workgroups(kernel, &box) : engine->blocks.count,
                     .repeats = launch->repeats,
                     .host = (long)&kernel->group->graph->host};
   memcpy(call.lo, box.lo, sizeof call.lo);
   memcpy(call.hi, box.hi, sizeof call.hi);
   memcpy(call.origin, engine->part->layout.box.lo, sizeof call.origin);
-  begin_record(engine, &record);
+  add_bytes(engine, &record, sizeof record);
   add_bytes(engine, (const void *)launch->arrays, pointers);
   add_bytes(engine, &call, sizeof call);
   add_bytes(engine, launch->numbers, kernel_call_bytes(kernel) - sizeof call);
@@ -222,7 +247,8 @@ static void add_launch(struct engine *engine, const struct launch *launch, struc
 void engine_launch(struct engine *engine, const struct launch *launch, struct box box) {
   const struct group *group = launch->kernel->group;
   int axis = engine->blocks.axis;
-  if (engine->batch_seconds > BATCH_SECONDS || engine->batch.length > BATCH_BYTES) engine_flush(engine, "work");
+  if (engine->batch_seconds > BATCH_SECONDS) engine_flush(engine, "work");
+  flush_if_full(engine);
   for (int block = 0; block < engine->blocks.count && !box_is_empty(&box); block++) {
     struct box share = block_part(engine, launch->kernel, box, block);
     if (!box_is_empty(&share)) add_launch(engine, launch, share, block);
@@ -236,16 +262,16 @@ void engine_launch(struct engine *engine, const struct launch *launch, struct bo
 }
 
 static void add_copy(struct engine *engine, int kind, const struct copy *copy) {
-  struct record record = {kind, engine->vectors.count - 1, .size = sizeof record + sizeof *copy};
-  begin_record(engine, &record);
+  struct record record = {kind, engine->handles.count - 1, .size = sizeof record + sizeof *copy};
+  add_bytes(engine, &record, sizeof record);
   add_bytes(engine, copy, sizeof *copy);
 }
 
 void engine_move(struct engine *engine, const struct packet *packets, int count, bool packs) {
+  flush_if_full(engine);
   for (int block = 0; block < engine->blocks.count && count; block++) {
     for (int i = block; i < count; i += engine->blocks.count) {
-      APPEND(engine->arena, engine->vectors,
-             (struct starpu_data_descr){packets[i].handle, packs || !packets[i].count ? STARPU_W : STARPU_R});
+      add_handle(engine, packets[i].handle, packs || !packets[i].count ? STARPU_W : STARPU_R);
       for (int c = 0; c < packets[i].count; c++)
         add_copy(engine, packs ? RECORD_PACK : RECORD_UNPACK, &packets[i].copies[c]);
     }
@@ -254,12 +280,14 @@ void engine_move(struct engine *engine, const struct packet *packets, int count,
 }
 
 void engine_copy(struct engine *engine, const struct copy *copy) {
+  flush_if_full(engine);
   add_copy(engine, RECORD_COPY, copy);
   for (int block = 0; block < engine->blocks.count; block++) end_share(engine, block, UNBOUNDED, "copy");
 }
 
 void engine_touch(struct engine *engine, void *array) {
   const struct layout *layout = &engine->part->layout;
+  flush_if_full(engine);
   for (int block = 0; block < engine->blocks.count && engine->part->workers->kind == WORKER_CPU; block++) {
     struct copy zeros =
         copy_of_box(layout, layout, block_part(engine, NULL, layout->box, block), domain_element_size(engine->domain));

@@ -1,5 +1,8 @@
 /* Runs one part's work as StarPU tasks, in order. Several CPU workers cut the part into blocks along one axis and read
- * their neighbours' cells directly; a task is then one group on one block. Otherwise many launches share a task. */
+ * their neighbours' cells directly; a task is then one group on one block. Otherwise many launches share a task.
+ *
+ * Only making an engine and admitting work to it can fail. Launching, moving and flushing cannot, since other blocks
+ * and other ranks count on that work. */
 #ifndef RUNTIME_ENGINE_H
 #define RUNTIME_ENGINE_H
 
@@ -39,6 +42,8 @@ struct packet {
   const struct copy *copies;
   int count;
 };
+/* Makes room for a move of this many packets, with this many copies in all. */
+void engine_admit_packets(struct engine *engine, int packets, int copies);
 void engine_move(struct engine *engine, const struct packet *packets, int count, bool packs);
 
 void engine_copy(struct engine *engine, const struct copy *copy);

@@ -19,7 +19,8 @@ static void size_for_module(struct arena *arena, struct executable *executable) 
 struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module) {
   const struct graph *graph = program->graph;
   struct executable *executable = NEW(arena, struct executable, 1);
-  *executable = (struct executable){program, module, arena_child(arena), .most_repeats = 1};
+  *executable =
+      (struct executable){program, module, arena_child(arena), .most_repeats = 1, .nodes = graph->nodes.count};
   executable->values = NEW(arena, double, graph->nodes.count);
   executable->held = NEW(arena, struct buffer *, graph->nodes.count);
   executable->targets = NEW(arena, struct buffer *, graph->nodes.count);
@@ -108,6 +109,11 @@ static void swap_back(struct executable *executable, struct store *store, const 
   }
 }
 
+static void let_go(struct executable *executable, int node) {
+  store_release(executable->held[node]);
+  executable->held[node] = NULL;
+}
+
 static void run_group(struct executable *executable, struct store *store, const struct kernel *kernel,
                       const double *clock, int repeats) {
   const struct group *group = kernel->group;
@@ -115,7 +121,7 @@ static void run_group(struct executable *executable, struct store *store, const 
   launch_group(executable, store, kernel, repeats);
   if (repeats % 2 == 0) swap_back(executable, store, group);
   for (int v = 0; v < group->inputs; v++)
-    if (is_last_use(group, group->values.at[v].node)) store_release(executable->held[group->values.at[v].node]);
+    if (is_last_use(group, group->values.at[v].node)) let_go(executable, group->values.at[v].node);
   if (!group->tallies) return;
   collect_reductions(executable, store, kernel);
   evaluate_uniforms(executable, clock);
@@ -131,10 +137,7 @@ static void run_kernels(struct executable *executable, struct store *store, cons
     executable->results[i] = executable_buffer(executable, store, program->results.at[i].node);
     executable->results[i]->users++;
   }
-  for (int i = 0; i < program->results.count; i++) {
-    store_release(executable->held[program->results.at[i].node]);
-    executable->held[program->results.at[i].node] = NULL;
-  }
+  for (int i = 0; i < program->results.count; i++) let_go(executable, program->results.at[i].node);
 }
 
 static void run_interpreter(struct executable *executable, struct store *store, const double *clock) {
@@ -143,6 +146,7 @@ static void run_interpreter(struct executable *executable, struct store *store, 
        **results = NEW(executable->scratch, void *, program->results.count);
   for (int slot = 0; slot < store->slot_count; slot++)
     state[slot] = store->slots[slot] ? store->slots[slot]->memory[0] : NULL;
+  store_reserve_idle(store, program->results.count);
   for (int i = 0; i < program->results.count; i++) {
     executable->results[i] = store_acquire(store);
     results[i] = executable->results[i]->memory[0];
@@ -151,13 +155,40 @@ static void run_interpreter(struct executable *executable, struct store *store, 
   arena_clear(executable->scratch);
 }
 
+struct run {
+  struct executable *executable;
+  struct store *store;
+  const double *clock;
+  int repeats;
+};
+
+static void forget_targets(struct executable *executable) {
+  const struct program *program = executable->program;
+  for (int i = 0; i < program->results.count; i++) executable->targets[program->results.at[i].node] = NULL;
+}
+
+static void run_program(void *context) {
+  const struct run *run = context;
+  if (run->executable->module) run_kernels(run->executable, run->store, run->clock, run->repeats);
+  else run_interpreter(run->executable, run->store, run->clock);
+  forget_targets(run->executable);
+}
+
+/* The groups that were launched go on, into arrays that are idle again. */
+static void undo_run(void *context) {
+  struct executable *executable = ((struct run *)context)->executable;
+  for (int node = 0; node < executable->nodes; node++) let_go(executable, node);
+  executable_discard(executable);
+  forget_targets(executable);
+  arena_clear(executable->scratch);
+}
+
 void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats) {
   const struct program *program = executable->program;
   for (int i = 0; i < executable->fixed.count; i++)
     executable->values[executable->fixed.at[i]] = node_at(program->graph, executable->fixed.at[i])->value;
-  if (executable->module) run_kernels(executable, store, clock, repeats);
-  else run_interpreter(executable, store, clock);
-  for (int i = 0; i < program->results.count; i++) executable->targets[program->results.at[i].node] = NULL;
+  for (int i = 0; i < program->results.count; i++) executable->results[i] = NULL;
+  attempt_or_undo(store->arena->error, run_program, undo_run, &(struct run){executable, store, clock, repeats});
 }
 
 void executable_commit(struct executable *executable, struct store *store) {

@@ -12,7 +12,8 @@ struct executable {
   int_list changing;       /* the uniform nodes that are evaluated for each run */
   int_list fixed;          /* those that change only with a parameter */
   double *values;          /* by node */
-  struct buffer **held;    /* by node */
+  struct buffer **held;    /* by node: the arrays that a run under way has a use of */
+  int nodes;               /* that the graph had when these were made */
   struct buffer **targets; /* by node: where the next run is to put it, or NULL */
   struct buffer **results; /* of the last run */
   struct box *wanted;      /* by node: the halo that its readers need */
@@ -34,7 +35,8 @@ bool executable_shares_arrays(const struct executable *executable, const struct 
 int executable_repeats(const struct executable *executable, const struct store *store);
 
 /* `clock` has CLOCK_ENTRIES numbers for each step of each repeat. The state stays as it was until the results are
- * committed, unless there are several repeats. */
+ * committed, unless there are several repeats. A failure leaves it so in any case. Committing and discarding cannot
+ * fail. */
 void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats);
 void executable_commit(struct executable *executable, struct store *store);
 void executable_discard(struct executable *executable);

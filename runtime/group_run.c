@@ -86,8 +86,16 @@ static void launch_parts(struct executable *executable, struct store *store, con
   }
 }
 
-static void take_buffers(struct executable *executable, struct store *store, const struct kernel *kernel) {
+static int count_new_arrays(const struct executable *executable, const struct kernel *kernel) {
   const struct group *group = kernel->group;
+  int count = kernel_buffers(kernel) - group->arrays;
+  for (const struct group_value *value = group->values.at + group->inputs;
+       value < group->values.at + group->values.count; value++)
+    count += value->array >= 0 && !executable->targets[value->node];
+  return count;
+}
+
+static void take_buffers(struct executable *executable, struct store *store, const struct group *group) {
   for (int v = 0; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     if (value->array < 0) continue;
@@ -96,18 +104,26 @@ static void take_buffers(struct executable *executable, struct store *store, con
     if (v >= group->inputs) executable->held[value->node] = target ? target : store_acquire(store);
     executable->buffers[value->array] = executable_buffer(executable, store, value->node);
   }
-  for (int a = group->arrays; a < kernel_buffers(kernel); a++) executable->buffers[a] = store_acquire(store);
+}
+
+static void fetch_halos(struct executable *executable, struct store *store, const struct group *group) {
+  int needs = list_needs(executable, store, group, 0, group->inputs);
+  halos_send(store, halos_prepare(store, executable->needs, needs), executable->needs);
+  halos_receive(store);
 }
 
 void launch_group(struct executable *executable, struct store *store, const struct kernel *kernel, int repeats) {
   const struct group *group = kernel->group;
   struct launch launch = {kernel, executable->arrays, executable->numbers, repeats};
-  halos_send(store, executable->needs, list_needs(executable, store, group, 0, group->inputs));
-  halos_receive(store);
-  take_buffers(executable, store, kernel);
+  fetch_halos(executable, store, group);
+  store_reserve_idle(store, count_new_arrays(executable, kernel));
+  take_buffers(executable, store, group);
   int needs = list_needs(executable, store, group, group->inputs, group->values.count);
+  struct route *route = halos_prepare(store, executable->needs, needs);
+  /* Nothing fails from here on. */
+  for (int a = group->arrays; a < kernel_buffers(kernel); a++) executable->buffers[a] = store_acquire(store);
   launch_parts(executable, store, &launch, needs, false);
-  halos_send(store, executable->needs, needs);
+  halos_send(store, route, executable->needs);
   if (needs) launch_parts(executable, store, &launch, needs, true);
   for (int a = group->arrays; a < kernel_buffers(kernel); a++) store_release(executable->buffers[a]);
   store_throttle(store);

@@ -130,16 +130,32 @@ void place_run(stpipe_solver *solver) {
   agree_on_machine(solver);
 }
 
-/* Threads take their cores from the thread that starts them. */
-static void start_workers(stpipe_solver *solver) {
-  cpu_set_t *before = NEW(&solver->arena, cpu_set_t, 1);
-  bool narrows =
-      solver->own_cores && solver->device.threads <= solver->cores && !sched_getaffinity(0, sizeof *before, before);
-  if (narrows) sched_setaffinity(0, sizeof *before, solver->own_cores);
+struct narrowing {
+  stpipe_solver *solver;
+  bool narrows;
+  cpu_set_t before;
+};
+
+static void start_threads(void *context) {
+  stpipe_solver *solver = ((struct narrowing *)context)->solver;
   solver->workers = workers_start(&solver->arena, &solver->device, &solver->cache, solver->is_command);
   keep_awake(solver, true);
   if (solver->workers->kind != WORKER_NONE) ranks_start_transfers(&solver->ranks, &solver->arena);
-  if (narrows) sched_setaffinity(0, sizeof *before, before);
+}
+
+static void widen_again(void *context) {
+  const struct narrowing *narrowing = context;
+  if (narrowing->narrows) sched_setaffinity(0, sizeof narrowing->before, &narrowing->before);
+}
+
+/* Threads take their cores from the thread that starts them. */
+static void start_workers(stpipe_solver *solver) {
+  struct narrowing narrowing = {.solver = solver};
+  narrowing.narrows = solver->own_cores && solver->device.threads <= solver->cores &&
+                      !sched_getaffinity(0, sizeof narrowing.before, &narrowing.before);
+  if (narrowing.narrows) sched_setaffinity(0, sizeof(cpu_set_t), solver->own_cores);
+  attempt_or_undo(&solver->error, start_threads, widen_again, &narrowing);
+  widen_again(&narrowing);
 }
 
 void open_store(stpipe_solver *solver) {
@@ -150,6 +166,7 @@ void open_store(stpipe_solver *solver) {
   store->slots = NEW(&solver->arena, struct buffer *, store->slot_count);
   store->trace = solver->options.trace ? trace_new(&solver->arena) : NULL;
   store->flight = flight_new(&solver->arena, store->trace);
+  store_open_window(store);
   int first = solver->ranks.rank * store->parts_per_rank,
       count = LESSER(store->parts_per_rank, part_count(store->domain) - first);
   for (int p = 0; p < count; p++) {

@@ -97,9 +97,8 @@ void ranks_join(struct ranks *ranks, struct arena *arena, int communicator) {
 }
 
 /* A host's StarPU-MPI keeps the communicator, since it has no way to forget one. */
-static void stop_transfers(void *unused) {
-  (void)unused;
-  if (--transfers.users || !transfers.ours) return;
+static void stop_transfers(void *is_user) {
+  if (!*(bool *)is_user || --transfers.users || !transfers.ours) return;
   starpu_mpi_shutdown_comm(transfers.communicator);
   MPI_Comm_free(&transfers.communicator);
   transfers.registered = false;
@@ -121,11 +120,13 @@ void ranks_start_transfers(struct ranks *ranks, struct arena *arena) {
   if (transfers.registered) MPI_Comm_compare(transfers.communicator, ranks->communicators->all, &likeness);
   if (likeness != MPI_CONGRUENT)
     fail(ranks->error, FAULT_INPUT, "solvers that live side by side on several ranks need the same ranks");
+  bool *is_user = NEW(arena, bool, 1); /* stopping takes all ranks, so nothing may fail after the roll call */
+  arena_defer(arena, stop_transfers, is_user);
   transfers.serial = (int)ranks_largest(ranks, transfers.serial + 1) % SERIALS;
   ranks->communicators->first_tag = (int64_t)transfers.serial << TAG_BITS;
   if (!transfers.registered) open_transfers(ranks);
   transfers.users++;
-  arena_defer(arena, stop_transfers, NULL);
+  *is_user = true;
 }
 
 /* MPI's own wait spins, and would slow a rank that is compiling or writing. */
@@ -156,13 +157,14 @@ static bool answer_roll(struct ranks *ranks, bool failed) {
 void ranks_call_roll(struct ranks *ranks) {
   if (ranks->count == 1 || !answer_roll(ranks, false)) return;
   ranks->failed_together = true;
-  longjmp(*ranks->error->catcher, 1);
+  fail_again(ranks->error);
 }
 
+/* Within another attempt, an earlier failure of some rank must not be taken for this one's. */
 bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {
+  if (ranks->error->catcher) ranks_call_roll(ranks);
   bool done = attempt(ranks->error, work, context), known = ranks->failed_together;
   if (ranks->count == 1) return done;
-  if (!done && !known && ranks->committed) MPI_Abort(ranks->communicators->all, (int)ranks->error->fault);
   ranks->failed_together = false;
   return !known && !answer_roll(ranks, !done);
 }
@@ -236,6 +238,26 @@ void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *h
                 void *context) {}
 
 #endif
+
+struct preparation {
+  struct ranks *ranks;
+  struct arena *arena;
+  void (*work)(struct arena *, void *);
+  void *context;
+};
+
+static void prepare(void *context) {
+  const struct preparation *preparation = context;
+  preparation->work(preparation->arena, preparation->context);
+  ranks_call_roll(preparation->ranks);
+}
+
+static void release_prepared(void *preparation) { arena_clear(((struct preparation *)preparation)->arena); }
+
+void ranks_prepare(struct ranks *ranks, struct arena *arena, void (*work)(struct arena *, void *), void *context) {
+  attempt_or_undo(ranks->error, prepare, release_prepared,
+                  &(struct preparation){ranks, arena_child(arena), work, context});
+}
 
 const char *ranks_share_string(struct ranks *ranks, struct arena *arena, const char *string) {
   size_t size = string ? strlen(string) + 1 : 0;

@@ -15,7 +15,6 @@ struct ranks {
   int rank, count;
   int local_rank, local_count; /* among those on this machine */
   bool failed_together;
-  bool committed; /* others count on messages that this rank has yet to send, and cannot answer a roll call */
   bool host_started_transfers; /* StarPU-MPI cannot be asked */
   struct communicators *communicators;
 };
@@ -33,6 +32,8 @@ void ranks_start_transfers(struct ranks *ranks, struct arena *arena);
 /* As attempt(), but it fails on every rank if it fails on any. */
 bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context);
 void ranks_call_roll(struct ranks *ranks);
+/* Runs `work` with a new child of the arena, and a roll call after it. If any rank fails, all release the child. */
+void ranks_prepare(struct ranks *ranks, struct arena *arena, void (*work)(struct arena *, void *), void *context);
 
 /* Gives every rank the first one's bytes, or its string, which may be NULL. */
 void ranks_share(struct ranks *ranks, void *data, size_t size);

@@ -15,10 +15,15 @@ typedef LIST(struct message) message_list;
 
 struct route {
   int number, turn;
+  int count; /* of arrays */
+  struct box *depths;
   message_list *outgoing, *incoming; /* by part of this process */
+  /* For the exchange at hand. */
+  struct buffer **buffers;
+  struct packet *packets;
 };
 
-/* For arrays whose halos have these depths. */
-struct route *route_new(struct store *store, int number, const struct box *depths, int count);
+/* Adds a route to the store, for arrays whose halos have these depths. All ranks call it. */
+struct route *route_new(struct store *store, const struct halo_need *needs, int count);
 
 #endif

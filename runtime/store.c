@@ -19,29 +19,44 @@ static void expect_room(const struct store *store, int count) {
   }
 }
 
+struct new_array {
+  struct store *store;
+  struct buffer *buffer;
+};
+
+static void allocate_array(struct arena *arena, void *context) {
+  struct new_array *array = context;
+  struct store *store = array->store;
+  MAKE_ROOM(store->arena, store->buffers);
+  array->buffer->memory = NEW(store->arena, void *, store->parts.count);
+  for (int p = 0; p < store->parts.count; p++)
+    array->buffer->memory[p] =
+        workers_allocate(store->parts.at[p].workers, arena, array_bytes(store, &store->parts.at[p]));
+}
+
 void store_reserve(struct store *store, int count) {
   if (count <= store->buffers.count) return;
   expect_room(store, count);
   while (store->buffers.count < count) {
     struct buffer *buffer = NEW(store->arena, struct buffer, 1);
-    buffer->memory = NEW(store->arena, void *, store->parts.count);
-    for (int p = 0; p < store->parts.count; p++) {
-      const struct part *part = &store->parts.at[p];
-      buffer->memory[p] = workers_allocate(part->workers, store->arena, array_bytes(store, part));
-      if (part->engine) engine_touch(part->engine, buffer->memory[p]);
-    }
-    ranks_call_roll(store->ranks);
+    ranks_prepare(store->ranks, store->arena, allocate_array, &(struct new_array){store, buffer});
     APPEND(store->arena, store->buffers, buffer);
+    for (int p = 0; p < store->parts.count; p++)
+      if (store->parts.at[p].engine) engine_touch(store->parts.at[p].engine, buffer->memory[p]);
   }
 }
 
+void store_reserve_idle(struct store *store, int count) {
+  for (int i = 0; i < store->buffers.count; i++) count += store->buffers.at[i]->users > 0;
+  store_reserve(store, count);
+}
+
 struct buffer *store_acquire(struct store *store) {
-  int idle = 0;
-  while (idle < store->buffers.count && store->buffers.at[idle]->users) idle++;
-  store_reserve(store, idle + 1);
-  store->buffers.at[idle]->users = 1;
-  store->buffers.at[idle]->halo = (struct box){{0}, {0}};
-  return store->buffers.at[idle];
+  struct buffer **idle = store->buffers.at;
+  while ((*idle)->users) idle++;
+  (*idle)->users = 1;
+  (*idle)->halo = (struct box){{0}, {0}};
+  return *idle;
 }
 
 void store_release(struct buffer *buffer) {
@@ -59,7 +74,10 @@ struct buffer *store_borrow(struct store *store) {
 }
 
 struct buffer *store_own_slot(struct store *store, int slot) {
-  if (!store->slots[slot] || store->slots[slot]->users > 1) store_assign(store, slot, store_acquire(store));
+  if (!store->slots[slot] || store->slots[slot]->users > 1) {
+    store_reserve_idle(store, 1);
+    store_assign(store, slot, store_acquire(store));
+  }
   halos_receive(store);
   store->slots[slot]->halo = (struct box){{0}, {0}};
   return store->slots[slot];
@@ -67,6 +85,7 @@ struct buffer *store_own_slot(struct store *store, int slot) {
 
 /* Only borrowed buffers need this, and they have one part. */
 struct buffer *store_duplicate(struct store *store, struct buffer *buffer) {
+  store_reserve_idle(store, 1);
   struct buffer *duplicate = store_acquire(store);
   const struct layout *layout = &store->parts.at->layout;
   struct copy copy = copy_of_box(layout, layout, layout->box, domain_element_size(store->domain));

@@ -28,7 +28,8 @@ struct store {
   struct buffer **slots;
   int slot_count;
   struct lookups *lookups; /* or NULL, until a kernel needs them */
-  struct halos *halos;
+  LIST(struct route *) routes;
+  struct route *under_way; /* the exchange that has been sent and not received */
   struct gathering *gathering;
   st_word *tallies;
   int tally_count;
@@ -39,8 +40,11 @@ struct store {
 
 static inline int store_rank_of(const struct store *store, int part) { return part / store->parts_per_rank; }
 
-/* Allocates until there are `count` arrays. */
+/* These allocate until there are `count` arrays, or that many idle ones. All ranks call them, and all get the arrays or
+ * none does. */
 void store_reserve(struct store *store, int count);
+void store_reserve_idle(struct store *store, int count);
+/* Takes an idle array, of which there must be one. */
 struct buffer *store_acquire(struct store *store);
 void store_release(struct buffer *buffer);
 /* Hands one use of a buffer, which may be NULL, to a slot. */
@@ -48,7 +52,7 @@ void store_assign(struct store *store, int slot, struct buffer *buffer);
 
 /* A buffer with no memory yet, which is never handed out for other uses. */
 struct buffer *store_borrow(struct store *store);
-/* Gives a slot an array that nothing else uses, to be filled anew. */
+/* Gives a slot an array that nothing else uses, to be filled anew. All ranks call it. */
 struct buffer *store_own_slot(struct store *store, int slot);
 /* Trades a use of a buffer for one of a copy. */
 struct buffer *store_duplicate(struct store *store, struct buffer *buffer);
@@ -67,10 +71,15 @@ struct halo_need {
   struct buffer *buffer;
   struct box depth;
 };
-void halos_send(struct store *store, const struct halo_need *needs, int count);
+/* Makes the messages for these needs, or finds them; NULL if there are no needs. All ranks call it, and only it can
+ * fail. */
+struct route *halos_prepare(struct store *store, const struct halo_need *needs, int count);
+void halos_send(struct store *store, struct route *route, const struct halo_need *needs);
 void halos_receive(struct store *store);
 
-/* transfer.c. Copies this process's points of a box. For the host's memory, all tasks must have ended. */
+/* transfer.c */
+void store_open_window(struct store *store);
+/* Copies this process's points of a box. For the host's memory, all tasks must have ended. */
 struct outside {
   void *memory;
   struct layout layout;

@@ -93,7 +93,9 @@ struct starpu_codelet *launch_codelet(void) {
 }
 
 void end_task(void *header) {
-  const struct task_header *ended = header;
+  struct task_header *ended = header;
+  struct flight *flight = ended->context->flight;
   trace_end(ended->event);
-  flight_count(ended->context->flight, -1);
+  ended->in_flight = false;
+  flight_count(flight, -1);
 }

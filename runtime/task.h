@@ -31,6 +31,7 @@ struct task_header {
   struct task_context *context;
   struct trace_event *event;
   size_t size; /* of the header and its records */
+  atomic_bool in_flight;
 };
 
 struct starpu_codelet *launch_codelet(void);

@@ -9,6 +9,11 @@ static void copy_strided(char *to, size_t to_stride, const char *from, size_t fr
     for (int64_t i = 0; i < count; i++) memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
 }
 
+void store_open_window(struct store *store) {
+  int elements = store->domain->storage ? store->lookups->count : PIECE_ELEMENTS;
+  store->window = arena_allocate(store->arena, elements, domain_element_size(store->domain));
+}
+
 /* A stretch of one part's array, where the host can reach it. */
 struct window {
   const struct workers *workers;
@@ -28,7 +33,6 @@ static void close_window(const struct window *window, bool changed) {
 static void through_windows(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
                             struct box box, bool outward) {
   const struct part *part = &store->parts.at[p];
-  if (!store->window) store->window = arena_allocate(store->arena, PIECE_ELEMENTS, sizeof(double));
   struct window window = {part->workers, buffer->memory[p], store->window, .size = domain_element_size(store->domain)};
   struct box rows = box_clip(box, 0, box.lo[0], box.lo[0]);
   int64_t last = layout_offset(&part->layout, box.hi), stride = outside->layout.stride[0];
@@ -64,7 +68,6 @@ static void through_places(struct store *store, int p, struct buffer *buffer, co
     window.first = LESSER(window.first, offset);
     window.end = GREATER(window.end, offset + 1);
   }
-  if (!store->window) store->window = arena_allocate(store->arena, store->lookups->count, window.size);
   window.room = store->window;
   window.bytes = workers_fetch(window.workers, window.array, window.first * window.size,
                                (window.end - window.first) * window.size, window.room);

@@ -1,6 +1,7 @@
 #include "runtime/workers.h"
 
 #include "config.h"
+#include "support/signals.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -107,7 +108,9 @@ static int initialise(const struct device *device, const char *folder, bool alon
   mkdir(folder, 0700);
   int lock = open(folder, O_RDONLY | O_CLOEXEC);
   if (lock >= 0) flock(lock, LOCK_EX);
+  sigset_t mask = signals_save(); /* StarPU loads the OpenCL drivers, whatever workers it starts */
   int status = starpu_init(&conf);
+  signals_restore(&mask);
   if (lock >= 0) close(lock);
   return status;
 }

@@ -39,9 +39,12 @@ void *arena_make_room(struct arena *arena, void *items, int count, int *capacity
     type *at;                                                                                                          \
     int count, capacity;                                                                                               \
   }
+/* After this, the next APPEND cannot fail. */
+#define MAKE_ROOM(arena, list)                                                                                         \
+  ((list).at = arena_make_room(arena, (list).at, (list).count, &(list).capacity, sizeof(__typeof__((list).at[0]))))
 #define APPEND(arena, list, ...)                                                                                       \
   do {                                                                                                                 \
-    (list).at = arena_make_room(arena, (list).at, (list).count, &(list).capacity, sizeof(__typeof__((list).at[0])));   \
+    MAKE_ROOM(arena, list);                                                                                            \
     (list).at[(list).count] = (__VA_ARGS__);                                                                           \
     (list).count++;                                                                                                    \
   } while (0)

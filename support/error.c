@@ -12,8 +12,10 @@ void fail(struct error *error, enum fault fault, const char *format, ...) {
   va_end(arguments);
   memcpy(error->message, message, strlen(message) + 1);
   error->fault = fault;
-  longjmp(*error->catcher, 1);
+  fail_again(error);
 }
+
+void fail_again(struct error *error) { longjmp(*error->catcher, 1); }
 
 bool attempt(struct error *error, void (*work)(void *), void *context) {
   jmp_buf here;
@@ -26,4 +28,10 @@ bool attempt(struct error *error, void (*work)(void *), void *context) {
   work(context);
   error->catcher = outer;
   return true;
+}
+
+void attempt_or_undo(struct error *error, void (*work)(void *), void (*undo)(void *), void *context) {
+  if (attempt(error, work, context)) return;
+  undo(context);
+  fail_again(error);
 }

@@ -21,4 +21,10 @@ _Noreturn void fail(struct error *error, enum fault fault, const char *format, .
 /* Runs work(context), and returns false if it failed. */
 bool attempt(struct error *error, void (*work)(void *), void *context);
 
+/* Runs work(context). If that fails, so does this, after undo(context). */
+void attempt_or_undo(struct error *error, void (*work)(void *), void (*undo)(void *), void *context);
+
+/* Fails with the fault and the message that the error holds already. */
+_Noreturn void fail_again(struct error *error);
+
 #endif
