@@ -74,7 +74,9 @@ enum op {
 /* What a node's value changes with. The first three are the same at every point, and are computed on the host. */
 enum variation { LITERAL, FIXED, UNIFORM, POSITIONAL, VARYING };
 
-enum clock_entry { CLOCK_T, CLOCK_DT, CLOCK_T_NEXT, CLOCK_ENTRIES };
+/* CLOCK_HOLDS_SWITCHES is 1 in a step within which no switch changes, and otherwise 0. */
+enum clock_entry { CLOCK_T, CLOCK_DT, CLOCK_T_NEXT, CLOCK_HOLDS_SWITCHES, CLOCK_ENTRIES };
+#define ONE_STEP(t, dt) ((double[CLOCK_ENTRIES]){t, dt, (t) + (dt)})
 
 struct node {
   enum op op;

@@ -103,6 +103,7 @@ struct lowering {
   int64_t points[AXES], seed, work;
   int order, depth;
   bool moved; /* since it was last cleared, an expression has used other points */
+  bool walls_use_time;
   bool points_known, corners_known, staggered;
 };
 

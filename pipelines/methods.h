@@ -53,6 +53,10 @@ int error_norm(struct lowering *lowering, const int *errors, const int *old, con
                struct tolerance tolerance);
 struct program *first_step_program(struct lowering *lowering, struct tolerance tolerance);
 
+/* switches.c. Makes the switches beneath a node for each slot, in which `time` is t, keep their mid-step values. */
+int *hold_switches(struct lowering *lowering, int *nodes, int time);
+void list_switches(struct lowering *lowering);
+
 /* reuse.c. Makes the pipeline's reusing_step, if the step's last rates are the next one's first. */
 void lower_reuse(struct lowering *lowering, const int *first_rates, const int *results);
 

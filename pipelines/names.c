@@ -115,6 +115,7 @@ static int built_in_node(const struct scope *scope, const struct expression *nam
   struct lowering *lowering = scope->lowering;
   if (row == NAME_OTHER && column == 2) return build_constant(lowering->graph, M_PI);
   if (row != NAME_SPACING && row != NAME_COUNT) expect_changing(scope, name);
+  lowering->walls_use_time |= row == NAME_OTHER && !column && scope->wall;
   if (row == NAME_OTHER) return column ? build_clock(lowering->graph, CLOCK_DT) : scope->time;
   grid_read_points(lowering);
   if (column >= lowering->graph->domain.dimensions)

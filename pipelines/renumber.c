@@ -32,6 +32,8 @@ bool pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *oth
   memcpy(pipeline->lower, other->lower, sizeof pipeline->lower);
   memcpy(pipeline->spacing, other->spacing, sizeof pipeline->spacing);
   pipeline->timing.dt = other->timing.dt;
+  pipeline->timing.max_dt = other->timing.max_dt;
+  pipeline->timing.rtol = other->timing.rtol;
   pipeline->timing.end = other->timing.end;
   pipeline->timing.steps = other->timing.steps;
   for (int i = 0; i < pipeline->outputs.count; i++) {

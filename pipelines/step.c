@@ -42,6 +42,10 @@ int *state_rates(struct lowering *lowering, struct state *state) {
   return rates;
 }
 
+static int *held_rates(struct lowering *lowering, struct state *state) {
+  return hold_switches(lowering, state_rates(lowering, state), state->time);
+}
+
 struct state *stage_state(struct lowering *lowering, const int *nodes, int time, const char *label) {
   struct state *state = state_new(lowering, time, label);
   state_fill(lowering, state, nodes, false);
@@ -85,7 +89,7 @@ static int *integrate_tableau(struct stepper *stepper) {
   for (int i = 0; i < method->stages; i++) {
     int *stage = copy_nodes(stepper, stepper->start);
     for (int j = 0; j < i; j++) add_terms(stepper, stage, method->a[i * method->stages + j], true, rates[j]);
-    rates[i] = i ? state_rates(stepper->lowering, at_stage(stepper, stage, i)) : stepper->first_rates;
+    rates[i] = i ? held_rates(stepper->lowering, at_stage(stepper, stage, i)) : stepper->first_rates;
     add_terms(stepper, result, method->b[i], true, rates[i]);
     if (method->b_embedded) add_terms(stepper, stepper->errors, method->b[i] - method->b_embedded[i], true, rates[i]);
   }
@@ -177,13 +181,26 @@ static void lower_rates(const struct stepper *stepper, const int *pinned) {
   pipeline->programs.count--;
 }
 
+/* The stored Dirichlet vertices are those of the last step's end, so any that depend on a switch are set again. */
+static struct state *state_at_start(struct lowering *lowering) {
+  struct state *stored = stored_state(lowering);
+  if (!lowering->pipeline->timing.adaptive) return stored;
+  int slots = lowering->pipeline->fields.count, *nodes = state_nodes(lowering, stored);
+  const int *pinned = state_nodes(lowering, stage_state(lowering, nodes, stored->time, " at the step's start")),
+            *held = hold_switches(lowering, arena_copy(lowering->arena, pinned, slots * sizeof(int)), stored->time);
+  for (int slot = 0; slot < slots; slot++)
+    if (held[slot] != pinned[slot]) nodes[slot] = held[slot];
+  state_fill(lowering, stored, nodes, true);
+  return stored;
+}
+
 void lower_step(struct lowering *lowering, const struct method *method, struct tolerance tolerance) {
   struct pipeline *pipeline = lowering->pipeline;
-  struct state *stored = stored_state(lowering);
+  struct state *stored = state_at_start(lowering);
   struct stepper stepper = {lowering, lowering->graph, method, .slots = pipeline->fields.count,
                             .dt = build_clock(lowering->graph, CLOCK_DT)};
   stepper.start = state_nodes(lowering, stored);
-  stepper.first_rates = state_rates(lowering, stored);
+  stepper.first_rates = held_rates(lowering, stored);
   stepper.errors = copy_nodes(&stepper, NULL);
   const int *sums = pipeline->timing.has_rate ? integrate(&stepper) : stepper.start;
   const int *integrated = pin_at_end(&stepper, sums);
@@ -198,6 +215,7 @@ void lower_step(struct lowering *lowering, const struct method *method, struct t
   if (tolerance.relative)
     APPEND(lowering->arena, step->scalars, error_norm(lowering, stepper.errors, stepper.start, integrated, tolerance));
   pipeline->step = program_finish(lowering, step);
+  if (tolerance.relative) list_switches(lowering);
   if (tolerance.relative) lower_reuse(lowering, stepper.first_rates, results);
   lower_rates(&stepper, integrated);
 }

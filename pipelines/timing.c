@@ -80,17 +80,56 @@ static struct tolerance read_tolerance(struct lowering *lowering, struct setting
     setting_fail(absolute < 0 ? atol : given, "tolerances are at least zero, and one must be above it");
   /* A value that is exactly zero, and has no error, must not give 0/0. */
   absolute = fmax(absolute, lowering->graph->domain.single ? 0x1p-126 : 0x1p-1022);
+  lowering->pipeline->timing.rtol = relative;
   int relative_node = build_parameter(lowering->graph, relative);
   return (struct tolerance){relative_node, build_parameter(lowering->graph, absolute)};
+}
+
+/* Nothing in the state warns of what t will bring, or of a condition that holds only in passing. */
+static void read_longest_step(struct lowering *lowering, struct setting *time) {
+  struct timing *timing = &lowering->pipeline->timing;
+  struct setting *max_dt = setting_find(time, "max_dt");
+  bool may_miss = setting_find(time, "stop_when") || lowering->walls_use_time ||
+                  program_uses(lowering, lowering->pipeline->rates, build_clock(lowering->graph, CLOCK_T));
+  timing->max_dt = max_dt                                    ? read_positive(lowering, max_dt)
+                   : may_miss && timing->end > timing->start ? (timing->end - timing->start) / STEPS_TO_A_SPAN
+                                                             : INFINITY;
+  if (max_dt && has_constant_step(timing) && timing->dt > timing->max_dt)
+    warn(lowering, format(lowering->arena, "%s%s is ignored: a constant dt is never bounded",
+                          place_prefix(lowering->arena, max_dt->place), setting_path(max_dt)));
+}
+
+/* A step that the state gives is tested on its result, which must be finite. */
+static void test_computed_steps(struct lowering *lowering) {
+  struct graph *graph = lowering->graph;
+  struct pipeline *pipeline = lowering->pipeline;
+  const struct box *demand = program_demand(lowering->arena, pipeline->step_size);
+  int sizes[1 << AXES] = {0}, largest = 0; /* fields of one location share a reduction */
+  for (int i = 0; i < pipeline->step->results.count; i++) {
+    int slot = pipeline->step->results.at[i].slot, field = build_field(graph, slot),
+        size = build_op(graph, OP_ABS, field, 0, 0), *shared = &sizes[pipeline->fields.at[slot].location];
+    pipeline->timing.dt_reads_state |= !box_is_empty(&demand[field]);
+    *shared = *shared ? build_op(graph, OP_MAX, *shared, size, 0) : size;
+  }
+  for (int location = 0; location < COUNT_OF(sizes); location++) {
+    if (!sizes[location]) continue;
+    int size = build_reduction(graph, OP_LARGEST, sizes[location], location);
+    largest = largest ? build_op(graph, OP_MAX, largest, size, 0) : size;
+  }
+  if (pipeline->timing.dt_reads_state) APPEND(lowering->arena, pipeline->step_size->scalars, largest);
 }
 
 void lower_time(struct lowering *lowering) {
   struct pipeline *pipeline = lowering->pipeline;
   struct timing *timing = &pipeline->timing;
   struct setting *time = setting_require(lowering->root, "time"), *stop = setting_find(time, "stop_when");
-  setting_expect_group(time, "start end steps dt method rtol atol stop_when stages spectral_radius");
-  for (int i = 0; i < lowering->symbols.count; i++)
+  setting_expect_group(time, "start end steps dt max_dt method rtol atol stop_when stages spectral_radius");
+  bool has_next = false;
+  for (int i = 0; i < lowering->symbols.count; i++) {
     timing->has_rate |= setting_find(lowering->symbols.at[i].setting, "rate") != NULL;
+    has_next |= setting_find(lowering->symbols.at[i].setting, "next") != NULL;
+  }
+  timing->only_rates = timing->has_rate && !has_next;
   timing->adaptive = setting_find(time, "rtol") || setting_find(time, "atol");
   read_span(lowering, time);
   read_step_size(lowering, time);
@@ -101,6 +140,8 @@ void lower_time(struct lowering *lowering) {
   timing->order = method.order;
   timing->error_order = LESSER(method.order, method.embedded_order);
   lower_step(lowering, &method, tolerance);
+  read_longest_step(lowering, time);
+  if (!timing->adaptive && pipeline->step_size) test_computed_steps(lowering);
   if (timing->adaptive && !setting_find(time, "dt")) pipeline->step_size = first_step_program(lowering, tolerance);
   if (timing->dt == 0 && program_uses(lowering, pipeline->initial, build_clock(lowering->graph, CLOCK_DT)))
     setting_fail(time, "an initial value uses dt, so dt must be given as a constant");

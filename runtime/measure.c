@@ -24,8 +24,7 @@ struct measurement measure_steps(stpipe_solver *solver, struct executable *step,
   int steps = step->program->steps * step->most_repeats;
   double *clock = NEW(&solver->arena, double, (size_t)steps *CLOCK_ENTRIES), t = solver->progress.now.t,
          dt = solver->progress.dt;
-  for (int i = 0; i < steps * CLOCK_ENTRIES; i++)
-    clock[i] = i % CLOCK_ENTRIES == CLOCK_T ? t : i % CLOCK_ENTRIES == CLOCK_DT ? dt : t + dt;
+  for (int i = 0; i < steps * CLOCK_ENTRIES; i++) clock[i] = ONE_STEP(t, dt)[i % CLOCK_ENTRIES];
   reserve_arrays(solver, step);
   if (step->program == solver->pipeline->reusing_step) run_helper(solver, solver->pipeline->first_stage);
   int64_t runs = 1;

@@ -32,10 +32,11 @@ void choose_device(stpipe_solver *solver) {
   if (solver->cache.warning) note(solver, STPIPE_WARNING, solver->cache.warning);
 }
 
-static const char *why_single_steps(const struct pipeline *pipeline) {
+/* A given plan may fuse steps in spite of stop_when; its steps are then taken singly. */
+static const char *why_single_steps(const struct pipeline *pipeline, bool is_given) {
   if (pipeline->timing.adaptive) return "error control decides on each step before the next";
   if (pipeline->step_size) return "dt is evaluated before each step";
-  if (pipeline->stop && !has_output_times(pipeline)) return "stop_when is tested after each step";
+  if (pipeline->stop && !is_given) return "stop_when is tested after each step";
   return NULL;
 }
 
@@ -60,7 +61,7 @@ struct request step_request(const stpipe_solver *solver) {
                             options->schedule,
                             options->fuse_stages,
                             options->fuse_steps,
-                            why_single_steps(pipeline),
+                            why_single_steps(pipeline, options->plan_file),
                             .one_block = part_count(&pipeline->graph->domain) == 1,
                             .variants = 1};
   if (solver->bindings.count) {

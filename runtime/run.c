@@ -10,11 +10,6 @@ bool has_output_times(const struct pipeline *pipeline) {
   return false;
 }
 
-static bool should_stop(stpipe_solver *solver) {
-  const struct program *stop = solver->pipeline->stop;
-  return stop && executable_scalar(run_helper(solver, stop), 0) != 0;
-}
-
 void update_monitors(stpipe_solver *solver) {
   const struct executable *monitors = run_helper(solver, solver->pipeline->monitors);
   for (int i = 0; i < solver->pipeline->monitor_names.count; i++) solver->monitors[i] = executable_scalar(monitors, i);
@@ -49,10 +44,12 @@ void start_run(stpipe_solver *solver) {
     reserve_arrays(solver, solver->step);
     reserve_arrays(solver, solver->single_step);
   }
-  (solver->outputs.restored ? restore_state : set_initial_state)(solver);
+  set_first_state(solver);
   if (solver->ranks.count == 1) attach_state(solver);
   solver->first_stage_is_stale = true;
   refresh_first_stage(solver);
+  begin_health_checks(solver);
+  solver->progress.stopped_early = solver->progress.now.steps && should_stop(solver);
   solver->monitors = NEW(&solver->arena, double, solver->pipeline->monitor_names.count);
   open_writers(solver);
   report(solver);
@@ -90,7 +87,7 @@ static void pause_stepping(stpipe_solver *solver) {
 /* No step is shortened for a checkpoint, so the stepping stops at a count that may be the first to reach its time. */
 static int64_t checkpoint_step(const stpipe_solver *solver) {
   const struct progress *progress = &solver->progress;
-  bool constant = solver->pipeline->timing.dt > 0 && !solver->pipeline->timing.adaptive;
+  bool constant = has_constant_step(&solver->pipeline->timing);
   if (isinf(progress->checkpoint_time)) return INT64_MAX;
   return progress->now.steps +
          (constant ? (int64_t)fmin(fmax(floor((progress->checkpoint_time - progress->now.t) / progress->dt + 1e-6), 1),
@@ -98,15 +95,21 @@ static int64_t checkpoint_step(const stpipe_solver *solver) {
                    : 1);
 }
 
+static void step_until(stpipe_solver *solver, double time, int64_t steps) {
+  const struct progress *progress = &solver->progress;
+  while (progress->now.steps < steps && !has_reached(solver, time) && !progress->stopped_early) {
+    if (progress->now.steps >= progress->next_check) check_health(solver, false);
+    take_steps(solver, time, steps - progress->now.steps, true);
+  }
+}
+
 /* Returns once there is something to do besides stepping. */
 static void step_to_next_event(stpipe_solver *solver, double time, int64_t steps) {
   struct progress *progress = &solver->progress;
-  bool tests_each_step = solver->pipeline->stop && !has_output_times(solver->pipeline);
   do {
     int64_t limit =
         LESSER(LESSER(steps, checkpoint_step(solver)), GREATER(progress->next_pause, progress->now.steps + 1));
-    step_until(solver, time, tests_each_step ? progress->now.steps + 1 : limit);
-    progress->stopped_early = (tests_each_step || has_ended(solver) || output_is_due(solver)) && should_stop(solver);
+    step_until(solver, time, limit);
     if (progress->now.steps >= progress->next_pause) pause_stepping(solver);
   } while (!progress->stopped_early && progress->now.steps < steps && !has_reached(solver, time) &&
            !progress->interrupted && !progress->checkpoint_overdue && !has_reached(solver, progress->checkpoint_time));
@@ -122,10 +125,10 @@ bool advance_run(stpipe_solver *solver, double time, int64_t steps) {
     time = fmin(time, solver->outputs.writers[i].next_time);
     steps = LESSER(steps, solver->outputs.writers[i].next_step);
   }
-  if (is_at(time, progress->dt, pipeline->timing.end) && !isinf(progress->dt)) time = pipeline->timing.end;
+  if (is_at(time, progress->dt, pipeline->timing.end)) time = pipeline->timing.end;
   step_to_next_event(solver, time, steps);
   bool reports = has_ended(solver) || output_is_due(solver);
-  if (reports) check_finite(solver);
+  if (reports) check_health(solver, has_ended(solver));
   store_wait(&solver->store);
   progress->seconds += wall_seconds() - began;
   if (reports) report(solver);

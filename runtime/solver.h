@@ -58,7 +58,8 @@ struct stpipe_solver {
   LIST(struct executable *) helpers; /* one for each of the pipeline's other programs */
   struct progress progress;
   struct outputs outputs;
-  double *monitors, *clock;
+  struct stepper stepper;
+  double *monitors;
   struct executable *rates;
   struct executable *tried; /* a step that awaits acceptance, */
   double tried_until;       /* and its end */
@@ -121,6 +122,8 @@ void start_device(stpipe_solver *solver, bool steps);
 /* For a program that was not needed at the start. */
 struct executable *load_late(stpipe_solver *solver, const struct program *program);
 void set_initial_state(stpipe_solver *solver);
+/* The initial state, or the one to restart from. */
+void set_first_state(stpipe_solver *solver);
 void reserve_arrays(stpipe_solver *solver, const struct executable *executable);
 /* Runs one of the pipeline's programs on the present state, and keeps its results. */
 struct executable *run_helper(stpipe_solver *solver, const struct program *program);

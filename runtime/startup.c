@@ -170,6 +170,7 @@ static void start_kernels(stpipe_solver *solver, bool steps) {
 void start_device(stpipe_solver *solver, bool steps) {
   if (solver->device.backend->toolchain) start_kernels(solver, steps);
   else start_interpreter(solver);
+  stepper_open(solver);
 }
 
 struct executable *load_late(stpipe_solver *solver, const struct program *program) {
@@ -181,8 +182,10 @@ struct executable *load_late(stpipe_solver *solver, const struct program *progra
 }
 
 void refresh_first_stage(stpipe_solver *solver) {
-  if (solver->first_stage_is_stale && solver->step->program == solver->pipeline->reusing_step)
-    run_helper(solver, solver->pipeline->first_stage);
+  if (!solver->first_stage_is_stale) return;
+  if (solver->step->program == solver->pipeline->reusing_step) run_helper(solver, solver->pipeline->first_stage);
+  solver->progress.advice.is_known = false;
+  forget_history(solver);
   solver->first_stage_is_stale = false;
 }
 
@@ -190,7 +193,7 @@ struct executable *run_helper(stpipe_solver *solver, const struct program *progr
   struct executable **helper = solver->helpers.at;
   while ((*helper)->program != program) helper++;
   const struct progress *progress = &solver->progress;
-  executable_run(*helper, &solver->store, (double[]){progress->now.t, progress->dt, progress->now.t + progress->dt}, 1);
+  executable_run(*helper, &solver->store, ONE_STEP(progress->now.t, progress->dt), 1);
   executable_commit(*helper, &solver->store);
   return *helper;
 }
@@ -215,3 +218,5 @@ void set_initial_state(stpipe_solver *solver) {
   check_finite(solver);
   choose_first_step(solver);
 }
+
+void set_first_state(stpipe_solver *solver) { (solver->outputs.restored ? restore_state : set_initial_state)(solver); }

@@ -1,14 +1,10 @@
 /* Taking steps: of a constant size, of a size that the state gives, or under error control. */
 #include "runtime/solver.h"
 
+#include <float.h>
 #include <inttypes.h>
 
-enum {
-  MOST_TINY_STEPS = 100000,
-  FEWEST_UNCHECKED_STEPS = 192,
-  MOST_UNCHECKED_STEPS = 3072,
-  UNCHECKED_CELL_STEPS = 1 << 28
-};
+enum { MOST_TINY_STEPS = 100000, MOST_HALVINGS = 64 };
 
 /* A remainder smaller than this is no step. */
 static double slack(double dt, double time) {
@@ -25,24 +21,13 @@ bool has_reached(const stpipe_solver *solver, double time) {
   return is_at(solver->progress.now.t, finite_step(solver), time);
 }
 
-void check_finite(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
-  struct progress *progress = &solver->progress;
-  const struct executable *health = run_helper(solver, pipeline->health);
-  for (int slot = 0; slot < pipeline->fields.count; slot++) {
-    const char *name = pipeline->fields.at[slot].name;
-    if (isfinite(executable_scalar(health, slot))) continue;
-    if (!progress->now.steps)
-      fail(&solver->error, FAULT_SOLUTION, "the initial value of the field '%s' is not finite everywhere", name);
-    fail(&solver->error, FAULT_SOLUTION,
-         "the field '%s' is no longer finite at t = %.9g (step %" PRId64
-         "); it still was at t = %.9g. A smaller dt may help",
-         name, progress->now.t, progress->now.steps, progress->checked_at);
-  }
-  /* Rare enough to cost under a hundredth of the run. */
-  int64_t unchecked = round_up(UNCHECKED_CELL_STEPS / pipeline->graph->domain.points + 1, FEWEST_UNCHECKED_STEPS);
-  progress->next_check = progress->now.steps + LESSER(unchecked, MOST_UNCHECKED_STEPS);
-  progress->checked_at = progress->now.t;
+void stepper_open(stpipe_solver *solver) {
+  struct arena *arena = &solver->arena;
+  const int_list *terms = &solver->pipeline->timing.switch_terms;
+  solver->stepper = (struct stepper){NEW(arena, double, (size_t)CLOCK_ENTRIES *MOST_FUSED_STEPS *MOST_REPEATS),
+                                     NEW(arena, double, solver->pipeline->fields.count),
+                                     NEW(arena, struct interval, terms->count ? terms->at[terms->count - 1] + 1 : 0),
+                                     .before = held_state_new(arena, &solver->store)};
 }
 
 static _Noreturn void collapse(stpipe_solver *solver, double dt) {
@@ -61,6 +46,7 @@ static void tick(const struct timing *timing, struct moment *now, double dt, dou
   clock[CLOCK_DT] = overshoots ? stop - t : dt;
   clock[CLOCK_T_NEXT] =
       overshoots || (lands && (stop == timing->end || timing->dt == 0 || timing->adaptive)) ? stop : t_next;
+  clock[CLOCK_HOLDS_SWITCHES] = 1;
   *now = (struct moment){lands ? stop : t_next, overshoots ? stop : now->base, overshoots ? 0 : now->since_base + 1,
                          now->steps + 1};
 }
@@ -69,13 +55,14 @@ static void tick(const struct timing *timing, struct moment *now, double dt, dou
 static int tick_many(const stpipe_solver *solver, struct moment *now, double stop, int64_t most, double *clock) {
   const struct timing *timing = &solver->pipeline->timing;
   int count = 0;
-  for (; count < most && (!count || !is_at(now->t, timing->dt, stop)); count++)
-    tick(timing, now, timing->dt, stop, clock + (size_t)count * CLOCK_ENTRIES);
+  for (; count < most && (!count || !is_at(now->t, solver->progress.dt, stop)); count++)
+    tick(timing, now, solver->progress.dt, stop, clock + (size_t)count * CLOCK_ENTRIES);
   return count;
 }
 
-static void take_constant_steps(stpipe_solver *solver, double stop, int64_t most, double *clock) {
+static void take_constant_steps(stpipe_solver *solver, double stop, int64_t most) {
   struct executable *step = solver->step;
+  double *clock = solver->stepper.clock;
   struct moment ahead = solver->progress.now;
   int count = tick_many(solver, &ahead, stop, LESSER(most, (int64_t)step->program->steps * step->most_repeats), clock);
   if (count < step->program->steps) step = solver->single_step;
@@ -88,69 +75,168 @@ static void take_constant_steps(stpipe_solver *solver, double stop, int64_t most
   solver->progress.now = ahead;
 }
 
-/* Runs a step of the present size without committing it, and returns where it would end. */
-static struct moment try_step(stpipe_solver *solver, double stop, double *clock) {
+void take_plain_step(stpipe_solver *solver, double t, double dt) {
+  executable_run(solver->single_step, &solver->store, ONE_STEP(t, dt), 1);
+  executable_commit(solver->single_step, &solver->store);
+}
+
+/* Runs a step of up to dt without committing it, and returns where it would end. */
+static struct moment try_step(stpipe_solver *solver, double dt, double stop) {
   struct progress *progress = &solver->progress;
   const struct timing *timing = &solver->pipeline->timing;
-  double dt = progress->dt, t = progress->now.t, span = (isinf(timing->end) ? t : timing->end) - timing->start;
+  double t = progress->now.t, span = (isinf(timing->end) ? t : timing->end) - timing->start;
   progress->tiny_steps = dt < 1e-12 * span ? progress->tiny_steps + 1 : 0;
   if (!(dt > slack(0, t)) || dt < 1e-300 || progress->tiny_steps > MOST_TINY_STEPS) collapse(solver, dt);
-  if (isinf(dt) && (isinf(stop) || !timing->has_rate))
-    fail(&solver->error, FAULT_SOLUTION, "the step size is infinite at t = %.9g; bound it with min()", t);
+  if (isinf(dt)) fail(&solver->error, FAULT_SOLUTION, "the step size is infinite at t = %.9g; give time.max_dt", t);
   struct moment after = {t, t, 0, progress->now.steps};
-  tick(timing, &after, dt, stop, clock);
-  executable_run(solver->step, &solver->store, clock, 1);
+  tick(timing, &after, dt, stop, solver->stepper.clock);
+  executable_run(solver->step, &solver->store, solver->stepper.clock, 1);
   return after;
 }
 
-static void take_given_step(stpipe_solver *solver, double stop, double *clock) {
-  if (solver->progress.now.steps)
-    solver->progress.dt = executable_scalar(run_helper(solver, solver->pipeline->step_size), 0);
-  solver->progress.now = try_step(solver, stop, clock);
-  if (isinf(solver->progress.dt)) solver->progress.dt = clock[CLOCK_DT];
+static void accept_step(stpipe_solver *solver, struct moment after) {
   executable_commit(solver->step, &solver->store);
+  solver->progress.now = after;
+}
+
+static void undo_step(stpipe_solver *solver, struct moment before) {
+  return_to_state(solver->stepper.before);
+  solver->progress.now = before;
+}
+
+static struct advice ask_for_step(stpipe_solver *solver) {
+  const struct executable *answer = run_helper(solver, solver->pipeline->step_size);
+  return (struct advice){true, solver->progress.now.steps, executable_scalar(answer, 0),
+                         solver->pipeline->timing.dt_reads_state ? executable_scalar(answer, 1) : 0};
+}
+
+/* A step longer than the whole run comes from a state at rest, and says nothing of what follows. */
+static double bounded_step(const struct timing *timing, double dt) {
+  double span = timing->end - timing->start;
+  if (dt > span && span > 0) dt = span / STEPS_TO_A_SPAN;
+  return dt > timing->max_dt ? timing->max_dt : dt;
+}
+
+/* What overflows from this high has been growing for long, and shorter steps would only hide that. */
+static bool is_near_overflow(const stpipe_solver *solver, double magnitude) {
+  return magnitude > pow(solver->store.domain->single ? FLT_MAX : DBL_MAX, 0.75);
+}
+
+/* The state at a step's start may allow a step that the state at its end does not. */
+static void take_computed_step(stpipe_solver *solver, double stop) {
+  struct progress *progress = &solver->progress;
+  const struct timing *timing = &solver->pipeline->timing;
+  struct moment before = progress->now;
+  struct advice first =
+      progress->advice.is_known && progress->advice.steps == before.steps ? progress->advice : ask_for_step(solver);
+  progress->dt = bounded_step(timing, first.dt) / (progress->halves_steps ? 2 : 1);
+  for (int halvings = 0;; halvings++, progress->rejected++) {
+    accept_step(solver, try_step(solver, progress->dt, stop));
+    if (!timing->dt_reads_state) return;
+    double length = solver->stepper.clock[CLOCK_DT];
+    progress->advice = ask_for_step(solver);
+    bool is_finite = isfinite(progress->advice.magnitude);
+    if (is_finite && length <= 2 * progress->advice.dt) return;
+    if (halvings == MOST_HALVINGS || length / 2 <= slack(0, before.t) ||
+        (!is_finite && is_near_overflow(solver, first.magnitude)))
+      collapse(solver, length / 2);
+    undo_step(solver, before);
+    progress->dt = length / 2;
+  }
+}
+
+/* The first of a stop and a switch that a step of dt reaches. A switch within rounding of either end lies there. */
+static double landing(stpipe_solver *solver, double dt, double stop) {
+  const struct pipeline *pipeline = solver->pipeline;
+  double t = solver->progress.now.t, end = fmin(t + dt, stop);
+  if (!pipeline->timing.switches.count) return stop;
+  return fmin(stop, next_switch(pipeline->graph, &pipeline->timing, solver->stepper.bounds, t + slack(0, t) + DBL_MIN,
+                                end == stop ? end - slack(0, end) : end));
 }
 
 /* The elementary controller. A step grows at most tenfold, and not at all straight after a rejection. */
-static void take_controlled_step(stpipe_solver *solver, double stop, double *clock) {
+static void take_controlled_step(stpipe_solver *solver, double stop) {
   const double safety = 0.9, most_shrinkage = 0.2;
+  const struct timing *timing = &solver->pipeline->timing;
   struct progress *progress = &solver->progress;
+  progress->dt = fmin(progress->dt, timing->max_dt);
   for (double most_growth = 10;; most_growth = 1) {
-    struct moment after = try_step(solver, stop, clock);
-    double norm = executable_scalar(solver->step, 0),
-           factor = safety * pow(norm, -1.0 / (solver->pipeline->timing.error_order + 1));
+    struct moment after = try_step(solver, progress->dt, landing(solver, progress->dt, stop));
+    double length = solver->stepper.clock[CLOCK_DT], norm = executable_scalar(solver->step, 0),
+           factor = safety * pow(norm, -1.0 / (timing->error_order + 1));
     if (norm <= 1) {
-      /* A step that was cut short for an output says little about the next. */
-      double suggested = clock[CLOCK_DT] * fmin(factor, most_growth);
-      progress->dt =
-          clock[CLOCK_DT] < progress->dt && factor > 1 ? fmax(suggested, progress->dt) : fmin(suggested, 1e300);
-      progress->now = after;
-      executable_commit(solver->step, &solver->store);
+      /* A step that was cut short to land says little about the next. */
+      double suggested = length * fmin(factor, most_growth);
+      progress->dt = length < progress->dt && factor > 1 ? fmax(suggested, progress->dt) : fmin(suggested, 1e300);
+      progress->dt = fmin(progress->dt, timing->max_dt);
+      accept_step(solver, after);
       return;
     }
     executable_discard(solver->step);
-    progress->dt = clock[CLOCK_DT] * fmax(factor, most_shrinkage);
+    progress->dt = length * fmax(factor, most_shrinkage);
     progress->rejected++;
   }
 }
 
 void choose_first_step(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
-  if (!pipeline->step_size) return;
-  double dt = executable_scalar(run_helper(solver, pipeline->step_size), 0);
-  solver->progress.dt =
-      !pipeline->timing.adaptive ? dt : fmax(dt > 0 && isfinite(dt) ? dt : 1e-6, 16 * slack(0, pipeline->timing.start));
+  const struct timing *timing = &solver->pipeline->timing;
+  if (!solver->pipeline->step_size) return;
+  double dt = ask_for_step(solver).dt;
+  solver->progress.dt = !timing->adaptive ? bounded_step(timing, dt)
+                                          : fmax(dt > 0 && isfinite(dt) ? dt : 1e-6, 16 * slack(0, timing->start));
 }
 
-void step_until(stpipe_solver *solver, double time, int64_t steps) {
-  const struct pipeline *pipeline = solver->pipeline;
-  struct progress *progress = &solver->progress;
-  if (!solver->clock)
-    solver->clock = NEW(&solver->arena, double, (size_t)CLOCK_ENTRIES *MOST_FUSED_STEPS *MOST_REPEATS);
-  while (progress->now.steps < steps && !has_reached(solver, time)) {
-    if (progress->now.steps >= progress->next_check) check_finite(solver);
-    if (pipeline->timing.adaptive) take_controlled_step(solver, time, solver->clock);
-    else if (pipeline->step_size) take_given_step(solver, time, solver->clock);
-    else take_constant_steps(solver, time, steps - progress->now.steps, solver->clock);
+bool should_stop(stpipe_solver *solver) {
+  const struct program *stop = solver->pipeline->stop;
+  return stop && executable_scalar(run_helper(solver, stop), 0) != 0;
+}
+
+static bool stops_at(stpipe_solver *solver, struct moment before, double length, double time) {
+  undo_step(solver, before);
+  if (time > before.t) accept_step(solver, try_step(solver, length, time));
+  return should_stop(solver);
+}
+
+/* Shortens the step that met the condition, by bisection. A part of an accepted step needs no test of its error. */
+static void locate_stop(stpipe_solver *solver, struct moment before) {
+  double early = before.t, late = solver->progress.now.t, rtol = solver->pipeline->timing.rtol,
+         length = 2 * (late - early),
+         precision = fmax((late - early) * (rtol > 0 ? fmin(rtol, 1e-3) : 1e-9), slack(0, late));
+  for (bool had_stopped = stops_at(solver, before, length, early); !had_stopped && late - early > precision;) {
+    double middle = early + (late - early) / 2;
+    *(stops_at(solver, before, length, middle) ? &late : &early) = middle;
   }
+  stops_at(solver, before, length, late);
+}
+
+struct attempted_step {
+  stpipe_solver *solver;
+  double stop;
+  bool may_stop;
+};
+
+static void take_tested_step(void *context) {
+  const struct attempted_step *step = context;
+  stpipe_solver *solver = step->solver;
+  const struct timing *timing = &solver->pipeline->timing;
+  struct moment before = solver->progress.now;
+  if (has_constant_step(timing)) take_constant_steps(solver, step->stop, 1);
+  else (timing->adaptive ? take_controlled_step : take_computed_step)(solver, step->stop);
+  solver->progress.stopped_early = step->may_stop && should_stop(solver);
+  if (solver->progress.stopped_early && timing->adaptive) locate_stop(solver, before);
+}
+
+void take_steps(stpipe_solver *solver, double time, int64_t most, bool may_stop) {
+  if (has_constant_step(&solver->pipeline->timing) && !(may_stop && solver->pipeline->stop)) {
+    take_constant_steps(solver, time, most);
+    return;
+  }
+  struct progress before = solver->progress;
+  hold_state(solver->stepper.before);
+  bool is_taken = attempt(&solver->error, take_tested_step, &(struct attempted_step){solver, time, may_stop});
+  if (!is_taken) return_to_state(solver->stepper.before);
+  release_state(solver->stepper.before);
+  if (is_taken) return;
+  solver->progress = before;
+  fail(&solver->error, solver->error.fault, "%s", solver->error.message);
 }

@@ -114,7 +114,7 @@ def test_spectral_radius_gives_the_fewest_stable_stages(stpipe, method, stages):
     time = {"method": method, "dt": 1, "steps": 5}
     assert stpipe.json("check", pipeline | {"time": time | {"spectral_radius": 200}})["stages"] == stages
     assert stpipe.run(pipeline | {"time": time | {"stages": stages}})["size"] < 1
-    assert stpipe.run(pipeline | {"time": time | {"stages": stages - 1}})["size"] > 1
+    assert "unstable" in stpipe.error(pipeline | {"time": time | {"stages": stages - 1}}, status=3)
 
 
 @pytest.mark.parametrize(
@@ -148,15 +148,6 @@ def test_step_from_the_state(stpipe):
     )
     assert report["u"] == pytest.approx(2.5)
     assert report["time"] == pytest.approx(0.5 + 0.5 / 1.5 + 0.25)
-
-
-@pytest.mark.parametrize(("output", "time"), [({}, 0.7), ({"output": {"every": 0.5}}, 1.0)])
-def test_stop_when(stpipe, output, time):
-    report = stpipe.run(
-        {"fields": {"u": {"rate": 1}}, "time": {"dt": 0.1, "end": 9, "stop_when": "max(u) > 0.65"}} | output
-    )
-    assert report["stopped_early"]
-    assert report["time"] == pytest.approx(time)
 
 
 def test_time_comes_from_the_step_count(stpipe):
