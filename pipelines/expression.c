@@ -162,18 +162,42 @@ static const struct expression *parse_unary(struct parser *parser) {
   return node;
 }
 
-static const struct expression *parse_binary(struct parser *parser, int level) {
-  static const char *const levels[][5] = {{"||"}, {"&&"}, {"==", "!="}, {"<=", ">=", "<", ">"}, {"+", "-"}, {"*", "/"}};
-  if (level == COUNT_OF(levels)) return parse_unary(parser);
-  const struct expression *left = parse_binary(parser, level + 1);
-  for (;;) {
-    struct expression *node = NULL;
-    for (const char *const *spelling = levels[level]; *spelling && !node; spelling++)
-      node = take_operator(parser, *spelling, left);
-    if (!node) return left;
-    add_argument(node, parse_binary(parser, level + 1));
-    left = node;
+/* The binary operators, from the loosest to the tightest. */
+enum { LEVEL_OR, LEVEL_AND, LEVEL_EQUALITY, LEVEL_ORDER, LEVEL_SUM, LEVEL_PRODUCT, LEVELS };
+
+static const struct expression *parse_binary(struct parser *parser, int level);
+
+/* An operator of this level with its right side, or NULL if none comes next. */
+static const struct expression *take_operation(struct parser *parser, int level, const struct expression *left) {
+  static const char *const levels[LEVELS][5] = {{"||"},     {"&&"},    {"==", "!="}, {"<=", ">=", "<", ">"},
+                                                {"+", "-"}, {"*", "/"}};
+  struct expression *node = NULL;
+  for (const char *const *spelling = levels[level]; *spelling && !node; spelling++)
+    node = take_operator(parser, *spelling, left);
+  if (node) add_argument(node, parse_binary(parser, level + 1));
+  return node;
+}
+
+static const struct expression *parse_chain(struct parser *parser, int level, const struct expression *first) {
+  const struct expression *link = take_operation(parser, level, NULL);
+  if (!link) return first;
+  struct expression *chain = begin(parser, EXPRESSION_CHAIN);
+  chain->column = first->column;
+  add_argument(chain, first);
+  for (; link; link = take_operation(parser, level, NULL)) {
+    if (first->name[0] == '!' || link->name[0] == '!')
+      expression_fail(link, "a chain with != can be read in two ways; write a != b && b != c, or (a != b) != c");
+    add_argument(chain, link);
   }
+  return chain;
+}
+
+static const struct expression *parse_binary(struct parser *parser, int level) {
+  if (level == LEVELS) return parse_unary(parser);
+  const struct expression *left = parse_binary(parser, level + 1);
+  for (const struct expression *node; (node = take_operation(parser, level, left)); left = node)
+    if (level == LEVEL_EQUALITY || level == LEVEL_ORDER) return parse_chain(parser, level, node);
+  return left;
 }
 
 static const struct expression *parse_conditional(struct parser *parser) {

@@ -11,6 +11,7 @@ enum expression_kind {
   EXPRESSION_SHIFT,     /* args[0][args[1]...] */
   EXPRESSION_COMPONENT, /* args[0].name */
   EXPRESSION_OPERATOR,  /* `name` is its spelling; "?" has three arguments */
+  EXPRESSION_CHAIN,     /* a < b < c: a comparison, then further ones that each hold their right side alone */
   EXPRESSION_FUNCTION   /* (args...) -> the last argument */
 };
 

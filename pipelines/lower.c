@@ -95,25 +95,42 @@ static struct value lower_prefix(const struct scope *scope, const struct express
   return value;
 }
 
-static struct value lower_operator(const struct scope *scope, const struct expression *expression) {
+static struct part apply_to_scalars(struct lowering *lowering, const struct expression *at, struct part a,
+                                    struct part b) {
   static const struct {
     const char *spelling;
     enum op op;
     bool swapped;
-  } scalar_operators[] = {{"^", OP_POW, false},      {"<", OP_LESS, false},    {"<=", OP_AT_MOST, false},
-                          {">", OP_LESS, true},      {">=", OP_AT_MOST, true}, {"==", OP_EQUAL, false},
-                          {"!=", OP_UNEQUAL, false}, {"&&", OP_AND, false},    {"||", OP_OR, false}};
+  } operators[] = {{"^", OP_POW, false},      {"<", OP_LESS, false},    {"<=", OP_AT_MOST, false},
+                   {">", OP_LESS, true},      {">=", OP_AT_MOST, true}, {"==", OP_EQUAL, false},
+                   {"!=", OP_UNEQUAL, false}, {"&&", OP_AND, false},    {"||", OP_OR, false}};
+  int i = 0;
+  while (i < COUNT_OF(operators) - 1 && strcmp(operators[i].spelling, at->name) != 0) i++;
+  return operators[i].swapped ? combine(lowering, operators[i].op, b, a, at)
+                              : combine(lowering, operators[i].op, a, b, at);
+}
+
+static struct value lower_operator(const struct scope *scope, const struct expression *expression) {
   if (expression->args.count == 1) return lower_prefix(scope, expression);
   if (is_operator(expression, "?")) return lower_select(scope, expression);
   if (is_operator(expression, "*")) return lower_product(scope, expression, OP_MULTIPLY);
   if (is_operator(expression, "/")) return lower_product(scope, expression, OP_DIVIDE);
-  for (int i = 0; i < COUNT_OF(scalar_operators); i++) {
-    if (!is_operator(expression, scalar_operators[i].spelling)) continue;
-    struct part a = lower_scalar(scope, expression->args.at[0]), b = lower_scalar(scope, expression->args.at[1]);
-    bool swapped = scalar_operators[i].swapped;
-    return scalar_value(combine(scope->lowering, scalar_operators[i].op, swapped ? b : a, swapped ? a : b, expression));
+  if (is_operator(expression, "+") || is_operator(expression, "-")) return lower_sum(scope, expression);
+  struct part a = lower_scalar(scope, expression->args.at[0]), b = lower_scalar(scope, expression->args.at[1]);
+  return scalar_value(apply_to_scalars(scope->lowering, expression, a, b));
+}
+
+/* Each term is lowered once, so that in 0.2 < random() < 0.5 both comparisons see one number. */
+static struct value lower_chain(const struct scope *scope, const struct expression *chain) {
+  struct part left = lower_scalar(scope, chain->args.at[0]->args.at[0]), all = {0};
+  for (int i = 0; i < chain->args.count; i++) {
+    const struct expression *link = chain->args.at[i];
+    struct part right = lower_scalar(scope, link->args.at[link->args.count - 1]);
+    struct part holds = apply_to_scalars(scope->lowering, link, left, right);
+    all = i ? combine(scope->lowering, OP_AND, all, holds, link) : holds;
+    left = right;
   }
-  return lower_sum(scope, expression);
+  return scalar_value(all);
 }
 
 static struct value lower_shift(const struct scope *scope, const struct expression *shift) {
@@ -156,6 +173,7 @@ static struct value lower_by_kind(const struct scope *scope, const struct expres
   case EXPRESSION_SHIFT: return lower_shift(scope, expression);
   case EXPRESSION_COMPONENT: return lower_component(scope, expression);
   case EXPRESSION_OPERATOR: return lower_operator(scope, expression);
+  case EXPRESSION_CHAIN: return lower_chain(scope, expression);
   default: expression_fail(expression, "a function cannot stand here");
   }
 }
