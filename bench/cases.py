@@ -50,7 +50,9 @@ CASES = [
     Case("hdiff"),
     Case("fast-waves", "", "[512,512,32]"),
     Case("mhd", "", "[96,96,96]"),
+    Case("hotspot3d", "", "[256,256,192]"),
     Case("euler3d", "", "[96,96,96]"),
-    Case("euler3d", "grid.points=[392,392,392]", "[152,152,152]", "at four times the cells"),
+    Case("euler3d-jiang-shu", "", "[96,96,96]"),
+    Case("euler3d-jiang-shu", "grid.points=[392,392,392]", "[152,152,152]", "at four times the cells"),
     *(correlation(radius) for radius in (1, 32, 1024)),
 ]

@@ -26,7 +26,7 @@ from common import ask, speed, steps_for, table
 BENCH = Path(__file__).resolve().parent
 PEERS = {
     "cpu": {"devito": ["heat2d", "heat3d", "wave3d"], "pystencils": ["heat2d", "heat3d", "wave3d"]},
-    "cuda": {"torch": ["heat2d", "heat3d", "wave3d", "euler3d"], "jax": ["heat2d", "heat3d", "wave3d", "euler3d"]},
+    "cuda": {peer: ["heat2d", "heat3d", "wave3d", "euler3d-jiang-shu"] for peer in ("torch", "jax")},
 }
 TOLERANCES = {"double": 1e-9, "single": 2e-3}
 RUNS = {"auto": [], "unfused": ["--schedule", "unfused"]}
