@@ -1,20 +1,11 @@
 /* Boundary rules. A ghost is an expression of its mirror point, the edge point and boundary data, so a rule
  * becomes ordinary graph nodes behind a choice by index. */
+#include "pipelines/boundary.h"
+
 #include "pipelines/mesh.h"
 
 #include <string.h>
 #include <strings.h>
-
-enum rule_kind {
-  RULE_NONE,
-  RULE_DIRICHLET,
-  RULE_NEUMANN,
-  RULE_ROBIN,
-  RULE_CLAMP,
-  RULE_CONSTANT,
-  RULE_REFLECT,
-  RULE_KINDS
-};
 
 static const struct {
   const char *name;
@@ -115,7 +106,7 @@ static int robin_ghost(struct side *side, int mirror, int edge, int distance) {
   return build_multiply(graph, sum, build_inverse(graph, build_add(graph, b, reach)));
 }
 
-static int choose_by_index(struct graph *graph, struct node node) {
+int choose_by_index(struct graph *graph, struct node node) {
   for (int i = 0; i < 3; i++) node.single |= node_at(graph, node.args[i])->single;
   for (int i = 0; i < 3; i++) node.args[i] = build_convert(graph, node.args[i], node.single);
   return graph_intern(graph, node);
@@ -186,11 +177,28 @@ static int record_wall(struct lowering *lowering, const struct side sides[2]) {
   return lowering->walls.count - 1;
 }
 
+/* The value is made whatever b is, so that the graph's form does not depend on a parameter. */
+static void record_rule(struct lowering *lowering, int node, struct side *side) {
+  struct wall_rule rule = {.kind = side->kind};
+  if (!side->on_vertices && (rule.kind == RULE_DIRICHLET || rule.kind == RULE_ROBIN))
+    rule.value = dirichlet_value(side);
+  if (rule.kind == RULE_ROBIN && is_zero(side->graph, datum(side, 1), FIXED)) rule.kind = RULE_DIRICHLET;
+  int key[] = {node, side->wall.side};
+  table_put(&lowering->wall_index, key, sizeof key, rule.value * RULE_KINDS + (int)rule.kind);
+}
+
+struct wall_rule rule_of_wall(const struct lowering *lowering, int node, int side) {
+  int key[] = {node, side}, both = GREATER(table_get(&lowering->wall_index, key, sizeof key), 0);
+  return (struct wall_rule){both % RULE_KINDS, both / RULE_KINDS};
+}
+
 static int extend(struct lowering *lowering, struct side sides[2]) {
   struct node node = {.op = OP_WALL, .args = {sides[0].part.node}, .axis = sides[0].wall.axis, .hi = sides[1].edge};
   node.slot = record_wall(lowering, sides);
   for (int i = 0; i < 2; i++) node.args[1 + i] = ghost(&sides[i]);
-  return choose_by_index(lowering->graph, node);
+  int extended = choose_by_index(lowering->graph, node);
+  for (int i = 0; i < 2; i++) record_rule(lowering, extended, &sides[i]);
+  return extended;
 }
 
 /* The vector less twice its part along the normal. */

@@ -1,5 +1,7 @@
 #include "pipelines/build.h"
 
+#include "pipelines/factors.h"
+
 #include <math.h>
 
 enum { LARGEST_EXPANDED_POWER = 64 };
@@ -41,14 +43,36 @@ static bool is_literal(const struct graph *graph, int id, double value) {
   return node_at(graph, id)->variation == LITERAL && node_at(graph, id)->value == value;
 }
 
+/* A product or quotient of `a` and `b`. Where a float cannot hold one of them, it is taken in double and rounded. */
+static int build_product(struct graph *graph, enum op op, int a, int b, int c) {
+  if (!product_needs_double(graph, a, b)) return build_op(graph, op, a, b, c);
+  a = build_convert(graph, unrounded_product(graph, a), false);
+  b = build_convert(graph, unrounded_product(graph, b), false);
+  return build_convert(graph, build_op(graph, op, a, b, build_convert(graph, c, false)), true);
+}
+
+/* Whether a node is an operator's factor times the rest, in either precision. */
+static bool is_scaled(const struct graph *graph, int id) {
+  return node_at(graph, unrounded_product(graph, id))->op == OP_SCALE;
+}
+
+static int unconverted(const struct graph *graph, int id) {
+  return node_at(graph, id)->op == OP_CONVERT ? node_at(graph, id)->args[0] : id;
+}
+
 /* Where one of two factors is uniform and the other is scaled, merges the uniform parts into `a`. */
 static bool merge_factors(struct graph *graph, int *a, int *b) {
-  int uniform = node_is_uniform(graph, *a) ? *a : *b;
-  struct node scaled = *node_at(graph, uniform == *a ? *b : *a);
-  if (!node_is_uniform(graph, uniform) || scaled.op != OP_SCALE) return false;
-  const struct node *factor = node_at(graph, scaled.args[0]);
-  *a = build_multiply(graph, uniform, factor->op == OP_CONVERT ? factor->args[0] : scaled.args[0]);
-  *b = scaled.args[1];
+  int uniform = node_is_uniform(graph, *a) ? *a : *b, other = uniform == *a ? *b : *a;
+  if (!node_is_uniform(graph, uniform) || !is_scaled(graph, other)) return false;
+  struct node scaled = *node_at(graph, unrounded_product(graph, other));
+  int factor = unconverted(graph, scaled.args[0]);
+  if (merger_needs_double(graph, uniform, factor)) {
+    uniform = build_convert(graph, uniform, false);
+    factor = build_convert(graph, factor, false);
+  }
+  *a = build_multiply(graph, uniform, factor);
+  bool was_widened = node_at(graph, other)->single && !scaled.single;
+  *b = was_widened ? build_convert(graph, unconverted(graph, scaled.args[1]), true) : scaled.args[1];
   return true;
 }
 
@@ -63,7 +87,7 @@ int build_subtract(struct graph *graph, int a, int b) { return build_op(graph, O
 int build_multiply(struct graph *graph, int a, int b) {
   if (is_literal(graph, a, 1) || is_literal(graph, b, 1)) return is_literal(graph, a, 1) ? b : a;
   enum op op = merge_factors(graph, &a, &b) ? OP_SCALE : OP_MULTIPLY;
-  return build_op(graph, op, a, b, 0);
+  return build_product(graph, op, a, b, 0);
 }
 
 int build_divide(struct graph *graph, int a, int b) {
@@ -71,17 +95,17 @@ int build_divide(struct graph *graph, int a, int b) {
   const struct node *divisor = node_at(graph, b);
   bool inverse_is_exact = divisor->variation == LITERAL && fabs(frexp(divisor->value, &exponent)) == 0.5 &&
                           exponent > -100 && exponent < 100;
-  bool merges = node_at(graph, a)->op == OP_SCALE && divisor->variation <= UNIFORM;
+  bool merges = is_scaled(graph, a) && divisor->variation <= UNIFORM;
   if (inverse_is_exact || merges)
     return build_multiply(graph, build_op(graph, OP_DIVIDE, build_constant(graph, 1), b, 0), a);
-  if (node_at(graph, a)->variation != VARYING || divisor->variation > UNIFORM)
-    return build_op(graph, OP_DIVIDE, a, b, 0);
+  if (node_at(graph, a)->variation != VARYING || divisor->variation > UNIFORM || product_needs_double(graph, a, b))
+    return build_product(graph, OP_DIVIDE, a, b, 0);
   b = build_convert(graph, b, node_at(graph, a)->single || divisor->single);
   return build_op(graph, OP_QUOTIENT, a, b, build_inverse(graph, b));
 }
 
 int build_negate(struct graph *graph, int a) {
-  return node_at(graph, a)->op == OP_SCALE ? build_times(graph, -1, a) : build_op(graph, OP_NEGATE, a, 0, 0);
+  return is_scaled(graph, a) ? build_times(graph, -1, a) : build_op(graph, OP_NEGATE, a, 0, 0);
 }
 
 int build_times(struct graph *graph, double weight, int a) {
@@ -114,7 +138,9 @@ int build_fma(struct graph *graph, int a, int b, int c) {
   if (is_literal(graph, a, -1)) return build_subtract(graph, c, b);
   bool varying = node_at(graph, a)->variation == VARYING || node_at(graph, b)->variation == VARYING;
   if (!varying || is_literal(graph, a, 1)) return build_add(graph, c, build_multiply(graph, a, b));
-  return build_op(graph, OP_FMA, a, b, c);
+  /* A stencil's terms must all be rounded alike, so here a product that was rounded stays so. */
+  bool widens = exceeds_float(graph, a) || exceeds_float(graph, b);
+  return widens ? build_product(graph, OP_FMA, a, b, c) : build_op(graph, OP_FMA, a, b, c);
 }
 
 int build_accumulate(struct graph *graph, int sum, double weight, int a) {
@@ -125,7 +151,7 @@ int build_accumulate(struct graph *graph, int sum, double weight, int a) {
 int build_scale(struct graph *graph, int factor, int a) {
   if (node_at(graph, a)->variation != VARYING) return build_multiply(graph, factor, a);
   merge_factors(graph, &factor, &a);
-  return build_op(graph, OP_SCALE, factor, a, 0);
+  return build_product(graph, OP_SCALE, factor, a, 0);
 }
 
 int build_map(struct graph *graph, int a, int axis, int scale, int64_t offset) {

@@ -159,12 +159,12 @@ static struct value call_user_function(const struct scope *scope, const struct e
   int count = function->args.count - 1;
   expect_count(at, count, count);
   struct scope inner = *scope;
-  struct binding few[4], *bindings = count > COUNT_OF(few) ? NEW(lowering->arena, struct binding, count) : few;
+  struct argument few[4], *arguments = count > COUNT_OF(few) ? NEW(lowering->arena, struct argument, count) : few;
   inner.arguments = NULL;
   for (int i = 0; i < count; i++) {
-    bindings[i] =
-        (struct binding){function->args.at[i]->name, lower_expression(scope, at->args.at[i]), inner.arguments};
-    inner.arguments = &bindings[i];
+    struct binding binding = {function->args.at[i]->name, lower_expression(scope, at->args.at[i]), inner.arguments};
+    arguments[i] = (struct argument){binding, at->args.at[i], scope->arguments};
+    inner.arguments = &arguments[i].binding;
   }
   enter_definition(lowering, definition, scope->wall ? scope->wall->layer : LAYERS + scope->ghostless);
   struct value value = lower_expression(&inner, function->args.at[count]);

@@ -146,8 +146,17 @@ struct value lower_mid(const struct call *call) {
   return each_component(call, midpoint);
 }
 
-static struct part one_sided(const struct call *call, struct part f, int axis, int order, bool upward) {
+int staggered_slope(const struct call *call, int f, int axis, int order, bool upward) {
   struct graph *graph = call->graph;
+  int sum = 0;
+  for (int m = order / 2; m >= 1; m--)
+    sum = build_accumulate(graph, sum, staggered_difference_weight(order, m),
+                           pair(graph, OP_SUBTRACT, f, axis, m - 1 + upward, upward - m));
+  return build_scale(graph, inverse_spacing(call, axis), sum);
+}
+
+static struct part staggered_difference(const struct call *call, struct part f, int axis, int order) {
+  bool upward = call->variant == TOWARD_UPPER;
   int bit = 1 << axis, letter = (unsigned char)axis_letter(axis);
   if (call->lowering->staggered) {
     if (f.located & bit && (bool)(f.location & bit) != upward)
@@ -156,43 +165,13 @@ static struct part one_sided(const struct call *call, struct part f, int axis, i
     f = locate(call->lowering, f, bit, upward ? bit : 0, call->at);
     f.location ^= bit;
   }
-  int sum = 0;
-  for (int m = order / 2; m >= 1; m--)
-    sum = build_accumulate(graph, sum, staggered_difference_weight(order, m),
-                           pair(graph, OP_SUBTRACT, f.node, axis, m - 1 + upward, upward - m));
-  f.node = build_scale(graph, inverse_spacing(call, axis), sum);
+  f.node = staggered_slope(call, f.node, axis, order, upward);
   f.differenced = 0;
   return f;
 }
 
-static struct part staggered_difference(const struct call *call, struct part f, int axis, int order) {
-  return one_sided(call, f, axis, order, call->variant == TOWARD_UPPER);
-}
-
 struct value lower_staggered(const struct call *call) {
   return each_component(call, staggered_difference);
-}
-
-static struct part diffusion(const struct call *call, struct part k, struct part f, int order) {
-  struct lowering *lowering = call->lowering;
-  struct part operands[] = {k, f};
-  locate_together(lowering, operands, 2, call->at);
-  k = locate_anywhere(lowering, operands[0]);
-  f = locate_anywhere(lowering, operands[1]);
-  struct part sum = {.located = f.located, .location = f.location};
-  for (int axis = 0; axis < call->graph->domain.dimensions; axis++) {
-    bool upward = !lowering->staggered || (f.location >> axis & 1);
-    struct part slope = one_sided(call, f, axis, order, upward);
-    struct part flux = combine(lowering, OP_MULTIPLY, midpoint(call, k, axis, order), slope, call->at);
-    sum.node = build_accumulate(call->graph, sum.node, 1, one_sided(call, flux, axis, order, !upward).node);
-  }
-  return sum;
-}
-
-struct value lower_diffuse(const struct call *call) {
-  struct value f = call->args[1];
-  for (int i = 0; i < f.count; i++) f.parts[i] = diffusion(call, call_scalar(call, 0), f.parts[i], call_order(call, 2));
-  return f;
 }
 
 static int correlation(const struct call *call, int f, int table) {

@@ -16,6 +16,13 @@ struct call {
   int variant; /* from the operator's row */
 };
 
+/* Every binding of a function's argument is the start of one of these. */
+struct argument {
+  struct binding binding;
+  const struct expression *expression;
+  const struct binding *outer; /* the bindings that the expression sees */
+};
+
 /* calls.c */
 struct part call_scalar(const struct call *call, int index);
 /* Refuses a shift or an operator where there is no grid to move on. */
@@ -37,14 +44,21 @@ struct part second_difference(const struct call *call, struct part f, int axis, 
 /* Takes a formula for the value at i + 1/2 to its place, which in a staggered pipeline is the other location. */
 struct part at_midpoint(const struct call *call, struct part f, int axis,
                         int (*formula)(const struct call *, int f, int axis));
+/* The derivative at i + 1/2, or else at i - 1/2. */
+int staggered_slope(const struct call *call, int f, int axis, int order, bool upward);
 struct value lower_d(const struct call *call);
 struct value lower_dd(const struct call *call);
 struct value lower_mixed(const struct call *call);
 struct value lower_laplace(const struct call *call);
 struct value lower_mid(const struct call *call);
 struct value lower_staggered(const struct call *call);
-struct value lower_diffuse(const struct call *call);
 struct value lower_correlate(const struct call *call);
+
+/* diffusion.c */
+struct value lower_diffuse(const struct call *call);
+
+/* dependence.c: whether an expression uses a field that has a `rate` or a `next`, through tasks and functions too. */
+bool depends_on_solution(const struct scope *scope, const struct expression *expression);
 
 /* advection.c */
 struct value lower_upwind(const struct call *call);

@@ -5,6 +5,7 @@ import random
 
 METHODS = ["euler", "heun", "midpoint", "ssprk3", "rk4", "rk38", "williamson3", "carpenter_kennedy4", "rkl2", "rkc2"]
 PAIRS = ["heun_euler", "bs32", "dopri5", "cash_karp", "verner65"]
+SWITCH = "(abs(t - 0.03) < 0.017)"
 
 
 def render(value):
@@ -47,7 +48,7 @@ class Generator:
         return self.random.choice([*self.axes, *(f"{index}/9" for index in "ijk"[: self.dimensions]), "0.5"])
 
     def datum(self, owner):
-        choices = ["0", str(self.number()), f"{self.number()} + sin(3*t)", f"t + {self.position()}/7"]
+        choices = ["0", str(self.number()), f"{self.number()} + sin(3*t)", f"t + {self.position()}/7", SWITCH]
         return self.random.choice([*choices, f"0.1*{owner if self.staggered else self.random.choice(self.fields)}"])
 
     def rule(self, owner):
@@ -66,6 +67,12 @@ class Generator:
         radius = 2 if self.dimensions > 1 else self.random.choice([2, 2, 6])
         return f"({operand})[{', '.join(str(self.random.randint(-radius, radius)) for _ in self.axes)}]"
 
+    def conductivity(self, other):
+        position = self.position()
+        return self.random.choice(
+            [f"1 + {other}^2"] * 3 + [f"2 < {position} < 9 ? 0.01 : 1", "0.7", f"t + {position}/99"]
+        )
+
     def stencil(self, operand):
         axis = self.random.choice(self.axes)
         other = self.random.choice(self.names)
@@ -74,14 +81,15 @@ class Generator:
             f"d_{axis}({operand})",
             f"d_{axis}{axis}({operand})",
             f"backward_{axis}(mid_{axis}({operand}, 2) * {other}, 2)",
-            f"diffuse(1 + {other}^2, {operand}, 2)",
+            f"diffuse({self.conductivity(other)}, {operand}, {self.random.choice([2, 2, 4])})",
             f"upwind_{axis}({other} - 0.5, {operand}, {self.random.choice([1, 3, 5])})",
             f"correlate_{axis}({operand}, short)",
         ]
         if self.dimensions > 1:
             choices.append(f"d_xy({operand}, 2)")
         if self.chance(0.3):
-            choices += [f"backward_{axis}(weno_left_{axis}({operand}), 2)", f"weno_right_{axis}({operand})"]
+            weno = operand + self.random.choice(["", "", ", 1e-6"])
+            choices += [f"backward_{axis}(weno_left_{axis}({weno}), 2)", f"weno_right_{axis}({weno})"]
         if self.chance(0.3) and operand in self.fields:
             choices.append(f"correlate_{axis}({operand}, long)")
         return self.random.choice(choices)
@@ -96,7 +104,9 @@ class Generator:
                 f"({a} > {self.number()} ? {b} : -{a})",
                 f"min({a}, 0.7) + abs({b} - 1)",
                 f"{a}*{self.position()}/5",
-                f"cos(t)*{a}",
+                f"{self.random.choice(['cos(t)', SWITCH])}*{a}",
+                f"(0.4 < {a} <= {b}) + {a}",
+                self.random.choice([f"1e-46*(1e30*{a})*{b}*1e16", f"1e30*{a}/1e45*1e15", f"1e-40/{a}*1e39"]),
                 f"mod({a}, 0.37) + floor(2*{b})/8",
             ]
         )
@@ -117,8 +127,13 @@ class Generator:
         """The first field lies on cells, and each other on the faces across one axis."""
         faces = {field: self.axes[index % self.dimensions] for index, field in enumerate(self.fields[1:])}
         if name in faces:
-            return f"0.3*laplace({name}) - backward_{faces[name]}(u) + 0.1*mid_{faces[name]}(u*x)*x"
-        return " - ".join(["diffuse(1 + x/9, u)/3", *(f"forward_{axis}({field})" for field, axis in faces.items())])
+            return f"diffuse(0.3 + x/99, {name}) - backward_{faces[name]}(u) + 0.1*mid_{faces[name]}(u*x)*x"
+        return " - ".join(
+            [
+                f"diffuse(1 + {self.random.choice(['x/9', 'u^2'])}, u)/3",
+                *(f"forward_{axis}({field})" for field, axis in faces.items()),
+            ]
+        )
 
     def tasks(self):
         tasks = {}
@@ -159,6 +174,10 @@ class Generator:
 
     def time(self, has_rates):
         time = {"dt": 0.01, "end": self.random.choice([0.05, 0.075, 0.09])}
+        if self.chance(0.1):
+            time["stop_when"] = "t > 0.043 && max(u) > -9"
+        if self.chance(0.15):
+            time["max_dt"] = 0.02
         if has_rates and self.chance(0.2):
             time.update(method=self.random.choice(PAIRS), rtol=1e-4, atol=1e-4, steps=6, end=1)
             time.update({"dt": 0.5} if self.chance(0.6) else {})

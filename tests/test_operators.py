@@ -101,21 +101,109 @@ def test_upwind_leans_against_the_flow(stpipe):
     assert (found["right"][2], found["left"][2]) == (2 * (4 - 1), -2 * (9 - 4))
 
 
+def weno(f, side, epsilon=None):
+    a, b, c, d, e = (np.roll(f.astype(float), -m) for m in (range(-2, 3) if side == "left" else range(3, -2, -1)))
+    candidates = np.array([2 * a - 7 * b + 11 * c, -b + 5 * c + 2 * d, 2 * c + 5 * d - e]) / 6
+    bends = np.array([a - 2 * b + c, b - 2 * c + d, c - 2 * d + e])
+    slopes = np.array([a - 4 * b + 3 * c, b - d, 3 * c - 4 * d + e])
+    size = 1 if epsilon else np.abs(np.diff([a, b, c, d, e], axis=0)).sum(0) + 1e-300
+    beta = 13 / 12 * (bends / size) ** 2 + (slopes / size) ** 2 / 4
+    weights = (epsilon + beta) ** -2 if epsilon else 1 + ((beta[0] - beta[2]) / (beta + 1e-12)) ** 2
+    weights *= [[0.1], [0.6], [0.3]]
+    return (weights * candidates).sum(0) / weights.sum(0)
+
+
 @pytest.mark.parametrize("precision", ["double", "single"])
-def test_weno_is_jiang_and_shus(stpipe, precision):
-    fields = {"f": "1e5*(random() + (i > 20))", "left": "weno_left_x(f)", "right": "weno_right_x(f)"}
+def test_weno_with_an_epsilon_is_jiang_and_shus(stpipe, precision):
+    fields = {"f": "1e5*(random() + (i > 20))", "left": "weno_left_x(f, 1e-6)", "right": "weno_right_x(f, 1e9)"}
     found = evaluate(stpipe, {"points": 40, "periodic": True}, fields, precision=precision)
-    for name, offsets in [("left", range(-2, 3)), ("right", range(3, -2, -1))]:
-        a, b, c, d, e = (np.roll(found["f"].astype(float), -offset) for offset in offsets)
-        candidates = np.array([2 * a - 7 * b + 11 * c, -b + 5 * c + 2 * d, 2 * c + 5 * d - e]) / 6
-        bends, slopes = (
-            np.array([a - 2 * b + c, b - 2 * c + d, c - 2 * d + e]),
-            np.array([a - 4 * b + 3 * c, b - d, 3 * c - 4 * d + e]),
-        )
-        weights = np.array([[0.1], [0.6], [0.3]]) / (1e-6 + 13 / 12 * bends**2 + slopes**2 / 4) ** 2
-        np.testing.assert_allclose(
-            found[name], (weights * candidates).sum(0) / weights.sum(0), atol=2e6 * np.finfo(found[name].dtype).eps
-        )
+    for side, epsilon in [("left", 1e-6), ("right", 1e9)]:
+        rounding = 2e6 * np.finfo(found[side].dtype).eps
+        np.testing.assert_allclose(found[side], weno(found["f"], side, epsilon), atol=rounding)
+
+
+@pytest.mark.parametrize(
+    ("precision", "unit"), [("double", 1), ("double", 1e-200), ("double", 1e200), ("single", 1e-25), ("single", 1e36)]
+)
+def test_weno_z_in_any_units(stpipe, precision, unit):
+    """The data are rough, then flat with a step and a spike, then smooth."""
+    data = f"{unit}*(i < 200 ? random() : i < 230 ? (i > 210) + (i == 220) : sin(i/9))"
+    fields = {"f": data, "left": "weno_left_x(f)", "right": "weno_right_x(f)"}
+    found = evaluate(stpipe, {"points": 300, "periodic": True}, fields, precision=precision)
+    for side in ("left", "right"):
+        rounding = 20 * unit * np.finfo(found[side].dtype).eps
+        np.testing.assert_allclose(found[side], weno(found["f"], side), rtol=0, atol=rounding)
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("weno_left_x(x, 0)", "epsilon lies between"),
+        ("weno_left_x(x, 1e-40)", "1e-18"),
+        ("weno_left_x(x, x)", "constant"),
+        ("i != 1 != 2", "&&"),
+    ],
+)
+def test_refused_forms(stpipe, expression, words):
+    pipeline = {"grid": {"points": 9}, "fields": {"u": {"initial": expression}}, "time": {"steps": 0}}
+    assert words in stpipe.error(pipeline | {"precision": "single"})
+
+
+def test_chained_comparisons(stpipe):
+    i = np.arange(4000)
+    expected = {
+        "2 < i <= 5": (i > 2) & (i <= 5),
+        "9 > i >= 2*2 > 3": (i < 9) & (i >= 4),
+        "i == 3 == 6/2": i == 3,
+        "(2 < i) < 1": i <= 2,
+        "i < 3 == i < 5": (i < 3) == (i < 5),
+        "1 < i < 4 || 6 < i < 8": np.isin(i, [2, 3, 7]),
+    }
+    fields = {f"f{n}": expression for n, expression in enumerate(expected)}
+    found = evaluate(stpipe, {"points": i.size}, fields | {"drawn": "0.4 < random() < 0.6"})
+    assert all(np.array_equal(found[name], expected[expression]) for name, expression in fields.items())
+    assert found["drawn"].mean() == pytest.approx(0.2, abs=0.03)  # two draws would give 0.36
+
+
+@on_backends("reference", "cpu", "cuda")
+def test_factors_that_a_float_cannot_hold(stpipe, backend):
+    """With u = 1e20 (2 + sin) and v = 1e-20 (2 + sin), on a grid whose 1/dx^2 is too large for a float."""
+    rates = [
+        "1e-46*u*u",
+        "u*tiny*u*u*u",
+        "1e-42*u + v",
+        "v*1e45",
+        "u/1e45",
+        "v/tiny",
+        "u/2e38",
+        "1e45/u",
+        "tiny*(2 + x/dx)*u",
+        "-tiny*cos(t)*u",
+        "laplace(v)",
+        "tiny*laplace(u)",
+        "1e-46*mid_x(u)",
+        "1e-25*(1e-25*mid_x(u))",
+        "d_x(u)/1e60",
+        "diffuse(tiny, v*1e20)*1e20",
+        "diffuse(1e-50*(1 + x/dx), v*1e20)",
+    ]
+    fields = {"u": "1e20*(2 + sin(i*pi/4))", "v": "1e-20*(2 + sin(i*pi/4))"}
+    fields |= {f"f{n}": {"rate": rate} for n, rate in enumerate(rates)}
+    grid = {"points": 8, "upper": 8e-21, "periodic": True}
+    settings = {"parameters": {"tiny": 1e-50}, "time": {"dt": 1e-3, "steps": 2}}
+    expected = evaluate(stpipe, grid, fields, **settings)
+    found = evaluate(stpipe, grid, fields, backend=backend, precision="single", **settings)
+    for n, rate in enumerate(rates):
+        values = expected[f"f{n}"]
+        np.testing.assert_allclose(found[f"f{n}"], values, rtol=0, atol=3e-6 * np.abs(values).max(), err_msg=rate)
+
+
+def test_a_factor_and_a_step_that_are_too_small_together(stpipe):
+    fields = {"u": "1e30*sin(i*pi/2)", "v": {"rate": "1e-33*d_x(u)"}}
+    found = evaluate(
+        stpipe, {"points": 4, "periodic": True}, fields, precision="single", time={"dt": 1e-15, "steps": 1}
+    )
+    assert found["v"][0] == pytest.approx(1e-18, rel=1e-6, abs=0)
 
 
 @on_backends("reference", "cpu", "emulator", "cuda")
