@@ -88,9 +88,12 @@ int complain(const stpipe_solver *solver, stpipe_status status) {
   return (int)status;
 }
 
-static int misuse(const char *complaint, const char *word, const char *command) {
-  fprintf(stderr, "stpipe: %s '%s'; see `stpipe %s%s--help`\n", complaint, word, command, *command ? " " : "");
-  return STPIPE_BAD_INPUT;
+/* It goes through the solver, so that all ranks learn of it. */
+static int misuse(stpipe_solver *solver, const char *complaint, const char *word, const char *command) {
+  char message[1024];
+  snprintf(message, sizeof message, "stpipe: %s '%.800s'; see `stpipe %s%s--help`", complaint, word, command,
+           *command ? " " : "");
+  return complain(solver, refuse_command(solver, message));
 }
 
 static int apply_flag(const char *name, const char *value, stpipe_solver *solver, struct arguments *arguments) {
@@ -112,34 +115,42 @@ static int parse_flags(int count, char **words, const struct command *command, s
   for (int i = 0; i < COUNT_OF(flags); i++)
     options[i] = (struct option){flags[i].name, flags[i].value != NULL, NULL, 2};
   for (int found, index = 0; (found = getopt_long(count, words, "-:", options, &index)) != -1;) {
-    if (found == ':') return misuse("a value must follow", words[optind - 1], command->name);
+    if (found == ':') return misuse(solver, "a value must follow", words[optind - 1], command->name);
     if (found == '?')
-      return misuse("unknown option", optopt > 2 ? (char[]){'-', (char)optopt, 0} : words[optind - 1], command->name);
+      return misuse(solver, "unknown option", optopt > 2 ? (char[]){'-', (char)optopt, 0} : words[optind - 1],
+                    command->name);
     if (found == 1 && (arguments->file || !(WITH_FILE >> command->tool & 1)))
-      return misuse("unexpected argument", optarg, command->name);
+      return misuse(solver, "unexpected argument", optarg, command->name);
     if (found == 1) arguments->file = optarg;
     else if (!(flags[index].commands >> command->tool & 1))
-      return misuse("this command has no option", flags[index].name, command->name);
+      return misuse(solver, "this command has no option", flags[index].name, command->name);
     else if (apply_flag(flags[index].name, optarg, solver, arguments)) return STPIPE_BAD_INPUT;
   }
   if (optind < count && !arguments->file) arguments->file = words[optind++];
-  return optind < count ? misuse("unexpected argument", words[optind], command->name) : 0;
+  return optind < count ? misuse(solver, "unexpected argument", words[optind], command->name) : 0;
 }
 
-int parse_arguments(int count, char **words, stpipe_solver *solver, struct arguments *arguments) {
+static int parse_command(int count, char **words, stpipe_solver *solver, struct arguments *arguments) {
   const char *first = count > 1 ? words[1] : "";
   arguments->answered = count == 1 || !strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "--version");
   if (!strcmp(first, "--version")) printf("stpipe %s\n", stpipe_version());
   else if (arguments->answered) print_help(count == 1 ? stderr : stdout, NULL);
-  if (arguments->answered) return count == 1 ? STPIPE_BAD_INPUT : 0;
+  if (arguments->answered) return 0;
   for (const struct command *command = commands; command < commands + COUNT_OF(commands); command++) {
     if (strcmp(command->name, first) != 0) continue;
     arguments->tool = command->tool;
     int status = parse_flags(count - 1, words + 1, command, solver, arguments);
     if (!status && arguments->answered) print_help(stdout, command);
     else if (!status && !arguments->file && WITH_FILE >> command->tool & 1)
-      return misuse("a pipeline file must follow", first, first);
+      return misuse(solver, "a pipeline file must follow", first, first);
     return status;
   }
-  return misuse("unknown command", first, "");
+  return misuse(solver, "unknown command", first, "");
+}
+
+int parse_arguments(int count, char **words, stpipe_solver *solver, struct arguments *arguments) {
+  int status = parse_command(count, words, solver, arguments);
+  if (!status)
+    status = complain(solver, agree_on_command(solver, arguments->tool, arguments->style, arguments->answered));
+  return !status && count == 1 ? STPIPE_BAD_INPUT : status;
 }

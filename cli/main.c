@@ -24,13 +24,32 @@ static void on_signal(int number) {
   stpipe_interrupt(interruptible);
 }
 
-/* A second Ctrl-C ends the program at once. Schedulers often send SIGTERM twice, so that one stays caught. When
- * nobody reads the output any more, the run stops as tidily as for those. */
+/* How batch systems, terminals and limits ask a program to stop. Under nohup, SIGHUP is not among them. */
+static const int requests[] = {SIGTERM, SIGHUP, SIGUSR1, SIGXCPU};
+static sigset_t held;
+
+/* Until there is a state to save, requests wait. The threads and compilers that start meanwhile never take them. */
+static void hold_signals(void) {
+  sigemptyset(&held);
+  for (size_t i = 0; i < sizeof requests / sizeof *requests; i++) sigaddset(&held, requests[i]);
+  pthread_sigmask(SIG_BLOCK, &held, NULL);
+  struct sigaction hang_up;
+  if (!sigaction(SIGHUP, NULL, &hang_up) && hang_up.sa_handler == SIG_IGN) sigdelset(&held, SIGHUP);
+}
+
+static void release_signals(void) { pthread_sigmask(SIG_UNBLOCK, &held, NULL); }
+
+/* A second Ctrl-C ends the program at once. Schedulers often repeat their signals, so those stay caught. When nobody
+ * reads the output any more, the run stops as tidily. */
 static void catch_signals(stpipe_solver *solver) {
+  struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
   interruptible = solver;
-  sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_RESETHAND}, NULL);
-  sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
-  sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+  for (size_t i = 0; i < sizeof requests / sizeof *requests; i++)
+    if (sigismember(&held, requests[i])) sigaction(requests[i], &action, NULL);
+  sigaction(SIGPIPE, &action, NULL);
+  action.sa_flags |= SA_RESETHAND;
+  sigaction(SIGINT, &action, NULL);
+  release_signals();
 }
 
 static void print_note(void *context, stpipe_note_kind kind, const char *text) {
@@ -49,6 +68,11 @@ static stpipe_status print_report(stpipe_solver *solver, enum tool tool, enum re
   stpipe_status status = run_tool(solver, tool, style, &report);
   if (!status && stream) fputs(report, stream);
   return status;
+}
+
+/* Verbosity may differ between ranks, but their calls may not. */
+static stpipe_status print_if(bool wanted, stpipe_solver *solver, enum tool tool, FILE *stream) {
+  return wanted ? print_report(solver, tool, REPORT_TEXT, stream) : run_tool(solver, tool, REPORT_TEXT, NULL);
 }
 
 static int column_width(const stpipe_solver *solver, int monitor) {
@@ -75,10 +99,11 @@ static stpipe_status run(struct console *console) {
   stpipe_solver *solver = console->solver;
   const struct arguments *arguments = &console->arguments;
   bool talks = !arguments->quiet && arguments->style == REPORT_TEXT;
+  if (!has_checkpoint(solver)) release_signals();
   stpipe_status status = stpipe_start(solver);
   catch_signals(solver);
-  if (!status && talks) status = print_report(solver, TOOL_HEADER, REPORT_TEXT, stdout);
-  if (!status && arguments->verbose) status = print_report(solver, TOOL_REASONS, REPORT_TEXT, talks ? stdout : stderr);
+  if (!status) status = print_if(talks, solver, TOOL_HEADER, stdout);
+  if (!status) status = print_if(arguments->verbose, solver, TOOL_REASONS, talks ? stdout : stderr);
   if (!status && talks) print_titles(solver);
   console->progress = progress_start();
   while (!status || status == STPIPE_INTERRUPTED) {
@@ -96,6 +121,7 @@ static int execute(struct console *console) {
   stpipe_solver *solver = console->solver;
   const struct arguments *arguments = &console->arguments;
   stpipe_listen(solver, print_note, console);
+  if (arguments->tool != TOOL_RESULT) release_signals();
   stpipe_status status = arguments->file ? stpipe_load_file(solver, arguments->file) : STPIPE_OK;
   if (!status && arguments->tool == TOOL_RESULT) status = run(console);
   bool interrupted = status == STPIPE_INTERRUPTED;
@@ -116,6 +142,7 @@ int main(int count, char **words) {
     fputs("out of memory\n", stderr);
     return STPIPE_MACHINE_FAILED;
   }
+  hold_signals();
   signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then a full disk like any other */
   int rank = 0, status = join_launched_ranks(console.solver, &rank);
   /* All ranks come to the same results and the same errors, so the first speaks for them. */

@@ -1,13 +1,16 @@
 /* The public functions. Each turns a failure inside the library into a status. */
 #include "config.h"
+#include "runtime/agreement.h"
+#include "runtime/forks.h"
 #include "runtime/solver.h"
 #include "support/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-struct errand {
+struct call {
   stpipe_solver *solver;
   void (*work)(stpipe_solver *, const void *);
   const void *argument;
@@ -19,22 +22,42 @@ void keep_awake(stpipe_solver *solver, bool awake) {
   solver->awake = awake;
 }
 
-static void run_errand(void *context) {
-  const struct errand *errand = context;
-  errand->work(errand->solver, errand->argument);
+static void run_call(void *context) {
+  const struct call *call = context;
+  call->work(call->solver, call->argument);
+}
+
+static bool is_inherited(const stpipe_solver *solver) {
+  return solver->caller.process && solver->caller.process != getpid();
+}
+
+static void refuse_child(void *context) {
+  stpipe_solver *solver = context;
+  fail_for_fork(&solver->error, solver->started ? "this solver had started" : "this solver had joined its ranks");
 }
 
 /* Idle workers spin, so they run only during a call, or while a queued step does. */
+static bool make_call(struct call *call) {
+  stpipe_solver *solver = call->solver;
+  if (is_inherited(solver)) return attempt(&solver->error, refuse_child, solver);
+  leave_environment(&solver->caller.environment);
+  keep_awake(solver, true);
+  bool done = ranks_attempt(&solver->ranks, run_call, call);
+  keep_awake(solver, solver->queued);
+  fesetenv(&solver->caller.environment);
+  return done;
+}
+
 stpipe_status guarded(stpipe_solver *solver, void (*work)(stpipe_solver *, const void *), const void *argument) {
   if (!solver) return STPIPE_BAD_INPUT;
-  keep_awake(solver, true);
-  bool done = ranks_attempt(&solver->ranks, run_errand, &(struct errand){solver, work, argument});
-  keep_awake(solver, solver->queued);
-  return done ? STPIPE_OK : (stpipe_status)solver->error.fault;
+  return make_call(&(struct call){solver, work, argument}) ? STPIPE_OK : (stpipe_status)solver->error.fault;
 }
 
 void note(const stpipe_solver *solver, stpipe_note_kind kind, const char *text) {
-  if (solver->listener) solver->listener(solver->listener_context, kind, text);
+  if (!solver->listener) return;
+  fesetenv(&solver->caller.environment);
+  solver->listener(solver->listener_context, kind, text);
+  fesetenv(FE_DFL_ENV);
 }
 
 const char *stpipe_version(void) { return PACKAGE_VERSION; }
@@ -43,12 +66,16 @@ stpipe_solver *stpipe_create(void) {
   stpipe_solver *solver = calloc(1, sizeof *solver);
   if (!solver) return NULL;
   solver->arena.error = solver->lasting.error = solver->answers.error = solver->scratch.error = &solver->error;
+  leave_environment(&solver->caller.environment);
   solver->created_at = wall_seconds();
+  fesetenv(&solver->caller.environment);
   solver->ranks = (struct ranks){&solver->error, .count = 1, .local_count = 1};
   return solver;
 }
 
 void forget_run(stpipe_solver *solver) {
+  fenv_t environment;
+  leave_environment(&environment);
   keep_awake(solver, true);
   store_abandon(&solver->store);
   bool awake = solver->awake;
@@ -59,6 +86,7 @@ void forget_run(stpipe_solver *solver) {
   solver->arena.error = &solver->error;
   for (int i = 0; i < solver->bindings.count; i++)
     for (int role = STPIPE_STATE; role <= STPIPE_RATE; role++) solver->bindings.at[i].roles[role].buffer = NULL;
+  fesetenv(&environment);
 }
 
 static void let_tasks_end(stpipe_solver *solver, const void *unused) {
@@ -66,14 +94,17 @@ static void let_tasks_end(stpipe_solver *solver, const void *unused) {
   if (solver->started) store_wait(&solver->store);
 }
 
+/* A forked child leaves the parent's files, locks and threads alone. */
 void stpipe_destroy(stpipe_solver *solver) {
-  if (!solver) return;
+  if (!solver || is_inherited(solver)) return;
   guarded(solver, let_tasks_end, NULL);
   forget_run(solver);
+  leave_environment(&solver->caller.environment);
   release_bindings(solver);
   arena_clear(&solver->answers);
   arena_clear(&solver->scratch);
   arena_clear(&solver->lasting);
+  fesetenv(&solver->caller.environment);
   free(solver);
 }
 
@@ -110,20 +141,19 @@ stpipe_status set_tool_option(stpipe_solver *solver, const char *name, const cha
 static void join(stpipe_solver *solver, const void *communicator) {
   require(solver, !solver->started && !solver->ranks.communicators,
           "a solver takes one communicator, before it starts");
+  forks_check_mpi(&solver->error);
   ranks_join(&solver->ranks, &solver->lasting, *(const int *)communicator);
+  solver->caller.process = getpid();
 }
 
 stpipe_status stpipe_use_communicator(stpipe_solver *solver, int communicator) {
-  if (!solver) return STPIPE_BAD_INPUT;
-  return attempt(&solver->error, run_errand, &(struct errand){solver, join, &communicator})
-             ? STPIPE_OK
-             : (stpipe_status)solver->error.fault;
+  return guarded(solver, join, &communicator);
 }
 
 static void start(stpipe_solver *solver, const void *unused) {
   (void)unused;
   require(solver, !solver->started, "the solver has started already");
-  ensure_loaded(solver);
+  expect_one_problem(solver);
   start_run(solver);
   if (!solver->is_command) finish_outputs(solver);
 }
@@ -131,8 +161,10 @@ static void start(stpipe_solver *solver, const void *unused) {
 stpipe_status stpipe_start(stpipe_solver *solver) {
   stpipe_status status = guarded(solver, start, NULL);
   if (solver && status && !solver->started) forget_run(solver);
-  if (!status) solver->started = true;
-  return status;
+  if (status) return status;
+  solver->started = true;
+  solver->caller.process = getpid();
+  return STPIPE_OK;
 }
 
 struct goal {
@@ -140,6 +172,44 @@ struct goal {
   int64_t steps; /* from now */
   bool only_to_output;
 };
+
+/* The same call again goes to where the failed one would have. Returns whether that one had taken steps. */
+static bool record_goal(stpipe_solver *solver, const struct goal *goal) {
+  struct unfinished_call *call = &solver->caller.unfinished;
+  int64_t steps = solver->progress.now.steps;
+  if (!call->exists) *call = (struct unfinished_call){.first_step = steps};
+  if (!call->exists || call->count != goal->steps) call->last_step = steps + LESSER(goal->steps, INT64_MAX - steps);
+  call->count = goal->steps;
+  call->exists = true;
+  return steps > call->first_step;
+}
+
+/* A rank that fails over its files must be heard of before the others step on. */
+static bool advance_together(stpipe_solver *solver, double time, int64_t steps) {
+  bool reported = advance_run(solver, time, steps);
+  ranks_call_roll(&solver->ranks);
+  return reported;
+}
+
+static void step_to_goal(stpipe_solver *solver, const struct goal *goal) {
+  struct unfinished_call *call = &solver->caller.unfinished;
+  struct progress *progress = &solver->progress;
+  bool resumes = record_goal(solver, goal);
+  refresh_first_stage(solver);
+  if (!resumes) progress->interrupted = false;
+  /* What fell due where the failed call stopped comes first. */
+  bool reported = resumes && (call->arrived || advance_together(solver, progress->now.t, progress->now.steps));
+  call->arrived = false;
+  while (!(reported && goal->only_to_output) && !progress->finished && !progress->interrupted &&
+         progress->now.steps < call->last_step && !has_reached(solver, goal->time))
+    reported = advance_together(solver, goal->time, call->last_step);
+  call->arrived = reported;
+}
+
+static bool has_run_out_of_time(stpipe_solver *solver) {
+  double minutes = solver->pipeline->checkpoint.stop_after_minutes;
+  return ranks_largest(&solver->ranks, minutes > 0 && wall_seconds() >= solver->created_at + 60 * minutes) > 0;
+}
 
 static void advance(stpipe_solver *solver, const void *argument) {
   const struct goal *goal = argument;
@@ -151,21 +221,20 @@ static void advance(stpipe_solver *solver, const void *argument) {
               solver->pipeline->timing.steps < INT64_MAX || has_output_times(solver->pipeline) ||
               solver->pipeline->stop,
           "the pipeline has no end; give a time or a count of steps");
-  int64_t last_step = progress->now.steps + LESSER(goal->steps, INT64_MAX - progress->now.steps);
-  refresh_first_stage(solver);
-  progress->interrupted = false;
-  while (!progress->finished && !progress->interrupted && progress->now.steps < last_step &&
-         !has_reached(solver, goal->time))
-    if (advance_run(solver, goal->time, last_step) && goal->only_to_output) break;
+  step_to_goal(solver, goal);
+  solver->caller.out_of_time = progress->interrupted && has_run_out_of_time(solver);
   if (!solver->is_command || progress->interrupted) finish_outputs(solver);
 }
 
 static stpipe_status advance_toward(stpipe_solver *solver, struct goal goal) {
   stpipe_status status = guarded(solver, advance, &goal);
   if (solver) solver->diverged = status == STPIPE_DIVERGED;
+  if (!status || status == STPIPE_DIVERGED) solver->caller.unfinished.exists = false;
   if (status || !solver->progress.interrupted || solver->progress.finished) return status;
-  snprintf(solver->error.message, sizeof solver->error.message, "interrupted at step %lld%s%s",
-           (long long)stpipe_steps(solver), solver->pipeline->checkpoint.file ? "; go on with --restart " : "",
+  snprintf(solver->error.message, sizeof solver->error.message, "interrupted at step %lld%s%s%s",
+           (long long)stpipe_steps(solver),
+           solver->caller.out_of_time ? ", since checkpoint.stop_after_minutes have passed" : "",
+           solver->pipeline->checkpoint.file ? "; go on with --restart " : "",
            solver->pipeline->checkpoint.file ? solver->pipeline->checkpoint.file : "");
   return STPIPE_INTERRUPTED;
 }
@@ -184,7 +253,9 @@ stpipe_status stpipe_step(stpipe_solver *solver, int64_t count) {
   return advance_toward(solver, (struct goal){INFINITY, count, false});
 }
 
-int stpipe_finished(const stpipe_solver *solver) { return !solver || solver->progress.finished || solver->diverged; }
+int stpipe_finished(const stpipe_solver *solver) {
+  return !solver || (solver->progress.finished && !solver->caller.unfinished.exists) || solver->diverged;
+}
 
 double stpipe_time(const stpipe_solver *solver) { return solver ? solver->progress.now.t : NAN; }
 

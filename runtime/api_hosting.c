@@ -76,13 +76,17 @@ void expect_own_state(stpipe_solver *solver) {
   drop_tried_step(solver);
 }
 
-static void release_array(const stpipe_array *array) {
-  if (array->data && array->release) array->release(array->data);
+static void release_array(const stpipe_solver *solver, const stpipe_array *array) {
+  if (!array->data || !array->release) return;
+  fesetenv(&solver->caller.environment);
+  array->release(array->data);
+  fesetenv(FE_DFL_ENV);
 }
 
 void release_bindings(stpipe_solver *solver) {
   for (int i = 0; i < solver->bindings.count; i++)
-    for (int role = STPIPE_STATE; role <= STPIPE_RATE; role++) release_array(&solver->bindings.at[i].roles[role].array);
+    for (int role = STPIPE_STATE; role <= STPIPE_RATE; role++)
+      release_array(solver, &solver->bindings.at[i].roles[role].array);
 }
 
 struct binding_request {
@@ -103,10 +107,12 @@ static void bind(stpipe_solver *solver, const void *argument) {
   if (solver->queued) store_wait(&solver->store);
   int index = 0;
   while (index < solver->bindings.count && strcmp(solver->bindings.at[index].field, field->name) != 0) index++;
-  if (index == solver->bindings.count)
-    APPEND(&solver->lasting, solver->bindings, (struct binding){.field = format(&solver->lasting, "%s", field->name)});
+  const char *name = index < solver->bindings.count ? NULL : format(&solver->lasting, "%s", field->name);
+  MAKE_ROOM(&solver->lasting, solver->bindings);
+  ranks_call_roll(&solver->ranks);
+  if (name) APPEND(&solver->lasting, solver->bindings, (struct binding){.field = name});
   stpipe_array *bound = &solver->bindings.at[index].roles[request->role].array;
-  if (bound->data != array.data) release_array(bound);
+  if (bound->data != array.data) release_array(solver, bound);
   *bound = array;
 }
 
@@ -121,8 +127,8 @@ static const struct variable *field_of(const stpipe_solver *solver, int slot) {
   return NULL;
 }
 
-/* Has a result written straight into its bound array, where that can be done. */
-static void aim(stpipe_solver *solver, struct executable *executable, const struct result *result, stpipe_role role) {
+/* The bound array that a result can be written straight into, or NULL. It can fail only the first time. */
+static struct buffer *find_target(stpipe_solver *solver, const struct result *result, stpipe_role role) {
   const struct variable *field = field_of(solver, result->slot);
   struct bound *bound = field ? find_bound(solver, field->name, role) : NULL;
   if (field && !bound && role == STPIPE_NEXT && find_bound(solver, field->name, STPIPE_STATE))
@@ -130,7 +136,7 @@ static void aim(stpipe_solver *solver, struct executable *executable, const stru
   for (int i = 0; i < solver->bindings.count && bound; i++)
     require(solver, solver->bindings.at[i].roles[STPIPE_STATE].array.data != bound->array.data,
             "no result may be written into a STATE array");
-  executable->targets[result->node] = bound ? in_place(solver, field, bound) : NULL;
+  return bound ? in_place(solver, field, bound) : NULL;
 }
 
 /* A result may be just another field's array, which its owner is free to overwrite. */
@@ -142,19 +148,34 @@ static void deliver(stpipe_solver *solver, struct executable *executable, int in
   if (!bound && (*result)->borrowed) *result = store_duplicate(&solver->store, *result);
 }
 
+struct delivery {
+  stpipe_solver *solver;
+  stpipe_role role;
+};
+
+static void deliver_all(void *context) {
+  const struct delivery *delivery = context;
+  struct executable *executable = delivery->solver->tried;
+  for (int i = 0; i < executable->program->results.count; i++) deliver(delivery->solver, executable, i, delivery->role);
+}
+
+static void drop_undelivered(void *delivery) { drop_tried_step(((struct delivery *)delivery)->solver); }
+
 static void run_on_bound_arrays(stpipe_solver *solver, struct executable *executable, double t, double dt,
                                 stpipe_role role) {
   const struct program *program = executable->program;
   record_host_write(solver);
   drop_tried_step(solver);
-  for (int i = 0; i < program->results.count; i++) aim(solver, executable, &program->results.at[i], role);
+  for (int i = 0; i < program->results.count; i++) find_target(solver, &program->results.at[i], role);
   attach_state(solver);
   solver->first_stage_is_stale |= t != solver->progress.now.t;
   solver->progress.now = (struct moment){t, t, 0, solver->progress.now.steps};
   if (role == STPIPE_NEXT) refresh_first_stage(solver);
+  for (int i = 0; i < program->results.count; i++)
+    executable->targets[program->results.at[i].node] = find_target(solver, &program->results.at[i], role);
   executable_run(executable, &solver->store, (double[]){t, dt, t + dt}, 1);
   solver->tried = executable;
-  for (int i = 0; i < program->results.count; i++) deliver(solver, executable, i, role);
+  attempt_or_undo(&solver->error, deliver_all, drop_undelivered, &(struct delivery){solver, role});
 }
 
 static void wait(stpipe_solver *solver, const void *unused) {
@@ -168,7 +189,11 @@ stpipe_status stpipe_wait(stpipe_solver *solver) { return guarded(solver, wait, 
 static void evaluate_rates(stpipe_solver *solver, const void *t) {
   require(solver, solver->started && solver->pipeline->timing.has_rate && isfinite(*(const double *)t),
           "rates need a finite time, a field that has one, and a solver that has started");
-  if (!solver->rates) solver->rates = load_late(solver, solver->pipeline->rates);
+  if (!solver->rates) {
+    struct executable *rates = load_late(solver, solver->pipeline->rates);
+    ranks_call_roll(&solver->ranks);
+    solver->rates = rates;
+  }
   run_on_bound_arrays(solver, solver->rates, *(const double *)t, solver->progress.dt, STPIPE_RATE);
   drop_tried_step(solver);
   wait(solver, NULL);
@@ -204,6 +229,7 @@ static void accept_step(stpipe_solver *solver, const void *unused) {
   const struct program *program = solver->tried->program;
   executable_commit(solver->tried, &solver->store);
   solver->tried = NULL;
+  solver->caller.unfinished.exists = false;
   solver->progress.now = (struct moment){solver->tried_until, solver->tried_until, 0, solver->progress.now.steps + 1};
   for (int i = 0; i < program->results.count; i++) {
     const struct variable *field = field_of(solver, program->results.at[i].slot);

@@ -10,13 +10,23 @@
 /* A call to step that the machine failed, and that the next such call takes up. */
 struct unfinished_call {
   bool exists;
-  int64_t count, last_step; /* that it asked for, and where that leads */
+  bool arrived;                  /* only its files were left to finish */
+  int64_t count;                 /* of steps that it asked for */
+  int64_t first_step, last_step; /* where it began, and where that count leads */
 };
 
 struct caller {
   pid_t process;      /* that has the solver's threads, files and ranks; 0 while there are none */
   fenv_t environment; /* its own, during a call */
   struct unfinished_call unfinished;
+  bool out_of_time; /* which is why the last call was interrupted */
 };
+
+/* The library computes with the default rounding, with subnormal numbers and without traps, as do the threads that it
+ * starts. The caller's own environment holds again when a call returns, and in its callbacks. */
+static inline void leave_environment(fenv_t *own) {
+  fegetenv(own);
+  fesetenv(FE_DFL_ENV);
+}
 
 #endif

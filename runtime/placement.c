@@ -1,4 +1,5 @@
 /* Which cores or GPUs each rank takes, and how the domain is cut among them. */
+#include "runtime/forks.h"
 #include "runtime/solver.h"
 
 #include <sched.h>
@@ -110,8 +111,10 @@ void place_run(stpipe_solver *solver) {
   const struct backend *backend = options->backend || !solver->source.hosting.function.rates
                                       ? options->backend
                                       : find_backend(&solver->arena, "cpu");
-  *device = options->target ? target_device(&solver->arena, options->backend, options->target)
-                            : find_device(&solver->arena, backend, options->threads);
+  *device = options->target
+                ? target_device(&solver->arena, options->backend, options->target)
+                : find_device(&solver->arena, forks_check_backend(&solver->arena, backend), options->threads);
+  forks_note_backend(device->backend);
   require(solver, !device->machine.gpu || !solver->source.hosting.function.rates, "a C function runs only on the CPU");
   if (!options->threads && device->threads > solver->cores)
     *device = find_device(&solver->arena, device->backend, solver->cores);

@@ -1,19 +1,10 @@
 #include "runtime/ranks.h"
 
 #include "config.h"
+#include "runtime/launcher.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static bool was_launched_with_others(void) {
-  static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE",
-                                      "SLURM_STEP_NUM_TASKS"};
-  for (int i = 0; i < COUNT_OF(sizes); i++) {
-    const char *size = getenv(sizes[i]);
-    if (size) return strtol(size, NULL, 10) > 1;
-  }
-  return false;
-}
 
 #ifdef HAVE_MPI
 #include <sched.h>
@@ -44,6 +35,23 @@ static void merge_tallies(void *from, void *into, int *count, MPI_Datatype *type
 
 const char *ranks_unavailable(void) { return NULL; }
 
+bool ranks_have_mpi(void) {
+  int started = 0;
+  MPI_Initialized(&started);
+  return started;
+}
+
+/* An MPI that does not understand its launcher starts alone in each process. */
+static void expect_all_launched(struct error *error, struct launcher launcher) {
+  int joined = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &joined);
+  if (launcher.ranks > joined)
+    fail(error, FAULT_MACHINE,
+         "%s shows that at least %ld ranks were launched, but MPI joined %d; use the launcher of the MPI that stpipe "
+         "was built with, or " TO_RUN_APART,
+         launcher.variable, launcher.ranks, joined);
+}
+
 static void finalise(void *unused) {
   (void)unused;
   MPI_Finalize();
@@ -53,7 +61,7 @@ static void free_communicators(void *context) {
   struct communicators *own = context;
   int finalised = 0;
   MPI_Finalized(&finalised);
-  if (finalised) return;
+  if (finalised || own->all == MPI_COMM_NULL) return;
   MPI_Op_free(&own->merge);
   MPI_Type_free(&own->tally);
   MPI_Comm_free(&own->local);
@@ -65,12 +73,13 @@ static void use_communicator(struct ranks *ranks, struct arena *arena, MPI_Comm 
   MPI_Query_thread(&provided);
   if (provided < MPI_THREAD_MULTIPLE) fail(ranks->error, FAULT_MACHINE, "MPI must be started with MPI_THREAD_MULTIPLE");
   struct communicators *own = NEW(arena, struct communicators, 1);
+  own->all = MPI_COMM_NULL;
+  arena_defer(arena, free_communicators, own);
   MPI_Comm_dup(communicator, &own->all);
   MPI_Comm_split_type(own->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &own->local);
   MPI_Type_contiguous(ST_TALLY_WORDS, MPI_UNSIGNED_LONG, &own->tally);
   MPI_Type_commit(&own->tally);
   MPI_Op_create(merge_tallies, true, &own->merge);
-  arena_defer(arena, free_communicators, own);
   MPI_Comm_rank(own->all, &ranks->rank);
   MPI_Comm_size(own->all, &ranks->count);
   MPI_Comm_rank(own->local, &ranks->local_rank);
@@ -79,12 +88,14 @@ static void use_communicator(struct ranks *ranks, struct arena *arena, MPI_Comm 
 }
 
 void ranks_start(struct ranks *ranks, struct arena *arena) {
-  if (!was_launched_with_others()) return;
+  struct launcher launcher = find_launcher(ranks->error);
+  if (!launcher.wants_mpi) return;
   /* StarPU's MPI thread polls, and would otherwise keep a worker off their shared core until the next clock tick. */
   setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
   MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
   arena_defer(arena, finalise, NULL);
   use_communicator(ranks, arena, MPI_COMM_WORLD);
+  expect_all_launched(ranks->error, launcher);
 }
 
 void ranks_join(struct ranks *ranks, struct arena *arena, int communicator) {
@@ -93,6 +104,7 @@ void ranks_join(struct ranks *ranks, struct arena *arena, int communicator) {
   MPI_Finalized(&finalised);
   MPI_Comm host = started && !finalised ? MPI_Comm_f2c(communicator) : MPI_COMM_NULL;
   if (!host || host == MPI_COMM_NULL) fail(ranks->error, FAULT_INPUT, "that is no communicator of a running MPI");
+  if (host != MPI_COMM_SELF) expect_all_launched(ranks->error, find_launcher(ranks->error));
   use_communicator(ranks, arena, host);
 }
 
@@ -138,27 +150,37 @@ static void wait_politely(MPI_Request *request) {
   }
 }
 
-/* Returns whether any rank has failed, and then gives all the first such rank's error. */
-static bool answer_roll(struct ranks *ranks, bool failed) {
+/* The least of the ranks' answers counts. */
+enum answer { FAILED, PRESENT, MEETING };
+
+/* If any rank has failed, all get the first such rank's error. */
+static enum answer answer_roll(struct ranks *ranks, enum answer own) {
   struct error *error = ranks->error;
-  int first = failed ? ranks->rank : ranks->count;
+  int first = own == FAILED ? ranks->rank : ranks->count + (own == MEETING);
   MPI_Request request;
   MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, ranks->communicators->all, &request);
   wait_politely(&request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
-  if (first == ranks->count) return false;
+  if (first >= ranks->count) return first == ranks->count ? PRESENT : MEETING;
   MPI_Bcast(&error->fault, sizeof error->fault, MPI_BYTE, first, ranks->communicators->all);
   MPI_Bcast(error->message, sizeof error->message, MPI_BYTE, first, ranks->communicators->all);
   size_t length = strlen(error->message);
   if (first) snprintf(error->message + length, sizeof error->message - length, " (on rank %d)", first);
-  return true;
+  return FAILED;
 }
 
-void ranks_call_roll(struct ranks *ranks) {
-  if (ranks->count == 1 || !answer_roll(ranks, false)) return;
+static void call_roll(struct ranks *ranks, enum answer own) {
+  enum answer least = own;
+  do
+    if (ranks->count > 1) least = answer_roll(ranks, own);
+  while (least != FAILED && least < own);
+  if (least != FAILED) return;
   ranks->failed_together = true;
   fail_again(ranks->error);
 }
+
+void ranks_call_roll(struct ranks *ranks) { call_roll(ranks, PRESENT); }
+void ranks_meet(struct ranks *ranks) { call_roll(ranks, MEETING); }
 
 /* Within another attempt, an earlier failure of some rank must not be taken for this one's. */
 bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {
@@ -166,7 +188,7 @@ bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {
   bool done = attempt(ranks->error, work, context), known = ranks->failed_together;
   if (ranks->count == 1) return done;
   ranks->failed_together = false;
-  return !known && !answer_roll(ranks, !done);
+  return !known && answer_roll(ranks, done ? PRESENT : FAILED) != FAILED;
 }
 
 void ranks_share(struct ranks *ranks, void *data, size_t size) {
@@ -215,9 +237,13 @@ void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *h
 const char *ranks_unavailable(void) { return "this stpipe was built without MPI"; }
 
 void ranks_start(struct ranks *ranks, struct arena *arena) {
-  if (was_launched_with_others())
-    fail(ranks->error, FAULT_MACHINE, "%s, so its ranks would each run the whole pipeline", ranks_unavailable());
+  struct launcher launcher = find_launcher(ranks->error);
+  if (launcher.ranks > 1 || (launcher.wants_mpi && !launcher.variable))
+    fail(ranks->error, FAULT_MACHINE, "%s, so its ranks would each run the whole pipeline; " TO_RUN_APART,
+         ranks_unavailable());
 }
+
+bool ranks_have_mpi(void) { return false; }
 
 void ranks_join(struct ranks *ranks, struct arena *arena, int communicator) {
   fail(ranks->error, FAULT_MACHINE, "%s", ranks_unavailable());
@@ -230,6 +256,7 @@ double ranks_largest(struct ranks *ranks, double number) { return number; }
 void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_t size) { memcpy(all, own, size); }
 void ranks_start_transfers(struct ranks *ranks, struct arena *arena) {}
 void ranks_call_roll(struct ranks *ranks) {}
+void ranks_meet(struct ranks *ranks) {}
 void ranks_share(struct ranks *ranks, void *data, size_t size) {}
 void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count) {}
 void ranks_send(struct ranks *ranks, int to, const void *data, size_t size) {}
@@ -238,6 +265,12 @@ void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *h
                 void *context) {}
 
 #endif
+
+int ranks_find_unlike(struct ranks *ranks, uint64_t number) {
+  uint64_t first = number;
+  ranks_share(ranks, &first, sizeof first);
+  return (int)-ranks_largest(ranks, first == number ? -ranks->count : -ranks->rank) % ranks->count;
+}
 
 struct preparation {
   struct ranks *ranks;

@@ -22,6 +22,9 @@ struct ranks {
 /* Why this build runs on one rank only, or NULL. */
 const char *ranks_unavailable(void);
 
+/* Whether anyone has started MPI in this process. */
+bool ranks_have_mpi(void);
+
 /* Starts MPI if a launcher started this process with others. It ends with the arena. */
 void ranks_start(struct ranks *ranks, struct arena *arena);
 /* Uses a host program's communicator instead, given by its Fortran handle. */
@@ -32,12 +35,16 @@ void ranks_start_transfers(struct ranks *ranks, struct arena *arena);
 /* As attempt(), but it fails on every rank if it fails on any. */
 bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context);
 void ranks_call_roll(struct ranks *ranks);
+/* A roll call that is repeated until all ranks have come to it, whatever others each has answered on the way. */
+void ranks_meet(struct ranks *ranks);
 /* Runs `work` with a new child of the arena, and a roll call after it. If any rank fails, all release the child. */
 void ranks_prepare(struct ranks *ranks, struct arena *arena, void (*work)(struct arena *, void *), void *context);
 
 /* Gives every rank the first one's bytes, or its string, which may be NULL. */
 void ranks_share(struct ranks *ranks, void *data, size_t size);
 const char *ranks_share_string(struct ranks *ranks, struct arena *arena, const char *string);
+/* The first rank whose number is not the first one's, or 0. */
+int ranks_find_unlike(struct ranks *ranks, uint64_t number);
 double ranks_largest(struct ranks *ranks, double number);
 void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count);
 /* Fills `all` with `size` bytes from each rank of this machine. */

@@ -2,6 +2,7 @@
 
 #include "config.h"
 
+#include <fenv.h>
 #include <starpu.h>
 #include <string.h>
 
@@ -57,8 +58,7 @@ static void *own_queue(const struct toolchain *toolchain) {
   return queue;
 }
 
-static void run_task(void **handles, void *argument) {
-  struct task_header *header = argument;
+static void run_records(void **handles, struct task_header *header) {
   struct task_context *context = header->context;
   void *queue = own_queue(context->toolchain);
   trace_start(header->event);
@@ -69,6 +69,15 @@ static void run_task(void **handles, void *argument) {
     if (failure) context->failure = failure;
     at += record->size;
   }
+}
+
+/* The workers of a host's own StarPU have its traps and its rounding. */
+static void run_task(void **handles, void *header) {
+  fenv_t environment;
+  fegetenv(&environment);
+  fesetenv(FE_DFL_ENV);
+  run_records(handles, header);
+  fesetenv(&environment);
 }
 
 struct starpu_codelet *launch_codelet(void) {

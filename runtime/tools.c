@@ -1,4 +1,5 @@
 /* The command's reports. */
+#include "runtime/agreement.h"
 #include "runtime/solver.h"
 
 #include <inttypes.h>
@@ -182,6 +183,8 @@ static void dispatch(stpipe_solver *solver, const void *argument) {
   const struct order *order = argument;
   struct text text = text_new(&solver->arena);
   bool json = order->style == REPORT_JSON;
+  if (!order->report) return;
+  if (order->tool >= TOOL_CHECK && order->tool <= TOOL_BENCH) expect_one_problem(solver);
   if (order->tool >= TOOL_PLAN && order->tool <= TOOL_BENCH) expect_kernels(solver);
   switch (order->tool) {
   case TOOL_DEVICES: describe_devices(&text, json); break;
@@ -202,6 +205,23 @@ stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style 
   return guarded(solver, dispatch, &(struct order){tool, style, report});
 }
 
+static void refuse(stpipe_solver *solver, const void *complaint) { require(solver, false, complaint); }
+
+stpipe_status refuse_command(stpipe_solver *solver, const char *complaint) {
+  return guarded(solver, refuse, complaint);
+}
+
+static void compare_commands(stpipe_solver *solver, const void *command) {
+  ranks_meet(&solver->ranks);
+  expect_agreement(solver, hash_bytes(0, command, 3 * sizeof(int)), "commands");
+}
+
+stpipe_status agree_on_command(stpipe_solver *solver, enum tool tool, enum report_style style, bool only_asks) {
+  return guarded(solver, compare_commands, (int[]){tool, style, only_asks});
+}
+
+bool has_checkpoint(const stpipe_solver *solver) { return solver->pipeline->checkpoint.file; }
+
 static void start_ranks(void *context) {
   stpipe_solver *solver = context;
   solver->is_command = true;
@@ -209,7 +229,7 @@ static void start_ranks(void *context) {
 }
 
 stpipe_status join_launched_ranks(stpipe_solver *solver, int *rank) {
-  bool joined = attempt(&solver->error, start_ranks, solver);
+  bool joined = ranks_attempt(&solver->ranks, start_ranks, solver);
   *rank = solver->ranks.rank;
   return joined ? STPIPE_OK : (stpipe_status)solver->error.fault;
 }

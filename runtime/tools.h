@@ -4,6 +4,8 @@
 
 #include "include/stpipe.h"
 
+#include <stdbool.h>
+
 enum report_style { REPORT_TEXT, REPORT_JSON, REPORT_DOT };
 
 enum tool {
@@ -19,10 +21,18 @@ enum tool {
   TOOL_RESULT   /* of a run that has finished */
 };
 
+/* All ranks call it. One that does not want a header or reasons gives NULL for the report. */
 stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style style, const char **report);
 
 /* Starts MPI if a launcher asks for it, until the solver is destroyed. All ranks then make the same calls. */
 stpipe_status join_launched_ranks(stpipe_solver *solver, int *rank);
+
+/* Each rank ends its reading of the command line with one of these two, unless a call has failed. */
+stpipe_status refuse_command(stpipe_solver *solver, const char *complaint);
+stpipe_status agree_on_command(stpipe_solver *solver, enum tool tool, enum report_style style, bool only_asks);
+
+/* Whether the pipeline that has been loaded writes one. */
+bool has_checkpoint(const stpipe_solver *solver);
 
 /* Also takes the tools' own options: save, target, ranks, budget and objective. */
 stpipe_status set_tool_option(stpipe_solver *solver, const char *name, const char *value);

@@ -1,6 +1,7 @@
 #include "runtime/workers.h"
 
 #include "config.h"
+#include "runtime/forks.h"
 #include "support/signals.h"
 
 #include <fcntl.h>
@@ -50,6 +51,7 @@ static void leave(void *unused) {
     starpu_shutdown();
   }
   pthread_mutex_unlock(&shared.lock);
+  forks_count_starpu_users(-1);
 }
 
 /* StarPU takes these only from the environment. The user's own values win. */
@@ -132,6 +134,7 @@ static void find_workers(struct workers *workers, const struct device *device, i
 
 /* Returns 0, or StarPU's error. Workers may share their cores, and only those of the CPU call the idle hooks. */
 static int enter(const struct device *device, const char *folder, bool alone) {
+  forks_count_starpu_users(1);
   pthread_mutex_lock(&shared.lock);
   if (!shared.users) shared.ours = !starpu_is_initialized();
   int status = !shared.users && shared.ours ? initialise(device, folder, alone) : 0;
@@ -141,6 +144,7 @@ static int enter(const struct device *device, const char *folder, bool alone) {
         (shared.hooks_progress ? starpu_progression_hook_register : starpu_idle_hook_register)(yield_when_idle, NULL);
   }
   pthread_mutex_unlock(&shared.lock);
+  if (status) forks_count_starpu_users(-1);
   return status;
 }
 
