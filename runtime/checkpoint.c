@@ -178,9 +178,10 @@ void restore_state(stpipe_solver *solver) {
 
   for (const struct variable *field = pipeline->fields.at; field < pipeline->fields.at + pipeline->fields.count;
        field++)
-    load_input(solver,
-               &(struct input){
-                   {solver->options.restart, "--restart: "}, field->name, -1, false, field->slot, field->location});
+    load_input(solver, &(struct input){.file = {solver->options.restart, "--restart: "},
+                                       .dataset = field->name,
+                                       .slot = field->slot,
+                                       .location = field->location});
   check_finite(solver);
 }
 
