@@ -175,6 +175,9 @@ static inline bool uses_tables(const struct graph *graph) { return graph->mesh |
 /* The box of points at which each node is needed; it is empty for unused nodes, and whole along periodic axes. */
 struct box *program_demand(struct arena *arena, const struct program *program);
 
+/* The slots of the state that one result reads. */
+int_list result_sources(struct arena *arena, const struct program *program, int result);
+
 /* Node `id` with replacements made beneath it, and no other change to its arithmetic. */
 int graph_rewrite(struct graph *graph, int id, struct table *replacements);
 void graph_replace(struct table *replacements, int id, int replacement);
@@ -184,5 +187,7 @@ struct program *program_repeat(struct arena *arena, const struct program *step, 
 
 /* Identifies the computation, whatever its names, and without `numbers` whatever the values of its parameters. */
 uint64_t program_hash(struct arena *arena, const struct program *program, bool numbers);
+/* By node: identifies its values, for a given state and time, if steps are of size dt. */
+const uint64_t *value_hashes(struct arena *arena, const struct graph *graph, double dt);
 
 #endif

@@ -27,7 +27,7 @@ struct symbol {
   const char *name;
   struct setting *setting;
   int index;
-  bool known;
+  bool known, is_used;
   bool moves;         /* a task that uses other points */
   struct value value; /* of a parameter; of a field, its initial value, which gives its shape */
   int slot;           /* of a field's first component */

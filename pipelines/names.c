@@ -131,6 +131,7 @@ struct value lower_name(const struct scope *scope, const struct expression *name
     if (!strcmp(binding->name, name->name)) return binding->value;
   struct symbol *symbol = find_symbol(lowering, name->name);
   if (symbol && symbol->kind != SYMBOL_PARAMETER) expect_changing(scope, name);
+  if (symbol) symbol->is_used = true;
   if (symbol) return symbol_value(scope, symbol);
   int table = mesh_name(scope, name);
   if (table) return node_value(table);

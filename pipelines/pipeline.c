@@ -53,6 +53,37 @@ static void lower_initial_state(struct lowering *lowering) {
   if (pipeline->inputs.count) pipeline->slots = pipeline->inputs.at[pipeline->inputs.count - 1].slot + 1;
 }
 
+static void list_symbols(struct lowering *lowering) {
+  struct pipeline *pipeline = lowering->pipeline;
+  pipeline->is_fixed = NEW(lowering->arena, bool, pipeline->fields.count);
+  for (int i = 0; i < lowering->symbols.count; i++) {
+    const struct symbol *symbol = &lowering->symbols.at[i];
+    if (symbol->kind == SYMBOL_PARAMETER)
+      APPEND(
+          lowering->arena, pipeline->parameters,
+          (struct named_parameter){symbol->setting, symbol->value.parts->node, symbol->value.table, symbol->is_used});
+    for (int c = 0; c < symbol->value.count && symbol->kind == SYMBOL_FIELD; c++)
+      pipeline->is_fixed[symbol->slot + c] =
+          !setting_find(symbol->setting, "rate") && !setting_find(symbol->setting, "next");
+  }
+}
+
+/* For a state that no step has made. */
+static void lower_vertices(struct lowering *lowering) {
+  struct pipeline *pipeline = lowering->pipeline;
+  struct state *stored = stored_state(lowering), *state = state_new(lowering, stored->time, "");
+  state_fill(lowering, state, state_nodes(lowering, stored), false);
+  const int *nodes = state_nodes(lowering, state);
+  struct program *program = program_new(lowering, "Dirichlet vertices");
+  for (int slot = 0; slot < pipeline->fields.count; slot++)
+    program_add_result(lowering, program, nodes[slot], slot, pipeline->fields.at[slot].location);
+  if (!program->results.count) return;
+  pipeline->vertices = program_finish(lowering, program);
+  pipeline->vertex_sources = NEW(lowering->arena, int_list, program->results.count);
+  for (int i = 0; i < program->results.count; i++)
+    pipeline->vertex_sources[i] = result_sources(lowering->arena, program, i);
+}
+
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {
   setting_expect_group(root,
                        "grid mesh precision seed parameters functions tasks fields time monitors output checkpoint");
@@ -74,6 +105,8 @@ struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const
     setting_fail(root, "a system with a C function is one field on a line of cells with two ends, in double precision");
   lower_time(&lowering);
   lower_outputs(&lowering);
+  lower_vertices(&lowering);
+  list_symbols(&lowering);
   pipeline->nodes = pipeline->graph->nodes.count;
   return pipeline;
 }

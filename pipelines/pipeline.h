@@ -6,12 +6,21 @@
 #include "pipelines/settings.h"
 #include "pipelines/timing.h"
 
+/* One number, or with no node a weight table. */
+struct named_parameter {
+  const struct setting *setting;
+  int node, table;
+  bool is_used;
+};
+
 struct pipeline {
   struct graph *graph;
   double lower[AXES], spacing[AXES];
   int location;
   variable_list fields; /* they fill the first slots of the state, in order */
+  bool *is_fixed;       /* by field: it has neither a rate nor a `next` */
   int slots;
+  LIST(struct named_parameter) parameters;
   struct timing timing;
   struct program *initial;
   struct program *step;         /* under error control, its one scalar is the error norm */
@@ -19,6 +28,8 @@ struct pipeline {
   struct program *first_stage;  /* fills the slots that reusing_step carries */
   struct program *step_size;    /* or NULL */
   struct program *stop;         /* or NULL */
+  struct program *vertices;     /* sets the Dirichlet ones; or NULL */
+  int_list *vertex_sources;     /* for each of its results, the fields that it reads */
   struct program *monitors;
   struct program *health; /* the largest magnitude of each field */
   LIST(const char *) monitor_names;
@@ -56,9 +67,9 @@ struct hosting {
 
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting);
 
-/* Takes the numbers of the same pipeline lowered with other parameters. If more than numbers differ, it changes nothing
- * and returns false. */
-bool pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *other);
+/* Whether the same pipeline, lowered with other parameters, differs in numbers alone, which can then be taken over. */
+bool pipeline_has_same_form(const struct pipeline *pipeline, const struct pipeline *other);
+void pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *other);
 
 /* A table of the named methods. */
 void describe_methods(struct text *text, bool json);

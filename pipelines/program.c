@@ -45,6 +45,19 @@ struct box *program_demand(struct arena *arena, const struct program *program) {
   return demand;
 }
 
+int_list result_sources(struct arena *arena, const struct program *program, int result) {
+  const struct graph *graph = program->graph;
+  struct arena *scratch = arena_child(arena);
+  const struct box *demand =
+      program_demand(scratch, &(struct program){program->graph, .results = {&program->results.at[result], 1}});
+  int_list slots = {0};
+  for (int id = 1; id < graph->nodes.count; id++)
+    if (node_at(graph, id)->op == OP_FIELD && !box_is_empty(&demand[id]))
+      APPEND(arena, slots, node_at(graph, id)->slot);
+  arena_clear(scratch);
+  return slots;
+}
+
 void graph_replace(struct table *replacements, int id, int replacement) {
   table_put(replacements, &id, sizeof id, replacement);
 }
@@ -120,4 +133,16 @@ uint64_t program_hash(struct arena *arena, const struct program *program, bool n
     hash = numbers ? hash_bytes(hash, graph->tables.at[i].at, graph->tables.at[i].count * sizeof(double))
                    : hash_bytes(hash, &graph->tables.at[i].count, sizeof(int));
   return hash;
+}
+
+const uint64_t *value_hashes(struct arena *arena, const struct graph *graph, double dt) {
+  uint64_t *hashes = NEW(arena, uint64_t, graph->nodes.count);
+  for (int id = 1; id < graph->nodes.count; id++) {
+    const struct node *node = node_at(graph, id);
+    struct weights numbers = node->op == OP_CORRELATE                         ? graph->tables.at[node->slot]
+                             : node->op == OP_CLOCK && node->slot == CLOCK_DT ? (struct weights){&dt, 1}
+                                                                              : (struct weights){&dt, 0};
+    hashes[id] = hash_bytes(node_hash(node, hashes, true), numbers.at, numbers.count * sizeof(double));
+  }
+  return hashes;
 }

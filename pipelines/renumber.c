@@ -17,7 +17,7 @@ static bool has_same_tables(const struct graph *a, const struct graph *b) {
   return true;
 }
 
-static bool has_same_form(const struct pipeline *a, const struct pipeline *b) {
+bool pipeline_has_same_form(const struct pipeline *a, const struct pipeline *b) {
   if (a->nodes != b->nodes ||
       memcmp(a->graph->domain.cells, b->graph->domain.cells, sizeof a->graph->domain.cells) != 0)
     return false;
@@ -26,8 +26,7 @@ static bool has_same_form(const struct pipeline *a, const struct pipeline *b) {
   return has_same_tables(a->graph, b->graph);
 }
 
-bool pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *other) {
-  if (!has_same_form(pipeline, other)) return false;
+void pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *other) {
   for (int id = 1; id < pipeline->nodes; id++) pipeline->graph->nodes.at[id].value = node_at(other->graph, id)->value;
   memcpy(pipeline->lower, other->lower, sizeof pipeline->lower);
   memcpy(pipeline->spacing, other->spacing, sizeof pipeline->spacing);
@@ -40,5 +39,4 @@ bool pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *oth
     pipeline->outputs.at[i].every = other->outputs.at[i].every;
     pipeline->outputs.at[i].every_steps = other->outputs.at[i].every_steps;
   }
-  return true;
 }

@@ -139,8 +139,10 @@ static void write_field(stpipe_solver *solver, const void *argument) {
   ranks_call_roll(&solver->ranks);
   drop_tried_step(solver);
   copy_array(solver, field, store_own_slot(&solver->store, field->slot), &array, false);
-  store_wait(&solver->store);
+  mark_written(solver, field->slot);
   solver->first_stage_is_stale = true;
+  refresh_derived(solver);
+  store_wait(&solver->store);
   solver->diverged = false;
   if (!solver->progress.now.steps) choose_first_step(solver);
 }

@@ -1,5 +1,4 @@
 /* The public functions that describe and load a pipeline. Calls become overrides, so the file's rules apply to them. */
-#include "io/mesh_read.h"
 #include "runtime/solver.h"
 
 #include <ctype.h>
@@ -149,29 +148,12 @@ stpipe_status stpipe_set_system(stpipe_solver *solver, int64_t size, int64_t dis
   return guarded(solver, set_system, &(struct system){size, {rates, context, distance}});
 }
 
-/* The pipeline from the source, and `change` if there is one. `record` gets its whole text. */
-static struct pipeline *lower_source(stpipe_solver *solver, struct text *record, const struct parameter *change) {
-  const struct source *source = &solver->source;
-  struct arena *arena = record->arena;
-  text_print(record, "%s", source->text ? source->text : "");
-  struct setting *root = settings_parse(arena, source->path ? source->path : "the pipeline", record->chars);
-  for (int i = 0; i < source->overrides.count; i++) {
-    settings_override(root, source->overrides.at[i]);
-    text_print(record, "\n# --set %s", source->overrides.at[i]);
-  }
-  if (change && setting_count(setting_find(setting_find(root, "parameters"), change->name)) != 1)
-    fail(&solver->error, FAULT_INPUT, "there is no parameter '%s' that is one number", change->name);
-  struct hosting hosting = {source->hosting.function, read_mesh, .open_ended = !solver->is_command};
-  for (int i = 0; i < source->hosting.values.count; i++) APPEND(arena, hosting.values, source->hosting.values.at[i]);
-  if (change) APPEND(arena, hosting.values, *change);
-  return pipeline_lower(arena, root, &hosting);
-}
-
 void ensure_loaded(stpipe_solver *solver) {
   if (solver->pipeline) return;
-  struct text record = text_new(&solver->arena);
-  struct pipeline *pipeline = lower_source(solver, &record, NULL);
-  solver->text = record.chars;
+  solver->source.hosting.open_ended = !solver->is_command;
+  struct pipeline *pipeline = source_lower(&solver->arena, &solver->source);
+  expect_used_parameters(&solver->arena, &solver->source, pipeline);
+  solver->text = source_record(&solver->arena, &solver->source);
   solver->pipeline = pipeline;
   for (int i = 0; i < pipeline->warnings.count; i++) note(solver, STPIPE_WARNING, pipeline->warnings.at[i]);
 }
@@ -206,25 +188,48 @@ stpipe_status stpipe_load_string(stpipe_solver *solver, const char *text) {
   return load_or_forget(solver, (struct loading){.text = text});
 }
 
+static struct pipeline *lower_with(stpipe_solver *solver, const struct parameter *change) {
+  struct arena *arena = &solver->scratch;
+  const struct pipeline *pipeline = solver->pipeline;
+  struct suggestion nearest = {.word = change->name};
+  bool exists = false;
+  arena_clear(arena);
+  for (int i = 0; i < pipeline->parameters.count; i++) {
+    if (!pipeline->parameters.at[i].node) continue;
+    exists |= !strcmp(pipeline->parameters.at[i].setting->name, change->name);
+    suggestion_consider(&nearest, pipeline->parameters.at[i].setting->name);
+  }
+  if (!exists)
+    fail(&solver->error, FAULT_INPUT, "there is no parameter '%s' that is one number%s", change->name,
+         suggestion_phrase(arena, &nearest));
+  struct source source = solver->source;
+  source.hosting.values.capacity = source.hosting.values.count; /* so that appending copies the list */
+  APPEND(arena, source.hosting.values, *change);
+  return source_lower(arena, &source);
+}
+
 /* The pipeline is lowered again, and only its numbers are kept. */
 static void change_parameter(stpipe_solver *solver, const struct parameter *change) {
   struct progress *progress = &solver->progress;
   double dt = solver->pipeline->timing.dt;
-  if (solver->started) record_host_write(solver);
-  arena_clear(&solver->scratch);
-  struct text record = text_new(&solver->scratch);
-  if (!pipeline_take_numbers(solver->pipeline, lower_source(solver, &record, change)))
+  const struct pipeline *changed = lower_with(solver, change);
+  if (!pipeline_has_same_form(solver->pipeline, changed))
     fail(&solver->error, FAULT_INPUT,
-         "the parameter '%s' sets a size, an offset, an order, a power or a weight, so it cannot change once the "
-         "pipeline is loaded",
+         "the parameter '%s' sets a size, an offset, an order, a power or a weight, or takes a factor into or out of "
+         "the range of single precision, so it cannot change once the pipeline is loaded",
          change->name);
+  const struct derivation *changes = find_changes(&solver->scratch, solver->pipeline, dt, changed);
+  if (solver->started) record_host_write(solver);
+  ranks_call_roll(&solver->ranks);
+  pipeline_take_numbers(solver->pipeline, changed);
+  if (solver->started) mark_changes(solver, changes);
   solver->first_stage_is_stale = true;
   if (solver->pipeline->timing.dt == dt || solver->pipeline->timing.adaptive) return;
   progress->dt = solver->pipeline->timing.dt;
   progress->now = (struct moment){progress->now.t, progress->now.t, 0, progress->now.steps};
 }
 
-/* Whatever can fail comes before the change. */
+/* If the fields that follow from it cannot be computed now, they stay marked for the next call. */
 static void set_parameter(stpipe_solver *solver, const void *argument) {
   const struct parameter *change = argument;
   __typeof__(solver->source.hosting.values) *values = &solver->source.hosting.values;
@@ -238,6 +243,7 @@ static void set_parameter(stpipe_solver *solver, const void *argument) {
   else add_override(solver, format(&solver->lasting, "parameters.%s=%.17g", name, change->value));
   values->at[index] = (struct parameter){name, change->value};
   values->count = GREATER(values->count, index + 1);
+  if (solver->started) refresh_derived(solver);
 }
 
 stpipe_status stpipe_set_parameter(stpipe_solver *solver, const char *name, double value) {

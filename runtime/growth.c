@@ -181,7 +181,7 @@ static void replay(stpipe_solver *solver, bool halved) {
       .now = {base.t, base.t, 0, base.steps}, .dt = growth->present.dt / (halved ? 2 : 1), .halves_steps = halved};
   for (int i = 0; i < growth->count; i++) growth->fields[i].highest = 0;
   if (ranks_attempt(&solver->ranks, step_to_present, solver)) return;
-  if (solver->error.fault != FAULT_SOLUTION) fail(&solver->error, solver->error.fault, "%s", solver->error.message);
+  if (solver->error.fault != FAULT_SOLUTION) fail_again(&solver->error);
   for (int i = 0; i < growth->count; i++) growth->fields[i].highest = growth->fields[i].last = INFINITY;
 }
 
@@ -284,7 +284,7 @@ void watch_growth(stpipe_solver *solver, const double *peaks, bool at_end) {
   drop_copy(&growth->spare);
   if (!is_done) {
     forget_history(solver);
-    fail(&solver->error, solver->error.fault, "%s", solver->error.message);
+    fail_again(&solver->error);
   }
   growth->was_tested = true;
   for (int i = 0; i < growth->count; i++)

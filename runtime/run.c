@@ -44,7 +44,9 @@ void start_run(stpipe_solver *solver) {
     reserve_arrays(solver, solver->step);
     reserve_arrays(solver, solver->single_step);
   }
+  solver->derivations = NEW(&solver->arena, struct derivation, solver->pipeline->fields.count);
   set_first_state(solver);
+  if (solver->outputs.restored) mark_changes_since_checkpoint(solver);
   if (solver->ranks.count == 1) attach_state(solver);
   solver->first_stage_is_stale = true;
   refresh_first_stage(solver);

@@ -3,22 +3,17 @@
 #define RUNTIME_SOLVER_H
 
 #include "runtime/caller.h"
+#include "runtime/derived.h"
 #include "runtime/executable.h"
 #include "runtime/hosting.h"
 #include "runtime/inputs.h"
 #include "runtime/options.h"
 #include "runtime/outputs.h"
+#include "runtime/source.h"
 #include "runtime/stepping.h"
 #include "runtime/tools.h"
 
 #include <stdatomic.h>
-
-/* All that the pipeline is made from. */
-struct source {
-  const char *path, *text;
-  LIST(const char *) overrides;
-  struct hosting hosting;
-};
 
 struct stpipe_solver {
   struct error error;
@@ -59,6 +54,7 @@ struct stpipe_solver {
   struct progress progress;
   struct outputs outputs;
   struct stepper stepper;
+  struct derivation *derivations; /* by field */
   double *monitors;
   struct executable *rates;
   struct executable *tried; /* a step that awaits acceptance, */
@@ -125,6 +121,8 @@ void set_initial_state(stpipe_solver *solver);
 /* The initial state, or the one to restart from. */
 void set_first_state(stpipe_solver *solver);
 void reserve_arrays(stpipe_solver *solver, const struct executable *executable);
+void drop_inputs(void *solver);
+struct executable *find_helper(const stpipe_solver *solver, const struct program *program);
 /* Runs one of the pipeline's programs on the present state, and keeps its results. */
 struct executable *run_helper(stpipe_solver *solver, const struct program *program);
 

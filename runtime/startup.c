@@ -183,25 +183,37 @@ struct executable *load_late(stpipe_solver *solver, const struct program *progra
 
 void refresh_first_stage(stpipe_solver *solver) {
   if (!solver->first_stage_is_stale) return;
+  refresh_derived(solver);
   if (solver->step->program == solver->pipeline->reusing_step) run_helper(solver, solver->pipeline->first_stage);
   solver->progress.advice.is_known = false;
   forget_history(solver);
   solver->first_stage_is_stale = false;
 }
 
-struct executable *run_helper(stpipe_solver *solver, const struct program *program) {
+struct executable *find_helper(const stpipe_solver *solver, const struct program *program) {
   struct executable **helper = solver->helpers.at;
   while ((*helper)->program != program) helper++;
-  const struct progress *progress = &solver->progress;
-  executable_run(*helper, &solver->store, ONE_STEP(progress->now.t, progress->dt), 1);
-  executable_commit(*helper, &solver->store);
   return *helper;
+}
+
+struct executable *run_helper(stpipe_solver *solver, const struct program *program) {
+  struct executable *helper = find_helper(solver, program);
+  const struct progress *progress = &solver->progress;
+  executable_run(helper, &solver->store, ONE_STEP(progress->now.t, progress->dt), 1);
+  executable_commit(helper, &solver->store);
+  return helper;
 }
 
 void reserve_arrays(stpipe_solver *solver, const struct executable *executable) {
   const struct pipeline *pipeline = solver->pipeline;
   int carried = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
   store_reserve(&solver->store, pipeline->fields.count + carried + executable_arrays(executable));
+}
+
+void drop_inputs(void *context) {
+  stpipe_solver *solver = context;
+  for (int i = 0; i < solver->pipeline->inputs.count; i++)
+    store_assign(&solver->store, solver->pipeline->inputs.at[i].slot, NULL);
 }
 
 void set_initial_state(stpipe_solver *solver) {
@@ -213,8 +225,7 @@ void set_initial_state(stpipe_solver *solver) {
 
   for (int i = 0; i < solver->pipeline->inputs.count; i++) load_input(solver, &solver->pipeline->inputs.at[i]);
   run_helper(solver, solver->pipeline->initial);
-  for (int i = 0; i < solver->pipeline->inputs.count; i++)
-    store_assign(&solver->store, solver->pipeline->inputs.at[i].slot, NULL);
+  drop_inputs(solver);
   check_finite(solver);
   choose_first_step(solver);
 }

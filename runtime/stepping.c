@@ -213,17 +213,24 @@ struct attempted_step {
   stpipe_solver *solver;
   double stop;
   bool may_stop;
+  struct progress before;
 };
+
+static void abandon_step(void *context) {
+  const struct attempted_step *step = context;
+  return_to_state(step->solver->stepper.before);
+  release_state(step->solver->stepper.before);
+  step->solver->progress = step->before;
+}
 
 static void take_tested_step(void *context) {
   const struct attempted_step *step = context;
   stpipe_solver *solver = step->solver;
   const struct timing *timing = &solver->pipeline->timing;
-  struct moment before = solver->progress.now;
   if (has_constant_step(timing)) take_constant_steps(solver, step->stop, 1);
   else (timing->adaptive ? take_controlled_step : take_computed_step)(solver, step->stop);
   solver->progress.stopped_early = step->may_stop && should_stop(solver);
-  if (solver->progress.stopped_early && timing->adaptive) locate_stop(solver, before);
+  if (solver->progress.stopped_early && timing->adaptive) locate_stop(solver, step->before.now);
 }
 
 void take_steps(stpipe_solver *solver, double time, int64_t most, bool may_stop) {
@@ -231,12 +238,8 @@ void take_steps(stpipe_solver *solver, double time, int64_t most, bool may_stop)
     take_constant_steps(solver, time, most);
     return;
   }
-  struct progress before = solver->progress;
   hold_state(solver->stepper.before);
-  bool is_taken = attempt(&solver->error, take_tested_step, &(struct attempted_step){solver, time, may_stop});
-  if (!is_taken) return_to_state(solver->stepper.before);
+  attempt_or_undo(&solver->error, take_tested_step, abandon_step,
+                  &(struct attempted_step){solver, time, may_stop, solver->progress});
   release_state(solver->stepper.before);
-  if (is_taken) return;
-  solver->progress = before;
-  fail(&solver->error, solver->error.fault, "%s", solver->error.message);
 }
