@@ -2,7 +2,8 @@
  *
  * Create a solver, give it options and a pipeline, start it, and step it. A function that fails returns a status other
  * than STPIPE_OK, leaves the cause in stpipe_message(), and leaves the solver usable. The library never prints and
- * never ends the process. Use each solver from one thread at a time. */
+ * never ends the process, and leaves signal handlers and the floating-point environment as they were. Use each solver
+ * from one thread at a time, and only in the process that started it. */
 #ifndef STPIPE_H
 #define STPIPE_H
 
@@ -19,7 +20,7 @@ typedef enum {
   STPIPE_OK = 0,
   STPIPE_MACHINE_FAILED = 1, /* the device, the compiler, memory or the disk */
   STPIPE_BAD_INPUT = 2,
-  STPIPE_DIVERGED = 3, /* the solution is no longer finite, or the step size collapsed */
+  STPIPE_DIVERGED = 3, /* the solution is unstable or no longer finite, or the step size collapsed or is infinite */
   STPIPE_INTERRUPTED = 4
 } stpipe_status;
 
@@ -43,7 +44,7 @@ void stpipe_listen(stpipe_solver *solver, stpipe_listener *listener, void *conte
 stpipe_status stpipe_set_option(stpipe_solver *solver, const char *name, const char *value);
 
 /* Before starting: spreads the run over a communicator, given as MPI_Comm_c2f(communicator). From here on, all its
- * ranks make the same calls, and get the same statuses. */
+ * ranks make the same calls, and get the same statuses. stpipe_start refuses ranks with different problems. */
 stpipe_status stpipe_use_communicator(stpipe_solver *solver, int communicator);
 
 /* Describing a pipeline. These calls come before loading, and add to the text; with no text, they are the pipeline. */
@@ -62,7 +63,8 @@ stpipe_status stpipe_set_tableau(stpipe_solver *solver, int stages, const double
                                  const double *b_embedded);
 
 /* Sets dydt[i] for first <= i < end, from y[j] with |j - i| <= distance and 0 <= j < size; nothing else of either array
- * exists. It is called from several threads at once, and more than once for some i. */
+ * exists. It is called from several threads at once, and more than once for some i, with the default
+ * floating-point environment. */
 typedef void stpipe_rates_function(void *context, double t, const double *y, double *dydt, int64_t first, int64_t end);
 /* Makes the grid `size` points, with one field, "y", whose rate the function gives. It runs on the CPU. */
 stpipe_status stpipe_set_system(stpipe_solver *solver, int64_t size, int64_t distance, stpipe_rates_function *rates,
@@ -76,7 +78,8 @@ stpipe_status stpipe_set_parameter(stpipe_solver *solver, const char *name, doub
 stpipe_status stpipe_load_file(stpipe_solver *solver, const char *path);
 stpipe_status stpipe_load_string(stpipe_solver *solver, const char *text);
 
-/* Running a pipeline. No step goes beyond its end, and each writes the output that falls due. */
+/* Running a pipeline. No step goes beyond its end, and each writes the output that falls due. After
+ * STPIPE_MACHINE_FAILED, the same call again ends where the failed one would have. */
 
 /* Plans, compiles, sets the initial state, and writes the first output. */
 stpipe_status stpipe_start(stpipe_solver *solver);

@@ -173,7 +173,7 @@ static void run_on_bound_arrays(stpipe_solver *solver, struct executable *execut
   if (role == STPIPE_NEXT) refresh_first_stage(solver);
   for (int i = 0; i < program->results.count; i++)
     executable->targets[program->results.at[i].node] = find_target(solver, &program->results.at[i], role);
-  executable_run(executable, &solver->store, (double[]){t, dt, t + dt}, 1);
+  executable_run(executable, &solver->store, ONE_STEP(t, dt), 1);
   solver->tried = executable;
   attempt_or_undo(&solver->error, deliver_all, drop_undelivered, &(struct delivery){solver, role});
 }

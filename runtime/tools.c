@@ -148,7 +148,8 @@ static void result(const stpipe_solver *solver, struct text *text, bool json) {
   if (!json) {
     list_files(solver, text);
     text_print(text, "%" PRId64 " steps", progress->now.steps - progress->first.steps);
-    if (solver->pipeline->timing.adaptive) text_print(text, " and %" PRId64 " rejected", progress->rejected);
+    if (solver->pipeline->timing.adaptive || progress->rejected)
+      text_print(text, " and %" PRId64 " rejected", progress->rejected);
     text_print(text, " in %.3g s, %.4g %s%s\n", progress->seconds, speed / (speed < 1e8 ? 1e6 : 1e9),
                speed < 1e8 ? "Mcell-steps/s" : "Gcell-steps/s", progress->stopped_early ? "; stop_when was met" : "");
     return;
