@@ -22,8 +22,10 @@ struct scanner {
   const char *at;
   struct place place;
   int includes, nesting;
-  char last;       /* the last token: its character, 's' for a string, 'n' for a number or 'w' for a word */
-  size_t comma_at; /* where the last comma was written */
+  char last;          /* the last token: its character, 's' for a string, 'n' for a number or 'w' for a word */
+  size_t comma_at;    /* where the last comma was written */
+  const char *string; /* the last string in the source, */
+  size_t string_at;   /* and where it was written */
 };
 
 static _Noreturn void reject(const struct scanner *scanner, const char *cause) {
@@ -82,6 +84,8 @@ static void scan_string(struct scanner *scanner) {
   struct text *text = &scanner->out->text;
   struct scanner start = *scanner;
   if (scanner->last == 'n') reject_formula(scanner);
+  scanner->string = scanner->at;
+  scanner->string_at = text->length;
   if (scanner->last == 's') text_append(text, "\"", 1); /* neighbouring strings join */
   else text_print(text, "\"s%d:", scanner->out->lines.count);
   for (scanner->at++; *scanner->at != '"';) {
@@ -108,20 +112,39 @@ static void scan_number(struct scanner *scanner) {
   scanner->last = 'n';
 }
 
+static bool is_boolean(const char *word, size_t length) {
+  return (length == 4 && !strncasecmp(word, "true", 4)) || (length == 5 && !strncasecmp(word, "false", 5));
+}
+
 static void scan_word(struct scanner *scanner) {
   size_t length = 0;
   while (isalnum((unsigned char)scanner->at[length]) || scanner->at[length] == '_' || scanner->at[length] == '-')
     length++;
-  bool boolean =
-      (length == 4 && !strncasecmp(scanner->at, "true", 4)) || (length == 5 && !strncasecmp(scanner->at, "false", 5));
-  if (!boolean && scanner->last && strchr("=:(", scanner->last)) reject_formula(scanner);
+  if (!is_boolean(scanner->at, length) && scanner->last && strchr("=:(", scanner->last)) reject_formula(scanner);
   text_append(&scanner->out->text, scanner->at, length);
   scanner->at += length;
   scanner->last = 'w';
 }
 
+/* A string has turned out to be a name, and is written again. The lines that it and the space after it took remain. */
+static void respell_as_name(struct scanner *scanner) {
+  struct text *text = &scanner->out->text;
+  const char *name = read_quoted_name(scanner->arena, &scanner->string),
+             *written = format(scanner->arena, "%s", text->chars + scanner->string_at);
+  text->length = scanner->string_at;
+  if (is_plain_name(name) && isalpha((unsigned char)*name) && !is_boolean(name, strlen(name))) {
+    text_print(text, " %s", name);
+  } else {
+    text_print(text, " *");
+    for (const char *c = name; *c; c++) text_print(text, "%02x", (unsigned char)*c);
+  }
+  for (const char *c = written; *c; c++)
+    if (*c == '\n') text_append(text, c, 1);
+}
+
 static void scan_punctuation(struct scanner *scanner) {
   char token = *scanner->at++;
+  if ((token == '=' || token == ':') && scanner->last == 's') respell_as_name(scanner);
   if (token == '[' || token == ']') token = token == '[' ? '(' : ')';
   if (token == ')' && scanner->last == ',') scanner->out->text.chars[scanner->comma_at] = ' ';
   if (token == ',') scanner->comma_at = scanner->out->text.length;
@@ -140,7 +163,8 @@ static _Noreturn void reject_character(const struct scanner *scanner) {
   if (!strncmp(at, "\xE2\x88\x92", 3)) reject(scanner, "write a minus sign as a plain hyphen (-)");
   if (strchr("*/^", *at)) reject_formula(scanner);
   if (isprint((unsigned char)*at)) reject(scanner, format(scanner->arena, "unexpected character '%c'", *at));
-  reject(scanner, "outside comments and strings, only plain ASCII may stand; names are letters, digits and _");
+  reject(scanner, "outside comments and strings, only plain ASCII may stand; names are letters, digits and _, but a "
+                  "side's may be anything in quotes");
 }
 
 static void scan(struct scanner *scanner);

@@ -1,5 +1,6 @@
 /* Rewrites a file into the part of libconfig's syntax that every version reads correctly: includes are expanded,
- * comments removed, arrays made lists, and each string or number made a string "<s or n><line>:<text>". */
+ * comments removed, arrays made lists, and each string or number made a string "<s or n><line>:<text>". A name in
+ * quotes that libconfig cannot spell becomes * and its bytes in hexadecimal. */
 #ifndef PIPELINES_PREPASS_H
 #define PIPELINES_PREPASS_H
 

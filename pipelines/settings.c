@@ -1,6 +1,8 @@
 /* Looks settings up, and complains about them. */
 #include "pipelines/settings.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -64,11 +66,46 @@ int setting_keyword(struct setting *setting, const char *words) {
   return position;
 }
 
+bool is_plain_name(const char *name) {
+  for (const char *c = name; *c; c++)
+    if (*c & 0x80 || (!isalnum((unsigned char)*c) && *c != '_' && *c != '-')) return false;
+  return *name && *name != '-';
+}
+
+const char *written_name(struct arena *arena, const char *name) {
+  if (is_plain_name(name)) return name;
+  struct text text = text_new(arena);
+  for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
+    if (*c < ' ' || *c == 0x7f) text_print(&text, "\\x%02x", *c);
+    else text_print(&text, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+  }
+  return format(arena, "\"%s\"", text.chars);
+}
+
+const char *read_quoted_name(struct arena *arena, const char **at) {
+  struct text name = text_new(arena);
+  const char *c = *at + 1;
+  while (*c != '"') {
+    char byte = *c++;
+    if (!byte) return NULL;
+    if (byte == '\\' && (*c == '"' || *c == '\\')) {
+      byte = *c++;
+    } else if (byte == '\\' && *c == 'x' && isxdigit((unsigned char)c[1]) && isxdigit((unsigned char)c[2])) {
+      byte = (char)strtol((char[]){c[1], c[2], '\0'}, NULL, 16);
+      c += 3;
+    }
+    text_append(&name, &byte, byte != 0);
+  }
+  *at = c + 1;
+  return name.chars;
+}
+
 const char *setting_path(const struct setting *setting) {
   const struct setting *parent = setting->parent;
   if (!parent) return "";
   const char *above = setting_path(parent);
-  if (parent->kind == SETTING_GROUP) return format(setting->arena, "%s%s%s", above, *above ? "." : "", setting->name);
+  if (parent->kind == SETTING_GROUP)
+    return format(setting->arena, "%s%s%s", above, *above ? "." : "", written_name(setting->arena, setting->name));
   int index = 0;
   while (parent->items.at[index] != setting) index++;
   return parent->items.count == 1 ? above : format(setting->arena, "%s[%d]", above, index);

@@ -49,6 +49,13 @@ const char *setting_string(struct setting *setting);
 /* The position of a setting's word among `words`, in any letter case. */
 int setting_keyword(struct setting *setting, const char *words);
 
+/* Whether a name needs no quotes in a path: letters, digits, _ and, but for the start, -. */
+bool is_plain_name(const char *name);
+/* A name as it is written: if need be in quotes, with escapes for quotes, backslashes and control characters. */
+const char *written_name(struct arena *arena, const char *name);
+/* The reverse, for the name in quotes at `*at`, which it passes. NULL if the quotes are not closed. */
+const char *read_quoted_name(struct arena *arena, const char **at);
+
 const char *setting_path(const struct setting *setting);
 const char *place_prefix(struct arena *arena, struct place place);
 _Noreturn void setting_fail(const struct setting *setting, const char *format, ...) PRINTF_LIKE(2);

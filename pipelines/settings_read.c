@@ -16,12 +16,29 @@ static void adopt(struct setting *parent, struct setting *child) {
   APPEND(parent->arena, parent->items, child);
 }
 
+static const char *decode_name(struct arena *arena, const char *spelling) {
+  char *name = format(arena, "%s", spelling), *end = name;
+  if (*spelling != '*') return name;
+  for (const char *c = spelling + 1; c[0] && c[1]; c += 2) *end++ = (char)strtol((char[]){c[0], c[1], '\0'}, NULL, 16);
+  *end = '\0';
+  return name;
+}
+
+/* Other names end up in kernels and output files. A side's is only ever compared. */
+static void check_names(const struct setting *setting) {
+  const struct setting *parent = setting->parent;
+  bool is_side = parent && parent->name && !strcmp(parent->name, "boundary");
+  if (setting->name && !is_side && !is_plain_name(setting->name))
+    setting_fail(setting, "a name may hold only letters, digits and _, unless it is a side's in a `boundary`");
+  for (int i = 0; i < setting->items.count; i++) check_names(setting->items.at[i]);
+}
+
 static struct setting *copy_setting(struct arena *arena, const struct prepared *prepared,
                                     const config_setting_t *from) {
   struct setting *setting = NEW(arena, struct setting, 1);
   setting->arena = arena;
   setting->place = place_of(prepared, config_setting_source_line(from));
-  if (config_setting_name(from)) setting->name = format(arena, "%s", config_setting_name(from));
+  if (config_setting_name(from)) setting->name = decode_name(arena, config_setting_name(from));
   if (config_setting_type(from) == CONFIG_TYPE_BOOL) {
     setting->kind = SETTING_BOOLEAN;
     setting->truth = config_setting_get_bool(from);
@@ -58,7 +75,9 @@ static struct setting *parse(struct arena *arena, struct place start, const char
 }
 
 struct setting *settings_parse(struct arena *arena, const char *name, const char *text) {
-  return parse(arena, (struct place){format(arena, "%s", name), 1}, text);
+  struct setting *root = parse(arena, (struct place){format(arena, "%s", name), 1}, text);
+  check_names(root);
+  return root;
 }
 
 /* JSON is libconfig once its keys have lost their quotes. */
@@ -101,6 +120,7 @@ static struct setting *parse_value(struct arena *arena, struct place place, cons
 static void put_member(struct setting *group, const char *name, struct setting *member) {
   member->name = name;
   member->parent = group;
+  check_names(member);
   for (int i = 0; i < group->items.count; i++)
     if (!strcmp(group->items.at[i]->name, name)) {
       group->items.at[i] = member;
@@ -109,16 +129,22 @@ static void put_member(struct setting *group, const char *name, struct setting *
   adopt(group, member);
 }
 
+/* The name at `*at` in a path, which it passes; NULL if there is none. */
+static const char *read_name(struct arena *arena, const char **at) {
+  if (**at == '"') return read_quoted_name(arena, at);
+  const char *start = *at;
+  while (isalnum((unsigned char)**at) || **at == '_' || **at == '-') ++*at;
+  return *at == start ? NULL : arena_string(arena, start, *at - start);
+}
+
 void settings_override(struct setting *root, const char *assignment) {
   struct arena *arena = root->arena;
   struct place place = {format(arena, "--set %s", assignment), 0};
   struct setting *group = root;
   for (const char *at = assignment;; at++) {
-    size_t length = 0;
-    while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
-    const char *name = arena_string(arena, at, length);
-    at += length + strspn(at + length, " ");
-    if (!length || (*at != '.' && *at != '='))
+    const char *name = read_name(arena, &at);
+    at += strspn(at, " ");
+    if (!name || (*at != '.' && *at != '='))
       fail(arena->error, FAULT_INPUT, "%s: expected PATH=VALUE, such as time.dt=0.1", place.file);
     if (*at == '=') {
       put_member(group, name, parse_value(arena, place, at + 1));
