@@ -16,7 +16,8 @@ struct reader {
   bool binary, modern;
   struct table nodes;  /* by tag: the index */
   struct table groups; /* by the tag of a physical curve */
-  struct table curves; /* by the tag of a curve: its group */
+  struct table curves; /* by the tag of a curve: its entry in `memberships` */
+  LIST(int_list) memberships;
   double height;
 };
 
@@ -123,24 +124,29 @@ static void read_format(struct reader *reader) {
   skip_past(reader, "$EndMeshFormat");
 }
 
-static int add_group(struct reader *reader, int64_t tag, const char *name) {
-  int group = add_wall_group(reader->arena, reader->mesh, name, strlen(name));
+static int add_group(struct reader *reader, int64_t tag, const char *name, size_t length) {
+  int group = add_wall_group(reader->arena, reader->mesh, name, length);
   table_put(&reader->groups, &tag, sizeof tag, group);
   return group;
 }
 
+/* A tag is negative where the curve is reversed. */
 static int group_of(struct reader *reader, int64_t tag) {
+  if (tag < 0) tag = -tag;
   int group = tag ? table_get(&reader->groups, &tag, sizeof tag) : 0;
-  return group >= 0 ? group : add_group(reader, tag, format(reader->arena, "group_%" PRId64, tag));
+  if (group >= 0) return group;
+  const char *name = format(reader->scratch, "group_%" PRId64, tag);
+  return add_group(reader, tag, name, strlen(name));
 }
 
+/* Quotes within a name are not escaped, so it ends at the line's last. */
 static void read_names(struct reader *reader) {
   for (int64_t left = count_line(reader); left > 0; left--) {
     int64_t dimension = written_whole(reader), tag = written_whole(reader);
-    skip_past(reader, "\"");
-    const char *name = reader->at;
-    skip_past(reader, "\"");
-    if (dimension == 1) add_group(reader, tag, arena_string(reader->arena, name, reader->at - 1 - name));
+    const char *end = accept(reader, "\"") ? memrchr(reader->at, '"', strcspn(reader->at, "\r\n")) : NULL;
+    if (!end) refuse(reader, "expected a name in quotes; the file may be cut short");
+    if (dimension == 1 && end > reader->at) add_group(reader, tag, reader->at, end - reader->at);
+    reader->at = end + 1;
   }
 }
 
@@ -148,7 +154,17 @@ static void read_names(struct reader *reader) {
 static int64_t first_tag(struct reader *reader, int64_t count) {
   int64_t first = as_count(reader, count) ? small(reader) : 0;
   while (--count > 0) small(reader);
-  return first < 0 && first > INT32_MIN ? -first : first;
+  return first;
+}
+
+static void read_curve_groups(struct reader *reader, int64_t curve) {
+  int_list groups = {0};
+  for (int64_t left = as_count(reader, large(reader)); left > 0; left--) {
+    int group = group_of(reader, small(reader));
+    APPEND(reader->scratch, groups, group);
+  }
+  table_put(&reader->curves, &curve, sizeof curve, reader->memberships.count);
+  APPEND(reader->scratch, reader->memberships, groups);
 }
 
 static void read_entities(struct reader *reader) {
@@ -158,10 +174,8 @@ static void read_entities(struct reader *reader) {
     bool is_curve = i >= counts[0];
     int64_t tag = small(reader);
     for (int number = 0; number < (is_curve ? 6 : 3); number++) real(reader);
-    int64_t physical = first_tag(reader, large(reader));
-    if (!is_curve) continue;
-    table_put(&reader->curves, &tag, sizeof tag, group_of(reader, physical));
-    first_tag(reader, large(reader));
+    if (is_curve) read_curve_groups(reader, tag);
+    first_tag(reader, large(reader)); /* a curve's ends, or a point's groups */
   }
 }
 
@@ -222,7 +236,7 @@ static void add_cell(struct reader *reader, int64_t tag, const int *nodes, int c
   for (int i = 0; i < count; i++) APPEND(reader->arena, mesh->corners, (struct mesh_corner){.node = nodes[i]});
 }
 
-static void read_element(struct reader *reader, int64_t tag, int64_t kind, int group) {
+static void read_element(struct reader *reader, int64_t tag, int64_t kind, int_list groups) {
   if (kind != POINT && (kind < LINE || kind > QUADRILATERAL))
     refuse(reader, format(reader->scratch,
                           "element %" PRId64 " has the type %" PRId64
@@ -235,15 +249,17 @@ static void read_element(struct reader *reader, int64_t tag, int64_t kind, int g
     if (nodes[i] < 0)
       refuse(reader, format(reader->scratch, "element %" PRId64 " uses node %" PRId64 ", which is missing", tag, node));
   }
-  if (kind == LINE) APPEND(reader->arena, reader->mesh->lines, (struct mesh_line){{nodes[0], nodes[1]}, group});
-  else if (kind != POINT) add_cell(reader, tag, nodes, count);
+  for (int i = 0; kind == LINE && i < groups.count; i++)
+    APPEND(reader->arena, reader->mesh->lines, (struct mesh_line){{nodes[0], nodes[1]}, groups.at[i]});
+  if (kind != LINE && kind != POINT) add_cell(reader, tag, nodes, count);
 }
 
 static void read_element_blocks(struct reader *reader) {
   for (int64_t left = count_blocks(reader); left > 0; left--) {
     struct block block = read_block(reader);
-    int group = table_get(&reader->curves, &block.entity, sizeof block.entity);
-    for (int64_t i = 0; i < block.count; i++) read_element(reader, large(reader), block.kind, GREATER(group, 0));
+    int curve = table_get(&reader->curves, &block.entity, sizeof block.entity);
+    int_list groups = curve < 0 ? (int_list){0} : reader->memberships.at[curve];
+    for (int64_t i = 0; i < block.count; i++) read_element(reader, large(reader), block.kind, groups);
   }
 }
 
@@ -255,16 +271,42 @@ static void read_element_list(struct reader *reader) {
     for (; run > 0; run--, left--) {
       if (reader->binary) tag = small(reader);
       int64_t physical = first_tag(reader, tags);
-      read_element(reader, tag, kind, kind == LINE ? group_of(reader, physical) : 0);
+      int group = kind == LINE ? group_of(reader, physical) : 0;
+      read_element(reader, tag, kind, (int_list){.at = &group, .count = 1});
     }
   }
+}
+
+/* The nodes themselves show how a curve was moved. */
+static void skip_transformation(struct reader *reader) {
+  enum { MATRIX = 16 };
+  int64_t count = reader->modern ? as_count(reader, large(reader)) : accept(reader, "Affine") ? MATRIX : 0;
+  while (count-- > 0) real(reader);
+}
+
+/* A node that was not saved is in no cell, and so joins nothing. Version 2 has this section as text in any file. */
+static void read_periodic(struct reader *reader) {
+  bool binary = reader->binary;
+  reader->binary &= reader->modern;
+  for (int left = (int)as_count(reader, large(reader)); left > 0; left--) {
+    int64_t dimension = small(reader);
+    first_tag(reader, 2); /* of the entity and its master */
+    skip_transformation(reader);
+    for (int64_t pairs = as_count(reader, large(reader)); pairs > 0; pairs--) {
+      int64_t node = large(reader), master = large(reader);
+      struct mesh_copy copy = {dimension ? left : -1, table_get(&reader->nodes, &node, sizeof node),
+                               table_get(&reader->nodes, &master, sizeof master)};
+      if (dimension < 2 && copy.node >= 0 && copy.master >= 0) APPEND(reader->arena, reader->mesh->copies, copy);
+    }
+  }
+  reader->binary = binary;
 }
 
 static void read_section(struct reader *reader) {
   if (!accept(reader, "$")) refuse(reader, "expected a section, which begins with $");
   const char *name = arena_string(reader->scratch, reader->at, strcspn(reader->at, " \t\r\n")),
              *end = format(reader->scratch, "$End%s", name);
-  bool nodes = !strcmp(name, "Nodes"), elements = !strcmp(name, "Elements");
+  bool nodes = !strcmp(name, "Nodes"), elements = !strcmp(name, "Elements"), periodic = !strcmp(name, "Periodic");
   skip_line(reader);
   if (!strcmp(name, "PhysicalNames")) read_names(reader);
   if (!strcmp(name, "Entities")) read_entities(reader);
@@ -272,7 +314,9 @@ static void read_section(struct reader *reader) {
     refuse(reader, "the mesh is partitioned; save it whole, and stpipe will cut it");
   if (nodes) (reader->modern ? read_node_blocks : read_node_list)(reader);
   if (elements) (reader->modern ? read_element_blocks : read_element_list)(reader);
-  if (!nodes && !elements) skip_past(reader, end);
+  if (periodic && !reader->mesh->nodes.count) refuse(reader, "$Periodic must follow $Nodes");
+  if (periodic) read_periodic(reader);
+  if (!nodes && !elements && !periodic) skip_past(reader, end);
   else if (!accept(reader, end))
     refuse(reader, format(reader->scratch, "expected %s; a count is wrong, or the file is cut short", end));
   skip_space(reader);

@@ -5,14 +5,12 @@
 
 enum { PIXELS = 512, FEWEST_PIXELS = 64 };
 
-static double coordinate(struct vector2 point, int axis) { return axis ? point.y : point.x; }
-
 static void choose_axes(const struct mesh *mesh, struct output_axis *axes) {
   double lo[] = {INFINITY, INFINITY}, hi[] = {-INFINITY, -INFINITY};
   for (int i = 0; i < mesh->corners.count; i++)
     for (int axis = 0; axis < 2; axis++) {
-      lo[axis] = fmin(lo[axis], coordinate(mesh->nodes.at[mesh->corners.at[i].node], axis));
-      hi[axis] = fmax(hi[axis], coordinate(mesh->nodes.at[mesh->corners.at[i].node], axis));
+      lo[axis] = fmin(lo[axis], vector_component(mesh->nodes.at[mesh->corners.at[i].node], axis));
+      hi[axis] = fmax(hi[axis], vector_component(mesh->nodes.at[mesh->corners.at[i].node], axis));
     }
   for (int axis = 0; axis < 2; axis++) {
     double extent = hi[axis] - lo[axis],
@@ -37,9 +35,9 @@ static struct box pixels_near(const struct mesh *mesh, const struct mesh_cell *c
   for (int i = 0; i < cell->count; i++) {
     struct box pixel = {{0}, {0}};
     for (int axis = 0; axis < 2; axis++)
-      pixel.lo[axis] = pixel.hi[axis] =
-          LESSER((int64_t)((coordinate(corner_position(mesh, cell, i), axis) - axes[axis].lower) / axes[axis].spacing),
-                 axes[axis].count - 1);
+      pixel.lo[axis] = pixel.hi[axis] = LESSER(
+          (int64_t)((vector_component(corner_position(mesh, cell, i), axis) - axes[axis].lower) / axes[axis].spacing),
+          axes[axis].count - 1);
     near = box_hull(near, pixel);
   }
   return near;

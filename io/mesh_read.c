@@ -2,15 +2,11 @@
 
 #include "support/files.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
 int add_wall_group(struct arena *arena, struct mesh *mesh, const char *name, size_t length) {
-  char *fit = arena_string(arena, name, length);
-  for (size_t i = 0; i < length; i++)
-    if (!isalnum((unsigned char)fit[i]) && fit[i] != '-') fit[i] = '_';
-  APPEND(arena, mesh->groups, fit);
+  APPEND(arena, mesh->groups, arena_string(arena, name, length));
   return mesh->groups.count - 1;
 }
 
@@ -25,6 +21,5 @@ struct mesh *read_mesh(struct arena *arena, const char *place, const char *path)
   if (!strncmp(bytes, "CDF", 3) || !strncmp(bytes, "\x89HDF", 4)) parse_ugrid(arena, scratch, mesh, bytes, length);
   else parse_gmsh(arena, scratch, mesh, bytes, length);
   arena_clear(scratch);
-  mesh_prepare(arena, mesh);
   return mesh;
 }

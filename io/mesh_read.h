@@ -3,13 +3,14 @@
 
 #include "support/mesh.h"
 
-/* A prepared mesh from a file of either kind. `place` is where the file is named. */
+/* What a file of either kind says, for mesh_prepare. `place` is where the file is named. */
 struct mesh *read_mesh(struct arena *arena, const char *place, const char *path);
 
-/* Adds a group of walls, with its name made fit for a setting, and returns its number. */
+/* Adds a group of walls, and returns its number. */
 int add_wall_group(struct arena *arena, struct mesh *mesh, const char *name, size_t length);
 
-/* gmsh.c and ugrid.c. They fill in the nodes, cells, corners, lines and groups from a file's terminated bytes. */
+/* gmsh.c and ugrid.c. They fill in the nodes, cells, corners, lines, groups and copies from a file's terminated bytes.
+ */
 void parse_gmsh(struct arena *arena, struct arena *scratch, struct mesh *mesh, const char *bytes, size_t length);
 void parse_ugrid(struct arena *arena, struct arena *scratch, struct mesh *mesh, char *bytes, size_t length);
 

@@ -22,16 +22,27 @@ static void read_levels(struct lowering *lowering, struct setting *group) {
   lowering->spacing[2] = build_parameter(graph, lowering->pipeline->spacing[2] = spacing);
 }
 
+static bool read_flag(const struct setting *group, const char *name, bool otherwise) {
+  const struct setting *flag = setting_find(group, name);
+  if (flag && flag->kind != SETTING_BOOLEAN) setting_fail(flag, "expected true or false");
+  return flag ? flag->truth : otherwise;
+}
+
 void mesh_read(struct lowering *lowering) {
   struct setting *group = setting_find(lowering->root, "mesh");
   if (!group || lowering->points_known) return;
   if (setting_find(lowering->root, "grid")) setting_fail(group, "a pipeline has a grid or a mesh, not both");
   if (lowering->staggered) setting_fail(group, "on a mesh all values lie in cells, so nothing may have a `location`");
-  setting_expect_group(group, "file levels lower upper storage");
+  setting_expect_group(group, "file levels lower upper storage periodic slits");
   enter_definition(lowering, group, 0);
   struct named_file file = read_input_path(lowering, setting_require(group, "file"));
   enum storage storage = read_storage(group);
+  bool periodic = read_flag(group, "periodic", true), slits = read_flag(group, "slits", false);
   struct mesh *mesh = lowering->hosting->read_mesh(lowering->arena, file.place, file.path);
+  if (!periodic) mesh->copies.count = 0;
+  else if (setting_find(group, "periodic") && !mesh->copies.count)
+    setting_fail(setting_find(group, "periodic"), "the file pairs no curves; in Gmsh, Periodic Curve does that");
+  mesh_prepare(lowering->arena, mesh, slits);
   mesh_order(lowering->arena, mesh, storage);
   lowering->graph->mesh = mesh;
   struct domain *domain = &lowering->graph->domain;
@@ -48,11 +59,6 @@ int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge)
   bool single = graph->domain.single && !mesh_column_is_position(column);
   int_list_add(graph->arena, &graph->columns, column);
   return graph_intern(graph, (struct node){.op = OP_GEOMETRY, .slot = column, .single = single});
-}
-
-enum mesh_quantity mesh_quantity_of(const struct lowering *lowering, int node) {
-  const struct node *table = node_at(lowering->graph, node);
-  return table->op == OP_GEOMETRY ? table->slot % MESH_QUANTITIES : MESH_QUANTITIES;
 }
 
 static const struct {

@@ -34,26 +34,26 @@ struct value lower_across(const struct call *call) {
   if (!call->scope->edge) expression_fail(call->at, "across belongs inside over_edges(...)");
   struct value value = call->args[0];
   for (int c = 0; c < value.count; c++)
-    value.parts[c].node = across(call, value.parts[c].node, call->scope->edge->index, false);
+    value.parts[c].node = across(call, value.parts[c].node, call->scope->edge->index);
   return value;
 }
 
 static int jump(const struct call *call, int f, int edge) {
-  return build_subtract(call->graph, across(call, f, edge, false), f);
+  return build_subtract(call->graph, across(call, f, edge), f);
 }
 
-static int slope(const struct call *call, int f, int axis) {
+/* The gradient of least squares. `flags` are those of its weights. */
+static int slope(const struct call *call, int f, int axis, int flags) {
   int sum = 0;
   for (int edge = 0; edge < edge_count(call->lowering); edge++)
-    sum = add_weighted(call->lowering, sum, EDGE_GRADIENT_X + axis, edge, jump(call, f, edge));
+    sum = add_weighted(call->lowering, sum, EDGE_GRADIENT_X + axis, edge + flags, jump(call, f, edge));
   return sum;
 }
 
-/* Adds a table's vector times the sum of the gradients on the two sides of an edge. */
-static int add_correction(const struct call *call, int sum, enum mesh_quantity quantity, int edge, int f) {
+static int add_skew(const struct call *call, int sum, int f, int edge) {
   for (int axis = 0; axis < 2; axis++) {
-    int own = slope(call, f, axis);
-    sum = add_weighted(call->lowering, sum, quantity + axis, edge,
+    int own = slope(call, f, axis, 0);
+    sum = add_weighted(call->lowering, sum, EDGE_SKEW_X + axis, edge,
                        build_add(call->graph, own, gather(call->lowering, own, edge)));
   }
   return sum;
@@ -72,7 +72,7 @@ struct value lower_mesh_laplace(const struct call *call) {
     int f = value.parts[c].node, flux = 0;
     for (int edge = 0; edge < edge_count(call->lowering); edge++) {
       flux = add_weighted(call->lowering, flux, EDGE_CONDUCTANCE, edge, jump(call, f, edge));
-      flux = add_correction(call, flux, EDGE_SKEW_X, edge, f);
+      flux = add_skew(call, flux, f, edge);
     }
     int sum = per_area(call, flux);
     if (call->variant && has_levels(call))
@@ -82,30 +82,89 @@ struct value lower_mesh_laplace(const struct call *call) {
   return value;
 }
 
+/* div cannot know the rule of grad's argument, so to be its adjoint under any rule, these gradients avoid ghosts. */
+int add_drift(const struct call *call, int sum, int f, int edge) {
+  for (int axis = 0; axis < 2; axis++)
+    sum = add_weighted(call->lowering, sum, EDGE_DRIFT_X + axis, edge, slope(call, f, axis, WITHOUT_GHOSTS));
+  return sum;
+}
+
+/* From a cell's value to that at an edge's midpoint: the two cells' mean, moved there along their gradients. */
+static int rise_to_edge(const struct call *call, int f, int edge) {
+  struct lowering *lowering = call->lowering;
+  int half = build_times(call->graph, 0.5, build_subtract(call->graph, gather(lowering, f, edge), f));
+  int rise = add_drift(call, half, f, edge);
+  for (int axis = 0; axis < 2; axis++)
+    rise = add_weighted(lowering, rise, EDGE_DRIFT_X + axis, edge + FROM_BEYOND,
+                        gather(lowering, slope(call, f, axis, WITHOUT_GHOSTS), edge));
+  if (!call->graph->mesh->has_walls) return rise;
+  return by_wall(lowering, edge, build_subtract(call->graph, on_wall(call, f, edge, true), f), rise);
+}
+
+/* Green and Gauss's sum. */
 struct value lower_mesh_grad(const struct call *call) {
   struct part f = call_scalar(call, 0);
   struct value gradient = {.count = 2 + has_levels(call)};
-  for (int axis = 0; axis < 2; axis++) gradient.parts[axis].node = slope(call, f.node, axis);
+  int sums[2] = {0};
+  for (int edge = 0; edge < edge_count(call->lowering); edge++) {
+    int term = add_weighted(call->lowering, 0, EDGE_LENGTH, edge, rise_to_edge(call, f.node, edge));
+    for (int axis = 0; axis < 2; axis++)
+      sums[axis] = add_weighted(call->lowering, sums[axis], EDGE_NORMAL_X + axis, edge, term);
+  }
+  for (int axis = 0; axis < 2; axis++) gradient.parts[axis].node = per_area(call, sums[axis]);
   if (has_levels(call)) gradient.parts[2] = first_difference(call, f, 2, 2);
   return gradient;
 }
 
-struct value lower_mesh_div(const struct call *call) {
-  struct value v = call->args[0];
-  if (v.count < 2) expression_fail(call->at->args.at[0], "div needs a vector; build one with vec(a, b)");
-  int flux = 0;
+/* A table's vector dotted with v. */
+static int project(const struct call *call, enum mesh_quantity quantity, int edge, const int v[2]) {
+  int first = add_weighted(call->lowering, 0, quantity, edge, v[0]);
+  return add_weighted(call->lowering, first, quantity + 1, edge, v[1]);
+}
+
+/* The two cells' mean, or the value at a wall's midpoint. */
+static int on_edge(const struct call *call, int f, int edge) {
+  if (node_is_uniform(call->graph, f)) return f;
+  int mean = build_times(call->graph, 0.5, build_add(call->graph, f, gather(call->lowering, f, edge)));
+  return call->graph->mesh->has_walls ? by_wall(call->lowering, edge, on_wall(call, f, edge, false), mean) : mean;
+}
+
+static int flux_through(const struct call *call, int edge, const int v[2]) {
+  return add_weighted(call->lowering, 0, EDGE_LENGTH, edge, project(call, EDGE_NORMAL_X, edge, v));
+}
+
+/* In the integral of v . grad(f), the factor of a cell's gradient of least squares. */
+static int adjoint_of_drifts(const struct call *call, const int v[2], int axis) {
+  int sum = 0;
   for (int edge = 0; edge < edge_count(call->lowering); edge++) {
-    int outward = 0;
-    for (int axis = 0; axis < 2; axis++) {
-      int f = v.parts[axis].node,
-          mean = build_times(call->graph, 0.5, build_add(call->graph, f, across(call, f, edge, true)));
-      outward = add_weighted(call->lowering, outward, EDGE_NORMAL_X + axis, edge,
-                             add_correction(call, mean, EDGE_DRIFT_X, edge, f));
-    }
-    flux = add_weighted(call->lowering, flux, EDGE_LENGTH, edge, outward);
+    int excess[2];
+    for (int c = 0; c < 2; c++) excess[c] = build_subtract(call->graph, v[c], on_edge(call, v[c], edge));
+    sum = add_weighted(call->lowering, sum, EDGE_DRIFT_X + axis, edge, flux_through(call, edge, excess));
   }
-  int sum = per_area(call, flux);
-  if (has_levels(call) && v.count == AXES)
-    sum = build_add(call->graph, sum, first_difference(call, v.parts[2], 2, 2).node);
+  return build_times(call->graph, 2, sum);
+}
+
+/* Minus the adjoint of grad, as fluxes: the integral of v . grad(f) is the sum of each edge's flux times the difference
+ * of f across it. An edge's two cells compute the same flux to the bit, and at a wall the correction cancels. */
+struct value lower_mesh_div(const struct call *call) {
+  struct value vector = call->args[0];
+  if (vector.count < 2) expression_fail(call->at->args.at[0], "div needs a vector; build one with vec(a, b)");
+  int v[] = {vector.parts[0].node, vector.parts[1].node}, own[2], outflow = 0;
+  for (int axis = 0; axis < 2; axis++) own[axis] = adjoint_of_drifts(call, v, axis);
+  for (int edge = 0; edge < edge_count(call->lowering); edge++) {
+    int middle[2], beyond[2];
+    for (int axis = 0; axis < 2; axis++) {
+      middle[axis] = on_edge(call, v[axis], edge);
+      beyond[axis] = gather(call->lowering, own[axis], edge);
+    }
+    int mine = project(call, EDGE_GRADIENT_X, edge + WITHOUT_GHOSTS, own);
+    int theirs = project(call, EDGE_GRADIENT_X, edge + WITHOUT_GHOSTS + FROM_BEYOND, beyond);
+    int flux = add_weighted(call->lowering, build_subtract(call->graph, mine, theirs), EDGE_LENGTH, edge,
+                            project(call, EDGE_NORMAL_X, edge, middle));
+    outflow = edge ? build_add(call->graph, outflow, flux) : flux;
+  }
+  int sum = per_area(call, outflow);
+  if (has_levels(call) && vector.count == AXES)
+    sum = build_add(call->graph, sum, first_difference(call, vector.parts[2], 2, 2).node);
   return node_value(sum);
 }

@@ -1,14 +1,7 @@
 /* Reading across edges. At a wall, an expression is the same expression of its fields' ghosts. */
 #include "pipelines/mesh.h"
 
-void expect_mesh_sides(struct lowering *lowering, const struct setting *boundary) {
-  const struct mesh *mesh = lowering->graph->mesh;
-  struct text sides = text_new(lowering->arena);
-  for (int group = 0; group < mesh->groups.count; group++)
-    if (mesh->is_wall[group]) text_print(&sides, "%s ", mesh->groups.at[group]);
-  text_print(&sides, "z z_lower z_upper");
-  setting_expect_group(boundary, sides.chars);
-}
+#include <strings.h>
 
 /* Nothing reads beyond the mark itself, so program_finish drops it. */
 struct value add_mesh_walls(const struct scope *scope, struct wall_scope wall) {
@@ -28,21 +21,57 @@ struct value add_mesh_walls(const struct scope *scope, struct wall_scope wall) {
   return marked;
 }
 
-/* With levels, the ghosts above and below are gathered too, so they are held in an array. */
+static bool is_mark(const struct node *node) { return node->op == OP_WALL && node->scale; }
+
+static bool is_position(const struct node *node) { return node->op == OP_GEOMETRY && node->slot <= CELL_Y; }
+
+static int with_arguments(struct graph *graph, struct node node) {
+  node.is_state = false;
+  node.name = NULL;
+  return graph_intern(graph, node);
+}
+
+/* An expression of x and y at the centre beyond an edge; 0 if it uses any other table. */
+static int recomputed_beyond(struct lowering *lowering, struct table *known, int id, int edge) {
+  struct node node = *node_at(lowering->graph, id);
+  if (node.variation <= UNIFORM) return id;
+  if (is_mark(&node)) return recomputed_beyond(lowering, known, node.args[0], edge);
+  if (node.op == OP_GEOMETRY) return is_position(&node) ? mesh_table(lowering, node.slot, edge + FROM_BEYOND) : 0;
+  int moved = table_get(known, &id, sizeof id);
+  if (moved >= 0) return moved;
+  for (int i = 0; i < 3; i++) {
+    if (!node.args[i]) continue;
+    node.args[i] = recomputed_beyond(lowering, known, node.args[i], edge);
+    if (!node.args[i]) return 0;
+  }
+  graph_replace(known, id, moved = with_arguments(lowering->graph, node));
+  return moved;
+}
+
+/* With levels, the ghosts above and below are gathered too, so they are held in an array. An array of floats would
+ * round what is made of coordinates alone, so that is computed again. */
 int gather(struct lowering *lowering, int node, int edge) {
   struct graph *graph = lowering->graph;
   bool flat = graph->domain.dimensions == 1, single = graph->domain.single;
   if (flat) node = without_ghosts(graph, node);
   if (node_is_uniform(graph, node)) return node;
+  if (single && !node_at(graph, node)->single && node_at(graph, node)->variation == POSITIONAL) {
+    int moved = recomputed_beyond(lowering, &(struct table){.arena = lowering->arena}, node, edge);
+    if (moved) return moved;
+  }
   node = build_array(graph, node);
   if (!flat && node_at(graph, node)->op != OP_HOLD)
     node = graph_intern(graph, (struct node){.op = OP_HOLD, .args = {node}, .single = single});
   return graph_intern(graph, (struct node){.op = OP_GATHER, .args = {node}, .slot = edge, .single = single});
 }
 
+/* Where an expression is wanted: in the cell's mirror image, or at the wall's midpoint as on_wall describes. */
+enum destination { IN_THE_IMAGE, ON_THE_WALL, SLOPING_TO_THE_WALL };
+
 struct mirror {
   const struct call *call;
-  struct edge_scope edge;
+  int edge;
+  enum destination destination;
   struct table images;
 };
 
@@ -55,29 +84,61 @@ static int toward_image(struct lowering *lowering, int edge, int axis, double sh
   return build_add(graph, mesh_table(lowering, CELL_X + axis, 0), way);
 }
 
-static struct setting *rule_for(const struct mark *mark, const char *group) {
-  struct setting *boundary = setting_find(mark->wall.like->setting, "boundary");
-  struct setting *rule = boundary && boundary->kind == SETTING_GROUP ? setting_find(boundary, group) : boundary;
-  if (!rule)
-    setting_fail(boundary ? boundary : mark->wall.owner->setting,
-                 "'%s' is read beyond the side %s, which has no boundary rule; give it one, such as \"neumann(0)\"",
-                 mark->wall.owner->name, group);
-  return rule;
+/* The test is made as precise as the values, or it would round them. */
+static int choose(struct graph *graph, int test, int chosen, int otherwise) {
+  bool single = node_at(graph, chosen)->single || node_at(graph, otherwise)->single;
+  bool uniform = node_is_uniform(graph, chosen) && node_is_uniform(graph, otherwise);
+  return build_op(graph, OP_SELECT, uniform ? test : build_convert(graph, test, single), chosen, otherwise);
 }
 
-static int ghost_of(struct mirror *mirror, struct mark mark) {
+int by_wall(struct lowering *lowering, int edge, int wall, int inner) {
+  return choose(lowering->graph, mesh_table(lowering, EDGE_WALL, edge), wall, inner);
+}
+
+/* Boundary data are taken at the wall's midpoint, or else opposite the cell's centre. */
+static struct side_rule rule_at(const struct mirror *mirror, struct mark mark, int side, bool at_midpoint) {
+  struct lowering *lowering = mirror->call->lowering;
+  struct edge_scope edge = {.index = mirror->edge};
+  for (int axis = 0; axis < 2; axis++)
+    edge.position[axis] =
+        at_midpoint ? mesh_table(lowering, EDGE_X + axis, edge.index) : toward_image(lowering, edge.index, axis, 0.5);
+  mark.scope.edge = &edge;
+  return side_rule(lowering, &mark, side);
+}
+
+static bool is_dirichlet(struct setting *rule, int component) {
+  return !strcasecmp(setting_expression(setting_item(rule, setting_count(rule) == 1 ? 0 : component))->name,
+                     "dirichlet");
+}
+
+static int mean_of(struct graph *graph, int a, int b) {
+  return a == b ? a : build_times(graph, 0.5, build_add(graph, a, b));
+}
+
+/* Between a cell and its ghost lies the foot of the perpendicular on the wall, two drifts from the midpoint. */
+static int field_on_side(const struct mirror *mirror, int id, struct mark mark, int side) {
+  struct graph *graph = mirror->call->graph;
+  if (mirror->destination == IN_THE_IMAGE) return rule_at(mirror, mark, side, false).ghost;
+  int own = node_at(graph, id)->args[0];
+  struct side_rule rule = rule_at(mirror, mark, side, true);
+  if (mirror->destination == ON_THE_WALL || is_dirichlet(rule.setting, mark.component))
+    return mean_of(graph, own, rule.ghost);
+  int foot = mean_of(graph, own, rule_at(mirror, mark, side, false).ghost);
+  return build_accumulate(graph, foot, 2, add_drift(mirror->call, 0, id, mirror->edge));
+}
+
+static int field_image(const struct mirror *mirror, int id) {
   struct lowering *lowering = mirror->call->lowering;
   const struct mesh *mesh = lowering->graph->mesh;
-  int ghost = 0;
-  mark.scope.edge = &mirror->edge;
-  for (int group = 0; group < mesh->groups.count; group++) {
-    if (!mesh->is_wall[group]) continue;
-    int own = edge_ghost(&mark.scope, mark.wall, mark.component, rule_for(&mark, mesh->groups.at[group]));
-    int is_here =
-        build_with_number(lowering->graph, OP_EQUAL, mesh_table(lowering, EDGE_WALL, mirror->edge.index), group + 1);
-    ghost = ghost && ghost != own ? build_op(lowering->graph, OP_SELECT, is_here, own, ghost) : own;
+  struct mark mark = lowering->marks.at[node_at(lowering->graph, id)->scale - 1];
+  int image = 0;
+  for (int side = 0; side < mesh->sides.count; side++) {
+    if (!mesh->sides.at[side].has_walls) continue;
+    int own = field_on_side(mirror, id, mark, side);
+    int is_here = build_with_number(lowering->graph, OP_EQUAL, mesh_table(lowering, EDGE_WALL, mirror->edge), side + 1);
+    image = image && image != own ? choose(lowering->graph, is_here, own, image) : own;
   }
-  return ghost;
+  return image;
 }
 
 static int image_of(struct mirror *mirror, int id);
@@ -85,19 +146,17 @@ static int image_of(struct mirror *mirror, int id);
 static int new_image(struct mirror *mirror, int id) {
   struct lowering *lowering = mirror->call->lowering;
   struct node node = *node_at(lowering->graph, id);
-  enum mesh_quantity quantity = mesh_quantity_of(lowering, id);
-  if (node.op == OP_WALL && node.scale)
-    return build_convert(lowering->graph, ghost_of(mirror, lowering->marks.at[node.scale - 1]), node.single);
-  if (quantity <= CELL_Y) return toward_image(lowering, mirror->edge.index, quantity == CELL_Y, 1);
-  if (node.op == OP_GATHER || (quantity >= EDGE_WALL && quantity < MESH_QUANTITIES))
+  if (is_mark(&node)) return build_convert(lowering->graph, field_image(mirror, id), node.single);
+  if (is_position(&node))
+    return mirror->destination == IN_THE_IMAGE ? toward_image(lowering, mirror->edge, node.slot, 1)
+                                               : mesh_table(lowering, EDGE_X + node.slot, mirror->edge);
+  if (node.op == OP_GATHER || (node.op == OP_GEOMETRY && node.slot >= EDGE_WALL))
     expression_fail(mirror->call->at,
                     "%s needs its argument beyond the walls, but that is made from a cell's edges; make it a task with "
                     "a `boundary`",
                     mirror->call->at->name);
   for (int i = 0; i < 3; i++) node.args[i] = image_of(mirror, node.args[i]);
-  node.is_state = false;
-  node.name = NULL;
-  return graph_intern(lowering->graph, node);
+  return with_arguments(lowering->graph, node);
 }
 
 static int image_of(struct mirror *mirror, int id) {
@@ -107,15 +166,17 @@ static int image_of(struct mirror *mirror, int id) {
   return image;
 }
 
-int across(const struct call *call, int node, int edge, bool at_midpoint) {
-  struct lowering *lowering = call->lowering;
-  if (node_is_uniform(call->graph, node)) return node;
-  struct mirror mirror = {call, {.index = edge}, {.arena = lowering->arena}};
-  for (int axis = 0; axis < 2; axis++)
-    mirror.edge.position[axis] =
-        at_midpoint ? mesh_table(lowering, EDGE_X + axis, edge) : toward_image(lowering, edge, axis, 0.5);
-  int image = image_of(&mirror, node), beyond = gather(lowering, node, edge);
+static int move_to(enum destination destination, const struct call *call, int node, int edge) {
+  return image_of(&(struct mirror){call, edge, destination, {.arena = call->lowering->arena}}, node);
+}
+
+int across(const struct call *call, int node, int edge) {
+  if (node_is_uniform(call->graph, node) || !call->graph->mesh->has_walls) return gather(call->lowering, node, edge);
+  int image = move_to(IN_THE_IMAGE, call, node, edge), beyond = gather(call->lowering, node, edge);
   /* At a wall a cell gathers itself, which is all that an insulated one needs. */
-  if (without_ghosts(call->graph, node) == image) return beyond;
-  return build_op(call->graph, OP_SELECT, mesh_table(lowering, EDGE_WALL, edge), image, beyond);
+  return without_ghosts(call->graph, node) == image ? beyond : by_wall(call->lowering, edge, image, beyond);
+}
+
+int on_wall(const struct call *call, int node, int edge, bool sloping) {
+  return move_to(sloping ? SLOPING_TO_THE_WALL : ON_THE_WALL, call, node, edge);
 }

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-static _Noreturn void refuse(struct arena *arena, const struct mesh *mesh, int cell, const char *cause) {
-  fail(arena->error, FAULT_INPUT, "%s: element %" PRId64 " %s", mesh->path, mesh->cells.at[cell].label, cause);
+void mesh_refuse(struct arena *arena, const struct mesh *mesh, const struct mesh_cell *cell, const char *cause) {
+  fail(arena->error, FAULT_INPUT, "%s: element %" PRId64 " %s", mesh->path, cell->label, cause);
 }
 
 /* Sums are taken about the first corner, since a map's coordinates can be far larger than its cells. */
@@ -19,13 +19,13 @@ static void measure_cell(struct arena *arena, struct mesh *mesh, int index) {
   for (int i = 0; i < cell->count; i++) {
     struct vector2 a = corner_position(mesh, cell, i), b = corner_position(mesh, cell, i + 1);
     double cross = (a.x - origin.x) * (b.y - origin.y) - (a.y - origin.y) * (b.x - origin.x);
-    if (a.x == b.x && a.y == b.y) refuse(arena, mesh, index, "has two corners at one point");
+    if (a.x == b.x && a.y == b.y) mesh_refuse(arena, mesh, cell, "has two corners at one point");
     twice += cross;
     squares += (b.x - a.x) * (b.x - a.x) + (b.y - a.y) * (b.y - a.y);
     moment.x += cross * ((a.x - origin.x) + (b.x - origin.x));
     moment.y += cross * ((a.y - origin.y) + (b.y - origin.y));
   }
-  if (!(fabs(twice) > 1e-14 * squares)) refuse(arena, mesh, index, "has no area");
+  if (!(fabs(twice) > 1e-14 * squares)) mesh_refuse(arena, mesh, cell, "has no area");
   cell->area = fabs(twice) / 2;
   cell->centre = (struct vector2){origin.x + moment.x / (3 * twice), origin.y + moment.y / (3 * twice)};
   for (int i = 1; twice < 0 && i < cell->count - i; i++) {
@@ -60,45 +60,80 @@ static struct half_edge *sorted_edges(struct arena *arena, const struct mesh *me
 }
 
 static void join(struct arena *arena, struct mesh *mesh, const struct half_edge *edge, int left) {
-  struct mesh_corner *own = &mesh->corners.at[edge[0].corner], *other = &mesh->corners.at[edge[1].corner];
-  int64_t label = mesh->cells.at[edge[1].cell].label;
+  const struct mesh_cell *cells[] = {&mesh->cells.at[edge[0].cell], &mesh->cells.at[edge[1].cell]};
+  struct mesh_corner *corners[] = {&mesh->corners.at[edge[0].corner], &mesh->corners.at[edge[1].corner]};
   if (left > 2 && edge[2].nodes == edge->nodes)
-    refuse(arena, mesh, edge[2].cell,
-           format(arena, "shares an edge with both %" PRId64 " and %" PRId64 "; an edge has at most two cells",
-                  mesh->cells.at[edge->cell].label, label));
-  if (own->node == other->node) refuse(arena, mesh, edge->cell, format(arena, "overlaps element %" PRId64, label));
-  own->beyond = edge[1].cell;
-  other->beyond = edge[0].cell;
-}
-
-/* A named line between two cells is no wall, and is ignored. */
-static void find_neighbours(struct arena *arena, struct mesh *mesh) {
-  int count = mesh->corners.count;
-  const struct half_edge *edges = sorted_edges(arena, mesh);
-  for (int i = 0; i < count; i++) mesh->corners.at[i].beyond = -1;
-  for (int i = 0; i + 1 < count; i++)
-    if (edges[i].nodes == edges[i + 1].nodes) join(arena, mesh, &edges[i], count - i);
-  for (const struct mesh_line *line = mesh->lines.at; line < mesh->lines.at + mesh->lines.count; line++) {
-    const struct half_edge key = {.nodes = pair_of(line->nodes[0], line->nodes[1])},
-                           *edge = bsearch(&key, edges, count, sizeof key, compare_edges);
-    if (edge && mesh->corners.at[edge->corner].beyond == -1) mesh->corners.at[edge->corner].beyond -= line->group;
+    mesh_refuse(arena, mesh, &mesh->cells.at[edge[2].cell],
+                format(arena, "shares an edge with both %" PRId64 " and %" PRId64 "; an edge has at most two cells",
+                       cells[0]->label, cells[1]->label));
+  if (corners[0]->node == corners[1]->node)
+    mesh_refuse(arena, mesh, cells[0],
+                format(arena, "overlaps element %" PRId64 " near (%.10g, %.10g)", cells[1]->label, cells[0]->centre.x,
+                       cells[0]->centre.y));
+  for (int i = 0; i < 2; i++) {
+    corners[i]->beyond = edge[!i].cell;
+    corners[i]->twin = edge[!i].corner - cells[!i]->first;
   }
 }
 
+static void find_neighbours(struct arena *arena, struct mesh *mesh, const struct half_edge *edges) {
+  int count = mesh->corners.count;
+  for (int i = 0; i < count; i++) mesh->corners.at[i].beyond = -1;
+  for (int i = 0; i + 1 < count; i++)
+    if (edges[i].nodes == edges[i + 1].nodes) join(arena, mesh, &edges[i], count - i);
+}
+
+static int compare_groups(const void *a, const void *b) {
+  return ((const struct mesh_line *)a)->group - ((const struct mesh_line *)b)->group;
+}
+
+/* The side that has one more group. Groups come in rising order, so each set is made only once. */
+static int side_with(struct arena *arena, struct mesh *mesh, struct table *known, int side, int group) {
+  if (!side) return group;
+  if (mesh->sides.at[side].group == group) return side;
+  int key[] = {side, group}, larger = table_get(known, key, sizeof key);
+  if (larger >= 0) return larger;
+  table_put(known, key, sizeof key, mesh->sides.count);
+  APPEND(arena, mesh->sides, (struct mesh_side){.group = group, .rest = side});
+  return mesh->sides.count - 1;
+}
+
+/* A named line between two cells is no wall, and is ignored. */
+static void find_sides(struct arena *arena, struct arena *scratch, struct mesh *mesh, const struct half_edge *edges) {
+  struct table known = {.arena = scratch};
+  mesh->is_wall = NEW(arena, bool, mesh->groups.count);
+  for (int group = 0; group < mesh->groups.count; group++)
+    APPEND(arena, mesh->sides, (struct mesh_side){.group = group, .rest = -1});
+  if (mesh->lines.count) qsort(mesh->lines.at, mesh->lines.count, sizeof *mesh->lines.at, compare_groups);
+  for (const struct mesh_line *line = mesh->lines.at; line < mesh->lines.at + mesh->lines.count; line++) {
+    const struct half_edge key = {.nodes = pair_of(line->nodes[0], line->nodes[1])},
+                           *edge = bsearch(&key, edges, mesh->corners.count, sizeof key, compare_edges);
+    int *beyond = edge ? &mesh->corners.at[edge->corner].beyond : NULL;
+    if (beyond && *beyond < 0) *beyond = -1 - side_with(arena, mesh, &known, -1 - *beyond, line->group);
+  }
+}
+
+static void note_wall(struct mesh *mesh, int side) {
+  mesh->has_walls = mesh->sides.at[side].has_walls = true;
+  for (; side >= 0; side = mesh->sides.at[side].rest) mesh->is_wall[mesh->sides.at[side].group] = true;
+}
+
 static void survey_edges(struct arena *arena, struct mesh *mesh, int index) {
-  const struct mesh_cell *cell = &mesh->cells.at[index];
+  struct mesh_cell *cell = &mesh->cells.at[index];
   mesh->most_edges = GREATER(mesh->most_edges, cell->count);
   mesh->fewest_edges = index ? LESSER(mesh->fewest_edges, cell->count) : cell->count;
   for (int i = 0; i < cell->count; i++) {
     int beyond = corner_of(mesh, cell, i)->beyond;
     double conductance = mesh_measure(mesh, cell, EDGE_CONDUCTANCE, i);
     if (!(conductance > 0) || isinf(conductance))
-      refuse(arena, mesh, index, "is so bent that its centre lies beyond an edge");
-    if (beyond < 0) mesh->is_wall[-1 - beyond] = true;
+      mesh_refuse(arena, mesh, cell, "is so bent that its centre lies beyond an edge");
+    if (beyond >= 0) continue;
+    note_wall(mesh, -1 - beyond);
+    cell->needs_ghosts = mesh_needs_ghosts(mesh, cell);
   }
 }
 
-void mesh_prepare(struct arena *arena, struct mesh *mesh) {
+void mesh_prepare(struct arena *arena, struct mesh *mesh, bool slits) {
   if (!mesh->cells.count)
     fail(arena->error, FAULT_INPUT,
          "%s has no triangles or quadrilaterals; mesh it with gmsh -2, and if it has physical groups, put the surface "
@@ -106,18 +141,25 @@ void mesh_prepare(struct arena *arena, struct mesh *mesh) {
          mesh->path);
   if (mesh->cells.count > MOST_MESH_CELLS) fail(arena->error, FAULT_INPUT, "%s has more than 2^24 cells", mesh->path);
   struct arena *scratch = arena_child(arena);
-
-  mesh->is_wall = NEW(arena, bool, mesh->groups.count);
   for (int c = 0; c < mesh->cells.count; c++) measure_cell(scratch, mesh, c);
-  find_neighbours(scratch, mesh);
-
+  const struct half_edge *edges = sorted_edges(scratch, mesh);
+  find_neighbours(scratch, mesh, edges);
+  mesh_join_seams(scratch, mesh);
+  find_sides(arena, scratch, mesh, edges);
+  arena_clear(scratch);
   for (int c = 0; c < mesh->cells.count; c++) survey_edges(scratch, mesh, c);
+  mesh_check_overlaps(scratch, mesh, slits);
   arena_clear(scratch);
 }
 
+/* Of the corners' positions, and of where the seams lead. */
 uint64_t mesh_hash(const struct mesh *mesh) {
   uint64_t hash = 0;
-  for (int i = 0; i < mesh->corners.count; i++)
-    hash = hash_bytes(hash, &mesh->nodes.at[mesh->corners.at[i].node], sizeof(struct vector2));
+  for (const struct mesh_cell *cell = mesh->cells.at; cell < mesh->cells.at + mesh->cells.count; cell++)
+    for (int i = 0; i < cell->count; i++) {
+      const struct mesh_corner *corner = corner_of(mesh, cell, i);
+      hash = hash_bytes(hash, &mesh->nodes.at[corner->node], sizeof(struct vector2));
+      if (is_seam(mesh, cell, i)) hash = hash_bytes(hash, &corner->beyond, sizeof corner->beyond);
+    }
   return hash;
 }

@@ -4,19 +4,20 @@
 
 #include "support/order.h"
 #include "support/text.h"
+#include "support/vector2.h"
 
 #include <stdint.h>
 
-enum { MOST_MESH_CELLS = 1 << 24 }; /* so that a float holds any cell's number */
-
-struct vector2 {
-  double x, y;
+enum {
+  MOST_MESH_CELLS = 1 << 24, /* so that a float holds any cell's number */
+  MOST_CELL_EDGES = 32
 };
 
 struct mesh_cell {
-  int64_t label;    /* its number in the file, for complaints */
-  int first, count; /* of its corners, which mesh_prepare turns anticlockwise */
-  int place;        /* in the arrays */
+  int64_t label;     /* its number in the file, for complaints */
+  int first, count;  /* of its corners, which mesh_prepare turns anticlockwise */
+  int place;         /* in the arrays */
+  bool needs_ghosts; /* its neighbours are too few to fix a gradient, as in a corner */
   double area;
   struct vector2 centre;
 };
@@ -24,11 +25,23 @@ struct mesh_cell {
 /* A corner, and the edge from it to the next. */
 struct mesh_corner {
   int node;
-  int beyond; /* a cell; or at a wall, -1 less the wall's group */
+  int beyond; /* a cell; or at a wall, -1 less the wall's side */
+  int twin;   /* which of that cell's edges this is */
 };
 
 struct mesh_line {
   int nodes[2], group;
+};
+
+/* The walls that are in one set of groups: `group`, and those of the side `rest` unless that is -1. */
+struct mesh_side {
+  int group, rest;
+  bool has_walls;
+};
+
+/* A node of a periodic curve, and the node that it copies. A curve of -1 stands for a lone point. */
+struct mesh_copy {
+  int curve, node, master;
 };
 
 struct mesh {
@@ -37,16 +50,25 @@ struct mesh {
   LIST(struct mesh_cell) cells; /* in the file's order */
   LIST(struct mesh_corner) corners;
   LIST(struct mesh_line) lines;
-  LIST(const char *) groups; /* the first is for walls with no name */
-  bool *is_wall;             /* by group */
-  int *order;                /* the cell at each place */
+  LIST(struct mesh_copy) copies;
+  LIST(const char *) groups;    /* named as in the file; the first is for walls with no name */
+  LIST(struct mesh_side) sides; /* each group alone, and then the larger sets */
+  bool *is_wall;                /* by group */
+  bool has_walls;
+  int *order; /* the cell at each place */
   int most_edges, fewest_edges;
   int distance; /* the most places between two neighbours */
 };
 
-/* mesh.c. Refuses a broken mesh. */
-void mesh_prepare(struct arena *arena, struct mesh *mesh);
+/* mesh.c. Refuses a broken mesh, and without `slits` one whose cells touch but are not joined. */
+void mesh_prepare(struct arena *arena, struct mesh *mesh, bool slits);
 uint64_t mesh_hash(const struct mesh *mesh);
+_Noreturn void mesh_refuse(struct arena *arena, const struct mesh *mesh, const struct mesh_cell *cell,
+                           const char *cause);
+
+/* mesh_seams.c and mesh_overlaps.c: steps of mesh_prepare. */
+void mesh_join_seams(struct arena *scratch, struct mesh *mesh);
+void mesh_check_overlaps(struct arena *scratch, const struct mesh *mesh, bool slits);
 
 /* mesh_order.c */
 void mesh_order(struct arena *arena, struct mesh *mesh, enum storage storage);
@@ -61,13 +83,22 @@ static inline struct vector2 corner_position(const struct mesh *mesh, const stru
   return mesh->nodes.at[corner_of(mesh, cell, corner)->node];
 }
 
+/* Whether an edge joins periodic sides, so that the cell beyond it lies elsewhere in the plane. */
+static inline bool is_seam(const struct mesh *mesh, const struct mesh_cell *cell, int edge) {
+  const struct mesh_corner *own = corner_of(mesh, cell, edge);
+  if (own->beyond < 0 || !mesh->copies.count) return false;
+  const struct mesh_cell *other = &mesh->cells.at[own->beyond];
+  return corner_of(mesh, other, own->twin + 1)->node != own->node ||
+         corner_of(mesh, other, own->twin)->node != corner_of(mesh, cell, edge + 1)->node;
+}
+
 /* mesh_geometry.c. A quantity of a vector has its y component next. */
 enum mesh_quantity {
   CELL_X,
   CELL_Y,
   CELL_AREA,
   CELL_NUMBER,
-  EDGE_WALL,   /* 1 more than the wall's group; 0 between cells */
+  EDGE_WALL,   /* 1 more than the wall's side; 0 between cells */
   EDGE_LENGTH, /* 0 where a cell has no such edge */
   EDGE_DISTANCE,
   EDGE_X,
@@ -79,13 +110,20 @@ enum mesh_quantity {
   EDGE_CONDUCTANCE, /* the flux of a gradient is this times the difference across the edge, */
   EDGE_SKEW_X,      /* plus this times the sum of the two cells' gradients */
   EDGE_SKEW_Y,
-  EDGE_DRIFT_X, /* half the way from between the two centres to the edge's midpoint; 0 at a wall */
+  EDGE_DRIFT_X, /* this cell's share of the way from between the two centres to the edge's midpoint */
   EDGE_DRIFT_Y,
   MESH_QUANTITIES
 };
-double mesh_measure(const struct mesh *mesh, const struct mesh_cell *cell, enum mesh_quantity quantity, int edge);
 
-/* One number stands for a quantity and an edge. */
+/* Flags that may be added to the number of an edge. */
+enum {
+  FROM_BEYOND = MOST_CELL_EDGES,       /* as the cell beyond has it; at a wall, that is the cell itself */
+  WITHOUT_GHOSTS = 2 * MOST_CELL_EDGES /* a gradient from real neighbours alone, unless the cell needs ghosts */
+};
+double mesh_measure(const struct mesh *mesh, const struct mesh_cell *cell, enum mesh_quantity quantity, int edge);
+bool mesh_needs_ghosts(const struct mesh *mesh, const struct mesh_cell *cell);
+
+/* One number stands for a quantity and an edge. The keys in checkpoints and of tuning files depend on it. */
 static inline int mesh_column(enum mesh_quantity quantity, int edge) { return edge * MESH_QUANTITIES + (int)quantity; }
 /* Positions are double in any precision, since a map's coordinates can be far larger than its cells. */
 static inline bool mesh_column_is_position(int column) {
