@@ -57,10 +57,12 @@ void attach_state(stpipe_solver *solver) {
     struct buffer *buffer = in_place(solver, field, bound);
     ranks_call_roll(&solver->ranks);
     solver->first_stage_is_stale = true;
+    mark_written(solver, field->slot);
     if (buffer) buffer->users++;
     if (buffer) store_assign(&solver->store, field->slot, buffer);
     else copy_array(solver, field, store_own_slot(&solver->store, field->slot), &bound->array, false);
   }
+  refresh_derived(solver);
 }
 
 void drop_tried_step(stpipe_solver *solver) {
@@ -167,9 +169,9 @@ static void run_on_bound_arrays(stpipe_solver *solver, struct executable *execut
   record_host_write(solver);
   drop_tried_step(solver);
   for (int i = 0; i < program->results.count; i++) find_target(solver, &program->results.at[i], role);
-  attach_state(solver);
   solver->first_stage_is_stale |= t != solver->progress.now.t;
   solver->progress.now = (struct moment){t, t, 0, solver->progress.now.steps};
+  attach_state(solver);
   if (role == STPIPE_NEXT) refresh_first_stage(solver);
   for (int i = 0; i < program->results.count; i++)
     executable->targets[program->results.at[i].node] = find_target(solver, &program->results.at[i], role);
