@@ -18,7 +18,7 @@ struct npy {
   char kind;
   int size;
   bool big_endian;
-  int64_t strides[AXES + 1];
+  int64_t strides[MOST_FILE_AXES];
 };
 
 static _Noreturn void refuse(const struct npy *npy, const char *cause) {
@@ -80,7 +80,7 @@ static void read_type(struct npy *npy, const char *type) {
 static void read_shape(struct npy *npy, struct array_file *file, const char *shape, bool fortran) {
   if (*shape++ != '(') refuse(npy, "its header is damaged");
   for (char *end = NULL; *(shape += strspn(shape, ", L")) != ')'; shape = end) {
-    if (file->rank > AXES) refuse(npy, "it has more than four axes");
+    if (file->rank == MOST_FILE_AXES) refuse(npy, "it has more than eight axes");
     if ((file->shape[file->rank++] = strtoll(shape, &end, 10)) < 0 || end == shape)
       refuse(npy, "its header is damaged");
   }
@@ -135,11 +135,12 @@ static void read_block(const struct array_file *file, const int64_t *start, cons
 
 struct array_file open_npy(struct arena *arena, const char *place, const char *path) {
   struct npy *npy = arena_copy(arena, &(struct npy){.arena = arena, .place = place, .path = path}, sizeof *npy);
-  struct array_file file = {.read = read_block, .context = npy};
+  struct array_file file = {arena, place, path, "", .read = read_block, .context = npy};
   map_file(npy);
   const char *header = read_header(npy);
   read_type(npy, value_of(npy, header, "descr"));
   read_shape(npy, &file, value_of(npy, header, "shape"), *value_of(npy, header, "fortran_order") == 'T');
-  file.frames = file.shape[0];
+  file.kind = (char)(npy->kind == 'b' ? 'u' : npy->kind);
+  file.bytes = npy->size;
   return file;
 }

@@ -1,6 +1,7 @@
 /* The settings that name files to read. */
 #include "pipelines/lower.h"
 
+#include <ctype.h>
 #include <string.h>
 
 bool names_files(struct setting *initial) {
@@ -16,22 +17,44 @@ struct named_file read_input_path(struct lowering *lowering, struct setting *fil
       format(lowering->arena, "%s%s: ", place_prefix(lowering->arena, file->place), setting_path(file->parent))};
 }
 
+/* "yx", "(y, x)" and ["y", "x"] are all the same. */
+static void read_dimensions(struct setting *setting, char *letters) {
+  int count = 0;
+  for (int i = 0; i < setting_count(setting); i++)
+    for (const char *c = setting_string(setting_item(setting, i)); *c; c++) {
+      char letter = (char)tolower((unsigned char)*c);
+      if (strchr(" ,()", letter)) continue;
+      if (!strchr("xyzt", letter) || strchr(letters, letter))
+        setting_fail(setting,
+                     "expected one of x, y, z and t for each axis of the array, each at most once, as in \"tyx\"");
+      letters[count++] = letter;
+    }
+}
+
+static struct input_choices read_choices(struct lowering *lowering, struct setting *group) {
+  struct setting *frame = setting_find(group, "frame"), *missing = setting_find(group, "missing");
+  struct input_choices choices = {.decoded = true, .frame_count = setting_count(frame), .replaces_missing = missing};
+  if (choices.frame_count > MOST_FRAMES) setting_fail(frame, "at most %d axes can be cut", MOST_FRAMES);
+  for (int i = 0; i < choices.frame_count; i++)
+    choices.frames[i] = read_whole(lowering, setting_item(frame, i), -INT32_MAX, INT32_MAX);
+  if (missing) choices.missing = read_number(lowering, missing);
+  read_dimensions(setting_find(group, "dimensions"), choices.dimensions);
+  return choices;
+}
+
 /* The fields' own slots are not known yet, so inputs take slots beyond any that they could have. */
 struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial) {
   struct pipeline *pipeline = lowering->pipeline;
   struct value value = {.count = setting_count(initial)};
   if (value.count > AXES) setting_fail(initial, "a vector has at most three components");
   for (int c = 0; c < value.count; c++) {
-    struct setting *group = setting_item(initial, c), *dataset = setting_find(group, "dataset"),
-                   *frame = setting_find(group, "frame");
-    setting_expect_group(group, "file dataset frame");
+    struct setting *group = setting_item(initial, c), *dataset = setting_find(group, "dataset");
+    setting_expect_group(group, "file dataset frame dimensions missing");
     int location = declared_location(lowering, field, c, value.count);
     struct input input = {read_input_path(lowering, setting_require(group, "file")),
                           dataset ? setting_string(dataset) : component_name(lowering, field, c, value.count),
-                          frame ? read_whole(lowering, frame, -INT32_MAX, INT32_MAX) : -1,
-                          frame != NULL,
                           AXES * lowering->symbols.count + pipeline->inputs.count,
-                          location < 0 ? pipeline->location : location};
+                          location < 0 ? pipeline->location : location, read_choices(lowering, group)};
     APPEND(lowering->arena, pipeline->inputs, input);
     value.parts[c] = (struct part){.node = build_field(lowering->graph, input.slot)};
   }

@@ -10,13 +10,24 @@ struct named_file {
   const char *place; /* the start of a complaint about it */
 };
 
+enum { MOST_FRAMES = 4 };
+
+/* What a field's settings say about its file. With all of it zero, the array is taken exactly as it is stored. */
+struct input_choices {
+  bool decoded;                /* by the CF conventions */
+  char dimensions[AXES + 2];   /* the letters x, y, z and t, in the file's order */
+  int64_t frames[MOST_FRAMES]; /* where to cut the axes that the field lacks; negative from the end */
+  int frame_count;
+  bool replaces_missing;
+  double missing;
+};
+
 /* An array that the initial state is made from. */
 struct input {
   struct named_file file;
   const char *dataset;
-  int64_t frame; /* negative from the end */
-  bool has_frame;
   int slot, location;
+  struct input_choices choices;
 };
 
 #endif

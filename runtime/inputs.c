@@ -2,95 +2,155 @@
 #include "runtime/solver.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
-#include <strings.h>
 
-static const char *shape_phrase(struct arena *arena, const int64_t *shape, int rank) {
-  struct text text = text_new(arena);
-  for (int axis = 0; axis < rank; axis++) text_print(&text, "%s%" PRId64, axis ? ", " : "", shape[axis]);
-  return format(arena, "(%s%s)", text.chars, rank == 1 ? "," : "");
+struct reading {
+  const struct input *input;
+  const struct graph *graph;
+  struct array_file file;
+  struct arrangement arrangement;
+  struct packing packing;
+  struct box box;  /* the whole field */
+  int order[AXES]; /* the field's axes, with the fastest in the file first */
+};
+
+static int pace(const struct reading *reading, int position) {
+  return reading->arrangement.axes[reading->order[position]];
 }
 
-static void expect_shape(struct arena *arena, const struct pipeline *pipeline, const struct input *input,
-                         const struct array_file *file) {
-  static const char *const orders[AXES + 1] = {"", " (nx,)", " (ny, nx)", " (nz, ny, nx)"};
-  static const char *const mesh_orders[] = {"", " (cells,)", " (levels, cells)"};
-  const struct domain *domain = &pipeline->graph->domain;
-  int rank = pipeline->graph->mesh ? mesh_rank(domain) : domain->dimensions, extra = file->rank - rank;
-  struct box box = domain_box(domain, input->location);
-  if (pipeline->graph->mesh) box.hi[1] = box.hi[2];
-  int64_t wanted[AXES] = {0};
-  bool fits = extra == 0 || extra == 1, transposed = fits;
-  for (int axis = 0; axis < rank; axis++) {
-    wanted[axis] = box_size(&box, rank - 1 - axis);
-    fits = fits && file->shape[extra + axis] == wanted[axis];
-    transposed = transposed && file->shape[extra + axis] == box_size(&box, axis);
-  }
-  if (!fits)
-    fail(arena->error, FAULT_INPUT, "%s%s has the shape %s, but the field needs%s = %s%s", input->file.place,
-         input->file.path, shape_phrase(arena, file->shape, file->rank),
-         (pipeline->graph->mesh ? mesh_orders : orders)[rank], shape_phrase(arena, wanted, rank),
-         transposed ? "; it is transposed, so save its .T" : "");
-  if (input->has_frame && !extra)
-    fail(arena->error, FAULT_INPUT, "%s%s is one array, and has no frames", input->file.place, input->file.path);
-  if (extra && (input->frame >= file->frames || -input->frame > file->frames))
-    fail(arena->error, FAULT_INPUT, "%s%s has %" PRId64 " whole frames, counted from 0", input->file.place,
-         input->file.path, file->frames);
-}
-
-static struct array_file open_input(struct arena *arena, const struct pipeline *pipeline, const struct input *input) {
-  const char *extension = strrchr(input->file.path, '.');
-  bool is_numpy = extension && (!strcasecmp(extension, ".npy") || !strcasecmp(extension, ".npz"));
-  struct array_file file = is_numpy ? open_npy(arena, input->file.place, input->file.path)
-                                    : open_hdf_array(arena, input->file.place, input->file.path, input->dataset);
-  expect_shape(arena, pipeline, input, &file);
-  return file;
+static struct reading open_reading(struct arena *arena, const struct graph *graph, const struct input *input) {
+  struct reading reading = {input, graph, open_array(arena, input->file.place, input->file.path, input->dataset),
+                            .box = domain_box(&graph->domain, input->location), .order = {0, 1, 2}};
+  if (!reading.file.kind)
+    refuse_array(&reading.file, "its elements are not real numbers, or it has more than eight axes");
+  reading.arrangement = arrange_axes(graph, input, &reading.file);
+  if (input->choices.decoded) reading.packing = read_packing(&reading.file);
+  for (int i = 1; i < AXES; i++)
+    for (int j = i; j > 0 && pace(&reading, j) > pace(&reading, j - 1); j--) {
+      int faster = reading.order[j];
+      reading.order[j] = reading.order[j - 1];
+      reading.order[j - 1] = faster;
+    }
+  return reading;
 }
 
 void check_inputs(stpipe_solver *solver, bool initial_values) {
   const struct pipeline *pipeline = solver->pipeline;
   for (int i = 0; i < pipeline->inputs.count && initial_values; i++)
-    open_input(&solver->scratch, pipeline, &pipeline->inputs.at[i]);
+    open_reading(&solver->scratch, pipeline->graph, &pipeline->inputs.at[i]);
   for (int i = 0; i < pipeline->outputs.count; i++)
     describe_output(&solver->scratch, pipeline, &pipeline->outputs.at[i]);
   arena_clear(&solver->scratch);
 }
 
-static void read_piece(const struct array_file *file, const struct input *input, const struct domain *domain,
-                       struct box piece, double *numbers) {
-  int64_t start[AXES + 1] = {input->frame + (input->frame < 0 ? file->frames : 0)}, size[AXES + 1] = {1};
-  for (int axis = 0; axis < LESSER(domain->dimensions, AXES); axis++) {
-    start[file->rank - 1 - axis] = piece.lo[axis];
-    size[file->rank - 1 - axis] = box_size(&piece, axis);
+/* Steps through `box` in pieces that follow the file's order, so that a transposed file too is read in long runs.
+ * Start with `cursor` empty. */
+static bool next_in_file(const struct reading *reading, struct box box, struct box *cursor, struct box *piece) {
+  struct box turned = {{0}, {0}};
+  for (int i = 0; i < AXES; i++) turned.hi[i] = box_size(&box, reading->order[i]) - 1;
+  if (box_is_empty(&box) || !next_piece(&turned, cursor)) return false;
+  for (int i = 0; i < AXES; i++) {
+    int axis = reading->order[i];
+    piece->lo[axis] = box.lo[axis] + cursor->lo[i];
+    piece->hi[axis] = box.lo[axis] + cursor->hi[i];
   }
-  file->read(file, start, size, numbers);
-  for (int64_t i = 0; i < box_volume(&piece) && domain->single; i++)
-    memcpy((float *)numbers + i, &(float){(float)numbers[i]}, sizeof(float));
+  return true;
 }
 
-static void load_pieces(stpipe_solver *solver, const struct input *input, const struct array_file *file) {
-  struct store *store = &solver->store;
-  struct buffer *buffer = store_own_slot(store, input->slot);
-  store_wait(store);
-  double *numbers = NEW(&solver->scratch, double, PIECE_ELEMENTS);
-  for (int p = 0; p < store->parts.count; p++) {
-    struct box own = box_overlap(store->parts.at[p].own, domain_box(store->domain, input->location)), corner = own,
-               from_zero = {{0}, {0}};
-    for (int axis = 0; axis < AXES; axis++) {
-      from_zero.hi[axis] = box_size(&own, axis) - 1;
-      corner.hi[axis] = corner.lo[axis];
+static _Noreturn void refuse_missing(const struct reading *reading, const int64_t *point, double stored) {
+  struct text where = text_new(reading->file.arena);
+  for (int axis = 0; axis < reading->graph->domain.dimensions; axis++)
+    if (!reading->graph->mesh || axis != 1)
+      text_print(
+          &where, "%s%s%" PRId64, axis ? ", " : " at ",
+          (const char *[][AXES]){{"i = ", "j = ", "k = "}, {"cell ", "", "level "}}[reading->graph->mesh != NULL][axis],
+          point[axis]);
+  const char *what =
+      isnan(stored) ? "NaN" : format(where.arena, "%.9g, which the file marks as a fill value or as invalid", stored);
+  fail(where.arena->error, FAULT_INPUT,
+       "%s%s has no value%s, but %s; to put a number V in all such places, write missing = V beside the file's name",
+       reading->input->file.place, reading->input->file.path, where.chars, what);
+}
+
+static double decode(const struct reading *reading, const int64_t *point, double stored) {
+  const struct input_choices *choices = &reading->input->choices;
+  if (!choices->decoded) return stored;
+  double value = unpack(&reading->packing, stored);
+  if (isnan(value) && !choices->replaces_missing) refuse_missing(reading, point, stored);
+  return isnan(value) ? choices->missing : value;
+}
+
+/* Reads a piece by way of `stored`, into its place among `values`, which hold the box `whole` with x fastest. */
+static void read_piece(const struct reading *reading, struct box piece, double *stored, double *values,
+                       struct box whole) {
+  const struct arrangement *arrangement = &reading->arrangement;
+  int64_t start[MOST_FILE_AXES], size[MOST_FILE_AXES], strides[AXES] = {0}, origin = 0, stride = 1;
+  for (int axis = 0; axis < MOST_FILE_AXES; axis++) {
+    start[axis] = arrangement->start[axis];
+    size[axis] = 1;
+  }
+  for (int i = 0; i < AXES && pace(reading, i) >= 0; i++) {
+    int axis = reading->order[i];
+    bool reversed = arrangement->reversed[axis];
+    start[pace(reading, i)] = reversed ? reading->box.hi[axis] - piece.hi[axis] : piece.lo[axis];
+    size[pace(reading, i)] = box_size(&piece, axis);
+    strides[axis] = reversed ? -stride : stride;
+    origin -= strides[axis] * (reversed ? piece.hi[axis] : piece.lo[axis]);
+    stride *= box_size(&piece, axis);
+  }
+  reading->file.read(&reading->file, start, size, stored);
+  FOR_POINTS(point, piece) {
+    int64_t from = origin, to = 0;
+    for (int axis = AXES - 1; axis >= 0; axis--) {
+      from += strides[axis] * point[axis];
+      to = to * box_size(&whole, axis) + point[axis] - whole.lo[axis];
     }
-    for (struct box piece = EMPTY_BOX; !box_is_empty(&own) && next_piece(&from_zero, &piece);) {
-      struct box box = box_sum(piece, corner);
-      read_piece(file, input, store->domain, box, numbers);
-      part_transfer(store, p, buffer, &(struct outside){numbers, layout_dense(box), false}, box, false);
+    values[to] = decode(reading, point, stored[from]);
+  }
+}
+
+static double *room_for_piece(const struct reading *reading) {
+  return NEW(reading->file.arena, double, LESSER(box_volume(&reading->box), PIECE_ELEMENTS));
+}
+
+void check_input_values(stpipe_solver *solver) {
+  const struct pipeline *pipeline = solver->pipeline;
+  for (int i = 0; i < pipeline->inputs.count; i++) {
+    struct reading reading = open_reading(&solver->scratch, pipeline->graph, &pipeline->inputs.at[i]);
+    double *stored = room_for_piece(&reading), *values = room_for_piece(&reading);
+    for (struct box cursor = EMPTY_BOX, piece; next_in_file(&reading, reading.box, &cursor, &piece);)
+      read_piece(&reading, piece, stored, values, piece);
+    arena_clear(&solver->scratch);
+  }
+}
+
+static void load_on_grid(stpipe_solver *solver, const struct reading *reading) {
+  struct store *store = &solver->store;
+  struct buffer *buffer = store_own_slot(store, reading->input->slot);
+  store_wait(store);
+  double *stored = room_for_piece(reading), *values = room_for_piece(reading);
+  for (int p = 0; p < store->parts.count; p++) {
+    struct box own = box_overlap(store->parts.at[p].own, reading->box);
+    for (struct box cursor = EMPTY_BOX, piece; next_in_file(reading, own, &cursor, &piece);) {
+      read_piece(reading, piece, stored, values, piece);
+      for (int64_t i = 0; i < box_volume(&piece) && store->domain->single; i++)
+        memcpy((float *)values + i, &(float){(float)values[i]}, sizeof(float));
+      part_transfer(store, p, buffer, &(struct outside){values, layout_dense(piece), false}, piece, false);
     }
   }
-  arena_clear(&solver->scratch);
-  ranks_call_roll(&solver->ranks);
+}
+
+static void load_on_mesh(stpipe_solver *solver, const struct reading *reading) {
+  double *stored = room_for_piece(reading), *values = NEW(&solver->scratch, double, box_volume(&reading->box));
+  for (struct box cursor = EMPTY_BOX, piece; next_in_file(reading, reading->box, &cursor, &piece);)
+    read_piece(reading, piece, stored, values, reading->box);
+  load_levels(solver, reading->input->slot, values);
 }
 
 void load_input(stpipe_solver *solver, const struct input *input) {
-  struct array_file file = open_input(&solver->scratch, solver->pipeline, input);
-  (solver->pipeline->graph->mesh ? load_mesh_input : load_pieces)(solver, input, &file);
+  struct reading reading = open_reading(&solver->scratch, solver->pipeline->graph, input);
+  (solver->pipeline->graph->mesh ? load_on_mesh : load_on_grid)(solver, &reading);
+  arena_clear(&solver->scratch);
+  ranks_call_roll(&solver->ranks);
 }

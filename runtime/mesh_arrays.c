@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* `numbers` has a row of cells for each level, in the file's order. */
-static void load_levels(stpipe_solver *solver, int slot, const double *numbers) {
+void load_levels(stpipe_solver *solver, int slot, const double *numbers) {
   struct store *store = &solver->store;
   const struct mesh *mesh = solver->pipeline->graph->mesh;
   struct buffer *buffer = store_own_slot(store, slot);
@@ -20,21 +19,6 @@ static void load_levels(stpipe_solver *solver, int slot, const double *numbers) 
     level.lo[2] = level.hi[2] = z;
     store_transfer(store, buffer, &(struct outside){row, layout_dense(level), false}, level, false);
   }
-  arena_clear(&solver->scratch);
-  ranks_call_roll(&solver->ranks);
-}
-
-void load_mesh_input(stpipe_solver *solver, const struct input *input, const struct array_file *file) {
-  const struct domain *domain = solver->store.domain;
-  int64_t start[AXES + 1] = {0}, size[AXES + 1];
-  memcpy(size, file->shape, sizeof size);
-  if (file->rank > mesh_rank(domain)) {
-    start[0] = input->frame + (input->frame < 0 ? file->frames : 0);
-    size[0] = 1;
-  }
-  double *numbers = NEW(&solver->scratch, double, domain->points);
-  file->read(file, start, size, numbers);
-  load_levels(solver, input->slot, numbers);
 }
 
 struct array_source mesh_source(struct arena *arena, const struct mesh *mesh, struct array_source stored) {

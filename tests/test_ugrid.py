@@ -19,11 +19,11 @@ PIPELINE = {
 }
 
 
-def save(stpipe, engine="scipy", first=0, faces=FACES, order=("face", "corner"), units="m"):
+def save(stpipe, engine="scipy", first=0, faces=FACES, order=("face", "corner"), nodes=None, listed="x y"):
     topology = {
         "cf_role": "mesh_topology",
         "topology_dimension": 2,
-        "node_coordinates": "x y",
+        "node_coordinates": listed,
         "face_node_connectivity": "faces",
         "face_dimension": "face",
         "boundary_node_connectivity": "walls",
@@ -31,8 +31,7 @@ def save(stpipe, engine="scipy", first=0, faces=FACES, order=("face", "corner"),
     flags = {"location": "boundary", "flag_values": np.int32([7, 3]), "flag_meanings": "river sea"}
     variables = {
         "mesh": ((), 0, topology),
-        "x": ("node", X, {"units": units}),
-        "y": ("node", Y),
+        **(nodes or {"x": ("node", X, {"units": "m"}), "y": ("node", Y)}),
         "faces": xarray.Variable(("face", "corner"), faces + first, {"start_index": first}).transpose(*order),
         "walls": (("wall", "two"), np.array([[0, 1], [7, 5]]) + first, {"start_index": first}),
         "kind": ("wall", [7, 3], flags),
@@ -52,11 +51,47 @@ def test_polygons_and_named_walls(stpipe, engine, first, order):
 def test_broken_files(stpipe):
     save(stpipe, faces=np.where(FACES == 7, 8, FACES))
     assert "element 2 uses node 8" in stpipe.error(PIPELINE)
-    save(stpipe, units="degrees_east")
-    assert "project them" in stpipe.error(PIPELINE)
+    save(stpipe, nodes={"x": ("node", X), "y": ("node", Y, {"missing_value": 2.0})})
+    assert "node 3" in stpipe.error(PIPELINE)
     for engine in ("scipy", "h5netcdf"):
         save(stpipe, engine)
         whole = (stpipe.folder / "mesh.nc").read_bytes()
         for size in (20, len(whole) // 2, len(whole) - 40):
             (stpipe.folder / "mesh.nc").write_bytes(whole[:size])
             assert "cut short" in stpipe.error(PIPELINE)
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [
+        ("b", {"units": "degrees_north"}),
+        ("b", {"units": "Degree_N"}),
+        ("b", {"units": "degreesN"}),
+        ("b", {"units": "radians"}),
+        ("b", {"standard_name": "grid_latitude"}),
+        ("b", {"long_name": "Latitude of the nodes"}),
+        ("Mesh2_node_lat", {}),
+        ("latVertex", {}),
+    ],
+)
+def test_a_globe_is_not_a_plane(stpipe, name, marks):
+    save(stpipe, nodes={"a": ("node", X), name: ("node", Y, marks)}, listed=f"a {name}")
+    assert "project them" in stpipe.error(PIPELINE)
+
+
+PACKED = {"scale_factor": 0.5, "add_offset": -4.0}
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        {"b": (Y, {"standard_name": "projection_y_coordinate"}), "a": (X, {})},
+        {"b": (Y, {}), "a": (np.int16(X) * 2 + 8, PACKED | {"axis": "X"})},
+        {"node_y": (Y, {}), "node_x": (X, {})},
+        {"lon": (Y, {}), "lat": (X, {}), "x": (X, {}), "y": (Y, {})},
+        {"x": (X, {"units": "m", "long_name": "projected longitude"}), "y": (Y, {}), "z": (X, {})},
+    ],
+)
+def test_coordinates_are_unpacked_and_told_apart(stpipe, nodes):
+    save(stpipe, nodes={name: ("node", *node) for name, node in nodes.items()}, listed=" ".join(nodes))
+    assert stpipe.run(PIPELINE)["u"][1:] == pytest.approx([3.5, 4])
