@@ -3,15 +3,16 @@
 #include "io/growing.h"
 #include "io/output.h"
 #include "io/safety.h"
+#include "support/hash.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct csv {
   struct growing *file;
   int count;
+  uint64_t digest; /* of all its lines */
 };
 
 static const char *titles(struct arena *arena, const char *const *names, int count) {
@@ -23,34 +24,39 @@ static const char *titles(struct arena *arena, const char *const *names, int cou
   return line.chars;
 }
 
-static struct csv *open_at(struct arena *arena, const char *path, int count, off_t size) {
-  return arena_copy(arena, &(struct csv){growing_open(arena, path, size, ""), count}, sizeof(struct csv));
+struct csv *csv_continue(struct arena *arena, const char *path, int count, const struct csv_start *start) {
+  return arena_copy(arena, &(struct csv){growing_open(arena, path, start->bytes, ""), count, start->digest},
+                    sizeof(struct csv));
+}
+
+static void add_line(struct csv *csv, const char *line) {
+  growing_add(csv->file, line);
+  csv->digest = hash_string(csv->digest, line);
 }
 
 struct csv *csv_create(struct arena *arena, const char *path, const char *const *names, int count) {
-  struct csv *csv = open_at(arena, path, count, 0);
-  growing_add(csv->file, titles(arena, names, count));
+  struct csv *csv = csv_continue(arena, path, count, &(struct csv_start){0});
+  add_line(csv, titles(arena, names, count));
   return csv;
 }
 
-/* The length of the whole rows up to a step, with their titles; 0 if the titles are others. */
-static off_t kept_length(const char *path, const char *first_line, int64_t step) {
+struct csv_start csv_inspect(struct arena *scratch, const char *path, const char *const *names, int count,
+                             int64_t rows) {
+  const char *first_line = titles(scratch, names, count);
+  struct csv_start start = {.rows = -1};
   FILE *file = fopen(path, "re");
   char *line = NULL;
   size_t room = 0;
-  off_t kept = 0;
-  for (ssize_t length; file && (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n'; kept += length) {
+  for (ssize_t length; file && (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n';) {
     const char *comma = strchr(line, ',');
-    if (kept ? !comma || strtoll(comma + 1, NULL, 10) > step : strcmp(line, first_line) != 0) break;
+    start.has_more = start.rows == rows;
+    if (start.has_more || !comma || (start.rows < 0 && strcmp(line, first_line) != 0)) break;
+    start = (struct csv_start){start.rows + 1, start.bytes + length, strtoll(comma + 1, NULL, 10),
+                               hash_bytes(start.digest, line, length), false};
   }
   free(line);
   if (file) fclose(file);
-  return kept;
-}
-
-struct csv *csv_continue(struct arena *arena, const char *path, const char *const *names, int count, int64_t step) {
-  off_t kept = kept_length(path, titles(arena, names, count), step);
-  return kept ? open_at(arena, path, count, kept) : NULL;
+  return start;
 }
 
 void csv_append(struct csv *csv, struct arena *scratch, double time, int64_t step, const double *values) {
@@ -58,9 +64,7 @@ void csv_append(struct csv *csv, struct arena *scratch, double time, int64_t ste
   text_print(&row, "%.17g,%" PRId64, time, step);
   for (int i = 0; i < csv->count; i++) text_print(&row, ",%.17g", values[i]);
   text_print(&row, "\n");
-  growing_add(csv->file, row.chars);
+  add_line(csv, row.chars);
 }
 
-void csv_sync(const struct csv *csv) {
-  if (fsync(csv->file->file)) cannot_write(csv->file->arena, csv->file->path);
-}
+uint64_t csv_digest(const struct csv *csv) { return csv->digest; }

@@ -29,12 +29,14 @@ void hdf_hush(struct arena *arena) {
 static void release_id(void *id) {
   struct reporter reporter;
   silence(&reporter);
-  H5Idec_ref(*(hid_t *)id);
+  H5Idec_ref((hid_t)(intptr_t)id);
   restore(&reporter);
 }
 
+/* The number takes the pointer's place, since an allocation that failed here would leave the object open. */
 hid_t hdf_own(struct arena *arena, hid_t id) {
-  if (id >= 0) arena_defer(arena, release_id, arena_copy(arena, &id, sizeof id));
+  _Static_assert(sizeof id <= sizeof(void *), "an identifier fits in a pointer");
+  if (id >= 0) arena_defer(arena, release_id, (void *)(intptr_t)id); /* NOLINT(performance-no-int-to-ptr) */
   return id;
 }
 
@@ -44,6 +46,16 @@ hid_t hdf_unlocked(struct arena *arena) {
   H5Pset_file_locking(access, false, true);
 #endif
   return access;
+}
+
+static void free_text(void *text) { H5free_memory(text); }
+
+const char *hdf_text(struct arena *arena, hid_t object, const char *name) {
+  hid_t attribute = hdf_own(arena, H5Aopen(object, name, H5P_DEFAULT)), type = hdf_own(arena, H5Aget_type(attribute));
+  char *text = NULL;
+  if (H5Tis_variable_str(type) <= 0 || H5Aread(attribute, type, (void *)&text) < 0 || !text) return NULL;
+  arena_defer(arena, free_text, text);
+  return text;
 }
 
 int hdf_shape(hid_t dataset, hsize_t sizes[4]) {

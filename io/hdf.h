@@ -16,9 +16,8 @@ hid_t hdf_own(struct arena *arena, hid_t id);
 /* Properties for opening a file without HDF5's own lock, which would keep readers and writers apart. */
 hid_t hdf_unlocked(struct arena *arena);
 
-/* Properties for writing an open file so that a kill spoils no flush that has returned. Between opening and
- * closing, the file may grow or shrink but not both: a structure in room that was freed would not be known for new. */
-hid_t hdf_journalled(struct arena *arena, int descriptor);
+/* A text attribute of an object, or NULL. */
+const char *hdf_text(struct arena *arena, hid_t object, const char *name);
 
 /* Returns the rank, and the sizes if there are no more than four. */
 int hdf_shape(hid_t dataset, hsize_t sizes[4]);

@@ -1,11 +1,13 @@
-/* A file driver under which a growing file can be read after every write. HDF5's own flushes in the order of addresses,
- * so that a kill can leave the index of chunks pointing at nodes that were never written, and lose earlier frames.
- * Its mode for live readers does keep an order, but leaves a killed run's file refusing to open. */
+/* HDF5's own driver flushes in the order of addresses, so that a kill can leave the index of chunks pointing at nodes
+ * that were never written, and lose earlier frames. Its mode for live readers does keep an order, but leaves a killed
+ * run's file refusing to open.
+ *
+ * Here, numbers and new structures go straight to the file, where no reader reaches them. Changes to the structures
+ * that readers do reach are held until a commit, which makes them in an order that is safe at every point. */
 #include "config.h"
 
 #ifdef HAVE_HDF5
-#include "io/hdf.h"
-#include "io/journal.h"
+#include "io/hdf_driver.h"
 #include "support/files.h"
 
 #include <errno.h>
@@ -13,25 +15,26 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Turns in the journal. A node above the leaves goes earlier by its level. */
-enum { FIRST, LEAVES = 256, HEADERS, LAST };
+/* What a held change is. Object headers hold the shapes, and so show the new frames; theirs are turns too. */
+enum { REFUSED, SUPERBLOCK, NODE, HEADERS = NODE_TURNS, LAST_HEADERS, SHRUNK_SUPERBLOCK };
 
 struct driven {
   H5FD_t base;
-  struct journal journal;
-  haddr_t allocated, size;
-  haddr_t committed; /* nothing on the disk points beyond this */
-  int failure;       /* the errno of a write, after which the file is left as last committed */
+  struct staged_file *file;
+  haddr_t allocated;
 };
+
+static struct staged_file *staged(const H5FD_t *base) { return ((const struct driven *)base)->file; }
 
 static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t greatest) {
   (void)name, (void)greatest;
-  int descriptor = *(const int *)H5Pget_driver_info(access);
-  if (flags & H5F_ACC_TRUNC && ftruncate(descriptor, 0)) return NULL;
-  off_t size = lseek(descriptor, 0, SEEK_END);
-  struct driven *file = size < 0 ? NULL : malloc(sizeof *file);
-  if (file) *file = (struct driven){.journal.file = descriptor, .size = size, .committed = size};
-  return (H5FD_t *)file;
+  struct staged_file *file = *(struct staged_file *const *)H5Pget_driver_info(access);
+  if (flags & H5F_ACC_TRUNC && ftruncate(file->held.file, 0)) return NULL;
+  off_t size = lseek(file->held.file, 0, SEEK_END);
+  struct driven *driven = size < 0 ? NULL : malloc(sizeof *driven);
+  if (driven) *driven = (struct driven){.file = file};
+  file->size = file->committed = size;
+  return (H5FD_t *)driven;
 }
 
 static haddr_t get_allocated(const H5FD_t *base, H5FD_mem_t type) {
@@ -45,74 +48,98 @@ static herr_t set_allocated(H5FD_t *base, H5FD_mem_t type, haddr_t end) {
   return 0;
 }
 
+/* No number of a structure spans two sectors, nor does the start of a node. */
+static haddr_t allocate(H5FD_t *base, H5FD_mem_t type, hid_t transfer, hsize_t size) {
+  (void)transfer;
+  struct driven *driven = (struct driven *)base;
+  haddr_t unit = type == H5FD_MEM_BTREE ? SECTOR : sizeof(uint64_t), at = (driven->allocated + unit - 1) / unit * unit;
+  driven->allocated = at + size;
+  return at;
+}
+
 static haddr_t get_size(const H5FD_t *base, H5FD_mem_t type) {
   (void)type;
-  return ((const struct driven *)base)->size;
+  return staged(base)->size;
 }
 
 static herr_t fit_size(H5FD_t *base, hid_t transfer, hbool_t closing) {
   (void)transfer, (void)closing;
-  struct driven *file = (struct driven *)base;
-  file->size = file->allocated;
+  staged(base)->size = ((struct driven *)base)->allocated;
   return 0;
 }
 
 static herr_t read_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t at, size_t size, void *bytes) {
   (void)type, (void)transfer;
-  return journal_read(&((struct driven *)base)->journal, at, bytes, size) ? 0 : -1;
+  return journal_read(&staged(base)->held, at, bytes, size) ? 0 : -1;
 }
 
-/* A kill can end a write between two pages. So the unused end of a node, which is zeros, gets its new entries before
- * the count at its start includes them. */
-static bool hold_new_entries(struct journal *journal, haddr_t at, const unsigned char *node, size_t size) {
-  unsigned char *old = malloc(size);
-  bool found = old && read_at(journal->file, at, old, size);
-  size_t used = size;
-  while (found && used && !old[used - 1]) used--;
-  free(old);
-  return found && journal_add(journal, FIRST, at + used, node + used, size - used);
+static int kind_of(const struct staged_file *file, H5FD_mem_t type, const void *bytes, size_t size) {
+  if (type == H5FD_MEM_SUPER) return SUPERBLOCK;
+  if (is_btree_node(bytes, size)) return NODE;
+  return file->headers_last ? LAST_HEADERS : HEADERS;
 }
 
-/* The superblock holds the file's end, which must cover all that is pointed at. A node that splits gives up entries
- * only once its parent leads to their new place. Object headers hold the shapes, and so show the new frame. */
-static bool hold(struct driven *file, H5FD_mem_t type, haddr_t at, const unsigned char *bytes, size_t size) {
-  enum { LEVEL_BYTE = 5 };
-  struct journal *journal = &file->journal;
-  if (type == H5FD_MEM_SUPER)
-    return journal_add(journal, file->allocated < file->committed ? LAST : FIRST, at, bytes, size);
-  if (size <= LEVEL_BYTE || memcmp(bytes, "TREE", 4) != 0) return journal_add(journal, HEADERS, at, bytes, size);
-  return hold_new_entries(journal, at, bytes, size) &&
-         journal_add(journal, LEAVES - bytes[LEVEL_BYTE], at, bytes, size);
-}
-
-/* Numbers and new structures go straight to the file. Changes to structures that a reader can reach wait for the
- * flush. */
+/* HDF5 is told of no failure, since it cannot go on from one, and 1.10 crashes at exit if a file would not close. */
 static herr_t write_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t at, size_t size, const void *bytes) {
   (void)transfer;
-  struct driven *file = (struct driven *)base;
-  file->size = GREATER(file->size, at + size);
+  struct staged_file *file = staged(base);
   bool is_direct = type == H5FD_MEM_DRAW || at >= file->committed;
-  if (!file->failure &&
-      !(is_direct ? write_at(file->journal.file, at, bytes, size) : hold(file, type, at, bytes, size)))
-    file->failure = errno;
+  file->size = GREATER(file->size, at + size);
+  file->is_changed |= is_direct;
+  file->is_torn |= type != H5FD_MEM_DRAW;
+  if (is_direct && !file->refusal) {
+    if (write_at(file->held.file, at, bytes, size)) return 0;
+    file->refusal = errno ? errno : EIO;
+  }
+  if (!journal_add(&file->held, is_direct ? REFUSED : kind_of(file, type, bytes, size), at, bytes, size))
+    file->held.lost = ENOMEM;
   return 0;
 }
 
-/* Failures are reported only here, and not on closing: HDF5 1.10 crashes at exit if a file would not close. */
 static herr_t flush_file(H5FD_t *base, hid_t transfer, hbool_t closing) {
-  (void)transfer;
-  struct driven *file = (struct driven *)base;
-  if (!file->failure && !journal_commit(&file->journal, file->size)) file->failure = errno;
-  file->committed = file->size;
-  errno = file->failure;
-  return file->failure && !closing ? -1 : 0;
+  (void)transfer, (void)closing;
+  staged(base)->is_torn = false;
+  return 0;
+}
+
+/* The superblock holds the file's end, which must cover all that is pointed at. */
+static bool add_steps(const struct staged_file *file, struct journal *steps, const struct change *change) {
+  uint64_t at = change->place.offset, size = change->place.size;
+  if (change->turn == REFUSED) return write_at(steps->file, at, change->bytes, size);
+  int turn = change->turn != SUPERBLOCK ? change->turn : file->size < file->committed ? SHRUNK_SUPERBLOCK : 0;
+  unsigned char *old = malloc(size);
+  bool added =
+      old && read_at(steps->file, at, old, size) &&
+      (!memcmp(old, change->bytes, size) || (change->turn == NODE ? add_node_steps(steps, at, old, change->bytes, size)
+                                                                  : journal_add(steps, turn, at, change->bytes, size)));
+  free(old);
+  return added;
+}
+
+bool hdf_commit(struct staged_file *file) {
+  struct journal steps = {.file = file->held.file};
+  errno = file->held.lost;
+  if (file->held.lost || file->is_torn) return !file->held.lost;
+  bool done = true;
+  for (size_t i = 0; i < file->held.count && done; i++) done = add_steps(file, &steps, file->held.changes[i]);
+  if (steps.count || file->is_changed || file->size != file->committed)
+    done = done && journal_commit(&steps, file->size);
+  int cause = errno;
+  journal_forget(&steps);
+  file->held.lost = steps.lost;
+  errno = cause;
+  if (!done) return false;
+  journal_forget(&file->held);
+  *file = (struct staged_file){file->held, file->size, .committed = file->size};
+  return true;
 }
 
 static herr_t close_file(H5FD_t *base) {
-  struct driven *file = (struct driven *)base;
-  flush_file(base, H5P_DEFAULT, true);
-  journal_forget(&file->journal);
-  free(file);
+  struct staged_file *file = staged(base);
+  file->is_torn = false;
+  hdf_commit(file);
+  journal_forget(&file->held);
+  free(base);
   return 0;
 }
 
@@ -125,9 +152,10 @@ static const H5FD_class_t DRIVER = {
     .name = "stpipe",
     .maxaddr = INT64_MAX,
     .fc_degree = H5F_CLOSE_WEAK,
-    .fapl_size = sizeof(int),
+    .fapl_size = sizeof(struct staged_file *),
     .open = open_file,
     .close = close_file,
+    .alloc = allocate,
     .get_eoa = get_allocated,
     .set_eoa = set_allocated,
     .get_eof = get_size,
@@ -138,9 +166,12 @@ static const H5FD_class_t DRIVER = {
     .fl_map = H5FD_FLMAP_DICHOTOMY,
 };
 
-hid_t hdf_journalled(struct arena *arena, int descriptor) {
+/* The earliest format has no checksums, which a torn write would spoil. HDF5 2 chooses a later one by default. */
+hid_t hdf_staged(struct arena *arena, struct staged_file *file) {
   hid_t driver = hdf_own(arena, H5FDregister(&DRIVER)), access = hdf_own(arena, H5Pcreate(H5P_FILE_ACCESS));
-  return H5Pset_driver(access, driver, &descriptor) < 0 ? -1 : access;
+  bool set = H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST) >= 0 &&
+             H5Pset_driver(access, driver, (const void *)&file) >= 0;
+  return set ? access : -1;
 }
 
 #endif

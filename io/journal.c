@@ -9,10 +9,6 @@
 #include <unistd.h>
 
 /* A note is the place and bytes of each change, then an ending. */
-struct place {
-  uint64_t offset, size;
-};
-
 struct ending {
   uint64_t checksum, note_size;
   char mark[16];
@@ -20,33 +16,25 @@ struct ending {
 
 static const char MARK[sizeof((struct ending){0}.mark)] = "stpipe journal 1";
 
-struct change {
-  int turn;
-  struct place place;
-  char bytes[];
-};
-
-static struct change *change_at(struct journal *journal, struct place place) {
-  for (size_t i = 0; i < journal->count; i++)
-    if (!memcmp(&journal->changes[i]->place, &place, sizeof place)) return journal->changes[i];
+bool journal_add(struct journal *journal, int turn, uint64_t offset, const void *bytes, size_t size) {
   if (journal->count == journal->capacity) {
     size_t capacity = 2 * journal->capacity + 16;
     struct change **more = reallocarray(journal->changes, capacity, sizeof(struct change *));
-    if (!more) return NULL;
+    if (!more) return false;
     journal->changes = more;
     journal->capacity = capacity;
   }
-  struct change *change = malloc(sizeof *change + place.size);
-  if (!change) return NULL;
-  change->place = place;
-  return journal->changes[journal->count++] = change;
-}
-
-bool journal_add(struct journal *journal, int turn, uint64_t offset, const void *bytes, size_t size) {
-  struct change *change = change_at(journal, (struct place){offset, size});
+  struct change *change = malloc(sizeof *change + size);
   if (!change) return false;
-  change->turn = turn;
+  *change = (struct change){turn, {offset, size}};
   memcpy(change->bytes, bytes, size);
+  size_t kept = 0;
+  for (size_t i = 0; i < journal->count; i++)
+    if (memcmp(&journal->changes[i]->place, &change->place, sizeof change->place) != 0)
+      journal->changes[kept++] = journal->changes[i];
+    else free(journal->changes[i]);
+  journal->changes[kept] = change;
+  journal->count = kept + 1;
   return true;
 }
 
@@ -61,15 +49,15 @@ bool journal_read(const struct journal *journal, uint64_t offset, void *bytes, s
   return true;
 }
 
-/* The changes of a note, which lies at `limit`. */
+/* The changes of a note, which lies at `limit`. It does not tell their turns, so each has its own. */
 static bool make_changes(int file, const char *note, size_t size, uint64_t limit) {
-  struct place place;
+  struct place_in_file place;
   for (size_t at = 0; size - at >= sizeof place; at += place.size) {
     memcpy(&place, note + at, sizeof place);
     at += sizeof place;
     errno = EBADMSG;
     if (place.size > size - at || place.offset > limit || place.size > limit - place.offset ||
-        !write_at(file, place.offset, note + at, place.size))
+        !write_at(file, place.offset, note + at, place.size) || !sync_descriptor(file))
       return false;
   }
   return true;
@@ -82,7 +70,7 @@ static int by_turn(const void *a, const void *b) {
 /* Returns the note with its ending, and the size without. */
 static char *compose_note(const struct journal *journal, size_t *size) {
   *size = 0;
-  for (size_t i = 0; i < journal->count; i++) *size += sizeof(struct place) + journal->changes[i]->place.size;
+  for (size_t i = 0; i < journal->count; i++) *size += sizeof(struct place_in_file) + journal->changes[i]->place.size;
   char *note = malloc(*size + sizeof(struct ending)), *end = note;
   if (!note) return NULL;
   for (size_t i = 0; i < journal->count; i++) {
@@ -95,29 +83,36 @@ static char *compose_note(const struct journal *journal, size_t *size) {
   return note;
 }
 
+static bool barrier(struct journal *journal) {
+  if (!sync_descriptor(journal->file)) journal->lost = errno;
+  return !journal->lost;
+}
+
 static bool note_and_make(struct journal *journal, uint64_t offset) {
   qsort(journal->changes, journal->count, sizeof(struct change *), by_turn);
   size_t size;
   char *note = compose_note(journal, &size);
-  bool made = note && write_at(journal->file, offset, note, size + sizeof(struct ending)) &&
-              make_changes(journal->file, note, size, offset);
+  bool made = note && write_at(journal->file, offset, note, size + sizeof(struct ending));
   free(note);
-  return made;
+  for (size_t i = 0; i < journal->count && made; i++) {
+    const struct change *change = journal->changes[i];
+    made = (change->turn == (i ? journal->changes[i - 1]->turn : 0) || barrier(journal)) &&
+           write_at(journal->file, change->place.offset, change->bytes, change->place.size);
+  }
+  return made && barrier(journal);
 }
 
 bool journal_commit(struct journal *journal, uint64_t size) {
   off_t end = lseek(journal->file, 0, SEEK_END);
-  if (end < 0) return false;
-  if (!journal->count && (uint64_t)end == size) return true;
-  if (journal->count && !note_and_make(journal, GREATER((uint64_t)end, size))) return false;
-  journal_forget(journal);
-  return !ftruncate(journal->file, (off_t)size);
+  return end >= 0 && ((uint64_t)end >= size || !ftruncate(journal->file, (off_t)size)) && barrier(journal) &&
+         (!journal->count || note_and_make(journal, GREATER((uint64_t)end, size))) &&
+         !ftruncate(journal->file, (off_t)size);
 }
 
 void journal_forget(struct journal *journal) {
   for (size_t i = 0; i < journal->count; i++) free(journal->changes[i]);
   free(journal->changes);
-  *journal = (struct journal){.file = journal->file};
+  *journal = (struct journal){.file = journal->file, .lost = journal->lost};
 }
 
 bool journal_recover(int file) {

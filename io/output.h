@@ -26,6 +26,7 @@ struct output_variable {
 struct series_header {
   const char *pipeline, *version;
   const char *checkpoint; /* the text that makes it one, or NULL */
+  bool is_altered;        /* a restart or a host program has a share in it, so the pipeline alone does not make it */
   int dimensions;
   bool single;
   const struct output_variable *variables;
@@ -42,27 +43,52 @@ const char *series_unavailable(void);
 bool series_is_thread_safe(void);
 struct series *series_create(struct arena *arena, struct arena *scratch, const char *path,
                              const struct series_header *header);
-/* Opens a series of the same variables, and drops its frames after `time`. NULL if it is another or is damaged. */
+/* Opens a series that has been inspected, and keeps its first frames. */
 struct series *series_continue(struct arena *arena, struct arena *scratch, const char *path,
-                               const struct series_header *header, double time);
+                               const struct series_header *header, int frames);
 const double *series_times(const struct series *series, int *count);
 void series_append(struct series *series, struct arena *scratch, double time, const struct array_source *sources);
-void series_sync(const struct series *series);
+void series_mark_altered(struct series *series, struct arena *scratch);
+/* Brings the frames to the disk, and shows them to readers. It calls nothing of HDF5's. */
+void series_commit(struct series *series);
+
+/* series_inspect.c. Opens a series for reading. NULL if it is damaged, or has other variables or receivers. */
+struct series *series_inspect(struct arena *arena, const char *path, const struct series_header *header);
+bool series_has_pipeline(const struct series *series, const char *text);
+/* Whether it is known to come from its pipeline alone; and that with the header's pipeline and version. */
+bool series_is_untouched(const struct series *series);
+bool series_may_be_repeated(const struct series *series);
+/* Tells the first frames from those of another run. */
+uint64_t series_digest(const struct series *series, struct arena *scratch, int frames);
+bool series_holds_all_of(const struct series *series, const struct series *other, struct arena *scratch);
 
 /* xdmf.c: a description of a series, for ParaView. */
 /* The cells as XDMF lists them, which is how a series stores them. */
 const int *xdmf_topology(struct arena *arena, const struct mesh *mesh);
 static inline int xdmf_topology_size(const struct mesh *mesh) { return 2 * mesh->cells.count + mesh->corners.count; }
+#define XDMF_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\"><Domain>\n<Grid Name=\"frames\" "
 const char *xdmf_path(struct arena *arena, const char *series_path);
 struct xdmf *xdmf_create(struct arena *arena, const char *series_path, const struct series_header *header);
-void xdmf_append(struct xdmf *xdmf, struct arena *scratch, double time);
+/* Describes those of a series' frames that it lacks. */
+void xdmf_extend(struct xdmf *xdmf, struct arena *scratch, const double *times, int count);
+/* Writes a copy of an XDMF file that looks for its series under another name. */
+void xdmf_redirect(struct arena *scratch, const char *from, const char *to, const char *series_path, const char *name);
 
 /* csv.c: the time, the step and the monitors. */
 struct csv *csv_create(struct arena *arena, const char *path, const char *const *names, int count);
-/* Drops the rows after `step`. NULL if it has other columns. */
-struct csv *csv_continue(struct arena *arena, const char *path, const char *const *names, int count, int64_t step);
+/* The titles and the first rows of a file. */
+struct csv_start {
+  int64_t rows; /* fewer than were asked for if it lacks them, and -1 if it has other titles */
+  int64_t bytes, last_step;
+  uint64_t digest;
+  bool has_more; /* whole rows */
+};
+struct csv_start csv_inspect(struct arena *scratch, const char *path, const char *const *names, int count,
+                             int64_t rows);
+/* Drops all that follows `start`. */
+struct csv *csv_continue(struct arena *arena, const char *path, int count, const struct csv_start *start);
 void csv_append(struct csv *csv, struct arena *scratch, double time, int64_t step, const double *values);
-void csv_sync(const struct csv *csv);
+uint64_t csv_digest(const struct csv *csv);
 
 /* picture.c: a curve of one dimension, or a coloured map of two. `range` is that of the values unless it is empty. */
 const char *pictures_unavailable(void);

@@ -11,24 +11,17 @@
 enum { HASHED_BLOCK = 1 << 20, MARK_BYTES = 8, SEAL_BYTES = MARK_BYTES + 16 };
 static const char MARK[MARK_BYTES + 1] = "\nstpipe ";
 
-const char *name_in_folder(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
-
-const char *folder_of(struct arena *arena, const char *path) {
-  return name_in_folder(path) == path ? "./" : arena_string(arena, path, name_in_folder(path) - path);
-}
-
 static bool are_same(const struct stat *a, const struct stat *b) {
   return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-bool are_same_file(const char *a, const char *b) {
-  struct stat first, second;
-  return !stat(a, &first) && !stat(b, &second) && are_same(&first, &second);
 }
 
 void lock_file(struct arena *arena, int file, const char *path) {
   if (fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) && (errno == EAGAIN || errno == EACCES))
     fail(arena->error, FAULT_MACHINE, "cannot write %s: another run is writing it", path);
+}
+
+static const char *hidden_beside(struct arena *arena, const char *path, const char *ending) {
+  return format(arena, "%s.%s.%s", folder_of(arena, path), name_in_folder(path), ending);
 }
 
 struct claim {
@@ -46,7 +39,7 @@ static void give_up(void *context) {
 /* A run that is ending may remove the lock's file just as it is opened here, hence the loop. */
 void claim_path(struct arena *arena, const char *path) {
   struct claim *claim = NEW(arena, struct claim, 1);
-  *claim = (struct claim){format(arena, "%s.%s.lock", folder_of(arena, path), name_in_folder(path)), -1, false};
+  *claim = (struct claim){hidden_beside(arena, real_path(arena, path), "lock"), -1, false};
   arena_defer(arena, give_up, claim);
   for (struct stat opened, named; !claim->held;) {
     if (claim->file >= 0) close(claim->file);
@@ -66,7 +59,7 @@ static void discard(void *context) {
 /* The name is the same each time, so that a killed run leaves no more than one draft. */
 struct draft *draft_open(struct arena *arena, const char *path) {
   struct draft *draft = NEW(arena, struct draft, 1);
-  *draft = (struct draft){arena, format(arena, "%s.%s.part", folder_of(arena, path), name_in_folder(path)), path, NULL};
+  *draft = (struct draft){arena, hidden_beside(arena, path, "part"), path, folder_of(arena, path), NULL};
   arena_defer(arena, discard, draft);
   draft->file = fopen(draft->path, "w+be");
   if (!draft->file) cannot_write(arena, path);
@@ -77,22 +70,48 @@ void draft_commit(struct draft *draft, bool durable) {
   if (fflush(draft->file) || ferror(draft->file) || (durable && fsync(fileno(draft->file))) ||
       rename(draft->path, draft->final_path))
     cannot_write(draft->arena, draft->final_path);
-  int folder = durable ? open(folder_of(draft->arena, draft->final_path), O_RDONLY | O_CLOEXEC) : -1;
-  if (folder < 0) return;
-  fsync(folder);
-  close(folder);
+  if (durable) sync_file(draft->arena, draft->folder);
+}
+
+/* Permissions do not tell, for root or on a network, so a file is made, with a name as long as a backup's draft's. */
+void expect_writable(struct arena *scratch, const char *path) {
+  struct arena *trial = arena_child(scratch);
+  if (!access(path, F_OK)) {
+    if (!is_plain_file(path)) fail(scratch->error, FAULT_MACHINE, "cannot write %s: it is not a plain file", path);
+    int file = open_owned(trial, path, O_WRONLY);
+    if (file < 0) cannot_write(trial, path);
+    lock_file(trial, file, path);
+  } else if (errno != ENOENT) cannot_write(trial, path);
+  const char *probe = hidden_beside(trial, real_path(trial, path), format(trial, "%010d", getpid()));
+  int file = open(probe, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0) cannot_write(trial, path);
+  close(file);
+  unlink(probe);
+  arena_clear(trial);
+}
+
+/* False if the file's first `size` bytes cannot be read. */
+static bool hash_start(struct arena *arena, int file, off_t size, uint64_t *hash) {
+  char *block = NEW(arena, char, LESSER(size, HASHED_BLOCK));
+  for (off_t at = 0; at < size; at += HASHED_BLOCK) {
+    ssize_t wanted = LESSER(size - at, HASHED_BLOCK);
+    if (pread(file, block, wanted, at) != wanted) return false;
+    *hash = hash_bytes(*hash, block, wanted);
+  }
+  return true;
+}
+
+uint64_t file_digest(struct arena *scratch, const char *path) {
+  int file = open_owned(scratch, path, O_RDONLY | O_NONBLOCK);
+  off_t size = lseek(file, 0, SEEK_END);
+  uint64_t hash = 0;
+  return size > 0 && hash_start(scratch, file, size, &hash) ? hash : 0;
 }
 
 /* The seal for a file's first `size` bytes, or NULL if they cannot be read. */
 static const char *seal_for(struct arena *arena, int file, off_t size) {
-  char *block = NEW(arena, char, HASHED_BLOCK);
   uint64_t hash = 0;
-  for (off_t at = 0; at < size; at += HASHED_BLOCK) {
-    ssize_t wanted = LESSER(size - at, HASHED_BLOCK);
-    if (pread(file, block, wanted, at) != wanted) return NULL;
-    hash = hash_bytes(hash, block, wanted);
-  }
-  return format(arena, "%s%016llx", MARK, (unsigned long long)hash);
+  return hash_start(arena, file, size, &hash) ? format(arena, "%s%016llx", MARK, (unsigned long long)hash) : NULL;
 }
 
 void draft_seal(struct draft *draft) {
@@ -114,22 +133,12 @@ bool has_seal(const char *path) {
   return sealed;
 }
 
-static void close_file(void *file) { close(*(int *)file); }
-
 const char *broken_seal(struct arena *arena, const char *path) {
   char seal[SEAL_BYTES];
-  int *file = NEW(arena, int, 1);
-  if ((*file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) < 0) return strerror(errno);
-  arena_defer(arena, close_file, file);
-  off_t size = read_seal(*file, seal);
+  int file = open_owned(arena, path, O_RDONLY | O_NONBLOCK);
+  if (file < 0) return strerror(errno);
+  off_t size = read_seal(file, seal);
   if (size < 0) return "it is not a checkpoint, or is damaged: it does not end with a checksum";
-  const char *expected = seal_for(arena, *file, size);
+  const char *expected = seal_for(arena, file, size);
   return expected && !memcmp(expected, seal, SEAL_BYTES) ? NULL : "it is damaged: its checksum is wrong";
-}
-
-const char *move_aside(struct arena *arena, const char *path) {
-  const char *aside = format(arena, "%s.old", path);
-  for (int number = 2; !access(aside, F_OK); number++) aside = format(arena, "%s.old.%d", path, number);
-  if (rename(path, aside)) cannot_write(arena, aside);
-  return aside;
 }

@@ -2,6 +2,7 @@
 #ifndef IO_SAFETY_H
 #define IO_SAFETY_H
 
+#include "io/paths.h"
 #include "support/files.h"
 
 #include <stdio.h>
@@ -12,10 +13,13 @@ void claim_path(struct arena *arena, const char *path);
 /* Locks an open file until it is closed, or fails because another run is writing `path`. */
 void lock_file(struct arena *arena, int file, const char *path);
 
+/* Fails if a file could not be made there, or if the one that is there is locked, read-only or not a plain file. */
+void expect_writable(struct arena *scratch, const char *path);
+
 /* A file under another name, which is removed with the arena unless it is committed. */
 struct draft {
   struct arena *arena;
-  const char *path, *final_path;
+  const char *path, *final_path, *folder;
   FILE *file;
 };
 struct draft *draft_open(struct arena *arena, const char *path);
@@ -28,11 +32,7 @@ bool has_seal(const char *path);
 /* Why a sealed file cannot be trusted, or NULL. */
 const char *broken_seal(struct arena *arena, const char *path);
 
-/* Renames a file to path.old, or path.old.2 and so on, and returns that. */
-const char *move_aside(struct arena *arena, const char *path);
-
-bool are_same_file(const char *a, const char *b);
-const char *folder_of(struct arena *arena, const char *path);
-const char *name_in_folder(const char *path);
+/* Of a whole file's bytes; 0 if they cannot be read. */
+uint64_t file_digest(struct arena *scratch, const char *path);
 
 #endif

@@ -17,14 +17,32 @@ const char *xdmf_path(struct arena *arena, const char *series_path) {
   return format(arena, "%.*s.xdmf", (int)(strrchr(series_path, '.') - series_path), series_path);
 }
 
+static const char *safe_for_xml(struct arena *arena, const char *name) {
+  struct text safe = text_new(arena);
+  for (const char *c = name; *c; c++) text_print(&safe, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);
+  return safe.chars;
+}
+
+void xdmf_redirect(struct arena *scratch, const char *from, const char *to, const char *series_path, const char *name) {
+  const char *old = format(scratch, ">%s:/", safe_for_xml(scratch, name_in_folder(series_path))),
+             *new = format(scratch, ">%s:/", safe_for_xml(scratch, name));
+  size_t length = 0;
+  const char *text = read_file(scratch, from, SIZE_MAX, &length), *rest = text;
+  if (!text) cannot_write(scratch, from);
+  struct draft *draft = draft_open(scratch, to);
+  for (const char *found; (found = memmem(rest, text + length - rest, old, strlen(old))); rest = found + strlen(old)) {
+    fwrite(rest, 1, found - rest, draft->file);
+    fputs(new, draft->file);
+  }
+  fwrite(rest, 1, text + length - rest, draft->file);
+  draft_commit(draft, true);
+}
+
 struct xdmf *xdmf_create(struct arena *arena, const char *series_path, const struct series_header *header) {
-  struct text name = text_new(arena);
-  for (const char *c = name_in_folder(series_path); *c; c++)
-    text_print(&name, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);
+  const char *name = safe_for_xml(arena, name_in_folder(series_path));
   struct growing *file = growing_open(arena, xdmf_path(arena, series_path), 0, "</Grid></Domain></Xdmf>\n");
-  growing_add(file, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\"><Domain>\n"
-                    "<Grid Name=\"frames\" GridType=\"Collection\" CollectionType=\"Temporal\">\n");
-  return arena_copy(arena, &(struct xdmf){file, *header, name.chars, 0}, sizeof(struct xdmf));
+  growing_add(file, XDMF_START "GridType=\"Collection\" CollectionType=\"Temporal\">\n");
+  return arena_copy(arena, &(struct xdmf){file, *header, name, 0}, sizeof(struct xdmf));
 }
 
 static bool share_a_grid(const struct output_variable *a, const struct output_variable *b) {
@@ -111,7 +129,7 @@ static void print_mesh(struct text *text, const struct xdmf *xdmf, double time) 
   text_print(text, "</Grid>\n");
 }
 
-void xdmf_append(struct xdmf *xdmf, struct arena *scratch, double time) {
+static void add_frame(struct xdmf *xdmf, struct arena *scratch, double time) {
   struct text grids = text_new(scratch);
   int count = 0;
   if (xdmf->header.mesh) print_mesh(&grids, xdmf, time);
@@ -127,4 +145,9 @@ void xdmf_append(struct xdmf *xdmf, struct arena *scratch, double time) {
                                              "CollectionType=\"Spatial\"><Time Value=\"%.17g\"/>\n%s</Grid>\n",
                                              time, grids.chars));
   xdmf->frames++;
+}
+
+void xdmf_extend(struct xdmf *xdmf, struct arena *scratch, const double *times, int count) {
+  for (struct arena *one = arena_child(scratch); xdmf->frames < count; arena_clear(one))
+    add_frame(xdmf, one, times[xdmf->frames]);
 }

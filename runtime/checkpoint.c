@@ -44,10 +44,6 @@ static const char *equations_key(struct arena *arena, const struct pipeline *pip
   return format(arena, "%016" PRIx64, program_hash(arena, pipeline->step, true));
 }
 
-static const char *output_key(struct arena *arena, const struct output *output) {
-  return format(arena, "of_%016" PRIx64, hash_string(0, output->file));
-}
-
 static const char *state_text(struct arena *arena, const stpipe_solver *solver) {
   const struct pipeline *pipeline = solver->pipeline;
   const struct progress *progress = &solver->progress;
@@ -56,36 +52,31 @@ static const char *state_text(struct arena *arena, const stpipe_solver *solver) 
              grid_phrase(arena, pipeline), fields_phrase(arena, pipeline), equations_key(arena, pipeline));
   text_print(&text, "time = \"%.17g\";\nbase = \"%.17g\";\ndt = \"%.17g\";\n", progress->now.t, progress->now.base,
              progress->dt);
-  text_print(&text, "since_base = %" PRId64 ";\nsteps = %" PRId64 ";\nrejected = %" PRId64 ";\nframes = {",
+  text_print(&text, "since_base = %" PRId64 ";\nsteps = %" PRId64 ";\nrejected = %" PRId64 ";\n",
              progress->now.since_base, progress->now.steps, progress->rejected);
-  for (int i = 0; i < pipeline->outputs.count; i++)
-    if (pipeline->outputs.at[i].file)
-      text_print(&text, " %s = %" PRId64 ";", output_key(arena, &pipeline->outputs.at[i]),
-                 solver->outputs.writers[i].frames);
-  text_print(&text, " };\n");
+  print_output_marks(&text, solver);
+  print_derivation(&text, solver);
   return text.chars;
 }
 
-/* The outputs reach the disk first, so that a checkpoint never counts a frame that is lost. */
+/* The writer thread has brought the outputs to the disk, so that a checkpoint never counts a frame that is lost. */
 static void write_file_of_state(struct arena *files, struct arena *scratch, void *context) {
   stpipe_solver *solver = context;
   const struct pipeline *pipeline = solver->pipeline;
   (void)files;
-  for (const struct writer *writer = solver->outputs.writers;
-       writer < solver->outputs.writers + pipeline->outputs.count; writer++) {
-    if (writer->series) series_sync(writer->series);
-    if (writer->csv) csv_sync(writer->csv);
-  }
   struct series_header header = describe_output(scratch, pipeline, &(struct output){.variables = pipeline->fields});
   struct array_source *sources = NEW(scratch, struct array_source, header.count);
   header.pipeline = solver->text;
   header.version = PACKAGE_VERSION;
+  header.is_altered = solver->outputs.restored || solver->outputs.host_wrote;
   header.checkpoint = state_text(scratch, solver);
   for (int i = 0; i < header.count; i++)
     sources[i] = file_source(scratch, pipeline, &solver->store, &pipeline->fields.at[i]);
-  struct draft *draft = draft_open(scratch, pipeline->checkpoint.file);
+  struct draft *draft = draft_open(scratch, solver->outputs.checkpoint_path);
   struct arena *open = arena_child(scratch);
-  series_append(series_create(open, scratch, draft->path, &header), scratch, solver->progress.now.t, sources);
+  struct series *series = series_create(open, scratch, draft->path, &header);
+  series_append(series, scratch, solver->progress.now.t, sources);
+  series_commit(series);
   arena_clear(open);
   draft_seal(draft);
   draft_commit(draft, true);
@@ -93,8 +84,8 @@ static void write_file_of_state(struct arena *files, struct arena *scratch, void
 
 static void gather_state(void *context) {
   stpipe_solver *solver = context;
-  scribe_finish(solver->outputs.scribe);
-  scribe_do(solver->outputs.scribe, write_file_of_state, solver);
+  writer_thread_finish(solver->outputs.thread);
+  writer_thread_do(solver->outputs.thread, write_file_of_state, solver);
 }
 
 void schedule_checkpoint(stpipe_solver *solver) {
@@ -108,6 +99,7 @@ void write_checkpoint(stpipe_solver *solver) {
   if (!solver->pipeline->checkpoint.file) return;
   check_finite(solver);
   store_gather(&solver->store, gather_state, solver);
+  solver->outputs.checkpoint_step = solver->progress.now.steps;
   schedule_checkpoint(solver);
 }
 
@@ -119,7 +111,7 @@ static double number_of(const struct setting *group, const char *name) {
   return number;
 }
 
-static int64_t count_of(const struct setting *group, const char *name) {
+int64_t stored_count(const struct setting *group, const char *name) {
   double number = number_of(group, name);
   if (number < 0 || number > 0x1p53 || number != floor(number))
     setting_fail(setting_require(group, name), "expected a count");
@@ -166,9 +158,9 @@ void restore_state(stpipe_solver *solver) {
   const struct setting *stored = solver->outputs.restored;
   double t = number_of(stored, "time"), dt = number_of(stored, "dt");
   solver->progress = (struct progress){
-      .now = {t, number_of(stored, "base"), count_of(stored, "since_base"), count_of(stored, "steps")},
+      .now = {t, number_of(stored, "base"), stored_count(stored, "since_base"), stored_count(stored, "steps")},
       .dt = dt,
-      .rejected = count_of(stored, "rejected"),
+      .rejected = stored_count(stored, "rejected"),
       .checked_at = t};
   solver->progress.first = solver->progress.now;
   if (!pipeline->timing.adaptive && pipeline->timing.dt > 0 && pipeline->timing.dt != dt) {
@@ -183,10 +175,4 @@ void restore_state(stpipe_solver *solver) {
                                        .slot = field->slot,
                                        .location = field->location});
   check_finite(solver);
-}
-
-int64_t restored_frames(stpipe_solver *solver, const struct output *output) {
-  const struct setting *frames = setting_find(solver->outputs.restored, "frames");
-  const char *key = output->file ? output_key(&solver->arena, output) : "";
-  return setting_find(frames, key) ? count_of(frames, key) : 0;
 }

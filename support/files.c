@@ -1,6 +1,7 @@
 #include "support/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -60,6 +61,25 @@ bool read_at(int file, uint64_t offset, void *bytes, size_t size) {
   }
   memset((char *)bytes + done, 0, size - done);
   return true;
+}
+
+static void close_descriptor(void *file) { close(*(int *)file); }
+
+int open_owned(struct arena *arena, const char *path, int flags) {
+  int *file = NEW(arena, int, 1);
+  *file = open(path, flags | O_CLOEXEC, 0666);
+  if (*file >= 0) arena_defer(arena, close_descriptor, file);
+  return *file;
+}
+
+bool sync_descriptor(int file) { return !fdatasync(file) || errno == EINVAL; }
+
+void sync_file(struct arena *arena, const char *path) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0 && errno == ENOENT) return;
+  bool synced = file >= 0 && sync_descriptor(file);
+  if (file >= 0) close(file);
+  if (!synced) cannot_write(arena, path);
 }
 
 bool make_folders(struct arena *arena, const char *folder, int mode) {

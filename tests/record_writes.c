@@ -1,10 +1,13 @@
 /* Preloaded, appends each change to a file named run.h5 to run.changes: an offset, a count and that many bytes.
- * A count of zero says that the file was cut or grown to the offset.
- * With FAILING_WRITE set, the write of that number finds the disk full. */
+ * A count of zero says that the file was cut or grown to the offset, and one of -1 that it was synced.
+ * No sync is really made. The path of each goes to syncs.log, and one of run.h5 takes SYNC_MS if that is set.
+ * With FAILING_WRITE set, the write to run.h5 of that number finds the disk full. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -17,10 +20,14 @@ static bool is_watched(int file) {
          changed.st_ino == watched.st_ino;
 }
 
+static void append(const char *path, const struct iovec *parts, int count) {
+  int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (writev(log, parts, count) < 0 || close(log)) abort();
+}
+
 static void record(int64_t offset, int64_t count, const void *bytes) {
-  int changes = open("run.changes", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  struct iovec parts[] = {{&offset, sizeof offset}, {&count, sizeof count}, {(void *)bytes, count}};
-  if (writev(changes, parts, 3) < 0 || close(changes)) abort();
+  struct iovec parts[] = {{&offset, sizeof offset}, {&count, sizeof count}, {(void *)bytes, bytes ? count : 0}};
+  append("run.changes", parts, 3);
 }
 
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset) {
@@ -41,5 +48,18 @@ int ftruncate(int fd, off_t length) {
   return (int)result;
 }
 
+int fdatasync(int fildes) {
+  char link[64], path[PATH_MAX];
+  snprintf(link, sizeof link, "/proc/self/fd/%d", fildes);
+  append("syncs.log", (struct iovec[]){{path, readlink(link, path, sizeof path)}, {"\n", 1}}, 2);
+  if (!is_watched(fildes)) return 0;
+  record(0, -1, NULL);
+  const char *wait = getenv("SYNC_MS");
+  if (wait) usleep(1000 * strtol(wait, NULL, 10));
+  return 0;
+}
+
+int fsync(int fd) { return fdatasync(fd); }
+int syncfs(int fd) { return fdatasync(fd); }
 ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset) { return pwrite(fd, buf, n, offset); }
 int ftruncate64(int fd, off64_t length) { return ftruncate(fd, length); }

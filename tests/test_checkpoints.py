@@ -113,6 +113,14 @@ def test_a_signal_leaves_a_checkpoint(stpipe, number):
     assert stpipe.run(same_length, "--force", backend="cpu")["u"].tobytes() == stored.tobytes()
 
 
+def test_a_run_stops_in_time_by_itself(stpipe):
+    began = time.monotonic()
+    assert "--restart state.h5" in stpipe.error(ENDLESS, "--set", "checkpoint.stop_after_minutes=0.02", status=143)
+    assert 1.2 < time.monotonic() - began < 30
+    times, stored = read(stpipe.folder / "state.h5", "time", "u")
+    assert stpipe.run(ENDLESS, *RESTART, "--set", f"time.end={float(times[0])!r}")["u"].tobytes() == stored.tobytes()
+
+
 def test_unfit_checkpoints_are_refused(stpipe):
     stpipe.run(halfway(RUN))
     assert "another grid" in stpipe.error(RUN, *RESTART, "--set", "grid.points=[24,20]")
@@ -134,8 +142,8 @@ def test_a_blow_up_keeps_the_last_finite_checkpoint(stpipe):
 def test_checkpoints_of_version_1_still_restart(stpipe):
     sample = shutil.copy(TOP / "tests" / "samples" / "checkpoint-1.h5", stpipe.folder / "sample.h5")
     pipeline = RUN | {"output": {"every": 0.5}}
-    restarted = stpipe.run(pipeline, "--restart", sample)
     assert stpipe.error(pipeline, "--restart", sample, status=0) == ""
+    restarted = stpipe.run(pipeline, "--restart", sample)
     assert restarted["u"].tobytes() == stpipe.run(pipeline, "--force")["u"].tobytes()
 
 
