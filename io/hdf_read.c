@@ -30,29 +30,6 @@ static struct reader *open_file(struct arena *arena, const char *place, const ch
   return reader;
 }
 
-struct listing {
-  struct text names;
-  int count;
-};
-
-static herr_t list_member(hid_t group, const char *name, const H5L_info_t *link, void *context) {
-  struct listing *listing = context;
-  struct text *names = &listing->names;
-  hid_t dataset = link->type == H5L_TYPE_HARD ? H5Dopen2(group, name, H5P_DEFAULT) : -1;
-  if (dataset < 0) return 0;
-  H5Dclose(dataset);
-  /* The room is there already, since no failure may unwind through HDF5. */
-  text_print(names, "%s%.*s", listing->count ? ", " : "; it has ", LONGEST_NAME, name);
-  return ++listing->count == MOST_LISTED_NAMES;
-}
-
-static const char *list_members(const struct reader *reader) {
-  struct listing listing = {text_new(reader->arena), 0};
-  text_reserve(&listing.names, (size_t)(MOST_LISTED_NAMES + 1) * (LONGEST_NAME + 2));
-  H5Lvisit(reader->file, H5_INDEX_NAME, H5_ITER_INC, list_member, &listing);
-  return listing.names.chars;
-}
-
 static void read_block(const struct array_file *file, const int64_t *start, const int64_t *size, double *numbers) {
   const struct reader *reader = file->context;
   hsize_t first[MOST_FILE_AXES] = {0}, count[MOST_FILE_AXES] = {0};
@@ -198,14 +175,43 @@ static bool neighbour_of(const struct array_file *file, const char *name, struct
   return false;
 }
 
-/* NetCDF renames a variable that has a dimension's name and is not its coordinate. */
+/* NetCDF puts this before the name of a variable that has a dimension's name and is not its coordinate. */
+#define RENAMED "_nc4_non_coord_"
+
+/* Nothing is allocated while HDF5 is walking, since no failure may unwind through it. */
+struct listing {
+  char names[4 * MOST_LISTED_NAMES][LONGEST_NAME];
+  int count;
+};
+
+static herr_t note_link(hid_t group, const char *name, const H5L_info_t *link, void *context) {
+  (void)group;
+  struct listing *listing = context;
+  if (link->type == H5L_TYPE_HARD) strncpy(listing->names[listing->count++], name, LONGEST_NAME - 1);
+  return listing->count == COUNT_OF(listing->names);
+}
+
+static const char *list_datasets(const struct reader *reader) {
+  struct listing *listing = NEW(reader->arena, struct listing, 1);
+  struct text names = text_new(reader->arena);
+  H5Lvisit(reader->file, H5_INDEX_NAME, H5_ITER_INC, note_link, listing);
+  for (int i = 0, shown = 0; i < listing->count && shown < MOST_LISTED_NAMES; i++) {
+    const char *path = listing->names[i], *name = last_name(path);
+    struct array_file file;
+    if (open_dataset(*reader, path, &file))
+      text_print(&names, "%s%.*s%s", shown++ ? ", " : "; it has ", (int)(name - path), path,
+                 strstr(name, RENAMED) == name ? name + strlen(RENAMED) : name);
+  }
+  return names.chars;
+}
+
 struct array_file open_hdf_array(struct arena *arena, const char *place, const char *path, const char *dataset) {
   const struct reader *reader = open_file(arena, place, path);
   const char *name = last_name(dataset);
   struct array_file file;
-  if (!open_dataset(*reader, format(arena, "%.*s_nc4_non_coord_%s", (int)(name - dataset), dataset, name), &file) &&
+  if (!open_dataset(*reader, format(arena, "%.*s" RENAMED "%s", (int)(name - dataset), dataset, name), &file) &&
       !open_dataset(*reader, dataset, &file))
-    refuse(reader, format(arena, "it has no dataset '%s'%s", dataset, list_members(reader)));
+    refuse(reader, format(arena, "it has no dataset '%s'%s", dataset, list_datasets(reader)));
   return file;
 }
 

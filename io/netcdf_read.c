@@ -30,20 +30,24 @@ static void check(const struct netcdf *netcdf, int status) {
   if (status) refuse(netcdf, format(netcdf->arena, "it is damaged or cut short; NetCDF says: %s", nc_strerror(status)));
 }
 
+static size_t stretch_of(const struct netcdf *netcdf) { return netcdf->length + MARGIN; }
+
 static void unmap(void *context) {
   const struct netcdf *netcdf = context;
-  munmap(netcdf->bytes, netcdf->length + MARGIN);
+  munmap(netcdf->bytes, 2 * stretch_of(netcdf));
 }
 
-/* Maps the file over the start of a longer stretch of zeros. Only the pages that are written take memory. */
+/* Maps the file over the start of two longer stretches of zeros, of which only the pages that are written take memory.
+ * The second is for names: NetCDF 3 hands them over at whatever length a damaged header gives. */
 static void map_file(struct netcdf *netcdf) {
   enum { ACCESS = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_NORESERVE };
   struct stat status;
   if (stat(netcdf->path, &status)) refuse(netcdf, strerror(errno));
   netcdf->length = status.st_size;
-  netcdf->bytes = mmap(NULL, netcdf->length + MARGIN, ACCESS, PRIVATE | MAP_ANONYMOUS, -1, 0);
+  netcdf->bytes = mmap(NULL, 2 * stretch_of(netcdf), ACCESS, PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (netcdf->bytes == MAP_FAILED) refuse(netcdf, strerror(errno));
   arena_defer(netcdf->arena, unmap, netcdf);
+  netcdf->name = netcdf->bytes + stretch_of(netcdf);
   int file = open(netcdf->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) refuse(netcdf, strerror(errno));
   bool mapped = mmap(netcdf->bytes, netcdf->length, ACCESS, PRIVATE | MAP_FIXED, file, 0) != MAP_FAILED;
@@ -130,23 +134,25 @@ static bool neighbour_of(const struct array_file *file, const char *name, struct
   return true;
 }
 
-static char *room_for_name(const struct netcdf *netcdf) { return NEW(netcdf->arena, char, NC_MAX_NAME + 1); }
+static const char *take_name(const struct netcdf *netcdf) {
+  return format(netcdf->arena, "%.*s", NC_MAX_NAME, netcdf->name);
+}
 
 static void read_dimensions(const struct netcdf *netcdf, int variable, struct array_file *file) {
   int dimensions[MOST_FILE_AXES];
   check(netcdf, nc_inq_vardimid(netcdf->id, variable, dimensions));
   for (int axis = 0; axis < file->rank; axis++) {
-    char *name = room_for_name(netcdf);
     size_t length = 0;
-    check(netcdf, nc_inq_dim(netcdf->id, dimensions[axis], name, &length));
+    check(netcdf, nc_inq_dim(netcdf->id, dimensions[axis], netcdf->name, &length));
     file->shape[axis] = (int64_t)length;
-    file->dimensions[axis] = file->coordinates[axis] = name;
+    file->dimensions[axis] = file->coordinates[axis] = take_name(netcdf);
   }
 }
 
 struct array_file netcdf_variable(const struct netcdf *netcdf, int variable) {
   struct arena *arena = netcdf->arena;
-  char *name = room_for_name(netcdf);
+  check(netcdf, nc_inq_varname(netcdf->id, variable, netcdf->name));
+  const char *name = take_name(netcdf);
   struct array_file file = {arena,
                             netcdf->place,
                             netcdf->path,
@@ -159,7 +165,7 @@ struct array_file netcdf_variable(const struct netcdf *netcdf, int variable) {
                                 arena_copy(arena, &(struct variable){netcdf, variable}, sizeof(struct variable))};
   nc_type type = NC_NAT;
   size_t bytes = 0;
-  check(netcdf, nc_inq_var(netcdf->id, variable, name, &type, &file.rank, NULL, NULL));
+  check(netcdf, nc_inq_var(netcdf->id, variable, NULL, &type, &file.rank, NULL, NULL));
   if (file.rank > MOST_FILE_AXES) file.rank = 0;
   else file.kind = kind_of(type);
   if (file.rank) read_dimensions(netcdf, variable, &file);

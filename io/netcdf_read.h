@@ -9,7 +9,7 @@ struct netcdf {
   struct arena *arena;
   const char *place, *path;
   int id, variables;
-  char *bytes;
+  char *bytes, *name; /* the file, and room for any name in it */
   size_t length, margin;
 };
 

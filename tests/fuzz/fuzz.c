@@ -52,14 +52,21 @@ static void fuzz_expression(const struct input *input) {
   else run(input->solver, pipeline);
 }
 
-static void fuzz_npy(const struct input *input) {
-  save(input, "input.npy", input->bytes, input->size, false);
-  run(input->solver, GRID TIME "fields = { u = { initial = { file = \"input.npy\"; }; }; };");
+/* What HDF5 and NetCDF hold is theirs to parse. */
+static bool is_for_a_library(const struct input *input) {
+  return memmem(input->bytes, input->size, "\x89HDF", 4) || !strncmp(input->bytes, "CDF", 3);
 }
 
-/* What HDF5 holds is HDF5's to parse. */
+static void fuzz_npy(const struct input *input) {
+  if (is_for_a_library(input)) return;
+  save(input, "input.npy", input->bytes, input->size, false);
+  static const char *const choices[] = {"", "frame = -1;", "missing = 0;", "dimensions = \"xty\";"};
+  run(input->solver, format(input->arena, GRID TIME "fields = { u = { initial = { file = \"input.npy\"; %s }; }; };",
+                            choices[input->size % COUNT_OF(choices)]));
+}
+
 static void fuzz_mesh(const struct input *input) {
-  if (!strncmp(input->bytes, "\x89HDF", 4) || !strncmp(input->bytes, "CDF", 3)) return;
+  if (is_for_a_library(input)) return;
   save(input, "input.msh", input->bytes, input->size, false);
   run(input->solver, "mesh = { file = \"input.msh\"; storage = \"zcurve\"; }; " FIELD TIME);
 }

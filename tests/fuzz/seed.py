@@ -24,7 +24,7 @@ def pipeline(stpipe):
 
 def expression(stpipe):
     words = re.findall(r"`([^`]+)`", (TOP / "docs" / "format.md").read_text())
-    return [*(re.sub(r"\b[fabq]\b", "u", word).encode() for word in words), b"u > 0 ? f(u, v.x)[1, 0] : -2^t"]
+    return [*(re.sub(r"\b[fabq]\b", "u", word).encode() for word in words), b"0 < u <= 1 ? f(u, v.x)[1, 0] : -2^t"]
 
 
 def npy(stpipe):
