@@ -52,6 +52,7 @@ static void check(stpipe_solver *solver, struct text *text, bool json) {
   const struct timing *timing = &solver->pipeline->timing;
   pipeline_box(text->arena, solver->pipeline);
   check_inputs(solver, true);
+  check_input_values(solver);
   if (json) {
     text_print(text, "{\"cells\": %" PRId64 ", \"fields\": %d, \"stages\": %d, \"order\": %d, \"warnings\": %d}\n",
                stpipe_cells(solver), solver->pipeline->fields.count, timing->stages, timing->order,
