@@ -35,6 +35,7 @@ void pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *oth
   pipeline->timing.rtol = other->timing.rtol;
   pipeline->timing.end = other->timing.end;
   pipeline->timing.steps = other->timing.steps;
+  for (int i = 0; i < pipeline->inputs.count; i++) pipeline->inputs.at[i].choices = other->inputs.at[i].choices;
   for (int i = 0; i < pipeline->outputs.count; i++) {
     pipeline->outputs.at[i].every = other->outputs.at[i].every;
     pipeline->outputs.at[i].every_steps = other->outputs.at[i].every_steps;

@@ -52,7 +52,9 @@ class Runner:
     def run(self, pipeline, *options, backend="reference", **keywords):
         """The report, with the monitors and the saved fields as further entries."""
         report = self.json("run", pipeline, "--save", "saved", *options, backend=backend, **keywords)
-        return report | report["monitors"] | {path.stem: np.load(path) for path in (self.folder / "saved").iterdir()}
+        return (
+            report | report["monitors"] | {path.stem: np.load(path) for path in (self.folder / "saved").glob("*.npy")}
+        )
 
     def error(self, pipeline, *options, status=2, backend="reference", name="run", **keywords):
         return self.command(name, self.path(pipeline), "--backend", backend, *options, status=status, **keywords).stderr
