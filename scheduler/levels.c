@@ -19,6 +19,11 @@ static bool is_varying(const struct leveller *leveller, int id) {
   return node_at(leveller->graph, id)->variation == VARYING;
 }
 
+/* Arrays hold the fields' precision, so a product that a single-precision pipeline takes in double is never a value. */
+static bool is_wider_than_arrays(const struct leveller *leveller, int id) {
+  return leveller->graph->domain.single && !node_at(leveller->graph, id)->single;
+}
+
 static void keep_states_and_stencils(struct leveller *leveller) {
   bool *kept = leveller->stages->kept, *holds_shift = NEW(leveller->arena, bool, leveller->stages->nodes);
   for (int i = 0; i < leveller->used.count; i++) {
@@ -44,7 +49,7 @@ static void keep_costly(struct leveller *leveller) {
     int id = leveller->used.at[i];
     const struct node *node = node_at(leveller->graph, id);
     if (node->variation != VARYING) continue;
-    kept[id] |= moved[id] && op_facts(node->op)->cost >= COSTLY;
+    kept[id] |= moved[id] && op_facts(node->op)->cost >= COSTLY && !is_wider_than_arrays(leveller, id);
     for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
       moved[node->args[a]] |= (node->op == OP_MAP && node->scale == 1) || (moved[id] && !kept[id]);
   }
@@ -90,6 +95,7 @@ static void find_centre(struct leveller *leveller, bool *is_centre) {
     const struct node *node = node_at(leveller->graph, id);
     leveller->required[id] |= leveller->stages->kept[id] || op_is_reduction(node->op);
     is_centre[id] |= leveller->required[id];
+    if (node->op == OP_CONVERT && is_wider_than_arrays(leveller, node->args[0])) continue;
     for (int a = 0; a < 3 && is_centre[id] && !op_moves(node->op); a++) {
       enum op op = node_at(leveller->graph, node->args[a])->op;
       is_centre[node->args[a]] |= evolving[node->args[a]] && !op_moves(op) && op != OP_FIELD;
