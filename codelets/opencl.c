@@ -7,6 +7,7 @@ static const char *const DIALECT[] = {opencl_text, opencl_shuffles_text, ptx_cop
 
 #ifdef HAVE_OPENCL
 #include "codelets/opencl_devices.h"
+#include "support/signals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,7 +70,10 @@ static void release_kernel(void *kernel) { clReleaseKernel(kernel); }
 /* Returns the log. */
 static const char *build(struct arena *arena, const struct module *module, cl_program program, cl_device_id device) {
   arena_defer(arena, release_program, program);
-  cl_int result = clBuildProgram(program, 1, &device, build_options(arena, module, device), NULL, NULL);
+  const char *options = build_options(arena, module, device);
+  sigset_t mask = signals_save(); /* a driver's compiler may install handlers when it first runs */
+  cl_int result = clBuildProgram(program, 1, &device, options, NULL, NULL);
+  signals_restore(&mask);
   size_t size = 0;
   clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *log = NEW(arena, char, size + 1);
