@@ -27,7 +27,8 @@ void growing_add(struct growing *growing, const char *entry) {
     return;
   }
   int cause = errno;
-  if (!ftruncate(growing->file, growing->size)) write_text(growing->file, growing->ending, growing->size);
+  if (!ftruncate(growing->file, growing->size) && growing->size)
+    write_text(growing->file, growing->ending, growing->size);
   errno = cause;
   cannot_write(growing->arena, growing->path);
 }

@@ -26,6 +26,9 @@ struct driven {
 
 static struct staged_file *staged(const H5FD_t *base) { return ((const struct driven *)base)->file; }
 
+/* False in a forked child. */
+static bool lock(struct staged_file *file) { return file->process == getpid() && !pthread_mutex_lock(&file->lock); }
+
 static H5FD_t *open_file(const char *name, unsigned flags, hid_t access, haddr_t greatest) {
   (void)name, (void)greatest;
   struct staged_file *file = *(struct staged_file *const *)H5Pget_driver_info(access);
@@ -70,7 +73,10 @@ static herr_t fit_size(H5FD_t *base, hid_t transfer, hbool_t closing) {
 
 static herr_t read_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t at, size_t size, void *bytes) {
   (void)type, (void)transfer;
-  return journal_read(&staged(base)->held, at, bytes, size) ? 0 : -1;
+  struct staged_file *file = staged(base);
+  bool is_locked = lock(file), found = journal_read(&file->held, at, bytes, size);
+  if (is_locked) pthread_mutex_unlock(&file->lock);
+  return found ? 0 : -1;
 }
 
 static int kind_of(const struct staged_file *file, H5FD_mem_t type, const void *bytes, size_t size) {
@@ -79,20 +85,25 @@ static int kind_of(const struct staged_file *file, H5FD_mem_t type, const void *
   return file->headers_last ? LAST_HEADERS : HEADERS;
 }
 
-/* HDF5 is told of no failure, since it cannot go on from one, and 1.10 crashes at exit if a file would not close. */
-static herr_t write_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t at, size_t size, const void *bytes) {
-  (void)transfer;
-  struct staged_file *file = staged(base);
+static void write_or_hold(struct staged_file *file, H5FD_mem_t type, haddr_t at, size_t size, const void *bytes) {
   bool is_direct = type == H5FD_MEM_DRAW || at >= file->committed;
   file->size = GREATER(file->size, at + size);
   file->is_changed |= is_direct;
   file->is_torn |= type != H5FD_MEM_DRAW;
   if (is_direct && !file->refusal) {
-    if (write_at(file->held.file, at, bytes, size)) return 0;
+    if (write_at(file->held.file, at, bytes, size)) return;
     file->refusal = errno ? errno : EIO;
   }
   if (!journal_add(&file->held, is_direct ? REFUSED : kind_of(file, type, bytes, size), at, bytes, size))
     file->held.lost = ENOMEM;
+}
+
+/* HDF5 is told of no failure, since it cannot go on from one, and 1.10 crashes at exit if a file would not close. */
+static herr_t write_bytes(H5FD_t *base, H5FD_mem_t type, hid_t transfer, haddr_t at, size_t size, const void *bytes) {
+  (void)transfer;
+  if (!lock(staged(base))) return 0;
+  write_or_hold(staged(base), type, at, size, bytes);
+  pthread_mutex_unlock(&staged(base)->lock);
   return 0;
 }
 
@@ -116,7 +127,7 @@ static bool add_steps(const struct staged_file *file, struct journal *steps, con
   return added;
 }
 
-bool hdf_commit(struct staged_file *file) {
+static bool commit(struct staged_file *file) {
   struct journal steps = {.file = file->held.file};
   errno = file->held.lost;
   if (file->held.lost || file->is_torn) return !file->held.lost;
@@ -130,15 +141,27 @@ bool hdf_commit(struct staged_file *file) {
   errno = cause;
   if (!done) return false;
   journal_forget(&file->held);
-  *file = (struct staged_file){file->held, file->size, .committed = file->size};
+  file->committed = file->size;
+  file->is_changed = false;
+  file->refusal = 0;
   return true;
+}
+
+bool hdf_commit(struct staged_file *file) {
+  if (!lock(file)) return true;
+  bool done = commit(file);
+  pthread_mutex_unlock(&file->lock);
+  return done;
 }
 
 static herr_t close_file(H5FD_t *base) {
   struct staged_file *file = staged(base);
-  file->is_torn = false;
-  hdf_commit(file);
-  journal_forget(&file->held);
+  if (lock(file)) {
+    file->is_torn = false;
+    commit(file);
+    journal_forget(&file->held);
+    pthread_mutex_unlock(&file->lock);
+  }
   free(base);
   return 0;
 }
@@ -168,6 +191,8 @@ static const H5FD_class_t DRIVER = {
 
 /* The earliest format has no checksums, which a torn write would spoil. HDF5 2 chooses a later one by default. */
 hid_t hdf_staged(struct arena *arena, struct staged_file *file) {
+  pthread_mutex_init(&file->lock, NULL);
+  file->process = getpid();
   hid_t driver = hdf_own(arena, H5FDregister(&DRIVER)), access = hdf_own(arena, H5Pcreate(H5P_FILE_ACCESS));
   bool set = H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST) >= 0 &&
              H5Pset_driver(access, driver, (const void *)&file) >= 0;

@@ -5,8 +5,14 @@
 #include "io/hdf.h"
 #include "io/journal.h"
 
+#include <pthread.h>
+#include <sys/types.h>
+
 /* What HDF5 has written. Readers see it from the next commit on. */
 struct staged_file {
+  /* When a program exits, HDF5 closes the file: perhaps during a commit, or in a forked child, which must not write. */
+  pthread_mutex_t lock;
+  pid_t process;
   struct journal held; /* its owner sets the descriptor */
   uint64_t size;
   uint64_t committed;       /* nothing on the disk points beyond this */

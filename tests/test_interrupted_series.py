@@ -141,7 +141,7 @@ def replay_outages(stpipe, content, expected, least):
     return counts
 
 
-# A commit spans the frames between two checkpoints, with the splits among them. In the last case, a frame is one number.
+# A commit spans the frames between two checkpoints, splits and all. In the last case, a frame is one number.
 @pytest.mark.parametrize(("points", "steps", "every"), [(16, 130, 59), (16, 600, 600), (1, 520, 255)])
 def test_a_power_failure_loses_no_frame_that_was_committed(stpipe, preloaded, points, steps, every):
     pipeline = PIPELINE | {
