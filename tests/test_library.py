@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import h5py
 import pytest
 from compare import launcher
 from conftest import STPIPE, TOP, on_backends, overlook_leaks
@@ -119,6 +120,32 @@ def test_nothing_leaks_and_any_allocation_may_fail(host):
     # glibc counts the free blocks in its threads' caches as in use.
     uncached = ["env", "GLIBC_TUNABLES=glibc.malloc.tcache_count=0"]
     assert host("tests/hosts/memory.c", flags="-D_GNU_SOURCE", before=uncached) == ""
+
+
+def test_any_allocation_may_fail_on_one_of_two_ranks(host, mpirun, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_mpi_yield_when_idle", "1")
+    if sanitizers():
+        pytest.skip("the program replaces calloc, as ASan does")
+    assert host("tests/hosts/memory.c", modules="mpi-c", flags="-D_GNU_SOURCE -DWITH_MPI", before=launcher(2)) == ""
+
+
+def test_a_forked_child_works_or_is_told_why_not(host, tmp_path, monkeypatch):
+    overlook_leaks(monkeypatch)
+    assert host("tests/hosts/forks.c", 'output=({file="u.h5";every=0.1;},{file="u.csv";every=0.1;})') == ""
+    with h5py.File(tmp_path / "u.h5") as series:
+        assert list(series["time"]) == pytest.approx([0, 0.1, 0.2, 0.3, 0.4])
+    assert len((tmp_path / "u.csv").read_text().splitlines()) == 6
+
+
+@on_backends("reference", "cpu", "opencl", "cuda")
+def test_a_hosts_traps_rounding_and_handlers_stay_its_own(host, backend):
+    assert host("tests/hosts/traps.c", backend, flags="-D_GNU_SOURCE -lm") == ""
+
+
+def test_the_workers_of_a_hosts_starpu_do_not_trap(host, monkeypatch):
+    overlook_leaks(monkeypatch)
+    flags = "-D_GNU_SOURCE -DWITH_STARPU -lm -Wno-deprecated-declarations -Wl,-rpath,$LD_RUN_PATH"
+    assert host("tests/hosts/traps.c", "cpu", modules="starpu-1.4", flags=flags) == ""
 
 
 @pytest.mark.parametrize("transfers", ["own", "host"])

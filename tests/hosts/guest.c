@@ -28,6 +28,30 @@ static void compare_own_share(stpipe_solver *spread, stpipe_solver *alone) {
   EXPECT(share.shape[1] == 5 && are_equal(own, whole + 12 * share.first[1], 60) && sizes[0] == sizes[1]);
 }
 
+/* Only one rank sets its threads, which is allowed; or its step too, which is not. */
+static void differ_between_ranks(const char *transfers, int in_problem) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  stpipe_solver *solver = stpipe_create();
+  DONE(solver, stpipe_use_communicator(solver, MPI_Comm_c2f(MPI_COMM_WORLD)) ||
+                   stpipe_set_option(solver, "starpu-mpi", transfers) || stpipe_set_option(solver, "backend", "cpu"));
+  if (rank) DONE(solver, stpipe_set_option(solver, "threads", "1"));
+  if (rank && in_problem) DONE(solver, stpipe_override(solver, "time.dt=0.05"));
+  DONE(solver, stpipe_load_string(solver, HEAT));
+  if (in_problem) REFUSED(solver, stpipe_start(solver), "different pipelines");
+  else DONE(solver, stpipe_start(solver) || stpipe_step(solver, 2));
+  stpipe_destroy(solver);
+}
+
+static void announce_more_ranks(void) {
+  stpipe_solver *solver = stpipe_create();
+  setenv("OMPI_COMM_WORLD_SIZE", "3", 1);
+  EXPECT(stpipe_use_communicator(solver, MPI_Comm_c2f(MPI_COMM_WORLD)) &&
+         strstr(stpipe_message(solver), "STPIPE_MPI=0"));
+  setenv("OMPI_COMM_WORLD_SIZE", "2", 1);
+  stpipe_destroy(solver);
+}
+
 /* With "host" for an argument, it has started StarPU-MPI too. */
 int main(int count, char **words) {
   const char *transfers = count > 1 ? words[1] : "own";
@@ -49,6 +73,8 @@ int main(int count, char **words) {
     stpipe_destroy(spread[i]);
   }
   stpipe_destroy(alone);
+  for (int in_problem = 0; in_problem < 2; in_problem++) differ_between_ranks(transfers, in_problem);
+  announce_more_ranks();
   EXPECT(starpu_is_initialized() && signal(SIGINT, SIG_DFL) == SIG_IGN && !strcmp(locale, setlocale(LC_ALL, NULL)));
   if (!strcmp(transfers, "host")) starpu_mpi_shutdown();
   starpu_shutdown();

@@ -1,0 +1,95 @@
+"""Signals and time limits stop a run at a checkpoint."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from contextlib import contextmanager
+
+import h5py
+import pytest
+from compare import launcher
+from conftest import STPIPE, on_backends
+
+ENDLESS = {
+    "grid": {"points": 64, "periodic": True},
+    "fields": {"u": {"initial": "random()", "rate": "laplace(u)"}},
+    "time": {"method": "euler", "dt": 0.1, "end": 1e9},
+    "checkpoint": {"file": "state.h5"},
+}
+
+
+@contextmanager
+def launched(stpipe, backend, before=(), env=None):
+    words = [*before, STPIPE, "run", stpipe.path(ENDLESS), "--backend", backend, "--schedule", "unfused"]
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    env = os.environ | (env or {})
+    with subprocess.Popen(words, cwd=stpipe.folder, env=env, start_new_session=True, **streams) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_for_steps(process):
+    assert any(line.split()[:1] == ["step"] for line in process.stdout)
+
+
+def assert_stopped(stpipe, process, number):
+    message = process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + number, message
+    assert "go on with --restart state.h5" in message and "stop_after_minutes" not in message
+    with h5py.File(stpipe.folder / "state.h5") as state:
+        assert state["time"][0] > 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGUSR1, signal.SIGXCPU])
+def test_a_request_to_stop_leaves_a_checkpoint(stpipe, number):
+    with launched(stpipe, "cpu", ["env", "--default-signal"]) as process:
+        wait_for_steps(process)
+        process.send_signal(number)
+        assert_stopped(stpipe, process, number)
+
+
+@on_backends("cpu", "opencl")
+def test_nohup_ignores_a_hang_up_and_still_hears_sigterm(stpipe, backend):
+    with launched(stpipe, backend, ["nohup"]) as process:
+        wait_for_steps(process)
+        process.send_signal(signal.SIGHUP)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.5)
+        process.terminate()
+        assert_stopped(stpipe, process, signal.SIGTERM)
+
+
+def test_a_signal_to_all_of_a_job_waits_for_the_compiler(stpipe):
+    """The compiler is a program in Python, since a shell would unblock the signal."""
+    compiler = stpipe.folder / "slow-cc"
+    compiler.write_text(
+        "#!/usr/bin/env python3\nimport os, sys, time\nopen('compiling', 'w')\n"
+        "while not os.path.exists('signalled'): time.sleep(0.02)\nos.execvp('cc', ['cc', *sys.argv[1:]])\n"
+    )
+    compiler.chmod(0o700)
+    with launched(stpipe, "cpu", env={"STPIPE_CC": str(compiler)}) as process:
+        while not (stpipe.folder / "compiling").exists() and process.poll() is None:
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGUSR1)
+        (stpipe.folder / "signalled").touch()
+        assert_stopped(stpipe, process, signal.SIGUSR1)
+
+
+def test_sigusr1_passes_through_mpirun(stpipe, mpirun):
+    with launched(stpipe, "cpu", launcher(2)) as process:
+        wait_for_steps(process)
+        process.send_signal(signal.SIGUSR1)
+        assert_stopped(stpipe, process, signal.SIGUSR1)
+
+
+def test_a_run_stops_in_time_and_says_why(stpipe):
+    limit = ["--set", "checkpoint.stop_after_minutes=0.002", "--backend", "reference", "--json"]
+    done = stpipe.command("run", stpipe.path(ENDLESS), *limit, status=143)
+    assert "since checkpoint.stop_after_minutes have passed; go on with --restart state.h5" in done.stderr
+    with h5py.File(stpipe.folder / "state.h5") as state:
+        assert state["time"][0] == json.loads(done.stdout)["time"] > 0
