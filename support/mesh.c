@@ -11,6 +11,23 @@ void mesh_refuse(struct arena *arena, const struct mesh *mesh, const struct mesh
   fail(arena->error, FAULT_INPUT, "%s: element %" PRId64 " %s", mesh->path, cell->label, cause);
 }
 
+/* Whether the ends of one edge lie clearly on both sides of the line through another. */
+static bool straddles(const struct mesh *mesh, const struct mesh_cell *cell, int edge, int line) {
+  struct vector2 start = corner_position(mesh, cell, line),
+                 along = vector_difference(corner_position(mesh, cell, line + 1), start);
+  double first = vector_cross(along, vector_difference(corner_position(mesh, cell, edge), start)),
+         second = vector_cross(along, vector_difference(corner_position(mesh, cell, edge + 1), start));
+  return (first < 0) != (second < 0) && LESSER(fabs(first), fabs(second)) > 1e-6 * cell->area;
+}
+
+/* A crossed cell makes its neighbours overlap, and yet leaves no trace in the mesh's outline. */
+static bool crosses_itself(const struct mesh *mesh, const struct mesh_cell *cell) {
+  for (int i = 0; i < cell->count; i++)
+    for (int j = i + 2; j < cell->count - !i; j++)
+      if (straddles(mesh, cell, i, j) && straddles(mesh, cell, j, i)) return true;
+  return false;
+}
+
 /* Sums are taken about the first corner, since a map's coordinates can be far larger than its cells. */
 static void measure_cell(struct arena *arena, struct mesh *mesh, int index) {
   struct mesh_cell *cell = &mesh->cells.at[index];
@@ -28,6 +45,7 @@ static void measure_cell(struct arena *arena, struct mesh *mesh, int index) {
   if (!(fabs(twice) > 1e-14 * squares)) mesh_refuse(arena, mesh, cell, "has no area");
   cell->area = fabs(twice) / 2;
   cell->centre = (struct vector2){origin.x + moment.x / (3 * twice), origin.y + moment.y / (3 * twice)};
+  if (crosses_itself(mesh, cell)) mesh_refuse(arena, mesh, cell, "has edges that cross, so it overlaps itself");
   for (int i = 1; twice < 0 && i < cell->count - i; i++) {
     struct mesh_corner early = *corner_of(mesh, cell, i);
     *corner_of(mesh, cell, i) = *corner_of(mesh, cell, cell->count - i);

@@ -116,11 +116,11 @@ struct polygon {
 
 static void trace(const struct mesh *mesh, const struct mesh_cell *cell, struct polygon *polygon) {
   double square = 0;
-  polygon->count = cell->count;
-  for (int i = 0; i < cell->count; i++) {
-    polygon->edges[i] = segment_of(mesh, cell, i);
-    square = GREATER(square, vector_dot(polygon->edges[i].along, polygon->edges[i].along));
-  }
+  polygon->count = 0;
+  do {
+    struct segment edge = polygon->edges[polygon->count] = segment_of(mesh, cell, polygon->count);
+    square = GREATER(square, vector_dot(edge.along, edge.along));
+  } while (++polygon->count < cell->count);
   double rounding = 8 * DBL_EPSILON * (fabs(cell->centre.x) + fabs(cell->centre.y));
   polygon->tolerance = NEGLIGIBLE * cell->area / sqrt(square) + rounding;
 }

@@ -186,3 +186,8 @@ def test_a_strip_that_winds_over_itself(stpipe):
 
     assert len(stpipe.run(strip(12))["u"]) == 12
     assert "overlaps element" in stpipe.error(strip(13))
+
+
+def test_a_cell_that_crosses_itself(stpipe):
+    save_mesh(stpipe, [(0, 0), (4, 0), (1.9, 2), (2.1, 2)], [[0, 1, 2, 3]])
+    assert "element 1 has edges that cross" in stpipe.error(still("mesh.msh", u=0))
