@@ -1,4 +1,5 @@
 /* The public functions that describe and load a pipeline. Calls become overrides, so the file's rules apply to them. */
+#include "runtime/agreement.h"
 #include "runtime/solver.h"
 
 #include <ctype.h>
@@ -219,6 +220,8 @@ static void change_parameter(stpipe_solver *solver, const struct parameter *chan
          "the range of single precision, so it cannot change once the pipeline is loaded",
          change->name);
   const struct derivation *changes = find_changes(&solver->scratch, solver->pipeline, dt, changed);
+  uint64_t hash = hash_bytes(hash_string(0, change->name), &change->value, sizeof change->value);
+  if (solver->started) expect_agreement(solver, hash, "parameters");
   if (solver->started) record_host_write(solver);
   ranks_call_roll(&solver->ranks);
   pipeline_take_numbers(solver->pipeline, changed);
