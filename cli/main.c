@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { NUMBER_WIDTH = 17 };
@@ -143,6 +144,8 @@ int main(int count, char **words) {
     return STPIPE_MACHINE_FAILED;
   }
   hold_signals();
+  /* StarPU's MPI thread polls, and would otherwise keep a worker off their shared core until the next clock tick. */
+  setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
   signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then a full disk like any other */
   int rank = 0, status = join_launched_ranks(console.solver, &rank);
   /* All ranks come to the same results and the same errors, so the first speaks for them. */

@@ -90,8 +90,6 @@ static void use_communicator(struct ranks *ranks, struct arena *arena, MPI_Comm 
 void ranks_start(struct ranks *ranks, struct arena *arena) {
   struct launcher launcher = find_launcher(ranks->error);
   if (!launcher.wants_mpi) return;
-  /* StarPU's MPI thread polls, and would otherwise keep a worker off their shared core until the next clock tick. */
-  setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
   MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
   arena_defer(arena, finalise, NULL);
   use_communicator(ranks, arena, MPI_COMM_WORLD);
@@ -119,7 +117,7 @@ static void stop_transfers(void *is_user) {
 static void open_transfers(struct ranks *ranks) {
   MPI_Comm_dup(ranks->communicators->all, &transfers.communicator);
   transfers.ours = !ranks->host_started_transfers;
-  setenv("STARPU_MPI_NOBIND", "1", 0);
+  if (transfers.ours) setenv("STARPU_MPI_NOBIND", "1", 0);
   if (transfers.ours ? starpu_mpi_init_comm(NULL, NULL, false, transfers.communicator)
                      : starpu_mpi_comm_register(transfers.communicator))
     fail(ranks->error, FAULT_MACHINE, "StarPU-MPI did not start");

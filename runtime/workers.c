@@ -83,7 +83,7 @@ static void choose_workers(struct starpu_conf *conf, const struct device *device
   conf->use_explicit_workers_hip_gpuid = true;
   memcpy(conf->workers_hip_gpuid, conf->workers_cuda_gpuid, sizeof conf->workers_hip_gpuid);
 #endif
-  if (kind == WORKER_OPENCL && opencl_is_on_cpus()) setenv("STARPU_OPENCL_ON_CPUS", "1", 1);
+  if (kind == WORKER_OPENCL && opencl_is_on_cpus()) setenv("STARPU_OPENCL_ON_CPUS", "1", 0);
 }
 
 static struct processor find_processor(enum worker kind, int worker, int slot) {

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 from compare import launcher
 from conftest import STPIPE, TOP, on_backends, overlook_leaks
@@ -146,6 +147,31 @@ def test_the_workers_of_a_hosts_starpu_do_not_trap(host, monkeypatch):
     overlook_leaks(monkeypatch)
     flags = "-D_GNU_SOURCE -DWITH_STARPU -lm -Wno-deprecated-declarations -Wl,-rpath,$LD_RUN_PATH"
     assert host("tests/hosts/traps.c", "cpu", modules="starpu-1.4", flags=flags) == ""
+
+
+def test_a_hosts_runs_lose_no_files(host, tmp_path):
+    def values(folder, suffix=""):
+        with h5py.File(folder / f"run.h5{suffix}") as file:
+            series = list(file["u"][:, 0])
+        assert series == list(np.loadtxt(folder / f"run.csv{suffix}", delimiter=",", skiprows=1)[:, 2])
+        assert series == [np.load(path)[0] for path in sorted(folder.glob(f"f_*.npy{suffix}"))]
+        return series
+
+    assert host("tests/hosts/files.c", flags="-D_GNU_SOURCE") == ""
+    runs = tmp_path / "runs"
+    assert [values(runs / "written-0", suffix) for suffix in (".~1~", ".~2~", "")] == [[0, 1, 2], [0, 3, 6], [0, 3, 6]]
+    assert [values(runs / "stopped-0", suffix) for suffix in (".~1~", "")] == [[0, 1, 2], [0, 1]]
+    assert {path.name: np.load(path)[0] for path in (runs / "saved-0" / "out").iterdir()} == {
+        "u.npy": 1,
+        "u.npy.~1~": 0,
+    }
+    assert values(runs / "forked-0") == [0, 1, 2]
+    retried, unbroken = [*runs.glob("write-*"), *runs.glob("allocation-*")], runs / "written-0"
+    names = sorted(["state.h5", *(path.name for path in unbroken.glob("*[!~]"))])
+    assert len(retried) > 50
+    for folder in retried:
+        assert (folder.name, sorted(os.listdir(folder)), values(folder)) == (folder.name, names, [0, 1, 2])
+        assert (folder / "run.xdmf").read_text() == (unbroken / "run.xdmf").read_text()
 
 
 @pytest.mark.parametrize("transfers", ["own", "host"])

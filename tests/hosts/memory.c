@@ -183,8 +183,8 @@ static const struct trial trials[] = {
     {"cpu", "2", "unfused", {NULL}, STARVES, 0},
     {"cpu", "1", "unfused", {NULL}, BOUND, 0},
 #ifndef WITH_MPI
-    {"emulator", "2", "unfused", {NULL}, STEPS, 1},
-    {"emulator", "2", "unfused", {NULL}, STARVES, 0},
+    {"emulator", "2", "unfused", {"time.method=euler"}, STEPS, 0},
+    {"emulator", "2", "unfused", {"time.method=euler"}, STARVES, 0},
     {"reference", "1", "auto", {"time.method=bs32", "time.rtol=1e-4"}, STEPS, 0},
 #endif
 };
