@@ -26,7 +26,7 @@ RUN = {
     "output": [{"file": "run.h5", "every": 0.5}, {"file": "run.csv", "every": 0.25}, {"file": "f.npy", "every": 2}],
     "checkpoint": {"file": "state.h5", "every": 1.3},
 }
-ADAPTIVE = RUN | {"time": {"method": "dopri5", "end": 6, "rtol": 1e-8, "atol": 1e-8}}
+ADAPTIVE = RUN | {"time": {"method": "dopri5", "end": 6, "rtol": 1e-8, "atol": 1e-8, "max_dt": 1}}
 ENDLESS = RUN | {"time": {"dt": 0.07, "end": 1e9}, "output": {"file": "run.h5"}, "checkpoint": {"file": "state.h5"}}
 RESTART = ("--restart", "state.h5")
 
