@@ -1,6 +1,5 @@
 /* How a restart knows its own outputs. For each, the checkpoint has a mark: what the output means, its count of frames,
  * and a digest of them. So a file is known by what it holds, wherever it lies and however its path is spelt. */
-#include "io/mesh_read.h"
 #include "io/safety.h"
 #include "runtime/solver.h"
 
@@ -165,20 +164,12 @@ struct recollection {
 
 /* Lowers the pipeline that the checkpoint was made with, and finds the output in it. */
 static void recall_output(void *context) {
-  static const char OVERRIDE[] = "\n# --set ";
   struct recollection *recollection = context;
   stpipe_solver *solver = recollection->solver;
   const struct writer *writer = recollection->writer;
   struct arena *arena = &solver->scratch;
-  struct setting *root = NULL;
-  for (const char *start = recollection->text, *end; start; start = end ? end + strlen(OVERRIDE) : NULL) {
-    end = strstr(start, OVERRIDE);
-    const char *part = arena_string(arena, start, end ? (size_t)(end - start) : strlen(start));
-    if (root) settings_override(root, part);
-    else root = settings_parse(arena, solver->source.path ? solver->source.path : "the pipeline", part);
-  }
-  const struct pipeline *earlier =
-      pipeline_lower(arena, root, &(struct hosting){solver->source.hosting.function, read_mesh, .open_ended = true});
+  struct source source = recorded_source(arena, &solver->source, recollection->text);
+  const struct pipeline *earlier = source_lower(arena, &source);
   for (const struct output *output = earlier->outputs.at; output < earlier->outputs.at + earlier->outputs.count;
        output++) {
     if (!output->file || strcmp(real_output_path(arena, output), writer->path) != 0) continue;
