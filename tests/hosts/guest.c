@@ -8,7 +8,8 @@
 
 static const char HEAT[] =
     "grid = { points = [12, 10]; periodic = true; }; monitors = { size = \"rms(u)\"; };"
-    "fields = { u = { initial = \"random()\"; rate = \"0.5*laplace(u)\"; }; }; time = { dt = 0.1; };";
+    "parameters = { k = 0.5; };"
+    "fields = { u = { initial = \"random()\"; rate = \"k*laplace(u)\"; }; }; time = { dt = 0.1; };";
 
 static void start_starpu(void) {
   struct starpu_conf conf;
@@ -40,6 +41,7 @@ static void differ_between_ranks(const char *transfers, int in_problem) {
   DONE(solver, stpipe_load_string(solver, HEAT));
   if (in_problem) REFUSED(solver, stpipe_start(solver), "different pipelines");
   else DONE(solver, stpipe_start(solver) || stpipe_step(solver, 2));
+  if (!in_problem) REFUSED(solver, stpipe_set_parameter(solver, "k", rank), "different parameters");
   stpipe_destroy(solver);
 }
 
