@@ -61,4 +61,4 @@ uninstall-local:
 print-flags:
 	@echo $(AM_CPPFLAGS) $(AM_CFLAGS)
 
-EXTRA_DIST = $(kernel_texts) .clang-format .clang-tidy LICENSE README.md bench docs examples pyproject.toml scripts tests
+EXTRA_DIST = $(kernel_texts) .clang-format .clang-tidy CHANGELOG.md LICENSE README.md bench docs examples pyproject.toml scripts tests
