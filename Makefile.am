@@ -10,7 +10,8 @@ libcore_la_LIBADD = $(LIBCONFIG_LIBS) $(STARPU_LIBS) $(CUDA_LIBS) $(HIP_LIBS) $(
 	$(PNG_LIBS) $(NETCDF_LIBS) $(SLEEF_LIBS) -lm
 nodist_libcore_la_SOURCES = texts.c
 libcore_la_SOURCES =
-include make/kernels.am
+include scheduler/sources.am
+include codelets/sources.am
 include make/meshes.am
 include make/operators.am
 include make/outputs.am

@@ -1,5 +1,5 @@
 /* Assembles a module's source: the dialect, the grid, the fixed text that the kernels need, and the kernels. */
-#include "codelets/emit.h"
+#include "codelets/emit/emit.h"
 #include "codelets/texts.h"
 
 #include <string.h>

@@ -2,11 +2,11 @@
 #ifndef CODELETS_MODULE_H
 #define CODELETS_MODULE_H
 
-#include "codelets/cache.h"
-#include "codelets/call.h"
-#include "codelets/lookups.h"
-#include "scheduler/gpu_team.h"
-#include "scheduler/plan.h"
+#include "codelets/cache/cache.h"
+#include "codelets/tables/lookups.h"
+#include "codelets/text/call.h"
+#include "scheduler/search/plan.h"
+#include "scheduler/tiling/gpu_team.h"
 #include "support/copy.h"
 #include "support/tally_result.h"
 

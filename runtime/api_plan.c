@@ -1,6 +1,6 @@
 /* The public function that gives a plan alone. */
 #include "runtime/solver.h"
-#include "scheduler/wavefront.h"
+#include "scheduler/search/wavefront.h"
 
 enum { MOST_ACCESSES = 4096, LARGEST_INDEX_BYTES = 1 << 30 };
 

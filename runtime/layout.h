@@ -3,7 +3,7 @@
 #define RUNTIME_LAYOUT_H
 
 #include "pipelines/pipeline.h"
-#include "scheduler/partition.h"
+#include "scheduler/tiling/partition.h"
 
 /* A box that holds every value that any plan of the pipeline may store. */
 struct box pipeline_box(struct arena *arena, const struct pipeline *pipeline);

@@ -1,9 +1,0 @@
-#ifndef CODELETS_CODE_OBJECT_H
-#define CODELETS_CODE_OBJECT_H
-
-#include "support/text.h"
-
-/* A line for each kernel of an AMD code object, with its registers and spills. */
-void describe_code_object(struct text *text, const char *object, size_t size);
-
-#endif

@@ -1,0 +1,252 @@
+/* On the CPU every pass computes a row at a time into scratch memory: a vector loop with no tests in it, then the
+ * guarded form for the few points beside a wall. Finished rows go to their arrays or reductions from there. */
+#include "codelets/cpu/emit.h"
+
+static struct site point_site(struct cpu_emitter *cpu, int pass, int guards) {
+  return (struct site){cpu->emitter,
+                       {"x", "y", "z"},
+                       pass,
+                       guards,
+                       read_on_cpu,
+                       cpu,
+                       .blends = guards && has_vector_edges(cpu->group, pass)};
+}
+
+static const char *summed_element(const struct site *site, int instruction) {
+  return format(site->emitter->arena, "summed%d[n]", instruction);
+}
+
+static void emit_point(struct cpu_emitter *cpu, int pass, int guards) {
+  struct site site = point_site(cpu, pass, guards);
+  if (!guards) site.correlation = summed_element;
+  const char **products = emit_body(&site);
+  for (int i = 0; i < cpu->group->passes[pass].products.count; i++)
+    text_line(cpu->text, "%s = %s;", ring_element(cpu, cpu->group->first_product[pass] + i, POINT_NAMES), products[i]);
+}
+
+/* The first or last index that a tile needs along an axis, within `box` unless the axis wraps. */
+static const char *tile_limit(const struct cpu_emitter *cpu, const struct box *need, const struct box *box, int axis,
+                              bool upper) {
+  const char *index =
+      plus(cpu->arena, format(cpu->arena, "%c%d", axis_letter(axis), upper), upper ? need->hi[axis] : need->lo[axis]);
+  if (cpu->emitter->domain->periodic[axis]) return index;
+  return format(cpu->arena, "%s(%s, %" PRId64 ")", upper ? "st_least" : "st_most", index,
+                upper ? box->hi[axis] : box->lo[axis]);
+}
+
+static bool is_shared(const struct cpu_emitter *cpu, int axis) {
+  return cpu->group->shape.team && axis == slowest_axis(cpu->emitter->domain);
+}
+
+/* The same for this core's share. Along x, shares meet between vectors. */
+static const char *limit(const struct cpu_emitter *cpu, const struct box *need, const struct box *box, int axis,
+                         bool upper) {
+  if (!is_shared(cpu, axis)) return tile_limit(cpu, need, box, axis, upper);
+  return format(cpu->arena, "st_share(%s, %s, share%s, %d, %s)%s", tile_limit(cpu, need, box, axis, false),
+                tile_limit(cpu, need, box, axis, true), upper ? " + 1" : "", cpu->group->shape.team,
+                axis ? "1" : "ST_STEP", upper ? " - 1" : "");
+}
+
+/* Opens a block that runs for each row of this turn. */
+static void open_rows(const struct cpu_emitter *cpu, int lag, const struct box *need, const struct box *box) {
+  int axis = cpu->tiling.flow.axis;
+  text_line(cpu->text, "{");
+  if (axis > 0) {
+    char letter = axis_letter(axis);
+    const char *first = limit(cpu, need, box, axis, false), *last = limit(cpu, need, box, axis, true),
+               *brace = axis == 1 ? " {" : "";
+    if (is_shared(cpu, axis)) {
+      text_line(cpu->text, "for (idx %c = %s, last = %s; %c <= last; %c++)%s", letter, first, last, letter, letter,
+                brace);
+    } else {
+      text_line(cpu->text, "const idx %c = %s;", letter, plus(cpu->arena, "turn", -lag));
+      text_line(cpu->text, "if (%c >= %s && %c <= %s)%s", letter, first, letter, last, brace);
+    }
+  }
+  if (axis == 2)
+    text_line(cpu->text, "for (idx y = %s; y <= %s; y++) {", limit(cpu, need, box, 1, false),
+              limit(cpu, need, box, 1, true));
+}
+
+static void close_rows(const struct cpu_emitter *cpu) {
+  if (cpu->tiling.flow.axis > 0) text_line(cpu->text, "}");
+  text_line(cpu->text, "}");
+}
+
+void emit_cpu_load(const struct cpu_emitter *cpu, int input) {
+  static const char *const rows[AXES + 1] = {"", "", " + AT_Y(y)", " + AT_Z(z) + AT_Y(y)"};
+  const struct box *need = &cpu->group->values.at[input].need, *memory = &cpu->emitter->layout->box;
+  const char *first = limit(cpu, need, memory, 0, false), *at[AXES] = {first, "y", "z"};
+  open_rows(cpu, cpu->tiling.flow.values[input].lag, need, memory);
+  text_line(cpu->text, "st_load_row(&%s, a%d%s, %s, %s, FIRST_X);", ring_element(cpu, input, at), input,
+            rows[cpu->emitter->domain->dimensions], first, limit(cpu, need, memory, 0, true));
+  close_rows(cpu);
+}
+
+static void emit_delivery(const struct cpu_emitter *cpu, int v) {
+  const struct group_value *value = &cpu->group->values.at[v];
+  const char *kept = "", *at[AXES] = {"first", "y", "z"};
+  for (int axis = 1; axis < LESSER(cpu->emitter->domain->dimensions, AXES); axis++) {
+    const char *own = POINT_NAMES[axis];
+    kept = and_within(cpu->arena,
+                      format(cpu->arena, "%s%s%s >= %s0 && %s <= %s1", kept, *kept ? " && " : "", own, own, own, own),
+                      own, own, &value->box, axis);
+  }
+  text_line(cpu->text, "if (%s) {", or_true(kept));
+  text_line(cpu->text, "const idx first = st_most(st_most(x0, lo), %" PRId64 ");", value->box.lo[0]);
+  text_line(cpu->text, "const idx count = st_most(st_least(st_least(x1, hi), %" PRId64 ") - first + 1, 0);",
+            value->box.hi[0]);
+  if (value->array >= 0)
+    text_line(cpu->text, "%s(&a%d[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row", value->array,
+              array_offset(cpu->emitter, at), ring_element(cpu, v, at));
+  else
+    text_line(cpu->text, "st_tally_%s(tallies + %d, &%s, count);", is_sum(cpu->group, value) ? "sum" : "largest",
+              value->tally * ST_TALLY_WORDS, ring_element(cpu, v, at));
+  text_line(cpu->text, "}");
+}
+
+/* The host's function indexes both its arrays as the grid does. */
+static void emit_calls(struct cpu_emitter *cpu, int p) {
+  const struct body *body = &cpu->group->passes[p].plain;
+  const char *const origin[AXES] = {"0", "0", "0"};
+  for (int i = 1, row = 0; i < body->code.count; i++) {
+    const struct instruction *call = &body->code.at[i], *time = &body->code.at[call->args[0]];
+    if (call->op != OP_CALL) continue;
+    int value = group_find_value(cpu->group, call->node);
+    const char *y =
+        cpu->tiling.rings[value].slots ? ring_element(cpu, value, origin) : format(cpu->arena, "a%d[IN_X(0)]", value);
+    text_line(cpu->text, "double *const called%d = (double *)(scratch + %" PRId64 ") + %" PRId64 ";", i,
+              cpu->tiling.call_rows, row++ * cpu->tiling.pitch + cpu->tiling.margin);
+    text_line(cpu->text,
+              "if (lo <= hi) ((st_host *)call->host)->rates(((st_host *)call->host)->context, p%d, &%s, called%d - x0, "
+              "lo, hi + 1);",
+              int_list_find(&cpu->group->uniforms, time->node), y, i);
+  }
+}
+
+/* Loops cover whole vectors, except where that would read beyond a host program's arrays, or at stray offsets. */
+static void emit_vector_bounds(const struct cpu_emitter *cpu, const struct pass *pass) {
+  if (pass->gathers || (cpu->group->machine->tight_arrays && cpu->group->strategy == &cpu_sweep))
+    text_line(cpu->text, "const idx start = plain_lo, length = plain_hi - start + 1;");
+  else
+    text_line(cpu->text, "const idx start = plain_lo & -ST_STEP, length = plain_hi < plain_lo ? 0 : (plain_hi - start "
+                         "+ ST_STEP) & -ST_STEP;");
+}
+
+/* A loop within a point would keep the row's loop scalar, so long weight tables are summed first. */
+static void emit_sums(struct cpu_emitter *cpu, int p) {
+  const struct body *body = &cpu->group->passes[p].plain;
+  struct site site = point_site(cpu, p, 0);
+  for (int i = 1; i < body->code.count; i++) {
+    const struct instruction *loop = &body->code.at[i];
+    if (loop->op == OP_CORRELATE)
+      text_line(cpu->text, "ST_CORRELATE(summed%d, start, length, weights_%d, %s, fma%s);", i, loop->table,
+                weighted_value(&site, loop), loop->single ? "f" : "");
+  }
+}
+
+static void emit_vectors(struct cpu_emitter *cpu, int p, int guards) {
+  text_line(cpu->text, "ST_SIMD for (long n = 0; n < length; n++) {");
+  text_line(cpu->text, "const idx x = start + (idx)n;");
+  emit_point(cpu, p, guards);
+  text_line(cpu->text, "}");
+}
+
+/* In three dimensions a sweep reads more rows than the hardware can follow. */
+static bool prefetches(const struct cpu_emitter *cpu) {
+  return cpu->streams && cpu->tiling.flow.axis == 2 && cpu->group->strategy == &cpu_sweep;
+}
+
+/* Sums and prefetches take the row a run at a time. */
+static void emit_plain_vectors(struct cpu_emitter *cpu, int p) {
+  const struct pass *pass = &cpu->group->passes[p];
+  const char *run = pass->loop ? "ST_MOST_SUMS" : prefetches(cpu) ? "ST_PREFETCHED" : NULL;
+  emit_calls(cpu, p);
+  emit_vector_bounds(cpu, pass);
+  if (run) {
+    text_line(cpu->text, "for (idx next = start, stop = start + length; next < stop; next += %s) {", run);
+    text_line(cpu->text, "const idx start = next, length = st_least(stop - start, %s);", run);
+  }
+  emit_slot_pointers(cpu, p);
+  if (pass->loop) emit_sums(cpu, p);
+  else if (run) emit_prefetches(cpu, p);
+  emit_vectors(cpu, p, 0);
+  if (run) text_line(cpu->text, "}");
+}
+
+static void emit_scalar_edges(struct cpu_emitter *cpu, int p) {
+  text_line(cpu->text, "for (idx x = lo; x <= hi; x++) {");
+  text_line(cpu->text, "if (x == plain_lo && plain_lo <= plain_hi && (x = plain_hi + 1) > hi) break;");
+  emit_point(cpu, p, ALL_AXES);
+  text_line(cpu->text, "}");
+}
+
+/* Most rows have walls only at their ends. The row is taken from left to right, as the hardware expects. */
+static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_row, bool has_plain) {
+  text_line(cpu->text, "for (int side = 0; side < 2; side++) {");
+  if (has_plain) {
+    text_line(cpu->text, "if (side) {");
+    emit_plain_vectors(cpu, p);
+    text_line(cpu->text, "}");
+  }
+  text_line(
+      cpu->text,
+      "const idx from = side ? st_most(plain_hi + 1, plain_lo) : lo, to = side ? hi : st_least(plain_lo - 1, hi);");
+  text_line(cpu->text,
+            "const idx start = from & -ST_STEP, length = to < from ? 0 : (to - start + ST_STEP) & -ST_STEP;");
+  if (*plain_row && !box_is_empty(&cpu->group->passes[p].interior)) {
+    text_line(cpu->text, "if (%s) {", plain_row);
+    emit_slot_pointers(cpu, p);
+    emit_vectors(cpu, p, 1);
+    text_line(cpu->text, "continue;");
+    text_line(cpu->text, "}");
+  }
+  emit_vectors(cpu, p, ALL_AXES);
+  text_line(cpu->text, "}");
+}
+
+/* The points that the loop with no tests takes. A row that wraps along y or z finds its neighbours before that loop. */
+static struct box plain_box(const struct cpu_emitter *cpu, int p) {
+  struct box box = cpu->group->passes[p].interior, untested = untested_box(cpu->emitter, p);
+  for (int axis = 0; axis < AXES && cpu->group->strategy == &cpu_sweep; axis++)
+    if (!axis || !wraps(cpu->emitter->domain, axis)) box = box_clip(box, axis, untested.lo[axis], untested.hi[axis]);
+  if (!has_vector_edges(cpu->group, p)) return box;
+  return box_clip(box, 0, round_up(box.lo[0], CPU_TILE_STEP),
+                  floor_divide(box.hi[0] + 1, CPU_TILE_STEP) * CPU_TILE_STEP - 1);
+}
+
+static void emit_row(struct cpu_emitter *cpu, int p) {
+  const struct pass *pass = &cpu->group->passes[p];
+  struct box interior = plain_box(cpu, p);
+  const char *plain_row = "";
+  for (int axis = 1; axis < AXES; axis++)
+    plain_row = and_within(cpu->arena, plain_row, POINT_NAMES[axis], POINT_NAMES[axis], &interior, axis);
+  bool guarded = *and_within(cpu->arena, plain_row, "x", "x", &interior, 0);
+  text_line(cpu->text, "const idx lo = %s, hi = %s;", limit(cpu, &cpu->group->need[p], &pass->box, 0, false),
+            limit(cpu, &cpu->group->need[p], &pass->box, 0, true));
+  text_line(cpu->text, "const idx plain_lo = %s;",
+            interior.lo[0] > -UNBOUNDED / 2 ? format(cpu->arena, "st_most(lo, %" PRId64 ")", interior.lo[0]) : "lo");
+  const char *plain_hi =
+      interior.hi[0] < UNBOUNDED / 2 ? format(cpu->arena, "st_least(hi, %" PRId64 ")", interior.hi[0]) : "hi";
+  text_line(cpu->text, "const idx plain_hi = %s;",
+            box_is_empty(&interior) ? "plain_lo - 1"
+            : *plain_row            ? format(cpu->arena, "%s ? %s : plain_lo - 1", plain_row, plain_hi)
+                                    : plain_hi);
+  if (has_vector_edges(cpu->group, p)) {
+    emit_vector_edges(cpu, p, plain_row, !box_is_empty(&interior));
+    return;
+  }
+  if (!box_is_empty(&interior)) emit_plain_vectors(cpu, p);
+  if (guarded) emit_scalar_edges(cpu, p);
+}
+
+void emit_cpu_pass(struct cpu_emitter *cpu, int pass) {
+  const struct group *group = cpu->group;
+  emit_pass_comment(cpu->emitter, pass);
+  open_rows(cpu, cpu->tiling.flow.lag[pass], &group->need[pass], &group->passes[pass].box);
+
+  emit_row(cpu, pass);
+  for (int v = group->first_product[pass]; v < group->first_product[pass] + group->passes[pass].products.count; v++)
+    if (group->values.at[v].array >= 0 || group->values.at[v].tally >= 0) emit_delivery(cpu, v);
+  close_rows(cpu);
+}

@@ -1,0 +1,109 @@
+/* How a point on the CPU finds the values that it reads, in rings or in arrays. */
+#include "codelets/cpu/emit.h"
+
+enum { RING_BIAS = 1 << 20 }; /* keeps a slot's number positive before a tile's first row */
+
+const char *const POINT_NAMES[AXES] = {"x", "y", "z"};
+
+const char *ring_element(const struct cpu_emitter *cpu, int value, const char *const at[AXES]) {
+  const struct ring *ring = &cpu->tiling.rings[value];
+  int axis = cpu->tiling.flow.axis;
+  struct text index = text_new(cpu->arena);
+  if (ring->slots > 1)
+    text_print(&index, "(%s - %c0 + %d) %% %d * %" PRId64 " + ", at[axis], axis_letter(axis), RING_BIAS, ring->slots,
+               ring->rows * cpu->tiling.pitch);
+  if (ring->rows > 1)
+    text_print(&index, "(%s) * %" PRId64 " + ",
+               plus(cpu->arena, format(cpu->arena, "%s - y0", at[1]), ring->rows_before), cpu->tiling.pitch);
+  return format(cpu->arena, "v%d[%s(%s - x0)]", value, index.chars, at[0]);
+}
+
+/* A slot is what can be read at constant offsets from one pointer: a row or plane of a ring, or an array as far as it
+ * does not wrap. This is whether a step along an axis leads to another. */
+static bool leaves_slot(const struct cpu_emitter *cpu, int value, int axis) {
+  return cpu->tiling.rings[value].slots ? axis == cpu->tiling.flow.axis : wraps(cpu->emitter->domain, axis);
+}
+
+static bool is_on_slot(const struct cpu_emitter *cpu, const struct tap *tap, int value, const int64_t offset[AXES]) {
+  bool is_on = tap->node == cpu->group->values.at[value].node;
+  for (int axis = 1; axis < AXES && is_on; axis++)
+    is_on = !leaves_slot(cpu, value, axis) || tap->reach.lo[axis] == offset[axis];
+  return is_on;
+}
+
+static int first_tap_on_slot(const struct cpu_emitter *cpu, int pass, int value, const int64_t offset[AXES]) {
+  int t = 0;
+  while (!is_on_slot(cpu, &cpu->group->passes[pass].taps.at[t], value, offset)) t++;
+  return t;
+}
+
+/* `reach` is how far the point is from one that the pass computes. */
+static const char *element(const struct cpu_emitter *cpu, int pass, int value, const char *const at[AXES], int tested,
+                           struct box reach) {
+  if (cpu->tiling.rings[value].slots) return ring_element(cpu, value, at);
+  return format(cpu->arena, "a%d[%s]", value,
+                tested_offset(cpu->emitter, at, tested, box_sum(cpu->group->need[pass], reach)));
+}
+
+/* Left to itself, the compiler keeps a pointer for each read, and runs out of registers. A test for a wrap would keep
+ * the loop scalar. */
+void emit_slot_pointers(const struct cpu_emitter *cpu, int p) {
+  const struct pass *pass = &cpu->group->passes[p];
+  for (int t = 0; t < pass->taps.count; t++) {
+    const struct tap *tap = &pass->taps.at[t];
+    int value = group_find_value(cpu->group, tap->node), tested = 0;
+    if (first_tap_on_slot(cpu, p, value, tap->reach.lo) < t) continue;
+    const char *at[AXES] = {"start", "y", "z"};
+    for (int axis = 1; axis < AXES; axis++) {
+      if (!leaves_slot(cpu, value, axis)) continue;
+      at[axis] = plus(cpu->arena, at[axis], tap->reach.lo[axis]);
+      tested |= 1 << axis;
+    }
+    text_line(cpu->text, "const real *const slot%d = st_opaque(&%s);", t,
+              element(cpu, p, value, at, tested, tap->reach));
+  }
+}
+
+static const char *slot_element(const struct cpu_emitter *cpu, int pass, int value, const int64_t offset[AXES],
+                                const char *index) {
+  int64_t distance = offset[0];
+  for (int axis = 1; axis < AXES; axis++)
+    if (!leaves_slot(cpu, value, axis))
+      distance +=
+          offset[axis] * (cpu->tiling.rings[value].slots ? cpu->tiling.pitch : cpu->emitter->layout->stride[axis]);
+  return format(cpu->arena, "slot%d[%s]", first_tap_on_slot(cpu, pass, value, offset),
+                plus(cpu->arena, index, distance));
+}
+
+/* Of all that a pass reads of an array, only the farthest row is not in a cache already. */
+void emit_prefetches(const struct cpu_emitter *cpu, int p) {
+  const struct pass *pass = &cpu->group->passes[p];
+  for (int v = 0; v < cpu->group->inputs; v++) {
+    const int64_t *farthest = NULL;
+    for (const struct tap *tap = pass->taps.at; tap < pass->taps.at + pass->taps.count && tap->plain; tap++)
+      if (tap->node == cpu->group->values.at[v].node && (!farthest || tap->reach.lo[2] > farthest[2]))
+        farthest = tap->reach.lo;
+    if (farthest)
+      text_line(cpu->text, "st_prefetch(&%s + %" PRId64 ");", slot_element(cpu, p, v, farthest, "0"),
+                cpu->emitter->layout->stride[1]);
+  }
+}
+
+static bool is_shift(const struct instruction *read) {
+  return read->view.scale[0] == 1 && read->view.scale[1] == 1 && read->view.scale[2] == 1;
+}
+
+const char *read_on_cpu(const struct site *site, int value, const struct instruction *read,
+                        const char *const point[AXES]) {
+  const struct cpu_emitter *cpu = site->context;
+  if (site->guards <= 1 && read->op == OP_FIELD && is_shift(read))
+    return slot_element(cpu, site->pass, value, read->view.offset, "n");
+  const char *at[AXES] = {point[0], point[1], point[2]};
+  struct box reach = instruction_reach(cpu->group->graph, read);
+  for (int axis = 1; axis < AXES && site->blends; axis++)
+    if (read->view.scale[axis] != 1)
+      at[axis] =
+          format(cpu->arena, "st_clamp(%s, %s, %s)", at[axis], plus(cpu->arena, POINT_NAMES[axis], reach.lo[axis]),
+                 plus(cpu->arena, POINT_NAMES[axis], reach.hi[axis]));
+  return element(cpu, site->pass, value, at, site->guards && !site->blends ? ALL_AXES : ALL_AXES & ~1, reach);
+}

@@ -1,0 +1,156 @@
+/* What GPU kernels share: their signature, the numbering of tiles, and reductions. */
+#include "codelets/emit/emit.h"
+
+static void emit_parameters(const struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  for (int v = 0; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    const char *name = node_at(group->graph, value->node)->name;
+    /* A resident kernel's arrays trade places, and other workgroups write them, as they do those of hexagons. */
+    const char *type = group->shape.resident || (group->shape.height && value->pass >= 0) ? "real *"
+                       : value->pass < 0                                                  ? "const real *ST_RESTRICT "
+                                                                                          : "real *ST_RESTRICT ";
+    if (value->array >= 0)
+      text_line(emitter->text, "    ST_GLOBAL %sa%d,%s", type, value->array,
+                name ? format(emitter->arena, " /* %s */", name) : "");
+  }
+  for (int a = group->arrays; a < kernel_buffers(emitter->kernel); a++)
+    text_line(emitter->text, "    ST_GLOBAL real *a%d,", a);
+  if (emitter->lookups)
+    text_line(emitter->text, "    ST_GLOBAL const real *ST_RESTRICT geometry, ST_GLOBAL const int *ST_RESTRICT cells, "
+                             "ST_GLOBAL const int *ST_RESTRICT links,");
+}
+
+void emit_gpu_opening(struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  struct kernel *kernel = emitter->kernel;
+  struct text *text = emitter->text;
+  kernel->local_bytes = kernel->tiling.shared_elements * group_element_size(group);
+  text_line(text, "typedef struct { st_launch launch; st_number numbers[%d][%d]; } %s_call;", gpu_most_repeats(group),
+            GREATER(group->uniforms.count, 1), kernel->name);
+  text_line(text, "ST_KERNEL(%d, %d) %s%s(", kernel->tiling.group_threads, group->shape.occupancy, kernel->name,
+            emitter->module->toolchain->needs_launcher ? "_device" : "");
+  emit_parameters(emitter);
+  text_line(text, "    ST_GLOBAL unsigned long *tallies, ST_CALL %s_call call) {", kernel->name);
+  text_line(text, "ST_OPENING(%d)", kernel->tiling.group_threads);
+  emit_origin(emitter, "call.launch.");
+  text_line(text, "const idx first = (idx)call.launch.lo[%d], last = (idx)call.launch.hi[%d];",
+            slowest_axis(emitter->domain), slowest_axis(emitter->domain));
+  for (int v = group->inputs; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    if (value->tally >= 0)
+      text_line(text, is_sum(group, value) ? "st_sum total%d = st_sum_empty();" : "st_word total%d = 0;", value->tally);
+  }
+}
+
+static void emit_launcher(const struct emitter *emitter) {
+  const struct kernel *kernel = emitter->kernel;
+  text_print(emitter->text, "ST_LAUNCHER(%s, %d, %" PRId64 ", %s, ", kernel->name, kernel->tiling.group_threads,
+             kernel->local_bytes,
+             emitter->group->shape.resident ? "call->groups" : format(emitter->arena, "%d", kernel->tiling.team));
+  for (int a = 0; a < kernel_arrays(kernel); a++) text_print(emitter->text, "st_arrays[%d], ", a);
+  text_print(emitter->text, "st_tallies, *(const %s_call *)st_call)\n", kernel->name);
+}
+
+void emit_gpu_closing(const struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  for (int v = group->inputs; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    if (value->tally < 0) continue;
+    text_line(
+        emitter->text,
+        "st_tally_%s(tallies + (ST_GROUP %% ST_TALLY_COPIES * %d + %d) * ST_TALLY_WORDS, total%d ST_LANES_ARGUMENT);",
+        is_sum(group, value) ? "sum" : "largest", group->tallies, value->tally, value->tally);
+  }
+  text_line(emitter->text, "}");
+  if (emitter->module->toolchain->needs_launcher) emit_launcher(emitter);
+}
+
+/* A launch covers the group's whole box along every axis but the slowest and those that are cut. */
+static bool is_fixed(const struct emitter *emitter, int axis) {
+  return axis < slowest_axis(emitter->domain) && !emitter->domain->cuts[axis];
+}
+
+const char *launch_end(const struct emitter *emitter, int axis) {
+  if (is_fixed(emitter, axis)) return format(emitter->arena, "%" PRId64, emitter->group->whole.hi[axis]);
+  return axis == slowest_axis(emitter->domain) ? "last" : format(emitter->arena, "(idx)call.launch.hi[%d]", axis);
+}
+
+static const char *first_tile(const struct emitter *emitter, int axis) {
+  int64_t vector = axis ? 1 : emitter->kernel->tiling.vector;
+  if (is_fixed(emitter, axis))
+    return format(emitter->arena, "%" PRId64, floor_divide(emitter->group->whole.lo[axis], vector) * vector);
+  return format(emitter->arena, "((idx)call.launch.lo[%d] & -%" PRId64 ")", axis, vector);
+}
+
+static const char *tiles_along(const struct emitter *emitter, int axis) {
+  const struct gpu_tiling *tiling = &emitter->kernel->tiling;
+  if (!emitter->domain->cuts[axis])
+    return format(emitter->arena, "%" PRId64, gpu_tile_count(tiling, &emitter->group->whole, axis));
+  return format(emitter->arena, "((%s - %s) / %" PRId64 " + 1)", launch_end(emitter, axis), first_tile(emitter, axis),
+                tiling->core[axis]);
+}
+
+/* In bands, the planes that a tile reads are still in the last cache when the tile above it comes. */
+static void number_in_bands(const struct emitter *emitter, const char *numbers[AXES]) {
+  int band = emitter->group->shape.band;
+  text_line(emitter->text, "const unsigned row = tile / %s, per_band = %d * %s;", tiles_along(emitter, 0), band,
+            tiles_along(emitter, 2));
+  text_line(emitter->text, "const unsigned before = row / per_band * %d, rows = st_least(%d, %s - before);", band, band,
+            tiles_along(emitter, 1));
+  numbers[1] = "before + row % per_band % rows";
+  numbers[2] = "row % per_band / rows";
+}
+
+void emit_tile_corner(const struct emitter *emitter) {
+  int slowest = slowest_axis(emitter->domain);
+  const char *rest = "tile", *numbers[AXES] = {0};
+  for (int axis = 0; axis <= slowest; axis++) {
+    numbers[axis] = axis < slowest ? format(emitter->arena, "%s %% %s", rest, tiles_along(emitter, axis)) : rest;
+    rest = format(emitter->arena, "%s / %s", rest, tiles_along(emitter, axis));
+  }
+  if (emitter->group->shape.band) number_in_bands(emitter, numbers);
+  for (int axis = 0; axis <= slowest; axis++)
+    text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis),
+              first_tile(emitter, axis), numbers[axis], emitter->kernel->tiling.core[axis]);
+}
+
+const char *gpu_term(const struct site *site, const struct group_value *value, const char *term,
+                     const char *condition) {
+  const struct emitter *emitter = site->emitter;
+  struct box covered = emitter->group->whole;
+  int vector = GREATER(emitter->kernel->tiling.vector, 1);
+  covered.lo[0] = floor_divide(covered.lo[0], vector) * vector;
+  covered.hi[0] = round_up(covered.hi[0] + 1, vector) - 1;
+  for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
+    if (box_size(&value->box, axis) < box_size(&covered, axis))
+      condition = and_within(emitter->arena, condition, site->position[axis], site->position[axis], &value->box, axis);
+  return *condition ? format(emitter->arena, "(%s ? %s : %s)", condition, term,
+                             is_sum(emitter->group, value) ? "0.0" : "-1.0 / 0.0")
+                    : term;
+}
+
+void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count) {
+  text_line(emitter->text, "st_gather_%s(&total%d, %s, %d);", is_sum(emitter->group, value) ? "sum" : "largest",
+            value->tally, terms, count);
+}
+
+void emit_gpu_product(const struct site *site, int v, const char *element, const char *product, const char *counts) {
+  const struct emitter *emitter = site->emitter;
+  const struct group_value *value = &emitter->group->values.at[v];
+  if (value->tally < 0) {
+    text_line(emitter->text, "%s = %s;", element, product);
+    return;
+  }
+  text_line(emitter->text, "double term%d = %s;", v, gpu_term(site, value, product, counts));
+  emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
+}
+
+void deliver_swept(const struct site *site, int product, const char *name) {
+  const struct emitter *emitter = site->emitter;
+  int v = emitter->group->inputs + product;
+  emit_gpu_product(
+      site, v,
+      format(emitter->arena, "a%d[%s]", emitter->group->values.at[v].array, array_offset(emitter, site->position)),
+      name, "");
+}

@@ -1,0 +1,364 @@
+/* The GPU's fused kernel, for every way of exchanging cells. A thread's patch starts at x, y; `front` is where the
+ * march has got to. Whatever lies in the halo or beyond a wall is computed anyway, and never kept. */
+#include "codelets/emit/emit.h"
+
+struct tile_emitter {
+  struct emitter *emitter;
+  struct arena *arena;
+  struct text *text;
+  const struct group *group;
+  const struct shape *shape;
+  const struct gpu_tiling *tiling;
+  const struct flow *flow;
+  bool barriers;
+};
+
+static bool is_in_plane(const struct tile_emitter *tile, int axis) {
+  return axis != tile->flow->axis && axis <= slowest_axis(tile->emitter->domain);
+}
+
+/* The few turns beside the wall ahead or behind are not unrolled. */
+static bool is_unrolled(const struct tile_emitter *tile, int guards) {
+  return tile->flow->axis >= 0 && !(guards >> tile->flow->axis & 1);
+}
+
+/* Where a cell lies along an axis, `lag` turns behind the front. */
+static const char *cell_position(const struct tile_emitter *tile, int cell, int lag, int axis) {
+  if (axis == tile->flow->axis)
+    return plus(tile->arena, "front",
+                (axis ? 0 : (int64_t)cell * tile->tiling->threads * tile->tiling->team) - lag * tile->flow->unit);
+  if (!is_in_plane(tile, axis)) return "0";
+  if (tile->group->strategy == &regions) return format(tile->arena, "%c%dc", axis_letter(axis), cell);
+  if (axis == 2) return "z0";
+  return plus(tile->arena, axis ? "y" : "x", axis ? cell / tile->shape->cells[0] : cell % tile->shape->cells[0]);
+}
+
+static const char *memory_offset(const struct tile_emitter *tile, int cell, int lag, const char *kind) {
+  int axis = tile->flow->axis;
+  const char *column = format(tile->arena, "column%d", cell);
+  if (axis < 0) return column;
+  const char *row = format(tile->arena, "%s_%c(%s)", kind, 'X' + axis, cell_position(tile, cell, lag, axis));
+  return axis ? format(tile->arena, "%s + %s", row, column) : row;
+}
+
+/* Declares where each vector of the patch lies in a row or plane, and whether it belongs to the tile's core. */
+static void emit_columns(const struct tile_emitter *tile) {
+  int vector = tile->tiling->vector;
+  for (int cell = 0; cell < tile->tiling->cells && tile->flow->axis != 0; cell += vector) {
+    struct text offset = text_new(tile->arena), kept = text_new(tile->arena);
+    for (int axis = 0; is_in_plane(tile, axis); axis++) {
+      const char *at = cell_position(tile, cell, 0, axis), *end = launch_end(tile->emitter, axis);
+      text_print(&offset, axis ? " + AT_Y(%s)" : "(AT_X(%s) & -%d)", at, vector);
+      text_print(&kept, "%s%s >= %c0 && %s <= st_least(%c0 + %" PRId64 ", %s)", axis ? " && " : "", at,
+                 axis_letter(axis), at, axis_letter(axis), tile->tiling->core[axis] - 1, end);
+    }
+    if (is_in_plane(tile, 2)) text_print(&offset, " + AT_Z(z0)");
+    text_line(tile->text, "const idx column%d = %s;", cell, offset.chars);
+    text_line(tile->text, "const int kept%d = %s;", cell, kept.chars);
+  }
+}
+
+static void emit_load(const struct tile_emitter *tile, int value, const char *target, int lag) {
+  int vector = tile->tiling->vector;
+  for (int cell = 0; cell < tile->tiling->cells; cell += vector) {
+    const char *element = format(tile->arena, "a%d[%s]", value, memory_offset(tile, cell, lag, "AT"));
+    text_line(tile->text, "ST_LOAD(%d, &%s[%d], ST_GLOBAL, &%s);", vector, target, cell, element);
+  }
+}
+
+/* Where a vector of the row for turn `turn + ahead` waits. Each thread has places of its own, and so needs no barrier.
+ */
+static const char *inbox_element(const struct tile_emitter *tile, int value, int cell, int ahead) {
+  int slots = tile->shape->prefetch + 1, threads = tile->tiling->group_threads;
+  int64_t slot_size = (int64_t)tile->tiling->cells * threads,
+          start = tile->tiling->inbox + (int64_t)value * slots * slot_size + (int64_t)cell * threads;
+  const char *turn = tile->shape->unroll % slots == 0 ? "phase" : "(unsigned)turn";
+  return format(tile->arena, "shared[%" PRId64 " + (%s + %d) %% %d * %" PRId64 " + ST_THREAD * %d]", start, turn, ahead,
+                slots, slot_size, tile->tiling->vector);
+}
+
+static void emit_requests(const struct tile_emitter *tile, int ahead) {
+  for (int v = 0; v < held_inputs(tile->group); v++)
+    for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
+      text_line(tile->text, "st_request(%d, &%s, &a%d[%s]);", tile->tiling->vector * group_element_size(tile->group),
+                inbox_element(tile, v, cell, ahead), v,
+                memory_offset(tile, cell, tile->flow->values[v].lag - ahead, "AT"));
+  text_line(tile->text, "st_send_requests();");
+}
+
+/* Takes this turn's rows from the inbox, and asks for later ones. */
+static void emit_inbox_turn(const struct tile_emitter *tile) {
+  text_line(tile->text, "st_await_requests(%d);", tile->shape->prefetch - 1);
+  for (int v = 0; v < held_inputs(tile->group); v++)
+    for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
+      text_line(tile->text, "ST_LOAD(%d, &v%d[0][%d], ST_LOCAL, &%s);", tile->tiling->vector, v, cell,
+                inbox_element(tile, v, cell, 0));
+  emit_requests(tile, tile->shape->prefetch);
+}
+
+/* The same with the rows in registers, which change places unless the loop is unrolled. */
+static void emit_register_turn(const struct tile_emitter *tile, bool unrolled) {
+  int cells = tile->tiling->cells, prefetch = tile->shape->prefetch;
+  for (int v = 0; v < held_inputs(tile->group); v++) {
+    const char *oldest = format(tile->arena, unrolled ? "ahead%d[phase %% %d]" : "ahead%d[0]", v, prefetch);
+    text_line(tile->text, "ST_COPY(%d, v%d[0], %s);", cells, v, oldest);
+    if (!unrolled)
+      text_line(tile->text, "ST_UNROLL for (int row = 1; row < %d; row++) ST_COPY(%d, ahead%d[row - 1], ahead%d[row]);",
+                prefetch, cells, v, v);
+    emit_load(tile, v, unrolled ? oldest : format(tile->arena, "ahead%d[%d]", v, prefetch - 1),
+              tile->flow->values[v].lag - prefetch);
+  }
+}
+
+/* The test that a cell's result is kept. */
+static const char *is_kept(const struct tile_emitter *tile, int cell, int lag) {
+  int axis = tile->flow->axis;
+  const char *in_plane = format(tile->arena, "kept%d", cell - cell % tile->tiling->vector);
+  if (axis < 0) return in_plane;
+  const char *at = cell_position(tile, cell, lag, axis);
+  return format(tile->arena, "%s%s%s >= %c0 && %s <= end", axis ? in_plane : "", axis ? " && " : "", at,
+                axis_letter(axis), at);
+}
+
+static void emit_store(const struct tile_emitter *tile, int value, int lag) {
+  int vector = tile->tiling->vector;
+  for (int cell = 0; cell < tile->tiling->cells; cell += vector) {
+    const char *element =
+        format(tile->arena, "a%d[%s]", tile->group->values.at[value].array, memory_offset(tile, cell, lag, "IN"));
+    text_line(tile->text, "if (%s) ST_STORE(%d, &%s, &v%d[0][%d]);", is_kept(tile, cell, lag), vector, element, value,
+              cell);
+  }
+}
+
+static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int p, int guards) {
+  struct text *text = tile->emitter->text;
+  struct site site = {tile->emitter,
+                      {0},
+                      p,
+                      guards,
+                      read_in_tile,
+                      patch,
+                      tile->tiling->vector,
+                      .residue = patch->cell % tile->tiling->vector};
+  int lag = tile->flow->lag[p];
+  for (int axis = 0; axis < AXES; axis++) site.position[axis] = cell_position(tile, patch->cell, lag, axis);
+  text_line(text, "{");
+  const char **products = emit_body(&site);
+  for (int i = 0; i < tile->group->passes[p].products.count; i++) {
+    int v = tile->group->first_product[p] + i;
+    const struct group_value *value = &tile->group->values.at[v];
+    text_line(text, "v%d[0][%d] = %s;", v, patch->cell,
+              value->tally < 0 ? products[i] : gpu_term(&site, value, products[i], is_kept(tile, patch->cell, lag)));
+  }
+  text_line(text, "}");
+}
+
+/* Publishes values `from` to `to`. A tile that stands still then waits for them. */
+static void emit_publications(const struct tile_emitter *tile, int from, int to, int guards) {
+  bool any = false;
+  for (int v = from; v < to; v++) {
+    emit_publication(
+        &(struct patch){.emitter = tile->emitter, .tiling = tile->tiling, .unrolled = is_unrolled(tile, guards)}, v);
+    any |= tile->tiling->shared[v].cells != 0;
+  }
+  if (any && tile->flow->axis < 0) emit_barrier(tile->emitter);
+}
+
+static void emit_pass(const struct tile_emitter *tile, int p, int guards) {
+  emit_pass_comment(tile->emitter, p);
+  text_line(tile->text, "{");
+  struct text cells = text_new(tile->arena);
+  struct patch patch = {tile->emitter, tile->tiling, 0, tile->text, {.arena = tile->arena}, is_unrolled(tile, guards)};
+  cells.depth = tile->text->depth;
+  tile->emitter->text = &cells;
+  for (; patch.cell < tile->tiling->cells; patch.cell++) emit_cell(tile, &patch, p, guards);
+  tile->emitter->text = tile->text;
+  text_append(tile->text, cells.chars, cells.length);
+  text_line(tile->text, "}");
+  int first = tile->group->first_product[p], end = first + tile->group->passes[p].products.count;
+  for (int v = first; v < end; v++) {
+    const struct group_value *value = &tile->group->values.at[v];
+    if (value->array >= 0) emit_store(tile, v, tile->flow->lag[p]);
+    if (value->tally >= 0) emit_gpu_terms(tile->emitter, value, format(tile->arena, "v%d[0]", v), tile->tiling->cells);
+  }
+  emit_publications(tile, first, end, guards);
+}
+
+static void emit_passes(const struct tile_emitter *tile, int guards) {
+  emit_publications(tile, 0, tile->group->inputs, guards);
+  for (int p = 0; p < tile->group->count; p++) emit_pass(tile, p, guards);
+}
+
+static void open_phases(const struct tile_emitter *tile, int count, const char *first_turn, bool unrolled) {
+  int axis = tile->flow->axis;
+  text_line(tile->text, "%s for (int phase = 0; phase < %d; phase++) {", unrolled ? "ST_UNROLL" : "ST_ROLLED", count);
+  text_line(tile->text, "const int turn = %s + phase;", first_turn);
+  if (axis) text_line(tile->text, "const idx front = start + turn;");
+  else text_line(tile->text, "const idx front = start + (idx)turn * %" PRId64 " + seat;", tile->flow->unit);
+}
+
+/* A loop that takes turns while `condition` holds.  */
+static void emit_turns(const struct tile_emitter *tile, const char *condition, int guards) {
+  int cells = tile->tiling->cells;
+  bool unrolled = is_unrolled(tile, guards);
+  text_line(tile->text, "for (; base < turns%s%s; base += %d) {", *condition ? " && " : "", condition,
+            tile->shape->unroll);
+  open_phases(tile, tile->shape->unroll, "base", unrolled);
+  if (tile->shape->inbox) emit_inbox_turn(tile);
+  else emit_register_turn(tile, unrolled);
+  emit_passes(tile, guards);
+  for (int v = 0; v < tile->group->values.count; v++)
+    if (tile->flow->values[v].depth)
+      text_line(tile->text, "ST_UNROLL for (int age = %d; age > 0; age--) ST_COPY(%d, v%d[age], v%d[age - 1]);",
+                tile->flow->values[v].depth, cells, v, v);
+  if (tile->barriers) emit_barrier(tile->emitter);
+  text_line(tile->text, "}");
+  text_line(tile->text, "}");
+}
+
+/* The test that the coming turns feel neither the wall ahead nor the one behind. */
+static const char *is_clear_ahead(const struct tile_emitter *tile) {
+  const struct flow *flow = tile->flow;
+  const char *front = flow->axis ? "start + base" : format(tile->arena, "start + (idx)base * %" PRId64, flow->unit);
+  return and_within(tile->arena, "", plus(tile->arena, front, -flow->after * flow->unit),
+                    plus(tile->arena, front, tile->shape->unroll * flow->unit - 1), &tile->group->interior, flow->axis);
+}
+
+static void emit_clear_turns(const struct tile_emitter *tile, int guards) {
+  emit_turns(tile, is_clear_ahead(tile), guards);
+}
+
+static bool has_only_guarded_form(const struct tile_emitter *tile) {
+  return box_is_empty(&tile->group->interior) || tile->group->machine->one_path;
+}
+
+/* One form for tiles that have a wall at their side, and one with no tests for the others. */
+static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const struct tile_emitter *, int guards)) {
+  const char *clear = "";
+  int sides = 0;
+  for (int axis = 0; axis < AXES; axis++) {
+    if (!is_in_plane(tile, axis)) continue;
+    const char *first = plus(tile->arena, format(tile->arena, "%c0", axis_letter(axis)), -tile->tiling->halo[axis]);
+    clear = and_within(tile->arena, clear, first, plus(tile->arena, first, tile->tiling->span[axis] - 1),
+                       &tile->group->interior, axis);
+    sides |= 1 << axis;
+  }
+  if (*clear && tile->group->strategy == &regions) clear = format(tile->arena, "!region[%d]", REGION_WALLED);
+  if (!*clear || has_only_guarded_form(tile)) {
+    emit(tile, *clear ? ALL_AXES : 0);
+    return;
+  }
+  text_line(tile->text, "if (%s) {", clear);
+  emit(tile, 0);
+  text_line(tile->text, "} else {");
+  emit(tile, sides);
+  text_line(tile->text, "}");
+}
+
+static void emit_march(const struct tile_emitter *tile) {
+  const struct flow *flow = tile->flow;
+  char letter = axis_letter(flow->axis);
+  text_line(tile->text, "const idx start = %c0 - %" PRId64 ", end = st_least(%c0 + %" PRId64 ", %s);", letter,
+            flow->before * flow->unit, letter, tile->tiling->core[flow->axis] - 1,
+            launch_end(tile->emitter, flow->axis));
+  text_line(tile->text, "const int turns = (int)((end - %c0) / %" PRId64 ") + %d;", letter, flow->unit,
+            1 + flow->before + flow->after);
+  for (int v = 0; v < held_inputs(tile->group) && !tile->shape->inbox; v++)
+    text_line(tile->text, "real ahead%d[%d][%d];", v, tile->shape->prefetch, tile->tiling->cells);
+  open_phases(tile, tile->shape->prefetch, "0", true);
+  if (tile->shape->inbox) emit_requests(tile, 0);
+  for (int v = 0; v < held_inputs(tile->group) && !tile->shape->inbox; v++)
+    emit_load(tile, v, format(tile->arena, "ahead%d[phase]", v), flow->values[v].lag);
+  text_line(tile->text, "}");
+  text_line(tile->text, "int base = 0;");
+  /* Each form has a loop of its own, so that the guards take no registers from the plain one. */
+  const char *clear = is_clear_ahead(tile);
+  bool ever_clear = !has_only_guarded_form(tile);
+  if (ever_clear && *clear) emit_turns(tile, format(tile->arena, "!(%s)", clear), ALL_AXES);
+  if (ever_clear) emit_both_forms(tile, emit_clear_turns);
+  if (!ever_clear || *clear) emit_turns(tile, "", ALL_AXES);
+  if (tile->shape->inbox) text_line(tile->text, "st_await_requests(0);");
+}
+
+static void emit_step(const struct tile_emitter *tile) {
+  for (int v = 0; v < tile->group->values.count; v++)
+    text_line(tile->text, "%s v%d[%d][%d] = {{0}};", tile->group->values.at[v].tally < 0 ? "real" : "double", v,
+              tile->flow->values[v].depth + 1, tile->tiling->cells);
+  if (tile->flow->axis >= 0) {
+    emit_march(tile);
+    return;
+  }
+  for (int v = 0; v < held_inputs(tile->group); v++) emit_load(tile, v, format(tile->arena, "v%d[0]", v), 0);
+  emit_both_forms(tile, emit_passes);
+}
+
+/* All workgroups of a resident kernel are on the chip at once, so they can wait for each other. */
+static void emit_repeats(const struct tile_emitter *tile, const char *has_tile) {
+  const struct group *group = tile->group;
+  text_line(tile->text, "for (int repeat = 0; repeat < call.launch.repeats; repeat++) {");
+  emit_uniforms(tile->emitter, "call.numbers[repeat]");
+  text_line(tile->text, "if (%s) {", has_tile);
+  emit_step(tile);
+  text_line(tile->text, "}");
+  for (int v = group->inputs; v < group->values.count; v++) {
+    int output = group->values.at[v].array, input = output < 0 ? -1 : group_replaced_input(group, v);
+    if (input >= 0)
+      text_line(tile->text, "{ real *const old = a%d; a%d = a%d; a%d = old; }", input, input, output, output);
+  }
+  text_line(tile->text, "st_barrier();");
+  text_line(tile->text, "if (call.launch.groups > 1) {");
+  text_line(tile->text, "if (ST_THREAD == 0) st_arrive_and_wait(tallies, (repeat + 1UL) * call.launch.groups);");
+  text_line(tile->text, "st_barrier();");
+  text_line(tile->text, "}");
+  text_line(tile->text, "}");
+}
+
+/* Declares `thread`, within the tile's part of the workgroup, and `seat`, its place in the whole tile. */
+static void emit_seating(const struct tile_emitter *tile) {
+  const struct shape *shape = tile->shape;
+  int threads = tile->tiling->threads, tiles_per_group = tile->tiling->group_threads / threads;
+  text_line(tile->text, "const int thread = ST_THREAD%s;", tiles_per_group > 1 ? " % ST_WARP" : "");
+  if (shape->team) open_team(tile->emitter);
+  else if (tiles_per_group == 1) text_line(tile->text, "const int tile = ST_GROUP;");
+  else text_line(tile->text, "const int tile = ST_GROUP * %d + st_warp_number();", tiles_per_group);
+  if (shape->stride)
+    text_line(tile->text, "const int seat = (thread / %d * %d + member) * %d + thread %% %d;", shape->stride,
+              shape->team, shape->stride, shape->stride);
+  else if (shape->team) text_line(tile->text, "const int seat = member * %d + thread;", threads);
+  else text_line(tile->text, "const int seat = thread;");
+  emit_tile_corner(tile->emitter);
+  for (int axis = 0; axis < 2; axis++)
+    if (is_in_plane(tile, axis))
+      text_line(tile->text, "const idx %c = %c0 - %" PRId64 " + seat %c %" PRId64 " * %d;", axis_letter(axis),
+                axis_letter(axis), tile->tiling->halo[axis], axis ? '/' : '%', tile->tiling->span[0] / shape->cells[0],
+                shape->cells[axis]);
+}
+
+void emit_gpu_tile(struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  const struct gpu_tiling *tiling = &emitter->kernel->tiling;
+  struct tile_emitter tile = {emitter,       emitter->arena, emitter->text, group,
+                              &group->shape, tiling,         &tiling->flow, tiling->inbox > 0};
+  bool may_lack_tile = tiling->group_threads > tiling->threads || group->shape.team;
+  const char *has_tile =
+      may_lack_tile ? format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->domain))) : "1";
+  emit_gpu_opening(emitter);
+  if (tiling->shared_elements) text_line(tile.text, "ST_SHARED(shared, %" PRId64 ");", tiling->shared_elements);
+  if (group->strategy == &regions) {
+    emit_region_seats(emitter);
+  } else {
+    emit_seating(&tile);
+    emit_columns(&tile);
+  }
+  if (group->shape.resident) {
+    emit_repeats(&tile, has_tile);
+  } else {
+    if (may_lack_tile) text_line(tile.text, "if (!(%s)) %s;", has_tile, group->shape.team ? "break" : "return");
+    emit_uniforms(emitter, "call.numbers[0]");
+    emit_step(&tile);
+  }
+  /* Others may still be reading this workgroup's last plane. */
+  if (group->shape.team && tile.barriers && tiling->flow.axis < 0) emit_barrier(emitter);
+  if (group->shape.team) close_team(emitter);
+  emit_gpu_closing(emitter);
+}

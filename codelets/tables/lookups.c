@@ -1,0 +1,151 @@
+#include "codelets/tables/lookups.h"
+
+#include <string.h>
+
+enum { COLUMN_STEP = 32 };
+
+static struct lookup *new_lookup(struct arena *arena, void *data, size_t bytes) {
+  return arena_copy(arena, &(struct lookup){data, .bytes = bytes}, sizeof(struct lookup));
+}
+
+static void locate_spot(const void *width, int spot, uint32_t position[2]) {
+  position[0] = spot % *(const int64_t *)width;
+  position[1] = spot / *(const int64_t *)width;
+}
+
+static int *list_grid_cells(struct lookups *lookups) {
+  const struct domain *domain = &lookups->graph->domain;
+  struct arena *scratch = arena_child(lookups->arena);
+  int *cells = NEW(lookups->arena, int, 2 * (size_t)lookups->pitch);
+  const int *order = order_along_curve(scratch, domain->storage, lookups->count, locate_spot,
+                                       &(int64_t){box_size(&domain->stored, 0)});
+  for (int place = 0; place < lookups->count; place++) {
+    cells[place] = order[place];
+    cells[lookups->pitch + order[place]] = place;
+  }
+  arena_clear(scratch);
+  lookups->spots = cells;
+  lookups->places = cells + lookups->pitch;
+  return cells;
+}
+
+static int *list_mesh_cells(const struct lookups *lookups) {
+  const struct mesh *mesh = lookups->graph->mesh;
+  int *cells = NEW(lookups->arena, int, (size_t)mesh->most_edges * lookups->pitch);
+  for (int place = 0; place < lookups->count; place++)
+    for (int edge = 0; edge < mesh->most_edges; edge++)
+      cells[edge * lookups->pitch + place] = mesh_beyond(mesh, place, edge) - place;
+  return cells;
+}
+
+static bool holds_floats(const struct graph *graph, int column) {
+  return graph->domain.single && !mesh_column_is_position(column);
+}
+
+int geometry_start(const struct graph *graph, int index) {
+  int start = index;
+  for (int c = 0; c < index && graph->domain.single; c++) start += !holds_floats(graph, graph->columns.at[c]);
+  return start;
+}
+
+static struct lookup *measure_geometry(const struct lookups *lookups) {
+  const struct graph *graph = lookups->graph;
+  size_t stride = (size_t)lookups->pitch * domain_element_size(&graph->domain),
+         bytes = stride * geometry_start(graph, graph->columns.count);
+  char *numbers = arena_allocate(lookups->arena, bytes, 1);
+  void **columns = NEW(lookups->arena, void *, graph->columns.count);
+  for (int c = 0; c < graph->columns.count; c++) columns[c] = numbers + stride * geometry_start(graph, c);
+  for (int place = 0; place < lookups->count; place++)
+    for (int c = 0; c < graph->columns.count; c++) {
+      double number = mesh_column_at(graph->mesh, graph->columns.at[c], place);
+      if (holds_floats(graph, graph->columns.at[c])) ((float *)columns[c])[place] = (float)number;
+      else ((double *)columns[c])[place] = number;
+    }
+  return new_lookup(lookups->arena, numbers, bytes);
+}
+
+struct lookups *lookups_new(struct arena *arena, const struct graph *graph) {
+  if (!uses_tables(graph)) return NULL;
+  struct lookups *lookups = NEW(arena, struct lookups, 1);
+  *lookups = (struct lookups){arena, graph, plane_places(graph), (int)round_up(plane_places(graph), COLUMN_STEP),
+                              .known.arena = arena};
+  lookups->cells = new_lookup(arena, graph->mesh ? list_mesh_cells(lookups) : list_grid_cells(lookups),
+                              sizeof(int) * lookups->pitch * (graph->mesh ? graph->mesh->most_edges : 2));
+  lookups->geometry = graph->columns.count ? measure_geometry(lookups) : lookups->cells;
+  return lookups;
+}
+
+static int64_t move_along(const struct domain *domain, int axis, int64_t index) {
+  int64_t size = box_size(&domain->stored, axis);
+  return domain->periodic[axis] ? wrap_index(index, size) : LESSER(GREATER(index, 0), size - 1);
+}
+
+int follow_link(const struct lookups *lookups, struct link link, int place) {
+  const struct domain *domain = &lookups->graph->domain;
+  if (lookups->graph->mesh) return place + ((const int *)lookups->cells->data)[link.edge * lookups->pitch + place];
+  int width = (int)box_size(&domain->stored, 0), spot = lookups->spots[place];
+  return lookups->places[move_along(domain, 1, (int64_t)spot / width + link.y) * width +
+                         move_along(domain, 0, (int64_t)spot % width + link.x)];
+}
+
+bool is_beside_wall(const struct lookups *lookups, const struct group *group, int place) {
+  if (!lookups->spots) return false;
+  const struct box *stored = &lookups->graph->domain.stored, *inside = &group->interior;
+  int64_t x = stored->lo[0] + lookups->spots[place] % box_size(stored, 0),
+          y = stored->lo[1] + lookups->spots[place] / box_size(stored, 0);
+  return x < inside->lo[0] || x > inside->hi[0] || y < inside->lo[1] || y > inside->hi[1];
+}
+
+struct lookup *lookup_for(struct lookups *lookups, const struct group *group, const struct text *key) {
+  uint64_t hash = hash_bytes(0, key->chars, key->length);
+  hash = hash_bytes(hash_bytes(hash, group->interior.lo, 2 * sizeof(int64_t)), group->interior.hi, 2 * sizeof(int64_t));
+  int known = table_get(&lookups->known, &hash, sizeof hash);
+  if (known >= 0) return lookups->made.at[known];
+  APPEND(lookups->arena, lookups->made, new_lookup(lookups->arena, NULL, 0));
+  table_put(&lookups->known, &hash, sizeof hash, lookups->made.count - 1);
+  return lookups->made.at[lookups->made.count - 1];
+}
+
+/* All lanes of a warp take the same path, since one that took both would take longer. */
+static void fill_columns(const struct lookups *lookups, const struct group *group, const link_list *links, int *table) {
+  int warp = GREATER(group->machine->warp, 1);
+  for (int place = 0; place < lookups->count; place++)
+    table[place - place % warp] |= is_beside_wall(lookups, group, place);
+  for (int place = 0; place < lookups->count; place++) {
+    table[place] = table[place - place % warp];
+    for (size_t i = 0; i < (size_t)links->count; i++)
+      table[(i + 1) * lookups->pitch + place] = follow_link(lookups, links->at[i], place) - place;
+  }
+}
+
+/* Returns the entries that are left. `table` has room for one more column than `columns`. */
+static size_t compress(struct arena *scratch, const struct lookups *lookups, const int *columns, size_t width,
+                       int *table) {
+  struct table distinct = {.arena = scratch};
+  for (int place = 0; place < lookups->count; place++) {
+    int *row = table + lookups->pitch + distinct.count * width;
+    for (size_t c = 0; c < width; c++) row[c] = columns[c * lookups->pitch + place];
+    table[place] = table_get(&distinct, row, width * sizeof(int));
+    if (table[place] < 0) table_put(&distinct, row, width * sizeof(int), table[place] = (int)distinct.count);
+  }
+  return lookups->pitch + distinct.count * width;
+}
+
+struct lookup *sweep_table(struct lookups *lookups, const struct group *group) {
+  struct arena *scratch = arena_child(lookups->arena);
+  link_list links = links_stored(scratch, group);
+  struct text key = text_new(scratch);
+  text_print(&key, "sweep %d", group->shape.compress);
+  if (links.count) text_append(&key, (const char *)links.at, links.count * sizeof(struct link));
+  struct lookup *lookup = lookup_for(lookups, group, &key);
+  if (!lookup->data) {
+    size_t width = links.count + 1, entries = width * lookups->pitch;
+    int *columns = NEW(scratch, int, entries),
+        *table = group->shape.compress ? NEW(scratch, int, entries + lookups->pitch) : columns;
+    fill_columns(lookups, group, &links, columns);
+    lookup->bytes = sizeof(int) * (group->shape.compress ? compress(scratch, lookups, columns, width, table) : entries);
+    lookup->data = arena_copy(lookups->arena, table, lookup->bytes);
+  }
+  arena_clear(scratch);
+  return lookup;
+}

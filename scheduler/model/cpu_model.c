@@ -1,0 +1,130 @@
+/* The cost of a CPU tile. */
+#include "scheduler/tiling/cpu_tiling.h"
+
+#include <math.h>
+
+enum { FIRST_CACHE = 32 << 10, COPY_CYCLES = 14 /* for a line, from an array to a ring */ };
+#define MOST_SCRATCH ((int64_t)1 << 29)
+
+static const double MEETING_SECONDS = 3e-6; /* of the cores that share a tile */
+
+/* The points that one core's tile really covers along each axis. */
+static void tile_extents(const struct group *group, double extents[AXES]) {
+  const struct domain *domain = &group->graph->domain;
+  for (int axis = 0; axis < AXES; axis++) {
+    int64_t block = ceil_divide(box_size(&group->box, axis),
+                                axis == cpu_cut_axis(domain) && !group->shape.team ? group->machine->units : 1);
+    bool marches = axis > 0 && axis >= domain->dimensions - 1;
+    int64_t tile = !marches ? group->shape.cells[axis] : group->shape.team ? GREATER(group->shape.length, 1) : block;
+    extents[axis] = (double)block / (double)ceil_divide(block, tile);
+  }
+}
+
+static double overshoot(const double extents[AXES], const struct box *need) {
+  double ratio = 1;
+  for (int axis = 0; axis < AXES; axis++) ratio *= 1 + (double)(box_size(need, axis) - 1) / extents[axis];
+  return ratio;
+}
+
+struct pass_load {
+  double reads, rows, edge_cells; /* per point: loads; separate rows that they touch; per row: cells beside a wall */
+};
+
+static struct pass_load pass_load(const struct group *group, int p) {
+  const struct pass *pass = &group->passes[p];
+  struct pass_load load = {.reads = pass->loop};
+  bool scalar_edges =
+      (group->strategy == &cpu_sweep || !group->graph->domain.periodic[0]) && !has_vector_edges(group, p);
+  for (int t = 0; t < pass->taps.count; t++) {
+    const struct tap *tap = &pass->taps.at[t];
+    if (!tap->plain) continue;
+    load.reads += tap->reach.lo[0] % 8 ? 2 : 1; /* an unaligned vector spans two lines */
+    load.rows += tap->reach.lo[0] == 0 || box_size(&group->reach, 0) > 256;
+    if (scalar_edges) load.edge_cells = fmax(load.edge_cells, 2 * fabs((double)tap->reach.lo[0]));
+  }
+  return load;
+}
+
+/* Cycles of one core for one point of the grid. The weights were fitted to timings on a core with 512-bit vectors. */
+static double pass_cycles(const struct group *group, int p, double width, double cycles_per_line) {
+  const struct pass *pass = &group->passes[p];
+  struct pass_load load = pass_load(group, p);
+  double lanes = (group->graph->domain.single ? group->machine->single_rate : group->machine->double_rate) / 2,
+         products = pass->products.count;
+  const bool *periodic = group->graph->domain.periodic;
+  double pointers = group->strategy == &cpu_sweep && (periodic[1] || periodic[2]) && load.rows > 12
+                        ? load.rows
+                        : 0;                                                 /* more than the registers hold */
+  double spills = pass->live > 24 ? 0.3 * pass->cost + 1.2 * load.reads : 0; /* what was loaded waits longest */
+  double vector = 0.33 * pass->cost + 0.15 * load.reads + 1.5 * products + 0.7 * pointers + 0.6 * spills;
+  double traffic = cycles_per_line * (load.rows + 2 * products) * group_element_size(group) / CACHE_LINE;
+  double edges = 1.4 * load.edge_cells * (pass->cost + 2 * load.reads) / (double)box_size(&group->box, 0);
+  return vector / lanes + traffic + edges + (13 + 3.5 * (load.rows + products)) / width;
+}
+
+static double ramp(double x) { return fmin(fmax(x, 0), 1); }
+
+/* The cycles that a cache line adds, from whichever cache holds the tile. The last one is slower for many cores. */
+static double line_cycles(const struct machine *machine, double bytes) {
+  double own = bytes / (double)machine->local_bytes, last = bytes * machine->units / (double)machine->cache_bytes;
+  return 0.1 * (bytes > FIRST_CACHE) + 0.1 * GREATER(machine->units, 2) * ramp(own - 0.6) + 0.6 * ramp(last - 0.5) +
+         3 * ramp(last / 2 - 0.75);
+}
+
+/* A shared tile passes from core to core, and so is never nearer than the last cache. */
+static double shared_line_cycles(const struct machine *machine, double bytes) {
+  return 0.8 + line_cycles(machine, bytes / machine->units);
+}
+
+/* A sweep has no rings, but counts on its cache to hold the rows that it will read again. */
+static double reused_bytes(const struct group *group, const struct cpu_tiling *tiling, const double extents[AXES]) {
+  double bytes = (double)tiling->bytes;
+  for (int v = 0; v < group->inputs && !tiling->rings[v].slots; v++) {
+    double rows =
+        group->graph->domain.dimensions == 3 ? extents[1] + (double)box_size(&group->values.at[v].need, 1) : 1;
+    bytes += (tiling->flow.values[v].depth + 1) * rows * (extents[0] + (double)box_size(&group->values.at[v].need, 0)) *
+             group_element_size(group);
+  }
+  return bytes;
+}
+
+struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
+  const int *cells = group->shape.cells;
+  if (cells[0] < 1 || cells[0] > WIDEST_CPU_TILE || cells[0] % CPU_TILE_STEP || cells[1] < 1 || cells[1] > 4096)
+    return refusal("a tile is a multiple of 16 cells wide, and 1 to 4096 high");
+  if (group->strategy != &cpu_sweep &&
+      (double)box_size(&group->reach, 0) * (double)box_size(&group->reach, 1) * (double)box_size(&group->reach, 2) >
+          MOST_SCRATCH)
+    return refusal("the halo is too large for a core's cache");
+  struct cpu_tiling tiling = cpu_tiling_new(arena, group);
+  if (tiling.bytes > MOST_SCRATCH) return refusal("the tile is too large for a core's cache");
+  double extents[AXES], points = (double)box_volume(&group->box), size = group_element_size(group), cycles = 0;
+  tile_extents(group, extents);
+  double per_line = group->shape.team ? shared_line_cycles(machine, (double)tiling.bytes)
+                                      : line_cycles(machine, reused_bytes(group, &tiling, extents));
+  struct estimate estimate = {.local_bytes = tiling.bytes, .bytes = points * size * (group->arrays - group->inputs)};
+  for (int v = 0; v < group->inputs; v++) {
+    double ratio = overshoot(extents, &group->values.at[v].need);
+    bool far = (double)box_size(&group->values.at[v].need, 0) > extents[0] && !tiling.rings[v].slots;
+    estimate.bytes += points * size * (far ? 1 : ratio);
+    if (tiling.rings[v].slots) cycles += ratio * size / CACHE_LINE * COPY_CYCLES;
+  }
+  for (int p = 0; p < group->count; p++) {
+    double ratio = overshoot(extents, &group->need[p]);
+    estimate.flops += points * ratio * group->passes[p].cost;
+    estimate.redundancy += ratio / group->count;
+    cycles += ratio * pass_cycles(group, p, extents[0], per_line);
+  }
+  /* Short rows defeat the hardware's prefetching. */
+  double streaming = group->graph->domain.dimensions > 1 && extents[0] < (double)box_size(&group->box, 0)
+                         ? 1 + 600 / (extents[0] * size)
+                         : 1;
+  struct demand demands[] = {{"memory", 0.85 * streaming * memory_seconds(group, estimate.bytes)},
+                             {"arithmetic", points * cycles / (machine->clock * machine->units)}};
+  overlap_demands(&estimate, demands, COUNT_OF(demands), 1.7);
+  estimate.seconds += machine->launch_seconds;
+  if (group->shape.team)
+    estimate.seconds += points / (extents[0] * extents[1] * extents[2]) * (group->count + 1) * MEETING_SECONDS;
+  return estimate;
+}

@@ -1,0 +1,303 @@
+/* The cost of a GPU tile. Rates are those of NVIDIA's recent multiprocessors. */
+#include "scheduler/tiling/gpu_team.h"
+#include "scheduler/tiling/links.h"
+
+#include <math.h>
+
+enum {
+  BASE_REGISTERS = 28,
+  ISSUE_RATE = 128,
+  WORD_RATE = 32,
+  SCHEDULERS = 4,
+  MEMORY_LATENCY = 450,
+  CACHE_LATENCY = 200,
+  BARRIER_LATENCY = 53,
+  EMULATED_SHUFFLE = 8 /* in reads of shared memory */
+};
+
+/* Fitted to about a thousand timings on an H100, for the order of the best plans rather than for their times. */
+static const struct {
+  double halo_traffic;                 /* the share of a halo that neighbouring tiles do not leave in the cache */
+  double memory, arithmetic, exchange; /* weights of the resources, which overlap only loosely */
+  double shuffle;                      /* beside a read of shared memory */
+  double strided, reduction, guards;   /* surcharges: a patch wider than a load, a reduction, a wall's tests */
+  double spilling, shuffling, register_prefetch;
+  double standing; /* a tile that does not march cannot load while it computes */
+  double alone;    /* with one pass there is little to gain over a sweep, and the sweep is the surer guess */
+  double move, grid_barrier_seconds;
+  double short_stride, team_plane; /* surcharges for the warps that wait for another workgroup's cells */
+  double remote_read;              /* of another workgroup's cell, beside a read of shared memory */
+  double wide;                     /* a surcharge for long queues of planes, which leave room for few threads */
+  double direct;                   /* the same for inputs that are not loaded ahead */
+  double region, few_threads;      /* surcharges for waiting on a region's scattered loads */
+  int scatter;                     /* a read of a region's cell, whose banks may conflict, in plain reads */
+} fitted = {.scatter = 2,
+            .wide = 0.27,
+            .direct = 0.35,
+            .region = 1.2,
+            .few_threads = 180,
+            .halo_traffic = 0.06,
+            .memory = 0.8,
+            .arithmetic = 0.39,
+            .exchange = 0.76,
+            .shuffle = 0.2,
+            .strided = 0.56,
+            .reduction = 1.5,
+            .guards = 0.6,
+            .spilling = 4.2,
+            .shuffling = 0.08,
+            .register_prefetch = 0.27,
+            .move = 5.8,
+            .remote_read = 6,
+            .short_stride = 55,
+            .team_plane = 0.3,
+            .alone = 0.15,
+            .standing = 0.6,
+            .grid_barrier_seconds = 2.75e-6};
+
+int gpu_groups_that_fit(const struct machine *machine, int threads, int registers, int64_t shared_bytes) {
+  int warps = (int)ceil_divide(threads, machine->warp);
+  int warps_by_registers =
+      SCHEDULERS * (machine->registers / SCHEDULERS / (int)(round_up(registers, 8) * machine->warp));
+  int groups = LESSER(LESSER(warps_by_registers, machine->threads / machine->warp) / warps, 32);
+  return (int)LESSER(groups, (machine->local_bytes + 1024) / (shared_bytes + 1024));
+}
+
+int gpu_register_budget(const struct machine *machine, int threads, int groups) {
+  int warps = (int)round_up(ceil_divide(threads, machine->warp) * groups, SCHEDULERS);
+  return LESSER(machine->registers / (warps * machine->warp) / 8 * 8, MOST_REGISTERS);
+}
+
+/* What one thread does in one turn. */
+struct turn {
+  double flops, exchanges, transfers, moves;
+  int registers;
+};
+
+/* The distinct cells of other threads that a pass reads, for taps `first` to `end`. */
+static int foreign_reads(const struct group *group, const struct gpu_tiling *tiling, int first, int end) {
+  const struct shape *shape = &group->shape;
+  int reads = 0, axis = tiling->flow.axis;
+  if (group->strategy == &regions) {
+    for (int t = first; t < end; t++) reads += group->taps.at[t].plain && leaves_column(&group->taps.at[t].reach);
+    return fitted.scatter * GREATER(reads, group->passes[group->taps.at[first].pass].gathers) * tiling->cells;
+  }
+  for (int t = first; t < end; t++) {
+    const struct group_tap *tap = &group->taps.at[t];
+    if (!tap->plain) continue;
+    if (!is_held(group, tap->value)) {
+      reads += tiling->cells;
+      continue;
+    }
+    int64_t dx = tap->reach.lo[0], dy = axis == 1 ? 0 : tap->reach.lo[1];
+    if (axis == 0) reads += dx ? tiling->cells : 0;
+    for (int c = 0; c < tiling->cells && axis != 0 && (dx || dy); c++) {
+      int64_t x = c % shape->cells[0] + dx, y = c / shape->cells[0] + dy;
+      bool known = x >= 0 && x < shape->cells[0] && y >= 0 && y < shape->cells[1];
+      for (int e = t - 1; e >= first && !known; e--) {
+        const struct group_tap *earlier = &group->taps.at[e];
+        if (earlier->value != tap->value || (axis > 0 && earlier->reach.lo[axis] != tap->reach.lo[axis])) continue;
+        int64_t from_x = x - earlier->reach.lo[0], from_y = y - (axis == 1 ? 0 : earlier->reach.lo[1]);
+        known = from_x >= 0 && from_x < shape->cells[0] && from_y >= 0 && from_y < shape->cells[1];
+      }
+      reads += !known;
+    }
+  }
+  return reads;
+}
+
+static bool has_walls(const struct group *group) {
+  for (int axis = 0; axis < AXES; axis++)
+    if (group->interior.lo[axis] > -UNBOUNDED) return true;
+  return false;
+}
+
+/* The patches that are in registers at once: the queues, and what passes hand on within a turn. */
+static int live_patches(const struct group *group, const struct gpu_tiling *tiling) {
+  int queued = group->shape.inbox ? 0 : held_inputs(group) * group->shape.prefetch, passing = 0;
+  for (int v = 0; v < group->values.count; v++) queued += tiling->flow.values[v].depth;
+  for (int p = 0; p < group->count; p++) {
+    int live = tiling->flow.axis < 0 ? 1 : group->passes[p].products.count;
+    for (int v = 0; v < group->first_product[p] && tiling->flow.axis < 0; v++)
+      live += group->values.at[v].read && group->stages->last_reader[group->values.at[v].node] >= group->first + p;
+    passing = GREATER(passing, live);
+  }
+  return queued + passing;
+}
+
+/* For the pointers to other workgroups' cells, and the tests of what to post. */
+static int team_registers(const struct shape *shape) {
+  return !shape->team ? 0 : (shape->stride ? 24 : 44) + (shape->cluster ? 0 : 12);
+}
+
+int gpu_estimate_registers(const struct group *group, const struct gpu_tiling *tiling) {
+  int live = 0, taps = 0;
+  for (int p = 0; p < group->count; p++) {
+    live = GREATER(live, group->passes[p].live);
+    taps = GREATER(taps, group->passes[p].taps.count);
+  }
+  /* The compiler hides a few intermediate results among the patches, but not many. */
+  int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
+  int tests = tiling->flow.axis ? taps * tiling->cells / 7 + GREATER(taps - 16, 0) * tiling->cells / 3 : 0;
+  int guards = has_walls(group) ? 12 + tests : 0;
+  return BASE_REGISTERS + tiling->table_words * tiling->cells / 2 + team_registers(&group->shape) +
+         10 * group->tallies + guards + 2 * tiling->cells / tiling->vector + values * group_element_size(group) / 4;
+}
+
+static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling) {
+  struct turn turn = {.flops = group->cost * tiling->cells,
+                      .transfers = (double)group->arrays * tiling->cells,
+                      .registers = gpu_estimate_registers(group, tiling)};
+  turn.exchanges = 1.5 * group->shape.inbox * group->inputs * tiling->cells;
+  for (int first = 0, end = 0; first < group->taps.count; first = end) {
+    while (end < group->taps.count && group->taps.at[end].pass == group->taps.at[first].pass) end++;
+    turn.exchanges += foreign_reads(group, tiling, first, end);
+  }
+  for (int v = 0; v < group->values.count; v++) {
+    int depth = tiling->flow.values[v].depth;
+    turn.exchanges += __builtin_popcount(tiling->shared[v].cells);
+    if (depth)
+      turn.moves += (double)tiling->cells * depth / group->shape.unroll * (depth < group->shape.unroll ? 0.5 : 1);
+  }
+  if (group->strategy == &team_line) turn.exchanges += fitted.remote_read * line_remote_reads(group) * tiling->cells;
+  return turn;
+}
+
+static double turns_per_tile(const struct group *group, const struct gpu_tiling *tiling) {
+  if (tiling->flow.axis < 0) return 1;
+  int64_t length =
+      LESSER(group->shape.length, ceil_divide(box_size(&group->box, tiling->flow.axis), tiling->flow.unit));
+  return (double)round_up(length + tiling->flow.before + tiling->flow.after, group->shape.unroll);
+}
+
+/* How much the tiles beside a wall slow the whole. */
+double gpu_guard_factor(const struct group *group, const struct gpu_tiling *tiling) {
+  double inside = 1, plain = 0, guarded = 0;
+  for (int axis = 0; axis < AXES; axis++)
+    if (axis != tiling->flow.axis && group->interior.lo[axis] > -UNBOUNDED)
+      inside *= fmax(
+          1 - 2.0 / (tiling->across ? sqrt((double)tiling->across) : (double)gpu_tile_count(tiling, &group->box, axis)),
+          0);
+  for (int p = 0; p < group->count; p++) {
+    plain += group->passes[p].plain.code.count;
+    guarded += group->passes[p].guarded.code.count;
+  }
+  return 1 + fitted.guards * (1 - inside) * fmax(guarded / plain - 1, 0);
+}
+
+/* Cycles from the start of a turn to its end, for a warp that has its multiprocessor to itself. */
+static double turn_latency(const struct group *group, const struct gpu_tiling *tiling, const struct turn *turn,
+                           bool cached) {
+  double words = group_element_size(group) / 4.0, waiting = cached ? CACHE_LATENCY : MEMORY_LATENCY;
+  double work = 0.9 * (turn->flops * words + 2 * turn->exchanges) * (1 + 1.5 / tiling->cells) + 30;
+  if (tiling->flow.axis < 0) return waiting + work + group->count * (BARRIER_LATENCY + 40.0);
+  return fmax(work + (group->strategy->exchange == EXCHANGE_SHUFFLE ? 0 : BARRIER_LATENCY),
+              waiting / group->shape.prefetch);
+}
+
+static bool has_wide_stencil(const struct group *group) {
+  for (int t = 0; t < group->taps.count; t++)
+    if (group->taps.at[t].plain && group->taps.at[t].reach.hi[2] > 1) return true;
+  return false;
+}
+
+/* What slows a kernel whichever resource limits it. */
+static double surcharge(const struct group *group, const struct gpu_tiling *tiling, int registers) {
+  double budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy),
+         factor = 1 + fitted.spilling * fmax(registers / budget - 1, 0);
+  if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
+  if (group->shape.team)
+    factor *= 1 + (group->shape.stride ? fitted.short_stride / GREATER(group->shape.stride, 32) : fitted.team_plane);
+  if (tiling->flow.axis == 2 && !group->shape.direct && has_wide_stencil(group)) factor *= 1 + fitted.wide;
+  if (group->shape.direct) factor *= 1 + fitted.direct;
+  if (group->strategy == &regions)
+    factor *= fitted.region + fitted.few_threads / (tiling->threads * group->shape.occupancy);
+  if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
+  if (tiling->flow.axis < 0 && tiling->inbox && !fits_in_cache(group)) factor *= 1 + fitted.standing;
+  return tiling->flow.axis < 0 || group->shape.inbox ? factor
+                                                     : factor * (1 + fitted.register_prefetch / group->shape.prefetch);
+}
+
+/* The workgroups that the busiest multiprocessor runs. Teams come and go whole. */
+static double groups_per_unit(const struct group *group, double groups, int fit) {
+  double waves = group->shape.team
+                     ? ceil(groups / group->shape.team / (double)teams_at_once(group->machine, &group->shape, fit))
+                     : 1;
+  return waves > 1 ? waves * fit : ceil(groups / group->machine->units);
+}
+
+static void estimate_time(struct estimate *estimate, const struct group *group, const struct gpu_tiling *tiling,
+                          int fit) {
+  const struct machine *machine = group->machine;
+  struct turn turn = count_turn(group, tiling);
+  enum exchange exchange = group->strategy->exchange;
+  double words = group_element_size(group) / 4.0, points = (double)box_volume(&group->box),
+         guards = gpu_guard_factor(group, tiling);
+  double groups = (double)gpu_workgroups(group, tiling, &group->box), turns = turns_per_tile(group, tiling),
+         per_unit = groups_per_unit(group, groups, fit);
+  /* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
+  double together = fmin(fit, per_unit), warps = together * tiling->group_threads / machine->warp;
+  double busiest = per_unit / together * ceil(warps / SCHEDULERS) * SCHEDULERS * machine->warp * turns / machine->clock;
+  bool strided = exchange < EXCHANGE_LINE && group->shape.cells[0] > tiling->vector;
+  estimate->redundancy = groups * tiling->group_threads * turns * tiling->cells / points;
+  estimate->flops = estimate->redundancy * points * group->cost;
+  estimate->bytes =
+      points * 4 * words * (group->arrays + group->inputs * fitted.halo_traffic * (estimate->redundancy - 1));
+  estimate->bytes += 4.0 * tiling->table_words * groups * tiling->threads * tiling->cells;
+  double issued = turn.flops + 0.8 * turn.exchanges * (exchange == EXCHANGE_PLANES ? 1 : 2) +
+                  fitted.move * turn.moves * words + 2 * turn.transfers + 18;
+  double computing = fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / ISSUE_RATE);
+  double exchanging = (turn.exchanges * (exchange != EXCHANGE_SHUFFLE ? 1
+                                         : machine->shuffles          ? fitted.shuffle
+                                                                      : EMULATED_SHUFFLE) +
+                       turn.transfers * (1 + strided)) *
+                      words / WORD_RATE;
+  struct demand demands[] = {
+      {"memory", fitted.memory * (1 + fitted.strided * strided) * memory_seconds(group, estimate->bytes)},
+      {"arithmetic", fitted.arithmetic * (1 + fitted.reduction * !!group->tallies) * guards * busiest * computing},
+      {"exchanging cells", fitted.exchange * busiest * exchanging},
+      {"waiting for results", guards * ceil(per_unit / fit) * turns *
+                                  turn_latency(group, tiling, &turn, fits_in_cache(group)) / machine->clock}};
+  overlap_demands(estimate, demands, COUNT_OF(demands), tiling->flow.axis < 0 && fit == 1 ? 2.8 : 1.83);
+  estimate->seconds *= surcharge(group, tiling, turn.registers) * (1 + 0.33 / warps);
+  /* Whatever the fit says, nothing outruns the hardware. */
+  estimate->seconds = fmax(estimate->seconds, 1.06 * fmax(memory_seconds(group, estimate->bytes),
+                                                          arithmetic_seconds(group, estimate->flops)) +
+                                                  0.05 * estimate->seconds);
+  if (group->shape.team)
+    estimate->seconds += ceil(per_unit / fit) * (tiling->flow.axis < 0 ? group->count : turns) *
+                         team_barrier_seconds(group, (int)together);
+  if (!group->shape.resident) estimate->seconds += machine->launch_seconds;
+  else if (groups > 1) estimate->seconds += fitted.grid_barrier_seconds;
+}
+
+const char *gpu_lacks_room(const struct group *group, const struct gpu_tiling *tiling) {
+  if (tiling->shared_elements * group_element_size(group) > group->machine->group_bytes)
+    return "it needs more shared memory than a workgroup has";
+  int budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy);
+  return 2 * gpu_estimate_registers(group, tiling) > 3 * budget ? "it needs far more registers than a thread has"
+                                                                : NULL;
+}
+
+struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
+  struct gpu_tiling tiling = gpu_tiling_new(arena, group);
+  if (tiling.refusal) return refusal(tiling.refusal);
+  struct estimate estimate = {.registers = gpu_estimate_registers(group, &tiling),
+                              .local_bytes = tiling.shared_elements * group_element_size(group)};
+  const char *cramped = gpu_lacks_room(group, &tiling);
+  if (cramped) return refusal(cramped);
+  int budget = gpu_register_budget(machine, tiling.group_threads, group->shape.occupancy);
+  int fit =
+      gpu_groups_that_fit(machine, tiling.group_threads, LESSER(estimate.registers, budget), estimate.local_bytes);
+  if (fit < group->shape.occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
+  int64_t groups = gpu_workgroups(group, &tiling, &group->box);
+  if (groups > INT32_MAX) return refusal("it needs too many workgroups");
+  if (group->shape.resident && team_unavailable(machine, false)) return refusal(team_unavailable(machine, false));
+  if (group->shape.resident && (!group_can_repeat(group) || gpu_most_repeats(group) < 2))
+    return refusal("only a whole step with no reduction can be resident");
+  if (group->shape.resident && groups > (int64_t)machine->units * group->shape.occupancy)
+    return refusal("the tiles do not all fit on the chip at once");
+  estimate_time(&estimate, group, &tiling, group->shape.team && !group->shape.cluster ? group->shape.occupancy : fit);
+  return estimate;
+}

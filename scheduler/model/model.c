@@ -1,0 +1,55 @@
+/* The parts of the cost model that all strategies share. */
+#include "scheduler/tiling/group.h"
+
+#include <math.h>
+
+bool fits_in_cache(const struct group *group) {
+  return 2 * (double)box_volume(&group->box) * group->arrays * group_element_size(group) <
+         (double)group->machine->cache_bytes;
+}
+
+double memory_seconds(const struct group *group, double bytes) {
+  return bytes / (fits_in_cache(group) ? group->machine->cache_bandwidth : group->machine->bandwidth);
+}
+
+double arithmetic_seconds(const struct group *group, double flops) {
+  const struct machine *machine = group->machine;
+  return flops / (machine->units * machine->clock *
+                  (group->graph->domain.single ? machine->single_rate : machine->double_rate));
+}
+
+void overlap_demands(struct estimate *estimate, const struct demand *demands, int count, double sharpness) {
+  double sum = 0, longest = -1;
+  for (int i = 0; i < count; i++) {
+    sum += pow(demands[i].seconds, sharpness);
+    if (demands[i].seconds > longest) estimate->limit = demands[i].name;
+    longest = fmax(longest, demands[i].seconds);
+  }
+  estimate->seconds = pow(sum, 1 / sharpness);
+}
+
+static double halo_bytes(const struct group *group) {
+  double points = 0;
+  for (int v = 0; v < group->inputs; v++) {
+    struct box needed = box_sum(group->box, halo_depth(&group->graph->domain, group->values.at[v].need));
+    points += (double)box_size(&needed, 0) * (double)box_size(&needed, 1) * (double)box_size(&needed, 2) -
+              (double)box_volume(&group->box);
+  }
+  return points * group_element_size(group);
+}
+
+/* Packing and unpacking each read and write a halo. Its journey overlaps the work on the interior. */
+struct estimate group_estimate(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
+  struct estimate estimate = group->strategy->estimate(arena, group);
+  int parts = part_count(&group->graph->domain);
+  if (estimate.refusal || parts == 1) return estimate;
+  double bytes = halo_bytes(group);
+  struct demand demands[] = {{estimate.limit, estimate.seconds}, {"halos", bytes / machine->link_bandwidth}};
+  overlap_demands(&estimate, demands, COUNT_OF(demands), 2);
+  estimate.seconds += (bytes > 0) * machine->link_seconds + 4 * bytes / machine->bandwidth;
+  estimate.seconds *= GREATER(machine->parts, 1);
+  estimate.bytes = (estimate.bytes + 4 * bytes) * parts;
+  estimate.flops *= parts;
+  return estimate;
+}

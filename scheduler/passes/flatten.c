@@ -1,0 +1,198 @@
+/* Turns a pass's part of the graph into straight code for one point. Shifts and mirrors become the views of reads,
+ * and each wall becomes a choice that covers only the indices which can reach it. */
+#include "scheduler/passes/stages.h"
+
+#include <string.h>
+
+enum { DEEPEST_CHAIN = 9000 };
+
+/* A node seen from the points of `range`. */
+struct sight {
+  int64_t node;
+  struct view view;
+  struct box range;
+};
+
+struct flattener {
+  struct arena *arena;
+  const struct stages *stages;
+  const struct graph *graph;
+  struct pass *pass;
+  struct body *body;
+  struct table seen, written;
+  bool guards;
+  int limit, depth;
+};
+
+static const struct view OWN_POINT = {.scale = {1, 1, 1}};
+
+static int write_instruction(struct flattener *flattener, const struct instruction *instruction) {
+  int index = table_get(&flattener->written, instruction, sizeof *instruction);
+  if (index >= 0) return index;
+  APPEND(flattener->arena, flattener->body->code, *instruction);
+  table_put(&flattener->written, instruction, sizeof *instruction, flattener->body->code.count - 1);
+  return flattener->body->code.count - 1;
+}
+
+static int flatten(struct flattener *flattener, struct sight *sight, int id);
+
+static int write_read(struct flattener *flattener, const struct sight *sight, enum op op) {
+  const struct node *node = node_at(flattener->graph, (int)sight->node);
+  struct instruction read = {.op = op, .node = (int)sight->node, .single = node->single, .view = sight->view};
+  if (op == OP_CALL) read.args[0] = flatten(flattener, &(struct sight){0}, node->args[1]);
+  if (op_reads_around(op)) {
+    read.node = node->args[0];
+    read.axis = node->axis;
+    read.table = node->slot;
+  }
+  for (int axis = 0; axis < AXES; axis++) {
+    if (sight->view.scale[axis] == 1) continue;
+    read.range.lo[axis] = sight->range.lo[axis];
+    read.range.hi[axis] = sight->range.hi[axis];
+  }
+  return write_instruction(flattener, &read);
+}
+
+static int write_leaf(struct flattener *flattener, const struct sight *sight) {
+  const struct node *node = node_at(flattener->graph, (int)sight->node);
+  struct instruction leaf = {
+      .op = node->variation == LITERAL ? OP_CONSTANT : OP_PARAMETER, .node = (int)sight->node, .single = node->single};
+  if (node->op == OP_GEOMETRY)
+    leaf = (struct instruction){.op = OP_GEOMETRY, .table = node->slot, .single = node->single};
+  if (node->op == OP_INDEX) {
+    leaf = (struct instruction){.op = OP_INDEX, .axis = node->axis};
+    leaf.view.scale[node->axis] = sight->view.scale[node->axis];
+    leaf.view.offset[node->axis] = sight->view.offset[node->axis];
+  }
+  return write_instruction(flattener, &leaf);
+}
+
+static int flatten_map(struct flattener *flattener, const struct sight *sight, const struct node *map) {
+  const struct domain *domain = &flattener->graph->domain;
+  struct sight moved = *sight;
+  int axis = map->axis;
+  int64_t *scale = &moved.view.scale[axis], *offset = &moved.view.offset[axis], cells = domain->cells[axis];
+  *scale *= map->scale;
+  *offset = map->scale * *offset + map->lo;
+  if (domain->periodic[axis]) *offset = wrap_index(*offset + cells / 2, cells) - cells / 2;
+  /* From a single point, a mirror is a shift. */
+  if (flattener->guards && box_size(&sight->range, axis) == 1) {
+    *offset += (*scale - 1) * sight->range.lo[axis];
+    *scale = 1;
+  }
+  return flatten(flattener, &moved, map->args[0]);
+}
+
+/* The sight from just those points that see an index from lo to hi. */
+static struct sight seeing(const struct sight *sight, int axis, int64_t lo, int64_t hi) {
+  struct sight part = *sight;
+  int64_t offset = sight->view.offset[axis];
+  if (sight->view.scale[axis] == 1) part.range = box_clip(part.range, axis, lo - offset, hi - offset);
+  else if (sight->view.scale[axis] == -1) part.range = box_clip(part.range, axis, offset - hi, offset - lo);
+  else if (offset < lo || offset > hi) part.range = EMPTY_BOX;
+  return part;
+}
+
+static int flatten_choice(struct flattener *flattener, struct sight *sight, const struct node *choice) {
+  int axis = choice->axis;
+  struct sight parts[] = {seeing(sight, axis, choice->lo, choice->hi),
+                          seeing(sight, axis, -2 * UNBOUNDED, choice->lo - 1),
+                          seeing(sight, axis, choice->hi + 1, 2 * UNBOUNDED)};
+  if (!flattener->guards) {
+    struct box *interior = &flattener->pass->interior, inside = parts[0].range;
+    if (!box_is_empty(&parts[1].range) || !box_is_empty(&parts[2].range))
+      *interior = box_clip(*interior, axis, inside.lo[axis], inside.hi[axis]);
+    return flatten(flattener, sight, choice->args[0]);
+  }
+  int result = 0;
+  for (int i = 0; i < 3; i++) {
+    if (box_is_empty(&parts[i].range)) continue;
+    int value = flatten(flattener, &parts[i], choice->args[i]);
+    struct instruction guard = {.op = OP_WALL, .args = {result, value}, .axis = axis, .single = choice->single};
+    guard.range.lo[axis] = parts[i].range.lo[axis];
+    guard.range.hi[axis] = parts[i].range.hi[axis];
+    result = i == 0 || sight->view.scale[axis] == 0 ? value : write_instruction(flattener, &guard);
+  }
+  return result;
+}
+
+static bool is_readable(const struct flattener *flattener, const struct sight *sight) {
+  int id = (int)sight->node, level = flattener->stages->level[id];
+  if (node_at(flattener->graph, id)->op == OP_FIELD) return true;
+  if (!level || level >= flattener->pass->level) return false;
+  return flattener->stages->kept[id] || !memcmp(&sight->view, &OWN_POINT, sizeof OWN_POINT);
+}
+
+static int flatten_node(struct flattener *flattener, struct sight *sight) {
+  const struct node *node = node_at(flattener->graph, (int)sight->node);
+  if (node->variation <= UNIFORM || node->op == OP_INDEX || node->op == OP_GEOMETRY)
+    return write_leaf(flattener, sight);
+  if (is_readable(flattener, sight)) return write_read(flattener, sight, OP_FIELD);
+  if (op_reads_around(node->op)) return write_read(flattener, sight, node->op);
+  if (node->op == OP_MAP) return flatten_map(flattener, sight, node);
+  if (node->op == OP_WALL || node->op == OP_PIN) return flatten_choice(flattener, sight, node);
+  if (node->op == OP_HOLD) return flatten(flattener, sight, node->args[0]);
+  struct instruction instruction = {.op = node->op, .single = node->single};
+  for (int i = 0; i < 3 && node->args[i]; i++) instruction.args[i] = flatten(flattener, sight, node->args[i]);
+  return write_instruction(flattener, &instruction);
+}
+
+static int flatten(struct flattener *flattener, struct sight *sight, int id) {
+  if (flattener->body->code.count > flattener->limit) return 0;
+  sight->node = id;
+  int index = table_get(&flattener->seen, sight, sizeof *sight);
+  if (index >= 0) return index;
+  if (++flattener->depth > DEEPEST_CHAIN)
+    fail(flattener->arena->error, FAULT_INPUT,
+         "one stage chains more than %d operations; use fewer stages or shorter sums", DEEPEST_CHAIN);
+  index = flatten_node(flattener, sight);
+  flattener->depth--;
+  sight->node = id;
+  table_put(&flattener->seen, sight, sizeof *sight, index);
+  return index;
+}
+
+static bool flatten_body(struct flattener flattener, struct body *body, bool guards) {
+  struct arena *scratch = arena_child(flattener.arena);
+  const struct pass *pass = flattener.pass;
+  flattener.seen.arena = flattener.written.arena = scratch;
+  flattener.body = body;
+  flattener.guards = guards;
+  APPEND(flattener.arena, body->code, (struct instruction){0});
+  body->results = NEW(flattener.arena, int, pass->products.count);
+  for (int i = 0; i < pass->products.count; i++) {
+    int id = pass->products.at[i].node;
+    if (op_is_reduction(node_at(flattener.graph, id)->op)) id = node_at(flattener.graph, id)->args[0];
+    body->results[i] = flatten(&flattener, &(struct sight){.view = OWN_POINT, .range = pass->box}, id);
+  }
+  arena_clear(scratch);
+  return body->code.count <= flattener.limit;
+}
+
+bool flatten_pass(struct arena *arena, const struct stages *stages, struct pass *pass, int limit) {
+  const struct box everywhere = EVERYWHERE;
+  struct flattener flattener = {
+      .arena = arena, .stages = stages, .graph = stages->program->graph, .pass = pass, .limit = limit};
+  pass->interior = everywhere;
+  if (!flatten_body(flattener, &pass->plain, false)) return false;
+  if (memcmp(&pass->interior, &everywhere, sizeof everywhere) == 0) {
+    pass->guarded = pass->plain;
+    return true;
+  }
+  if (!flatten_body(flattener, &pass->guarded, true)) return false;
+  if (box_is_empty(&pass->interior)) pass->plain = pass->guarded;
+  return true;
+}
+
+struct box instruction_reach(const struct graph *graph, const struct instruction *read) {
+  struct box reach;
+  for (int axis = 0; axis < AXES; axis++) {
+    int64_t slope = read->view.scale[axis] - 1; /* never above 0 */
+    int64_t radius = read->op == OP_CORRELATE && axis == read->axis ? graph->tables.at[read->table].count / 2 : 0;
+    if (read->op == OP_CALL && axis == 0) radius = graph->host.distance;
+    if (read->op == OP_GATHER && axis == 0) radius = graph->mesh->distance;
+    reach.lo[axis] = read->view.offset[axis] + slope * read->range.hi[axis] - radius;
+    reach.hi[axis] = read->view.offset[axis] + slope * read->range.lo[axis] + radius;
+  }
+  return reach;
+}

@@ -1,0 +1,150 @@
+/* Builds the passes from the last to the first, so that each makes only the values that a later one reads. */
+#include "scheduler/passes/stages.h"
+
+#include <limits.h>
+
+enum {
+  LONGEST_RECOMPUTING_PASS = 30000,
+  LONGEST_PASS = 1000000,
+  SUM_COST = 14,
+  CROWDED = 20 /* results that wait at once */
+};
+
+struct builder {
+  struct arena *arena;
+  struct stages *stages;
+  const struct graph *graph;
+  const struct box *demand;
+  const int *earliest;
+  bool *wanted;
+};
+
+static bool is_read(const struct instruction *instruction) {
+  return instruction->op == OP_FIELD || op_reads_around(instruction->op);
+}
+
+static void note_operands(struct builder *builder, struct pass *pass, const struct body *body, struct table *known) {
+  for (int i = 1; i < body->code.count; i++) {
+    const struct instruction *instruction = &body->code.at[i];
+    if (instruction->op == OP_PARAMETER) {
+      int_list_add(builder->arena, &pass->uniforms, instruction->node);
+      pass->waits_for = GREATER(pass->waits_for, builder->earliest[instruction->node] - 1);
+    }
+    if (!is_read(instruction)) continue;
+    struct {
+      int64_t node;
+      struct box reach;
+    } key = {instruction->node, instruction_reach(builder->graph, instruction)};
+    if (table_get(known, &key, sizeof key) >= 0) continue;
+    table_put(known, &key, sizeof key, 0);
+    APPEND(builder->arena, pass->taps, (struct tap){instruction->node, key.reach, body == &pass->plain});
+    builder->wanted[instruction->node] = true;
+  }
+}
+
+/* The most reads and results that wait for a later instruction at once. */
+static int peak_live(struct arena *scratch, const struct body *body) {
+  int *last_use = NEW(scratch, int, body->code.count), *ending = NEW(scratch, int, body->code.count), live = 0,
+      peak = 0;
+  for (int i = 1; i < body->code.count; i++)
+    for (int a = 0; a < 3; a++) last_use[body->code.at[i].args[a]] = i;
+  for (int i = 1; i < body->code.count; i++) {
+    live -= ending[i];
+    if (body->code.at[i].op < OP_FIELD || !last_use[i]) continue;
+    ending[last_use[i]]++;
+    live++;
+    peak = GREATER(peak, live);
+  }
+  return peak;
+}
+
+static void measure(struct builder *builder, struct pass *pass) {
+  struct arena *scratch = arena_child(builder->arena);
+  struct table known = {.arena = scratch};
+  note_operands(builder, pass, &pass->plain, &known);
+  note_operands(builder, pass, &pass->guarded, &known);
+  for (int i = 1; i < pass->plain.code.count; i++) {
+    const struct instruction *instruction = &pass->plain.code.at[i];
+    if (instruction->op == OP_CORRELATE) pass->loop += builder->graph->tables.at[instruction->table].count;
+    if (instruction->op == OP_GEOMETRY) int_list_add(builder->arena, &pass->columns, instruction->table);
+    pass->gathers += instruction->op == OP_GATHER;
+    pass->calls += instruction->op == OP_CALL;
+    pass->cost += op_facts(instruction->op)->cost;
+  }
+  for (int i = 0; i < pass->products.count; i++)
+    pass->cost += node_at(builder->graph, pass->products.at[i].node)->op == OP_SUM ? SUM_COST : 0;
+  pass->cost += pass->loop;
+  pass->live = peak_live(scratch, &pass->plain);
+  if (pass->live > CROWDED) {
+    pass->live = order_body(builder->arena, &pass->plain, pass->products.count);
+    order_body(builder->arena, &pass->guarded, pass->products.count);
+  }
+  arena_clear(scratch);
+}
+
+static bool add_pass(struct builder *builder, int level, const int *nodes, int count) {
+  struct pass pass = {.level = level, .box = EMPTY_BOX};
+  for (int i = 0; i < count; i++) {
+    const struct node *node = node_at(builder->graph, nodes[i]);
+    struct box box =
+        op_is_reduction(node->op) ? domain_box(&builder->graph->domain, node->slot) : builder->demand[nodes[i]];
+    APPEND(builder->arena, pass.products, (struct product){nodes[i], box});
+    pass.box = box_hull(pass.box, box);
+  }
+  int limit = builder->stages->sharing == SHARE_STATES ? LONGEST_RECOMPUTING_PASS : LONGEST_PASS;
+  if (!flatten_pass(builder->arena, builder->stages, &pass, limit)) return false;
+  measure(builder, &pass);
+  APPEND(builder->arena, builder->stages->passes, pass);
+  return true;
+}
+
+static bool add_level(struct builder *builder, int level, int_list nodes) {
+  int count = 0;
+  for (int i = 0; i < nodes.count; i++)
+    if (builder->wanted[nodes.at[i]] || op_is_reduction(node_at(builder->graph, nodes.at[i])->op))
+      nodes.at[count++] = nodes.at[i];
+  for (int parts = LESSER(builder->stages->parts, count), part = parts - 1; part >= 0; part--) {
+    int first = count * part / parts, end = count * (part + 1) / parts;
+    if (!add_pass(builder, level, nodes.at + first, end - first)) return false;
+  }
+  return true;
+}
+
+static void put_in_order(struct stages *stages) {
+  struct pass *passes = stages->passes.at;
+  for (int i = 0, j = stages->passes.count - 1; i < j; i++, j--) {
+    struct pass swapped = passes[i];
+    passes[i] = passes[j];
+    passes[j] = swapped;
+  }
+  for (int p = 0; p < stages->passes.count; p++)
+    for (int t = 0; t < passes[p].taps.count; t++) stages->last_reader[passes[p].taps.at[t].node] = p;
+  for (int i = 0; i < stages->program->results.count; i++)
+    stages->last_reader[stages->program->results.at[i].node] = INT_MAX;
+}
+
+struct stages *stages_build(struct arena *arena, const struct program *program, enum sharing sharing, int parts) {
+  int nodes = program->graph->nodes.count, levels = 0;
+  struct stages *stages = NEW(arena, struct stages, 1);
+  *stages = (struct stages){program,
+                            sharing,
+                            parts,
+                            nodes,
+                            NEW(arena, bool, nodes),
+                            NEW(arena, int, nodes),
+                            .last_reader = NEW(arena, int, nodes)};
+  struct arena *scratch = arena_child(arena);
+  struct builder builder = {arena, stages, program->graph, program_demand(scratch, program),
+                            .wanted = NEW(scratch, bool, nodes)};
+  builder.earliest = assign_levels(scratch, stages, builder.demand);
+  for (int i = 0; i < program->results.count; i++) builder.wanted[program->results.at[i].node] = true;
+  for (int id = 0; id < nodes; id++) levels = GREATER(levels, stages->level[id]);
+  int_list *by_level = NEW(scratch, int_list, levels + 1);
+  for (int id = 0; id < nodes; id++)
+    if (stages->level[id]) APPEND(scratch, by_level[stages->level[id]], id);
+  bool fits = true;
+  for (int level = levels; level >= 1 && fits; level--) fits = add_level(&builder, level, by_level[level]);
+  arena_clear(scratch);
+  put_in_order(stages);
+  return fits ? stages : NULL;
+}

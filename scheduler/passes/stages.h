@@ -1,0 +1,100 @@
+/* A program as a sequence of passes. A pass computes a few values at every point, from values of earlier passes.
+ * Every strategy runs passes; they differ in the order of points and in where the values live. */
+#ifndef SCHEDULER_PASSES_STAGES_H
+#define SCHEDULER_PASSES_STAGES_H
+
+#include "pipelines/graph.h"
+
+/* The point scale * i + offset, for the point i being computed. A scale other than 1 mirrors, or fixes an edge. */
+struct view {
+  int64_t scale[AXES], offset[AXES];
+};
+
+/* Besides arithmetic, `op` is one of:
+ *   OP_CONSTANT, OP_PARAMETER  `node`, which is uniform
+ *   OP_INDEX                   the index along `axis`, through `view`
+ *   OP_GEOMETRY                column `table` of the mesh
+ *   OP_FIELD                   the value `node` at `view`
+ *   OP_CORRELATE               weight table `table` along `axis`, about that
+ *   OP_CALL                    the host's function of that, at the time that argument 0 gives
+ *   OP_GATHER                  that, beyond edge `table` of the mesh
+ *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0 */
+struct instruction {
+  enum op op;
+  int args[3]; /* 0 is absent */
+  int node, axis, table;
+  int single;
+  struct view view;
+  struct box range; /* of a read whose scale is not 1: the only indices at which it happens */
+};
+
+struct body {
+  LIST(struct instruction) code;
+  int *results;        /* one for each product */
+  int *order, ordered; /* in a heavy pass, the instructions outside of ghosts as they are best run */
+};
+
+/* A value's node, or a reduction's. */
+struct product {
+  int node;
+  struct box box;
+};
+
+/* A read, as the offsets that it may have. */
+struct tap {
+  int node;
+  struct box reach;
+  bool plain; /* it happens away from walls too */
+};
+
+struct pass {
+  int level;
+  int waits_for; /* the last level whose reductions it uses, or 0 */
+  LIST(struct product) products;
+  struct box box;      /* the products' hull */
+  struct box interior; /* where no wall is felt, and `plain` may stand in for `guarded` */
+  struct body guarded, plain;
+  LIST(struct tap) taps;
+  int_list uniforms;
+  double cost;      /* multiply-adds for a point, roughly */
+  int calls;        /* of the host's function */
+  int gathers;      /* reads beyond a mesh's edges */
+  int_list columns; /* of its geometry */
+  int live, loop;   /* the most intermediate results at once, and the terms in its loops */
+};
+
+/* Which shifted nodes become values. The others are recomputed at each offset. */
+enum sharing {
+  SHARE_STATES,
+  SHARE_STENCILS, /* also those that hold shifts themselves, such as fluxes */
+  SHARE_COSTLY,   /* also divisions and functions of one point */
+  SHARINGS
+};
+
+struct stages {
+  const struct program *program;
+  enum sharing sharing;
+  int parts; /* the passes into which each level's products are dealt */
+  int nodes; /* the graph's size then */
+  bool *kept;
+  int *level;       /* at which each node is computed at its own point; 0 if it is recomputed wherever it is needed */
+  int *last_reader; /* the last pass that reads a value, or INT_MAX for a result */
+  LIST(struct pass) passes;
+};
+
+/* NULL if so little sharing would make a pass enormous. */
+struct stages *stages_build(struct arena *arena, const struct program *program, enum sharing sharing, int parts);
+
+/* levels.c. Sets `kept` and `level`, and returns the earliest level of every node. */
+int *assign_levels(struct arena *arena, struct stages *stages, const struct box *demand);
+
+/* flatten.c. Fills in a pass from its level and products; false if it needs more than `limit` instructions. */
+bool flatten_pass(struct arena *arena, const struct stages *stages, struct pass *pass, int limit);
+
+/* ordering.c. Sets the order, and returns the most results that wait at once in it. */
+int order_body(struct arena *arena, struct body *body, int products);
+
+/* The offsets that a read may have. */
+struct box instruction_reach(const struct graph *graph, const struct instruction *read);
+
+#endif

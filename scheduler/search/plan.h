@@ -1,0 +1,84 @@
+/* A plan: how a program is cut into fused groups, and how each is tiled. */
+#ifndef SCHEDULER_SEARCH_PLAN_H
+#define SCHEDULER_SEARCH_PLAN_H
+
+#include "scheduler/tiling/group.h"
+
+struct plan {
+  const struct stages *stages;
+  bool reuses; /* its program takes the first stage from the step before */
+  LIST(struct group) groups;
+  double seconds; /* predicted, for one step */
+  int rank;       /* 0 if each group has its best variant */
+};
+typedef LIST(struct plan) plan_list;
+
+struct request {
+  const struct program *program;
+  const struct program *reusing; /* an equivalent program, or NULL */
+  const struct machine *machine;
+  enum schedule schedule;
+  int fuse_stages, fuse_steps;     /* 0 leaves the choice open */
+  const char *single_step_because; /* why steps cannot be fused or resident, or NULL */
+  int64_t stretch;                 /* the most steps between two outputs */
+  bool one_block;                  /* a resident kernel needs the whole grid */
+  int variants;                    /* how many plans to list for each way of cutting */
+};
+
+/* The candidates, fastest first. A request that nothing meets fails with the reason. */
+plan_list plan_search(struct arena *arena, const struct request *request);
+
+/* neighbours.c. Some may equal the plan itself. */
+void plan_add_neighbours(struct arena *arena, const struct request *request, const struct plan *plan, plan_list *plans);
+
+/* choices.c. A plan from its choices, as `plan --json` writes them. */
+struct group_choice {
+  int stages;
+  const char *strategy;
+  struct shape shape;
+};
+struct plan_choices {
+  int steps, sharing, parts;
+  bool reuses;
+  LIST(struct group_choice) groups;
+};
+/* Returns why the plan cannot run, or NULL. */
+const char *plan_from_choices(struct arena *arena, const struct request *request, const struct plan_choices *choices,
+                              struct plan *plan);
+
+enum { PLAN_VERSION = 1, MOST_FUSED_STEPS = 64, MOST_PARTS = 16 };
+
+/* The members of a shape by name. */
+struct shape_member {
+  const char *name;
+  size_t offset;
+  int count;
+};
+extern const struct shape_member shape_members[]; /* ends with a NULL name */
+extern const char *const sharing_names[SHARINGS];
+
+/* variants.c. Sets the estimate of a group that has a strategy and a shape. Returns why it cannot run, or NULL. */
+const char *estimate_group(struct arena *scratch, const struct request *request, struct group *group);
+
+/* The best few ways to run some passes as one group. With none, `why` says what stood in the way. */
+typedef LIST(struct group) group_list;
+group_list best_groups(struct arena *arena, const struct request *request, const struct stages *stages, int first,
+                       int passes, const char **why);
+
+/* report.c */
+static inline int plan_steps(const struct plan *plan) { return plan->stages->program->steps; }
+/* The deepest halo that any of its groups needs. */
+struct box plan_halo(const struct plan *plan);
+int64_t plan_cells(const struct plan *plan);
+/* Multiply-adds for one cell and one step. */
+double plan_flops(const struct plan *plan);
+
+const char *plan_summary(struct arena *arena, const struct plan *plan);
+const char *group_tile(struct arena *arena, const struct group *group);
+void plan_explain(struct text *text, const struct request *request, const struct plan *plan,
+                  const plan_list *candidates);
+/* The members of a JSON object, without its braces. */
+void plan_json(struct text *text, const struct plan *plan);
+void plan_dot(struct text *text, const struct plan *plan);
+
+#endif

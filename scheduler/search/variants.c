@@ -1,0 +1,89 @@
+/* The ways to run one group: what each strategy offers, and which of that is best. */
+#include "scheduler/search/plan.h"
+
+#include <string.h>
+
+static bool is_allowed(const struct request *request, const struct strategy *strategy, int passes) {
+  if (!strategy_applies(strategy, request->machine, request->program->graph) ||
+      (strategy->schedule == SCHEDULE_UNFUSED && passes > 1))
+    return false;
+  return request->schedule == SCHEDULE_AUTO || request->schedule == strategy->schedule;
+}
+
+static bool is_similar(const struct group *a, const struct group *b) {
+  return a->strategy == b->strategy && a->shape.resident == b->shape.resident && a->shape.inbox == b->shape.inbox &&
+         a->shape.team == b->shape.team && a->shape.direct == b->shape.direct && a->shape.chase == b->shape.chase &&
+         a->shape.compress == b->shape.compress && a->shape.cluster == b->shape.cluster &&
+         a->shape.height == b->shape.height && !memcmp(a->shape.cells, b->shape.cells, sizeof a->shape.cells) &&
+         !memcmp(a->shape.threads, b->shape.threads, sizeof a->shape.threads);
+}
+
+/* Keeps the list sorted and short, with only the best of any variants that differ in their details. */
+static void keep_if_good(struct arena *arena, group_list *best, const struct group *group, int most) {
+  int place = 0;
+  while (place < best->count && !is_similar(&best->at[place], group)) place++;
+  if (place && place == most) place--;
+  if (place == best->count) APPEND(arena, *best, *group);
+  else if (best->at[place].estimate.seconds <= group->estimate.seconds) return;
+  for (; place > 0 && best->at[place - 1].estimate.seconds > group->estimate.seconds; place--)
+    best->at[place] = best->at[place - 1];
+  best->at[place] = *group;
+}
+
+/* A member that the strategy would ignore must be 0. */
+static const char *has_stray_member(const struct group *group) {
+  const struct shape *shape = &group->shape;
+  bool may_be_direct =
+      (group->strategy == &plane_streaming || group->strategy == &register_streaming) && !shape->resident;
+  bool may_have_band = group->strategy == &gpu_sweep && !group->tallies && group->graph->domain.dimensions == AXES;
+  if (group->strategy->schedule != SCHEDULE_MULTI && (shape->team || shape->cluster || shape->stride || shape->height))
+    return "only a tile that is shared has a team, a cluster, a stride or a height";
+  if (shape->direct < 0 || shape->direct > may_be_direct)
+    return "direct is 0, or 1 for planes and registers that are not resident";
+  if (shape->band < 0 || shape->band > 1024 * may_have_band)
+    return "only a GPU's sweep in three dimensions, with no reduction, has a band, of up to 1024 rows";
+  if ((shape->chase | shape->compress) < 0 || (shape->chase | shape->compress) > is_table_sweep(group))
+    return "chase and compress are 0, or 1 in a sweep through tables";
+  return NULL;
+}
+
+const char *estimate_group(struct arena *scratch, const struct request *request, struct group *group) {
+  if (has_stray_member(group)) return has_stray_member(group);
+  if (group->shape.resident && request->single_step_because) return request->single_step_because;
+  if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
+  group->estimate = group_estimate(scratch, group);
+  return group->estimate.refusal;
+}
+
+static bool outreaches_part(const struct group *group) {
+  struct box depth = halo_depth(&group->graph->domain, group->reach);
+  for (int axis = 0; axis < AXES; axis++)
+    if (GREATER(-depth.lo[axis], depth.hi[axis]) > box_size(&group->box, axis)) return true;
+  return false;
+}
+
+group_list best_groups(struct arena *arena, const struct request *request, const struct stages *stages, int first,
+                       int passes, const char **why) {
+  group_list best = {0};
+  if ((*why = group_obstacle(stages, first, passes))) return best;
+  struct group group = group_new(arena, request->machine, stages, first, passes);
+  *why = "the halo would be thicker than a part of the domain";
+  if (passes > 1 && !request->fuse_stages && !request->fuse_steps && outreaches_part(&group)) return best;
+  *why = "no such strategy applies";
+  struct arena *scratch = arena_child(arena);
+  for (const struct strategy *const *strategy = strategies; *strategy; strategy++) {
+    if (!is_allowed(request, *strategy, passes)) continue;
+    shape_list shapes = {0};
+    bool heard = request->schedule == SCHEDULE_AUTO; /* the plainer strategies give the plainer reasons */
+    group.strategy = *strategy;
+    group.strategy->variants(scratch, &group, &shapes);
+    for (int i = 0; i < shapes.count; i++) {
+      group.shape = shapes.at[i];
+      const char *refusal = estimate_group(scratch, request, &group);
+      if (!refusal) keep_if_good(arena, &best, &group, request->variants);
+      else if (!group.shape.resident && !(heard && group.strategy->schedule == SCHEDULE_MULTI)) *why = refusal;
+    }
+    arena_clear(scratch);
+  }
+  return best;
+}

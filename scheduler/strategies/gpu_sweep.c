@@ -1,0 +1,109 @@
+/* The GPU's sweep: one pass, a few cells to a thread, and all reuse left to the hardware's caches. */
+#include "scheduler/tiling/gpu_tiling.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int estimate_registers(const struct group *group) {
+  const struct pass *pass = group->passes;
+  int cells = group->shape.cells[0] * group->shape.cells[1] * group->shape.cells[2];
+  int values = pass->live + LESSER(pass->taps.count * cells, 16 + 6 * cells) / 2;
+  return 20 + 10 * group->tallies + values * group_element_size(group) / 4;
+}
+
+/* The rows of tiles whose planes stay in the last cache until the tiles above have read them; 0 if that is all rows. A
+ * quarter of the cache is safe to count on. */
+static int rows_that_stay(const struct group *group) {
+  const struct shape *shape = &group->shape;
+  if (group->tallies || box_size(&group->reach, 2) == 1) return 0;
+  double planes = group->arrays * shape->threads[2] * shape->cells[2];
+  for (int v = 0; v < group->inputs; v++) planes += (double)box_size(&group->values.at[v].need, 2) - 1;
+  double rows =
+      (double)group->machine->cache_bytes / 4 / (planes * (double)box_size(&group->box, 0) * group_element_size(group));
+  return rows >= (double)box_size(&group->box, 1) ? 0 : (int)fmin(fmax(rows, 32) / shape->threads[1], 1024);
+}
+
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
+  static const int workgroups[AXES + 1][5][AXES] = {{{64, 1, 1}},
+                                                    {{256, 1, 1}},
+                                                    {{128, 2, 1}, {64, 4, 1}, {32, 8, 1}},
+                                                    {{32, 4, 2}, {32, 4, 1}, {32, 8, 1}, {64, 4, 1}, {32, 2, 2}}};
+  int dimensions = group->graph->domain.dimensions;
+  for (int w = 0; w < 5 && workgroups[dimensions][w][0] && group->count == 1; w++)
+    for (int cells = 1; cells <= (dimensions && group->cost < 200 ? 4 : 1); cells *= 2) {
+      struct group trial = *group;
+      const int *threads = workgroups[dimensions][w];
+      trial.shape = (struct shape){{threads[0], threads[1], threads[2]}, {1, 1, 1}, .occupancy = 1};
+      trial.shape.cells[slowest_axis(&group->graph->domain)] = cells;
+      trial.shape.band = rows_that_stay(&trial);
+      int fit = gpu_groups_that_fit(group->machine, threads[0] * threads[1] * threads[2],
+                                    LESSER(estimate_registers(&trial), MOST_REGISTERS), 0);
+      for (int occupancy = GREATER(fit - 1, 1); occupancy <= fit + 1; occupancy++) {
+        trial.shape.occupancy = occupancy;
+        APPEND(arena, *shapes, trial.shape);
+      }
+    }
+}
+
+/* Loads for one point, less those that a thread's other cells have made already. */
+static double loads_per_point(const struct group *group, int cells) {
+  int axis = slowest_axis(&group->graph->domain);
+  double loads = group->passes->loop;
+  for (int t = 0; t < group->taps.count; t++) {
+    const struct group_tap *tap = &group->taps.at[t];
+    double cost = !tap->plain ? 0 : tap->reach.lo[0] % 16 ? 1.5 : 1;
+    loads += axis > 0 && tap->reach.lo[axis] ? cost / cells : cost;
+  }
+  return loads;
+}
+
+/* The points that a workgroup draws from the last cache, over those it computes. */
+static double footprint(const struct group *group, const struct gpu_tiling *tiling) {
+  double total = group->arrays - group->inputs;
+  for (int v = 0; v < group->inputs; v++) {
+    double ratio = 1, taps = 0;
+    for (int axis = 0; axis < AXES; axis++)
+      ratio += (double)(box_size(&group->values.at[v].need, axis) - 1) * (axis ? 1 : 2) / (double)tiling->span[axis];
+    for (int t = 0; t < group->taps.count; t++)
+      taps += group->taps.at[t].value == v && group->taps.at[t].plain && llabs(group->taps.at[t].reach.lo[0]) != 1;
+    total += group->passes->loop ? ratio : fmin(ratio, taps);
+  }
+  return total;
+}
+
+static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
+  if (group->count > 1 || group->shape.length || group->shape.resident)
+    return refusal("a sweep runs one stage, once, and does not march");
+  struct gpu_tiling tiling = gpu_tiling_new(arena, group);
+  if (tiling.refusal) return refusal(tiling.refusal);
+  if (tiling.cells != group->shape.cells[slowest_axis(&group->graph->domain)])
+    return refusal("a thread's cells lie along the last axis");
+  if (tiling.threads * group->shape.occupancy > machine->threads)
+    return refusal("so many workgroups do not fit on a multiprocessor");
+  if (gpu_workgroups(group, &tiling, &group->box) > INT32_MAX) return refusal("it needs too many workgroups");
+  double points = (double)box_volume(&group->box), size = group_element_size(group), covered = 1;
+  for (int axis = 0; axis < AXES; axis++)
+    covered *= (double)(gpu_tile_count(&tiling, &group->box, axis) * tiling.core[axis]);
+  struct estimate estimate = {.bytes = points * size * group->arrays,
+                              .flops = points * group->cost,
+                              .redundancy = 1,
+                              .registers = estimate_registers(group)};
+  int budget = gpu_register_budget(machine, tiling.threads, group->shape.occupancy);
+  double loads = loads_per_point(group, tiling.cells), spilled = 10 * fmax(estimate.registers - budget, 0),
+         cycle = covered / (machine->units * machine->clock);
+  double in_flight = (double)tiling.threads * group->shape.occupancy;
+  struct demand demands[] = {
+      {"memory", memory_seconds(group, estimate.bytes)},
+      {"the last cache", 0.6 * points * size * footprint(group, &tiling) / machine->cache_bandwidth},
+      {"arithmetic", fmax(arithmetic_seconds(group, covered * group->cost),
+                          cycle * (group->cost + 2 * loads + 40.0 / tiling.cells) / 128)},
+      {"loads", cycle * (loads * size / 4 + spilled) / 32},
+      {"waiting for results", cycle * (900.0 / tiling.cells + 5 * group->cost + 20 * loads) / in_flight}};
+  overlap_demands(&estimate, demands, COUNT_OF(demands), 3);
+  estimate.seconds += machine->launch_seconds;
+  return estimate;
+}
+
+const struct strategy gpu_sweep = {"sweep",       "sweep",     ON_GPU,       SCHEDULE_UNFUSED,
+                                   EXCHANGE_NONE, ACCESS_NONE, add_variants, estimate};

@@ -1,0 +1,181 @@
+#include "scheduler/strategies/hexagons.h"
+
+#include "scheduler/tiling/gpu_team.h"
+
+#include <math.h>
+
+enum { LARGEST_TILE = 1 << 30, SOUGHT_THREADS = 512 };
+
+static int band_of(const struct group *group, int pass) { return pass / group->shape.height; }
+
+static void set_insets(struct hexagon_plan *plan, const struct group *group) {
+  int axis = slowest_axis(&group->graph->domain);
+  for (int t = 0; t < group->taps.count; t++) {
+    const struct group_tap *tap = &group->taps.at[t];
+    int64_t slope = GREATER(-tap->reach.lo[axis], tap->reach.hi[axis]);
+    if (tap->value >= group->inputs) plan->inset[tap->pass] = GREATER(plan->inset[tap->pass], slope);
+  }
+  for (int p = 0; p < group->count; p++) {
+    if (p % group->shape.height) plan->inset[p] += plan->inset[p - 1];
+    plan->slant = GREATER(plan->slant, plan->inset[p]);
+  }
+  for (int p = 0; p < group->count; p++) plan->inset[p] -= plan->slant / 2;
+}
+
+struct hexagon_plan hexagon_plan_new(struct arena *arena, const struct group *group) {
+  struct hexagon_plan plan = {band_of(group, group->count - 1) + 2, NEW(arena, int64_t, group->count),
+                              .array = NEW(arena, int, group->values.count)};
+  int_list free_from = {0};
+  set_insets(&plan, group);
+  /* A band is finished only in the phase after its own. */
+  for (int v = 0; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    plan.array[v] = value->array >= 0 || value->tally >= 0
+                        ? value->array
+                        : group->arrays + claim_place(arena, &free_from, band_of(group, value->pass),
+                                                      band_of(group, group->values.at[v].last_use) + 2);
+  }
+  plan.temporaries = free_from.count;
+  return plan;
+}
+
+struct gpu_tiling hexagon_tiling(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  int axis = slowest_axis(&group->graph->domain);
+  struct gpu_tiling tiling = {.flow.axis = -1,
+                              .threads = shape->threads[0],
+                              .cells = 1,
+                              .group_threads = shape->threads[0],
+                              .team = shape->team,
+                              .team_axis = axis,
+                              .vector = 1};
+  for (int other = 0; other < AXES; other++)
+    tiling.core[other] = other == axis ? 2 * (int64_t)shape->length : box_size(&group->box, other);
+  tiling.overhang = box_size(&group->reach, axis) + 2 * hexagon_plan_new(arena, group).slant;
+  return tiling;
+}
+
+static double points_across(const struct group *group) {
+  return (double)box_volume(&group->box) / (double)box_size(&group->box, slowest_axis(&group->graph->domain));
+}
+
+static int estimate_registers(const struct group *group) {
+  int values = 0;
+  for (int p = 0; p < group->count; p++)
+    values = GREATER(values, group->passes[p].live + LESSER(group->passes[p].taps.count, 16) / 2);
+  return 32 + 10 * group->tallies + values * group_element_size(group) / 4;
+}
+
+/* The most values that wait for a later pass at once. */
+static int live_values(const struct group *group) {
+  int most = 0;
+  for (int p = 0; p < group->count; p++) {
+    int live = 0;
+    for (int v = 0; v < group->values.count; v++)
+      live += group->values.at[v].pass <= p && group->values.at[v].last_use >= p;
+    most = GREATER(most, live);
+  }
+  return most;
+}
+
+static void add_widths(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
+  struct group trial = *group;
+  trial.shape = shape;
+  double layer_bytes = points_across(group) * live_values(group) * group_element_size(group);
+  double fitting = (double)group->machine->cache_bytes / layer_bytes /
+                   (double)GREATER(teams_at_once(group->machine, &shape, shape.occupancy), 1);
+  int64_t narrowest = hexagon_plan_new(arena, &trial).slant + 1;
+  for (int part = 1; part <= 4; part *= 2) {
+    shape.length = (int)fmin(fmax(fitting / part, (double)narrowest), LARGEST_TILE);
+    APPEND(arena, *shapes, shape);
+  }
+}
+
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
+  const struct machine *machine = group->machine;
+  struct shape shape = {{SOUGHT_THREADS, 1, 1}, {1, 1, 1}, .occupancy = 1};
+  int registers = estimate_registers(group);
+  if (gpu_register_budget(machine, SOUGHT_THREADS, 1) < registers) shape.threads[0] /= 2;
+  shape.occupancy = GREATER(gpu_groups_that_fit(machine, shape.threads[0], LESSER(registers, MOST_REGISTERS), 0), 1);
+  for (shape.team = 2; shape.team <= machine->units * shape.occupancy; shape.team *= 4) {
+    shape.cluster = shape.team <= machine->largest_cluster;
+    for (shape.height = group->count; shape.height >= GREATER(group->count / 2, 1); shape.height /= 2)
+      add_widths(arena, group, shape, shapes);
+  }
+}
+
+static const char *check_shape(const struct group *group) {
+  const struct shape *shape = &group->shape;
+  if (team_refusal(group)) return team_refusal(group);
+  const struct domain *domain = &group->graph->domain;
+  if (!domain->dimensions || part_count(domain) > domain->cuts[slowest_axis(domain)] + 1)
+    return "hexagons need a grid that is cut along its last axis at most";
+  if (shape->threads[0] < 1 || shape->threads[0] > group->machine->group_threads ||
+      shape->threads[0] % group->machine->warp || shape->threads[1] != 1 || shape->threads[2] != 1)
+    return "a hexagon's workgroup is one row of whole warps, and no more threads than the device allows";
+  if (shape->threads[0] * shape->occupancy > group->machine->threads)
+    return "so many workgroups do not fit on a multiprocessor";
+  if (shape->height < 1 || shape->height > group->count || shape->stride)
+    return "a hexagon has a height from 1 to its stages, and no stride";
+  return shape->length < 1 || shape->length * points_across(group) > LARGEST_TILE
+             ? "a hexagon has a length, and at most 2^30 points"
+             : NULL;
+}
+
+/* For one point: the arrays that passes read, and how many of those come from main memory. */
+struct traffic {
+  double reads, misses, loads;
+};
+
+static struct traffic count_traffic(struct arena *arena, const struct group *group, double evicted) {
+  struct traffic traffic = {0};
+  int *last_touch = NEW(arena, int, group->values.count);
+  for (int v = 0; v < group->values.count; v++) last_touch[v] = group->values.at[v].pass;
+  for (int t = 0; t < group->taps.count; t++) {
+    const struct group_tap *tap = &group->taps.at[t];
+    int *touched = &last_touch[tap->value];
+    traffic.loads += tap->plain;
+    if (*touched == tap->pass) continue;
+    bool crosses = *touched >= 0 && band_of(group, *touched) != band_of(group, tap->pass);
+    traffic.reads++;
+    traffic.misses += *touched < 0 ? 1 : fmin(evicted + 0.5 * crosses, 1);
+    *touched = tap->pass;
+  }
+  return traffic;
+}
+
+static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
+  const struct shape *shape = &group->shape;
+  if (check_shape(group)) return refusal(check_shape(group));
+  struct hexagon_plan plan = hexagon_plan_new(arena, group);
+  if (shape->length <= plan.slant) return refusal("a hexagon must be wider than its sides slant");
+  double points = (double)box_volume(&group->box), size = group_element_size(group),
+         tile = shape->length * points_across(group);
+  double tiles = ceil(points / tile / 2), teams = fmin((double)teams_at_once(machine, shape, shape->occupancy), tiles);
+  double held = teams * tile * live_values(group) * size / (double)machine->cache_bytes;
+  double products = group->values.count - group->inputs - group->tallies;
+  struct traffic traffic =
+      count_traffic(arena, group, fmax(held - 0.4, 0) + (double)plan.slant / shape->length / group->count);
+  struct estimate estimate = {.bytes = points * size * (traffic.misses + products),
+                              .flops = points * group->cost,
+                              .redundancy = 1,
+                              .registers = estimate_registers(group)};
+  for (int p = 0; p < group->count; p++)
+    estimate.bytes += points * (size * group->passes[p].columns.count + 4 * group->passes[p].gathers);
+  /* A thread takes one point at a time, and waits for each. */
+  double rounds = 2 * ceil(tiles / teams) * group->count, turns = ceil(tile / shape->team / shape->threads[0]);
+  double waiting =
+      (group->graph->domain.dimensions > 1 ? 1300 : 600) + (5 * group->cost + 20 * traffic.loads) / group->count;
+  struct demand demands[] = {
+      {"memory", memory_seconds(group, estimate.bytes)},
+      {"the last cache", points * size * (traffic.reads + 0.15 * traffic.loads + products) / machine->cache_bandwidth},
+      {"arithmetic", 2 * arithmetic_seconds(group, estimate.flops)},
+      {"waiting for results", rounds * (turns * waiting / machine->clock + team_barrier_seconds(group, 1))}};
+  overlap_demands(&estimate, demands, COUNT_OF(demands), 2);
+  estimate.seconds += plan.phases * machine->launch_seconds;
+  return estimate;
+}
+
+const struct strategy hexagons = {"hexagons",      "hexagons",  ON_GPU,       SCHEDULE_MULTI,
+                                  EXCHANGE_ARRAYS, ACCESS_NONE, add_variants, estimate};

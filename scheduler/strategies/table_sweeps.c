@@ -1,0 +1,169 @@
+/* Sweeps that find their neighbours in tables. Each of the ways that Rösti's thesis compares is a strategy, and the
+ * form of the table is part of its shape. */
+#include "scheduler/tiling/gpu_tiling.h"
+#include "scheduler/tiling/links.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { LONGEST_CHASE = 8, LONGEST_CPU_RUN = 4096, MOST_UNROLLING = 16 };
+
+static int farthest_step(const link_list *links) {
+  int steps = 0;
+  for (int i = 0; i < links->count; i++) steps = GREATER(steps, abs(links->at[i].x) + abs(links->at[i].y));
+  return steps;
+}
+
+static int estimate_registers(const struct group *group, int links) {
+  const struct pass *pass = group->passes;
+  int reads = pass->taps.count + pass->gathers + pass->columns.count;
+  int values = (pass->live + LESSER(reads * GREATER(group->shape.unroll, 1), 40)) / 2;
+  return 16 + 10 * group->tallies + links + values * group_element_size(group) / 4;
+}
+
+static void add_forms(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
+  link_list links = links_followed(arena, group, 0, 1, false);
+  struct group trial = *group;
+  trial.shape = shape;
+  if (group->machine->gpu)
+    shape.occupancy = GREATER(gpu_groups_that_fit(group->machine, shape.threads[0] * shape.threads[2],
+                                                  LESSER(estimate_registers(&trial, links.count), MOST_REGISTERS), 0),
+                              1);
+  for (shape.chase = 0; shape.chase <= (farthest_step(&links) > 1); shape.chase++)
+    for (shape.compress = 0; shape.compress <= (links.count > 0); shape.compress++) APPEND(arena, *shapes, shape);
+}
+
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
+  enum access access = group->strategy->access;
+  bool levels = group->graph->domain.dimensions == AXES;
+  if (group->count > 1 || (!levels && access != ACCESS_VARIABLES)) return;
+  struct shape shape = {.length = access == ACCESS_SLICES ? 16 : 0};
+  shape.unroll = access >= ACCESS_LOOP;
+  for (int width = 64; width <= 256; width *= 2) {
+    int *size = group->machine->gpu ? shape.threads : shape.cells;
+    size[0] = width;
+    size[1] = size[2] = shape.cells[1] = shape.cells[2] = 1;
+    if (group->machine->gpu) shape.cells[0] = 1;
+    if (group->machine->gpu && levels && access < ACCESS_LOOP) shape.threads[2] = 256 / width;
+    add_forms(arena, group, shape, shapes);
+  }
+}
+
+static const char *check_shape(const struct group *group, const link_list *links) {
+  const struct shape *shape = &group->shape;
+  enum access access = group->strategy->access;
+  if (group->count > 1 || shape->resident || shape->inbox) return "a sweep runs one stage, once, with no inbox";
+  if (shape->length < 0 || (shape->length > 0) != (access == ACCESS_SLICES))
+    return "slices have a length, and no other sweep has";
+  if (shape->unroll < 0 || shape->unroll > MOST_UNROLLING) return "unroll is at most 16";
+  if (shape->chase && (group->graph->mesh || farthest_step(links) > LONGEST_CHASE))
+    return "pointers are chased only on a grid, and for up to 8 steps";
+  if ((double)(links->count + 2) * plane_places(group->graph) > INT32_MAX)
+    return "the table would have over 2^31 entries";
+  if (!group->machine->gpu)
+    return shape->cells[0] < 1 || shape->cells[0] > LONGEST_CPU_RUN ? "a run is 1 to 4096 cells long" : NULL;
+  if (shape->cells[0] != 1 || shape->cells[1] != 1 || shape->cells[2] != 1 || shape->threads[1] != 1)
+    return "a thread has one cell, and threads lie along x and z";
+  return access == ACCESS_LOOP && shape->threads[2] != 1 ? "a loop over z has one thread along z" : NULL;
+}
+
+/* For one point. */
+struct traffic {
+  double loads, lookups; /* of values and geometry; and of the table's entries */
+  double table_bytes;    /* of the table and the geometry, which come again for each slice */
+  double chain;          /* loads that must wait for one another */
+};
+
+static struct traffic count_traffic(struct arena *arena, const struct group *group, const link_list *links,
+                                    double levels) {
+  const struct shape *shape = &group->shape;
+  const struct pass *pass = group->passes;
+  double scatter = group->graph->mesh || group->graph->domain.storage == STORAGE_ZCURVE ? 2 : 1.5;
+  double stored = links_stored(arena, group).count + has_side_walls(group);
+  double sharers = group->strategy->access == ACCESS_SHARED ? GREATER(shape->threads[2], 1) : 1;
+  struct traffic traffic = {.loads = pass->loop + scatter * pass->gathers + pass->columns.count / levels,
+                            .lookups =
+                                (links->count + shape->compress) / levels / sharers + (sharers > 1) * links->count};
+  for (const struct tap *tap = pass->taps.at; tap < pass->taps.at + pass->taps.count; tap++)
+    if (tap->plain && !(group->graph->mesh && leaves_column(&tap->reach)))
+      traffic.loads += leaves_column(&tap->reach) ? scatter : 1;
+  /* A mesh has few cells whose neighbours lie alike. */
+  double entries = !shape->compress ? stored : group->graph->mesh ? 1 + 0.8 * stored : 1;
+  traffic.table_bytes = 4 * entries + pass->columns.count * group_element_size(group);
+  traffic.chain = (1 + shape->compress) * (shape->chase ? farthest_step(links) : 1) * (links->count > 0);
+  return traffic;
+}
+
+static void time_on_gpu(struct estimate *estimate, const struct group *group, const struct gpu_tiling *tiling,
+                        const struct traffic *traffic) {
+  const struct machine *machine = group->machine;
+  const struct shape *shape = &group->shape;
+  double points = (double)box_volume(&group->box), size = group_element_size(group),
+         levels = (double)table_levels(group);
+  double threads = (double)gpu_workgroups(group, tiling, &group->box) * tiling->threads;
+  double cycle = points / (machine->units * machine->clock);
+  double in_flight = fmin((double)tiling->threads * shape->occupancy, threads / machine->units);
+  double waiting = 450 * traffic->chain / levels + 450 + 700 / levels + 5 * group->cost + 20 * traffic->loads;
+  struct demand demands[] = {
+      {"memory", memory_seconds(group, estimate->bytes)},
+      {"the last cache", points * (2 * size * group->arrays + traffic->table_bytes / (double)tiling->core[2]) /
+                             machine->cache_bandwidth / 2},
+      {"arithmetic", arithmetic_seconds(group, estimate->flops)},
+      {"loads", cycle * (traffic->loads * size / 4 + traffic->lookups) / 32},
+      {"waiting for results", cycle * waiting / in_flight}};
+  overlap_demands(estimate, demands, COUNT_OF(demands), 3);
+  /* The last workgroups leave the chip half idle. */
+  estimate->seconds *= 1 + 0.3 * in_flight * machine->units / threads;
+}
+
+/* A loop over z leaps from level to level, which a core's caches take badly. */
+static void time_on_cpu(struct estimate *estimate, const struct group *group, const struct traffic *traffic) {
+  double leaps = table_levels(group) > 1 ? 8.0 * group->arrays : 0;
+  double cycles = 0.5 * (group->cost + traffic->loads + traffic->lookups) + traffic->chain + leaps;
+  struct demand demands[] = {
+      {"memory", memory_seconds(group, estimate->bytes)},
+      {"arithmetic", (double)box_volume(&group->box) * cycles / (group->machine->clock * group->machine->units)}};
+  overlap_demands(estimate, demands, COUNT_OF(demands), 1.7);
+}
+
+static struct estimate estimate(struct arena *arena, const struct group *group) {
+  link_list links = links_followed(arena, group, 0, 1, false);
+  const char *fault = check_shape(group, &links);
+  if (fault) return refusal(fault);
+  struct traffic traffic = count_traffic(arena, group, &links, (double)table_levels(group));
+  double points = (double)box_volume(&group->box), levels = (double)box_size(&group->box, 2);
+  bool cached = 4 * traffic.table_bytes * points / levels < (double)group->machine->cache_bytes;
+  double slice = fmin((double)table_levels(group) * GREATER(group->shape.threads[2], 1), levels);
+  struct estimate estimate = {
+      .bytes = points * (group->arrays * group_element_size(group) + traffic.table_bytes / (cached ? levels : slice)),
+      .flops = points * group->cost,
+      .redundancy = 1};
+  /* The levels above and below a slice are read again, and only some are still in the cache. */
+  for (int v = 0; v < group->inputs; v++)
+    estimate.bytes +=
+        0.5 * points * group_element_size(group) * (double)(box_size(&group->values.at[v].need, 2) - 1) / slice;
+  if (group->machine->gpu) {
+    struct gpu_tiling tiling = gpu_tiling_new(arena, group);
+    if (tiling.refusal) return refusal(tiling.refusal);
+    estimate.registers = estimate_registers(group, links.count);
+    estimate.local_bytes = tiling.shared_elements * group_element_size(group);
+    if (estimate.local_bytes > group->machine->group_bytes)
+      return refusal("it needs more shared memory than a workgroup has");
+    if (tiling.threads * group->shape.occupancy > group->machine->threads)
+      return refusal("so many workgroups do not fit on a multiprocessor");
+    time_on_gpu(&estimate, group, &tiling, &traffic);
+  } else {
+    time_on_cpu(&estimate, group, &traffic);
+  }
+  estimate.seconds += group->machine->launch_seconds;
+  return estimate;
+}
+
+#define TABLE_SWEEP(name, description, access)                                                                         \
+  { name, description, ON_BOTH, SCHEDULE_UNFUSED, EXCHANGE_NONE, access, add_variants, estimate }
+
+const struct strategy table_sweeps[] = {TABLE_SWEEP("variables", "sweep with index variables", ACCESS_VARIABLES),
+                                        TABLE_SWEEP("naive", "sweep with a lookup for each read", ACCESS_NAIVE),
+                                        TABLE_SWEEP("shared-indices", "sweep with shared indices", ACCESS_SHARED),
+                                        TABLE_SWEEP("z-loop", "sweep with a loop over z", ACCESS_LOOP),
+                                        TABLE_SWEEP("z-slices", "sweep with a sliced loop over z", ACCESS_SLICES)};

@@ -1,0 +1,69 @@
+/* Line streaming by a team, for reads too distant for one workgroup's shared memory. The line is dealt out a stride at
+ * a time, and each workgroup keeps the rings of its own cells. */
+#include "scheduler/tiling/gpu_team.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SHORTEST_SOUGHT_STRIDE = 32, NEAR_READS = 256 };
+
+int64_t line_residue(const struct shape *shape, int64_t offset) {
+  int64_t period = (int64_t)shape->team * shape->stride;
+  return wrap_index(offset + period / 2, period) - period / 2;
+}
+
+double line_remote_reads(const struct group *group) {
+  double reads = 0;
+  for (int t = 0; t < group->taps.count; t++)
+    if (group->taps.at[t].plain)
+      reads += fmin((double)llabs(line_residue(&group->shape, group->taps.at[t].reach.lo[0])) / group->shape.stride, 1);
+  return reads;
+}
+
+static int best_stride(const struct group *group, struct shape shape) {
+  struct group trial = *group;
+  double fewest = INFINITY;
+  trial.shape = shape;
+  for (trial.shape.stride = shape.threads[0]; trial.shape.stride >= SHORTEST_SOUGHT_STRIDE; trial.shape.stride /= 2) {
+    double reads = line_remote_reads(&trial);
+    if (reads < fewest) shape.stride = trial.shape.stride;
+    fewest = fmin(fewest, reads);
+  }
+  return shape.stride;
+}
+
+/* A team much larger than the reach calls for only waits longer. */
+static void add_teams(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
+  int largest = shape.cluster ? group->machine->largest_cluster : 2 * group->machine->units;
+  int64_t reach = box_size(&group->reach, 0), chunk = (int64_t)shape.threads[0] * shape.cells[0];
+  for (shape.team = 2; shape.team <= largest && (shape.team == 2 || shape.team * chunk <= 2 * reach); shape.team *= 2) {
+    if (reach > 32 * chunk * shape.team) continue;
+    shape.stride = best_stride(group, shape);
+    gpu_add_shape(arena, group, shape, shapes);
+  }
+}
+
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
+  if (group->graph->domain.dimensions != 1) return;
+  bool near = box_size(&group->reach, 0) < NEAR_READS;
+  for (int cluster = 0; cluster < 2; cluster++)
+    for (int threads = near ? 512 : 256; threads <= (near ? 512 : MOST_GROUP_THREADS); threads *= 2)
+      for (int cells = 1; cells <= 4 && !team_unavailable(group->machine, cluster); cells *= 2)
+        add_teams(arena, group, (struct shape){{threads, 1}, {cells, 1}, .length = 1, .cluster = cluster}, shapes);
+}
+
+static bool is_power_of_two(int number) { return number > 0 && !(number & (number - 1)); }
+
+static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  if (team_refusal(group)) return refusal(team_refusal(group));
+  if (!is_power_of_two(shape->team) || !is_power_of_two(shape->stride) || shape->stride > shape->threads[0] ||
+      shape->height)
+    return refusal(
+        "along a line, team and stride are powers of two, the stride is at most the threads, and there is no height");
+  return line_streaming.estimate(arena, group);
+}
+
+const struct strategy team_line = {
+    "team-line", "line streaming by a team", ON_GPU, SCHEDULE_MULTI, EXCHANGE_LINE, ACCESS_NONE, add_variants,
+    estimate};

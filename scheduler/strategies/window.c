@@ -1,0 +1,64 @@
+/* A long weight table along x. A workgroup puts its stretch of the row in shared memory, and each thread slides a
+ * window of registers along it, so that one read serves as many multiply-adds as the thread has cells. */
+#include "scheduler/tiling/gpu_tiling.h"
+
+#include <math.h>
+
+const struct instruction *lone_correlation(const struct body *body) {
+  const struct instruction *found = NULL;
+  for (const struct instruction *loop = body->code.at; loop < body->code.at + body->code.count; loop++) {
+    if (loop->op != OP_CORRELATE) continue;
+    if (found || loop->axis) return NULL;
+    for (int axis = 0; axis < AXES; axis++)
+      if (loop->view.scale[axis] != 1 || loop->view.offset[axis]) return NULL;
+    found = loop;
+  }
+  return found;
+}
+
+static bool applies(const struct group *group) {
+  const struct instruction *plain = lone_correlation(&group->passes->plain),
+                           *guarded = lone_correlation(&group->passes->guarded);
+  return group->count == 1 && !group->tallies && plain && guarded && plain->node == guarded->node &&
+         plain->table == guarded->table;
+}
+
+static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
+  for (int threads = 64; threads <= 256 && applies(group); threads *= 2)
+    for (int cells = 3; cells <= 15; cells += 4)
+      APPEND(arena, *shapes, (struct shape){{threads, 1, 1}, {cells, 1, 1}, .occupancy = 1});
+}
+
+static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct machine *machine = group->machine;
+  const struct shape *shape = &group->shape;
+  if (!applies(group)) return refusal("a window takes one stage with one long weight table along x, and no reduction");
+  struct gpu_tiling tiling = gpu_tiling_new(arena, group);
+  if (tiling.refusal) return refusal(tiling.refusal);
+  /* An odd count keeps the threads' windows in different banks. */
+  if (tiling.threads != shape->threads[0] || tiling.cells != shape->cells[0] || tiling.cells % 2 == 0 ||
+      shape->length || shape->resident)
+    return refusal("a window has an odd number of cells, lies along x, and neither marches nor is resident");
+  double points = (double)box_volume(&group->box), words = group_element_size(group) / 4.0, terms = group->passes->loop;
+  double groups = (double)gpu_workgroups(group, &tiling, &group->box), covered = groups * (double)tiling.span[0];
+  struct estimate estimate = {.bytes = 4 * words * points * group->arrays,
+                              .flops = covered * group->cost,
+                              .redundancy = covered / points,
+                              .registers = 32 + (int)(words * (2 * tiling.cells + group->passes->live)),
+                              .local_bytes = tiling.shared_elements * group_element_size(group)};
+  if (estimate.local_bytes > machine->group_bytes) return refusal("it needs more shared memory than a workgroup has");
+  if (groups > INT32_MAX) return refusal("it needs too many workgroups");
+  int fit =
+      gpu_groups_that_fit(machine, tiling.threads, LESSER(estimate.registers, MOST_REGISTERS), estimate.local_bytes);
+  if (fit < shape->occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
+  double reads = (words + 1) * terms / tiling.cells + words * (6 + 2 * terms / (double)tiling.span[0]);
+  struct demand demands[] = {{"memory", memory_seconds(group, estimate.bytes)},
+                             {"arithmetic", arithmetic_seconds(group, estimate.flops)},
+                             {"exchanging cells", covered * reads / 32 / (machine->units * machine->clock)}};
+  overlap_demands(&estimate, demands, COUNT_OF(demands), 3);
+  estimate.seconds = estimate.seconds * (1 + 48.0 / (fit * tiling.threads)) + machine->launch_seconds;
+  return estimate;
+}
+
+const struct strategy sliding_window = {"window",      "sliding window", ON_GPU,       SCHEDULE_TILE,
+                                        EXCHANGE_NONE, ACCESS_NONE,      add_variants, estimate};

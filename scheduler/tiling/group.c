@@ -1,0 +1,140 @@
+/* What a group reads, stores and needs around a tile. */
+#include "scheduler/tiling/group.h"
+
+const struct strategy *const strategies[] = {
+    &cpu_sweep,       &row_streaming,   &shared_tile,     &gpu_sweep,       &register_streaming, &plane_streaming,
+    &line_streaming,  &team_planes,     &team_line,       &hexagons,        &sliding_window,     &regions,
+    &table_sweeps[0], &table_sweeps[1], &table_sweeps[2], &table_sweeps[3], &table_sweeps[4],    NULL};
+
+/* A mesh's neighbours lie within a known distance, so whatever reads from rows in memory can treat it as a line. */
+bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph) {
+  if (strategy->hardware == (machine->gpu ? ON_CPU : ON_GPU)) return false;
+  if (strategy->access) return uses_tables(graph);
+  return !graph->domain.storage && (!graph->mesh || !machine->gpu || strategy == &hexagons);
+}
+
+const char *group_obstacle(const struct stages *stages, int first, int count) {
+  for (int p = first; p < first + count; p++)
+    for (int q = first; q < p && stages->passes.at[q].level <= stages->passes.at[p].waits_for; q++)
+      for (int i = 0; i < stages->passes.at[q].products.count; i++)
+        if (op_is_reduction(node_at(stages->program->graph, stages->passes.at[q].products.at[i].node)->op))
+          return "a later stage needs a reduction over the whole grid";
+  return NULL;
+}
+
+int group_find_value(const struct group *group, int node) { return table_get(&group->by_node, &node, sizeof node); }
+
+static void add_value(struct arena *arena, struct group *group, struct group_value value) {
+  value.last_use = value.pass;
+  if (group_find_value(group, value.node) < 0)
+    table_put(&group->by_node, &value.node, sizeof value.node, group->values.count);
+  APPEND(arena, group->values, value);
+}
+
+static void list_inputs(struct arena *arena, struct group *group) {
+  struct table made = {.arena = arena};
+  for (const struct pass *pass = group->passes; pass < group->passes + group->count; pass++) {
+    for (int t = 0; t < pass->taps.count; t++) {
+      int node = pass->taps.at[t].node;
+      if (group_find_value(group, node) >= 0 || table_get(&made, &node, sizeof node) >= 0) continue;
+      add_value(
+          arena, group,
+          (struct group_value){.node = node, .pass = -1, .array = group->arrays++, .tally = -1, .need = EMPTY_BOX});
+    }
+    for (int i = 0; i < pass->products.count; i++) table_put(&made, &pass->products.at[i].node, sizeof(int), 0);
+  }
+  group->inputs = group->arrays;
+}
+
+static void list_pass(struct arena *arena, struct group *group, int p) {
+  const struct pass *pass = &group->passes[p];
+  for (int t = 0; t < pass->taps.count; t++) {
+    const struct tap *tap = &pass->taps.at[t];
+    APPEND(arena, group->taps, (struct group_tap){p, group_find_value(group, tap->node), tap->reach, tap->plain});
+  }
+  group->first_product[p] = group->values.count;
+  for (int i = 0; i < pass->products.count; i++) {
+    struct group_value value = {
+        .node = pass->products.at[i].node, .pass = p, .array = -1, .tally = -1, .box = pass->products.at[i].box};
+    if (op_is_reduction(node_at(group->graph, value.node)->op)) value.tally = group->tallies++;
+    else if (group->stages->last_reader[value.node] >= group->first + group->count) value.array = group->arrays++;
+    if (value.tally >= 0 || value.array >= 0) group->whole = box_hull(group->whole, value.box);
+    add_value(arena, group, value);
+  }
+  for (int i = 0; i < pass->uniforms.count; i++) int_list_add(arena, &group->uniforms, pass->uniforms.at[i]);
+  for (int axis = 0; axis < AXES; axis++)
+    group->interior = box_clip(group->interior, axis, pass->interior.lo[axis], pass->interior.hi[axis]);
+  group->cost += pass->cost;
+}
+
+/* Works back from the last pass. A product's need starts as the tile itself. */
+static void find_needs(struct group *group) {
+  for (int t = group->taps.count - 1; t >= 0; t--) {
+    const struct group_tap *tap = &group->taps.at[t];
+    struct group_value *value = &group->values.at[tap->value];
+    value->read = true;
+    value->last_use = GREATER(value->last_use, tap->pass);
+    value->need = box_hull(value->need, box_sum(group->need[tap->pass], tap->reach));
+    if (value->pass >= 0) group->need[value->pass] = box_hull(group->need[value->pass], value->need);
+    group->reach = box_hull(group->reach, value->need);
+  }
+}
+
+struct group group_new(struct arena *arena, const struct machine *machine, const struct stages *stages, int first,
+                       int count) {
+  struct group group = {.stages = stages,
+                        .graph = stages->program->graph,
+                        .machine = machine,
+                        .passes = stages->passes.at + first,
+                        .first = first,
+                        .count = count,
+                        .by_node.arena = arena,
+                        .whole = EMPTY_BOX};
+  group.interior = group.passes[0].interior;
+  group.first_product = NEW(arena, int, count);
+  group.need = NEW(arena, struct box, count);
+  list_inputs(arena, &group);
+  for (int p = 0; p < count; p++) list_pass(arena, &group, p);
+  find_needs(&group);
+  /* In another order, a part of a level is no range of places. */
+  for (int axis = 0; axis < 2 && group.graph->domain.storage; axis++) {
+    group.whole.lo[axis] = group.graph->domain.stored.lo[axis];
+    group.whole.hi[axis] = group.graph->domain.stored.hi[axis];
+  }
+  group.box = largest_part(&group.graph->domain, group.whole);
+  return group;
+}
+
+int claim_place(struct arena *arena, int_list *free_from, int now, int until) {
+  int place = 0;
+  while (place < free_from->count && free_from->at[place] > now) place++;
+  if (place == free_from->count) APPEND(arena, *free_from, 0);
+  free_from->at[place] = until;
+  return place;
+}
+
+int group_replaced_input(const struct group *group, int output) {
+  const struct program *program = group->stages->program;
+  for (int r = 0; r < program->results.count; r++)
+    for (int v = 0; v < group->inputs && program->results.at[r].node == group->values.at[output].node; v++) {
+      const struct node *input = node_at(group->graph, group->values.at[v].node);
+      if (input->op == OP_FIELD && input->slot == program->results.at[r].slot) return v;
+    }
+  return -1;
+}
+
+bool group_can_repeat(const struct group *group) {
+  const struct program *program = group->stages->program;
+  if (group->count < group->stages->passes.count || group->tallies ||
+      group->arrays - group->inputs != program->results.count)
+    return false;
+  for (int v = group->inputs; v < group->values.count; v++)
+    if (group->values.at[v].array >= 0 && group_replaced_input(group, v) < 0) return false;
+  return program->results.count > 0;
+}
+
+int cpu_cut_axis(const struct domain *domain) {
+  if (domain->storage) return domain->dimensions > 1;
+  int longest = domain->dimensions == 3 && domain->cells[2] > 2 * domain->cells[1] ? 2 : 1;
+  return domain->dimensions < 2 || domain->cells[0] > 256 * domain->cells[longest] ? 0 : longest;
+}

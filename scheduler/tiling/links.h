@@ -1,0 +1,43 @@
+/* The neighbours within a level that a group reads, where tables must find them. A place is a cell's position in a
+ * level of an array. */
+#ifndef SCHEDULER_TILING_LINKS_H
+#define SCHEDULER_TILING_LINKS_H
+
+#include "scheduler/tiling/group.h"
+
+/* An offset on a grid, or on a mesh the number of an edge. */
+struct link {
+  int x, y, edge;
+};
+typedef LIST(struct link) link_list;
+
+/* The link that a read follows. False if it stays in its column, or if its offset varies as a mirror's does. */
+bool link_of(const struct instruction *read, struct link *link);
+int link_find(const link_list *links, struct link link);
+
+/* What passes `first` to `end` follow away from walls; and with `at_walls`, then all else that they can reach. */
+link_list links_followed(struct arena *arena, const struct group *group, int first, int end, bool at_walls);
+
+/* The links that a sweep's table holds. If it chases pointers, they are single steps. */
+link_list links_stored(struct arena *arena, const struct group *group);
+
+/* Takes the first single step off a grid's link, and returns it. */
+struct link take_step(struct link *rest);
+
+int plane_places(const struct graph *graph);
+int group_columns(struct arena *arena, const struct group *group);
+
+/* Whether some columns are beside a grid's wall. */
+static inline bool has_side_walls(const struct group *group) {
+  const struct box *inside = &group->interior;
+  return GREATER(inside->lo[0], inside->lo[1]) > -UNBOUNDED / 2 || LESSER(inside->hi[0], inside->hi[1]) < UNBOUNDED / 2;
+}
+
+static inline bool leaves_column(const struct box *reach) {
+  return reach->lo[0] || reach->hi[0] || reach->lo[1] || reach->hi[1];
+}
+
+/* regions.c. About how many of a region's cells are its own, if it has room for `seats`. */
+double region_core(const struct group *group, int seats);
+
+#endif
