@@ -1,4 +1,4 @@
-/* The fixed parts of kernels. scripts/embed-text makes each array from the header of that name. */
+/* The fixed texts in kernels. scripts/embed-text makes each array from the header of that name. */
 #ifndef CODELETS_TEXTS_H
 #define CODELETS_TEXTS_H
 

@@ -39,7 +39,7 @@ static struct plan plan_of(struct arena *arena, const struct request *request, c
   struct setting *groups = setting_require(root, "groups"), *reuse = setting_require(root, "reuse");
   if (reuse->kind != SETTING_BOOLEAN) setting_fail(reuse, "expected true or false");
   struct plan_choices choices = {.steps = read_integer(setting_require(root, "steps")),
-                                 .parts = read_integer(setting_require(root, "parts")),
+                                 .splits = read_integer(setting_require(root, "parts")),
                                  .reuses = reuse->truth};
   choices.sharing = setting_keyword(setting_require(root, "share"),
                                     format(arena, "%s %s %s", sharing_names[0], sharing_names[1], sharing_names[2]));

@@ -126,7 +126,7 @@ static void refine(struct tuner *tuner) {
   }
 }
 
-/* One timing may be lucky, so the best few are timed again, in turns, and only those timings count. The model's
+/* One timing may be lucky, so the best few are timed again, alternately, and only those timings count. The model's
  * choice is among them, and stays unless another is clearly better. */
 static void hold_final(struct tuner *tuner, const struct executable *untuned) {
   const double clearly = 1.03;

@@ -1,4 +1,4 @@
-/* What the parts of the CPU's generator share. */
+/* What the files of the CPU's generator share. */
 #ifndef CODELETS_CPU_EMIT_H
 #define CODELETS_CPU_EMIT_H
 

@@ -1,4 +1,4 @@
-/* What the parts of the kernel generator share. */
+/* What the files of the kernel generator share. */
 #ifndef CODELETS_EMIT_EMIT_H
 #define CODELETS_EMIT_EMIT_H
 

@@ -31,7 +31,7 @@ struct machine {
   bool one_path;     /* its compiler goes wrong where branches and barriers mix */
   /* Between the parts of a domain that is cut: the time for any message, and bytes a second. */
   double link_seconds, link_bandwidth;
-  int parts;  /* that take turns on one device; 0 stands for 1 */
+  int parts;  /* that share one device; 0 stands for 1 */
   int number; /* among its back end's devices */
 };
 

@@ -1,4 +1,4 @@
-/* The parts of the cost model that all strategies share. */
+/* What the cost models of all strategies share. */
 #include "scheduler/tiling/group.h"
 
 #include <math.h>

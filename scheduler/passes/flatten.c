@@ -1,4 +1,4 @@
-/* Turns a pass's part of the graph into straight code for one point. Shifts and mirrors become the views of reads,
+/* Turns a pass's share of the graph into straight code for one point. Shifts and mirrors become the views of reads,
  * and each wall becomes a choice that covers only the indices which can reach it. */
 #include "scheduler/passes/stages.h"
 
@@ -85,32 +85,32 @@ static int flatten_map(struct flattener *flattener, const struct sight *sight, c
 
 /* The sight from just those points that see an index from lo to hi. */
 static struct sight seeing(const struct sight *sight, int axis, int64_t lo, int64_t hi) {
-  struct sight part = *sight;
+  struct sight seen = *sight;
   int64_t offset = sight->view.offset[axis];
-  if (sight->view.scale[axis] == 1) part.range = box_clip(part.range, axis, lo - offset, hi - offset);
-  else if (sight->view.scale[axis] == -1) part.range = box_clip(part.range, axis, offset - hi, offset - lo);
-  else if (offset < lo || offset > hi) part.range = EMPTY_BOX;
-  return part;
+  if (sight->view.scale[axis] == 1) seen.range = box_clip(seen.range, axis, lo - offset, hi - offset);
+  else if (sight->view.scale[axis] == -1) seen.range = box_clip(seen.range, axis, offset - hi, offset - lo);
+  else if (offset < lo || offset > hi) seen.range = EMPTY_BOX;
+  return seen;
 }
 
 static int flatten_choice(struct flattener *flattener, struct sight *sight, const struct node *choice) {
   int axis = choice->axis;
-  struct sight parts[] = {seeing(sight, axis, choice->lo, choice->hi),
+  struct sight sides[] = {seeing(sight, axis, choice->lo, choice->hi),
                           seeing(sight, axis, -2 * UNBOUNDED, choice->lo - 1),
                           seeing(sight, axis, choice->hi + 1, 2 * UNBOUNDED)};
   if (!flattener->guards) {
-    struct box *interior = &flattener->pass->interior, inside = parts[0].range;
-    if (!box_is_empty(&parts[1].range) || !box_is_empty(&parts[2].range))
+    struct box *interior = &flattener->pass->interior, inside = sides[0].range;
+    if (!box_is_empty(&sides[1].range) || !box_is_empty(&sides[2].range))
       *interior = box_clip(*interior, axis, inside.lo[axis], inside.hi[axis]);
     return flatten(flattener, sight, choice->args[0]);
   }
   int result = 0;
   for (int i = 0; i < 3; i++) {
-    if (box_is_empty(&parts[i].range)) continue;
-    int value = flatten(flattener, &parts[i], choice->args[i]);
+    if (box_is_empty(&sides[i].range)) continue;
+    int value = flatten(flattener, &sides[i], choice->args[i]);
     struct instruction guard = {.op = OP_WALL, .args = {result, value}, .axis = axis, .single = choice->single};
-    guard.range.lo[axis] = parts[i].range.lo[axis];
-    guard.range.hi[axis] = parts[i].range.hi[axis];
+    guard.range.lo[axis] = sides[i].range.lo[axis];
+    guard.range.hi[axis] = sides[i].range.hi[axis];
     result = i == 0 || sight->view.scale[axis] == 0 ? value : write_instruction(flattener, &guard);
   }
   return result;

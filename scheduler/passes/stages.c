@@ -103,8 +103,8 @@ static bool add_level(struct builder *builder, int level, int_list nodes) {
   for (int i = 0; i < nodes.count; i++)
     if (builder->wanted[nodes.at[i]] || op_is_reduction(node_at(builder->graph, nodes.at[i])->op))
       nodes.at[count++] = nodes.at[i];
-  for (int parts = LESSER(builder->stages->parts, count), part = parts - 1; part >= 0; part--) {
-    int first = count * part / parts, end = count * (part + 1) / parts;
+  for (int splits = LESSER(builder->stages->splits, count), split = splits - 1; split >= 0; split--) {
+    int first = count * split / splits, end = count * (split + 1) / splits;
     if (!add_pass(builder, level, nodes.at + first, end - first)) return false;
   }
   return true;
@@ -123,12 +123,12 @@ static void put_in_order(struct stages *stages) {
     stages->last_reader[stages->program->results.at[i].node] = INT_MAX;
 }
 
-struct stages *stages_build(struct arena *arena, const struct program *program, enum sharing sharing, int parts) {
+struct stages *stages_build(struct arena *arena, const struct program *program, enum sharing sharing, int splits) {
   int nodes = program->graph->nodes.count, levels = 0;
   struct stages *stages = NEW(arena, struct stages, 1);
   *stages = (struct stages){program,
                             sharing,
-                            parts,
+                            splits,
                             nodes,
                             NEW(arena, bool, nodes),
                             NEW(arena, int, nodes),

@@ -74,8 +74,8 @@ enum sharing {
 struct stages {
   const struct program *program;
   enum sharing sharing;
-  int parts; /* the passes into which each level's products are dealt */
-  int nodes; /* the graph's size then */
+  int splits; /* passes that each level's products are split among */
+  int nodes;  /* the graph's size then */
   bool *kept;
   int *level;       /* at which each node is computed at its own point; 0 if it is recomputed wherever it is needed */
   int *last_reader; /* the last pass that reads a value, or INT_MAX for a result */
@@ -83,7 +83,7 @@ struct stages {
 };
 
 /* NULL if so little sharing would make a pass enormous. */
-struct stages *stages_build(struct arena *arena, const struct program *program, enum sharing sharing, int parts);
+struct stages *stages_build(struct arena *arena, const struct program *program, enum sharing sharing, int splits);
 
 /* levels.c. Sets `kept` and `level`, and returns the earliest level of every node. */
 int *assign_levels(struct arena *arena, struct stages *stages, const struct box *demand);

@@ -46,13 +46,13 @@ static const char *group_from_choice(struct arena *arena, const struct request *
 
 const char *plan_from_choices(struct arena *arena, const struct request *request, const struct plan_choices *choices,
                               struct plan *plan) {
-  if (choices->steps < 1 || choices->steps > MOST_FUSED_STEPS || choices->parts < 1 || choices->parts > MOST_PARTS)
+  if (choices->steps < 1 || choices->steps > MOST_FUSED_STEPS || choices->splits < 1 || choices->splits > MOST_SPLITS)
     return "steps are from 1 to 64, and parts from 1 to 16";
   if (choices->steps > 1 && request->single_step_because) return request->single_step_because;
   if (choices->reuses && !request->reusing) return "this method's last stage is not the next step's first";
   const struct program *program =
       choices->reuses ? request->reusing : program_repeat(arena, request->program, choices->steps);
-  *plan = (struct plan){.stages = stages_build(arena, program, choices->sharing, choices->parts),
+  *plan = (struct plan){.stages = stages_build(arena, program, choices->sharing, choices->splits),
                         .reuses = choices->reuses};
   if (!plan->stages) return "a stage has too many operations; share more";
   int first = 0;

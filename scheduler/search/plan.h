@@ -38,7 +38,7 @@ struct group_choice {
   struct shape shape;
 };
 struct plan_choices {
-  int steps, sharing, parts;
+  int steps, sharing, splits;
   bool reuses;
   LIST(struct group_choice) groups;
 };
@@ -46,7 +46,7 @@ struct plan_choices {
 const char *plan_from_choices(struct arena *arena, const struct request *request, const struct plan_choices *choices,
                               struct plan *plan);
 
-enum { PLAN_VERSION = 1, MOST_FUSED_STEPS = 64, MOST_PARTS = 16 };
+enum { PLAN_VERSION = 1, MOST_FUSED_STEPS = 64, MOST_SPLITS = 16 };
 
 /* The members of a shape by name. */
 struct shape_member {

@@ -195,7 +195,7 @@ static void group_json(struct text *text, const struct group *group) {
 
 void plan_json(struct text *text, const struct plan *plan) {
   text_print(text, "\"version\": %d, \"steps\": %d, \"share\": \"%s\", \"parts\": %d, \"reuse\": %s,\n", PLAN_VERSION,
-             plan_steps(plan), sharing_names[plan->stages->sharing], plan->stages->parts,
+             plan_steps(plan), sharing_names[plan->stages->sharing], plan->stages->splits,
              plan->reuses ? "true" : "false");
   text_print(text, " \"predicted\": {\"cell_steps_per_second\": %.4g, \"bytes_per_cell_step\": %.4g},\n \"groups\": [",
              predicted_speed(plan), plan_bytes(plan));

@@ -158,9 +158,9 @@ static void add_program(struct search *search, const struct program *program) {
     if (heaviest_pass(stages) < HEAVY_PASS || program->steps > 1 || search->request->fuse_stages ||
         search->request->fuse_steps)
       continue;
-    for (int parts = 2; parts <= 3; parts++) {
-      const struct stages *dealt = stages_build(search->arena, program, sharing, parts);
-      if (dealt) add_cut(search, dealt, even_cut(search, dealt, 1));
+    for (int splits = 2; splits <= 3; splits++) {
+      const struct stages *split = stages_build(search->arena, program, sharing, splits);
+      if (split) add_cut(search, split, even_cut(search, split, 1));
     }
   }
 }

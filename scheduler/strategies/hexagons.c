@@ -85,8 +85,8 @@ static void add_widths(struct arena *arena, const struct group *group, struct sh
   double fitting = (double)group->machine->cache_bytes / layer_bytes /
                    (double)GREATER(teams_at_once(group->machine, &shape, shape.occupancy), 1);
   int64_t narrowest = hexagon_plan_new(arena, &trial).slant + 1;
-  for (int part = 1; part <= 4; part *= 2) {
-    shape.length = (int)fmin(fmax(fitting / part, (double)narrowest), LARGEST_TILE);
+  for (int divisor = 1; divisor <= 4; divisor *= 2) {
+    shape.length = (int)fmin(fmax(fitting / divisor, (double)narrowest), LARGEST_TILE);
     APPEND(arena, *shapes, shape);
   }
 }
@@ -164,14 +164,14 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   for (int p = 0; p < group->count; p++)
     estimate.bytes += points * (size * group->passes[p].columns.count + 4 * group->passes[p].gathers);
   /* A thread takes one point at a time, and waits for each. */
-  double rounds = 2 * ceil(tiles / teams) * group->count, turns = ceil(tile / shape->team / shape->threads[0]);
+  double rounds = 2 * ceil(tiles / teams) * group->count, points_each = ceil(tile / shape->team / shape->threads[0]);
   double waiting =
       (group->graph->domain.dimensions > 1 ? 1300 : 600) + (5 * group->cost + 20 * traffic.loads) / group->count;
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate.bytes)},
       {"the last cache", points * size * (traffic.reads + 0.15 * traffic.loads + products) / machine->cache_bandwidth},
       {"arithmetic", 2 * arithmetic_seconds(group, estimate.flops)},
-      {"waiting for results", rounds * (turns * waiting / machine->clock + team_barrier_seconds(group, 1))}};
+      {"waiting for results", rounds * (points_each * waiting / machine->clock + team_barrier_seconds(group, 1))}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), 2);
   estimate.seconds += plan.phases * machine->launch_seconds;
   return estimate;

@@ -33,7 +33,7 @@ int64_t teams_at_once(const struct machine *machine, const struct shape *shape, 
   return (int64_t)units_for_clusters(machine, shape->team) * fit / shape->team;
 }
 
-/* Measured on an H100. Other workgroups on the multiprocessor fill part of the wait. */
+/* Measured on an H100. Other workgroups on the multiprocessor fill some of the wait. */
 double team_barrier_seconds(const struct group *group, int fit) {
   const struct shape *shape = &group->shape;
   double alone = !shape->cluster        ? 0.3e-6 + 2e-9 * shape->team + 7e-4 / (shape->threads[0] * shape->threads[1])

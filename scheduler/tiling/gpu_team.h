@@ -1,5 +1,5 @@
 /* A team: several workgroups that share a tile and meet at barriers. It is either a cluster, which the hardware runs
- * together, or part of a cooperative launch, whose workgroups are all on the chip at once. */
+ * together, or belongs to a cooperative launch, whose workgroups are all on the chip at once. */
 #ifndef SCHEDULER_TILING_GPU_TEAM_H
 #define SCHEDULER_TILING_GPU_TEAM_H
 

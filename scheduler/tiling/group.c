@@ -96,7 +96,7 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
   list_inputs(arena, &group);
   for (int p = 0; p < count; p++) list_pass(arena, &group, p);
   find_needs(&group);
-  /* In another order, a part of a level is no range of places. */
+  /* In another order, less than a whole level is no range of places. */
   for (int axis = 0; axis < 2 && group.graph->domain.storage; axis++) {
     group.whole.lo[axis] = group.graph->domain.stored.lo[axis];
     group.whole.hi[axis] = group.graph->domain.stored.hi[axis];
