@@ -6,7 +6,7 @@ enum { COUNTER_WORDS = 16 }; /* each team's counter has a cache line */
 static void declare_workspace(struct emitter *emitter) {
   struct kernel *kernel = emitter->kernel;
   const struct shape *shape = &emitter->group->shape;
-  int64_t teams = teams_at_once(emitter->module->machine, shape, shape->occupancy), elements = kernel->tiling.inbox;
+  int64_t teams = teams_at_once(emitter->module->machine, shape, shape->occupancy), elements = kernel->tiling.exchanged;
   kernel->most_groups = (int)teams * shape->team;
   kernel->zeroed_words += kernel->phases * teams * COUNTER_WORDS;
   kernel->workspace_words =
@@ -31,7 +31,7 @@ void open_team(struct emitter *emitter) {
     text_line(emitter->text, "#define HELD_BY(holder) ((const real *)st_cluster_memory(shared, holder))");
   else declare_workspace(emitter);
   /* A workgroup's shared memory may be read only once it has started. */
-  if (shape->cluster && emitter->kernel->tiling.inbox) emit_barrier(emitter);
+  if (shape->cluster && emitter->kernel->tiling.exchanged) emit_barrier(emitter);
   text_line(emitter->text, "for (int tile = team;; tile += call.launch.groups / %d) {", shape->team);
 }
 

@@ -68,10 +68,10 @@ static void emit_load(const struct tile_emitter *tile, int value, const char *ta
 
 /* Where a vector of the row for turn `turn + ahead` waits. Each thread has places of its own, and so needs no barrier.
  */
-static const char *inbox_element(const struct tile_emitter *tile, int value, int cell, int ahead) {
+static const char *staged_element(const struct tile_emitter *tile, int value, int cell, int ahead) {
   int slots = tile->shape->prefetch + 1, threads = tile->tiling->group_threads;
   int64_t slot_size = (int64_t)tile->tiling->cells * threads,
-          start = tile->tiling->inbox + (int64_t)value * slots * slot_size + (int64_t)cell * threads;
+          start = tile->tiling->exchanged + (int64_t)value * slots * slot_size + (int64_t)cell * threads;
   const char *turn = tile->shape->unroll % slots == 0 ? "phase" : "(unsigned)turn";
   return format(tile->arena, "shared[%" PRId64 " + (%s + %d) %% %d * %" PRId64 " + ST_THREAD * %d]", start, turn, ahead,
                 slots, slot_size, tile->tiling->vector);
@@ -81,18 +81,18 @@ static void emit_requests(const struct tile_emitter *tile, int ahead) {
   for (int v = 0; v < held_inputs(tile->group); v++)
     for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
       text_line(tile->text, "st_request(%d, &%s, &a%d[%s]);", tile->tiling->vector * group_element_size(tile->group),
-                inbox_element(tile, v, cell, ahead), v,
+                staged_element(tile, v, cell, ahead), v,
                 memory_offset(tile, cell, tile->flow->values[v].lag - ahead, "AT"));
   text_line(tile->text, "st_send_requests();");
 }
 
-/* Takes this turn's rows from the inbox, and asks for later ones. */
-static void emit_inbox_turn(const struct tile_emitter *tile) {
+/* Takes this turn's rows from shared memory, where they were staged, and asks for later ones. */
+static void emit_staged_turn(const struct tile_emitter *tile) {
   text_line(tile->text, "st_await_requests(%d);", tile->shape->prefetch - 1);
   for (int v = 0; v < held_inputs(tile->group); v++)
     for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
       text_line(tile->text, "ST_LOAD(%d, &v%d[0][%d], ST_LOCAL, &%s);", tile->tiling->vector, v, cell,
-                inbox_element(tile, v, cell, 0));
+                staged_element(tile, v, cell, 0));
   emit_requests(tile, tile->shape->prefetch);
 }
 
@@ -204,7 +204,7 @@ static void emit_turns(const struct tile_emitter *tile, const char *condition, i
   text_line(tile->text, "for (; base < turns%s%s; base += %d) {", *condition ? " && " : "", condition,
             tile->shape->unroll);
   open_phases(tile, tile->shape->unroll, "base", unrolled);
-  if (tile->shape->inbox) emit_inbox_turn(tile);
+  if (tile->shape->staged) emit_staged_turn(tile);
   else emit_register_turn(tile, unrolled);
   emit_passes(tile, guards);
   for (int v = 0; v < tile->group->values.count; v++)
@@ -263,11 +263,11 @@ static void emit_march(const struct tile_emitter *tile) {
             launch_end(tile->emitter, flow->axis));
   text_line(tile->text, "const int turns = (int)((end - %c0) / %" PRId64 ") + %d;", letter, flow->unit,
             1 + flow->before + flow->after);
-  for (int v = 0; v < held_inputs(tile->group) && !tile->shape->inbox; v++)
+  for (int v = 0; v < held_inputs(tile->group) && !tile->shape->staged; v++)
     text_line(tile->text, "real ahead%d[%d][%d];", v, tile->shape->prefetch, tile->tiling->cells);
   open_phases(tile, tile->shape->prefetch, "0", true);
-  if (tile->shape->inbox) emit_requests(tile, 0);
-  for (int v = 0; v < held_inputs(tile->group) && !tile->shape->inbox; v++)
+  if (tile->shape->staged) emit_requests(tile, 0);
+  for (int v = 0; v < held_inputs(tile->group) && !tile->shape->staged; v++)
     emit_load(tile, v, format(tile->arena, "ahead%d[phase]", v), flow->values[v].lag);
   text_line(tile->text, "}");
   text_line(tile->text, "int base = 0;");
@@ -277,7 +277,7 @@ static void emit_march(const struct tile_emitter *tile) {
   if (ever_clear && *clear) emit_turns(tile, format(tile->arena, "!(%s)", clear), ALL_AXES);
   if (ever_clear) emit_both_forms(tile, emit_clear_turns);
   if (!ever_clear || *clear) emit_turns(tile, "", ALL_AXES);
-  if (tile->shape->inbox) text_line(tile->text, "st_await_requests(0);");
+  if (tile->shape->staged) text_line(tile->text, "st_await_requests(0);");
 }
 
 static void emit_step(const struct tile_emitter *tile) {
@@ -338,7 +338,7 @@ void emit_gpu_tile(struct emitter *emitter) {
   const struct group *group = emitter->group;
   const struct gpu_tiling *tiling = &emitter->kernel->tiling;
   struct tile_emitter tile = {emitter,       emitter->arena, emitter->text, group,
-                              &group->shape, tiling,         &tiling->flow, tiling->inbox > 0};
+                              &group->shape, tiling,         &tiling->flow, tiling->exchanged > 0};
   bool may_lack_tile = tiling->group_threads > tiling->threads || group->shape.team;
   const char *has_tile =
       may_lack_tile ? format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->domain))) : "1";

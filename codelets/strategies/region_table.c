@@ -13,8 +13,8 @@ struct cutter {
   const struct lookups *lookups;
   const struct group *group;
   link_list links, *by_pass;
-  int seats;
-  int *seat_of;  /* by place: 1 more than its seat in the region at hand, or 0 */
+  int capacity;
+  int *local_of; /* by place: 1 more than its local index in the region at hand, or 0 */
   int *record;   /* of that region */
   int tolerated; /* regions that may still prove too large before smaller ones are tried throughout */
   struct text records;
@@ -22,49 +22,51 @@ struct cutter {
 
 static int compare_places(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 
-/* Works back from the last pass. Returns the seats taken, which are one too many if the rings do not fit. */
+/* Works back from the last pass. Returns the cells of core and rings, or one more than the capacity if the rings do not
+ * fit. */
 static int add_rings(const struct cutter *cutter, int *places, int count) {
   for (int p = cutter->group->count - 1; p >= 0; p--)
-    for (int seat = 0, inner = count; seat < inner; seat++)
+    for (int local = 0, inner = count; local < inner; local++)
       for (int i = 0; i < cutter->by_pass[p].count; i++) {
-        int place = follow_link(cutter->lookups, cutter->by_pass[p].at[i], places[seat]);
-        if (cutter->seat_of[place]) continue;
-        if (count == cutter->seats) return count + 1;
+        int place = follow_link(cutter->lookups, cutter->by_pass[p].at[i], places[local]);
+        if (cutter->local_of[place]) continue;
+        if (count == cutter->capacity) return count + 1;
         places[count] = place;
-        cutter->seat_of[place] = ++count;
+        cutter->local_of[place] = ++count;
       }
   return count;
 }
 
-/* Seats that are left over repeat the first cell, and a link that leaves the region stays where it is. */
+/* Local indices that are left over repeat the first cell, and a link that leaves the region stays where it is. */
 static void write_record(struct cutter *cutter, int core, int count) {
   int *record = cutter->record, *places = record + REGION_HEADER;
   qsort(places, core, sizeof(int), compare_places);
   qsort(places + core, count - core, sizeof(int), compare_places);
-  for (int seat = 0; seat < count; seat++) cutter->seat_of[places[seat]] = seat + 1;
+  for (int local = 0; local < count; local++) cutter->local_of[places[local]] = local + 1;
   record[REGION_CORE] = core;
   record[REGION_FIRST] = places[0];
   record[REGION_LAST] = places[core - 1];
   record[REGION_WALLED] = 0;
-  for (int seat = 0; seat < cutter->seats; seat++) {
-    if (seat >= count) places[seat] = places[0];
-    record[REGION_WALLED] |= is_beside_wall(cutter->lookups, cutter->group, places[seat]);
+  for (int local = 0; local < cutter->capacity; local++) {
+    if (local >= count) places[local] = places[0];
+    record[REGION_WALLED] |= is_beside_wall(cutter->lookups, cutter->group, places[local]);
     for (int i = 0; i < cutter->links.count; i++) {
-      int target = cutter->seat_of[follow_link(cutter->lookups, cutter->links.at[i], places[seat])] - 1;
-      int *pair = &places[(1 + i / 2) * cutter->seats + seat];
-      *pair = (i % 2 ? *pair : 0) | (target < 0 ? seat : target) << 16 * (i % 2);
+      int target = cutter->local_of[follow_link(cutter->lookups, cutter->links.at[i], places[local])] - 1;
+      int *pair = &places[(1 + i / 2) * cutter->capacity + local];
+      *pair = (i % 2 ? *pair : 0) | (target < 0 ? local : target) << 16 * (i % 2);
     }
   }
-  text_append(&cutter->records, (const char *)record, sizeof(int) * region_record(cutter->seats, cutter->links.count));
+  text_append(&cutter->records, (const char *)record,
+              sizeof(int) * region_record(cutter->capacity, cutter->links.count));
 }
 
 static bool add_region(struct cutter *cutter, const struct point *points, int core) {
   int *places = cutter->record + REGION_HEADER;
-  for (int seat = 0; seat < core; seat++) cutter->seat_of[places[seat] = points[seat].place] = seat + 1;
+  for (int local = 0; local < core; local++) cutter->local_of[places[local] = points[local].place] = local + 1;
   int count = add_rings(cutter, places, core);
-  if (count <= cutter->seats) write_record(cutter, core, count);
-  for (int seat = 0; seat < LESSER(count, cutter->seats); seat++) cutter->seat_of[places[seat]] = 0;
-  return count <= cutter->seats;
+  if (count <= cutter->capacity) write_record(cutter, core, count);
+  for (int local = 0; local < LESSER(count, cutter->capacity); local++) cutter->local_of[places[local]] = 0;
+  return count <= cutter->capacity;
 }
 
 static bool lies_before(const struct point *a, const struct point *b, int axis) {
@@ -138,9 +140,9 @@ static struct point *list_points(struct arena *arena, const struct lookups *look
 static bool find_regions(struct arena *scratch, struct cutter *cutter) {
   int count = cutter->lookups->count;
   struct point *points = list_points(scratch, cutter->lookups);
-  cutter->seat_of = NEW(scratch, int, count);
-  cutter->record = NEW(scratch, int, region_record(cutter->seats, cutter->links.count));
-  for (int core = (int)fmin(1.2 * region_core(cutter->group, cutter->seats), cutter->seats); core > 0;
+  cutter->local_of = NEW(scratch, int, count);
+  cutter->record = NEW(scratch, int, region_record(cutter->capacity, cutter->links.count));
+  for (int core = (int)fmin(1.2 * region_core(cutter->group, cutter->capacity), cutter->capacity); core > 0;
        core = core * 24 / 25) {
     int pieces = (int)ceil_divide(count, core);
     cutter->tolerated = pieces / 24;
@@ -159,7 +161,7 @@ struct lookup *region_table(struct lookups *lookups, const struct group *group) 
                           group->shape.threads[0] * group->shape.cells[0],
                           .records = text_new(scratch)};
   struct text key = text_new(scratch);
-  text_print(&key, "regions of %d:", cutter.seats);
+  text_print(&key, "regions of %d:", cutter.capacity);
   if (cutter.links.count) text_append(&key, (const char *)cutter.links.at, cutter.links.count * sizeof(struct link));
   for (int p = 0; p < group->count; p++) {
     cutter.by_pass[p] = links_followed(scratch, group, p, p + 1, true);

@@ -114,7 +114,7 @@ static bool has_walls(const struct group *group) {
 
 /* The patches that are in registers at once: the queues, and what passes hand on within a turn. */
 static int live_patches(const struct group *group, const struct gpu_tiling *tiling) {
-  int queued = group->shape.inbox ? 0 : held_inputs(group) * group->shape.prefetch, passing = 0;
+  int queued = group->shape.staged ? 0 : held_inputs(group) * group->shape.prefetch, passing = 0;
   for (int v = 0; v < group->values.count; v++) queued += tiling->flow.values[v].depth;
   for (int p = 0; p < group->count; p++) {
     int live = tiling->flow.axis < 0 ? 1 : group->passes[p].products.count;
@@ -148,7 +148,7 @@ static struct turn count_turn(const struct group *group, const struct gpu_tiling
   struct turn turn = {.flops = group->cost * tiling->cells,
                       .transfers = (double)group->arrays * tiling->cells,
                       .registers = gpu_estimate_registers(group, tiling)};
-  turn.exchanges = 1.5 * group->shape.inbox * group->inputs * tiling->cells;
+  turn.exchanges = 1.5 * group->shape.staged * group->inputs * tiling->cells;
   for (int first = 0, end = 0; first < group->taps.count; first = end) {
     while (end < group->taps.count && group->taps.at[end].pass == group->taps.at[first].pass) end++;
     turn.exchanges += foreign_reads(group, tiling, first, end);
@@ -213,9 +213,9 @@ static double surcharge(const struct group *group, const struct gpu_tiling *tili
   if (group->strategy == &regions)
     factor *= fitted.region + fitted.few_threads / (tiling->threads * group->shape.occupancy);
   if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
-  if (tiling->flow.axis < 0 && tiling->inbox && !fits_in_cache(group)) factor *= 1 + fitted.standing;
-  return tiling->flow.axis < 0 || group->shape.inbox ? factor
-                                                     : factor * (1 + fitted.register_prefetch / group->shape.prefetch);
+  if (tiling->flow.axis < 0 && tiling->exchanged && !fits_in_cache(group)) factor *= 1 + fitted.standing;
+  return tiling->flow.axis < 0 || group->shape.staged ? factor
+                                                      : factor * (1 + fitted.register_prefetch / group->shape.prefetch);
 }
 
 /* The workgroups that the busiest multiprocessor runs. Teams come and go whole. */

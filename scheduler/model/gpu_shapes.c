@@ -34,7 +34,7 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
   shape.threads[2] = shape.cells[2] = shape.occupancy = 1;
   /* Unrolling turns the queues' moves into renaming, until the loop outgrows the instruction cache. */
   double turn_length = 2 * group->cost * shape.cells[0] * shape.cells[1];
-  shape.unroll = shape.inbox ? 1 : shape.prefetch;
+  shape.unroll = shape.staged ? 1 : shape.prefetch;
   while (shape.length && shape.unroll < MOST_UNROLLING && 2 * shape.unroll * turn_length < LONGEST_UNROLLED_LOOP)
     shape.unroll *= 2;
   trial.shape = shape;
@@ -59,15 +59,15 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
 }
 
 void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
-  static const struct { int prefetch, inbox; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}};
+  static const struct { int prefetch, staged; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}};
   shape.prefetch = shape.length && shape.direct;
   if (!shape.length || shape.direct) add_shape(arena, group, shape, shapes);
   for (int i = 0; i < COUNT_OF(loads) && shape.length && !shape.direct; i++) {
     shape.prefetch = loads[i].prefetch;
-    shape.inbox = loads[i].inbox;
+    shape.staged = loads[i].staged;
     /* A whole plane is a lot to have under way, and a row is little. */
     bool suits = shape.threads[1] > 1 ? shape.prefetch < 4 : shape.prefetch > 1;
-    if (shape.inbox && !group->machine->async_copies) continue;
+    if (shape.staged && !group->machine->async_copies) continue;
     if (suits && !add_shape(arena, group, shape, shapes) && i == 0) break;
   }
 }

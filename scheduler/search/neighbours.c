@@ -53,15 +53,15 @@ static struct shape varied(struct shape shape, enum detail detail) {
   if (detail == MORE_UNROLLING || detail == LESS_UNROLLING)
     shape.unroll = detail == MORE_UNROLLING ? 2 * shape.unroll : shape.unroll / 2;
   /* An inbox has one more slot than the rows under way, and is best a power of two. */
-  int slots = shape.prefetch + shape.inbox;
+  int slots = shape.prefetch + shape.staged;
   if (detail == MORE_PREFETCH || detail == LESS_PREFETCH)
-    shape.prefetch = (detail == MORE_PREFETCH ? 2 * slots : slots / 2) - shape.inbox;
+    shape.prefetch = (detail == MORE_PREFETCH ? 2 * slots : slots / 2) - shape.staged;
   if (detail == OTHER_LOADS && shape.prefetch) {
-    shape.inbox = !shape.inbox;
-    shape.prefetch = shape.inbox ? 3 : 2;
+    shape.staged = !shape.staged;
+    shape.prefetch = shape.staged ? 3 : 2;
   }
-  if (!shape.inbox && detail == LESS_UNROLLING) shape.prefetch = LESSER(shape.prefetch, shape.unroll);
-  if (!shape.inbox && shape.length) shape.unroll = GREATER(shape.unroll, shape.prefetch);
+  if (!shape.staged && detail == LESS_UNROLLING) shape.prefetch = LESSER(shape.prefetch, shape.unroll);
+  if (!shape.staged && shape.length) shape.unroll = GREATER(shape.unroll, shape.prefetch);
   return shape;
 }
 

@@ -11,7 +11,7 @@ static bool is_allowed(const struct request *request, const struct strategy *str
 }
 
 static bool is_similar(const struct group *a, const struct group *b) {
-  return a->strategy == b->strategy && a->shape.resident == b->shape.resident && a->shape.inbox == b->shape.inbox &&
+  return a->strategy == b->strategy && a->shape.resident == b->shape.resident && a->shape.staged == b->shape.staged &&
          a->shape.team == b->shape.team && a->shape.direct == b->shape.direct && a->shape.chase == b->shape.chase &&
          a->shape.compress == b->shape.compress && a->shape.cluster == b->shape.cluster &&
          a->shape.height == b->shape.height && !memcmp(a->shape.cells, b->shape.cells, sizeof a->shape.cells) &&

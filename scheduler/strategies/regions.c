@@ -16,13 +16,13 @@ static double total_reach(const struct group *group) {
   return total;
 }
 
-double region_core(const struct group *group, int seats) {
+double region_core(const struct group *group, int capacity) {
   const struct mesh *mesh = group->graph->mesh;
   double reach = total_reach(group);
-  if (group->graph->domain.dimensions == 1 && !mesh) return seats - reach;
+  if (group->graph->domain.dimensions == 1 && !mesh) return capacity - reach;
   /* A ring of triangles is thinner than their size suggests, since each has only three neighbours. */
   if (mesh) reach *= (mesh->most_edges == 3 ? 1.3 : 1.9) / GREATER(mesh->distance, 1);
-  return pow(fmax(sqrt(seats) - reach / 2, 0), 2);
+  return pow(fmax(sqrt(capacity) - reach / 2, 0), 2);
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {

@@ -52,7 +52,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 static const char *check_shape(const struct group *group, const link_list *links) {
   const struct shape *shape = &group->shape;
   enum access access = group->strategy->access;
-  if (group->count > 1 || shape->resident || shape->inbox) return "a sweep runs one stage, once, with no inbox";
+  if (group->count > 1 || shape->resident || shape->staged) return "a sweep runs one stage, once, with no inbox";
   if (shape->length < 0 || (shape->length > 0) != (access == ACCESS_SLICES))
     return "slices have a length, and no other sweep has";
   if (shape->unroll < 0 || shape->unroll > MOST_UNROLLING) return "unroll is at most 16";

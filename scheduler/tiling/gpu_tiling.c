@@ -36,11 +36,11 @@ static const char *check_shape(const struct group *group) {
   if (shape->occupancy < 1 || shape->occupancy > 32 || shape->resident < 0 || shape->resident > 1)
     return "occupancy is from 1 to 32, and resident 0 or 1";
   if (shape->length < 0 || shape->length > LONGEST_TILE) return "a tile's length is from 0 to 2^24";
-  if (shape->inbox < 0 || shape->inbox > !!shape->length) return "inbox is 0, or 1 for a tile that marches";
+  if (shape->staged < 0 || shape->staged > !!shape->length) return "inbox is 0, or 1 for a tile that marches";
   if (!keeps_patches(group)) return NULL;
   if (shape->length && (shape->prefetch < 1 || shape->prefetch > 16 || shape->unroll < 1 || shape->unroll > 16))
     return "prefetch and unroll are from 1 to 16";
-  if (shape->length && !shape->inbox && shape->unroll % shape->prefetch)
+  if (shape->length && !shape->staged && shape->unroll % shape->prefetch)
     return "without an inbox, unroll is a multiple of prefetch";
   return NULL;
 }
@@ -194,9 +194,9 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
   if (exchange == EXCHANGE_REGION)
     tiling.table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 +
                          group_columns(arena, group) * group_element_size(group) / 4;
-  tiling.inbox = round_up(tiling.shared_elements, WIDEST_LOAD / sizeof(float));
-  tiling.shared_elements = tiling.inbox + (int64_t)shape->inbox * held_inputs(group) * (shape->prefetch + 1) *
-                                              tiling.cells * tiling.group_threads;
+  tiling.exchanged = round_up(tiling.shared_elements, WIDEST_LOAD / sizeof(float));
+  tiling.shared_elements = tiling.exchanged + (int64_t)shape->staged * held_inputs(group) * (shape->prefetch + 1) *
+                                                  tiling.cells * tiling.group_threads;
   return tiling;
 }
 

@@ -32,7 +32,7 @@ struct gpu_tiling {
   int64_t span[AXES], core[AXES], halo[AXES];
   int padding; /* threads beyond either end of the tile that a read may land on */
   struct shared_place *shared;
-  int64_t inbox; /* where rows on their way from memory start, after what the threads exchange */
+  int64_t exchanged; /* elements that threads exchange; staged rows lie after them */
   int64_t shared_elements;
   int64_t overhang; /* what hexagons must cover besides the box */
   int table_words;  /* that each cell of a region brings along: its neighbours and its geometry */

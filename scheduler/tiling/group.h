@@ -12,7 +12,7 @@ struct shape {
   int cells[AXES];   /* of a thread; on the CPU, of a tile */
   int length;        /* rows or planes that a tile marches through */
   int prefetch;      /* rows that loads run ahead */
-  int inbox;         /* 1 if they land in shared memory meanwhile, and so take no registers */
+  int staged;        /* 1 if they are copied asynchronously to shared memory, and so take no registers meanwhile */
   int unroll;
   int occupancy; /* workgroups that the compiler must fit on a multiprocessor */
   int resident;  /* 1 if a launch runs many steps */
@@ -112,7 +112,7 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
                        int count);
 int group_find_value(const struct group *group, int node);
 
-/* Deals storage to values in the order of their birth. Returns the first place that is free at `now`, and keeps it
+/* Assigns storage to values in the order of their birth. Returns the first place that is free at `now`, and keeps it
  * until `until`. */
 int claim_place(struct arena *arena, int_list *free_from, int now, int until);
 

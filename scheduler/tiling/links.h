@@ -37,7 +37,7 @@ static inline bool leaves_column(const struct box *reach) {
   return reach->lo[0] || reach->hi[0] || reach->lo[1] || reach->hi[1];
 }
 
-/* regions.c. About how many of a region's cells are its own, if it has room for `seats`. */
-double region_core(const struct group *group, int seats);
+/* regions.c. About how many of a region's cells are its own, if it has room for `capacity`. */
+double region_core(const struct group *group, int capacity);
 
 #endif
