@@ -39,7 +39,7 @@ static double halo_bytes(const struct group *group) {
 }
 
 /* Packing and unpacking each read and write a halo. Its journey overlaps the work on the interior. */
-struct estimate group_estimate(struct arena *arena, const struct group *group) {
+struct estimate estimate_with_halos(struct arena *arena, const struct group *group) {
   const struct machine *machine = group->machine;
   struct estimate estimate = group->strategy->estimate(arena, group);
   int parts = part_count(&group->graph->domain);

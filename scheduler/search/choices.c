@@ -38,7 +38,7 @@ static const char *group_from_choice(struct arena *arena, const struct request *
   if (!group.strategy)
     return format(arena, "%s has no strategy '%s' for this pipeline", request->machine->name, choice->strategy);
   if (!request->machine->gpu && group.shape.resident) return "only a GPU kernel is resident";
-  obstacle = estimate_group(arena, request, &group);
+  obstacle = judge_group(arena, request, &group);
   APPEND(arena, plan->groups, group);
   plan->seconds += group.estimate.seconds / plan_steps(plan);
   return obstacle;

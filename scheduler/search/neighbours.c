@@ -76,7 +76,7 @@ void plan_add_neighbours(struct arena *arena, const struct request *request, con
     for (int g = 0; g < plan->groups.count; g++) {
       struct group group = plan->groups.at[g];
       group.shape = varied(group.shape, detail);
-      group.estimate = group_estimate(arena, &group);
+      group.estimate = estimate_with_halos(arena, &group);
       if (group.estimate.refusal) continue;
       nearby.seconds += (group.estimate.seconds - plan->groups.at[g].estimate.seconds) / plan_steps(plan);
       nearby.groups.at[g] = group;

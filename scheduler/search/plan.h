@@ -58,7 +58,7 @@ extern const struct shape_member shape_members[]; /* ends with a NULL name */
 extern const char *const sharing_names[SHARINGS];
 
 /* variants.c. Sets the estimate of a group that has a strategy and a shape. Returns why it cannot run, or NULL. */
-const char *estimate_group(struct arena *scratch, const struct request *request, struct group *group);
+const char *judge_group(struct arena *scratch, const struct request *request, struct group *group);
 
 /* The best few ways to run some passes as one group. With none, `why` says what stood in the way. */
 typedef LIST(struct group) group_list;

@@ -47,11 +47,11 @@ static const char *has_stray_member(const struct group *group) {
   return NULL;
 }
 
-const char *estimate_group(struct arena *scratch, const struct request *request, struct group *group) {
+const char *judge_group(struct arena *scratch, const struct request *request, struct group *group) {
   if (has_stray_member(group)) return has_stray_member(group);
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
-  group->estimate = group_estimate(scratch, group);
+  group->estimate = estimate_with_halos(scratch, group);
   return group->estimate.refusal;
 }
 
@@ -79,7 +79,7 @@ group_list best_groups(struct arena *arena, const struct request *request, const
     group.strategy->variants(scratch, &group, &shapes);
     for (int i = 0; i < shapes.count; i++) {
       group.shape = shapes.at[i];
-      const char *refusal = estimate_group(scratch, request, &group);
+      const char *refusal = judge_group(scratch, request, &group);
       if (!refusal) keep_if_good(arena, &best, &group, request->variants);
       else if (!group.shape.resident && !(heard && group.strategy->schedule == SCHEDULE_MULTI)) *why = refusal;
     }

@@ -150,7 +150,7 @@ int cpu_cut_axis(const struct domain *domain);
 static inline struct estimate refusal(const char *why) { return (struct estimate){.refusal = why}; }
 
 /* model.c. The strategy's estimate, with the halos that the group must receive. */
-struct estimate group_estimate(struct arena *arena, const struct group *group);
+struct estimate estimate_with_halos(struct arena *arena, const struct group *group);
 bool fits_in_cache(const struct group *group);
 /* The time to move the group's `bytes`, from the last cache if its arrays fit there. */
 double memory_seconds(const struct group *group, double bytes);
