@@ -1,6 +1,7 @@
 /* Assembles a module's source: the dialect, the grid, the fixed text that the kernels need, and the kernels. */
 #include "codelets/emit/emit.h"
 #include "codelets/texts.h"
+#include "scheduler/strategies/hexagons.h"
 
 #include <string.h>
 
@@ -33,7 +34,8 @@ static struct needs find_needs(struct arena *arena, const struct plan *plan) {
       note_body(arena, &needs, &group->passes[p].guarded);
     }
     const struct shape *shape = &group->shape;
-    int64_t turn = shape->height ? 1 : (int64_t)shape->threads[0] * shape->cells[0] * GREATER(shape->team, 1);
+    int64_t turn =
+        group->strategy == &hexagons ? 1 : (int64_t)shape->threads[0] * shape->cells[0] * GREATER(shape->team, 1);
     needs.farthest = GREATER(needs.farthest, shape->length * turn);
   }
   return needs;

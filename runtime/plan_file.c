@@ -8,25 +8,31 @@ static int read_integer(struct setting *setting) {
   return (int)number;
 }
 
-static const char *group_members(struct arena *arena) {
+static const char *group_members(struct arena *arena, const knob_list *knobs) {
   struct text names = text_new(arena);
   text_print(&names, "stages strategy");
-  for (const struct shape_member *member = shape_members; member->name; member++)
-    text_print(&names, " %s", member->name);
+  for (int k = 0; k < knobs->count; k++) text_print(&names, " %s", knobs->at[k].name);
   text_print(&names, " predicted");
   return names.chars;
 }
 
+/* Axes that are left out count as 1. */
+static struct knob_choice read_knob(const struct knob *knob, struct setting *setting) {
+  struct knob_choice choice = {.name = knob->name};
+  if (setting_count(setting) > knob->count) setting_fail(setting, "expected at most %d numbers", knob->count);
+  for (int i = 0; i < knob->count; i++)
+    choice.numbers[i] = i < setting_count(setting) ? read_integer(setting_item(setting, i)) : 1;
+  return choice;
+}
+
 static struct group_choice read_group(struct setting *group) {
-  setting_expect_group(group, group_members(group->arena));
+  knob_list knobs = known_knobs(group->arena);
+  setting_expect_group(group, group_members(group->arena, &knobs));
   struct group_choice choice = {.stages = read_integer(setting_require(group, "stages")),
                                 .strategy = setting_string(setting_require(group, "strategy"))};
-  for (const struct shape_member *member = shape_members; member->name; member++) {
-    struct setting *setting = setting_find(group, member->name);
-    int *numbers = (int *)((char *)&choice.shape + member->offset);
-    if (setting_count(setting) > member->count) setting_fail(setting, "expected at most %d numbers", member->count);
-    for (int i = 0; setting && i < member->count; i++)
-      numbers[i] = i < setting_count(setting) ? read_integer(setting_item(setting, i)) : 1;
+  for (const struct knob *knob = knobs.at; knob < knobs.at + knobs.count; knob++) {
+    struct setting *setting = setting_find(group, knob->name);
+    if (setting) APPEND(group->arena, choice.knobs, read_knob(knob, setting));
   }
   return choice;
 }

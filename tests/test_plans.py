@@ -44,7 +44,7 @@ def test_teams_take_over_where_one_workgroup_is_too_small(stpipe):
         ({"team": 1024}, "does not fit on the chip"),
         ({"team": 32, "cluster": 1}, "no cluster of that size"),
         ({"length": 100}, "wider than its sides slant"),
-        ({"strategy": "line"}, "only a tile that is shared"),
+        ({"strategy": "line"}, "'line' has no `team`"),
     ],
 )
 def test_a_team_that_could_not_finish_is_refused(stpipe, changes, reason):

@@ -1,6 +1,7 @@
 /* Reads inside a GPU tile. Value v is the registers v<v>[age][cell]. A cell of another thread comes by shuffle, or
  * from shared memory, where its owner published it a turn before the first such read. */
 #include "codelets/emit/emit.h"
+#include "scheduler/strategies/team_line.h"
 
 static int shared_index(const struct shared_place *place, int cell) {
   return __builtin_popcount(place->cells & ((1U << cell) - 1));
@@ -68,15 +69,15 @@ static const char *line_element(const struct site *site, int value, const struct
   struct arena *arena = site->emitter->arena;
   if (!shape->team) return format(arena, "shared[%s]", ring_index(patch, value, at));
   bool fixed = read->view.scale[0] == 1;
-  int64_t rest = wrap_index(read->view.offset[0], (int64_t)shape->team * shape->stride);
+  int64_t rest = wrap_index(read->view.offset[0], (int64_t)shape->team * shape->own[STRIDE]);
   int64_t rounds =
       cell_ahead(patch->tiling, patch->cell, patch->tiling->flow.lag[site->pass]) + read->view.offset[0] - rest;
   if (fixed && !rest) return dealt_element(patch, "shared", value, rounds, "thread", shape->threads[0]);
   const char *dealt = format(arena, "(%s, %d, %d)", fixed ? plus(arena, "seat", rest) : format(arena, "%s - start", at),
-                             shape->stride, shape->team);
+                             shape->own[STRIDE], shape->team);
   const char *held_at = format(arena, "st_held_at%s", dealt);
   const char *memory = format(arena, "HELD_BY(st_holder%s)", dealt);
-  if (fixed) return dealt_element(patch, memory, value, rounds, held_at, shape->threads[0] + shape->stride);
+  if (fixed) return dealt_element(patch, memory, value, rounds, held_at, shape->threads[0] + shape->own[STRIDE]);
   return format(arena, "%s[%s]", memory, ring_index(patch, value, held_at));
 }
 
@@ -170,7 +171,7 @@ static const char *is_wanted_on_line(const struct patch *patch, int value, int64
       if (read->op == OP_FIELD && read->node == group->values.at[value].node) note_read(&wanted, group, read);
   }
   const char *at = plus(arena, "front", ahead);
-  const char *inside = format(arena, "(thread + %" PRId64 ") %% %d >= %" PRId64, wanted.tail, group->shape.stride,
+  const char *inside = format(arena, "(thread + %" PRId64 ") %% %d >= %" PRId64, wanted.tail, group->shape.own[STRIDE],
                               wanted.head + wanted.tail);
   return format(arena, "!(%s)",
                 and_within(arena, inside, at, at, &(struct box){{wanted.lower + 1}, {wanted.upper - 1}}, 0));

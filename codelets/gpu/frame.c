@@ -1,5 +1,7 @@
 /* What GPU kernels share: their signature, the numbering of tiles, and reductions. */
 #include "codelets/emit/emit.h"
+#include "scheduler/strategies/gpu_sweep.h"
+#include "scheduler/strategies/hexagons.h"
 
 static void emit_parameters(const struct emitter *emitter) {
   const struct group *group = emitter->group;
@@ -7,9 +9,9 @@ static void emit_parameters(const struct emitter *emitter) {
     const struct group_value *value = &group->values.at[v];
     const char *name = node_at(group->graph, value->node)->name;
     /* A resident kernel's arrays trade places, and other workgroups write them, as they do those of hexagons. */
-    const char *type = group->shape.resident || (group->shape.height && value->pass >= 0) ? "real *"
-                       : value->pass < 0                                                  ? "const real *ST_RESTRICT "
-                                                                                          : "real *ST_RESTRICT ";
+    const char *type = group->shape.resident || (group->strategy == &hexagons && value->pass >= 0) ? "real *"
+                       : value->pass < 0 ? "const real *ST_RESTRICT "
+                                         : "real *ST_RESTRICT ";
     if (value->array >= 0)
       text_line(emitter->text, "    ST_GLOBAL %sa%d,%s", type, value->array,
                 name ? format(emitter->arena, " /* %s */", name) : "");
@@ -93,7 +95,7 @@ static const char *tiles_along(const struct emitter *emitter, int axis) {
 
 /* In bands, the planes that a tile reads are still in the last cache when the tile above it comes. */
 static void number_in_bands(const struct emitter *emitter, const char *numbers[AXES]) {
-  int band = emitter->group->shape.band;
+  int band = emitter->group->shape.own[BAND];
   text_line(emitter->text, "const unsigned row = tile / %s, per_band = %d * %s;", tiles_along(emitter, 0), band,
             tiles_along(emitter, 2));
   text_line(emitter->text, "const unsigned before = row / per_band * %d, rows = st_least(%d, %s - before);", band, band,
@@ -109,7 +111,7 @@ void emit_tile_corner(const struct emitter *emitter) {
     numbers[axis] = axis < slowest ? format(emitter->arena, "%s %% %s", rest, tiles_along(emitter, axis)) : rest;
     rest = format(emitter->arena, "%s / %s", rest, tiles_along(emitter, axis));
   }
-  if (emitter->group->shape.band) number_in_bands(emitter, numbers);
+  if (emitter->group->strategy == &gpu_sweep && emitter->group->shape.own[BAND]) number_in_bands(emitter, numbers);
   for (int axis = 0; axis <= slowest; axis++)
     text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis),
               first_tile(emitter, axis), numbers[axis], emitter->kernel->tiling.core[axis]);

@@ -1,6 +1,7 @@
 /* The GPU's fused kernel, for every way of exchanging cells. A thread's patch starts at x, y; `front` is where the
  * march has got to. Whatever lies in the halo or beyond a wall is computed anyway, and never kept. */
 #include "codelets/emit/emit.h"
+#include "scheduler/strategies/team_line.h"
 
 struct tile_emitter {
   struct emitter *emitter;
@@ -321,9 +322,9 @@ static void emit_seating(const struct tile_emitter *tile) {
   if (shape->team) open_team(tile->emitter);
   else if (tiles_per_group == 1) text_line(tile->text, "const int tile = ST_GROUP;");
   else text_line(tile->text, "const int tile = ST_GROUP * %d + st_warp_number();", tiles_per_group);
-  if (shape->stride)
-    text_line(tile->text, "const int seat = (thread / %d * %d + member) * %d + thread %% %d;", shape->stride,
-              shape->team, shape->stride, shape->stride);
+  if (shape->own[STRIDE])
+    text_line(tile->text, "const int seat = (thread / %d * %d + member) * %d + thread %% %d;", shape->own[STRIDE],
+              shape->team, shape->own[STRIDE], shape->own[STRIDE]);
   else if (shape->team) text_line(tile->text, "const int seat = member * %d + thread;", threads);
   else text_line(tile->text, "const int seat = thread;");
   emit_tile_corner(tile->emitter);

@@ -52,7 +52,7 @@ static void open_points(const struct emitter *emitter, const struct box *box) {
 static void emit_pass(struct emitter *emitter, struct hexagon_plan *plan, int p) {
   const struct group *group = emitter->group;
   const struct box *box = &group->passes[p].box, untested = untested_box(emitter, p);
-  int slowest = slowest_axis(emitter->domain), band = p / group->shape.height;
+  int slowest = slowest_axis(emitter->domain), band = p / group->shape.own[HEIGHT];
   const char *from = plus(emitter->arena, "first", group->need[p].lo[slowest]),
              *to = plus(emitter->arena, "last", group->need[p].hi[slowest]), *clear = "";
   if (!emitter->domain->periodic[slowest]) {

@@ -1,6 +1,7 @@
 /* The sweep through tables, for cores and GPUs alike. A thread or a turn of a loop takes one column of cells, at
  * `place`, from level z0 to z1. */
 #include "codelets/emit/emit.h"
+#include "scheduler/strategies/table_sweeps.h"
 
 enum { TERMS = 512 }; /* that a core gathers before it adds them up */
 
@@ -21,8 +22,8 @@ static const char *follow(const struct table_emitter *table, struct link link, c
 
 /* Where a neighbour lies within a level of an array. */
 static const char *look_up(const struct table_emitter *table, struct link link) {
-  const char *place = table->group->shape.chase ? "place" : follow(table, link, "place");
-  while (table->group->shape.chase && (link.x || link.y)) place = follow(table, take_step(&link), place);
+  const char *place = table->group->shape.own[CHASE] ? "place" : follow(table, link, "place");
+  while (table->group->shape.own[CHASE] && (link.x || link.y)) place = follow(table, take_step(&link), place);
   return format(table->arena, "IN_LEVEL(%s)", place);
 }
 
@@ -190,7 +191,7 @@ void emit_table_sweep(struct emitter *emitter) {
                                 links_stored(emitter->arena, group),
                                 .gpu = group->machine->gpu,
                                 .levels = emitter->domain->dimensions == AXES};
-  table.width = group->shape.compress ? table.stored.count + 1 : 0;
+  table.width = group->shape.own[COMPRESS] ? table.stored.count + 1 : 0;
   table.lanes = table.gpu ? group->shape.threads[0] : group->shape.cells[0];
   if (table.links.count || has_side_walls(group))
     emitter->kernel->lookups[LOOKUP_LINKS] = sweep_table(emitter->lookups, group);

@@ -1,4 +1,5 @@
 #include "codelets/tables/lookups.h"
+#include "scheduler/strategies/table_sweeps.h"
 
 #include <string.h>
 
@@ -135,15 +136,16 @@ struct lookup *sweep_table(struct lookups *lookups, const struct group *group) {
   struct arena *scratch = arena_child(lookups->arena);
   link_list links = links_stored(scratch, group);
   struct text key = text_new(scratch);
-  text_print(&key, "sweep %d", group->shape.compress);
+  text_print(&key, "sweep %d", group->shape.own[COMPRESS]);
   if (links.count) text_append(&key, (const char *)links.at, links.count * sizeof(struct link));
   struct lookup *lookup = lookup_for(lookups, group, &key);
   if (!lookup->data) {
     size_t width = links.count + 1, entries = width * lookups->pitch;
     int *columns = NEW(scratch, int, entries),
-        *table = group->shape.compress ? NEW(scratch, int, entries + lookups->pitch) : columns;
+        *table = group->shape.own[COMPRESS] ? NEW(scratch, int, entries + lookups->pitch) : columns;
     fill_columns(lookups, group, &links, columns);
-    lookup->bytes = sizeof(int) * (group->shape.compress ? compress(scratch, lookups, columns, width, table) : entries);
+    lookup->bytes =
+        sizeof(int) * (group->shape.own[COMPRESS] ? compress(scratch, lookups, columns, width, table) : entries);
     lookup->data = arena_copy(lookups->arena, table, lookup->bytes);
   }
   arena_clear(scratch);

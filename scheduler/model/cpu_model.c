@@ -91,7 +91,7 @@ static double reused_bytes(const struct group *group, const struct cpu_tiling *t
 struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group) {
   const struct machine *machine = group->machine;
   const int *cells = group->shape.cells;
-  if (cells[0] < 1 || cells[0] > WIDEST_CPU_TILE || cells[0] % CPU_TILE_STEP || cells[1] < 1 || cells[1] > 4096)
+  if (cells[0] % CPU_TILE_STEP || cells[1] > 4096)
     return refusal("a tile is a multiple of 16 cells wide, and 1 to 4096 high");
   if (group->strategy != &cpu_sweep &&
       (double)box_size(&group->reach, 0) * (double)box_size(&group->reach, 1) * (double)box_size(&group->reach, 2) >

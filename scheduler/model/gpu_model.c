@@ -1,4 +1,5 @@
 /* The cost of a GPU tile. Rates are those of NVIDIA's recent multiprocessors. */
+#include "scheduler/strategies/team_line.h"
 #include "scheduler/tiling/gpu_team.h"
 #include "scheduler/tiling/links.h"
 
@@ -127,7 +128,7 @@ static int live_patches(const struct group *group, const struct gpu_tiling *tili
 
 /* For the pointers to other workgroups' cells, and the tests of what to post. */
 static int team_registers(const struct shape *shape) {
-  return !shape->team ? 0 : (shape->stride ? 24 : 44) + (shape->cluster ? 0 : 12);
+  return !shape->team ? 0 : (shape->own[STRIDE] ? 24 : 44) + (shape->cluster ? 0 : 12);
 }
 
 int gpu_estimate_registers(const struct group *group, const struct gpu_tiling *tiling) {
@@ -207,7 +208,8 @@ static double surcharge(const struct group *group, const struct gpu_tiling *tili
          factor = 1 + fitted.spilling * fmax(registers / budget - 1, 0);
   if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
   if (group->shape.team)
-    factor *= 1 + (group->shape.stride ? fitted.short_stride / GREATER(group->shape.stride, 32) : fitted.team_plane);
+    factor *= 1 + (group->shape.own[STRIDE] ? fitted.short_stride / GREATER(group->shape.own[STRIDE], 32)
+                                            : fitted.team_plane);
   if (tiling->flow.axis == 2 && !group->shape.direct && has_wide_stencil(group)) factor *= 1 + fitted.wide;
   if (group->shape.direct) factor *= 1 + fitted.direct;
   if (group->strategy == &regions)
@@ -281,6 +283,7 @@ const char *gpu_lacks_room(const struct group *group, const struct gpu_tiling *t
 
 struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group) {
   const struct machine *machine = group->machine;
+  if (group->shape.resident && group->shape.direct) return refusal("a resident tile cannot be direct");
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
   if (tiling.refusal) return refusal(tiling.refusal);
   struct estimate estimate = {.registers = gpu_estimate_registers(group, &tiling),

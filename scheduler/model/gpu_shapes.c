@@ -5,7 +5,8 @@ static void add_with_residence(struct arena *arena, const struct group *group, s
   enum { LARGEST_RESIDENT_GRID = 1 << 22 };
   APPEND(arena, *shapes, shape);
   shape.resident = 1;
-  if (!shape.team && !shape.direct && box_volume(&group->box) <= LARGEST_RESIDENT_GRID && group_can_repeat(group))
+  if (knob_find(group->strategy->knobs, "resident") && !shape.direct &&
+      box_volume(&group->box) <= LARGEST_RESIDENT_GRID && group_can_repeat(group))
     APPEND(arena, *shapes, shape);
 }
 
@@ -29,13 +30,13 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
 }
 
 static bool add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
-  enum { LONGEST_UNROLLED_LOOP = 3200, MOST_UNROLLING = 8 };
+  enum { LONGEST_UNROLLED_LOOP = 3200, MOST_SOUGHT_UNROLLING = 8 };
   struct group trial = *group;
   shape.threads[2] = shape.cells[2] = shape.occupancy = 1;
   /* Unrolling turns the queues' moves into renaming, until the loop outgrows the instruction cache. */
   double turn_length = 2 * group->cost * shape.cells[0] * shape.cells[1];
   shape.unroll = shape.staged ? 1 : shape.prefetch;
-  while (shape.length && shape.unroll < MOST_UNROLLING && 2 * shape.unroll * turn_length < LONGEST_UNROLLED_LOOP)
+  while (shape.length && shape.unroll < MOST_SOUGHT_UNROLLING && 2 * shape.unroll * turn_length < LONGEST_UNROLLED_LOOP)
     shape.unroll *= 2;
   trial.shape = shape;
   struct gpu_tiling tiling = gpu_tiling_new(arena, &trial);
@@ -50,7 +51,7 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
     return false;
   }
   /* Warps beside a wall run another loop than their neighbours, and both must fit the instruction cache. */
-  if (group->strategy == &register_streaming && shape.unroll == MOST_UNROLLING &&
+  if (group->strategy == &register_streaming && shape.unroll == MOST_SOUGHT_UNROLLING &&
       gpu_guard_factor(&trial, &tiling) > 1.03)
     trial.shape.unroll /= 2;
   if (shape.length) add_lengths(arena, &trial, &tiling, shapes);

@@ -5,23 +5,17 @@
 
 const char *const sharing_names[SHARINGS] = {"states", "stencils", "costly"};
 
-const struct shape_member shape_members[] = {{"threads", offsetof(struct shape, threads), AXES},
-                                             {"cells", offsetof(struct shape, cells), AXES},
-                                             {"length", offsetof(struct shape, length), 1},
-                                             {"prefetch", offsetof(struct shape, prefetch), 1},
-                                             {"inbox", offsetof(struct shape, staged), 1},
-                                             {"unroll", offsetof(struct shape, unroll), 1},
-                                             {"occupancy", offsetof(struct shape, occupancy), 1},
-                                             {"resident", offsetof(struct shape, resident), 1},
-                                             {"team", offsetof(struct shape, team), 1},
-                                             {"cluster", offsetof(struct shape, cluster), 1},
-                                             {"stride", offsetof(struct shape, stride), 1},
-                                             {"height", offsetof(struct shape, height), 1},
-                                             {"direct", offsetof(struct shape, direct), 1},
-                                             {"band", offsetof(struct shape, band), 1},
-                                             {"chase", offsetof(struct shape, chase), 1},
-                                             {"compress", offsetof(struct shape, compress), 1},
-                                             {NULL, 0, 0}};
+static bool is_ignored(struct arena *arena, const struct strategy *strategy, const char *name) {
+  return strategy->ignores && strstr(format(arena, " %s ", strategy->ignores), format(arena, " %s ", name));
+}
+
+/* A knob that the strategy lacks may be given as 0. */
+static const char *set_knob(struct arena *arena, struct group *group, const struct knob_choice *choice) {
+  const struct knob *knob = knob_find(group->strategy->knobs, choice->name);
+  if (knob) memcpy(knob_numbers(knob, &group->shape), choice->numbers, knob->count * sizeof(int));
+  if (knob || !choice->numbers[0] || is_ignored(arena, group->strategy, choice->name)) return NULL;
+  return format(arena, "the strategy '%s' has no `%s`", group->strategy->name, choice->name);
+}
 
 static const char *group_from_choice(struct arena *arena, const struct request *request,
                                      const struct group_choice *choice, int first, struct plan *plan) {
@@ -31,13 +25,14 @@ static const char *group_from_choice(struct arena *arena, const struct request *
   const char *obstacle = group_obstacle(stages, first, choice->stages);
   if (obstacle) return obstacle;
   struct group group = group_new(arena, request->machine, stages, first, choice->stages);
-  group.shape = choice->shape;
+
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
     if (strategy_applies(*strategy, request->machine, group.graph) && !strcmp((*strategy)->name, choice->strategy))
       group.strategy = *strategy;
   if (!group.strategy)
     return format(arena, "%s has no strategy '%s' for this pipeline", request->machine->name, choice->strategy);
-  if (!request->machine->gpu && group.shape.resident) return "only a GPU kernel is resident";
+  for (int k = 0; k < choice->knobs.count; k++)
+    if ((obstacle = set_knob(arena, &group, &choice->knobs.at[k]))) return obstacle;
   obstacle = judge_group(arena, request, &group);
   APPEND(arena, plan->groups, group);
   plan->seconds += group.estimate.seconds / plan_steps(plan);

@@ -28,14 +28,18 @@ struct request {
 /* The candidates, fastest first. A request that nothing meets fails with the reason. */
 plan_list plan_search(struct arena *arena, const struct request *request);
 
-/* neighbours.c. Some may equal the plan itself. */
+/* neighbours.c. The plans that one move of a knob leads to. */
 void plan_add_neighbours(struct arena *arena, const struct request *request, const struct plan *plan, plan_list *plans);
 
 /* choices.c. A plan from its choices, as `plan --json` writes them. */
+struct knob_choice {
+  const char *name;
+  int numbers[AXES];
+};
 struct group_choice {
   int stages;
   const char *strategy;
-  struct shape shape;
+  LIST(struct knob_choice) knobs;
 };
 struct plan_choices {
   int steps, sharing, splits;
@@ -48,13 +52,6 @@ const char *plan_from_choices(struct arena *arena, const struct request *request
 
 enum { PLAN_VERSION = 1, MOST_FUSED_STEPS = 64, MOST_SPLITS = 16 };
 
-/* The members of a shape by name. */
-struct shape_member {
-  const char *name;
-  size_t offset;
-  int count;
-};
-extern const struct shape_member shape_members[]; /* ends with a NULL name */
 extern const char *const sharing_names[SHARINGS];
 
 /* variants.c. Sets the estimate of a group that has a strategy and a shape. Returns why it cannot run, or NULL. */

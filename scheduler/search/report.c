@@ -1,5 +1,7 @@
 /* Plans for people, for scripts and for Graphviz. */
 #include "scheduler/search/plan.h"
+#include "scheduler/strategies/hexagons.h"
+#include "scheduler/strategies/table_sweeps.h"
 #include "scheduler/tiling/gpu_team.h"
 
 #include <inttypes.h>
@@ -57,7 +59,7 @@ static const char *table_phrase(struct arena *arena, const struct group *group) 
     return format(arena, "%d threads of %d cells%s", shape->threads[0], shape->cells[0], levels);
   return format(arena, "%d columns%s, a %s table of %s neighbours",
                 group->machine->gpu ? shape->threads[0] : shape->cells[0], levels,
-                shape->compress ? "compressed" : "plain", shape->chase ? "nearest" : "all");
+                shape->own[COMPRESS] ? "compressed" : "plain", shape->own[CHASE] ? "nearest" : "all");
 }
 
 const char *group_tile(struct arena *arena, const struct group *group) {
@@ -72,7 +74,7 @@ const char *group_tile(struct arena *arena, const struct group *group) {
                   extents(arena, sizes, 1 + (dimensions == 3)));
   if (group->strategy == &hexagons)
     return format(arena, "%d wide and %d stages high, %s%d threads", shape->length,
-                  LESSER(2 * shape->height, group->count), team_phrase(arena, shape), shape->threads[0]);
+                  LESSER(2 * shape->own[HEIGHT], group->count), team_phrase(arena, shape), shape->threads[0]);
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
   return format(arena, "%stiles of %s, %s%d threads of %d cell%s%s", shape->resident ? "resident " : "",
                 extents(arena, tiling.core, dimensions), team_phrase(arena, shape), tiling.threads, tiling.cells,
@@ -179,11 +181,11 @@ void plan_explain(struct text *text, const struct request *request, const struct
 
 static void group_json(struct text *text, const struct group *group) {
   text_print(text, "{\"stages\": %d, \"strategy\": \"%s\"", group->count, group->strategy->name);
-  for (const struct shape_member *member = shape_members; member->name; member++) {
-    const int *numbers = (const int *)((const char *)&group->shape + member->offset);
-    if (member->count > 1 && numbers[0])
-      text_print(text, ", \"%s\": [%d, %d, %d]", member->name, numbers[0], numbers[1], numbers[2]);
-    else if (numbers[0]) text_print(text, ", \"%s\": %d", member->name, numbers[0]);
+  for (const struct knob *knob = group->strategy->knobs; knob->name; knob++) {
+    const int *numbers = knob_values(knob, &group->shape);
+    if (knob->count > 1 && numbers[0])
+      text_print(text, ", \"%s\": [%d, %d, %d]", knob->name, numbers[0], numbers[1], numbers[2]);
+    else if (numbers[0]) text_print(text, ", \"%s\": %d", knob->name, numbers[0]);
   }
   const struct estimate *estimate = &group->estimate;
   text_print(

@@ -11,11 +11,12 @@ static bool is_allowed(const struct request *request, const struct strategy *str
 }
 
 static bool is_similar(const struct group *a, const struct group *b) {
-  return a->strategy == b->strategy && a->shape.resident == b->shape.resident && a->shape.staged == b->shape.staged &&
-         a->shape.team == b->shape.team && a->shape.direct == b->shape.direct && a->shape.chase == b->shape.chase &&
-         a->shape.compress == b->shape.compress && a->shape.cluster == b->shape.cluster &&
-         a->shape.height == b->shape.height && !memcmp(a->shape.cells, b->shape.cells, sizeof a->shape.cells) &&
-         !memcmp(a->shape.threads, b->shape.threads, sizeof a->shape.threads);
+  if (a->strategy != b->strategy) return false;
+  for (const struct knob *knob = a->strategy->knobs; knob->name; knob++)
+    if (!knob->detail &&
+        memcmp(knob_values(knob, &a->shape), knob_values(knob, &b->shape), knob->count * sizeof(int)) != 0)
+      return false;
+  return true;
 }
 
 /* Keeps the list sorted and short, with only the best of any variants that differ in their details. */
@@ -30,25 +31,9 @@ static void keep_if_good(struct arena *arena, group_list *best, const struct gro
   best->at[place] = *group;
 }
 
-/* A member that the strategy would ignore must be 0. */
-static const char *has_stray_member(const struct group *group) {
-  const struct shape *shape = &group->shape;
-  bool may_be_direct =
-      (group->strategy == &plane_streaming || group->strategy == &register_streaming) && !shape->resident;
-  bool may_have_band = group->strategy == &gpu_sweep && !group->tallies && group->graph->domain.dimensions == AXES;
-  if (group->strategy->schedule != SCHEDULE_MULTI && (shape->team || shape->cluster || shape->stride || shape->height))
-    return "only a tile that is shared has a team, a cluster, a stride or a height";
-  if (shape->direct < 0 || shape->direct > may_be_direct)
-    return "direct is 0, or 1 for planes and registers that are not resident";
-  if (shape->band < 0 || shape->band > 1024 * may_have_band)
-    return "only a GPU's sweep in three dimensions, with no reduction, has a band, of up to 1024 rows";
-  if ((shape->chase | shape->compress) < 0 || (shape->chase | shape->compress) > is_table_sweep(group))
-    return "chase and compress are 0, or 1 in a sweep through tables";
-  return NULL;
-}
-
 const char *judge_group(struct arena *scratch, const struct request *request, struct group *group) {
-  if (has_stray_member(group)) return has_stray_member(group);
+  const char *out_of_range = knobs_refusal(scratch, group->strategy->knobs, &group->shape);
+  if (out_of_range) return out_of_range;
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
   group->estimate = estimate_with_halos(scratch, group);
@@ -74,6 +59,7 @@ group_list best_groups(struct arena *arena, const struct request *request, const
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++) {
     if (!is_allowed(request, *strategy, passes)) continue;
     shape_list shapes = {0};
+    const char *last_refusal = NULL;
     bool heard = request->schedule == SCHEDULE_AUTO; /* the plainer strategies give the plainer reasons */
     group.strategy = *strategy;
     group.strategy->variants(scratch, &group, &shapes);
@@ -81,8 +67,9 @@ group_list best_groups(struct arena *arena, const struct request *request, const
       group.shape = shapes.at[i];
       const char *refusal = judge_group(scratch, request, &group);
       if (!refusal) keep_if_good(arena, &best, &group, request->variants);
-      else if (!group.shape.resident && !(heard && group.strategy->schedule == SCHEDULE_MULTI)) *why = refusal;
+      else if (!group.shape.resident && !(heard && group.strategy->schedule == SCHEDULE_MULTI)) last_refusal = refusal;
     }
+    if (last_refusal) *why = format(arena, "%s", last_refusal);
     arena_clear(scratch);
   }
   return best;

@@ -20,7 +20,29 @@ static struct estimate estimate_sweep(struct arena *arena, const struct group *g
   return group->count > 1 ? refusal("a sweep runs one stage") : cpu_estimate_tile(arena, group);
 }
 
-const struct strategy cpu_sweep = {"sweep",       "sweep",     ON_CPU,       SCHEDULE_UNFUSED,
-                                   EXCHANGE_NONE, ACCESS_NONE, add_variants, estimate_sweep};
-const struct strategy row_streaming = {"rows",        "row streaming", ON_CPU,       SCHEDULE_TILE,
-                                       EXCHANGE_NONE, ACCESS_NONE,     add_variants, cpu_estimate_tile};
+static const struct knob knobs[] = {
+    {KNOB_BY_AXIS("cells", cells, 1, WIDEST_CPU_TILE), .moves = {move_tile_width, move_tile_height}},
+    {0},
+};
+
+const struct strategy cpu_sweep = {
+    .name = "sweep",
+    .description = "sweep",
+    .hardware = ON_CPU,
+    .schedule = SCHEDULE_UNFUSED,
+    .knobs = knobs,
+    .ignores = "threads length prefetch inbox unroll occupancy",
+    .variants = add_variants,
+    .estimate = estimate_sweep,
+};
+
+const struct strategy row_streaming = {
+    .name = "rows",
+    .description = "row streaming",
+    .hardware = ON_CPU,
+    .schedule = SCHEDULE_TILE,
+    .knobs = knobs,
+    .ignores = "threads length prefetch inbox unroll occupancy",
+    .variants = add_variants,
+    .estimate = cpu_estimate_tile,
+};

@@ -1,8 +1,11 @@
-/* The GPU's sweep: one pass, a few cells to a thread, and all reuse left to the hardware's caches. */
+#include "scheduler/strategies/gpu_sweep.h"
+
 #include "scheduler/tiling/gpu_tiling.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+enum { WIDEST_BAND = 1024 };
 
 static int estimate_registers(const struct group *group) {
   const struct pass *pass = group->passes;
@@ -20,7 +23,7 @@ static int rows_that_stay(const struct group *group) {
   for (int v = 0; v < group->inputs; v++) planes += (double)box_size(&group->values.at[v].need, 2) - 1;
   double rows =
       (double)group->machine->cache_bytes / 4 / (planes * (double)box_size(&group->box, 0) * group_element_size(group));
-  return rows >= (double)box_size(&group->box, 1) ? 0 : (int)fmin(fmax(rows, 32) / shape->threads[1], 1024);
+  return rows >= (double)box_size(&group->box, 1) ? 0 : (int)fmin(fmax(rows, 32) / shape->threads[1], WIDEST_BAND);
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
@@ -35,7 +38,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
       const int *threads = workgroups[dimensions][w];
       trial.shape = (struct shape){{threads[0], threads[1], threads[2]}, {1, 1, 1}, .occupancy = 1};
       trial.shape.cells[slowest_axis(&group->graph->domain)] = cells;
-      trial.shape.band = rows_that_stay(&trial);
+      trial.shape.own[BAND] = rows_that_stay(&trial);
       int fit = gpu_groups_that_fit(group->machine, threads[0] * threads[1] * threads[2],
                                     LESSER(estimate_registers(&trial), MOST_REGISTERS), 0);
       for (int occupancy = GREATER(fit - 1, 1); occupancy <= fit + 1; occupancy++) {
@@ -73,8 +76,9 @@ static double footprint(const struct group *group, const struct gpu_tiling *tili
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   const struct machine *machine = group->machine;
-  if (group->count > 1 || group->shape.length || group->shape.resident)
-    return refusal("a sweep runs one stage, once, and does not march");
+  if (group->count > 1) return refusal("a sweep runs one stage");
+  if (group->shape.own[BAND] && (group->tallies || group->graph->domain.dimensions != AXES))
+    return refusal("only a sweep in three dimensions, with no reduction, has a band");
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
   if (tiling.refusal) return refusal(tiling.refusal);
   if (tiling.cells != group->shape.cells[slowest_axis(&group->graph->domain)])
@@ -105,5 +109,19 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return estimate;
 }
 
-const struct strategy gpu_sweep = {"sweep",       "sweep",     ON_GPU,       SCHEDULE_UNFUSED,
-                                   EXCHANGE_NONE, ACCESS_NONE, add_variants, estimate};
+static const struct knob knobs[] = {
+    WORKGROUP_KNOBS,
+    {KNOB("band", own[BAND], 0, WIDEST_BAND), .detail = true, .moves = {move_by_factor}},
+    {0},
+};
+
+const struct strategy gpu_sweep = {
+    .name = "sweep",
+    .description = "sweep",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_UNFUSED,
+    .knobs = knobs,
+    .ignores = "prefetch unroll",
+    .variants = add_variants,
+    .estimate = estimate,
+};

@@ -6,7 +6,7 @@
 
 enum { LARGEST_TILE = 1 << 30, SOUGHT_THREADS = 512 };
 
-static int band_of(const struct group *group, int pass) { return pass / group->shape.height; }
+static int band_of(const struct group *group, int pass) { return pass / group->shape.own[HEIGHT]; }
 
 static void set_insets(struct hexagon_plan *plan, const struct group *group) {
   int axis = slowest_axis(&group->graph->domain);
@@ -16,7 +16,7 @@ static void set_insets(struct hexagon_plan *plan, const struct group *group) {
     if (tap->value >= group->inputs) plan->inset[tap->pass] = GREATER(plan->inset[tap->pass], slope);
   }
   for (int p = 0; p < group->count; p++) {
-    if (p % group->shape.height) plan->inset[p] += plan->inset[p - 1];
+    if (p % group->shape.own[HEIGHT]) plan->inset[p] += plan->inset[p - 1];
     plan->slant = GREATER(plan->slant, plan->inset[p]);
   }
   for (int p = 0; p < group->count; p++) plan->inset[p] -= plan->slant / 2;
@@ -99,7 +99,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
   shape.occupancy = GREATER(gpu_groups_that_fit(machine, shape.threads[0], LESSER(registers, MOST_REGISTERS), 0), 1);
   for (shape.team = 2; shape.team <= machine->units * shape.occupancy; shape.team *= 4) {
     shape.cluster = shape.team <= machine->largest_cluster;
-    for (shape.height = group->count; shape.height >= GREATER(group->count / 2, 1); shape.height /= 2)
+    for (shape.own[HEIGHT] = group->count; shape.own[HEIGHT] >= GREATER(group->count / 2, 1); shape.own[HEIGHT] /= 2)
       add_widths(arena, group, shape, shapes);
   }
 }
@@ -110,16 +110,13 @@ static const char *check_shape(const struct group *group) {
   const struct domain *domain = &group->graph->domain;
   if (!domain->dimensions || part_count(domain) > domain->cuts[slowest_axis(domain)] + 1)
     return "hexagons need a grid that is cut along its last axis at most";
-  if (shape->threads[0] < 1 || shape->threads[0] > group->machine->group_threads ||
-      shape->threads[0] % group->machine->warp || shape->threads[1] != 1 || shape->threads[2] != 1)
+  if (shape->threads[0] > group->machine->group_threads || shape->threads[0] % group->machine->warp ||
+      shape->threads[1] != 1 || shape->threads[2] != 1)
     return "a hexagon's workgroup is one row of whole warps, and no more threads than the device allows";
   if (shape->threads[0] * shape->occupancy > group->machine->threads)
     return "so many workgroups do not fit on a multiprocessor";
-  if (shape->height < 1 || shape->height > group->count || shape->stride)
-    return "a hexagon has a height from 1 to its stages, and no stride";
-  return shape->length < 1 || shape->length * points_across(group) > LARGEST_TILE
-             ? "a hexagon has a length, and at most 2^30 points"
-             : NULL;
+  if (shape->own[HEIGHT] > group->count) return "a hexagon's height is at most its stages";
+  return shape->length * points_across(group) > LARGEST_TILE ? "a hexagon has at most 2^30 points" : NULL;
 }
 
 /* For one point: the arrays that passes read, and how many of those come from main memory. */
@@ -177,5 +174,25 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return estimate;
 }
 
-const struct strategy hexagons = {"hexagons",      "hexagons",  ON_GPU,       SCHEDULE_MULTI,
-                                  EXCHANGE_ARRAYS, ACCESS_NONE, add_variants, estimate};
+static const struct knob knobs[] = {
+    {KNOB_BY_AXIS("threads", threads, 1, MOST_GROUP_THREADS)},
+    {KNOB_BY_AXIS("cells", cells, 0, MOST_PATCH_CELLS)}, /* only reported: a thread takes one cell at a time */
+    {KNOB("occupancy", occupancy, 1, MOST_OCCUPANCY), .detail = true, .moves = {move_by_one}},
+    {KNOB("length", length, 1, LARGEST_TILE), .detail = true, .moves = {move_length}},
+    {KNOB("team", team, 2, LARGEST_TEAM), .moves = {move_by_factor}},
+    {KNOB("cluster", cluster, 0, 1)},
+    {KNOB("height", own[HEIGHT], 1, LARGEST_TILE), .moves = {move_by_one}},
+    {0},
+};
+
+const struct strategy hexagons = {
+    .name = "hexagons",
+    .description = "hexagons",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_MULTI,
+    .exchange = EXCHANGE_ARRAYS,
+    .knobs = knobs,
+    .ignores = "prefetch inbox unroll",
+    .variants = add_variants,
+    .estimate = estimate,
+};

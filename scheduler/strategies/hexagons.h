@@ -8,6 +8,9 @@
 
 #include "scheduler/tiling/gpu_tiling.h"
 
+/* Its own knob: the passes in half a hexagon. */
+enum { HEIGHT };
+
 struct hexagon_plan {
   int phases;
   int64_t *inset; /* by pass: how far inside its tile a shrinking half starts, and a growing one outside */

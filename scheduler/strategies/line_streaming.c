@@ -18,5 +18,19 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy line_streaming = {"line",        "line streaming", ON_GPU,       SCHEDULE_TILE,
-                                        EXCHANGE_LINE, ACCESS_NONE,      add_variants, estimate};
+static const struct knob knobs[] = {
+    TILE_KNOBS,
+    {KNOB("resident", resident, 0, 1)},
+    {0},
+};
+
+const struct strategy line_streaming = {
+    .name = "line",
+    .description = "line streaming",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_TILE,
+    .exchange = EXCHANGE_LINE,
+    .knobs = knobs,
+    .variants = add_variants,
+    .estimate = estimate,
+};

@@ -35,5 +35,20 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy plane_streaming = {"planes",        "plane streaming", ON_GPU,       SCHEDULE_TILE,
-                                         EXCHANGE_PLANES, ACCESS_NONE,       add_variants, estimate};
+static const struct knob knobs[] = {
+    TILE_KNOBS,
+    {KNOB("resident", resident, 0, 1)},
+    {KNOB("direct", direct, 0, 1)},
+    {0},
+};
+
+const struct strategy plane_streaming = {
+    .name = "planes",
+    .description = "plane streaming",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_TILE,
+    .exchange = EXCHANGE_PLANES,
+    .knobs = knobs,
+    .variants = add_variants,
+    .estimate = estimate,
+};

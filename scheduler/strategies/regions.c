@@ -35,11 +35,24 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
-  if (shape->threads[1] != 1 || shape->cells[1] != 1 || shape->resident ||
-      !shape->length == (group->graph->domain.dimensions == AXES))
-    return refusal("a region has threads and cells along x alone, a length if there are levels, and is not resident");
+  if (shape->threads[1] != 1 || shape->cells[1] != 1 || !shape->length == (group->graph->domain.dimensions == AXES))
+    return refusal("a region has threads and cells along x alone, and a length if there are levels");
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy regions = {"regions",       "regions with rings", ON_GPU,       SCHEDULE_TILE,
-                                 EXCHANGE_REGION, ACCESS_VARIABLES,     add_variants, estimate};
+static const struct knob knobs[] = {
+    TILE_KNOBS,
+    {0},
+};
+
+const struct strategy regions = {
+    .name = "regions",
+    .description = "regions with rings",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_TILE,
+    .exchange = EXCHANGE_REGION,
+    .access = ACCESS_VARIABLES,
+    .knobs = knobs,
+    .variants = add_variants,
+    .estimate = estimate,
+};

@@ -26,5 +26,20 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-const struct strategy register_streaming = {"registers",      "register streaming", ON_GPU,       SCHEDULE_TILE,
-                                            EXCHANGE_SHUFFLE, ACCESS_NONE,          add_variants, estimate};
+static const struct knob knobs[] = {
+    TILE_KNOBS,
+    {KNOB("resident", resident, 0, 1)},
+    {KNOB("direct", direct, 0, 1)},
+    {0},
+};
+
+const struct strategy register_streaming = {
+    .name = "registers",
+    .description = "register streaming",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_TILE,
+    .exchange = EXCHANGE_SHUFFLE,
+    .knobs = knobs,
+    .variants = add_variants,
+    .estimate = estimate,
+};

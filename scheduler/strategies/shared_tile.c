@@ -21,12 +21,25 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   const struct shape *shape = &group->shape;
   int dimensions = group->graph->domain.dimensions;
   if (!dimensions) return refusal("a shared tile needs a grid");
-  if (shape->team < 1 || shape->team > MOST_SHARES || shape->cluster || shape->stride || shape->height)
-    return refusal("a shared tile has a team of 1 to 4096, and no cluster, stride or height");
-  if (dimensions > 1 && (shape->length < 1 || shape->length > LONGEST_TILE))
-    return refusal("in two and three dimensions a shared tile has a length from 1 to 65536");
+
+  if (dimensions > 1 && !shape->length) return refusal("in two and three dimensions a shared tile has a length ");
   return cpu_estimate_tile(arena, group);
 }
 
-const struct strategy shared_tile = {"shared",      "a shared tile", ON_CPU,       SCHEDULE_MULTI,
-                                     EXCHANGE_NONE, ACCESS_NONE,     add_variants, estimate};
+static const struct knob knobs[] = {
+    {KNOB_BY_AXIS("cells", cells, 1, WIDEST_CPU_TILE), .moves = {move_tile_width, move_tile_height}},
+    {KNOB("length", length, 0, LONGEST_TILE), .detail = true, .moves = {move_length}},
+    {KNOB("team", team, 1, MOST_SHARES)},
+    {0},
+};
+
+const struct strategy shared_tile = {
+    .name = "shared",
+    .description = "a shared tile",
+    .hardware = ON_CPU,
+    .schedule = SCHEDULE_MULTI,
+    .knobs = knobs,
+    .ignores = "threads prefetch inbox unroll occupancy",
+    .variants = add_variants,
+    .estimate = estimate,
+};

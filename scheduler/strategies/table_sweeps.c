@@ -1,12 +1,13 @@
-/* Sweeps that find their neighbours in tables. Each of the ways that Rösti's thesis compares is a strategy, and the
- * form of the table is part of its shape. */
+#include "scheduler/strategies/table_sweeps.h"
+
+#include "scheduler/tiling/cpu_tiling.h"
 #include "scheduler/tiling/gpu_tiling.h"
 #include "scheduler/tiling/links.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { LONGEST_CHASE = 8, LONGEST_CPU_RUN = 4096, MOST_UNROLLING = 16 };
+enum { LONGEST_CHASE = 8, LONGEST_CPU_RUN = 4096, LONGEST_SLICE = 1 << 30 };
 
 static int farthest_step(const link_list *links) {
   int steps = 0;
@@ -29,8 +30,9 @@ static void add_forms(struct arena *arena, const struct group *group, struct sha
     shape.occupancy = GREATER(gpu_groups_that_fit(group->machine, shape.threads[0] * shape.threads[2],
                                                   LESSER(estimate_registers(&trial, links.count), MOST_REGISTERS), 0),
                               1);
-  for (shape.chase = 0; shape.chase <= (farthest_step(&links) > 1); shape.chase++)
-    for (shape.compress = 0; shape.compress <= (links.count > 0); shape.compress++) APPEND(arena, *shapes, shape);
+  for (shape.own[CHASE] = 0; shape.own[CHASE] <= (farthest_step(&links) > 1); shape.own[CHASE]++)
+    for (shape.own[COMPRESS] = 0; shape.own[COMPRESS] <= (links.count > 0); shape.own[COMPRESS]++)
+      APPEND(arena, *shapes, shape);
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
@@ -52,16 +54,16 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 static const char *check_shape(const struct group *group, const link_list *links) {
   const struct shape *shape = &group->shape;
   enum access access = group->strategy->access;
-  if (group->count > 1 || shape->resident || shape->staged) return "a sweep runs one stage, once, with no inbox";
-  if (shape->length < 0 || (shape->length > 0) != (access == ACCESS_SLICES))
-    return "slices have a length, and no other sweep has";
-  if (shape->unroll < 0 || shape->unroll > MOST_UNROLLING) return "unroll is at most 16";
-  if (shape->chase && (group->graph->mesh || farthest_step(links) > LONGEST_CHASE))
+  if (group->count > 1) return "a sweep runs one stage";
+  if ((shape->length > 0) != (access == ACCESS_SLICES)) return "slices have a length, and no other sweep has";
+
+  if (shape->own[CHASE] && (group->graph->mesh || farthest_step(links) > LONGEST_CHASE))
     return "pointers are chased only on a grid, and for up to 8 steps";
   if ((double)(links->count + 2) * plane_places(group->graph) > INT32_MAX)
     return "the table would have over 2^31 entries";
-  if (!group->machine->gpu)
-    return shape->cells[0] < 1 || shape->cells[0] > LONGEST_CPU_RUN ? "a run is 1 to 4096 cells long" : NULL;
+  if (!group->machine->gpu) return shape->cells[0] > LONGEST_CPU_RUN ? "a run is 1 to 4096 cells long" : NULL;
+  if (shape->threads[0] < 1 || shape->threads[2] < 1 || shape->occupancy < 1)
+    return "on a GPU, threads and occupancy are at least 1";
   if (shape->cells[0] != 1 || shape->cells[1] != 1 || shape->cells[2] != 1 || shape->threads[1] != 1)
     return "a thread has one cell, and threads lie along x and z";
   return access == ACCESS_LOOP && shape->threads[2] != 1 ? "a loop over z has one thread along z" : NULL;
@@ -82,15 +84,15 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
   double stored = links_stored(arena, group).count + has_side_walls(group);
   double sharers = group->strategy->access == ACCESS_SHARED ? GREATER(shape->threads[2], 1) : 1;
   struct traffic traffic = {.loads = pass->loop + scatter * pass->gathers + pass->columns.count / levels,
-                            .lookups =
-                                (links->count + shape->compress) / levels / sharers + (sharers > 1) * links->count};
+                            .lookups = (links->count + shape->own[COMPRESS]) / levels / sharers +
+                                       (sharers > 1) * links->count};
   for (const struct tap *tap = pass->taps.at; tap < pass->taps.at + pass->taps.count; tap++)
     if (tap->plain && !(group->graph->mesh && leaves_column(&tap->reach)))
       traffic.loads += leaves_column(&tap->reach) ? scatter : 1;
   /* A mesh has few cells whose neighbours lie alike. */
-  double entries = !shape->compress ? stored : group->graph->mesh ? 1 + 0.8 * stored : 1;
+  double entries = !shape->own[COMPRESS] ? stored : group->graph->mesh ? 1 + 0.8 * stored : 1;
   traffic.table_bytes = 4 * entries + pass->columns.count * group_element_size(group);
-  traffic.chain = (1 + shape->compress) * (shape->chase ? farthest_step(links) : 1) * (links->count > 0);
+  traffic.chain = (1 + shape->own[COMPRESS]) * (shape->own[CHASE] ? farthest_step(links) : 1) * (links->count > 0);
   return traffic;
 }
 
@@ -159,8 +161,32 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return estimate;
 }
 
+/* A core has no threads, and a GPU's thread has one cell. */
+static void move_run(struct shape *shape, int *numbers, bool up) {
+  if (!shape->threads[0]) move_tile_width(shape, numbers, up);
+}
+
+static void move_occupancy(struct shape *shape, int *numbers, bool up) {
+  if (shape->threads[0]) move_by_one(shape, numbers, up);
+}
+
+static void move_unrolling(struct shape *shape, int *numbers, bool up) {
+  if (shape->threads[0]) move_by_factor(shape, numbers, up);
+}
+
+static const struct knob knobs[] = {
+    {KNOB_BY_AXIS("threads", threads, 0, MOST_GROUP_THREADS)},
+    {KNOB_BY_AXIS("cells", cells, 1, WIDEST_CPU_TILE), .moves = {move_run}},
+    {KNOB("occupancy", occupancy, 0, MOST_OCCUPANCY), .detail = true, .moves = {move_occupancy}},
+    {KNOB("length", length, 0, LONGEST_SLICE), .detail = true, .moves = {move_length}},
+    {KNOB("unroll", unroll, 0, MOST_UNROLLING), .detail = true, .moves = {move_unrolling}},
+    {KNOB("chase", own[CHASE], 0, 1)},
+    {KNOB("compress", own[COMPRESS], 0, 1)},
+    {0},
+};
+
 #define TABLE_SWEEP(name, description, access)                                                                         \
-  { name, description, ON_BOTH, SCHEDULE_UNFUSED, EXCHANGE_NONE, access, add_variants, estimate }
+  { name, description, ON_BOTH, SCHEDULE_UNFUSED, EXCHANGE_NONE, access, knobs, "prefetch", add_variants, estimate }
 
 const struct strategy table_sweeps[] = {TABLE_SWEEP("variables", "sweep with index variables", ACCESS_VARIABLES),
                                         TABLE_SWEEP("naive", "sweep with a lookup for each read", ACCESS_NAIVE),

@@ -1,5 +1,5 @@
-/* Line streaming by a team, for reads too distant for one workgroup's shared memory. The line is dealt out a stride at
- * a time, and each workgroup keeps the rings of its own cells. */
+#include "scheduler/strategies/team_line.h"
+
 #include "scheduler/tiling/gpu_team.h"
 
 #include <math.h>
@@ -8,7 +8,7 @@
 enum { SHORTEST_SOUGHT_STRIDE = 32, NEAR_READS = 256 };
 
 int64_t line_residue(const struct shape *shape, int64_t offset) {
-  int64_t period = (int64_t)shape->team * shape->stride;
+  int64_t period = (int64_t)shape->team * shape->own[STRIDE];
   return wrap_index(offset + period / 2, period) - period / 2;
 }
 
@@ -16,7 +16,8 @@ double line_remote_reads(const struct group *group) {
   double reads = 0;
   for (int t = 0; t < group->taps.count; t++)
     if (group->taps.at[t].plain)
-      reads += fmin((double)llabs(line_residue(&group->shape, group->taps.at[t].reach.lo[0])) / group->shape.stride, 1);
+      reads +=
+          fmin((double)llabs(line_residue(&group->shape, group->taps.at[t].reach.lo[0])) / group->shape.own[STRIDE], 1);
   return reads;
 }
 
@@ -24,12 +25,13 @@ static int best_stride(const struct group *group, struct shape shape) {
   struct group trial = *group;
   double fewest = INFINITY;
   trial.shape = shape;
-  for (trial.shape.stride = shape.threads[0]; trial.shape.stride >= SHORTEST_SOUGHT_STRIDE; trial.shape.stride /= 2) {
+  for (trial.shape.own[STRIDE] = shape.threads[0]; trial.shape.own[STRIDE] >= SHORTEST_SOUGHT_STRIDE;
+       trial.shape.own[STRIDE] /= 2) {
     double reads = line_remote_reads(&trial);
-    if (reads < fewest) shape.stride = trial.shape.stride;
+    if (reads < fewest) shape.own[STRIDE] = trial.shape.own[STRIDE];
     fewest = fmin(fewest, reads);
   }
-  return shape.stride;
+  return shape.own[STRIDE];
 }
 
 /* A team much larger than the reach calls for only waits longer. */
@@ -38,7 +40,7 @@ static void add_teams(struct arena *arena, const struct group *group, struct sha
   int64_t reach = box_size(&group->reach, 0), chunk = (int64_t)shape.threads[0] * shape.cells[0];
   for (shape.team = 2; shape.team <= largest && (shape.team == 2 || shape.team * chunk <= 2 * reach); shape.team *= 2) {
     if (reach > 32 * chunk * shape.team) continue;
-    shape.stride = best_stride(group, shape);
+    shape.own[STRIDE] = best_stride(group, shape);
     gpu_add_shape(arena, group, shape, shapes);
   }
 }
@@ -57,13 +59,37 @@ static bool is_power_of_two(int number) { return number > 0 && !(number & (numbe
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
   if (team_refusal(group)) return refusal(team_refusal(group));
-  if (!is_power_of_two(shape->team) || !is_power_of_two(shape->stride) || shape->stride > shape->threads[0] ||
-      shape->height)
-    return refusal(
-        "along a line, team and stride are powers of two, the stride is at most the threads, and there is no height");
+  if (!is_power_of_two(shape->team) || !is_power_of_two(shape->own[STRIDE]) || shape->own[STRIDE] > shape->threads[0])
+    return refusal("along a line, team and stride are powers of two, and the stride is at most the threads");
   return line_streaming.estimate(arena, group);
 }
 
+static void move_stride(struct shape *shape, int *numbers, bool up) {
+  move_by_factor(shape, numbers, up);
+  *numbers = LESSER(*numbers, shape->threads[0]);
+}
+
+/* A cycle through the team keeps its length, so that the same reads stay in their workgroup. */
+static void move_team(struct shape *shape, int *numbers, bool up) {
+  move_by_factor(shape, numbers, up);
+  move_stride(shape, &shape->own[STRIDE], !up);
+}
+
+static const struct knob knobs[] = {
+    TILE_KNOBS,
+    {KNOB("team", team, 2, LARGEST_TEAM), .moves = {move_team}},
+    {KNOB("cluster", cluster, 0, 1)},
+    {KNOB("stride", own[STRIDE], 1, MOST_GROUP_THREADS), .detail = true, .moves = {move_stride}},
+    {0},
+};
+
 const struct strategy team_line = {
-    "team-line", "line streaming by a team", ON_GPU, SCHEDULE_MULTI, EXCHANGE_LINE, ACCESS_NONE, add_variants,
-    estimate};
+    .name = "team-line",
+    .description = "line streaming by a team",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_MULTI,
+    .exchange = EXCHANGE_LINE,
+    .knobs = knobs,
+    .variants = add_variants,
+    .estimate = estimate,
+};

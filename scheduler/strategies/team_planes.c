@@ -19,10 +19,24 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   if (team_refusal(group)) return refusal(team_refusal(group));
-  if (group->shape.stride || group->shape.height) return refusal("planes have no stride and no height");
+
   return plane_streaming.estimate(arena, group);
 }
 
+static const struct knob knobs[] = {
+    TILE_KNOBS,
+    {KNOB("team", team, 2, LARGEST_TEAM), .moves = {move_by_factor}},
+    {KNOB("cluster", cluster, 0, 1)},
+    {0},
+};
+
 const struct strategy team_planes = {
-    "team-planes", "plane streaming by a team", ON_GPU, SCHEDULE_MULTI, EXCHANGE_PLANES, ACCESS_NONE, add_variants,
-    estimate};
+    .name = "team-planes",
+    .description = "plane streaming by a team",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_MULTI,
+    .exchange = EXCHANGE_PLANES,
+    .knobs = knobs,
+    .variants = add_variants,
+    .estimate = estimate,
+};

@@ -36,9 +36,8 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
   if (tiling.refusal) return refusal(tiling.refusal);
   /* An odd count keeps the threads' windows in different banks. */
-  if (tiling.threads != shape->threads[0] || tiling.cells != shape->cells[0] || tiling.cells % 2 == 0 ||
-      shape->length || shape->resident)
-    return refusal("a window has an odd number of cells, lies along x, and neither marches nor is resident");
+  if (tiling.threads != shape->threads[0] || tiling.cells != shape->cells[0] || tiling.cells % 2 == 0)
+    return refusal("a window has an odd number of cells, and lies along x");
   double points = (double)box_volume(&group->box), words = group_element_size(group) / 4.0, terms = group->passes->loop;
   double groups = (double)gpu_workgroups(group, &tiling, &group->box), covered = groups * (double)tiling.span[0];
   struct estimate estimate = {.bytes = 4 * words * points * group->arrays,
@@ -60,5 +59,18 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return estimate;
 }
 
-const struct strategy sliding_window = {"window",      "sliding window", ON_GPU,       SCHEDULE_TILE,
-                                        EXCHANGE_NONE, ACCESS_NONE,      add_variants, estimate};
+static const struct knob knobs[] = {
+    WORKGROUP_KNOBS,
+    {0},
+};
+
+const struct strategy sliding_window = {
+    .name = "window",
+    .description = "sliding window",
+    .hardware = ON_GPU,
+    .schedule = SCHEDULE_TILE,
+    .knobs = knobs,
+    .ignores = "prefetch unroll",
+    .variants = add_variants,
+    .estimate = estimate,
+};

@@ -79,3 +79,13 @@ bool has_vector_edges(const struct group *group, int p) {
     if (read->op == OP_FIELD && read->view.scale[0] != 1) return false;
   return true;
 }
+
+void move_tile_width(struct shape *shape, int *numbers, bool up) {
+  move_by_factor(shape, numbers, up);
+  numbers[0] = (int)round_up(numbers[0], CPU_TILE_STEP);
+}
+
+/* Only in three dimensions is a tile more than one row high. */
+void move_tile_height(struct shape *shape, int *numbers, bool up) {
+  if (numbers[1] > 1) move_by_factor(shape, numbers + 1, up);
+}

@@ -30,6 +30,9 @@ struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group)
 /* Whether the points beside walls run in whole vectors too. */
 bool has_vector_edges(const struct group *group, int pass);
 
+/* The tuner's moves for `cells`. */
+knob_move move_tile_width, move_tile_height;
+
 /* cpu_model.c */
 struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group);
 

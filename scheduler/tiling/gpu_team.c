@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-enum { LARGEST_TEAM = 1024 };
-
 const char *team_unavailable(const struct machine *machine, bool cluster) {
   if (cluster) return machine->largest_cluster ? NULL : "this device has no clusters of workgroups";
   return machine->cooperative
@@ -14,10 +12,7 @@ const char *team_unavailable(const struct machine *machine, bool cluster) {
 const char *team_refusal(const struct group *group) {
   const struct machine *machine = group->machine;
   const struct shape *shape = &group->shape;
-  if (shape->team < 2 || shape->team > LARGEST_TEAM || shape->cluster < 0 || shape->cluster > 1 || shape->resident)
-    return "a team is 2 to 1024 workgroups and is not resident, and cluster is 0 or 1";
-  if (shape->threads[0] < 1 || shape->threads[1] < 1) return "a workgroup has at least one thread along each axis";
-  if (shape->occupancy < 1 || shape->occupancy > 32) return "occupancy is from 1 to 32";
+
   if (team_unavailable(machine, shape->cluster)) return team_unavailable(machine, shape->cluster);
   if (shape->cluster && shape->team > machine->largest_cluster) return "this device has no cluster of that size";
   return teams_at_once(machine, shape, shape->occupancy) ? NULL : "the team does not fit on the chip at once";

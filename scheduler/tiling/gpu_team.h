@@ -5,6 +5,8 @@
 
 #include "scheduler/tiling/gpu_tiling.h"
 
+enum { LARGEST_TEAM = 1024 };
+
 /* Why a machine cannot run such teams at all, or a group's shape not on it; or NULL. */
 const char *team_unavailable(const struct machine *machine, bool cluster);
 const char *team_refusal(const struct group *group);
@@ -15,9 +17,6 @@ int64_t teams_at_once(const struct machine *machine, const struct shape *shape, 
 /* The time for which a barrier holds up a multiprocessor that has `fit` workgroups. */
 double team_barrier_seconds(const struct group *group, int fit);
 
-/* team_line.c. A line is dealt out a stride at a time, so a read that is `offset` away lands in the reader's own
- * workgroup if the residue is small. */
-int64_t line_residue(const struct shape *shape, int64_t offset);
 /* The reads for one point that land in another workgroup. */
 double line_remote_reads(const struct group *group);
 

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { FARTHEST_REGISTER_READ = 16, LONGEST_QUEUE = 64, LONGEST_TILE = 1 << 24 };
+enum { FARTHEST_REGISTER_READ = 16, LONGEST_QUEUE = 64 };
 
 struct owner owner_of(const struct shape *shape, int64_t x, int64_t y) {
   const int *cells = shape->cells;
@@ -22,9 +22,7 @@ static const char *check_shape(const struct group *group) {
   const struct shape *shape = &group->shape;
   int64_t threads = 1, cells = 1;
   for (int axis = 0; axis < AXES; axis++) {
-    if (shape->threads[axis] < 1 || shape->cells[axis] < 1 || shape->threads[axis] > MOST_GROUP_THREADS ||
-        shape->cells[axis] > MOST_PATCH_CELLS)
-      return "threads and cells are at least 1, and at most 1024 and 32";
+
     bool flat = axis >= GREATER(group->graph->domain.dimensions, 1) || (axis > 0 && axis == marching_axis(group));
     if (flat && shape->threads[axis] * shape->cells[axis] > 1)
       return "a tile is one point thick along the axis it marches on, and those the grid lacks";
@@ -33,13 +31,11 @@ static const char *check_shape(const struct group *group) {
   }
   if (threads > group->machine->group_threads || threads % group->machine->warp || cells > MOST_PATCH_CELLS)
     return "a workgroup is whole warps, no more threads than the device allows, and up to 32 cells to a thread";
-  if (shape->occupancy < 1 || shape->occupancy > 32 || shape->resident < 0 || shape->resident > 1)
-    return "occupancy is from 1 to 32, and resident 0 or 1";
-  if (shape->length < 0 || shape->length > LONGEST_TILE) return "a tile's length is from 0 to 2^24";
-  if (shape->staged < 0 || shape->staged > !!shape->length) return "inbox is 0, or 1 for a tile that marches";
+
+  if (shape->staged && !shape->length) return "only a tile that marches has an inbox";
   if (!keeps_patches(group)) return NULL;
-  if (shape->length && (shape->prefetch < 1 || shape->prefetch > 16 || shape->unroll < 1 || shape->unroll > 16))
-    return "prefetch and unroll are from 1 to 16";
+  if (shape->length && (!shape->prefetch || !shape->unroll))
+    return "a tile that marches has a prefetch and an unroll of at least 1";
   if (shape->length && !shape->staged && shape->unroll % shape->prefetch)
     return "without an inbox, unroll is a multiple of prefetch";
   return NULL;
@@ -218,4 +214,28 @@ int64_t gpu_workgroups(const struct group *group, const struct gpu_tiling *tilin
 
 int gpu_most_repeats(const struct group *group) {
   return group->shape.resident ? LESSER(MOST_REPEATS, MOST_CALL_BYTES / 8 / GREATER(group->uniforms.count, 1)) : 1;
+}
+
+static void unroll_for_prefetch(struct shape *shape) {
+  if (!shape->staged && shape->length) shape->unroll = GREATER(shape->unroll, shape->prefetch);
+}
+
+void move_unroll(struct shape *shape, int *numbers, bool up) {
+  move_by_factor(shape, numbers, up);
+  if (!shape->staged) shape->prefetch = LESSER(shape->prefetch, shape->unroll);
+}
+
+/* Staging takes one more slot than the rows under way, and the slots are best a power of two. */
+void move_prefetch(struct shape *shape, int *numbers, bool up) {
+  *numbers += shape->staged;
+  move_by_factor(shape, numbers, up);
+  *numbers -= shape->staged;
+  unroll_for_prefetch(shape);
+}
+
+void move_staging(struct shape *shape, int *numbers, bool up) {
+  if (!shape->prefetch || *numbers == up) return;
+  *numbers = up;
+  shape->prefetch = up ? 3 : 2;
+  unroll_for_prefetch(shape);
 }

@@ -10,9 +10,29 @@ enum {
   MOST_REGISTERS = 255,
   MOST_GROUP_THREADS = 1024,
   WIDEST_LOAD = 16, /* bytes */
+  MOST_OCCUPANCY = 32,
+  LONGEST_GPU_TILE = 1 << 24,
+  MOST_UNROLLING = 16,
   MOST_REPEATS = 128,
   MOST_CALL_BYTES = 3600 /* of the numbers that a launch carries */
 };
+
+/* The tuner's moves for the loop of a marching tile. Without staging, `unroll` stays a multiple of `prefetch`. */
+knob_move move_unroll, move_prefetch, move_staging;
+
+/* Rows for a table of knobs: those of any workgroup, and those of a tile of patches. */
+// clang-format off
+#define WORKGROUP_KNOBS \
+  {KNOB_BY_AXIS("threads", threads, 1, MOST_GROUP_THREADS)}, \
+  {KNOB_BY_AXIS("cells", cells, 1, MOST_PATCH_CELLS)}, \
+  {KNOB("occupancy", occupancy, 1, MOST_OCCUPANCY), .detail = true, .moves = {move_by_one}}
+#define TILE_KNOBS \
+  WORKGROUP_KNOBS, \
+  {KNOB("length", length, 0, LONGEST_GPU_TILE), .detail = true, .moves = {move_length}}, \
+  {KNOB("unroll", unroll, 0, MOST_UNROLLING), .detail = true, .moves = {move_unroll}}, \
+  {KNOB("prefetch", prefetch, 0, MOST_UNROLLING), .detail = true, .moves = {move_prefetch}}, \
+  {KNOB("inbox", staged, 0, 1), .moves = {move_staging}}
+// clang-format on
 
 /* A value's place in shared memory, in elements. */
 struct shared_place {

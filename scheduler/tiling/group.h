@@ -5,27 +5,7 @@
 #include "scheduler/machines/machine.h"
 #include "scheduler/passes/stages.h"
 #include "scheduler/tiling/partition.h"
-
-/* A tiling's free parameters. Each strategy uses some of them. */
-struct shape {
-  int threads[AXES]; /* of a workgroup */
-  int cells[AXES];   /* of a thread; on the CPU, of a tile */
-  int length;        /* rows or planes that a tile marches through */
-  int prefetch;      /* rows that loads run ahead */
-  int staged;        /* 1 if they are copied asynchronously to shared memory, and so take no registers meanwhile */
-  int unroll;
-  int occupancy; /* workgroups that the compiler must fit on a multiprocessor */
-  int resident;  /* 1 if a launch runs many steps */
-  int team;      /* workgroups or cores that share a tile; 0 where each has its own */
-  int cluster;   /* 1 if they are a cluster, and 0 if they meet in the last cache */
-  int stride;    /* neighbouring cells of a line that go to one of them */
-  int height;    /* passes in half a hexagon */
-  int direct;    /* 1 if a tile reads its inputs from their arrays, and keeps only what it makes */
-  int band;      /* rows of tiles that go through all of z before the next ones start; 0 for all rows */
-  int chase;     /* 1 if a table holds only the nearest neighbours, and others are found through them */
-  int compress;  /* 1 if it holds each distinct set of offsets once */
-};
-typedef LIST(struct shape) shape_list;
+#include "scheduler/tiling/shape.h"
 
 struct estimate {
   const char *refusal; /* why the group cannot run so, or NULL */
@@ -95,6 +75,8 @@ struct strategy {
   enum schedule schedule;
   enum exchange exchange;
   enum access access;
+  const struct knob *knobs; /* ends with a NULL name */
+  const char *ignores;      /* other keys that its groups may have in plan files, between spaces; or NULL */
   /* These two see a group whose `strategy` is set. `estimate` also judges shapes that a person has edited. */
   void (*variants)(struct arena *arena, const struct group *group, shape_list *shapes);
   struct estimate (*estimate)(struct arena *arena, const struct group *group);
@@ -103,6 +85,10 @@ struct strategy {
 extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming,
     shared_tile, team_planes, team_line, hexagons, sliding_window, regions, table_sweeps[];
 extern const struct strategy *const strategies[]; /* ends with NULL */
+
+/* One knob for each name that any strategy has. */
+typedef LIST(struct knob) knob_list;
+knob_list known_knobs(struct arena *arena);
 
 bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph);
 

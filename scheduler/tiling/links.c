@@ -1,4 +1,5 @@
 #include "scheduler/tiling/links.h"
+#include "scheduler/strategies/table_sweeps.h"
 
 #include <string.h>
 
@@ -50,7 +51,7 @@ struct link take_step(struct link *rest) {
 
 link_list links_stored(struct arena *arena, const struct group *group) {
   link_list links = links_followed(arena, group, 0, group->count, false), steps = {0};
-  if (!group->shape.chase) return links;
+  if (!group->shape.own[CHASE]) return links;
   for (int i = 0; i < links.count; i++)
     while (links.at[i].x || links.at[i].y) add_link(arena, &steps, take_step(&links.at[i]));
   return steps;
