@@ -1,7 +1,6 @@
 /* Assembles a module's source: the dialect, the grid, the fixed text that the kernels need, and the kernels. */
-#include "codelets/emit/emit.h"
+#include "codelets/strategies/table.h"
 #include "codelets/texts.h"
-#include "scheduler/strategies/hexagons.h"
 
 #include <string.h>
 
@@ -34,8 +33,9 @@ static struct needs find_needs(struct arena *arena, const struct plan *plan) {
       note_body(arena, &needs, &group->passes[p].guarded);
     }
     const struct shape *shape = &group->shape;
-    int64_t turn =
-        group->strategy == &hexagons ? 1 : (int64_t)shape->threads[0] * shape->cells[0] * GREATER(shape->team, 1);
+    int64_t turn = group->strategy == &hexagons_strategy
+                       ? 1
+                       : (int64_t)shape->threads[0] * shape->cells[0] * GREATER(shape->team, 1);
     needs.farthest = GREATER(needs.farthest, shape->length * turn);
   }
   return needs;
@@ -153,16 +153,6 @@ static void emit_preamble(struct text *text, const struct module *module, const 
   emit_tables(text, graph, &needs);
 }
 
-static void emit_kernel(struct emitter *emitter) {
-  const struct group *group = emitter->group;
-  if (is_table_sweep(group)) emit_table_sweep(emitter);
-  else if (!group->machine->gpu) emit_cpu_kernel(emitter);
-  else if (keeps_patches(group)) emit_gpu_tile(emitter);
-  else if (group->strategy == &sliding_window) emit_gpu_window(emitter);
-  else if (group->strategy == &hexagons) emit_gpu_hexagons(emitter);
-  else emit_gpu_sweep(emitter);
-}
-
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
                                const struct plan *plan, const struct layout *layout, struct lookups *lookups) {
   struct module *module = NEW(arena, struct module, 1);
@@ -179,10 +169,13 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
     kernel->workspace_words = kernel->zeroed_words = kernel->tally_words + group->shape.resident;
     for (int i = 0; i < LOOKUPS && lookups; i++)
       kernel->lookups[i] = i == LOOKUP_GEOMETRY ? lookups->geometry : lookups->cells;
+    const struct generator *generator = generator_of(group->strategy);
+    const char *failure = generator->tabulate ? generator->tabulate(scratch, lookups, kernel) : NULL;
+    if (failure) module->failure = failure;
     struct emitter emitter = {scratch, &text, module, layout, group, kernel, &group->graph->domain, .lookups = lookups};
     text_line(&text, "\n/* Group %d of the %s: %s, %s. */", g + 1, plan->stages->program->name,
               group->strategy->description, group_tile(scratch, group));
-    emit_kernel(&emitter);
+    generator->emit(&emitter);
   }
   module->source = arena_string(arena, text.chars, text.length);
   arena_clear(scratch);

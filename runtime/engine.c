@@ -138,7 +138,7 @@ void engine_admit(struct engine *engine, const struct kernel *kernel) {
 
 /* The outermost blocks also take whatever lies beyond the walls. Cores that share tiles all work on the whole. */
 static struct box block_part(const struct engine *engine, const struct kernel *kernel, struct box box, int block) {
-  if (kernel && kernel->group->strategy == &shared_tile) return box;
+  if (kernel && kernel->group->strategy == &shared_tile_strategy) return box;
   return box_clip(box, engine->blocks.axis, block ? engine->blocks.starts[block] : -UNBOUNDED,
                   block + 1 < engine->blocks.count ? engine->blocks.starts[block + 1] - 1 : UNBOUNDED);
 }

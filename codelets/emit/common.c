@@ -107,3 +107,18 @@ struct box untested_box(const struct emitter *emitter, int pass) {
     }
   return box;
 }
+
+const char *reduction_term(const struct site *site, const struct group_value *value, const char *term,
+                           const char *condition) {
+  const struct emitter *emitter = site->emitter;
+  struct box covered = emitter->group->whole;
+  int vector = GREATER(emitter->kernel->tiling.vector, 1);
+  covered.lo[0] = floor_divide(covered.lo[0], vector) * vector;
+  covered.hi[0] = round_up(covered.hi[0] + 1, vector) - 1;
+  for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
+    if (box_size(&value->box, axis) < box_size(&covered, axis))
+      condition = and_within(emitter->arena, condition, site->position[axis], site->position[axis], &value->box, axis);
+  return *condition ? format(emitter->arena, "(%s ? %s : %s)", condition, term,
+                             is_sum(emitter->group, value) ? "0.0" : "-1.0 / 0.0")
+                    : term;
+}

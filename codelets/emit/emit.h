@@ -17,8 +17,13 @@ struct emitter {
   struct kernel *kernel;
   const struct domain *domain;
   struct lookups *lookups;
-  link_list links; /* of a region, */
-  int plain_links; /* and how many of them are followed away from walls */
+};
+
+/* How a strategy's kernel is made. */
+struct generator {
+  void (*emit)(struct emitter *emitter);
+  /* If set, it first makes the kernel's table of links. Returns why that cannot be, or NULL. */
+  const char *(*tabulate)(struct arena *scratch, struct lookups *lookups, struct kernel *kernel);
 };
 
 /* One point's surroundings: where it is, and how it reads a value. */
@@ -38,7 +43,7 @@ struct site {
   void (*deliver)(const struct site *site, int product, const char *name);
 };
 
-/* emit_body.c. Writes the statements for one point of a pass, and returns the name of each product. */
+/* body.c. Writes the statements for one point of a pass, and returns the name of each product. */
 const char **emit_body(const struct site *site);
 /* The value that weight number `m` of a long table multiplies. */
 const char *weighted_value(const struct site *site, const struct instruction *loop);
@@ -52,7 +57,7 @@ static inline bool is_sum(const struct group *group, const struct group_value *v
   return node_at(group->graph, value->node)->op == OP_SUM;
 }
 
-/* emit_common.c. Declares the arrays' origin, from a launch whose members are reached by `launch`. */
+/* common.c. Declares the arrays' origin, from a launch whose members are reached by `launch`. */
 void emit_origin(const struct emitter *emitter, const char *launch);
 const char *number_literal(struct arena *arena, double value, bool single);
 const char *plus(struct arena *arena, const char *expression, int64_t offset);
@@ -71,58 +76,11 @@ const char *read_swept(const struct site *site, int value, const struct instruct
 /* Declares the uniform values, from the row of numbers that `row` points to. */
 void emit_uniforms(const struct emitter *emitter, const char *row);
 void emit_pass_comment(const struct emitter *emitter, int pass);
-/* The points of a box from which a pass can read memory with no test. */
-struct box untested_box(const struct emitter *emitter, int pass);
-
-/* Each in a file of its own, *_kernel.c. */
-void emit_cpu_kernel(struct emitter *emitter);
-void emit_gpu_sweep(struct emitter *emitter);
-void emit_gpu_tile(struct emitter *emitter);
-void emit_gpu_hexagons(struct emitter *emitter);
-void emit_gpu_window(struct emitter *emitter);
-void emit_table_sweep(struct emitter *emitter);
-
-/* cpu_kernel.c */
-void emit_cpu_opening(const struct emitter *emitter);
-void emit_cpu_array(const struct emitter *emitter, const struct group_value *value);
-
-/* gpu_region.c. Declares what gpu_tile_kernel.c wants to know of each of a thread's cells. */
-void emit_region_seats(struct emitter *emitter);
-const char *neighbour_seat(const struct emitter *emitter, struct link link, int cell);
-
-/* gpu_team_frame.c. Declares `member`, the workgroup's number in its team, and opens a loop over the team's tiles. */
-void open_team(struct emitter *emitter);
-void close_team(const struct emitter *emitter);
-/* For the workgroup, or for its whole team if it has one. */
-void emit_barrier(const struct emitter *emitter);
-
-/* gpu_frame.c: what every GPU kernel begins and ends with. */
-void emit_gpu_opening(struct emitter *emitter);
-/* The last index that a launch computes along an axis. */
-const char *launch_end(const struct emitter *emitter, int axis);
-void emit_gpu_closing(const struct emitter *emitter);
-/* Declares x0, y0 and z0, the first point that tile number `tile` keeps. */
-void emit_tile_corner(const struct emitter *emitter);
 /* A reduction's term where `condition` holds and the point lies in the reduction's box, and elsewhere one that
  * changes nothing. */
-const char *gpu_term(const struct site *site, const struct group_value *value, const char *term, const char *condition);
-void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count);
-/* Stores value `v` in an element, or adds it to its reduction where `counts` holds. */
-void emit_gpu_product(const struct site *site, int v, const char *element, const char *product, const char *counts);
-/* A site's `deliver`, for a group of one pass. */
-void deliver_swept(const struct site *site, int product, const char *name);
-
-/* gpu_exchange.c: how a tile's threads read each other's cells. */
-struct patch {
-  struct emitter *emitter;
-  const struct gpu_tiling *tiling;
-  int cell;
-  struct text *shuffles; /* which must come before the pass's code, where every lane runs them */
-  struct table shuffled;
-  bool unrolled; /* the loop over turns is, so that `phase` is a constant */
-};
-const char *read_in_tile(const struct site *site, int value, const struct instruction *read,
-                         const char *const at[AXES]);
-void emit_publication(const struct patch *patch, int value);
+const char *reduction_term(const struct site *site, const struct group_value *value, const char *term,
+                           const char *condition);
+/* The points of a box from which a pass can read memory with no test. */
+struct box untested_box(const struct emitter *emitter, int pass);
 
 #endif

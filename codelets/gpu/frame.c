@@ -1,7 +1,5 @@
-/* What GPU kernels share: their signature, the numbering of tiles, and reductions. */
-#include "codelets/emit/emit.h"
-#include "scheduler/strategies/gpu_sweep.h"
-#include "scheduler/strategies/hexagons.h"
+
+#include "codelets/gpu/frame.h"
 
 static void emit_parameters(const struct emitter *emitter) {
   const struct group *group = emitter->group;
@@ -9,7 +7,7 @@ static void emit_parameters(const struct emitter *emitter) {
     const struct group_value *value = &group->values.at[v];
     const char *name = node_at(group->graph, value->node)->name;
     /* A resident kernel's arrays trade places, and other workgroups write them, as they do those of hexagons. */
-    const char *type = group->shape.resident || (group->strategy == &hexagons && value->pass >= 0) ? "real *"
+    const char *type = group->shape.resident || (group->strategy == &hexagons_strategy && value->pass >= 0) ? "real *"
                        : value->pass < 0 ? "const real *ST_RESTRICT "
                                          : "real *ST_RESTRICT ";
     if (value->array >= 0)
@@ -85,7 +83,7 @@ static const char *first_tile(const struct emitter *emitter, int axis) {
   return format(emitter->arena, "((idx)call.launch.lo[%d] & -%" PRId64 ")", axis, vector);
 }
 
-static const char *tiles_along(const struct emitter *emitter, int axis) {
+const char *tiles_along(const struct emitter *emitter, int axis) {
   const struct gpu_tiling *tiling = &emitter->kernel->tiling;
   if (!emitter->domain->cuts[axis])
     return format(emitter->arena, "%" PRId64, gpu_tile_count(tiling, &emitter->group->whole, axis));
@@ -93,43 +91,25 @@ static const char *tiles_along(const struct emitter *emitter, int axis) {
                 tiling->core[axis]);
 }
 
-/* In bands, the planes that a tile reads are still in the last cache when the tile above it comes. */
-static void number_in_bands(const struct emitter *emitter, const char *numbers[AXES]) {
-  int band = emitter->group->shape.own[BAND];
-  text_line(emitter->text, "const unsigned row = tile / %s, per_band = %d * %s;", tiles_along(emitter, 0), band,
-            tiles_along(emitter, 2));
-  text_line(emitter->text, "const unsigned before = row / per_band * %d, rows = st_least(%d, %s - before);", band, band,
-            tiles_along(emitter, 1));
-  numbers[1] = "before + row % per_band % rows";
-  numbers[2] = "row % per_band / rows";
-}
-
-void emit_tile_corner(const struct emitter *emitter) {
+void number_tile(const struct emitter *emitter, const char *numbers[AXES]) {
   int slowest = slowest_axis(emitter->domain);
-  const char *rest = "tile", *numbers[AXES] = {0};
+  const char *rest = "tile";
   for (int axis = 0; axis <= slowest; axis++) {
     numbers[axis] = axis < slowest ? format(emitter->arena, "%s %% %s", rest, tiles_along(emitter, axis)) : rest;
     rest = format(emitter->arena, "%s / %s", rest, tiles_along(emitter, axis));
   }
-  if (emitter->group->strategy == &gpu_sweep && emitter->group->shape.own[BAND]) number_in_bands(emitter, numbers);
-  for (int axis = 0; axis <= slowest; axis++)
+}
+
+void emit_corner_at(const struct emitter *emitter, const char *const numbers[AXES]) {
+  for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
     text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis),
               first_tile(emitter, axis), numbers[axis], emitter->kernel->tiling.core[axis]);
 }
 
-const char *gpu_term(const struct site *site, const struct group_value *value, const char *term,
-                     const char *condition) {
-  const struct emitter *emitter = site->emitter;
-  struct box covered = emitter->group->whole;
-  int vector = GREATER(emitter->kernel->tiling.vector, 1);
-  covered.lo[0] = floor_divide(covered.lo[0], vector) * vector;
-  covered.hi[0] = round_up(covered.hi[0] + 1, vector) - 1;
-  for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
-    if (box_size(&value->box, axis) < box_size(&covered, axis))
-      condition = and_within(emitter->arena, condition, site->position[axis], site->position[axis], &value->box, axis);
-  return *condition ? format(emitter->arena, "(%s ? %s : %s)", condition, term,
-                             is_sum(emitter->group, value) ? "0.0" : "-1.0 / 0.0")
-                    : term;
+void emit_tile_corner(const struct emitter *emitter) {
+  const char *numbers[AXES] = {0};
+  number_tile(emitter, numbers);
+  emit_corner_at(emitter, numbers);
 }
 
 void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count) {
@@ -144,7 +124,7 @@ void emit_gpu_product(const struct site *site, int v, const char *element, const
     text_line(emitter->text, "%s = %s;", element, product);
     return;
   }
-  text_line(emitter->text, "double term%d = %s;", v, gpu_term(site, value, product, counts));
+  text_line(emitter->text, "double term%d = %s;", v, reduction_term(site, value, product, counts));
   emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
 }
 

@@ -1,5 +1,5 @@
-/* What the kernels of teams share: the loop over tiles, the barrier, and the way to another workgroup's cells. */
-#include "codelets/emit/emit.h"
+
+#include "codelets/gpu/team.h"
 
 enum { COUNTER_WORDS = 16 }; /* each team's counter has a cache line */
 
@@ -31,7 +31,7 @@ void open_team(struct emitter *emitter) {
     text_line(emitter->text, "#define HELD_BY(holder) ((const real *)st_cluster_memory(shared, holder))");
   else declare_workspace(emitter);
   /* A workgroup's shared memory may be read only once it has started. */
-  if (shape->cluster && emitter->kernel->tiling.exchanged) emit_barrier(emitter);
+  if (shape->cluster && emitter->kernel->tiling.exchanged) emit_barrier(emitter, THROUGH_SHARED_MEMORY);
   text_line(emitter->text, "for (int tile = team;; tile += call.launch.groups / %d) {", shape->team);
 }
 
@@ -40,9 +40,9 @@ void close_team(const struct emitter *emitter) {
   text_line(emitter->text, "#undef HELD_BY");
 }
 
-void emit_barrier(const struct emitter *emitter) {
+void emit_barrier(const struct emitter *emitter, enum handover handover) {
   const struct shape *shape = &emitter->group->shape;
   if (!shape->team) text_line(emitter->text, "st_barrier();");
   else if (!shape->cluster) text_line(emitter->text, "ST_TEAM_BARRIER(arrivals, met += %d);", shape->team);
-  else text_line(emitter->text, "st_cluster_barrier%s();", keeps_patches(emitter->group) ? "" : "_for_arrays");
+  else text_line(emitter->text, "st_cluster_barrier%s();", handover == THROUGH_ARRAYS ? "_for_arrays" : "");
 }

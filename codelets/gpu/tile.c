@@ -1,18 +1,7 @@
-/* The GPU's fused kernel, for every way of exchanging cells. A thread's patch starts at x, y; `front` is where the
- * march has got to. Whatever lies in the halo or beyond a wall is computed anyway, and never kept. */
-#include "codelets/emit/emit.h"
-#include "scheduler/strategies/team_line.h"
+#include "codelets/gpu/tile.h"
 
-struct tile_emitter {
-  struct emitter *emitter;
-  struct arena *arena;
-  struct text *text;
-  const struct group *group;
-  const struct shape *shape;
-  const struct gpu_tiling *tiling;
-  const struct flow *flow;
-  bool barriers;
-};
+#include "codelets/gpu/frame.h"
+#include "codelets/gpu/team.h"
 
 static bool is_in_plane(const struct tile_emitter *tile, int axis) {
   return axis != tile->flow->axis && axis <= slowest_axis(tile->emitter->domain);
@@ -29,7 +18,7 @@ static const char *cell_position(const struct tile_emitter *tile, int cell, int 
     return plus(tile->arena, "front",
                 (axis ? 0 : (int64_t)cell * tile->tiling->threads * tile->tiling->team) - lag * tile->flow->unit);
   if (!is_in_plane(tile, axis)) return "0";
-  if (tile->group->strategy == &regions) return format(tile->arena, "%c%dc", axis_letter(axis), cell);
+  if (tile->style->position) return tile->style->position(tile, cell, axis);
   if (axis == 2) return "z0";
   return plus(tile->arena, axis ? "y" : "x", axis ? cell / tile->shape->cells[0] : cell % tile->shape->cells[0]);
 }
@@ -149,27 +138,38 @@ static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int 
     int v = tile->group->first_product[p] + i;
     const struct group_value *value = &tile->group->values.at[v];
     text_line(text, "v%d[0][%d] = %s;", v, patch->cell,
-              value->tally < 0 ? products[i] : gpu_term(&site, value, products[i], is_kept(tile, patch->cell, lag)));
+              value->tally < 0 ? products[i]
+                               : reduction_term(&site, value, products[i], is_kept(tile, patch->cell, lag)));
   }
   text_line(text, "}");
 }
 
+static struct patch first_patch(const struct tile_emitter *tile, int guards) {
+  return (struct patch){tile->emitter,
+                        tile->tiling,
+                        &tile->style->exchange,
+                        tile->context,
+                        is_unrolled(tile, guards),
+                        .shuffles = tile->text,
+                        .shuffled.arena = tile->arena};
+}
+
 /* Publishes values `from` to `to`. A tile that stands still then waits for them. */
 static void emit_publications(const struct tile_emitter *tile, int from, int to, int guards) {
+  struct patch patch = first_patch(tile, guards);
   bool any = false;
   for (int v = from; v < to; v++) {
-    emit_publication(
-        &(struct patch){.emitter = tile->emitter, .tiling = tile->tiling, .unrolled = is_unrolled(tile, guards)}, v);
+    emit_publication(&patch, v);
     any |= tile->tiling->shared[v].cells != 0;
   }
-  if (any && tile->flow->axis < 0) emit_barrier(tile->emitter);
+  if (any && tile->flow->axis < 0) emit_barrier(tile->emitter, THROUGH_SHARED_MEMORY);
 }
 
 static void emit_pass(const struct tile_emitter *tile, int p, int guards) {
   emit_pass_comment(tile->emitter, p);
   text_line(tile->text, "{");
   struct text cells = text_new(tile->arena);
-  struct patch patch = {tile->emitter, tile->tiling, 0, tile->text, {.arena = tile->arena}, is_unrolled(tile, guards)};
+  struct patch patch = first_patch(tile, guards);
   cells.depth = tile->text->depth;
   tile->emitter->text = &cells;
   for (; patch.cell < tile->tiling->cells; patch.cell++) emit_cell(tile, &patch, p, guards);
@@ -212,7 +212,7 @@ static void emit_turns(const struct tile_emitter *tile, const char *condition, i
     if (tile->flow->values[v].depth)
       text_line(tile->text, "ST_UNROLL for (int age = %d; age > 0; age--) ST_COPY(%d, v%d[age], v%d[age - 1]);",
                 tile->flow->values[v].depth, cells, v, v);
-  if (tile->barriers) emit_barrier(tile->emitter);
+  if (tile->tiling->exchanged) emit_barrier(tile->emitter, THROUGH_SHARED_MEMORY);
   text_line(tile->text, "}");
   text_line(tile->text, "}");
 }
@@ -244,7 +244,7 @@ static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const 
                        &tile->group->interior, axis);
     sides |= 1 << axis;
   }
-  if (*clear && tile->group->strategy == &regions) clear = format(tile->arena, "!region[%d]", REGION_WALLED);
+  if (*clear && tile->style->is_clear) clear = tile->style->is_clear(tile);
   if (!*clear || has_only_guarded_form(tile)) {
     emit(tile, *clear ? ALL_AXES : 0);
     return;
@@ -314,43 +314,39 @@ static void emit_repeats(const struct tile_emitter *tile, const char *has_tile) 
   text_line(tile->text, "}");
 }
 
-/* Declares `thread`, within the tile's part of the workgroup, and `seat`, its place in the whole tile. */
-static void emit_seating(const struct tile_emitter *tile) {
+void locate_by_number(const struct tile_emitter *tile, const char *number) {
   const struct shape *shape = tile->shape;
   int threads = tile->tiling->threads, tiles_per_group = tile->tiling->group_threads / threads;
   text_line(tile->text, "const int thread = ST_THREAD%s;", tiles_per_group > 1 ? " % ST_WARP" : "");
   if (shape->team) open_team(tile->emitter);
   else if (tiles_per_group == 1) text_line(tile->text, "const int tile = ST_GROUP;");
   else text_line(tile->text, "const int tile = ST_GROUP * %d + st_warp_number();", tiles_per_group);
-  if (shape->own[STRIDE])
-    text_line(tile->text, "const int seat = (thread / %d * %d + member) * %d + thread %% %d;", shape->own[STRIDE],
-              shape->team, shape->own[STRIDE], shape->own[STRIDE]);
-  else if (shape->team) text_line(tile->text, "const int seat = member * %d + thread;", threads);
-  else text_line(tile->text, "const int seat = thread;");
+  text_line(tile->text, "const int seat = %s;", number);
   emit_tile_corner(tile->emitter);
   for (int axis = 0; axis < 2; axis++)
     if (is_in_plane(tile, axis))
       text_line(tile->text, "const idx %c = %c0 - %" PRId64 " + seat %c %" PRId64 " * %d;", axis_letter(axis),
                 axis_letter(axis), tile->tiling->halo[axis], axis ? '/' : '%', tile->tiling->span[0] / shape->cells[0],
                 shape->cells[axis]);
+  emit_columns(tile);
 }
 
-void emit_gpu_tile(struct emitter *emitter) {
+void locate_in_box(const struct tile_emitter *tile) {
+  locate_by_number(tile,
+                   tile->shape->team ? format(tile->arena, "member * %d + thread", tile->tiling->threads) : "thread");
+}
+
+void emit_gpu_tile(struct emitter *emitter, const struct tile_style *style, const void *context) {
   const struct group *group = emitter->group;
   const struct gpu_tiling *tiling = &emitter->kernel->tiling;
-  struct tile_emitter tile = {emitter,       emitter->arena, emitter->text, group,
-                              &group->shape, tiling,         &tiling->flow, tiling->exchanged > 0};
+  struct tile_emitter tile = {emitter, emitter->arena, emitter->text, group,  &group->shape,
+                              tiling,  &tiling->flow,  style,         context};
   bool may_lack_tile = tiling->group_threads > tiling->threads || group->shape.team;
   const char *has_tile =
       may_lack_tile ? format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->domain))) : "1";
   emit_gpu_opening(emitter);
   if (tiling->shared_elements) text_line(tile.text, "ST_SHARED(shared, %" PRId64 ");", tiling->shared_elements);
-  if (group->strategy == &regions) {
-    emit_region_seats(emitter);
-  } else {
-    emit_seating(&tile);
-    emit_columns(&tile);
-  }
+  style->locate(&tile);
   if (group->shape.resident) {
     emit_repeats(&tile, has_tile);
   } else {
@@ -359,7 +355,7 @@ void emit_gpu_tile(struct emitter *emitter) {
     emit_step(&tile);
   }
   /* Others may still be reading this workgroup's last plane. */
-  if (group->shape.team && tile.barriers && tiling->flow.axis < 0) emit_barrier(emitter);
+  if (group->shape.team && tiling->exchanged && tiling->flow.axis < 0) emit_barrier(emitter, THROUGH_SHARED_MEMORY);
   if (group->shape.team) close_team(emitter);
   emit_gpu_closing(emitter);
 }

@@ -1,5 +1,6 @@
 /* The GPU's sweep. A workgroup that is clear of walls, wraps and the box's ends runs code with no tests in it. */
-#include "codelets/emit/emit.h"
+#include "codelets/gpu/frame.h"
+#include "scheduler/strategies/gpu_sweep.h"
 
 /* A test that the points up to `ends` lie in the launch's box. */
 static const char *within_box(const struct emitter *emitter, const char *const ends[AXES]) {
@@ -46,10 +47,24 @@ static void emit_forms(struct emitter *emitter) {
   text_line(emitter->text, "}");
 }
 
+/* In bands, the planes that a tile reads are still in the last cache when the tile above it comes. */
+static void number_in_bands(const struct emitter *emitter, const char *numbers[AXES]) {
+  int band = emitter->group->shape.own[BAND];
+  text_line(emitter->text, "const unsigned row = tile / %s, per_band = %d * %s;", tiles_along(emitter, 0), band,
+            tiles_along(emitter, 2));
+  text_line(emitter->text, "const unsigned before = row / per_band * %d, rows = st_least(%d, %s - before);", band, band,
+            tiles_along(emitter, 1));
+  numbers[1] = "before + row % per_band % rows";
+  numbers[2] = "row % per_band / rows";
+}
+
 static void emit_tile(struct emitter *emitter) {
   const struct shape *shape = &emitter->group->shape;
   int slowest = slowest_axis(emitter->domain), faster = 1;
-  emit_tile_corner(emitter);
+  const char *numbers[AXES] = {0};
+  number_tile(emitter, numbers);
+  if (shape->own[BAND]) number_in_bands(emitter, numbers);
+  emit_corner_at(emitter, numbers);
   for (int axis = 0; axis < slowest; faster *= shape->threads[axis++])
     text_line(emitter->text, "const idx %c = %c0 + ST_THREAD / %d %% %d;", axis_letter(axis), axis_letter(axis), faster,
               shape->threads[axis]);
@@ -58,7 +73,7 @@ static void emit_tile(struct emitter *emitter) {
   emit_forms(emitter);
 }
 
-void emit_gpu_sweep(struct emitter *emitter) {
+static void emit_gpu_sweep(struct emitter *emitter) {
   emit_gpu_opening(emitter);
   emit_uniforms(emitter, "call.numbers[0]");
   if (emitter->group->tallies) {
@@ -72,3 +87,5 @@ void emit_gpu_sweep(struct emitter *emitter) {
   }
   emit_gpu_closing(emitter);
 }
+
+const struct generator gpu_sweep_generator = {.emit = emit_gpu_sweep};

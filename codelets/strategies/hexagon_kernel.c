@@ -1,6 +1,7 @@
 /* The kernel of hexagons. A launch is one phase; a team takes a tile through it a pass at a time, each a small sweep.
  */
-#include "codelets/emit/emit.h"
+#include "codelets/gpu/frame.h"
+#include "codelets/gpu/team.h"
 #include "scheduler/strategies/hexagons.h"
 
 enum { ROW_STEP = 32, SHORT_ROW = 128 };
@@ -76,11 +77,11 @@ static void emit_pass(struct emitter *emitter, struct hexagon_plan *plan, int p)
   emit_point(emitter, plan, p, ALL_AXES);
   text_line(emitter->text, "}");
   text_line(emitter->text, "}");
-  if (p + 1 < group->count) emit_barrier(emitter);
+  if (p + 1 < group->count) emit_barrier(emitter, THROUGH_ARRAYS);
   text_line(emitter->text, "}");
 }
 
-void emit_gpu_hexagons(struct emitter *emitter) {
+static void emit_gpu_hexagons(struct emitter *emitter) {
   const struct group *group = emitter->group;
   struct hexagon_plan plan = hexagon_plan_new(emitter->arena, group);
   int slowest = slowest_axis(emitter->domain);
@@ -98,3 +99,5 @@ void emit_gpu_hexagons(struct emitter *emitter) {
   close_team(emitter);
   emit_gpu_closing(emitter);
 }
+
+const struct generator hexagon_generator = {.emit = emit_gpu_hexagons};

@@ -1,52 +1,96 @@
-/* What the fused kernel needs for a region: each of a thread's cells has a seat, and the region's record tells its
- * place and the seats of its neighbours. */
-#include "codelets/emit/emit.h"
+/* Regions: the tile's kernel, where a region's record tells each cell's place and the local indices of its neighbours.
+ */
+#include "codelets/gpu/tile.h"
+#include "codelets/strategies/region_table.h"
 
-static const char *seat_beyond(const struct emitter *emitter, int link, int cell) {
-  const struct gpu_tiling *tiling = &emitter->kernel->tiling;
-  return format(emitter->arena, "(region[%d + thread] %s)",
+struct region {
+  link_list links;
+  int plain_links; /* the first so many are followed away from walls too */
+  int record;
+};
+
+static struct region region_of(struct arena *arena, const struct group *group) {
+  link_list links = links_followed(arena, group, 0, group->count, true);
+  return (struct region){links, links_followed(arena, group, 0, group->count, false).count,
+                         region_record(group->shape.threads[0] * group->shape.cells[0], links.count)};
+}
+
+static const char *look_up(struct arena *arena, const struct gpu_tiling *tiling, int link, int cell) {
+  return format(arena, "(region[%d + thread] %s)",
                 REGION_HEADER + ((1 + link / 2) * tiling->cells + cell) * tiling->threads,
                 link % 2 ? ">> 16" : "& 65535");
 }
 
-/* Links that only walls need are fetched where they are used. */
-const char *neighbour_seat(const struct emitter *emitter, struct link link, int cell) {
-  int number = link_find(&emitter->links, link);
-  return number < emitter->plain_links ? format(emitter->arena, "near%d_%d", number, cell)
-                                       : seat_beyond(emitter, number, cell);
+/* Links that only walls need are looked up where they are used. */
+static const char *linked_element(const struct patch *patch, int value, int age, struct link link) {
+  const struct region *region = patch->context;
+  struct arena *arena = patch->emitter->arena;
+  int number = link_find(&region->links, link);
+  return format(arena, "shared[%s + %s]", slot_start(patch, value, age),
+                number < region->plain_links ? format(arena, "near%d_%d", number, patch->cell)
+                                             : look_up(arena, patch->tiling, number, patch->cell));
 }
 
-static void emit_seat(const struct emitter *emitter, int cell) {
-  struct text *text = emitter->text;
-  int seat = cell * emitter->kernel->tiling.threads;
-  text_line(text, "const int place%d = region[%d + thread];", cell, REGION_HEADER + seat);
+static const char *element(struct patch *patch, int value, int age, const struct instruction *read,
+                           const int64_t offset[AXES]) {
+  if (read->op == OP_GATHER && patch->emitter->group->graph->mesh->distance)
+    return linked_element(patch, value, age, (struct link){.edge = read->table});
+  if (offset[0] || offset[1])
+    return linked_element(patch, value, age, (struct link){(int)offset[0], (int)offset[1], 0});
+  return register_element(patch, value, age, patch->cell);
+}
+
+static void locate_cell(const struct tile_emitter *tile, int cell) {
+  const struct region *region = tile->context;
+  struct text *text = tile->text;
+  int first = cell * tile->tiling->threads;
+  text_line(text, "const int place%d = region[%d + thread];", cell, REGION_HEADER + first);
   text_line(text, "const idx x%dc = X_OF(place%d), y%dc = Y_OF(place%d);", cell, cell, cell, cell);
   text_line(text, "const idx column%d = AT_LEVEL(place%d);", cell, cell);
-  text_line(text, "const int kept%d = %d + thread < region[%d]%s;", cell, seat, REGION_CORE,
-            emitter->domain->cuts[0] ? format(emitter->arena, " && place%d >= from && place%d <= to", cell, cell) : "");
-  for (int link = 0; link < emitter->plain_links; link++)
-    text_line(text, "const int near%d_%d = %s;", link, cell, seat_beyond(emitter, link, cell));
+  text_line(text, "const int kept%d = %d + thread < region[%d]%s;", cell, first, REGION_CORE,
+            tile->emitter->domain->cuts[0] ? format(tile->arena, " && place%d >= from && place%d <= to", cell, cell)
+                                           : "");
+  for (int link = 0; link < region->plain_links; link++)
+    text_line(text, "const int near%d_%d = %s;", link, cell, look_up(tile->arena, tile->tiling, link, cell));
 }
 
-void emit_region_seats(struct emitter *emitter) {
-  const struct group *group = emitter->group;
-  struct gpu_tiling *tiling = &emitter->kernel->tiling;
-  struct lookup *table = region_table(emitter->lookups, group);
-  emitter->links = links_followed(emitter->arena, group, 0, group->count, true);
-  emitter->plain_links = links_followed(emitter->arena, group, 0, group->count, false).count;
-  int record = region_record(tiling->threads * tiling->cells, emitter->links.count);
-  if (table) tiling->across = (int64_t)(table->bytes / sizeof(int)) / record;
-  else emitter->module->failure = "some cell has more neighbours in its rings than a region has room for";
-  emitter->kernel->lookups[LOOKUP_LINKS] = table;
-  text_line(emitter->text, "const int thread = ST_THREAD;");
-  text_line(emitter->text, "ST_GLOBAL const int *const region = links + ST_GROUP %% %" PRId64 " * %dL;", tiling->across,
-            record);
-  if (tiling->flow.axis == 2)
-    text_line(emitter->text, "const idx z0 = first + ST_GROUP / %" PRId64 " * %" PRId64 ";", tiling->across,
-              tiling->core[2]);
-  if (emitter->domain->cuts[0]) {
-    text_line(emitter->text, "const int from = (int)call.launch.lo[0], to = (int)call.launch.hi[0];");
-    text_line(emitter->text, "if (region[%d] > to || region[%d] < from) return;", REGION_FIRST, REGION_LAST);
+static void locate(const struct tile_emitter *tile) {
+  const struct region *region = tile->context;
+  int64_t across = tile->emitter->kernel->tiling.across;
+  text_line(tile->text, "const int thread = ST_THREAD;");
+  text_line(tile->text, "ST_GLOBAL const int *const region = links + ST_GROUP %% %" PRId64 " * %dL;", across,
+            region->record);
+  if (tile->flow->axis == 2)
+    text_line(tile->text, "const idx z0 = first + ST_GROUP / %" PRId64 " * %" PRId64 ";", across,
+              tile->tiling->core[2]);
+  if (tile->emitter->domain->cuts[0]) {
+    text_line(tile->text, "const int from = (int)call.launch.lo[0], to = (int)call.launch.hi[0];");
+    text_line(tile->text, "if (region[%d] > to || region[%d] < from) return;", REGION_FIRST, REGION_LAST);
   }
-  for (int cell = 0; cell < tiling->cells; cell++) emit_seat(emitter, cell);
+  for (int cell = 0; cell < tile->tiling->cells; cell++) locate_cell(tile, cell);
 }
+
+static const char *position(const struct tile_emitter *tile, int cell, int axis) {
+  return format(tile->arena, "%c%dc", axis_letter(axis), cell);
+}
+
+static const char *is_clear(const struct tile_emitter *tile) {
+  return format(tile->arena, "!region[%d]", REGION_WALLED);
+}
+
+static void emit(struct emitter *emitter) {
+  static const struct tile_style style = {
+      {.element = element, .publish = publish_in_plane}, locate, position, is_clear};
+  struct region region = region_of(emitter->arena, emitter->group);
+  emit_gpu_tile(emitter, &style, &region);
+}
+
+/* The scheduler can only estimate how many regions there are, and the table knows. */
+static const char *tabulate(struct arena *scratch, struct lookups *lookups, struct kernel *kernel) {
+  struct lookup *table = kernel->lookups[LOOKUP_LINKS] = region_table(lookups, kernel->group);
+  if (!table) return "some cell has more neighbours in its rings than a region has room for";
+  kernel->tiling.across = (int64_t)(table->bytes / sizeof(int)) / region_of(scratch, kernel->group).record;
+  return NULL;
+}
+
+const struct generator region_generator = {emit, tabulate};

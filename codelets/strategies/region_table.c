@@ -1,5 +1,5 @@
-/* Cuts a level into compact regions, by halving it again and again across its longer side, and finds their rings. */
-#include "codelets/tables/lookups.h"
+
+#include "codelets/strategies/region_table.h"
 
 #include <math.h>
 #include <stdlib.h>

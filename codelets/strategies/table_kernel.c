@@ -1,6 +1,8 @@
 /* The sweep through tables, for cores and GPUs alike. A thread or a turn of a loop takes one column of cells, at
  * `place`, from level z0 to z1. */
-#include "codelets/emit/emit.h"
+#include "codelets/cpu/emit.h"
+#include "codelets/gpu/frame.h"
+#include "codelets/strategies/sweep_table.h"
 #include "scheduler/strategies/table_sweeps.h"
 
 enum { TERMS = 512 }; /* that a core gathers before it adds them up */
@@ -68,7 +70,7 @@ static void emit_point(struct table_emitter *table, int guards) {
         format(table->arena, "a%d[%sIN_LEVEL(place)]", value->array, table->levels ? "IN_Z(z) + " : "");
     if (table->gpu) emit_gpu_product(&site, v, element, product, "");
     else if (value->tally < 0) text_line(table->text, "%s = %s;", element, product);
-    else text_line(table->text, "terms[%d][waiting] = %s;", value->tally, gpu_term(&site, value, product, ""));
+    else text_line(table->text, "terms[%d][waiting] = %s;", value->tally, reduction_term(&site, value, product, ""));
   }
   if (table->gpu || !group->tallies) return;
   text_line(table->text, "if (++waiting == %d) {", TERMS);
@@ -180,7 +182,7 @@ static void emit_for_cpu(struct table_emitter *table) {
   text_line(table->text, "}");
 }
 
-void emit_table_sweep(struct emitter *emitter) {
+static void emit_table_sweep(struct emitter *emitter) {
   const struct group *group = emitter->group;
   struct table_emitter table = {emitter,
                                 emitter->arena,
@@ -193,8 +195,16 @@ void emit_table_sweep(struct emitter *emitter) {
                                 .levels = emitter->domain->dimensions == AXES};
   table.width = group->shape.own[COMPRESS] ? table.stored.count + 1 : 0;
   table.lanes = table.gpu ? group->shape.threads[0] : group->shape.cells[0];
-  if (table.links.count || has_side_walls(group))
-    emitter->kernel->lookups[LOOKUP_LINKS] = sweep_table(emitter->lookups, group);
+
   if (table.gpu) emit_for_gpu(&table);
   else emit_for_cpu(&table);
 }
+
+static const char *tabulate(struct arena *scratch, struct lookups *lookups, struct kernel *kernel) {
+  const struct group *group = kernel->group;
+  if (links_followed(scratch, group, 0, 1, false).count || has_side_walls(group))
+    kernel->lookups[LOOKUP_LINKS] = sweep_table(lookups, group);
+  return NULL;
+}
+
+const struct generator table_generator = {.emit = emit_table_sweep, .tabulate = tabulate};

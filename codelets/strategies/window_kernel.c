@@ -1,6 +1,6 @@
 /* The sliding window. Its sums go back through shared memory, so that the rest of the stage takes points in their
  * order. */
-#include "codelets/emit/emit.h"
+#include "codelets/gpu/frame.h"
 
 static void emit_sums(const struct emitter *emitter) {
   const struct group *group = emitter->group;
@@ -26,7 +26,7 @@ static const char *slid_sum(const struct site *site, int instruction) {
   return "shared[x - x0]";
 }
 
-void emit_gpu_window(struct emitter *emitter) {
+static void emit_gpu_window(struct emitter *emitter) {
   const struct group *group = emitter->group;
   struct site site = {
       emitter, {"x", "y", "z"}, 0, ALL_AXES, read_swept, .correlation = slid_sum, .deliver = deliver_swept};
@@ -45,3 +45,5 @@ void emit_gpu_window(struct emitter *emitter) {
   text_line(emitter->text, "}");
   emit_gpu_closing(emitter);
 }
+
+const struct generator window_generator = {.emit = emit_gpu_window};

@@ -42,15 +42,4 @@ bool is_beside_wall(const struct lookups *lookups, const struct group *group, in
 /* The entry for a key, which has no data the first time. */
 struct lookup *lookup_for(struct lookups *lookups, const struct group *group, const struct text *key);
 
-/* A sweep's table. Its first column is 1 where a warp must mind the walls, and each stored link has a column of
- * offsets. Compressed, it has one column of row numbers, and then the distinct rows. */
-struct lookup *sweep_table(struct lookups *lookups, const struct group *group);
-
-/* region_table.c. A region's record is a header, the place of each seat, and then for each pair of links the two seats
- * that they lead to, in 16 bits each. The core has the first seats. NULL if even one cell's rings do not fit. */
-enum { REGION_CORE, REGION_FIRST, REGION_LAST, REGION_WALLED, REGION_HEADER = 32 };
-struct lookup *region_table(struct lookups *lookups, const struct group *group);
-
-static inline int region_record(int seats, int links) { return REGION_HEADER + seats * (1 + (links + 1) / 2); }
-
 #endif

@@ -79,7 +79,7 @@ struct turn {
 static int foreign_reads(const struct group *group, const struct gpu_tiling *tiling, int first, int end) {
   const struct shape *shape = &group->shape;
   int reads = 0, axis = tiling->flow.axis;
-  if (group->strategy == &regions) {
+  if (group->strategy == &regions_strategy) {
     for (int t = first; t < end; t++) reads += group->taps.at[t].plain && leaves_column(&group->taps.at[t].reach);
     return fitted.scatter * GREATER(reads, group->passes[group->taps.at[first].pass].gathers) * tiling->cells;
   }
@@ -160,7 +160,8 @@ static struct turn count_turn(const struct group *group, const struct gpu_tiling
     if (depth)
       turn.moves += (double)tiling->cells * depth / group->shape.unroll * (depth < group->shape.unroll ? 0.5 : 1);
   }
-  if (group->strategy == &team_line) turn.exchanges += fitted.remote_read * line_remote_reads(group) * tiling->cells;
+  if (group->strategy == &team_line_strategy)
+    turn.exchanges += fitted.remote_read * line_remote_reads(group) * tiling->cells;
   return turn;
 }
 
@@ -212,7 +213,7 @@ static double surcharge(const struct group *group, const struct gpu_tiling *tili
                                             : fitted.team_plane);
   if (tiling->flow.axis == 2 && !group->shape.direct && has_wide_stencil(group)) factor *= 1 + fitted.wide;
   if (group->shape.direct) factor *= 1 + fitted.direct;
-  if (group->strategy == &regions)
+  if (group->strategy == &regions_strategy)
     factor *= fitted.region + fitted.few_threads / (tiling->threads * group->shape.occupancy);
   if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
   if (tiling->flow.axis < 0 && tiling->exchanged && !fits_in_cache(group)) factor *= 1 + fitted.standing;

@@ -51,7 +51,7 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
     return false;
   }
   /* Warps beside a wall run another loop than their neighbours, and both must fit the instruction cache. */
-  if (group->strategy == &register_streaming && shape.unroll == MOST_SOUGHT_UNROLLING &&
+  if (group->strategy == &register_streaming_strategy && shape.unroll == MOST_SOUGHT_UNROLLING &&
       gpu_guard_factor(&trial, &tiling) > 1.03)
     trial.shape.unroll /= 2;
   if (shape.length) add_lengths(arena, &trial, &tiling, shapes);

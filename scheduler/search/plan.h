@@ -2,7 +2,7 @@
 #ifndef SCHEDULER_SEARCH_PLAN_H
 #define SCHEDULER_SEARCH_PLAN_H
 
-#include "scheduler/tiling/group.h"
+#include "scheduler/strategies/table.h"
 
 struct plan {
   const struct stages *stages;

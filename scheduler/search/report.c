@@ -55,7 +55,7 @@ static const char *team_phrase(struct arena *arena, const struct shape *shape) {
 static const char *table_phrase(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
   const char *levels = shape->length ? format(arena, " through %d levels", shape->length) : "";
-  if (group->strategy == &regions)
+  if (group->strategy == &regions_strategy)
     return format(arena, "%d threads of %d cells%s", shape->threads[0], shape->cells[0], levels);
   return format(arena, "%d columns%s, a %s table of %s neighbours",
                 group->machine->gpu ? shape->threads[0] : shape->cells[0], levels,
@@ -67,12 +67,12 @@ const char *group_tile(struct arena *arena, const struct group *group) {
   int dimensions = group->graph->domain.dimensions;
   const struct shape *shape = &group->shape;
   int64_t sizes[AXES] = {shape->cells[0], dimensions == 3 ? shape->cells[1] : shape->length, shape->length};
-  if (group->strategy == &shared_tile)
+  if (group->strategy == &shared_tile_strategy)
     return format(arena, "%s cells in %d shares", extents(arena, sizes, dimensions), shape->team);
   if (!group->machine->gpu)
     return format(arena, "%s %s", dimensions > 1 ? "strips of" : "tiles of",
                   extents(arena, sizes, 1 + (dimensions == 3)));
-  if (group->strategy == &hexagons)
+  if (group->strategy == &hexagons_strategy)
     return format(arena, "%d wide and %d stages high, %s%d threads", shape->length,
                   LESSER(2 * shape->own[HEIGHT], group->count), team_phrase(arena, shape), shape->threads[0]);
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);

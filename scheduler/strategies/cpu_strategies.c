@@ -25,7 +25,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy cpu_sweep = {
+const struct strategy cpu_sweep_strategy = {
     .name = "sweep",
     .description = "sweep",
     .hardware = ON_CPU,
@@ -36,7 +36,7 @@ const struct strategy cpu_sweep = {
     .estimate = estimate_sweep,
 };
 
-const struct strategy row_streaming = {
+const struct strategy row_streaming_strategy = {
     .name = "rows",
     .description = "row streaming",
     .hardware = ON_CPU,

@@ -115,7 +115,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy gpu_sweep = {
+const struct strategy gpu_sweep_strategy = {
     .name = "sweep",
     .description = "sweep",
     .hardware = ON_GPU,

@@ -185,7 +185,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy hexagons = {
+const struct strategy hexagons_strategy = {
     .name = "hexagons",
     .description = "hexagons",
     .hardware = ON_GPU,

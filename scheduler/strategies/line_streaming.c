@@ -24,7 +24,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy line_streaming = {
+const struct strategy line_streaming_strategy = {
     .name = "line",
     .description = "line streaming",
     .hardware = ON_GPU,

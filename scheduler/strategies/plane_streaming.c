@@ -42,7 +42,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy plane_streaming = {
+const struct strategy plane_streaming_strategy = {
     .name = "planes",
     .description = "plane streaming",
     .hardware = ON_GPU,

@@ -45,7 +45,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy regions = {
+const struct strategy regions_strategy = {
     .name = "regions",
     .description = "regions with rings",
     .hardware = ON_GPU,

@@ -33,7 +33,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy register_streaming = {
+const struct strategy register_streaming_strategy = {
     .name = "registers",
     .description = "register streaming",
     .hardware = ON_GPU,

@@ -33,7 +33,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy shared_tile = {
+const struct strategy shared_tile_strategy = {
     .name = "shared",
     .description = "a shared tile",
     .hardware = ON_CPU,

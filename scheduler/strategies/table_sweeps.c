@@ -188,8 +188,10 @@ static const struct knob knobs[] = {
 #define TABLE_SWEEP(name, description, access)                                                                         \
   { name, description, ON_BOTH, SCHEDULE_UNFUSED, EXCHANGE_NONE, access, knobs, "prefetch", add_variants, estimate }
 
-const struct strategy table_sweeps[] = {TABLE_SWEEP("variables", "sweep with index variables", ACCESS_VARIABLES),
-                                        TABLE_SWEEP("naive", "sweep with a lookup for each read", ACCESS_NAIVE),
-                                        TABLE_SWEEP("shared-indices", "sweep with shared indices", ACCESS_SHARED),
-                                        TABLE_SWEEP("z-loop", "sweep with a loop over z", ACCESS_LOOP),
-                                        TABLE_SWEEP("z-slices", "sweep with a sliced loop over z", ACCESS_SLICES)};
+const struct strategy index_variables_strategy =
+    TABLE_SWEEP("variables", "sweep with index variables", ACCESS_VARIABLES);
+const struct strategy naive_lookup_strategy = TABLE_SWEEP("naive", "sweep with a lookup for each read", ACCESS_NAIVE);
+const struct strategy shared_indices_strategy =
+    TABLE_SWEEP("shared-indices", "sweep with shared indices", ACCESS_SHARED);
+const struct strategy z_loop_strategy = TABLE_SWEEP("z-loop", "sweep with a loop over z", ACCESS_LOOP);
+const struct strategy z_slices_strategy = TABLE_SWEEP("z-slices", "sweep with a sliced loop over z", ACCESS_SLICES);

@@ -61,7 +61,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   if (team_refusal(group)) return refusal(team_refusal(group));
   if (!is_power_of_two(shape->team) || !is_power_of_two(shape->own[STRIDE]) || shape->own[STRIDE] > shape->threads[0])
     return refusal("along a line, team and stride are powers of two, and the stride is at most the threads");
-  return line_streaming.estimate(arena, group);
+  return line_streaming_strategy.estimate(arena, group);
 }
 
 static void move_stride(struct shape *shape, int *numbers, bool up) {
@@ -83,7 +83,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy team_line = {
+const struct strategy team_line_strategy = {
     .name = "team-line",
     .description = "line streaming by a team",
     .hardware = ON_GPU,

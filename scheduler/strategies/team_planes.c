@@ -20,7 +20,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   if (team_refusal(group)) return refusal(team_refusal(group));
 
-  return plane_streaming.estimate(arena, group);
+  return plane_streaming_strategy.estimate(arena, group);
 }
 
 static const struct knob knobs[] = {
@@ -30,7 +30,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy team_planes = {
+const struct strategy team_planes_strategy = {
     .name = "team-planes",
     .description = "plane streaming by a team",
     .hardware = ON_GPU,

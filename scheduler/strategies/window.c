@@ -64,7 +64,7 @@ static const struct knob knobs[] = {
     {0},
 };
 
-const struct strategy sliding_window = {
+const struct strategy sliding_window_strategy = {
     .name = "window",
     .description = "sliding window",
     .hardware = ON_GPU,

@@ -32,7 +32,7 @@ static bool is_read_in_place(const struct group *group, int v) {
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group) {
   int dimensions = group->graph->domain.dimensions;
 
-  bool stages_inputs = group->strategy != &cpu_sweep;
+  bool stages_inputs = group->strategy != &cpu_sweep_strategy;
   struct box reach = stages_inputs ? group->reach : (struct box){{0}, {0}};
   struct cpu_tiling tiling = {.flow = flow_new(arena, group, dimensions > 1 ? dimensions - 1 : -1, 1, false),
                               .rings = NEW(arena, struct ring, group->values.count)};
@@ -73,7 +73,7 @@ bool has_vector_edges(const struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
   if (group->graph->mesh || pass->loop || pass->calls) return false;
   if (pass->interior.lo[0] < 2 || pass->guarded.code.count > 6 * pass->plain.code.count) return false;
-  if (group->strategy == &cpu_sweep && !may_stray(group)) return false;
+  if (group->strategy == &cpu_sweep_strategy && !may_stray(group)) return false;
   for (const struct instruction *read = pass->guarded.code.at; read < pass->guarded.code.at + pass->guarded.code.count;
        read++)
     if (read->op == OP_FIELD && read->view.scale[0] != 1) return false;

@@ -7,6 +7,12 @@
 
 enum { LARGEST_TEAM = 1024 };
 
+/* Where the values lie that a barrier hands from one workgroup to another. */
+enum handover { THROUGH_SHARED_MEMORY, THROUGH_ARRAYS };
+
+/* Whether workgroups read each other's cells from copies in the last cache. */
+static inline bool posts_cells(const struct shape *shape) { return shape->team && !shape->cluster; }
+
 /* Why a machine cannot run such teams at all, or a group's shape not on it; or NULL. */
 const char *team_unavailable(const struct machine *machine, bool cluster);
 const char *team_refusal(const struct group *group);

@@ -15,7 +15,7 @@ struct owner owner_of(const struct shape *shape, int64_t x, int64_t y) {
 
 static int marching_axis(const struct group *group) {
   if (!group->shape.length || !keeps_patches(group)) return -1;
-  return group->strategy == &register_streaming && is_flat(group) ? 1 : slowest_axis(&group->graph->domain);
+  return group->strategy == &register_streaming_strategy && is_flat(group) ? 1 : slowest_axis(&group->graph->domain);
 }
 
 static const char *check_shape(const struct group *group) {
@@ -93,7 +93,7 @@ static const char *set_extents(struct gpu_tiling *tiling, const struct group *gr
 
 static void mark_shared_cells(struct gpu_tiling *tiling, const struct group *group, const struct group_tap *tap) {
   const struct shape *shape = &group->shape;
-  if (group->strategy == &regions) {
+  if (group->strategy == &regions_strategy) {
     if (leaves_column(&tap->reach)) tiling->shared[tap->value].cells = ~0U >> (32 - tiling->cells);
     return;
   }
@@ -186,7 +186,7 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
   if (group->strategy->access == ACCESS_SHARED)
     tiling.shared_elements = ceil_divide(4L * links_followed(arena, group, 0, 1, false).count * shape->threads[0],
                                          group_element_size(group));
-  if (group->strategy == &sliding_window) tiling.shared_elements = tiling.span[0] + group->passes->loop;
+  if (group->strategy == &sliding_window_strategy) tiling.shared_elements = tiling.span[0] + group->passes->loop;
   if (exchange == EXCHANGE_REGION)
     tiling.table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 +
                          group_columns(arena, group) * group_element_size(group) / 4;

@@ -1,30 +1,11 @@
 /* What a group reads, stores and needs around a tile. */
 #include "scheduler/tiling/group.h"
 
-#include <string.h>
-
-const struct strategy *const strategies[] = {
-    &cpu_sweep,       &row_streaming,   &shared_tile,     &gpu_sweep,       &register_streaming, &plane_streaming,
-    &line_streaming,  &team_planes,     &team_line,       &hexagons,        &sliding_window,     &regions,
-    &table_sweeps[0], &table_sweeps[1], &table_sweeps[2], &table_sweeps[3], &table_sweeps[4],    NULL};
-
-knob_list known_knobs(struct arena *arena) {
-  knob_list knobs = {0};
-  struct table named = {.arena = arena};
-  for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
-    for (const struct knob *knob = (*strategy)->knobs; knob->name; knob++) {
-      if (table_get(&named, knob->name, strlen(knob->name)) >= 0) continue;
-      table_put(&named, knob->name, strlen(knob->name), 0);
-      APPEND(arena, knobs, *knob);
-    }
-  return knobs;
-}
-
 /* A mesh's neighbours lie within a known distance, so whatever reads from rows in memory can treat it as a line. */
 bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph) {
   if (strategy->hardware == (machine->gpu ? ON_CPU : ON_GPU)) return false;
   if (strategy->access) return uses_tables(graph);
-  return !graph->domain.storage && (!graph->mesh || !machine->gpu || strategy == &hexagons);
+  return !graph->domain.storage && (!graph->mesh || !machine->gpu || strategy == &hexagons_strategy);
 }
 
 const char *group_obstacle(const struct stages *stages, int first, int count) {

@@ -82,13 +82,9 @@ struct strategy {
   struct estimate (*estimate)(struct arena *arena, const struct group *group);
 };
 
-extern const struct strategy cpu_sweep, row_streaming, gpu_sweep, register_streaming, plane_streaming, line_streaming,
-    shared_tile, team_planes, team_line, hexagons, sliding_window, regions, table_sweeps[];
-extern const struct strategy *const strategies[]; /* ends with NULL */
-
-/* One knob for each name that any strategy has. */
-typedef LIST(struct knob) knob_list;
-knob_list known_knobs(struct arena *arena);
+extern const struct strategy cpu_sweep_strategy, row_streaming_strategy, shared_tile_strategy, gpu_sweep_strategy,
+    register_streaming_strategy, plane_streaming_strategy, line_streaming_strategy, team_planes_strategy,
+    team_line_strategy, hexagons_strategy, sliding_window_strategy, regions_strategy;
 
 bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph);
 
@@ -121,7 +117,7 @@ static inline bool is_held(const struct group *group, int value) {
 static inline int held_inputs(const struct group *group) { return group->shape.direct ? 0 : group->inputs; }
 
 static inline bool is_table_sweep(const struct group *group) {
-  return group->strategy->access && group->strategy != &regions;
+  return group->strategy->access && group->strategy != &regions_strategy;
 }
 
 /* The levels that a sweep through tables takes one column through. */

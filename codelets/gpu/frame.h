@@ -1,0 +1,26 @@
+/* What GPU kernels share: their signature, the numbering of tiles, and reductions. */
+#ifndef CODELETS_GPU_FRAME_H
+#define CODELETS_GPU_FRAME_H
+
+#include "codelets/emit/emit.h"
+
+void emit_gpu_opening(struct emitter *emitter);
+void emit_gpu_closing(const struct emitter *emitter);
+
+/* The last index that a launch computes along an axis, and its tiles along that axis. */
+const char *launch_end(const struct emitter *emitter, int axis);
+const char *tiles_along(const struct emitter *emitter, int axis);
+
+/* Splits the number `tile` into a number along each axis, with x the fastest. */
+void number_tile(const struct emitter *emitter, const char *numbers[AXES]);
+/* Declares x0, y0 and z0, the first point that a tile keeps: from such numbers, or from `tile`. */
+void emit_corner_at(const struct emitter *emitter, const char *const numbers[AXES]);
+void emit_tile_corner(const struct emitter *emitter);
+
+void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count);
+/* Stores value `v` in an element, or adds it to its reduction where `counts` holds. */
+void emit_gpu_product(const struct site *site, int v, const char *element, const char *product, const char *counts);
+/* A site's `deliver`, for a group of one pass. */
+void deliver_swept(const struct site *site, int product, const char *name);
+
+#endif
