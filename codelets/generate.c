@@ -22,7 +22,8 @@ static void note_body(struct arena *arena, struct needs *needs, const struct bod
   }
 }
 
-static struct needs find_needs(struct arena *arena, const struct plan *plan) {
+static struct needs find_needs(struct arena *arena, const struct module *module) {
+  const struct plan *plan = module->plan;
   struct needs needs = {0};
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
@@ -32,11 +33,7 @@ static struct needs find_needs(struct arena *arena, const struct plan *plan) {
       note_body(arena, &needs, &group->passes[p].plain);
       note_body(arena, &needs, &group->passes[p].guarded);
     }
-    const struct shape *shape = &group->shape;
-    int64_t turn = group->strategy == &hexagons_strategy
-                       ? 1
-                       : (int64_t)shape->threads[0] * shape->cells[0] * GREATER(shape->team, 1);
-    needs.farthest = GREATER(needs.farthest, shape->length * turn);
+    needs.farthest = GREATER(needs.farthest, module->kernels[g].needs.overshoot);
   }
   return needs;
 }
@@ -134,7 +131,7 @@ static void emit_abilities(struct text *text, const struct machine *machine) {
 static void emit_preamble(struct text *text, const struct module *module, const struct layout *layout,
                           const struct lookups *lookups) {
   const struct graph *graph = module->plan->stages->program->graph;
-  struct needs needs = find_needs(text->arena, module->plan);
+  struct needs needs = find_needs(text->arena, module);
   bool gpu = module->machine->gpu;
   if (gpu) emit_abilities(text, module->machine);
   for (const char *const *fixed = module->toolchain->dialect; *fixed; fixed++) emit_text(text, *fixed);
@@ -153,29 +150,35 @@ static void emit_preamble(struct text *text, const struct module *module, const 
   emit_tables(text, graph, &needs);
 }
 
+static void prepare_kernel(struct arena *arena, struct arena *scratch, struct module *module, int g,
+                           struct lookups *lookups) {
+  const struct group *group = &module->plan->groups.at[g];
+  const struct generator *generator = generator_of(group->strategy);
+  struct kernel *kernel = &module->kernels[g];
+  *kernel =
+      (struct kernel){group, format(arena, "group_%d", g + 1), .needs = group->strategy->describe(scratch, group)};
+  for (int i = 0; i < LOOKUPS && lookups; i++)
+    kernel->lookups[i] = i == LOOKUP_GEOMETRY ? lookups->geometry : lookups->cells;
+  const char *failure = generator->tabulate ? generator->tabulate(scratch, lookups, kernel) : NULL;
+  if (failure) module->failure = failure;
+}
+
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
                                const struct plan *plan, const struct layout *layout, struct lookups *lookups) {
   struct module *module = NEW(arena, struct module, 1);
   *module = (struct module){toolchain, machine, plan, .kernels = NEW(arena, struct kernel, plan->groups.count)};
   struct arena *scratch = arena_child(arena);
   struct text text = text_new(scratch);
+  for (int g = 0; g < plan->groups.count; g++) prepare_kernel(arena, scratch, module, g, lookups);
   emit_preamble(&text, module, layout, lookups);
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
-    struct kernel *kernel = &module->kernels[g];
-    *kernel = (struct kernel){group, .name = format(arena, "group_%d", g + 1), .phases = 1};
-    if (machine->gpu) kernel->tiling = gpu_tiling_new(arena, group);
-    kernel->tally_words = (size_t)(machine->gpu ? ST_TALLY_COPIES : 1) * group->tallies * ST_TALLY_WORDS;
-    kernel->workspace_words = kernel->zeroed_words = kernel->tally_words + group->shape.resident;
-    for (int i = 0; i < LOOKUPS && lookups; i++)
-      kernel->lookups[i] = i == LOOKUP_GEOMETRY ? lookups->geometry : lookups->cells;
-    const struct generator *generator = generator_of(group->strategy);
-    const char *failure = generator->tabulate ? generator->tabulate(scratch, lookups, kernel) : NULL;
-    if (failure) module->failure = failure;
+    const struct kernel *kernel = &module->kernels[g];
+
     struct emitter emitter = {scratch, &text, module, layout, group, kernel, &group->graph->domain, .lookups = lookups};
     text_line(&text, "\n/* Group %d of the %s: %s, %s. */", g + 1, plan->stages->program->name,
               group->strategy->description, group_tile(scratch, group));
-    generator->emit(&emitter);
+    generator_of(group->strategy)->emit(&emitter);
   }
   module->source = arena_string(arena, text.chars, text.length);
   arena_clear(scratch);

@@ -6,7 +6,7 @@
 #include "codelets/tables/lookups.h"
 #include "codelets/text/call.h"
 #include "scheduler/search/plan.h"
-#include "scheduler/tiling/gpu_team.h"
+
 #include "support/copy.h"
 #include "support/tally_result.h"
 
@@ -24,14 +24,9 @@ struct processor {
 struct kernel {
   const struct group *group;
   const char *name;
-  struct gpu_tiling tiling;
-  int64_t local_bytes;             /* a core's scratch memory, or a workgroup's shared memory */
-  int phases;                      /* launches for one run */
-  int temporaries;                 /* arrays that it needs after the group's own */
-  struct lookup *lookups[LOOKUPS]; /* that it takes after those, or NULLs */
-  int most_groups;                 /* of a cooperative launch; 0 for any other */
-  /* Its workspace has the tallies and then counters, which start as zeros, and then what workgroups pass on. */
-  size_t tally_words, zeroed_words, workspace_words;
+  struct launch_needs needs;
+  struct lookup *lookups[LOOKUPS]; /* that it takes after its arrays, or NULLs */
+
   void *functions[MOST_DEVICES]; /* by the slot of the device */
   int registers, spilled_bytes;  /* of a GPU thread, once loaded */
 };
@@ -83,27 +78,20 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
 /* Compiles those that the cache lacks, side by side. One that does not compile gets its `failure`. */
 void modules_compile(struct arena *arena, const struct cache *cache, struct module **modules, int count, int threads);
 
-static inline int kernel_buffers(const struct kernel *kernel) { return kernel->group->arrays + kernel->temporaries; }
+static inline int kernel_buffers(const struct kernel *kernel) {
+  return kernel->group->arrays + kernel->needs.temporaries;
+}
 static inline int kernel_arrays(const struct kernel *kernel) {
   return kernel_buffers(kernel) + (kernel->lookups[0] ? LOOKUPS : 0);
 }
 
-/* Teams that are too many for one cooperative launch take several tiles each. */
 static inline int kernel_workgroups(const struct kernel *kernel, const struct box *box) {
-  int64_t groups = gpu_workgroups(kernel->group, &kernel->tiling, box);
-  return (int)(kernel->most_groups ? LESSER(groups, kernel->most_groups) : groups);
-}
-
-/* The workgroups that must run at once. */
-static inline int kernel_together(const struct kernel *kernel) {
-  return kernel->group->shape.resident ? kernel_workgroups(kernel, &kernel->group->box)
-                                       : GREATER(kernel->most_groups, 1);
+  return (int)cover_workgroups(kernel->needs.cover, box);
 }
 
 /* Of a launch with its rows of numbers. */
 static inline size_t kernel_call_bytes(const struct kernel *kernel) {
-  return sizeof(st_launch) +
-         sizeof(st_number) * gpu_most_repeats(kernel->group) * GREATER(kernel->group->uniforms.count, 1);
+  return sizeof(st_launch) + sizeof(st_number) * kernel->needs.repeats * GREATER(kernel->group->uniforms.count, 1);
 }
 
 /* Fills in the addresses of a GPU kernel's parameters: its arrays, and two more. */

@@ -1,5 +1,6 @@
 /* The chosen plan beside the unfused one and a plain copy. */
 #include "runtime/solver.h"
+#include "scheduler/model/model.h"
 
 enum { CHOSEN, UNFUSED, COPY, ROWS };
 static const char *const row_names[ROWS] = {"plan", "unfused", "copy"};

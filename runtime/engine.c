@@ -108,11 +108,11 @@ static char *zeroed_memory(struct engine *engine, int64_t bytes) {
 }
 
 static void admit_scratch(struct engine *engine, const struct kernel *kernel) {
-  int64_t *bytes = kernel->group->shape.team ? &engine->common_bytes : &engine->scratch_bytes;
-  if (kernel->local_bytes <= *bytes) return;
-  int64_t larger = GREATER(kernel->local_bytes, 2 * *bytes);
-  if (kernel->group->shape.team) engine->context.common = zeroed_memory(engine, larger);
-  for (int i = 0; i < engine->part->workers->count && !kernel->group->shape.team; i++)
+  int64_t *bytes = kernel->needs.divisible ? &engine->scratch_bytes : &engine->common_bytes;
+  if (kernel->needs.local_bytes <= *bytes) return;
+  int64_t larger = GREATER(kernel->needs.local_bytes, 2 * *bytes);
+  if (!kernel->needs.divisible) engine->context.common = zeroed_memory(engine, larger);
+  for (int i = 0; i < engine->part->workers->count && kernel->needs.divisible; i++)
     engine->context.scratch[engine->part->workers->ids[i]] = zeroed_memory(engine, larger);
   *bytes = larger;
 }
@@ -124,21 +124,21 @@ static size_t launch_bytes(const struct kernel *kernel) {
 void engine_admit(struct engine *engine, const struct kernel *kernel) {
   make_room(engine, launch_bytes(kernel));
   if (!kernel->group->machine->gpu) admit_scratch(engine, kernel);
-  if (kernel->workspace_words > engine->workspace_words) {
-    size_t words = GREATER(kernel->workspace_words, 2 * engine->workspace_words);
+  if (kernel->needs.workspace_words > engine->workspace_words) {
+    size_t words = GREATER(kernel->needs.workspace_words, 2 * engine->workspace_words);
     for (int block = 0; block < engine->blocks.count; block++)
       engine->workspaces[block] = workers_allocate(engine->part->workers, engine->arena, words * sizeof(st_word));
     engine->workspace_words = words;
   }
-  if (kernel->tally_words > engine->tally_words) {
-    engine->fetched = NEW(engine->arena, st_word, kernel->tally_words);
-    engine->tally_words = kernel->tally_words;
+  if (kernel->needs.tally_words > engine->tally_words) {
+    engine->fetched = NEW(engine->arena, st_word, kernel->needs.tally_words);
+    engine->tally_words = kernel->needs.tally_words;
   }
 }
 
 /* The outermost blocks also take whatever lies beyond the walls. Cores that share tiles all work on the whole. */
 static struct box block_part(const struct engine *engine, const struct kernel *kernel, struct box box, int block) {
-  if (kernel && kernel->group->strategy == &shared_tile_strategy) return box;
+  if (kernel && !kernel->needs.divisible) return box;
   return box_clip(box, engine->blocks.axis, block ? engine->blocks.starts[block] : -UNBOUNDED,
                   block + 1 < engine->blocks.count ? engine->blocks.starts[block + 1] - 1 : UNBOUNDED);
 }
@@ -246,16 +246,14 @@ static void add_launch(struct engine *engine, const struct launch *launch, struc
 
 void engine_launch(struct engine *engine, const struct launch *launch, struct box box) {
   const struct group *group = launch->kernel->group;
+  const struct box *reach = &launch->kernel->needs.reach;
   int axis = engine->blocks.axis;
   if (engine->batch_seconds > BATCH_SECONDS) engine_flush(engine, "work");
   flush_if_full(engine);
   for (int block = 0; block < engine->blocks.count && !box_is_empty(&box); block++) {
     struct box share = block_part(engine, launch->kernel, box, block);
     if (!box_is_empty(&share)) add_launch(engine, launch, share, block);
-    end_share(engine, block,
-              group->shape.team || engine->domain->storage ? UNBOUNDED
-                                                           : GREATER(-group->reach.lo[axis], group->reach.hi[axis]),
-              "work");
+    end_share(engine, block, GREATER(-reach->lo[axis], reach->hi[axis]), "work");
   }
   engine->batch_seconds +=
       launch->repeats * group->estimate.seconds * (double)box_volume(&box) / (double)box_volume(&group->box);
@@ -304,7 +302,7 @@ void engine_check(const struct engine *engine) {
 }
 
 void engine_add_tallies(struct engine *engine, const struct kernel *kernel, st_word *merged) {
-  size_t words = kernel->tally_words, own = (size_t)kernel->group->tallies * ST_TALLY_WORDS;
+  size_t words = kernel->needs.tally_words, own = (size_t)kernel->group->tallies * ST_TALLY_WORDS;
   for (int block = 0; block < engine->blocks.count; block++) {
     struct box box = block_part(engine, kernel, box_overlap(kernel->group->whole, engine->part->own), block);
     if (box_is_empty(&box)) continue;

@@ -5,7 +5,7 @@ static void size_for_module(struct arena *arena, struct executable *executable) 
   int numbers = 1, arrays = 0;
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
-    executable->most_repeats = gpu_most_repeats(group);
+    executable->most_repeats = executable->module->kernels[g].needs.repeats;
     numbers = GREATER(numbers, group->uniforms.count);
     arrays = GREATER(arrays, kernel_arrays(&executable->module->kernels[g]));
   }
@@ -49,7 +49,7 @@ int executable_arrays(const struct executable *executable) {
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     live += group->arrays - group->inputs;
-    most = GREATER(most, live + executable->module->kernels[g].temporaries);
+    most = GREATER(most, live + executable->module->kernels[g].needs.temporaries);
     for (int v = 0; v < group->inputs; v++) live -= is_last_use(group, group->values.at[v].node);
   }
   return most;

@@ -12,7 +12,7 @@ static const char *launch_on_cpu(const struct task_context *context, struct reco
                                  size_t zeroed) {
   if (zeroed) memset(record->workspace, 0, zeroed * sizeof(st_word));
   host_kernel *function = (host_kernel *)record->kernel->functions[context->slot];
-  char *scratch = record->kernel->group->shape.team ? context->common : context->scratch[starpu_worker_get_id()];
+  char *scratch = !record->kernel->needs.divisible ? context->common : context->scratch[starpu_worker_get_id()];
   return function(record_arrays(record), record->workspace, call, scratch) ? "out of memory" : NULL;
 }
 
@@ -21,8 +21,8 @@ static const char *run_launch(const struct task_context *context, struct record 
   const struct kernel *kernel = record->kernel;
   st_launch *call = (st_launch *)(record_arrays(record) + kernel_arrays(kernel));
   const char *failure = NULL;
-  for (call->phase = 0; call->phase < kernel->phases && !failure; call->phase++) {
-    size_t zeroed = call->phase ? 0 : kernel->zeroed_words;
+  for (call->phase = 0; call->phase < kernel->needs.phases && !failure; call->phase++) {
+    size_t zeroed = call->phase ? 0 : kernel->needs.zeroed_words;
     failure = !context->toolchain->launch ? launch_on_cpu(context, record, call, zeroed)
                                           : context->toolchain->launch(kernel, context->slot, record_arrays(record),
                                                                        record->workspace, zeroed, call, queue);

@@ -39,7 +39,7 @@ void emit_cpu_kernel(struct emitter *emitter, void (*emit_tiles)(struct cpu_emit
                             .tiling = cpu_tiling_new(emitter->arena, group)};
   cpu.streams =
       emitter->layout->elements * group->arrays * group_element_size(group) > emitter->module->machine->cache_bytes;
-  emitter->kernel->local_bytes = cpu.tiling.bytes;
+
   emit_cpu_opening(emitter);
   emit_tiles(&cpu);
   text_line(cpu.text, "return 0;");

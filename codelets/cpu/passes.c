@@ -126,7 +126,7 @@ static void emit_calls(struct cpu_emitter *cpu, int p) {
 
 /* Loops cover whole vectors, except where that would read beyond a host program's arrays, or at stray offsets. */
 static void emit_vector_bounds(const struct cpu_emitter *cpu, const struct pass *pass) {
-  if (pass->gathers || (cpu->group->machine->tight_arrays && cpu->group->strategy == &cpu_sweep_strategy))
+  if (pass->gathers || (cpu->group->machine->tight_arrays && cpu_form(cpu->group)->in_place))
     text_line(cpu->text, "const idx start = plain_lo, length = plain_hi - start + 1;");
   else
     text_line(cpu->text, "const idx start = plain_lo & -ST_STEP, length = plain_hi < plain_lo ? 0 : (plain_hi - start "
@@ -154,7 +154,7 @@ static void emit_vectors(struct cpu_emitter *cpu, int p, int guards) {
 
 /* In three dimensions a sweep reads more rows than the hardware can follow. */
 static bool prefetches(const struct cpu_emitter *cpu) {
-  return cpu->streams && cpu->tiling.flow.axis == 2 && cpu->group->strategy == &cpu_sweep_strategy;
+  return cpu->streams && cpu->tiling.flow.axis == 2 && cpu_form(cpu->group)->in_place;
 }
 
 /* Sums and prefetches take the row a run at a time. */
@@ -208,7 +208,7 @@ static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_
 /* The points that the loop with no tests takes. A row that wraps along y or z finds its neighbours before that loop. */
 static struct box plain_box(const struct cpu_emitter *cpu, int p) {
   struct box box = cpu->group->passes[p].interior, untested = untested_box(cpu->emitter, p);
-  for (int axis = 0; axis < AXES && cpu->group->strategy == &cpu_sweep_strategy; axis++)
+  for (int axis = 0; axis < AXES && cpu_form(cpu->group)->in_place; axis++)
     if (!axis || !wraps(cpu->emitter->domain, axis)) box = box_clip(box, axis, untested.lo[axis], untested.hi[axis]);
   if (!has_vector_edges(cpu->group, p)) return box;
   return box_clip(box, 0, round_up(box.lo[0], CPU_TILE_STEP),

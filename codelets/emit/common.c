@@ -112,7 +112,7 @@ const char *reduction_term(const struct site *site, const struct group_value *va
                            const char *condition) {
   const struct emitter *emitter = site->emitter;
   struct box covered = emitter->group->whole;
-  int vector = GREATER(emitter->kernel->tiling.vector, 1);
+  int vector = GREATER(emitter->kernel->needs.cover.vector, 1);
   covered.lo[0] = floor_divide(covered.lo[0], vector) * vector;
   covered.hi[0] = round_up(covered.hi[0] + 1, vector) - 1;
   for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)

@@ -11,12 +11,12 @@ enum { ALL_AXES = (1 << AXES) - 1 };
 struct emitter {
   struct arena *arena;
   struct text *text;
-  struct module *module;
+  const struct module *module;
   const struct layout *layout;
   const struct group *group;
-  struct kernel *kernel;
+  const struct kernel *kernel;
   const struct domain *domain;
-  struct lookups *lookups;
+  const struct lookups *lookups;
 };
 
 /* How a strategy's kernel is made. */

@@ -5,6 +5,7 @@
 #define CODELETS_GPU_EXCHANGE_H
 
 #include "codelets/emit/emit.h"
+#include "scheduler/tiling/gpu_tiling.h"
 
 /* The cell of a thread's patch that code is being written for. */
 struct patch {

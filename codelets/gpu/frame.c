@@ -2,14 +2,15 @@
 #include "codelets/gpu/frame.h"
 
 static void emit_parameters(const struct emitter *emitter) {
+  const struct launch_needs *needs = &emitter->kernel->needs;
   const struct group *group = emitter->group;
   for (int v = 0; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     const char *name = node_at(group->graph, value->node)->name;
-    /* A resident kernel's arrays trade places, and other workgroups write them, as they do those of hexagons. */
-    const char *type = group->shape.resident || (group->strategy == &hexagons_strategy && value->pass >= 0) ? "real *"
-                       : value->pass < 0 ? "const real *ST_RESTRICT "
-                                         : "real *ST_RESTRICT ";
+    /* A resident kernel's arrays trade places, and other workgroups write them. */
+    const char *type = needs->repeats > 1 || (needs->reads_outputs && value->pass >= 0) ? "real *"
+                       : value->pass < 0                                                ? "const real *ST_RESTRICT "
+                                                                                        : "real *ST_RESTRICT ";
     if (value->array >= 0)
       text_line(emitter->text, "    ST_GLOBAL %sa%d,%s", type, value->array,
                 name ? format(emitter->arena, " /* %s */", name) : "");
@@ -23,16 +24,16 @@ static void emit_parameters(const struct emitter *emitter) {
 
 void emit_gpu_opening(struct emitter *emitter) {
   const struct group *group = emitter->group;
-  struct kernel *kernel = emitter->kernel;
+  const struct kernel *kernel = emitter->kernel;
   struct text *text = emitter->text;
-  kernel->local_bytes = kernel->tiling.shared_elements * group_element_size(group);
-  text_line(text, "typedef struct { st_launch launch; st_number numbers[%d][%d]; } %s_call;", gpu_most_repeats(group),
+
+  text_line(text, "typedef struct { st_launch launch; st_number numbers[%d][%d]; } %s_call;", kernel->needs.repeats,
             GREATER(group->uniforms.count, 1), kernel->name);
-  text_line(text, "ST_KERNEL(%d, %d) %s%s(", kernel->tiling.group_threads, group->shape.occupancy, kernel->name,
+  text_line(text, "ST_KERNEL(%d, %d) %s%s(", kernel->needs.threads, kernel->needs.occupancy, kernel->name,
             emitter->module->toolchain->needs_launcher ? "_device" : "");
   emit_parameters(emitter);
   text_line(text, "    ST_GLOBAL unsigned long *tallies, ST_CALL %s_call call) {", kernel->name);
-  text_line(text, "ST_OPENING(%d)", kernel->tiling.group_threads);
+  text_line(text, "ST_OPENING(%d)", kernel->needs.threads);
   emit_origin(emitter, "call.launch.");
   text_line(text, "const idx first = (idx)call.launch.lo[%d], last = (idx)call.launch.hi[%d];",
             slowest_axis(emitter->domain), slowest_axis(emitter->domain));
@@ -45,9 +46,11 @@ void emit_gpu_opening(struct emitter *emitter) {
 
 static void emit_launcher(const struct emitter *emitter) {
   const struct kernel *kernel = emitter->kernel;
-  text_print(emitter->text, "ST_LAUNCHER(%s, %d, %" PRId64 ", %s, ", kernel->name, kernel->tiling.group_threads,
-             kernel->local_bytes,
-             emitter->group->shape.resident ? "call->groups" : format(emitter->arena, "%d", kernel->tiling.team));
+  text_print(emitter->text, "ST_LAUNCHER(%s, %d, %" PRId64 ", %s, ", kernel->name, kernel->needs.threads,
+             kernel->needs.local_bytes,
+             kernel->needs.cooperation == COOPERATION_GRID
+                 ? "call->groups"
+                 : format(emitter->arena, "%d", kernel->needs.cover.groups_per_tile));
   for (int a = 0; a < kernel_arrays(kernel); a++) text_print(emitter->text, "st_arrays[%d], ", a);
   text_print(emitter->text, "st_tallies, *(const %s_call *)st_call)\n", kernel->name);
 }
@@ -77,18 +80,18 @@ const char *launch_end(const struct emitter *emitter, int axis) {
 }
 
 static const char *first_tile(const struct emitter *emitter, int axis) {
-  int64_t vector = axis ? 1 : emitter->kernel->tiling.vector;
+  int64_t vector = axis ? 1 : emitter->kernel->needs.cover.vector;
   if (is_fixed(emitter, axis))
     return format(emitter->arena, "%" PRId64, floor_divide(emitter->group->whole.lo[axis], vector) * vector);
   return format(emitter->arena, "((idx)call.launch.lo[%d] & -%" PRId64 ")", axis, vector);
 }
 
 const char *tiles_along(const struct emitter *emitter, int axis) {
-  const struct gpu_tiling *tiling = &emitter->kernel->tiling;
+  const struct cover *cover = &emitter->kernel->needs.cover;
   if (!emitter->domain->cuts[axis])
-    return format(emitter->arena, "%" PRId64, gpu_tile_count(tiling, &emitter->group->whole, axis));
+    return format(emitter->arena, "%" PRId64, cover_tiles(*cover, &emitter->group->whole, axis));
   return format(emitter->arena, "((%s - %s) / %" PRId64 " + 1)", launch_end(emitter, axis), first_tile(emitter, axis),
-                tiling->core[axis]);
+                cover->core[axis]);
 }
 
 void number_tile(const struct emitter *emitter, const char *numbers[AXES]) {
@@ -103,7 +106,7 @@ void number_tile(const struct emitter *emitter, const char *numbers[AXES]) {
 void emit_corner_at(const struct emitter *emitter, const char *const numbers[AXES]) {
   for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
     text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis),
-              first_tile(emitter, axis), numbers[axis], emitter->kernel->tiling.core[axis]);
+              first_tile(emitter, axis), numbers[axis], emitter->kernel->needs.cover.core[axis]);
 }
 
 void emit_tile_corner(const struct emitter *emitter) {

@@ -7,6 +7,10 @@
 void emit_gpu_opening(struct emitter *emitter);
 void emit_gpu_closing(const struct emitter *emitter);
 
+static inline int64_t shared_elements_of(const struct emitter *emitter) {
+  return emitter->kernel->needs.local_bytes / group_element_size(emitter->group);
+}
+
 /* The last index that a launch computes along an axis, and its tiles along that axis. */
 const char *launch_end(const struct emitter *emitter, int axis);
 const char *tiles_along(const struct emitter *emitter, int axis);

@@ -318,7 +318,7 @@ void locate_by_number(const struct tile_emitter *tile, const char *number) {
   const struct shape *shape = tile->shape;
   int threads = tile->tiling->threads, tiles_per_group = tile->tiling->group_threads / threads;
   text_line(tile->text, "const int thread = ST_THREAD%s;", tiles_per_group > 1 ? " % ST_WARP" : "");
-  if (shape->team) open_team(tile->emitter);
+  if (shape->team) open_team(tile->emitter, tile->tiling->exchanged);
   else if (tiles_per_group == 1) text_line(tile->text, "const int tile = ST_GROUP;");
   else text_line(tile->text, "const int tile = ST_GROUP * %d + st_warp_number();", tiles_per_group);
   text_line(tile->text, "const int seat = %s;", number);
@@ -338,7 +338,7 @@ void locate_in_box(const struct tile_emitter *tile) {
 
 void emit_gpu_tile(struct emitter *emitter, const struct tile_style *style, const void *context) {
   const struct group *group = emitter->group;
-  const struct gpu_tiling *tiling = &emitter->kernel->tiling;
+  const struct gpu_tiling own = gpu_tiling_new(emitter->arena, group), *tiling = &own;
   struct tile_emitter tile = {emitter, emitter->arena, emitter->text, group,  &group->shape,
                               tiling,  &tiling->flow,  style,         context};
   bool may_lack_tile = tiling->group_threads > tiling->threads || group->shape.team;

@@ -33,7 +33,7 @@ static void emit_forms(struct emitter *emitter) {
   const char *ends[AXES] = {0}, *clear[2] = {"", ""}; /* along x, and along the other axes */
   for (int axis = 0; axis <= slowest; axis++) {
     const char *corner = format(emitter->arena, "%c0", axis_letter(axis));
-    ends[axis] = plus(emitter->arena, corner, emitter->kernel->tiling.span[axis] - 1);
+    ends[axis] = plus(emitter->arena, corner, emitter->kernel->needs.cover.core[axis] - 1);
     clear[axis > 0] = and_within(emitter->arena, clear[axis > 0], corner, ends[axis], &untested, axis);
   }
   text_line(emitter->text, "if (%s && %s && %s) {", or_true(clear[0]), or_true(clear[1]), within_box(emitter, ends));

@@ -85,12 +85,11 @@ static void emit_gpu_hexagons(struct emitter *emitter) {
   const struct group *group = emitter->group;
   struct hexagon_plan plan = hexagon_plan_new(emitter->arena, group);
   int slowest = slowest_axis(emitter->domain);
-  emitter->kernel->phases = plan.phases;
-  emitter->kernel->temporaries = plan.temporaries;
+
   emit_gpu_opening(emitter);
   emit_uniforms(emitter, "call.numbers[0]");
   text_line(emitter->text, "const int phase = call.launch.phase;");
-  open_team(emitter);
+  open_team(emitter, false);
   text_line(emitter->text, "const long far = %s + (2L * tile + phase %% 2) * %d;",
             plus(emitter->arena, "first", group->reach.lo[slowest] - plan.slant), group->shape.length);
   text_line(emitter->text, "if (far > %s) break;", plus(emitter->arena, "last", group->reach.hi[slowest] + plan.slant));

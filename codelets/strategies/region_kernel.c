@@ -56,7 +56,7 @@ static void locate_cell(const struct tile_emitter *tile, int cell) {
 
 static void locate(const struct tile_emitter *tile) {
   const struct region *region = tile->context;
-  int64_t across = tile->emitter->kernel->tiling.across;
+  int64_t across = tile->emitter->kernel->needs.cover.across;
   text_line(tile->text, "const int thread = ST_THREAD;");
   text_line(tile->text, "ST_GLOBAL const int *const region = links + ST_GROUP %% %" PRId64 " * %dL;", across,
             region->record);
@@ -89,7 +89,7 @@ static void emit(struct emitter *emitter) {
 static const char *tabulate(struct arena *scratch, struct lookups *lookups, struct kernel *kernel) {
   struct lookup *table = kernel->lookups[LOOKUP_LINKS] = region_table(lookups, kernel->group);
   if (!table) return "some cell has more neighbours in its rings than a region has room for";
-  kernel->tiling.across = (int64_t)(table->bytes / sizeof(int)) / region_of(scratch, kernel->group).record;
+  kernel->needs.cover.across = (int64_t)(table->bytes / sizeof(int)) / region_of(scratch, kernel->group).record;
   return NULL;
 }
 

@@ -1,6 +1,8 @@
 
 #include "codelets/strategies/region_table.h"
 
+#include "scheduler/strategies/regions.h"
+
 #include <math.h>
 #include <stdlib.h>
 

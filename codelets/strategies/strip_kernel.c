@@ -20,7 +20,7 @@ static int open_tiles(const struct cpu_emitter *cpu) {
   if (flow->axis > 0)
     text_line(cpu->text, "const idx %c0 = call->lo[%d], %c1 = call->hi[%d];", axis_letter(flow->axis), flow->axis,
               axis_letter(flow->axis), flow->axis);
-  if (flow->axis == 1 && cpu->group->strategy == &cpu_sweep_strategy && cpu->streams) return open_pieces_of_rows(cpu);
+  if (flow->axis == 1 && cpu_form(cpu->group)->in_place && cpu->streams) return open_pieces_of_rows(cpu);
   if (flow->axis == 2) {
     text_line(cpu->text, "const idx rows = call->hi[1] - call->lo[1] + 1, strips = (rows + %d) / %d;", cells[1] - 1,
               cells[1]);

@@ -1,18 +1,16 @@
-/* The sweep through tables, for cores and GPUs alike. A thread or a turn of a loop takes one column of cells, at
- * `place`, from level z0 to z1. */
+/* The sweep through tables, for cores and GPUs alike. A thread, or an iteration of a loop, takes one column of cells,
+ * at `place`, from level z0 to z1. */
 #include "codelets/cpu/emit.h"
 #include "codelets/gpu/frame.h"
 #include "codelets/strategies/sweep_table.h"
 #include "scheduler/strategies/table_sweeps.h"
-
-enum { TERMS = 512 }; /* that a core gathers before it adds them up */
 
 struct table_emitter {
   struct emitter *emitter;
   struct arena *arena;
   struct text *text;
   const struct group *group;
-  enum access access;
+  const struct table_form *form;
   link_list links, stored;
   int width, lanes; /* of a compressed row; and columns side by side */
   bool gpu, levels;
@@ -35,7 +33,8 @@ static const char *within_level(const struct table_emitter *table, const struct 
   struct box reach = instruction_reach(table->group->graph, read);
   struct link link;
   int known = link_of(read, &link) ? link_find(&table->links, link) : -1;
-  if (known >= 0) return table->access == ACCESS_NAIVE ? look_up(table, link) : format(table->arena, "near%d", known);
+  if (known >= 0)
+    return table->form->indices == INDICES_AT_EACH_READ ? look_up(table, link) : format(table->arena, "near%d", known);
   return leaves_column(&reach) ? format(table->arena, "PLACE_AT(%s, %s)", at[0], at[1]) : "IN_LEVEL(place)";
 }
 
@@ -73,7 +72,7 @@ static void emit_point(struct table_emitter *table, int guards) {
     else text_line(table->text, "terms[%d][waiting] = %s;", value->tally, reduction_term(&site, value, product, ""));
   }
   if (table->gpu || !group->tallies) return;
-  text_line(table->text, "if (++waiting == %d) {", TERMS);
+  text_line(table->text, "if (++waiting == %d) {", GATHERED_TERMS);
   emit_flush(table);
   text_line(table->text, "}");
 }
@@ -103,10 +102,10 @@ static void emit_levels(struct table_emitter *table) {
 }
 
 static void emit_column(struct table_emitter *table) {
-  for (int i = 0; i < table->links.count && table->access != ACCESS_NAIVE; i++)
+  for (int i = 0; i < table->links.count && table->form->indices != INDICES_AT_EACH_READ; i++)
     text_line(table->text, "const int near%d = %s;", i,
-              table->access == ACCESS_SHARED ? format(table->arena, "indices[%d + lane]", i * table->lanes)
-                                             : look_up(table, table->links.at[i]));
+              table->form->indices == INDICES_SHARED ? format(table->arena, "indices[%d + lane]", i * table->lanes)
+                                                     : look_up(table, table->links.at[i]));
   text_line(table->text, "const idx z1 = %s;",
             table_levels(table->group) == 1
                 ? "z0"
@@ -129,27 +128,27 @@ static void emit_range(const struct table_emitter *table, const char *launch) {
 }
 
 static void emit_for_gpu(struct table_emitter *table) {
-  const struct gpu_tiling *tiling = &table->emitter->kernel->tiling;
-  bool shares = table->access == ACCESS_SHARED && table->links.count;
+  const struct cover *cover = &table->emitter->kernel->needs.cover;
+  bool shares = table->form->indices == INDICES_SHARED && table->links.count;
   emit_gpu_opening(table->emitter);
   if (shares)
     text_line(table->text, "ST_SHARED(shared, %" PRId64 ");\n  ST_LOCAL int *const indices = (ST_LOCAL int *)shared;",
-              tiling->shared_elements);
+              shared_elements_of(table->emitter));
   emit_uniforms(table->emitter, "call.numbers[0]");
   emit_range(table, "call.launch.");
   text_line(table->text, "const unsigned across = %s;",
-            tiling->across ? format(table->arena, "%" PRId64, tiling->across)
-                           : format(table->arena, "(to - from) / %d + 1", table->lanes));
+            cover->across ? format(table->arena, "%" PRId64, cover->across)
+                          : format(table->arena, "(to - from) / %d + 1", table->lanes));
   text_line(table->text, "const int lane = ST_THREAD %% %d, layer = ST_THREAD / %d;", table->lanes, table->lanes);
   if (table->group->tallies)
     text_line(table->text,
               "for (unsigned tile = ST_GROUP; tile < across * ((top - bottom) / %" PRId64
               " + 1); tile += call.launch.groups) {",
-              tiling->core[2]);
+              cover->core[2]);
   else text_line(table->text, "const unsigned tile = ST_GROUP;");
   text_line(table->text, "const int place = from + tile %% across * %d + lane;", table->lanes);
   text_line(table->text, "const idx z0 = bottom + (idx)(tile / across) * %" PRId64 " + layer * %" PRId64 ";",
-            tiling->core[2], table_levels(table->group));
+            cover->core[2], table_levels(table->group));
   if (shares) emit_sharing(table, "if (!layer && place <= to)");
   if (shares) text_line(table->text, "st_barrier();");
   text_line(table->text, "if (place <= to && z0 <= top) {");
@@ -167,12 +166,14 @@ static void emit_for_cpu(struct table_emitter *table) {
   emit_cpu_opening(table->emitter);
   for (int v = 0; v < group->values.count; v++) emit_cpu_array(table->emitter, &group->values.at[v]);
   emit_range(table, "call->");
-  if (group->tallies) text_line(table->text, "double (*const terms)[%d] = (void *)scratch;\n  int waiting = 0;", TERMS);
-  size_t terms = sizeof(double) * TERMS * group->tallies;
-  if (table->access == ACCESS_SHARED) text_line(table->text, "int *const indices = (int *)(scratch + %zu);", terms);
-  table->emitter->kernel->local_bytes = (int64_t)(terms + sizeof(int) * table->links.count * table->lanes);
+  if (group->tallies)
+    text_line(table->text, "double (*const terms)[%d] = (void *)scratch;\n  int waiting = 0;", GATHERED_TERMS);
+
+  if (table->form->indices == INDICES_SHARED)
+    text_line(table->text, "int *const indices = (int *)(scratch + %zu);", gathered_bytes(group));
+
   text_line(table->text, "for (int run = from; run <= to; run += %d) {", table->lanes);
-  if (table->access == ACCESS_SHARED) emit_sharing(table, lanes);
+  if (table->form->indices == INDICES_SHARED) emit_sharing(table, lanes);
   text_line(table->text, "for (idx z0 = bottom; z0 <= top; z0 += %" PRId64 ") %s {", table_levels(group), lanes);
   emit_column(table);
   text_line(table->text, "}");
@@ -188,7 +189,7 @@ static void emit_table_sweep(struct emitter *emitter) {
                                 emitter->arena,
                                 emitter->text,
                                 group,
-                                group->strategy->access,
+                                table_form(group),
                                 links_followed(emitter->arena, group, 0, 1, false),
                                 links_stored(emitter->arena, group),
                                 .gpu = group->machine->gpu,

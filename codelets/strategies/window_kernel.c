@@ -1,6 +1,7 @@
 /* The sliding window. Its sums go back through shared memory, so that the rest of the stage takes points in their
  * order. */
 #include "codelets/gpu/frame.h"
+#include "scheduler/strategies/window.h"
 
 static void emit_sums(const struct emitter *emitter) {
   const struct group *group = emitter->group;
@@ -31,7 +32,7 @@ static void emit_gpu_window(struct emitter *emitter) {
   struct site site = {
       emitter, {"x", "y", "z"}, 0, ALL_AXES, read_swept, .correlation = slid_sum, .deliver = deliver_swept};
   emit_gpu_opening(emitter);
-  text_line(emitter->text, "ST_SHARED(shared, %" PRId64 ");", emitter->kernel->tiling.shared_elements);
+  text_line(emitter->text, "ST_SHARED(shared, %" PRId64 ");", shared_elements_of(emitter));
   emit_uniforms(emitter, "call.numbers[0]");
   text_line(emitter->text, "const unsigned tile = ST_GROUP;");
   emit_tile_corner(emitter);
@@ -40,7 +41,7 @@ static void emit_gpu_window(struct emitter *emitter) {
   emit_pass_comment(emitter, 0);
   emit_sums(emitter);
   text_line(emitter->text, "for (idx x = x0 + ST_THREAD; x <= st_least(x0 + %" PRId64 ", %s); x += %d) {",
-            emitter->kernel->tiling.span[0] - 1, launch_end(emitter, 0), group->shape.threads[0]);
+            emitter->kernel->needs.cover.core[0] - 1, launch_end(emitter, 0), group->shape.threads[0]);
   emit_body(&site);
   text_line(emitter->text, "}");
   emit_gpu_closing(emitter);

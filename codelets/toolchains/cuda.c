@@ -77,23 +77,24 @@ static void check(struct arena *arena, cudaError_t result) {
 static void unload(void *library) { cudaLibraryUnload(library); }
 
 static cudaLaunchConfig_t configure(const struct kernel *kernel, int groups, cudaLaunchAttribute *attribute) {
-  const struct shape *shape = &kernel->group->shape;
-  *attribute = shape->cluster ? (cudaLaunchAttribute){.id = cudaLaunchAttributeClusterDimension,
-                                                      .val.clusterDim = {shape->team, 1, 1}}
-                              : (cudaLaunchAttribute){.id = cudaLaunchAttributeCooperative, .val.cooperative = 1};
+  const struct launch_needs *needs = &kernel->needs;
+  *attribute = needs->cooperation == COOPERATION_CLUSTERS
+                   ? (cudaLaunchAttribute){.id = cudaLaunchAttributeClusterDimension,
+                                           .val.clusterDim = {needs->cover.groups_per_tile, 1, 1}}
+                   : (cudaLaunchAttribute){.id = cudaLaunchAttributeCooperative, .val.cooperative = 1};
   return (cudaLaunchConfig_t){{groups, 1, 1},
-                              {kernel->tiling.group_threads, 1, 1},
-                              kernel->local_bytes,
+                              {kernel->needs.threads, 1, 1},
+                              kernel->needs.local_bytes,
                               .attrs = attribute,
-                              .numAttrs = shape->team || shape->resident};
+                              .numAttrs = needs->cooperation != COOPERATION_NONE};
 }
 
 /* The workgroups that the device can run at once. */
 static int64_t capacity(struct arena *arena, const struct kernel *kernel, void *function) {
-  int fit = 0, team = kernel->tiling.team;
-  if (!kernel->group->shape.cluster) {
-    check(arena, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, function, kernel->tiling.group_threads,
-                                                               kernel->local_bytes));
+  int fit = 0, team = kernel->needs.cover.groups_per_tile;
+  if (kernel->needs.cooperation != COOPERATION_CLUSTERS) {
+    check(arena, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fit, function, kernel->needs.threads,
+                                                               kernel->needs.local_bytes));
     return (int64_t)fit * kernel->group->machine->units;
   }
   cudaLaunchAttribute attribute;
@@ -111,8 +112,9 @@ static void load_kernel(struct arena *arena, cudaLibrary_t library, struct kerne
   check(arena, cudaFuncGetAttributes(&attributes, function));
   kernel->registers = attributes.numRegs;
   kernel->spilled_bytes = (int)attributes.localSizeBytes;
-  check(arena, cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->local_bytes));
-  if (capacity(arena, kernel, function) < kernel_together(kernel))
+  check(arena,
+        cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->needs.local_bytes));
+  if (capacity(arena, kernel, function) < kernel->needs.together)
     fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
 }
 

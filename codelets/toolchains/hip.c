@@ -128,10 +128,10 @@ static void load_kernel(struct arena *arena, hipModule_t library, struct kernel 
   kernel->functions[slot] = function;
   check(arena, hipFuncGetAttribute(&kernel->registers, HIP_FUNC_ATTRIBUTE_NUM_REGS, function));
   check(arena, hipFuncGetAttribute(&kernel->spilled_bytes, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function));
-  allow_shared_memory(function, (int)kernel->local_bytes);
-  check(arena, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&fit, function, kernel->tiling.group_threads,
-                                                                  kernel->local_bytes));
-  if ((int64_t)fit * kernel->group->machine->units < kernel_together(kernel))
+  allow_shared_memory(function, (int)kernel->needs.local_bytes);
+  check(arena, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(&fit, function, kernel->needs.threads,
+                                                                  kernel->needs.local_bytes));
+  if ((int64_t)fit * kernel->group->machine->units < kernel->needs.together)
     fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
 }
 
@@ -153,9 +153,9 @@ static void load(struct arena *arena, struct module *module, const struct proces
 
 static hipError_t start_kernel(const struct kernel *kernel, hipFunction_t function, int groups, void **parameters,
                                hipStream_t stream) {
-  unsigned threads = kernel->tiling.group_threads, bytes = kernel->local_bytes;
+  unsigned threads = kernel->needs.threads, bytes = kernel->needs.local_bytes;
 #ifdef COOPERATIVE_LAUNCH
-  if (kernel->group->shape.resident || kernel->most_groups)
+  if (kernel->needs.cooperation != COOPERATION_NONE)
     return COOPERATIVE_LAUNCH(function, groups, 1, 1, threads, 1, 1, bytes, stream, parameters) ? hipErrorLaunchFailure
                                                                                                 : hipSuccess;
 #endif

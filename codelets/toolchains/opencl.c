@@ -2,6 +2,7 @@
 #include "codelets/module.h"
 #include "codelets/texts.h"
 #include "config.h"
+#include "scheduler/tiling/workgroup.h"
 
 static const char *const DIALECT[] = {opencl_text, opencl_shuffles_text, ptx_copies_text, NULL};
 
@@ -36,8 +37,7 @@ static int register_limit(const struct module *module) {
   int limit = 0;
   for (int g = 0; g < module->plan->groups.count; g++) {
     const struct kernel *kernel = &module->kernels[g];
-    limit = GREATER(limit,
-                    gpu_register_budget(module->machine, kernel->tiling.group_threads, kernel->group->shape.occupancy));
+    limit = GREATER(limit, gpu_register_budget(module->machine, kernel->needs.threads, kernel->needs.occupancy));
   }
   return limit;
 }
@@ -156,7 +156,7 @@ static const char *launch(const struct kernel *kernel, int slot, void *const *ar
   for (int i = 0; i < count && !result; i++)
     result = clSetKernelArg(kernel->functions[slot], i, i + 1 < count ? sizeof(cl_mem) : kernel_call_bytes(kernel),
                             parameters[i]);
-  size_t threads = kernel->tiling.group_threads, all = threads * call->groups;
+  size_t threads = kernel->needs.threads, all = threads * call->groups;
   return problem(
       result ? result : clEnqueueNDRangeKernel(queue, kernel->functions[slot], 1, NULL, &all, &threads, 0, NULL, NULL));
 }

@@ -2,6 +2,7 @@
 
 #ifdef HAVE_OPENCL
 #include "codelets/toolchains/opencl_devices.h"
+#include "scheduler/tiling/workgroup.h"
 #include "support/signals.h"
 
 #include <stdlib.h>

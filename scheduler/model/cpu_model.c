@@ -1,5 +1,5 @@
-/* The cost of a CPU tile. */
-#include "scheduler/tiling/cpu_tiling.h"
+
+#include "scheduler/model/cpu_model.h"
 
 #include <math.h>
 
@@ -33,8 +33,7 @@ struct pass_load {
 static struct pass_load pass_load(const struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
   struct pass_load load = {.reads = pass->loop};
-  bool scalar_edges =
-      (group->strategy == &cpu_sweep_strategy || !group->graph->domain.periodic[0]) && !has_vector_edges(group, p);
+  bool scalar_edges = (cpu_form(group)->in_place || !group->graph->domain.periodic[0]) && !has_vector_edges(group, p);
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
     if (!tap->plain) continue;
@@ -52,7 +51,7 @@ static double pass_cycles(const struct group *group, int p, double width, double
   double lanes = (group->graph->domain.single ? group->machine->single_rate : group->machine->double_rate) / 2,
          products = pass->products.count;
   const bool *periodic = group->graph->domain.periodic;
-  double pointers = group->strategy == &cpu_sweep_strategy && (periodic[1] || periodic[2]) && load.rows > 12
+  double pointers = cpu_form(group)->in_place && (periodic[1] || periodic[2]) && load.rows > 12
                         ? load.rows
                         : 0;                                                 /* more than the registers hold */
   double spills = pass->live > 24 ? 0.3 * pass->cost + 1.2 * load.reads : 0; /* what was loaded waits longest */
@@ -93,7 +92,7 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
   const int *cells = group->shape.cells;
   if (cells[0] % CPU_TILE_STEP || cells[1] > 4096)
     return refusal("a tile is a multiple of 16 cells wide, and 1 to 4096 high");
-  if (group->strategy != &cpu_sweep_strategy &&
+  if (!cpu_form(group)->in_place &&
       (double)box_size(&group->reach, 0) * (double)box_size(&group->reach, 1) * (double)box_size(&group->reach, 2) >
           MOST_SCRATCH)
     return refusal("the halo is too large for a core's cache");

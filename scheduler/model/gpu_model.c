@@ -1,7 +1,5 @@
-/* The cost of a GPU tile. Rates are those of NVIDIA's recent multiprocessors. */
-#include "scheduler/strategies/team_line.h"
-#include "scheduler/tiling/gpu_team.h"
-#include "scheduler/tiling/links.h"
+
+#include "scheduler/model/gpu_model.h"
 
 #include <math.h>
 
@@ -9,7 +7,7 @@ enum {
   BASE_REGISTERS = 28,
   ISSUE_RATE = 128,
   WORD_RATE = 32,
-  SCHEDULERS = 4,
+
   MEMORY_LATENCY = 450,
   CACHE_LATENCY = 200,
   BARRIER_LATENCY = 53,
@@ -22,21 +20,16 @@ static const struct {
   double memory, arithmetic, exchange; /* weights of the resources, which overlap only loosely */
   double shuffle;                      /* beside a read of shared memory */
   double strided, reduction, guards;   /* surcharges: a patch wider than a load, a reduction, a wall's tests */
-  double spilling, shuffling, register_prefetch;
+  double spilling, register_prefetch;
   double standing; /* a tile that does not march cannot load while it computes */
   double alone;    /* with one pass there is little to gain over a sweep, and the sweep is the surer guess */
   double move, grid_barrier_seconds;
-  double short_stride, team_plane; /* surcharges for the warps that wait for another workgroup's cells */
-  double remote_read;              /* of another workgroup's cell, beside a read of shared memory */
-  double wide;                     /* a surcharge for long queues of planes, which leave room for few threads */
-  double direct;                   /* the same for inputs that are not loaded ahead */
-  double region, few_threads;      /* surcharges for waiting on a region's scattered loads */
-  int scatter;                     /* a read of a region's cell, whose banks may conflict, in plain reads */
-} fitted = {.scatter = 2,
-            .wide = 0.27,
+
+  double wide;   /* a surcharge for long queues of planes, which leave room for few threads */
+  double direct; /* the same for inputs that are not loaded ahead */
+
+} fitted = {.wide = 0.27,
             .direct = 0.35,
-            .region = 1.2,
-            .few_threads = 180,
             .halo_traffic = 0.06,
             .memory = 0.8,
             .arithmetic = 0.39,
@@ -46,27 +39,19 @@ static const struct {
             .reduction = 1.5,
             .guards = 0.6,
             .spilling = 4.2,
-            .shuffling = 0.08,
             .register_prefetch = 0.27,
             .move = 5.8,
-            .remote_read = 6,
-            .short_stride = 55,
-            .team_plane = 0.3,
             .alone = 0.15,
             .standing = 0.6,
             .grid_barrier_seconds = 2.75e-6};
 
-int gpu_groups_that_fit(const struct machine *machine, int threads, int registers, int64_t shared_bytes) {
-  int warps = (int)ceil_divide(threads, machine->warp);
-  int warps_by_registers =
-      SCHEDULERS * (machine->registers / SCHEDULERS / (int)(round_up(registers, 8) * machine->warp));
-  int groups = LESSER(LESSER(warps_by_registers, machine->threads / machine->warp) / warps, 32);
-  return (int)LESSER(groups, (machine->local_bytes + 1024) / (shared_bytes + 1024));
-}
-
-int gpu_register_budget(const struct machine *machine, int threads, int groups) {
-  int warps = (int)round_up(ceil_divide(threads, machine->warp) * groups, SCHEDULERS);
-  return LESSER(machine->registers / (warps * machine->warp) / 8 * 8, MOST_REGISTERS);
+/* Measured on an H100. Other workgroups on the multiprocessor fill some of the wait. */
+double team_barrier_seconds(const struct group *group, int fit, enum handover handover) {
+  const struct shape *shape = &group->shape;
+  double alone = !shape->cluster ? 0.3e-6 + 2e-9 * shape->team + 7e-4 / (shape->threads[0] * shape->threads[1])
+                 : handover == THROUGH_SHARED_MEMORY ? 0.3e-6
+                                                     : 1e-6;
+  return alone / pow(fit, 0.5);
 }
 
 /* What one thread does in one turn. */
@@ -79,10 +64,7 @@ struct turn {
 static int foreign_reads(const struct group *group, const struct gpu_tiling *tiling, int first, int end) {
   const struct shape *shape = &group->shape;
   int reads = 0, axis = tiling->flow.axis;
-  if (group->strategy == &regions_strategy) {
-    for (int t = first; t < end; t++) reads += group->taps.at[t].plain && leaves_column(&group->taps.at[t].reach);
-    return fitted.scatter * GREATER(reads, group->passes[group->taps.at[first].pass].gathers) * tiling->cells;
-  }
+
   for (int t = first; t < end; t++) {
     const struct group_tap *tap = &group->taps.at[t];
     if (!tap->plain) continue;
@@ -107,6 +89,15 @@ static int foreign_reads(const struct group *group, const struct gpu_tiling *til
   return reads;
 }
 
+double patch_foreign_reads(const struct group *group, const struct gpu_tiling *tiling) {
+  double reads = 0;
+  for (int first = 0, end = 0; first < group->taps.count; first = end) {
+    while (end < group->taps.count && group->taps.at[end].pass == group->taps.at[first].pass) end++;
+    reads += foreign_reads(group, tiling, first, end);
+  }
+  return reads;
+}
+
 static bool has_walls(const struct group *group) {
   for (int axis = 0; axis < AXES; axis++)
     if (group->interior.lo[axis] > -UNBOUNDED) return true;
@@ -126,12 +117,7 @@ static int live_patches(const struct group *group, const struct gpu_tiling *tili
   return queued + passing;
 }
 
-/* For the pointers to other workgroups' cells, and the tests of what to post. */
-static int team_registers(const struct shape *shape) {
-  return !shape->team ? 0 : (shape->own[STRIDE] ? 24 : 44) + (shape->cluster ? 0 : 12);
-}
-
-int gpu_estimate_registers(const struct group *group, const struct gpu_tiling *tiling) {
+int tile_registers(const struct group *group, const struct gpu_tiling *tiling) {
   int live = 0, taps = 0;
   for (int p = 0; p < group->count; p++) {
     live = GREATER(live, group->passes[p].live);
@@ -140,28 +126,26 @@ int gpu_estimate_registers(const struct group *group, const struct gpu_tiling *t
   /* The compiler hides a few intermediate results among the patches, but not many. */
   int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
   int tests = tiling->flow.axis ? taps * tiling->cells / 7 + GREATER(taps - 16, 0) * tiling->cells / 3 : 0;
+  int finding = tile_form(group)->finding_registers ? tile_form(group)->finding_registers(group, tiling) : 0;
   int guards = has_walls(group) ? 12 + tests : 0;
-  return BASE_REGISTERS + tiling->table_words * tiling->cells / 2 + team_registers(&group->shape) +
-         10 * group->tallies + guards + 2 * tiling->cells / tiling->vector + values * group_element_size(group) / 4;
+  return BASE_REGISTERS + finding + 10 * group->tallies + guards + 2 * tiling->cells / tiling->vector +
+         values * group_element_size(group) / 4;
 }
 
 static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling) {
   struct turn turn = {.flops = group->cost * tiling->cells,
                       .transfers = (double)group->arrays * tiling->cells,
-                      .registers = gpu_estimate_registers(group, tiling)};
+                      .registers = tile_registers(group, tiling)};
   turn.exchanges = 1.5 * group->shape.staged * group->inputs * tiling->cells;
-  for (int first = 0, end = 0; first < group->taps.count; first = end) {
-    while (end < group->taps.count && group->taps.at[end].pass == group->taps.at[first].pass) end++;
-    turn.exchanges += foreign_reads(group, tiling, first, end);
-  }
+  turn.exchanges +=
+      (tile_form(group)->foreign_reads ? tile_form(group)->foreign_reads : patch_foreign_reads)(group, tiling);
   for (int v = 0; v < group->values.count; v++) {
     int depth = tiling->flow.values[v].depth;
     turn.exchanges += __builtin_popcount(tiling->shared[v].cells);
     if (depth)
       turn.moves += (double)tiling->cells * depth / group->shape.unroll * (depth < group->shape.unroll ? 0.5 : 1);
   }
-  if (group->strategy == &team_line_strategy)
-    turn.exchanges += fitted.remote_read * line_remote_reads(group) * tiling->cells;
+
   return turn;
 }
 
@@ -172,14 +156,13 @@ static double turns_per_tile(const struct group *group, const struct gpu_tiling 
   return (double)round_up(length + tiling->flow.before + tiling->flow.after, group->shape.unroll);
 }
 
-/* How much the tiles beside a wall slow the whole. */
-double gpu_guard_factor(const struct group *group, const struct gpu_tiling *tiling) {
+double tile_guard_factor(const struct group *group, const struct gpu_tiling *tiling) {
   double inside = 1, plain = 0, guarded = 0;
   for (int axis = 0; axis < AXES; axis++)
     if (axis != tiling->flow.axis && group->interior.lo[axis] > -UNBOUNDED)
-      inside *= fmax(
-          1 - 2.0 / (tiling->across ? sqrt((double)tiling->across) : (double)gpu_tile_count(tiling, &group->box, axis)),
-          0);
+      inside *= fmax(1 - 2.0 / (tiling->across ? sqrt((double)tiling->across)
+                                               : (double)cover_tiles(tile_cover(tiling), &group->box, axis)),
+                     0);
   for (int p = 0; p < group->count; p++) {
     plain += group->passes[p].plain.code.count;
     guarded += group->passes[p].guarded.code.count;
@@ -193,8 +176,7 @@ static double turn_latency(const struct group *group, const struct gpu_tiling *t
   double words = group_element_size(group) / 4.0, waiting = cached ? CACHE_LATENCY : MEMORY_LATENCY;
   double work = 0.9 * (turn->flops * words + 2 * turn->exchanges) * (1 + 1.5 / tiling->cells) + 30;
   if (tiling->flow.axis < 0) return waiting + work + group->count * (BARRIER_LATENCY + 40.0);
-  return fmax(work + (group->strategy->exchange == EXCHANGE_SHUFFLE ? 0 : BARRIER_LATENCY),
-              waiting / group->shape.prefetch);
+  return fmax(work + (tile_form(group)->shuffles ? 0 : BARRIER_LATENCY), waiting / group->shape.prefetch);
 }
 
 static bool has_wide_stencil(const struct group *group) {
@@ -207,14 +189,10 @@ static bool has_wide_stencil(const struct group *group) {
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling, int registers) {
   double budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy),
          factor = 1 + fitted.spilling * fmax(registers / budget - 1, 0);
-  if (group->strategy->exchange == EXCHANGE_SHUFFLE) factor *= 1 + fitted.shuffling;
-  if (group->shape.team)
-    factor *= 1 + (group->shape.own[STRIDE] ? fitted.short_stride / GREATER(group->shape.own[STRIDE], 32)
-                                            : fitted.team_plane);
+  if (tile_form(group)->surcharge) factor *= tile_form(group)->surcharge(group, tiling);
   if (tiling->flow.axis == 2 && !group->shape.direct && has_wide_stencil(group)) factor *= 1 + fitted.wide;
   if (group->shape.direct) factor *= 1 + fitted.direct;
-  if (group->strategy == &regions_strategy)
-    factor *= fitted.region + fitted.few_threads / (tiling->threads * group->shape.occupancy);
+
   if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
   if (tiling->flow.axis < 0 && tiling->exchanged && !fits_in_cache(group)) factor *= 1 + fitted.standing;
   return tiling->flow.axis < 0 || group->shape.staged ? factor
@@ -233,26 +211,26 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
                           int fit) {
   const struct machine *machine = group->machine;
   struct turn turn = count_turn(group, tiling);
-  enum exchange exchange = group->strategy->exchange;
+  const struct tile_form *form = tile_form(group);
   double words = group_element_size(group) / 4.0, points = (double)box_volume(&group->box),
-         guards = gpu_guard_factor(group, tiling);
-  double groups = (double)gpu_workgroups(group, tiling, &group->box), turns = turns_per_tile(group, tiling),
+         guards = tile_guard_factor(group, tiling);
+  double groups = (double)cover_workgroups(tile_cover(tiling), &group->box), turns = turns_per_tile(group, tiling),
          per_unit = groups_per_unit(group, groups, fit);
   /* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
   double together = fmin(fit, per_unit), warps = together * tiling->group_threads / machine->warp;
   double busiest = per_unit / together * ceil(warps / SCHEDULERS) * SCHEDULERS * machine->warp * turns / machine->clock;
-  bool strided = exchange < EXCHANGE_LINE && group->shape.cells[0] > tiling->vector;
+  bool strided = !form->scattered && group->shape.cells[0] > tiling->vector;
   estimate->redundancy = groups * tiling->group_threads * turns * tiling->cells / points;
   estimate->flops = estimate->redundancy * points * group->cost;
   estimate->bytes =
       points * 4 * words * (group->arrays + group->inputs * fitted.halo_traffic * (estimate->redundancy - 1));
   estimate->bytes += 4.0 * tiling->table_words * groups * tiling->threads * tiling->cells;
-  double issued = turn.flops + 0.8 * turn.exchanges * (exchange == EXCHANGE_PLANES ? 1 : 2) +
+  double issued = turn.flops + 0.8 * turn.exchanges * (form->fixed_addresses ? 1 : 2) +
                   fitted.move * turn.moves * words + 2 * turn.transfers + 18;
   double computing = fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / ISSUE_RATE);
-  double exchanging = (turn.exchanges * (exchange != EXCHANGE_SHUFFLE ? 1
-                                         : machine->shuffles          ? fitted.shuffle
-                                                                      : EMULATED_SHUFFLE) +
+  double exchanging = (turn.exchanges * (!form->shuffles     ? 1
+                                         : machine->shuffles ? fitted.shuffle
+                                                             : EMULATED_SHUFFLE) +
                        turn.transfers * (1 + strided)) *
                       words / WORD_RATE;
   struct demand demands[] = {
@@ -269,17 +247,16 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
                                                   0.05 * estimate->seconds);
   if (group->shape.team)
     estimate->seconds += ceil(per_unit / fit) * (tiling->flow.axis < 0 ? group->count : turns) *
-                         team_barrier_seconds(group, (int)together);
+                         team_barrier_seconds(group, (int)together, THROUGH_SHARED_MEMORY);
   if (!group->shape.resident) estimate->seconds += machine->launch_seconds;
   else if (groups > 1) estimate->seconds += fitted.grid_barrier_seconds;
 }
 
-const char *gpu_lacks_room(const struct group *group, const struct gpu_tiling *tiling) {
+const char *tile_lacks_room(const struct group *group, const struct gpu_tiling *tiling) {
   if (tiling->shared_elements * group_element_size(group) > group->machine->group_bytes)
     return "it needs more shared memory than a workgroup has";
   int budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy);
-  return 2 * gpu_estimate_registers(group, tiling) > 3 * budget ? "it needs far more registers than a thread has"
-                                                                : NULL;
+  return 2 * tile_registers(group, tiling) > 3 * budget ? "it needs far more registers than a thread has" : NULL;
 }
 
 struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group) {
@@ -287,15 +264,15 @@ struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group
   if (group->shape.resident && group->shape.direct) return refusal("a resident tile cannot be direct");
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
   if (tiling.refusal) return refusal(tiling.refusal);
-  struct estimate estimate = {.registers = gpu_estimate_registers(group, &tiling),
+  struct estimate estimate = {.registers = tile_registers(group, &tiling),
                               .local_bytes = tiling.shared_elements * group_element_size(group)};
-  const char *cramped = gpu_lacks_room(group, &tiling);
+  const char *cramped = tile_lacks_room(group, &tiling);
   if (cramped) return refusal(cramped);
   int budget = gpu_register_budget(machine, tiling.group_threads, group->shape.occupancy);
   int fit =
       gpu_groups_that_fit(machine, tiling.group_threads, LESSER(estimate.registers, budget), estimate.local_bytes);
   if (fit < group->shape.occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
-  int64_t groups = gpu_workgroups(group, &tiling, &group->box);
+  int64_t groups = cover_workgroups(tile_cover(&tiling), &group->box);
   if (groups > INT32_MAX) return refusal("it needs too many workgroups");
   if (group->shape.resident && team_unavailable(machine, false)) return refusal(team_unavailable(machine, false));
   if (group->shape.resident && (!group_can_repeat(group) || gpu_most_repeats(group) < 2))

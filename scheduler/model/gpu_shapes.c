@@ -1,5 +1,5 @@
-/* Completes the shape of a GPU tile: its unrolling, its loads, its occupancy and its length. */
-#include "scheduler/tiling/gpu_team.h"
+
+#include "scheduler/model/gpu_shapes.h"
 
 static void add_with_residence(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
   enum { LARGEST_RESIDENT_GRID = 1 << 22 };
@@ -20,7 +20,8 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
   int64_t at_once = shape.team
                         ? teams_at_once(group->machine, &shape, shape.occupancy)
                         : (int64_t)group->machine->units * shape.occupancy * (tiling->group_threads / tiling->threads);
-  for (int other = 0; other < AXES; other++) across *= other == axis ? 1 : gpu_tile_count(tiling, &group->box, other);
+  for (int other = 0; other < AXES; other++)
+    across *= other == axis ? 1 : cover_tiles(tile_cover(tiling), &group->box, other);
   for (int i = 0; i < COUNT_OF(waves); i++) {
     int64_t length = LESSER(ceil_divide(turns, GREATER(waves[i] * at_once / across, 1)), 1 << 20);
     shape.length = (int)length;
@@ -42,17 +43,16 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
   struct gpu_tiling tiling = gpu_tiling_new(arena, &trial);
   if (!tiling.refusal) {
     int fit = gpu_groups_that_fit(group->machine, tiling.group_threads,
-                                  LESSER(gpu_estimate_registers(&trial, &tiling), MOST_REGISTERS),
+                                  LESSER(tile_registers(&trial, &tiling), MOST_REGISTERS),
                                   tiling.shared_elements * group_element_size(group));
     trial.shape.occupancy = GREATER(fit, 1);
   }
-  if (tiling.refusal || gpu_lacks_room(&trial, &tiling)) {
+  if (tiling.refusal || tile_lacks_room(&trial, &tiling)) {
     if (!shapes->count) APPEND(arena, *shapes, shape); /* so that the reason is heard */
     return false;
   }
   /* Warps beside a wall run another loop than their neighbours, and both must fit the instruction cache. */
-  if (group->strategy == &register_streaming_strategy && shape.unroll == MOST_SOUGHT_UNROLLING &&
-      gpu_guard_factor(&trial, &tiling) > 1.03)
+  if (tile_form(group)->shuffles && shape.unroll == MOST_SOUGHT_UNROLLING && tile_guard_factor(&trial, &tiling) > 1.03)
     trial.shape.unroll /= 2;
   if (shape.length) add_lengths(arena, &trial, &tiling, shapes);
   else add_with_residence(arena, group, trial.shape, shapes);

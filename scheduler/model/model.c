@@ -1,5 +1,5 @@
-/* What the cost models of all strategies share. */
-#include "scheduler/tiling/group.h"
+
+#include "scheduler/model/model.h"
 
 #include <math.h>
 

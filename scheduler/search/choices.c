@@ -27,7 +27,7 @@ static const char *group_from_choice(struct arena *arena, const struct request *
   struct group group = group_new(arena, request->machine, stages, first, choice->stages);
 
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
-    if (strategy_applies(*strategy, request->machine, group.graph) && !strcmp((*strategy)->name, choice->strategy))
+    if ((*strategy)->applies(request->machine, group.graph) && !strcmp((*strategy)->name, choice->strategy))
       group.strategy = *strategy;
   if (!group.strategy)
     return format(arena, "%s has no strategy '%s' for this pipeline", request->machine->name, choice->strategy);

@@ -71,7 +71,7 @@ int64_t plan_cells(const struct plan *plan);
 double plan_flops(const struct plan *plan);
 
 const char *plan_summary(struct arena *arena, const struct plan *plan);
-const char *group_tile(struct arena *arena, const struct group *group);
+
 void plan_explain(struct text *text, const struct request *request, const struct plan *plan,
                   const plan_list *candidates);
 /* The members of a JSON object, without its braces. */

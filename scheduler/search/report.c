@@ -1,7 +1,5 @@
 /* Plans for people, for scripts and for Graphviz. */
 #include "scheduler/search/plan.h"
-#include "scheduler/strategies/hexagons.h"
-#include "scheduler/strategies/table_sweeps.h"
 #include "scheduler/tiling/gpu_team.h"
 
 #include <inttypes.h>
@@ -38,47 +36,6 @@ static const char *value_name(struct arena *arena, const struct graph *graph, in
   const struct node *value = node_at(graph, node);
   if (op_is_reduction(value->op)) return value->op == OP_SUM ? "a sum" : "a maximum";
   return value->name ? value->name : format(arena, "term %d", node);
-}
-
-static const char *extents(struct arena *arena, const int64_t *sizes, int count) {
-  struct text text = text_new(arena);
-  for (int axis = 0; axis < GREATER(LESSER(count, AXES), 1); axis++)
-    text_print(&text, "%s%" PRId64, axis ? " x " : "", sizes[axis]);
-  return text.chars;
-}
-
-static const char *team_phrase(struct arena *arena, const struct shape *shape) {
-  if (!shape->team) return "";
-  return format(arena, shape->cluster ? "a cluster of %d workgroups of " : "%d workgroups of ", shape->team);
-}
-
-static const char *table_phrase(struct arena *arena, const struct group *group) {
-  const struct shape *shape = &group->shape;
-  const char *levels = shape->length ? format(arena, " through %d levels", shape->length) : "";
-  if (group->strategy == &regions_strategy)
-    return format(arena, "%d threads of %d cells%s", shape->threads[0], shape->cells[0], levels);
-  return format(arena, "%d columns%s, a %s table of %s neighbours",
-                group->machine->gpu ? shape->threads[0] : shape->cells[0], levels,
-                shape->own[COMPRESS] ? "compressed" : "plain", shape->own[CHASE] ? "nearest" : "all");
-}
-
-const char *group_tile(struct arena *arena, const struct group *group) {
-  if (group->strategy->access) return table_phrase(arena, group);
-  int dimensions = group->graph->domain.dimensions;
-  const struct shape *shape = &group->shape;
-  int64_t sizes[AXES] = {shape->cells[0], dimensions == 3 ? shape->cells[1] : shape->length, shape->length};
-  if (group->strategy == &shared_tile_strategy)
-    return format(arena, "%s cells in %d shares", extents(arena, sizes, dimensions), shape->team);
-  if (!group->machine->gpu)
-    return format(arena, "%s %s", dimensions > 1 ? "strips of" : "tiles of",
-                  extents(arena, sizes, 1 + (dimensions == 3)));
-  if (group->strategy == &hexagons_strategy)
-    return format(arena, "%d wide and %d stages high, %s%d threads", shape->length,
-                  LESSER(2 * shape->own[HEIGHT], group->count), team_phrase(arena, shape), shape->threads[0]);
-  struct gpu_tiling tiling = gpu_tiling_new(arena, group);
-  return format(arena, "%stiles of %s, %s%d threads of %d cell%s%s", shape->resident ? "resident " : "",
-                extents(arena, tiling.core, dimensions), team_phrase(arena, shape), tiling.threads, tiling.cells,
-                tiling.cells > 1 ? "s" : "", shape->direct ? ", inputs read in place" : "");
 }
 
 static const char *counted(struct arena *arena, int count, const char *noun) {

@@ -1,10 +1,11 @@
 /* The ways to run one group: what each strategy offers, and which of that is best. */
+#include "scheduler/model/model.h"
 #include "scheduler/search/plan.h"
 
 #include <string.h>
 
 static bool is_allowed(const struct request *request, const struct strategy *strategy, int passes) {
-  if (!strategy_applies(strategy, request->machine, request->program->graph) ||
+  if (!strategy->applies(request->machine, request->program->graph) ||
       (strategy->schedule == SCHEDULE_UNFUSED && passes > 1))
     return false;
   return request->schedule == SCHEDULE_AUTO || request->schedule == strategy->schedule;

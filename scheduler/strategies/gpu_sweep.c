@@ -1,6 +1,6 @@
 #include "scheduler/strategies/gpu_sweep.h"
 
-#include "scheduler/tiling/gpu_tiling.h"
+#include "scheduler/model/gpu_model.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@ enum { WIDEST_BAND = 1024 };
 
 static int estimate_registers(const struct group *group) {
   const struct pass *pass = group->passes;
-  int cells = group->shape.cells[0] * group->shape.cells[1] * group->shape.cells[2];
+  int cells = shape_cells(&group->shape);
   int values = pass->live + LESSER(pass->taps.count * cells, 16 + 6 * cells) / 2;
   return 20 + 10 * group->tallies + values * group_element_size(group) / 4;
 }
@@ -61,12 +61,12 @@ static double loads_per_point(const struct group *group, int cells) {
 }
 
 /* The points that a workgroup draws from the last cache, over those it computes. */
-static double footprint(const struct group *group, const struct gpu_tiling *tiling) {
+static double footprint(const struct group *group, const struct cover *cover) {
   double total = group->arrays - group->inputs;
   for (int v = 0; v < group->inputs; v++) {
     double ratio = 1, taps = 0;
     for (int axis = 0; axis < AXES; axis++)
-      ratio += (double)(box_size(&group->values.at[v].need, axis) - 1) * (axis ? 1 : 2) / (double)tiling->span[axis];
+      ratio += (double)(box_size(&group->values.at[v].need, axis) - 1) * (axis ? 1 : 2) / (double)cover->core[axis];
     for (int t = 0; t < group->taps.count; t++)
       taps += group->taps.at[t].value == v && group->taps.at[t].plain && llabs(group->taps.at[t].reach.lo[0]) != 1;
     total += group->passes->loop ? ratio : fmin(ratio, taps);
@@ -75,38 +75,48 @@ static double footprint(const struct group *group, const struct gpu_tiling *tili
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
+  (void)arena;
   const struct machine *machine = group->machine;
   if (group->count > 1) return refusal("a sweep runs one stage");
   if (group->shape.own[BAND] && (group->tallies || group->graph->domain.dimensions != AXES))
     return refusal("only a sweep in three dimensions, with no reduction, has a band");
-  struct gpu_tiling tiling = gpu_tiling_new(arena, group);
-  if (tiling.refusal) return refusal(tiling.refusal);
-  if (tiling.cells != group->shape.cells[slowest_axis(&group->graph->domain)])
+  if (workgroup_refusal(group, -1)) return refusal(workgroup_refusal(group, -1));
+  struct cover cover = plain_cover(group);
+  int threads = shape_threads(&group->shape), cells = shape_cells(&group->shape);
+  if (cells != group->shape.cells[slowest_axis(&group->graph->domain)])
     return refusal("a thread's cells lie along the last axis");
-  if (tiling.threads * group->shape.occupancy > machine->threads)
+  if (threads * group->shape.occupancy > machine->threads)
     return refusal("so many workgroups do not fit on a multiprocessor");
-  if (gpu_workgroups(group, &tiling, &group->box) > INT32_MAX) return refusal("it needs too many workgroups");
+  if (cover_workgroups(cover, &group->box) > INT32_MAX) return refusal("it needs too many workgroups");
   double points = (double)box_volume(&group->box), size = group_element_size(group), covered = 1;
-  for (int axis = 0; axis < AXES; axis++)
-    covered *= (double)(gpu_tile_count(&tiling, &group->box, axis) * tiling.core[axis]);
+  for (int axis = 0; axis < AXES; axis++) covered *= (double)(cover_tiles(cover, &group->box, axis) * cover.core[axis]);
   struct estimate estimate = {.bytes = points * size * group->arrays,
                               .flops = points * group->cost,
                               .redundancy = 1,
                               .registers = estimate_registers(group)};
-  int budget = gpu_register_budget(machine, tiling.threads, group->shape.occupancy);
-  double loads = loads_per_point(group, tiling.cells), spilled = 10 * fmax(estimate.registers - budget, 0),
+  int budget = gpu_register_budget(machine, threads, group->shape.occupancy);
+  double loads = loads_per_point(group, cells), spilled = 10 * fmax(estimate.registers - budget, 0),
          cycle = covered / (machine->units * machine->clock);
-  double in_flight = (double)tiling.threads * group->shape.occupancy;
+  double in_flight = (double)threads * group->shape.occupancy;
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate.bytes)},
-      {"the last cache", 0.6 * points * size * footprint(group, &tiling) / machine->cache_bandwidth},
-      {"arithmetic", fmax(arithmetic_seconds(group, covered * group->cost),
-                          cycle * (group->cost + 2 * loads + 40.0 / tiling.cells) / 128)},
+      {"the last cache", 0.6 * points * size * footprint(group, &cover) / machine->cache_bandwidth},
+      {"arithmetic",
+       fmax(arithmetic_seconds(group, covered * group->cost), cycle * (group->cost + 2 * loads + 40.0 / cells) / 128)},
       {"loads", cycle * (loads * size / 4 + spilled) / 32},
-      {"waiting for results", cycle * (900.0 / tiling.cells + 5 * group->cost + 20 * loads) / in_flight}};
+      {"waiting for results", cycle * (900.0 / cells + 5 * group->cost + 20 * loads) / in_flight}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), 3);
   estimate.seconds += machine->launch_seconds;
   return estimate;
+}
+
+static struct launch_needs describe(struct arena *arena, const struct group *group) {
+  (void)arena;
+  return gpu_launch(group, plain_cover(group), 0);
+}
+
+static const char *phrase(struct arena *arena, const struct group *group) {
+  return cover_phrase(arena, group, plain_cover(group), "");
 }
 
 static const struct knob knobs[] = {
@@ -118,10 +128,12 @@ static const struct knob knobs[] = {
 const struct strategy gpu_sweep_strategy = {
     .name = "sweep",
     .description = "sweep",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_UNFUSED,
     .knobs = knobs,
     .ignores = "prefetch unroll",
+    .applies = applies_to_gpu_grids,
     .variants = add_variants,
     .estimate = estimate,
+    .describe = describe,
+    .phrase = phrase,
 };

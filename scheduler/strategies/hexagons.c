@@ -1,6 +1,6 @@
 #include "scheduler/strategies/hexagons.h"
 
-#include "scheduler/tiling/gpu_team.h"
+#include "scheduler/model/gpu_model.h"
 
 #include <math.h>
 
@@ -37,22 +37,6 @@ struct hexagon_plan hexagon_plan_new(struct arena *arena, const struct group *gr
   }
   plan.temporaries = free_from.count;
   return plan;
-}
-
-struct gpu_tiling hexagon_tiling(struct arena *arena, const struct group *group) {
-  const struct shape *shape = &group->shape;
-  int axis = slowest_axis(&group->graph->domain);
-  struct gpu_tiling tiling = {.flow.axis = -1,
-                              .threads = shape->threads[0],
-                              .cells = 1,
-                              .group_threads = shape->threads[0],
-                              .team = shape->team,
-                              .team_axis = axis,
-                              .vector = 1};
-  for (int other = 0; other < AXES; other++)
-    tiling.core[other] = other == axis ? 2 * (int64_t)shape->length : box_size(&group->box, other);
-  tiling.overhang = box_size(&group->reach, axis) + 2 * hexagon_plan_new(arena, group).slant;
-  return tiling;
 }
 
 static double points_across(const struct group *group) {
@@ -168,10 +152,40 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
       {"memory", memory_seconds(group, estimate.bytes)},
       {"the last cache", points * size * (traffic.reads + 0.15 * traffic.loads + products) / machine->cache_bandwidth},
       {"arithmetic", 2 * arithmetic_seconds(group, estimate.flops)},
-      {"waiting for results", rounds * (points_each * waiting / machine->clock + team_barrier_seconds(group, 1))}};
+      {"waiting for results",
+       rounds * (points_each * waiting / machine->clock + team_barrier_seconds(group, 1, THROUGH_ARRAYS))}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), 2);
   estimate.seconds += plan.phases * machine->launch_seconds;
   return estimate;
+}
+
+/* They read rows in memory, and so can take a mesh as a line. */
+static bool applies(const struct machine *machine, const struct graph *graph) {
+  return machine->gpu && !graph->domain.storage;
+}
+
+/* In each phase a team takes one of two neighbouring tiles. */
+static struct launch_needs describe(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  struct hexagon_plan plan = hexagon_plan_new(arena, group);
+  struct cover cover = {.vector = 1, .tiles_per_group = 1, .groups_per_tile = shape->team};
+  int axis = slowest_axis(&group->graph->domain);
+  for (int other = 0; other < AXES; other++)
+    cover.core[other] = other == axis ? 2 * (int64_t)shape->length : box_size(&group->box, other);
+  cover.overhang[axis] = box_size(&group->reach, axis) + 2 * plan.slant;
+  struct launch_needs needs = gpu_launch(group, cover, 0);
+  needs.phases = plan.phases;
+  needs.temporaries = plan.temporaries;
+  needs.reads_outputs = true;
+  needs.overshoot = shape->length;
+  launch_in_teams(&needs, group, 0);
+  return needs;
+}
+
+static const char *phrase(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  return format(arena, "%d wide and %d stages high, %s%d threads", shape->length,
+                LESSER(2 * shape->own[HEIGHT], group->count), team_phrase(arena, shape), shape->threads[0]);
 }
 
 static const struct knob knobs[] = {
@@ -188,11 +202,12 @@ static const struct knob knobs[] = {
 const struct strategy hexagons_strategy = {
     .name = "hexagons",
     .description = "hexagons",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_MULTI,
-    .exchange = EXCHANGE_ARRAYS,
     .knobs = knobs,
     .ignores = "prefetch inbox unroll",
+    .applies = applies,
     .variants = add_variants,
     .estimate = estimate,
+    .describe = describe,
+    .phrase = phrase,
 };

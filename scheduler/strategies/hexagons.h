@@ -6,7 +6,7 @@
 #ifndef SCHEDULER_STRATEGIES_HEXAGONS_H
 #define SCHEDULER_STRATEGIES_HEXAGONS_H
 
-#include "scheduler/tiling/gpu_tiling.h"
+#include "scheduler/tiling/group.h"
 
 /* Its own knob: the passes in half a hexagon. */
 enum { HEIGHT };
@@ -20,6 +20,5 @@ struct hexagon_plan {
 };
 
 struct hexagon_plan hexagon_plan_new(struct arena *arena, const struct group *group);
-struct gpu_tiling hexagon_tiling(struct arena *arena, const struct group *group);
 
 #endif

@@ -1,6 +1,5 @@
-/* Line streaming, for one dimension with distant reads: a workgroup marches along the line a chunk at a time, and
- * each pass trails the last by its access distance, in a ring in shared memory. */
-#include "scheduler/tiling/gpu_tiling.h"
+
+#include "scheduler/strategies/line_streaming.h"
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   for (int threads = 128; threads <= MOST_GROUP_THREADS && group->graph->domain.dimensions == 1; threads *= 2)
@@ -8,7 +7,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
       gpu_add_shape(arena, group, (struct shape){.threads = {threads, 1}, .cells = {cells, 1}, .length = 1}, shapes);
 }
 
-static struct estimate estimate(struct arena *arena, const struct group *group) {
+struct estimate estimate_line(struct arena *arena, const struct group *group) {
   int64_t chunk = (int64_t)group->shape.threads[0] * group->shape.cells[0];
   if (group->graph->domain.dimensions != 1 || !group->shape.length)
     return refusal("line streaming needs one dimension, and a length");
@@ -17,6 +16,13 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
     return refusal("it needs more shared memory than a workgroup has");
   return gpu_estimate_tile(arena, group);
 }
+
+void mark_line_cells(struct gpu_tiling *tiling, const struct group *group) {
+  for (int v = 0; v < group->values.count; v++)
+    if (tiling->flow.values[v].oldest_shared) tiling->shared[v].cells = whole_patch(tiling);
+}
+
+static const struct tile_form form = {.scattered = true, .mark_shared = mark_line_cells};
 
 static const struct knob knobs[] = {
     TILE_KNOBS,
@@ -27,10 +33,12 @@ static const struct knob knobs[] = {
 const struct strategy line_streaming_strategy = {
     .name = "line",
     .description = "line streaming",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_TILE,
-    .exchange = EXCHANGE_LINE,
     .knobs = knobs,
+    .form = &form,
+    .applies = applies_to_gpu_grids,
     .variants = add_variants,
-    .estimate = estimate,
+    .estimate = estimate_line,
+    .describe = tile_launch,
+    .phrase = tile_phrase,
 };

@@ -1,6 +1,7 @@
-/* Plane streaming: a workgroup owns a plane of patches, whose edges pass through shared memory. In three dimensions
- * it marches along z. In two it either stands still, which suits small grids, or is one row thick and marches. */
-#include "scheduler/tiling/gpu_tiling.h"
+
+#include "scheduler/strategies/plane_streaming.h"
+
+#include <stdlib.h>
 
 static void add_rows(struct arena *arena, const struct group *group, shape_list *shapes) {
   for (int threads = 128; threads <= 512; threads *= 2)
@@ -28,12 +29,32 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
   if (dimensions >= 2) add_planes(arena, group, shapes);
 }
 
-static struct estimate estimate(struct arena *arena, const struct group *group) {
+struct estimate estimate_planes(struct arena *arena, const struct group *group) {
   int dimensions = group->graph->domain.dimensions;
   if (dimensions < 2 || (dimensions == 3 && !group->shape.length))
     return refusal("plane streaming needs two dimensions, or three and a length");
   return gpu_estimate_tile(arena, group);
 }
+
+/* Marks the cells of a patch that a tap reads from other threads, and pads for the farthest of those threads. */
+static void mark_tap(struct gpu_tiling *tiling, const struct group *group, const struct group_tap *tap) {
+  const struct shape *shape = &group->shape;
+  struct box targets = box_sum(tap->reach, (struct box){{0}, {shape->cells[0] - 1, shape->cells[1] - 1}});
+  targets.lo[2] = targets.hi[2] = 0;
+  if (tiling->flow.axis == 1) targets.lo[1] = targets.hi[1] = 0;
+  FOR_POINTS(target, targets) {
+    struct owner owner = owner_of(shape, target[0], target[1]);
+    if (owner.threads[0] || owner.threads[1]) tiling->shared[tap->value].cells |= 1U << owner.cell;
+    tiling->padding = GREATER(tiling->padding, abs(owner.threads[0]) + abs(owner.threads[1]) * shape->threads[0]);
+  }
+}
+
+void mark_plane_cells(struct gpu_tiling *tiling, const struct group *group) {
+  for (int t = 0; t < group->taps.count; t++)
+    if (is_held(group, group->taps.at[t].value)) mark_tap(tiling, group, &group->taps.at[t]);
+}
+
+static const struct tile_form form = {.fixed_addresses = true, .mark_shared = mark_plane_cells};
 
 static const struct knob knobs[] = {
     TILE_KNOBS,
@@ -45,10 +66,12 @@ static const struct knob knobs[] = {
 const struct strategy plane_streaming_strategy = {
     .name = "planes",
     .description = "plane streaming",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_TILE,
-    .exchange = EXCHANGE_PLANES,
     .knobs = knobs,
+    .form = &form,
+    .applies = applies_to_gpu_grids,
     .variants = add_variants,
-    .estimate = estimate,
+    .estimate = estimate_planes,
+    .describe = tile_launch,
+    .phrase = tile_phrase,
 };

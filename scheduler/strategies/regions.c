@@ -1,6 +1,7 @@
-/* Fused stages where tables give the neighbours. A workgroup owns a compact region of a level, with a ring of cells
- * around it for each stage that looks sideways, and marches along z as in plane streaming. */
-#include "scheduler/tiling/gpu_tiling.h"
+
+#include "scheduler/strategies/regions.h"
+
+#include "scheduler/model/gpu_shapes.h"
 #include "scheduler/tiling/links.h"
 
 #include <math.h>
@@ -40,6 +41,61 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
+/* Through tables, a level is a list of places and has no axes. */
+static const char *set_extents(struct arena *arena, struct gpu_tiling *tiling, const struct group *group) {
+  tiling->span[0] = (int64_t)tiling->threads * tiling->cells;
+  tiling->core[0] = (int64_t)region_core(group, (int)tiling->span[0]);
+  tiling->core[1] = 1;
+  tiling->core[2] = GREATER(group->shape.length, 1);
+  if (8 * tiling->core[0] < tiling->span[0]) return "the halo leaves no room in a tile";
+  tiling->across = ceil_divide(box_size(&group->box, 0) * box_size(&group->box, 1), tiling->core[0]);
+  tiling->table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 +
+                        group_columns(arena, group) * group_element_size(group) / 4;
+  return NULL;
+}
+
+/* Any cell may be another thread's neighbour. */
+static void mark_shared(struct gpu_tiling *tiling, const struct group *group) {
+  for (const struct group_tap *tap = group->taps.at; tap < group->taps.at + group->taps.count; tap++)
+    if (leaves_column(&tap->reach)) tiling->shared[tap->value].cells = whole_patch(tiling);
+}
+
+static double foreign_reads(const struct group *group, const struct gpu_tiling *tiling) {
+  int reads = 0;
+  for (const struct pass *pass = group->passes; pass < group->passes + group->count; pass++) {
+    int sideways = 0;
+    for (int t = 0; t < pass->taps.count; t++)
+      sideways += pass->taps.at[t].plain && leaves_column(&pass->taps.at[t].reach);
+    reads += GREATER(sideways, pass->gathers);
+  }
+  return 2.0 * reads * tiling->cells;
+}
+
+static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
+  (void)group;
+  return tiling->table_words * tiling->cells / 2;
+}
+
+static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
+  return 1.2 + 180.0 / (tiling->threads * group->shape.occupancy);
+}
+
+static bool applies(const struct machine *machine, const struct graph *graph) {
+  return machine->gpu && uses_tables(graph);
+}
+
+static const char *phrase(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  return format(arena, "%d threads of %d cells%s", shape->threads[0], shape->cells[0], levels_phrase(arena, shape));
+}
+
+static const struct tile_form form = {.scattered = true,
+                                      .mark_shared = mark_shared,
+                                      .set_extents = set_extents,
+                                      .foreign_reads = foreign_reads,
+                                      .finding_registers = finding_registers,
+                                      .surcharge = surcharge};
+
 static const struct knob knobs[] = {
     TILE_KNOBS,
     {0},
@@ -48,11 +104,12 @@ static const struct knob knobs[] = {
 const struct strategy regions_strategy = {
     .name = "regions",
     .description = "regions with rings",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_TILE,
-    .exchange = EXCHANGE_REGION,
-    .access = ACCESS_VARIABLES,
     .knobs = knobs,
+    .form = &form,
+    .applies = applies,
     .variants = add_variants,
     .estimate = estimate,
+    .describe = tile_launch,
+    .phrase = phrase,
 };

@@ -1,7 +1,10 @@
 /* Register streaming: a warp owns a strip, a thread keeps a few columns in registers, and neighbours come by shuffle.
  * In two dimensions the warp marches down the strip, and so it does in three if no plane reads another.
  * Otherwise it marches along z, with a few rows to each thread. */
-#include "scheduler/tiling/gpu_tiling.h"
+#include "scheduler/model/gpu_shapes.h"
+
+/* Whether no plane reads another. */
+static bool is_flat(const struct group *group) { return box_size(&group->reach, 2) == 1; }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   static const int widths[] = {1, 2, 4, 6, 8, 12, 16};
@@ -26,6 +29,15 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
+static int marching_axis(const struct group *group) { return is_flat(group) ? 1 : slowest_axis(&group->graph->domain); }
+
+static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
+  (void)group, (void)tiling;
+  return 1 + 0.08;
+}
+
+static const struct tile_form form = {.shuffles = true, .marching_axis = marching_axis, .surcharge = surcharge};
+
 static const struct knob knobs[] = {
     TILE_KNOBS,
     {KNOB("resident", resident, 0, 1)},
@@ -36,10 +48,12 @@ static const struct knob knobs[] = {
 const struct strategy register_streaming_strategy = {
     .name = "registers",
     .description = "register streaming",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_TILE,
-    .exchange = EXCHANGE_SHUFFLE,
     .knobs = knobs,
+    .form = &form,
+    .applies = applies_to_gpu_grids,
     .variants = add_variants,
     .estimate = estimate,
+    .describe = tile_launch,
+    .phrase = tile_phrase,
 };

@@ -1,8 +1,12 @@
 /* Several cores on one tile, for halos too large for one core's cache. The tile is a trapezoid across the passes and
  * lies in the last cache; the cores take shares of each pass, and finish it before they start the next. */
-#include "scheduler/tiling/cpu_tiling.h"
+#include "scheduler/model/cpu_model.h"
 
-enum { MOST_SHARES = 4096, LONGEST_TILE = 1 << 16 };
+enum {
+  MOST_SHARES = 4096,
+  LONGEST_TILE = 1 << 16,
+  TEAM_PROGRESS_BYTES = 4 * CACHE_LINE /* the counters at the start of the tile's memory */
+};
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   int dimensions = group->graph->domain.dimensions;
@@ -26,8 +30,43 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return cpu_estimate_tile(arena, group);
 }
 
+/* A shared tile holds each value whole, in a place that later values use again. */
+static void place_whole_values(struct arena *arena, struct cpu_tiling *tiling, const struct group *group) {
+  const struct box *reach = &group->reach;
+  int axis = tiling->flow.axis;
+  struct ring whole = {.slots = axis < 0 ? 1 : group->shape.length + (int)box_size(reach, axis) - 1, .rows = 1};
+  if (axis == 2) {
+    whole.rows = group->shape.cells[1] + box_size(reach, 1) - 1;
+    whole.rows_before = -reach->lo[1];
+  }
+  int64_t bytes = whole.slots * whole.rows * tiling->pitch * (group->tallies ? 8 : group_element_size(group));
+  int_list free_from = {0};
+  for (int v = 0; v < group->values.count; v++) {
+    whole.offset = TEAM_PROGRESS_BYTES +
+                   bytes * claim_place(arena, &free_from, group->values.at[v].pass, group->values.at[v].last_use + 1);
+    tiling->rings[v] = whole;
+  }
+  tiling->bytes = TEAM_PROGRESS_BYTES + bytes * free_from.count;
+}
+
+static struct launch_needs describe(struct arena *arena, const struct group *group) {
+  struct launch_needs needs = cpu_launch(arena, group);
+  needs.divisible = false;
+  needs.reach = EVERYWHERE;
+  return needs;
+}
+
+static const char *phrase(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  int dimensions = group->graph->domain.dimensions;
+  int64_t sizes[AXES] = {shape->cells[0], dimensions == 3 ? shape->cells[1] : shape->length, shape->length};
+  return format(arena, "%s cells in %d shares", extents_phrase(arena, sizes, dimensions), shape->team);
+}
+
+static const struct cpu_form form = {.place_values = place_whole_values};
+
 static const struct knob knobs[] = {
-    {KNOB_BY_AXIS("cells", cells, 1, WIDEST_CPU_TILE), .moves = {move_tile_width, move_tile_height}},
+    CPU_TILE_KNOB,
     {KNOB("length", length, 0, LONGEST_TILE), .detail = true, .moves = {move_length}},
     {KNOB("team", team, 1, MOST_SHARES)},
     {0},
@@ -36,10 +75,13 @@ static const struct knob knobs[] = {
 const struct strategy shared_tile_strategy = {
     .name = "shared",
     .description = "a shared tile",
-    .hardware = ON_CPU,
     .schedule = SCHEDULE_MULTI,
     .knobs = knobs,
     .ignores = "threads prefetch inbox unroll occupancy",
+    .form = &form,
+    .applies = applies_to_cpu_rows,
     .variants = add_variants,
     .estimate = estimate,
+    .describe = describe,
+    .phrase = phrase,
 };

@@ -2,7 +2,7 @@
 #ifndef SCHEDULER_STRATEGIES_TABLE_H
 #define SCHEDULER_STRATEGIES_TABLE_H
 
-#include "scheduler/tiling/group.h"
+#include "scheduler/tiling/strategy.h"
 
 /* Ends with NULL. Of two that are predicted to take the same time, the earlier wins. */
 extern const struct strategy *const strategies[];

@@ -1,13 +1,27 @@
 #include "scheduler/strategies/table_sweeps.h"
 
+#include "scheduler/model/gpu_model.h"
 #include "scheduler/tiling/cpu_tiling.h"
-#include "scheduler/tiling/gpu_tiling.h"
-#include "scheduler/tiling/links.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { LONGEST_CHASE = 8, LONGEST_CPU_RUN = 4096, LONGEST_SLICE = 1 << 30 };
+
+struct link take_step(struct link *rest) {
+  struct link step = {(rest->x > 0) - (rest->x < 0), rest->x ? 0 : (rest->y > 0) - (rest->y < 0), 0};
+  rest->x -= step.x;
+  rest->y -= step.y;
+  return step;
+}
+
+link_list links_stored(struct arena *arena, const struct group *group) {
+  link_list links = links_followed(arena, group, 0, group->count, false), steps = {0};
+  if (!group->shape.own[CHASE]) return links;
+  for (int i = 0; i < links.count; i++)
+    while (links.at[i].x || links.at[i].y) link_add(arena, &steps, take_step(&links.at[i]));
+  return steps;
+}
 
 static int farthest_step(const link_list *links) {
   int steps = 0;
@@ -36,26 +50,27 @@ static void add_forms(struct arena *arena, const struct group *group, struct sha
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
-  enum access access = group->strategy->access;
+  const struct table_form *form = table_form(group);
   bool levels = group->graph->domain.dimensions == AXES;
-  if (group->count > 1 || (!levels && access != ACCESS_VARIABLES)) return;
-  struct shape shape = {.length = access == ACCESS_SLICES ? 16 : 0};
-  shape.unroll = access >= ACCESS_LOOP;
+  /* The forms differ in how they serve the levels of a column, so with one level the plainest will do. */
+  if (group->count > 1 || (!levels && (form->indices != INDICES_IN_VARIABLES || form->loop != LOOP_NONE))) return;
+  struct shape shape = {.length = form->loop == LOOP_SLICES ? 16 : 0};
+  shape.unroll = form->loop != LOOP_NONE;
   for (int width = 64; width <= 256; width *= 2) {
     int *size = group->machine->gpu ? shape.threads : shape.cells;
     size[0] = width;
     size[1] = size[2] = shape.cells[1] = shape.cells[2] = 1;
     if (group->machine->gpu) shape.cells[0] = 1;
-    if (group->machine->gpu && levels && access < ACCESS_LOOP) shape.threads[2] = 256 / width;
+    if (group->machine->gpu && levels && form->loop == LOOP_NONE) shape.threads[2] = 256 / width;
     add_forms(arena, group, shape, shapes);
   }
 }
 
 static const char *check_shape(const struct group *group, const link_list *links) {
   const struct shape *shape = &group->shape;
-  enum access access = group->strategy->access;
+  const struct table_form *form = table_form(group);
   if (group->count > 1) return "a sweep runs one stage";
-  if ((shape->length > 0) != (access == ACCESS_SLICES)) return "slices have a length, and no other sweep has";
+  if ((shape->length > 0) != (form->loop == LOOP_SLICES)) return "slices have a length, and no other sweep has";
 
   if (shape->own[CHASE] && (group->graph->mesh || farthest_step(links) > LONGEST_CHASE))
     return "pointers are chased only on a grid, and for up to 8 steps";
@@ -66,7 +81,7 @@ static const char *check_shape(const struct group *group, const link_list *links
     return "on a GPU, threads and occupancy are at least 1";
   if (shape->cells[0] != 1 || shape->cells[1] != 1 || shape->cells[2] != 1 || shape->threads[1] != 1)
     return "a thread has one cell, and threads lie along x and z";
-  return access == ACCESS_LOOP && shape->threads[2] != 1 ? "a loop over z has one thread along z" : NULL;
+  return form->loop == LOOP_WHOLE && shape->threads[2] != 1 ? "a loop over z has one thread along z" : NULL;
 }
 
 /* For one point. */
@@ -82,7 +97,7 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
   const struct pass *pass = group->passes;
   double scatter = group->graph->mesh || group->graph->domain.storage == STORAGE_ZCURVE ? 2 : 1.5;
   double stored = links_stored(arena, group).count + has_side_walls(group);
-  double sharers = group->strategy->access == ACCESS_SHARED ? GREATER(shape->threads[2], 1) : 1;
+  double sharers = table_form(group)->indices == INDICES_SHARED ? GREATER(shape->threads[2], 1) : 1;
   struct traffic traffic = {.loads = pass->loop + scatter * pass->gathers + pass->columns.count / levels,
                             .lookups = (links->count + shape->own[COMPRESS]) / levels / sharers +
                                        (sharers > 1) * links->count};
@@ -96,19 +111,33 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
   return traffic;
 }
 
-static void time_on_gpu(struct estimate *estimate, const struct group *group, const struct gpu_tiling *tiling,
-                        const struct traffic *traffic) {
+/* Through tables, a level is a list of places and has no axes. A mesh's may be cut into ranges of them. */
+static struct cover table_cover(const struct group *group) {
+  struct cover cover = plain_cover(group);
+  cover.core[2] *= table_levels(group);
+  if (!group->graph->mesh)
+    cover.across = ceil_divide(box_size(&group->box, 0) * box_size(&group->box, 1), cover.core[0]);
+  return cover;
+}
+
+static int64_t shared_elements(const struct group *group, const link_list *links) {
+  if (table_form(group)->indices != INDICES_SHARED) return 0;
+  return aligned_elements(ceil_divide(4L * links->count * group->shape.threads[0], group_element_size(group)));
+}
+
+static void time_on_gpu(struct estimate *estimate, const struct group *group, const struct traffic *traffic) {
+  struct cover cover = table_cover(group);
   const struct machine *machine = group->machine;
   const struct shape *shape = &group->shape;
   double points = (double)box_volume(&group->box), size = group_element_size(group),
          levels = (double)table_levels(group);
-  double threads = (double)gpu_workgroups(group, tiling, &group->box) * tiling->threads;
+  double threads = (double)cover_workgroups(cover, &group->box) * shape_threads(shape);
   double cycle = points / (machine->units * machine->clock);
-  double in_flight = fmin((double)tiling->threads * shape->occupancy, threads / machine->units);
+  double in_flight = fmin((double)shape_threads(shape) * shape->occupancy, threads / machine->units);
   double waiting = 450 * traffic->chain / levels + 450 + 700 / levels + 5 * group->cost + 20 * traffic->loads;
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate->bytes)},
-      {"the last cache", points * (2 * size * group->arrays + traffic->table_bytes / (double)tiling->core[2]) /
+      {"the last cache", points * (2 * size * group->arrays + traffic->table_bytes / (double)cover.core[2]) /
                              machine->cache_bandwidth / 2},
       {"arithmetic", arithmetic_seconds(group, estimate->flops)},
       {"loads", cycle * (traffic->loads * size / 4 + traffic->lookups) / 32},
@@ -145,20 +174,37 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
     estimate.bytes +=
         0.5 * points * group_element_size(group) * (double)(box_size(&group->values.at[v].need, 2) - 1) / slice;
   if (group->machine->gpu) {
-    struct gpu_tiling tiling = gpu_tiling_new(arena, group);
-    if (tiling.refusal) return refusal(tiling.refusal);
+    if (workgroup_refusal(group, -1)) return refusal(workgroup_refusal(group, -1));
     estimate.registers = estimate_registers(group, links.count);
-    estimate.local_bytes = tiling.shared_elements * group_element_size(group);
+    estimate.local_bytes = shared_elements(group, &links) * group_element_size(group);
     if (estimate.local_bytes > group->machine->group_bytes)
       return refusal("it needs more shared memory than a workgroup has");
-    if (tiling.threads * group->shape.occupancy > group->machine->threads)
+    if (shape_threads(&group->shape) * group->shape.occupancy > group->machine->threads)
       return refusal("so many workgroups do not fit on a multiprocessor");
-    time_on_gpu(&estimate, group, &tiling, &traffic);
+    time_on_gpu(&estimate, group, &traffic);
   } else {
     time_on_cpu(&estimate, group, &traffic);
   }
   estimate.seconds += group->machine->launch_seconds;
   return estimate;
+}
+
+static bool applies(const struct machine *machine, const struct graph *graph) {
+  (void)machine;
+  return uses_tables(graph);
+}
+
+static struct launch_needs describe(struct arena *arena, const struct group *group) {
+  link_list links = links_followed(arena, group, 0, 1, false);
+  if (group->machine->gpu) return gpu_launch(group, table_cover(group), shared_elements(group, &links));
+  return plain_launch(group, (int64_t)(gathered_bytes(group) + sizeof(int) * links.count * group->shape.cells[0]));
+}
+
+static const char *phrase(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  return format(arena, "%d columns%s, a %s table of %s neighbours",
+                group->machine->gpu ? shape->threads[0] : shape->cells[0], levels_phrase(arena, shape),
+                shape->own[COMPRESS] ? "compressed" : "plain", shape->own[CHASE] ? "nearest" : "all");
 }
 
 /* A core has no threads, and a GPU's thread has one cell. */
@@ -185,13 +231,19 @@ static const struct knob knobs[] = {
     {0},
 };
 
-#define TABLE_SWEEP(name, description, access)                                                                         \
-  { name, description, ON_BOTH, SCHEDULE_UNFUSED, EXCHANGE_NONE, access, knobs, "prefetch", add_variants, estimate }
+#define TABLE_SWEEP(name, description, indices, loop)                                                                  \
+  {                                                                                                                    \
+    name, description, SCHEDULE_UNFUSED, knobs, "prefetch", &(const struct table_form){indices, loop}, applies,        \
+        add_variants, estimate, describe, phrase                                                                       \
+  }
 
 const struct strategy index_variables_strategy =
-    TABLE_SWEEP("variables", "sweep with index variables", ACCESS_VARIABLES);
-const struct strategy naive_lookup_strategy = TABLE_SWEEP("naive", "sweep with a lookup for each read", ACCESS_NAIVE);
+    TABLE_SWEEP("variables", "sweep with index variables", INDICES_IN_VARIABLES, LOOP_NONE);
+const struct strategy naive_lookup_strategy =
+    TABLE_SWEEP("naive", "sweep with a lookup for each read", INDICES_AT_EACH_READ, LOOP_NONE);
 const struct strategy shared_indices_strategy =
-    TABLE_SWEEP("shared-indices", "sweep with shared indices", ACCESS_SHARED);
-const struct strategy z_loop_strategy = TABLE_SWEEP("z-loop", "sweep with a loop over z", ACCESS_LOOP);
-const struct strategy z_slices_strategy = TABLE_SWEEP("z-slices", "sweep with a sliced loop over z", ACCESS_SLICES);
+    TABLE_SWEEP("shared-indices", "sweep with shared indices", INDICES_SHARED, LOOP_NONE);
+const struct strategy z_loop_strategy =
+    TABLE_SWEEP("z-loop", "sweep with a loop over z", INDICES_IN_VARIABLES, LOOP_WHOLE);
+const struct strategy z_slices_strategy =
+    TABLE_SWEEP("z-slices", "sweep with a sliced loop over z", INDICES_IN_VARIABLES, LOOP_SLICES);

@@ -1,6 +1,6 @@
 #include "scheduler/strategies/team_line.h"
 
-#include "scheduler/tiling/gpu_team.h"
+#include "scheduler/strategies/line_streaming.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,8 @@ int64_t line_residue(const struct shape *shape, int64_t offset) {
   return wrap_index(offset + period / 2, period) - period / 2;
 }
 
-double line_remote_reads(const struct group *group) {
+/* The reads for one point that land in another workgroup. */
+static double line_remote_reads(const struct group *group) {
   double reads = 0;
   for (int t = 0; t < group->taps.count; t++)
     if (group->taps.at[t].plain)
@@ -61,7 +62,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   if (team_refusal(group)) return refusal(team_refusal(group));
   if (!is_power_of_two(shape->team) || !is_power_of_two(shape->own[STRIDE]) || shape->own[STRIDE] > shape->threads[0])
     return refusal("along a line, team and stride are powers of two, and the stride is at most the threads");
-  return line_streaming_strategy.estimate(arena, group);
+  return estimate_line(arena, group);
 }
 
 static void move_stride(struct shape *shape, int *numbers, bool up) {
@@ -75,6 +76,27 @@ static void move_team(struct shape *shape, int *numbers, bool up) {
   move_stride(shape, &shape->own[STRIDE], !up);
 }
 
+static double foreign_reads(const struct group *group, const struct gpu_tiling *tiling) {
+  return patch_foreign_reads(group, tiling) + 6 * line_remote_reads(group) * tiling->cells;
+}
+
+/* For the pointers to other workgroups' cells, and the tests of what to post. */
+static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
+  (void)tiling;
+  return 24 + (posts_cells(&group->shape) ? 12 : 0);
+}
+
+static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
+  (void)tiling;
+  return 1 + 55.0 / GREATER(group->shape.own[STRIDE], SHORTEST_SOUGHT_STRIDE);
+}
+
+static const struct tile_form form = {.scattered = true,
+                                      .mark_shared = mark_line_cells,
+                                      .foreign_reads = foreign_reads,
+                                      .finding_registers = finding_registers,
+                                      .surcharge = surcharge};
+
 static const struct knob knobs[] = {
     TILE_KNOBS,
     {KNOB("team", team, 2, LARGEST_TEAM), .moves = {move_team}},
@@ -86,10 +108,12 @@ static const struct knob knobs[] = {
 const struct strategy team_line_strategy = {
     .name = "team-line",
     .description = "line streaming by a team",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_MULTI,
-    .exchange = EXCHANGE_LINE,
     .knobs = knobs,
+    .form = &form,
+    .applies = applies_to_gpu_grids,
     .variants = add_variants,
     .estimate = estimate,
+    .describe = tile_launch,
+    .phrase = tile_phrase,
 };

@@ -1,6 +1,6 @@
 /* Plane streaming by a team. Its workgroups lie side by side and read each other's edges, so only the whole tile has a
  * halo of repeated work. */
-#include "scheduler/tiling/gpu_team.h"
+#include "scheduler/strategies/plane_streaming.h"
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   static const struct shape rows[] = {{.threads = {128, 1}, .cells = {1, 1}}, {.threads = {256, 1}, .cells = {2, 1}}};
@@ -20,8 +20,24 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   if (team_refusal(group)) return refusal(team_refusal(group));
 
-  return plane_streaming_strategy.estimate(arena, group);
+  return estimate_planes(arena, group);
 }
+
+/* For the pointers to other workgroups' cells, and the tests of what to post. */
+static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
+  (void)tiling;
+  return 44 + (posts_cells(&group->shape) ? 12 : 0);
+}
+
+static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
+  (void)group, (void)tiling;
+  return 1 + 0.3;
+}
+
+static const struct tile_form form = {.fixed_addresses = true,
+                                      .mark_shared = mark_plane_cells,
+                                      .finding_registers = finding_registers,
+                                      .surcharge = surcharge};
 
 static const struct knob knobs[] = {
     TILE_KNOBS,
@@ -33,10 +49,12 @@ static const struct knob knobs[] = {
 const struct strategy team_planes_strategy = {
     .name = "team-planes",
     .description = "plane streaming by a team",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_MULTI,
-    .exchange = EXCHANGE_PLANES,
     .knobs = knobs,
+    .form = &form,
+    .applies = applies_to_gpu_grids,
     .variants = add_variants,
     .estimate = estimate,
+    .describe = tile_launch,
+    .phrase = tile_phrase,
 };

@@ -1,6 +1,7 @@
-/* A long weight table along x. A workgroup puts its stretch of the row in shared memory, and each thread slides a
- * window of registers along it, so that one read serves as many multiply-adds as the thread has cells. */
-#include "scheduler/tiling/gpu_tiling.h"
+
+#include "scheduler/strategies/window.h"
+
+#include "scheduler/model/gpu_model.h"
 
 #include <math.h>
 
@@ -16,7 +17,7 @@ const struct instruction *lone_correlation(const struct body *body) {
   return found;
 }
 
-static bool applies(const struct group *group) {
+static bool suits(const struct group *group) {
   const struct instruction *plain = lone_correlation(&group->passes->plain),
                            *guarded = lone_correlation(&group->passes->guarded);
   return group->count == 1 && !group->tallies && plain && guarded && plain->node == guarded->node &&
@@ -24,39 +25,53 @@ static bool applies(const struct group *group) {
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
-  for (int threads = 64; threads <= 256 && applies(group); threads *= 2)
+  for (int threads = 64; threads <= 256 && suits(group); threads *= 2)
     for (int cells = 3; cells <= 15; cells += 4)
       APPEND(arena, *shapes, (struct shape){{threads, 1, 1}, {cells, 1, 1}, .occupancy = 1});
 }
 
+static int64_t shared_elements(const struct group *group) {
+  return aligned_elements(plain_cover(group).core[0] + group->passes->loop);
+}
+
 static struct estimate estimate(struct arena *arena, const struct group *group) {
+  (void)arena;
   const struct machine *machine = group->machine;
   const struct shape *shape = &group->shape;
-  if (!applies(group)) return refusal("a window takes one stage with one long weight table along x, and no reduction");
-  struct gpu_tiling tiling = gpu_tiling_new(arena, group);
-  if (tiling.refusal) return refusal(tiling.refusal);
+  if (!suits(group)) return refusal("a window takes one stage with one long weight table along x, and no reduction");
+  if (workgroup_refusal(group, -1)) return refusal(workgroup_refusal(group, -1));
+  struct cover cover = plain_cover(group);
+  int threads = shape_threads(shape), cells = shape_cells(shape);
   /* An odd count keeps the threads' windows in different banks. */
-  if (tiling.threads != shape->threads[0] || tiling.cells != shape->cells[0] || tiling.cells % 2 == 0)
+  if (threads != shape->threads[0] || cells != shape->cells[0] || cells % 2 == 0)
     return refusal("a window has an odd number of cells, and lies along x");
   double points = (double)box_volume(&group->box), words = group_element_size(group) / 4.0, terms = group->passes->loop;
-  double groups = (double)gpu_workgroups(group, &tiling, &group->box), covered = groups * (double)tiling.span[0];
+  double groups = (double)cover_workgroups(cover, &group->box), covered = groups * (double)cover.core[0];
   struct estimate estimate = {.bytes = 4 * words * points * group->arrays,
                               .flops = covered * group->cost,
                               .redundancy = covered / points,
-                              .registers = 32 + (int)(words * (2 * tiling.cells + group->passes->live)),
-                              .local_bytes = tiling.shared_elements * group_element_size(group)};
+                              .registers = 32 + (int)(words * (2 * cells + group->passes->live)),
+                              .local_bytes = shared_elements(group) * group_element_size(group)};
   if (estimate.local_bytes > machine->group_bytes) return refusal("it needs more shared memory than a workgroup has");
   if (groups > INT32_MAX) return refusal("it needs too many workgroups");
-  int fit =
-      gpu_groups_that_fit(machine, tiling.threads, LESSER(estimate.registers, MOST_REGISTERS), estimate.local_bytes);
+  int fit = gpu_groups_that_fit(machine, threads, LESSER(estimate.registers, MOST_REGISTERS), estimate.local_bytes);
   if (fit < shape->occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
-  double reads = (words + 1) * terms / tiling.cells + words * (6 + 2 * terms / (double)tiling.span[0]);
+  double reads = (words + 1) * terms / cells + words * (6 + 2 * terms / (double)cover.core[0]);
   struct demand demands[] = {{"memory", memory_seconds(group, estimate.bytes)},
                              {"arithmetic", arithmetic_seconds(group, estimate.flops)},
                              {"exchanging cells", covered * reads / 32 / (machine->units * machine->clock)}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), 3);
-  estimate.seconds = estimate.seconds * (1 + 48.0 / (fit * tiling.threads)) + machine->launch_seconds;
+  estimate.seconds = estimate.seconds * (1 + 48.0 / (fit * threads)) + machine->launch_seconds;
   return estimate;
+}
+
+static struct launch_needs describe(struct arena *arena, const struct group *group) {
+  (void)arena;
+  return gpu_launch(group, plain_cover(group), shared_elements(group));
+}
+
+static const char *phrase(struct arena *arena, const struct group *group) {
+  return cover_phrase(arena, group, plain_cover(group), "");
 }
 
 static const struct knob knobs[] = {
@@ -67,10 +82,12 @@ static const struct knob knobs[] = {
 const struct strategy sliding_window_strategy = {
     .name = "window",
     .description = "sliding window",
-    .hardware = ON_GPU,
     .schedule = SCHEDULE_TILE,
     .knobs = knobs,
     .ignores = "prefetch unroll",
+    .applies = applies_to_gpu_grids,
     .variants = add_variants,
     .estimate = estimate,
+    .describe = describe,
+    .phrase = phrase,
 };

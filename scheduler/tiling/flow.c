@@ -1,5 +1,5 @@
-/* The timetable of a marching tile: how far each pass trails, and how long each value lives. */
-#include "scheduler/tiling/group.h"
+
+#include "scheduler/tiling/flow.h"
 
 #include <limits.h>
 

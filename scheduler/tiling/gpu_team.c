@@ -1,6 +1,6 @@
 #include "scheduler/tiling/gpu_team.h"
 
-#include <math.h>
+#include "support/tally_result.h"
 
 const char *team_unavailable(const struct machine *machine, bool cluster) {
   if (cluster) return machine->largest_cluster ? NULL : "this device has no clusters of workgroups";
@@ -28,11 +28,20 @@ int64_t teams_at_once(const struct machine *machine, const struct shape *shape, 
   return (int64_t)units_for_clusters(machine, shape->team) * fit / shape->team;
 }
 
-/* Measured on an H100. Other workgroups on the multiprocessor fill some of the wait. */
-double team_barrier_seconds(const struct group *group, int fit) {
+void launch_in_teams(struct launch_needs *needs, const struct group *group, int64_t exchanged) {
   const struct shape *shape = &group->shape;
-  double alone = !shape->cluster        ? 0.3e-6 + 2e-9 * shape->team + 7e-4 / (shape->threads[0] * shape->threads[1])
-                 : keeps_patches(group) ? 0.3e-6
-                                        : 1e-6;
-  return alone / pow(fit, 0.5);
+  needs->reach = EVERYWHERE;
+  needs->cooperation = shape->cluster ? COOPERATION_CLUSTERS : COOPERATION_TEAMS;
+  if (shape->cluster) return;
+  int64_t teams = teams_at_once(group->machine, shape, shape->occupancy);
+  needs->together = needs->cover.most_groups = (int)teams * shape->team;
+  needs->posted = exchanged;
+  needs->zeroed_words += needs->phases * teams * COUNTER_WORDS;
+  needs->workspace_words =
+      needs->zeroed_words + needs->together * exchanged * group_element_size(group) / sizeof(st_word);
+}
+
+const char *team_phrase(struct arena *arena, const struct shape *shape) {
+  if (!shape->team) return "";
+  return format(arena, shape->cluster ? "a cluster of %d workgroups of " : "%d workgroups of ", shape->team);
 }

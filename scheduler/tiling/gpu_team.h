@@ -3,7 +3,7 @@
 #ifndef SCHEDULER_TILING_GPU_TEAM_H
 #define SCHEDULER_TILING_GPU_TEAM_H
 
-#include "scheduler/tiling/gpu_tiling.h"
+#include "scheduler/tiling/workgroup.h"
 
 enum { LARGEST_TEAM = 1024 };
 
@@ -20,10 +20,12 @@ const char *team_refusal(const struct group *group);
 /* The teams that run at once, with `fit` workgroups to a multiprocessor. */
 int64_t teams_at_once(const struct machine *machine, const struct shape *shape, int fit);
 
-/* The time for which a barrier holds up a multiprocessor that has `fit` workgroups. */
-double team_barrier_seconds(const struct group *group, int fit);
+enum { COUNTER_WORDS = 16 }; /* each team's counter has a cache line */
 
-/* The reads for one point that land in another workgroup. */
-double line_remote_reads(const struct group *group);
+/* Makes a launch one of teams, whose workgroups each pass on `exchanged` elements. Its phases must be set already. */
+void launch_in_teams(struct launch_needs *needs, const struct group *group, int64_t exchanged);
+
+/* What goes before a workgroup's threads in a phrase; nothing if there is no team. */
+const char *team_phrase(struct arena *arena, const struct shape *shape);
 
 #endif

@@ -3,29 +3,16 @@
 #ifndef SCHEDULER_TILING_GPU_TILING_H
 #define SCHEDULER_TILING_GPU_TILING_H
 
-#include "scheduler/tiling/group.h"
+#include "scheduler/tiling/flow.h"
+#include "scheduler/tiling/gpu_team.h"
 
-enum {
-  MOST_PATCH_CELLS = 32,
-  MOST_REGISTERS = 255,
-  MOST_GROUP_THREADS = 1024,
-  WIDEST_LOAD = 16, /* bytes */
-  MOST_OCCUPANCY = 32,
-  LONGEST_GPU_TILE = 1 << 24,
-  MOST_UNROLLING = 16,
-  MOST_REPEATS = 128,
-  MOST_CALL_BYTES = 3600 /* of the numbers that a launch carries */
-};
+enum { LONGEST_GPU_TILE = 1 << 24 };
 
 /* The tuner's moves for the loop of a marching tile. Without staging, `unroll` stays a multiple of `prefetch`. */
 knob_move move_unroll, move_prefetch, move_staging;
 
-/* Rows for a table of knobs: those of any workgroup, and those of a tile of patches. */
+/* Rows for a table of knobs. */
 // clang-format off
-#define WORKGROUP_KNOBS \
-  {KNOB_BY_AXIS("threads", threads, 1, MOST_GROUP_THREADS)}, \
-  {KNOB_BY_AXIS("cells", cells, 1, MOST_PATCH_CELLS)}, \
-  {KNOB("occupancy", occupancy, 1, MOST_OCCUPANCY), .detail = true, .moves = {move_by_one}}
 #define TILE_KNOBS \
   WORKGROUP_KNOBS, \
   {KNOB("length", length, 0, LONGEST_GPU_TILE), .detail = true, .moves = {move_length}}, \
@@ -54,22 +41,41 @@ struct gpu_tiling {
   struct shared_place *shared;
   int64_t exchanged; /* elements that threads exchange; staged rows lie after them */
   int64_t shared_elements;
-  int64_t overhang; /* what hexagons must cover besides the box */
-  int table_words;  /* that each cell of a region brings along: its neighbours and its geometry */
-  int64_t across;   /* tiles in a level, where tables rather than boxes say what they cover; or 0 */
+
+  int table_words; /* that each cell loads from tables: its neighbours and its geometry */
+  int64_t across;  /* tiles in a level, where tables rather than boxes say what they cover; or 0 */
   const char *refusal;
 };
 
+/* A strategy's `form`: where its tiles differ from others. */
+struct tile_form {
+  bool shuffles;        /* a tile is one warp, and needs no barrier; a workgroup has several */
+  bool scattered;       /* a thread's cells are no neighbours in memory */
+  bool fixed_addresses; /* another thread's cell lies at a known distance in shared memory */
+  /* Sets the `cells` of each value's place in shared memory, and the padding. NULL if nothing lies there. */
+  void (*mark_shared)(struct gpu_tiling *tiling, const struct group *group);
+  /* Each of the rest may be NULL, and replaces what holds for a box of patches that marches along the slowest axis. */
+  int (*marching_axis)(const struct group *group);
+  const char *(*set_extents)(struct arena *arena, struct gpu_tiling *tiling, const struct group *group);
+  /* For the cost model: a thread's reads of other threads' cells in one turn, the registers that it takes to find
+   * them, and a factor on the whole time. */
+  double (*foreign_reads)(const struct group *group, const struct gpu_tiling *tiling);
+  int (*finding_registers)(const struct group *group, const struct gpu_tiling *tiling);
+  double (*surcharge)(const struct group *group, const struct gpu_tiling *tiling);
+};
+
+static inline const struct tile_form *tile_form(const struct group *group) { return group->strategy->form; }
+
 struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group);
 
-/* Whether threads keep cells in registers, rather than reading arrays. */
-static inline bool keeps_patches(const struct group *group) { return group->strategy->exchange >= EXCHANGE_SHUFFLE; }
+struct cover tile_cover(const struct gpu_tiling *tiling);
 
-static inline bool is_flat(const struct group *group) { return box_size(&group->reach, 2) == 1; }
+/* A strategy's `describe` and `phrase`. */
+struct launch_needs tile_launch(struct arena *arena, const struct group *group);
+const char *tile_phrase(struct arena *arena, const struct group *group);
 
-/* Whether inputs are better read in place: the first pass is so heavy that a halo for them would cost more than loads.
- */
-static inline bool suits_direct(const struct group *group) { return group->count > 1 && group->passes->cost > 150; }
+/* The bits for all cells of a patch. */
+static inline uint32_t whole_patch(const struct gpu_tiling *tiling) { return ~0U >> (32 - tiling->cells); }
 
 /* Splits a cell's coordinate, relative to a patch, into the owning thread's offset and the cell within its patch. */
 struct owner {
@@ -77,25 +83,7 @@ struct owner {
 };
 struct owner owner_of(const struct shape *shape, int64_t x, int64_t y);
 
-/* The tiles, or for a sweep the workgroups, that cover a box; and a launch's workgroups. */
-int64_t gpu_tile_count(const struct gpu_tiling *tiling, const struct box *box, int axis);
-int64_t gpu_workgroups(const struct group *group, const struct gpu_tiling *tiling, const struct box *box);
-
 /* The most steps that one launch of a resident group can take. */
 int gpu_most_repeats(const struct group *group);
-
-/* window.c. A body's only long weight table, if that lies along x about the point itself; or NULL. */
-const struct instruction *lone_correlation(const struct body *body);
-
-/* gpu_model.c */
-int gpu_groups_that_fit(const struct machine *machine, int threads, int registers, int64_t shared_bytes);
-int gpu_register_budget(const struct machine *machine, int threads, int groups);
-int gpu_estimate_registers(const struct group *group, const struct gpu_tiling *tiling);
-double gpu_guard_factor(const struct group *group, const struct gpu_tiling *tiling);
-const char *gpu_lacks_room(const struct group *group, const struct gpu_tiling *tiling);
-struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group);
-
-/* gpu_shapes.c. Adds a patch and workgroup to the variants, with good choices for the rest of its shape. */
-void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes);
 
 #endif

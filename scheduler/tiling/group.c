@@ -1,13 +1,6 @@
 /* What a group reads, stores and needs around a tile. */
 #include "scheduler/tiling/group.h"
 
-/* A mesh's neighbours lie within a known distance, so whatever reads from rows in memory can treat it as a line. */
-bool strategy_applies(const struct strategy *strategy, const struct machine *machine, const struct graph *graph) {
-  if (strategy->hardware == (machine->gpu ? ON_CPU : ON_GPU)) return false;
-  if (strategy->access) return uses_tables(graph);
-  return !graph->domain.storage && (!graph->mesh || !machine->gpu || strategy == &hexagons_strategy);
-}
-
 const char *group_obstacle(const struct stages *stages, int first, int count) {
   for (int p = first; p < first + count; p++)
     for (int q = first; q < p && stages->passes.at[q].level <= stages->passes.at[p].waits_for; q++)

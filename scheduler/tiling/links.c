@@ -1,5 +1,4 @@
 #include "scheduler/tiling/links.h"
-#include "scheduler/strategies/table_sweeps.h"
 
 #include <string.h>
 
@@ -17,20 +16,20 @@ int link_find(const link_list *links, struct link link) {
   return -1;
 }
 
-static void add_link(struct arena *arena, link_list *links, struct link link) {
+void link_add(struct arena *arena, link_list *links, struct link link) {
   if (link_find(links, link) < 0) APPEND(arena, *links, link);
 }
 
 static void add_body(struct arena *arena, link_list *links, const struct body *body) {
   struct link link;
   for (int i = 1; i < body->code.count; i++)
-    if (link_of(&body->code.at[i], &link)) add_link(arena, links, link);
+    if (link_of(&body->code.at[i], &link)) link_add(arena, links, link);
 }
 
 static void add_reach(struct arena *arena, link_list *links, struct box reach) {
   reach.hi[2] = reach.lo[2];
   FOR_POINTS(offset, reach)
-    if (offset[0] || offset[1]) add_link(arena, links, (struct link){(int)offset[0], (int)offset[1], 0});
+    if (offset[0] || offset[1]) link_add(arena, links, (struct link){(int)offset[0], (int)offset[1], 0});
 }
 
 link_list links_followed(struct arena *arena, const struct group *group, int first, int end, bool at_walls) {
@@ -40,21 +39,6 @@ link_list links_followed(struct arena *arena, const struct group *group, int fir
   for (const struct group_tap *tap = group->taps.at; tap < group->taps.at + group->taps.count; tap++)
     if (at_walls && !group->graph->mesh && tap->pass >= first && tap->pass < end) add_reach(arena, &links, tap->reach);
   return links;
-}
-
-struct link take_step(struct link *rest) {
-  struct link step = {(rest->x > 0) - (rest->x < 0), rest->x ? 0 : (rest->y > 0) - (rest->y < 0), 0};
-  rest->x -= step.x;
-  rest->y -= step.y;
-  return step;
-}
-
-link_list links_stored(struct arena *arena, const struct group *group) {
-  link_list links = links_followed(arena, group, 0, group->count, false), steps = {0};
-  if (!group->shape.own[CHASE]) return links;
-  for (int i = 0; i < links.count; i++)
-    while (links.at[i].x || links.at[i].y) add_link(arena, &steps, take_step(&links.at[i]));
-  return steps;
 }
 
 int plane_places(const struct graph *graph) {

@@ -14,18 +14,18 @@ typedef LIST(struct link) link_list;
 /* The link that a read follows. False if it stays in its column, or if its offset varies as a mirror's does. */
 bool link_of(const struct instruction *read, struct link *link);
 int link_find(const link_list *links, struct link link);
+/* Appends it unless it is there already. */
+void link_add(struct arena *arena, link_list *links, struct link link);
 
 /* What passes `first` to `end` follow away from walls; and with `at_walls`, then all else that they can reach. */
 link_list links_followed(struct arena *arena, const struct group *group, int first, int end, bool at_walls);
 
-/* The links that a sweep's table holds. If it chases pointers, they are single steps. */
-link_list links_stored(struct arena *arena, const struct group *group);
-
-/* Takes the first single step off a grid's link, and returns it. */
-struct link take_step(struct link *rest);
-
 int plane_places(const struct graph *graph);
 int group_columns(struct arena *arena, const struct group *group);
+
+static inline const char *levels_phrase(struct arena *arena, const struct shape *shape) {
+  return shape->length ? format(arena, " through %d levels", shape->length) : "";
+}
 
 /* Whether some columns are beside a grid's wall. */
 static inline bool has_side_walls(const struct group *group) {
@@ -36,8 +36,5 @@ static inline bool has_side_walls(const struct group *group) {
 static inline bool leaves_column(const struct box *reach) {
   return reach->lo[0] || reach->hi[0] || reach->lo[1] || reach->hi[1];
 }
-
-/* regions.c. About how many of a region's cells are its own, if it has room for `capacity`. */
-double region_core(const struct group *group, int capacity);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 const struct knob *knob_find(const struct knob *knobs, const char *name) {
@@ -15,6 +16,13 @@ const char *knobs_refusal(struct arena *arena, const struct knob *knobs, const s
       if (knob_values(knob, shape)[i] < knob->least || knob_values(knob, shape)[i] > knob->most)
         return format(arena, "`%s` is from %d to %d", knob->name, knob->least, knob->most);
   return NULL;
+}
+
+const char *extents_phrase(struct arena *arena, const int64_t *sizes, int count) {
+  struct text text = text_new(arena);
+  for (int axis = 0; axis < GREATER(LESSER(count, AXES), 1); axis++)
+    text_print(&text, "%s%" PRId64, axis ? " x " : "", sizes[axis]);
+  return text.chars;
 }
 
 void move_by_one(struct shape *shape, int *numbers, bool up) {

@@ -25,6 +25,11 @@ struct shape {
 };
 typedef LIST(struct shape) shape_list;
 
+static inline int shape_threads(const struct shape *shape) {
+  return shape->threads[0] * shape->threads[1] * shape->threads[2];
+}
+static inline int shape_cells(const struct shape *shape) { return shape->cells[0] * shape->cells[1] * shape->cells[2]; }
+
 /* A step of the tuner, up or down. `numbers` are the knob's, within the shape. It may go out of range. */
 typedef void knob_move(struct shape *shape, int *numbers, bool up);
 
@@ -57,6 +62,9 @@ const struct knob *knob_find(const struct knob *knobs, const char *name);
 
 /* Says which knob is out of its range, or returns NULL. */
 const char *knobs_refusal(struct arena *arena, const struct knob *knobs, const struct shape *shape);
+
+/* Such as "32 x 8", for the first `count` axes. */
+const char *extents_phrase(struct arena *arena, const int64_t *sizes, int count);
 
 /* Up or down: by one; by a factor of two; and by that, but never to 0. */
 knob_move move_by_one, move_by_factor, move_length;

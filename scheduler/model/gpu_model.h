@@ -1,0 +1,20 @@
+/* The cost of a GPU's tile of patches, and what the GPU's other cost models share with it. */
+#ifndef SCHEDULER_MODEL_GPU_MODEL_H
+#define SCHEDULER_MODEL_GPU_MODEL_H
+
+#include "scheduler/model/model.h"
+#include "scheduler/tiling/gpu_tiling.h"
+
+/* The time for which a team's barrier holds up a multiprocessor that has `fit` workgroups. */
+double team_barrier_seconds(const struct group *group, int fit, enum handover handover);
+
+int tile_registers(const struct group *group, const struct gpu_tiling *tiling);
+/* How much the tiles beside a wall slow the whole. */
+double tile_guard_factor(const struct group *group, const struct gpu_tiling *tiling);
+const char *tile_lacks_room(const struct group *group, const struct gpu_tiling *tiling);
+struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group);
+
+/* The usual `foreign_reads` of a form. */
+double patch_foreign_reads(const struct group *group, const struct gpu_tiling *tiling);
+
+#endif

@@ -1,0 +1,21 @@
+/* What the cost models of all strategies share. */
+#ifndef SCHEDULER_MODEL_MODEL_H
+#define SCHEDULER_MODEL_MODEL_H
+
+#include "scheduler/tiling/strategy.h"
+
+/* The strategy's estimate, with the halos that the group must receive. */
+struct estimate estimate_with_halos(struct arena *arena, const struct group *group);
+bool fits_in_cache(const struct group *group);
+/* The time to move the group's `bytes`, from the last cache if its arrays fit there. */
+double memory_seconds(const struct group *group, double bytes);
+double arithmetic_seconds(const struct group *group, double flops);
+
+/* Resources that work side by side, though never perfectly. Sets the estimate's seconds and limit. */
+struct demand {
+  const char *name;
+  double seconds;
+};
+void overlap_demands(struct estimate *estimate, const struct demand *demands, int count, double sharpness);
+
+#endif
