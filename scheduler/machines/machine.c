@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define GPU .gpu = true, .group_threads = 1024, .strips = 4, .cooperative = true, .shuffles = true
+#define FITTED(name, value) .name = (value),
+#define GPU                                                                                                            \
+  .gpu = true, .gpu_weights = {GPU_WEIGHTS(FITTED)}, .group_threads = 1024, .strips = 4, .cooperative = true,          \
+  .shuffles = true
 #define NVIDIA(kib)                                                                                                    \
   GPU, .warp = 32, .registers = 65536, .launch_seconds = 3.6e-6, .async_copies = true, .local_bytes = (kib) << 10,     \
        .group_bytes = (kib) << 10
@@ -61,6 +64,7 @@ struct machine describe_cpu(const char *name, int cores, int vector_bytes, int64
       2e10; /* cores share a memory bus, so their bandwidth grows more slowly than their number */
   return (struct machine){.name = name,
                           .target = "cpu",
+                          .cpu_weights = {CPU_WEIGHTS(FITTED)},
                           .units = cores,
                           .clock = 3e9,
                           .double_rate = vector_bytes / 4.0,

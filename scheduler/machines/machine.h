@@ -2,9 +2,22 @@
 #ifndef SCHEDULER_MACHINES_MACHINE_H
 #define SCHEDULER_MACHINES_MACHINE_H
 
+#include "scheduler/machines/cpu_weights.h"
+#include "scheduler/machines/gpu_weights.h"
 #include "support/text.h"
 
 #include <stdint.h>
+
+#define WEIGHT_MEMBER(name, value) double name;
+struct cpu_weights {
+  CPU_WEIGHTS(WEIGHT_MEMBER)
+};
+struct gpu_weights {
+  GPU_WEIGHTS(WEIGHT_MEMBER)
+};
+
+/* One that both kinds of machine have. */
+#define WEIGHT(machine, name) ((machine)->gpu ? (machine)->gpu_weights.name : (machine)->cpu_weights.name)
 
 /* A unit is a core, or a GPU's multiprocessor. Rates are for one unit, in lanes per cycle. */
 struct machine {
@@ -33,6 +46,9 @@ struct machine {
   double link_seconds, link_bandwidth;
   int parts;  /* that share one device; 0 stands for 1 */
   int number; /* among its back end's devices */
+  /* Those of its kind. They are no pointers, since ranks send each other a machine's bytes. */
+  struct cpu_weights cpu_weights;
+  struct gpu_weights gpu_weights;
 };
 
 /* The description of a GPU architecture, such as "sm_90", or NULL. */

@@ -3,10 +3,7 @@
 
 #include <math.h>
 
-enum { FIRST_CACHE = 32 << 10, COPY_CYCLES = 14 /* for a line, from an array to a ring */ };
 #define MOST_SCRATCH ((int64_t)1 << 29)
-
-static const double MEETING_SECONDS = 3e-6; /* of the cores that share a tile */
 
 /* The points that one core's tile really covers along each axis. */
 static void tile_extents(const struct group *group, double extents[AXES]) {
@@ -31,48 +28,54 @@ struct pass_load {
 };
 
 static struct pass_load pass_load(const struct group *group, int p) {
+  const struct cpu_weights *w = cpu_weights(group);
   const struct pass *pass = &group->passes[p];
   struct pass_load load = {.reads = pass->loop};
   bool scalar_edges = (cpu_form(group)->in_place || !group->graph->domain.periodic[0]) && !has_vector_edges(group, p);
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
     if (!tap->plain) continue;
-    load.reads += tap->reach.lo[0] % 8 ? 2 : 1; /* an unaligned vector spans two lines */
-    load.rows += tap->reach.lo[0] == 0 || box_size(&group->reach, 0) > 256;
+    load.reads += tap->reach.lo[0] % 8 ? w->unaligned_load : 1;
+    load.rows += tap->reach.lo[0] == 0 || (double)box_size(&group->reach, 0) > w->far_reach;
     if (scalar_edges) load.edge_cells = fmax(load.edge_cells, 2 * fabs((double)tap->reach.lo[0]));
   }
   return load;
 }
 
-/* Cycles of one core for one point of the grid. The weights were fitted to timings on a core with 512-bit vectors. */
+/* Cycles of one core for one point of the grid.  */
 static double pass_cycles(const struct group *group, int p, double width, double cycles_per_line) {
+  const struct cpu_weights *w = cpu_weights(group);
   const struct pass *pass = &group->passes[p];
   struct pass_load load = pass_load(group, p);
   double lanes = (group->graph->domain.single ? group->machine->single_rate : group->machine->double_rate) / 2,
          products = pass->products.count;
   const bool *periodic = group->graph->domain.periodic;
-  double pointers = cpu_form(group)->in_place && (periodic[1] || periodic[2]) && load.rows > 12
-                        ? load.rows
-                        : 0;                                                 /* more than the registers hold */
-  double spills = pass->live > 24 ? 0.3 * pass->cost + 1.2 * load.reads : 0; /* what was loaded waits longest */
-  double vector = 0.33 * pass->cost + 0.15 * load.reads + 1.5 * products + 0.7 * pointers + 0.6 * spills;
-  double traffic = cycles_per_line * (load.rows + 2 * products) * group_element_size(group) / CACHE_LINE;
-  double edges = 1.4 * load.edge_cells * (pass->cost + 2 * load.reads) / (double)box_size(&group->box, 0);
-  return vector / lanes + traffic + edges + (13 + 3.5 * (load.rows + products)) / width;
+  bool wraps_rows = cpu_form(group)->in_place && (periodic[1] || periodic[2]);
+  double pointers = wraps_rows && load.rows > w->pointer_registers ? load.rows : 0;
+  double spills =
+      pass->live > w->vector_registers ? w->spilled_operations * pass->cost + w->spilled_loads * load.reads : 0;
+  double vector = w->operation * pass->cost + w->load * load.reads + w->store * products + w->pointer * pointers +
+                  w->spill * spills;
+  double traffic = cycles_per_line * (load.rows + w->store_lines * products) * group_element_size(group) / CACHE_LINE;
+  double edges =
+      w->edge * load.edge_cells * (pass->cost + w->edge_load * load.reads) / (double)box_size(&group->box, 0);
+  return vector / lanes + traffic + edges + (w->row + w->row_pointer * (load.rows + products)) / width;
 }
 
 static double ramp(double x) { return fmin(fmax(x, 0), 1); }
 
 /* The cycles that a cache line adds, from whichever cache holds the tile. The last one is slower for many cores. */
 static double line_cycles(const struct machine *machine, double bytes) {
+  const struct cpu_weights *w = &machine->cpu_weights;
   double own = bytes / (double)machine->local_bytes, last = bytes * machine->units / (double)machine->cache_bytes;
-  return 0.1 * (bytes > FIRST_CACHE) + 0.1 * GREATER(machine->units, 2) * ramp(own - 0.6) + 0.6 * ramp(last - 0.5) +
-         3 * ramp(last / 2 - 0.75);
+  return w->beyond_first * (bytes > w->first_cache_bytes) +
+         w->beyond_own * GREATER(machine->units, 2) * ramp(own - w->own_onset) +
+         w->beyond_last * ramp(last - w->last_onset) + w->far_beyond_last * ramp(last / 2 - w->far_onset);
 }
 
 /* A shared tile passes from core to core, and so is never nearer than the last cache. */
 static double shared_line_cycles(const struct machine *machine, double bytes) {
-  return 0.8 + line_cycles(machine, bytes / machine->units);
+  return machine->cpu_weights.handed_line + line_cycles(machine, bytes / machine->units);
 }
 
 /* A sweep has no rings, but counts on its cache to hold the rows that it will read again. */
@@ -88,6 +91,7 @@ static double reused_bytes(const struct group *group, const struct cpu_tiling *t
 }
 
 struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group) {
+  const struct cpu_weights *w = cpu_weights(group);
   const struct machine *machine = group->machine;
   const int *cells = group->shape.cells;
   if (cells[0] % CPU_TILE_STEP || cells[1] > 4096)
@@ -107,7 +111,7 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
     double ratio = overshoot(extents, &group->values.at[v].need);
     bool far = (double)box_size(&group->values.at[v].need, 0) > extents[0] && !tiling.rings[v].slots;
     estimate.bytes += points * size * (far ? 1 : ratio);
-    if (tiling.rings[v].slots) cycles += ratio * size / CACHE_LINE * COPY_CYCLES;
+    if (tiling.rings[v].slots) cycles += ratio * size / CACHE_LINE * w->copy;
   }
   for (int p = 0; p < group->count; p++) {
     double ratio = overshoot(extents, &group->need[p]);
@@ -117,13 +121,13 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
   }
   /* Short rows defeat the hardware's prefetching. */
   double streaming = group->graph->domain.dimensions > 1 && extents[0] < (double)box_size(&group->box, 0)
-                         ? 1 + 600 / (extents[0] * size)
+                         ? 1 + w->short_row_bytes / (extents[0] * size)
                          : 1;
-  struct demand demands[] = {{"memory", 0.85 * streaming * memory_seconds(group, estimate.bytes)},
+  struct demand demands[] = {{"memory", w->memory * streaming * memory_seconds(group, estimate.bytes)},
                              {"arithmetic", points * cycles / (machine->clock * machine->units)}};
-  overlap_demands(&estimate, demands, COUNT_OF(demands), 1.7);
+  overlap_demands(&estimate, demands, COUNT_OF(demands), w->sharpness);
   estimate.seconds += machine->launch_seconds;
   if (group->shape.team)
-    estimate.seconds += points / (extents[0] * extents[1] * extents[2]) * (group->count + 1) * MEETING_SECONDS;
+    estimate.seconds += points / (extents[0] * extents[1] * extents[2]) * (group->count + 1) * w->meeting_seconds;
   return estimate;
 }

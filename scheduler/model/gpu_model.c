@@ -3,55 +3,25 @@
 
 #include <math.h>
 
-enum {
-  BASE_REGISTERS = 28,
-  ISSUE_RATE = 128,
-  WORD_RATE = 32,
+int thread_registers(const struct group *group, double fixed, int values) {
+  return (int)(fixed + gpu_weights(group)->reduction_registers * group->tallies) +
+         values * group_element_size(group) / 4;
+}
 
-  MEMORY_LATENCY = 450,
-  CACHE_LATENCY = 200,
-  BARRIER_LATENCY = 53,
-  EMULATED_SHUFFLE = 8 /* in reads of shared memory */
-};
+double point_latency(const struct group *group, double loads) {
+  const struct gpu_weights *w = gpu_weights(group);
+  return w->operation_latency * group->cost + w->load_latency * loads;
+}
 
-/* Fitted to about a thousand timings on an H100, for the order of the best plans rather than for their times. */
-static const struct {
-  double halo_traffic;                 /* the share of a halo that neighbouring tiles do not leave in the cache */
-  double memory, arithmetic, exchange; /* weights of the resources, which overlap only loosely */
-  double shuffle;                      /* beside a read of shared memory */
-  double strided, reduction, guards;   /* surcharges: a patch wider than a load, a reduction, a wall's tests */
-  double spilling, register_prefetch;
-  double standing; /* a tile that does not march cannot load while it computes */
-  double alone;    /* with one pass there is little to gain over a sweep, and the sweep is the surer guess */
-  double move, grid_barrier_seconds;
-
-  double wide;   /* a surcharge for long queues of planes, which leave room for few threads */
-  double direct; /* the same for inputs that are not loaded ahead */
-
-} fitted = {.wide = 0.27,
-            .direct = 0.35,
-            .halo_traffic = 0.06,
-            .memory = 0.8,
-            .arithmetic = 0.39,
-            .exchange = 0.76,
-            .shuffle = 0.2,
-            .strided = 0.56,
-            .reduction = 1.5,
-            .guards = 0.6,
-            .spilling = 4.2,
-            .register_prefetch = 0.27,
-            .move = 5.8,
-            .alone = 0.15,
-            .standing = 0.6,
-            .grid_barrier_seconds = 2.75e-6};
-
-/* Measured on an H100. Other workgroups on the multiprocessor fill some of the wait. */
+/* Other workgroups on the multiprocessor fill some of the wait. */
 double team_barrier_seconds(const struct group *group, int fit, enum handover handover) {
+  const struct gpu_weights *w = gpu_weights(group);
   const struct shape *shape = &group->shape;
-  double alone = !shape->cluster ? 0.3e-6 + 2e-9 * shape->team + 7e-4 / (shape->threads[0] * shape->threads[1])
-                 : handover == THROUGH_SHARED_MEMORY ? 0.3e-6
-                                                     : 1e-6;
-  return alone / pow(fit, 0.5);
+  double alone = handover == THROUGH_ARRAYS ? w->array_barrier_seconds : w->cluster_barrier_seconds;
+  if (!shape->cluster)
+    alone = w->team_barrier_seconds + w->member_barrier_seconds * shape->team +
+            w->thread_barrier_seconds / (shape->threads[0] * shape->threads[1]);
+  return alone / pow(fit, w->barrier_hiding);
 }
 
 /* What one thread does in one turn. */
@@ -118,32 +88,36 @@ static int live_patches(const struct group *group, const struct gpu_tiling *tili
 }
 
 int tile_registers(const struct group *group, const struct gpu_tiling *tiling) {
+  const struct gpu_weights *w = gpu_weights(group);
   int live = 0, taps = 0;
   for (int p = 0; p < group->count; p++) {
     live = GREATER(live, group->passes[p].live);
     taps = GREATER(taps, group->passes[p].taps.count);
   }
   /* The compiler hides a few intermediate results among the patches, but not many. */
-  int values = live_patches(group, tiling) * tiling->cells + GREATER(live / 4, live - 12);
-  int tests = tiling->flow.axis ? taps * tiling->cells / 7 + GREATER(taps - 16, 0) * tiling->cells / 3 : 0;
+  int values = live_patches(group, tiling) * tiling->cells + (int)fmax(live / w->live_divisor, live - w->hidden_live);
+  int tests = (int)(taps * tiling->cells / w->reads_per_guard) +
+              (int)(fmax(taps - w->few_taps, 0) * tiling->cells / w->crowded_reads_per_guard);
   int finding = tile_form(group)->finding_registers ? tile_form(group)->finding_registers(group, tiling) : 0;
-  int guards = has_walls(group) ? 12 + tests : 0;
-  return BASE_REGISTERS + finding + 10 * group->tallies + guards + 2 * tiling->cells / tiling->vector +
-         values * group_element_size(group) / 4;
+  int columns = tiling->cells / tiling->vector;
+  double guards = has_walls(group) ? w->guard_registers + (tiling->flow.axis ? tests : 0) : 0;
+  return thread_registers(group, w->tile_registers + finding + guards + w->column_registers * columns, values);
 }
 
 static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling) {
+  const struct gpu_weights *w = gpu_weights(group);
   struct turn turn = {.flops = group->cost * tiling->cells,
                       .transfers = (double)group->arrays * tiling->cells,
                       .registers = tile_registers(group, tiling)};
-  turn.exchanges = 1.5 * group->shape.staged * group->inputs * tiling->cells;
+  turn.exchanges = w->staging_exchanges * group->shape.staged * group->inputs * tiling->cells;
   turn.exchanges +=
       (tile_form(group)->foreign_reads ? tile_form(group)->foreign_reads : patch_foreign_reads)(group, tiling);
   for (int v = 0; v < group->values.count; v++) {
     int depth = tiling->flow.values[v].depth;
     turn.exchanges += __builtin_popcount(tiling->shared[v].cells);
     if (depth)
-      turn.moves += (double)tiling->cells * depth / group->shape.unroll * (depth < group->shape.unroll ? 0.5 : 1);
+      turn.moves +=
+          (double)tiling->cells * depth / group->shape.unroll * (depth < group->shape.unroll ? w->renamed_moves : 1);
   }
 
   return turn;
@@ -167,16 +141,19 @@ double tile_guard_factor(const struct group *group, const struct gpu_tiling *til
     plain += group->passes[p].plain.code.count;
     guarded += group->passes[p].guarded.code.count;
   }
-  return 1 + fitted.guards * (1 - inside) * fmax(guarded / plain - 1, 0);
+  return 1 + gpu_weights(group)->guards * (1 - inside) * fmax(guarded / plain - 1, 0);
 }
 
 /* Cycles from the start of a turn to its end, for a warp that has its multiprocessor to itself. */
 static double turn_latency(const struct group *group, const struct gpu_tiling *tiling, const struct turn *turn,
                            bool cached) {
-  double words = group_element_size(group) / 4.0, waiting = cached ? CACHE_LATENCY : MEMORY_LATENCY;
-  double work = 0.9 * (turn->flops * words + 2 * turn->exchanges) * (1 + 1.5 / tiling->cells) + 30;
-  if (tiling->flow.axis < 0) return waiting + work + group->count * (BARRIER_LATENCY + 40.0);
-  return fmax(work + (tile_form(group)->shuffles ? 0 : BARRIER_LATENCY), waiting / group->shape.prefetch);
+  const struct gpu_weights *w = gpu_weights(group);
+  double words = group_element_size(group) / 4.0, waiting = cached ? w->cache_latency : w->memory_latency;
+  double work = w->work_latency * (turn->flops * words + w->exchange_latency * turn->exchanges) *
+                    (1 + w->small_patch_latency / tiling->cells) +
+                w->turn_latency;
+  if (tiling->flow.axis < 0) return waiting + work + group->count * (w->barrier_latency + w->pass_latency);
+  return fmax(work + (tile_form(group)->shuffles ? 0 : w->barrier_latency), waiting / group->shape.prefetch);
 }
 
 static bool has_wide_stencil(const struct group *group) {
@@ -187,16 +164,17 @@ static bool has_wide_stencil(const struct group *group) {
 
 /* What slows a kernel whichever resource limits it. */
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling, int registers) {
+  const struct gpu_weights *w = gpu_weights(group);
   double budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy),
-         factor = 1 + fitted.spilling * fmax(registers / budget - 1, 0);
+         factor = 1 + w->spilling * fmax(registers / budget - 1, 0);
   if (tile_form(group)->surcharge) factor *= tile_form(group)->surcharge(group, tiling);
-  if (tiling->flow.axis == 2 && !group->shape.direct && has_wide_stencil(group)) factor *= 1 + fitted.wide;
-  if (group->shape.direct) factor *= 1 + fitted.direct;
+  if (tiling->flow.axis == 2 && !group->shape.direct && has_wide_stencil(group)) factor *= 1 + w->wide;
+  if (group->shape.direct) factor *= 1 + w->direct;
 
-  if (group->count == 1 && !group->shape.resident) factor *= 1 + fitted.alone;
-  if (tiling->flow.axis < 0 && tiling->exchanged && !fits_in_cache(group)) factor *= 1 + fitted.standing;
+  if (group->count == 1 && !group->shape.resident) factor *= 1 + w->alone;
+  if (tiling->flow.axis < 0 && tiling->exchanged && !fits_in_cache(group)) factor *= 1 + w->standing;
   return tiling->flow.axis < 0 || group->shape.staged ? factor
-                                                      : factor * (1 + fitted.register_prefetch / group->shape.prefetch);
+                                                      : factor * (1 + w->register_prefetch / group->shape.prefetch);
 }
 
 /* The workgroups that the busiest multiprocessor runs. Teams come and go whole. */
@@ -209,6 +187,7 @@ static double groups_per_unit(const struct group *group, double groups, int fit)
 
 static void estimate_time(struct estimate *estimate, const struct group *group, const struct gpu_tiling *tiling,
                           int fit) {
+  const struct gpu_weights *w = gpu_weights(group);
   const struct machine *machine = group->machine;
   struct turn turn = count_turn(group, tiling);
   const struct tile_form *form = tile_form(group);
@@ -222,41 +201,44 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   bool strided = !form->scattered && group->shape.cells[0] > tiling->vector;
   estimate->redundancy = groups * tiling->group_threads * turns * tiling->cells / points;
   estimate->flops = estimate->redundancy * points * group->cost;
-  estimate->bytes =
-      points * 4 * words * (group->arrays + group->inputs * fitted.halo_traffic * (estimate->redundancy - 1));
+  estimate->bytes = points * 4 * words * (group->arrays + group->inputs * w->halo_traffic * (estimate->redundancy - 1));
   estimate->bytes += 4.0 * tiling->table_words * groups * tiling->threads * tiling->cells;
-  double issued = turn.flops + 0.8 * turn.exchanges * (form->fixed_addresses ? 1 : 2) +
-                  fitted.move * turn.moves * words + 2 * turn.transfers + 18;
-  double computing = fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / ISSUE_RATE);
+  double issued = turn.flops + w->exchange_issue * turn.exchanges * (form->fixed_addresses ? 1 : w->address_issue) +
+                  w->move_issue * turn.moves * words + w->transfer_issue * turn.transfers + w->turn_issue;
+  double computing =
+      fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / w->issue_rate);
   double exchanging = (turn.exchanges * (!form->shuffles     ? 1
-                                         : machine->shuffles ? fitted.shuffle
-                                                             : EMULATED_SHUFFLE) +
+                                         : machine->shuffles ? w->shuffle
+                                                             : w->emulated_shuffle) +
                        turn.transfers * (1 + strided)) *
-                      words / WORD_RATE;
+                      words / w->word_rate;
   struct demand demands[] = {
-      {"memory", fitted.memory * (1 + fitted.strided * strided) * memory_seconds(group, estimate->bytes)},
-      {"arithmetic", fitted.arithmetic * (1 + fitted.reduction * !!group->tallies) * guards * busiest * computing},
-      {"exchanging cells", fitted.exchange * busiest * exchanging},
+      {"memory", w->tile_memory * (1 + w->strided * strided) * memory_seconds(group, estimate->bytes)},
+      {"arithmetic", w->tile_arithmetic * (1 + w->reduction * !!group->tallies) * guards * busiest * computing},
+      {"exchanging cells", w->tile_exchange * busiest * exchanging},
       {"waiting for results", guards * ceil(per_unit / fit) * turns *
                                   turn_latency(group, tiling, &turn, fits_in_cache(group)) / machine->clock}};
-  overlap_demands(estimate, demands, COUNT_OF(demands), tiling->flow.axis < 0 && fit == 1 ? 2.8 : 1.83);
-  estimate->seconds *= surcharge(group, tiling, turn.registers) * (1 + 0.33 / warps);
+  overlap_demands(estimate, demands, COUNT_OF(demands),
+                  tiling->flow.axis < 0 && fit == 1 ? w->lone_tile_sharpness : w->tile_sharpness);
+  estimate->seconds *= surcharge(group, tiling, turn.registers) * (1 + w->few_warps / warps);
   /* Whatever the fit says, nothing outruns the hardware. */
-  estimate->seconds = fmax(estimate->seconds, 1.06 * fmax(memory_seconds(group, estimate->bytes),
-                                                          arithmetic_seconds(group, estimate->flops)) +
-                                                  0.05 * estimate->seconds);
+  estimate->seconds = fmax(estimate->seconds, w->roof * fmax(memory_seconds(group, estimate->bytes),
+                                                             arithmetic_seconds(group, estimate->flops)) +
+                                                  w->above_roof * estimate->seconds);
   if (group->shape.team)
     estimate->seconds += ceil(per_unit / fit) * (tiling->flow.axis < 0 ? group->count : turns) *
                          team_barrier_seconds(group, (int)together, THROUGH_SHARED_MEMORY);
   if (!group->shape.resident) estimate->seconds += machine->launch_seconds;
-  else if (groups > 1) estimate->seconds += fitted.grid_barrier_seconds;
+  else if (groups > 1) estimate->seconds += w->grid_barrier_seconds;
 }
 
 const char *tile_lacks_room(const struct group *group, const struct gpu_tiling *tiling) {
   if (tiling->shared_elements * group_element_size(group) > group->machine->group_bytes)
     return "it needs more shared memory than a workgroup has";
   int budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy);
-  return 2 * tile_registers(group, tiling) > 3 * budget ? "it needs far more registers than a thread has" : NULL;
+  return tile_registers(group, tiling) > gpu_weights(group)->tolerated_registers * budget
+             ? "it needs far more registers than a thread has"
+             : NULL;
 }
 
 struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group) {

@@ -5,6 +5,12 @@
 #include "scheduler/model/model.h"
 #include "scheduler/tiling/gpu_tiling.h"
 
+/* A thread's registers: `fixed` ones, those of the group's reductions, and those that hold `values` numbers. */
+int thread_registers(const struct group *group, double fixed, int values);
+
+/* The cycles that a lone point waits for the group's arithmetic and for its loads. */
+double point_latency(const struct group *group, double loads);
+
 /* The time for which a team's barrier holds up a multiprocessor that has `fit` workgroups. */
 double team_barrier_seconds(const struct group *group, int fit, enum handover handover);
 

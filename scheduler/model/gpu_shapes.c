@@ -32,6 +32,7 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
 
 static bool add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
   enum { LONGEST_UNROLLED_LOOP = 3200, MOST_SOUGHT_UNROLLING = 8 };
+  const double noticeable = 1.03; /* as a guard factor */
   struct group trial = *group;
   shape.threads[2] = shape.cells[2] = shape.occupancy = 1;
   /* Unrolling turns the queues' moves into renaming, until the loop outgrows the instruction cache. */
@@ -52,7 +53,8 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
     return false;
   }
   /* Warps beside a wall run another loop than their neighbours, and both must fit the instruction cache. */
-  if (tile_form(group)->shuffles && shape.unroll == MOST_SOUGHT_UNROLLING && tile_guard_factor(&trial, &tiling) > 1.03)
+  if (tile_form(group)->shuffles && shape.unroll == MOST_SOUGHT_UNROLLING &&
+      tile_guard_factor(&trial, &tiling) > noticeable)
     trial.shape.unroll /= 2;
   if (shape.length) add_lengths(arena, &trial, &tiling, shapes);
   else add_with_residence(arena, group, trial.shape, shapes);

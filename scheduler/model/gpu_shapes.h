@@ -7,8 +7,12 @@
 /* Adds a patch and workgroup to the variants, with good choices for the rest of its shape. */
 void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes);
 
+enum { DIRECT_COST = 150 };
+
 /* Whether inputs are better read in place: the first pass is so heavy that a halo for them would cost more than loads.
  */
-static inline bool suits_direct(const struct group *group) { return group->count > 1 && group->passes->cost > 150; }
+static inline bool suits_direct(const struct group *group) {
+  return group->count > 1 && group->passes->cost > DIRECT_COST;
+}
 
 #endif

@@ -4,7 +4,8 @@
 #include <math.h>
 
 bool fits_in_cache(const struct group *group) {
-  return 2 * (double)box_volume(&group->box) * group->arrays * group_element_size(group) <
+  return WEIGHT(group->machine, cache_margin) * (double)box_volume(&group->box) * group->arrays *
+             group_element_size(group) <
          (double)group->machine->cache_bytes;
 }
 
@@ -46,10 +47,10 @@ struct estimate estimate_with_halos(struct arena *arena, const struct group *gro
   if (estimate.refusal || parts == 1) return estimate;
   double bytes = halo_bytes(group);
   struct demand demands[] = {{estimate.limit, estimate.seconds}, {"halos", bytes / machine->link_bandwidth}};
-  overlap_demands(&estimate, demands, COUNT_OF(demands), 2);
-  estimate.seconds += (bytes > 0) * machine->link_seconds + 4 * bytes / machine->bandwidth;
+  overlap_demands(&estimate, demands, COUNT_OF(demands), WEIGHT(machine, halo_sharpness));
+  estimate.seconds += (bytes > 0) * machine->link_seconds + WEIGHT(machine, halo_copies) * bytes / machine->bandwidth;
   estimate.seconds *= GREATER(machine->parts, 1);
-  estimate.bytes = (estimate.bytes + 4 * bytes) * parts;
+  estimate.bytes = (estimate.bytes + WEIGHT(machine, halo_copies) * bytes) * parts;
   estimate.flops *= parts;
   return estimate;
 }

@@ -6,12 +6,16 @@
 
 /* The strategy's estimate, with the halos that the group must receive. */
 struct estimate estimate_with_halos(struct arena *arena, const struct group *group);
+static inline const struct cpu_weights *cpu_weights(const struct group *group) { return &group->machine->cpu_weights; }
+static inline const struct gpu_weights *gpu_weights(const struct group *group) { return &group->machine->gpu_weights; }
+
 bool fits_in_cache(const struct group *group);
 /* The time to move the group's `bytes`, from the last cache if its arrays fit there. */
 double memory_seconds(const struct group *group, double bytes);
 double arithmetic_seconds(const struct group *group, double flops);
 
-/* Resources that work side by side, though never perfectly. Sets the estimate's seconds and limit. */
+/* Resources that work side by side, though never perfectly: their times add as a norm whose power is `sharpness`. Sets
+ * the estimate's seconds and limit. */
 struct demand {
   const char *name;
   double seconds;

@@ -180,6 +180,7 @@ static double least_seconds(const struct search *search, int from) {
 /* Goes deeper for as long as that is predicted to cost little more than the best so far. */
 static void add_fused_steps(struct search *search) {
   static const int depths[] = {2, 3, 4, 6, 8, 12, 16};
+  const double little_more = 1.25;
   if (!search->plans.count) return;
   double step_cost = plan_flops(&search->plans.at[0]), single = least_seconds(search, 0);
   for (int i = 0;
@@ -190,7 +191,7 @@ static void add_fused_steps(struct search *search) {
     double left_over = (double)(search->request->stretch % depths[i]) / (double)search->request->stretch;
     for (int p = before; p < search->plans.count; p++)
       search->plans.at[p].seconds += left_over * fmax(single - search->plans.at[p].seconds, 0);
-    if (least_seconds(search, before) > 1.25 * least_seconds(search, 0)) break;
+    if (least_seconds(search, before) > little_more * least_seconds(search, 0)) break;
   }
 }
 

@@ -5,25 +5,31 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { WIDEST_BAND = 1024 };
+enum {
+  WIDEST_BAND = 1024,
+  FEWEST_BAND_ROWS = 32,
+  HEAVY_POINT = 200 /* operations, from which a thread takes one cell */
+};
 
 static int estimate_registers(const struct group *group) {
+  const struct gpu_weights *w = gpu_weights(group);
   const struct pass *pass = group->passes;
   int cells = shape_cells(&group->shape);
-  int values = pass->live + LESSER(pass->taps.count * cells, 16 + 6 * cells) / 2;
-  return 20 + 10 * group->tallies + values * group_element_size(group) / 4;
+  double reads = fmin(pass->taps.count * cells, w->sweep_reads + w->sweep_cell_reads * cells);
+  return thread_registers(group, w->sweep_registers, pass->live + (int)(w->read_registers * reads));
 }
 
-/* The rows of tiles whose planes stay in the last cache until the tiles above have read them; 0 if that is all rows. A
- * quarter of the cache is safe to count on. */
+/* The rows of tiles whose planes stay in the last cache until the tiles above have read them; 0 if that is all rows. */
 static int rows_that_stay(const struct group *group) {
   const struct shape *shape = &group->shape;
   if (group->tallies || box_size(&group->reach, 2) == 1) return 0;
   double planes = group->arrays * shape->threads[2] * shape->cells[2];
   for (int v = 0; v < group->inputs; v++) planes += (double)box_size(&group->values.at[v].need, 2) - 1;
-  double rows =
-      (double)group->machine->cache_bytes / 4 / (planes * (double)box_size(&group->box, 0) * group_element_size(group));
-  return rows >= (double)box_size(&group->box, 1) ? 0 : (int)fmin(fmax(rows, 32) / shape->threads[1], WIDEST_BAND);
+  double rows = (double)group->machine->cache_bytes * gpu_weights(group)->safe_cache /
+                (planes * (double)box_size(&group->box, 0) * group_element_size(group));
+  return rows >= (double)box_size(&group->box, 1)
+             ? 0
+             : (int)fmin(fmax(rows, FEWEST_BAND_ROWS) / shape->threads[1], WIDEST_BAND);
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
@@ -33,7 +39,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
                                                     {{32, 4, 2}, {32, 4, 1}, {32, 8, 1}, {64, 4, 1}, {32, 2, 2}}};
   int dimensions = group->graph->domain.dimensions;
   for (int w = 0; w < 5 && workgroups[dimensions][w][0] && group->count == 1; w++)
-    for (int cells = 1; cells <= (dimensions && group->cost < 200 ? 4 : 1); cells *= 2) {
+    for (int cells = 1; cells <= (dimensions && group->cost < HEAVY_POINT ? 4 : 1); cells *= 2) {
       struct group trial = *group;
       const int *threads = workgroups[dimensions][w];
       trial.shape = (struct shape){{threads[0], threads[1], threads[2]}, {1, 1, 1}, .occupancy = 1};
@@ -54,7 +60,7 @@ static double loads_per_point(const struct group *group, int cells) {
   double loads = group->passes->loop;
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
-    double cost = !tap->plain ? 0 : tap->reach.lo[0] % 16 ? 1.5 : 1;
+    double cost = !tap->plain ? 0 : tap->reach.lo[0] % 16 ? gpu_weights(group)->unaligned_load : 1;
     loads += axis > 0 && tap->reach.lo[axis] ? cost / cells : cost;
   }
   return loads;
@@ -66,7 +72,8 @@ static double footprint(const struct group *group, const struct cover *cover) {
   for (int v = 0; v < group->inputs; v++) {
     double ratio = 1, taps = 0;
     for (int axis = 0; axis < AXES; axis++)
-      ratio += (double)(box_size(&group->values.at[v].need, axis) - 1) * (axis ? 1 : 2) / (double)cover->core[axis];
+      ratio += (double)(box_size(&group->values.at[v].need, axis) - 1) *
+               (axis ? 1 : gpu_weights(group)->sideways_footprint) / (double)cover->core[axis];
     for (int t = 0; t < group->taps.count; t++)
       taps += group->taps.at[t].value == v && group->taps.at[t].plain && llabs(group->taps.at[t].reach.lo[0]) != 1;
     total += group->passes->loop ? ratio : fmin(ratio, taps);
@@ -75,6 +82,7 @@ static double footprint(const struct group *group, const struct cover *cover) {
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct gpu_weights *w = gpu_weights(group);
   (void)arena;
   const struct machine *machine = group->machine;
   if (group->count > 1) return refusal("a sweep runs one stage");
@@ -95,17 +103,18 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
                               .redundancy = 1,
                               .registers = estimate_registers(group)};
   int budget = gpu_register_budget(machine, threads, group->shape.occupancy);
-  double loads = loads_per_point(group, cells), spilled = 10 * fmax(estimate.registers - budget, 0),
+  double loads = loads_per_point(group, cells), spilled = w->spill_loads * fmax(estimate.registers - budget, 0),
          cycle = covered / (machine->units * machine->clock);
   double in_flight = (double)threads * group->shape.occupancy;
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate.bytes)},
-      {"the last cache", 0.6 * points * size * footprint(group, &cover) / machine->cache_bandwidth},
+      {"the last cache", w->sweep_cache * points * size * footprint(group, &cover) / machine->cache_bandwidth},
       {"arithmetic",
-       fmax(arithmetic_seconds(group, covered * group->cost), cycle * (group->cost + 2 * loads + 40.0 / cells) / 128)},
-      {"loads", cycle * (loads * size / 4 + spilled) / 32},
-      {"waiting for results", cycle * (900.0 / cells + 5 * group->cost + 20 * loads) / in_flight}};
-  overlap_demands(&estimate, demands, COUNT_OF(demands), 3);
+       fmax(arithmetic_seconds(group, covered * group->cost),
+            cycle * (group->cost + w->load_issue * loads + w->sweep_thread_issue / cells) / w->issue_rate)},
+      {"loads", cycle * (loads * size / 4 + spilled) / w->word_rate},
+      {"waiting for results", cycle * (w->sweep_thread_latency / cells + point_latency(group, loads)) / in_flight}};
+  overlap_demands(&estimate, demands, COUNT_OF(demands), w->sweep_sharpness);
   estimate.seconds += machine->launch_seconds;
   return estimate;
 }

@@ -44,10 +44,12 @@ static double points_across(const struct group *group) {
 }
 
 static int estimate_registers(const struct group *group) {
+  const struct gpu_weights *w = gpu_weights(group);
   int values = 0;
   for (int p = 0; p < group->count; p++)
-    values = GREATER(values, group->passes[p].live + LESSER(group->passes[p].taps.count, 16) / 2);
-  return 32 + 10 * group->tallies + values * group_element_size(group) / 4;
+    values = GREATER(values, group->passes[p].live +
+                                 (int)(w->read_registers * fmin(group->passes[p].taps.count, w->phased_reads)));
+  return thread_registers(group, w->phased_registers, values);
 }
 
 /* The most values that wait for a later pass at once. */
@@ -119,13 +121,14 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
     if (*touched == tap->pass) continue;
     bool crosses = *touched >= 0 && band_of(group, *touched) != band_of(group, tap->pass);
     traffic.reads++;
-    traffic.misses += *touched < 0 ? 1 : fmin(evicted + 0.5 * crosses, 1);
+    traffic.misses += *touched < 0 ? 1 : fmin(evicted + gpu_weights(group)->crossing_misses * crosses, 1);
     *touched = tap->pass;
   }
   return traffic;
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct gpu_weights *w = gpu_weights(group);
   const struct machine *machine = group->machine;
   const struct shape *shape = &group->shape;
   if (check_shape(group)) return refusal(check_shape(group));
@@ -136,8 +139,8 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   double tiles = ceil(points / tile / 2), teams = fmin((double)teams_at_once(machine, shape, shape->occupancy), tiles);
   double held = teams * tile * live_values(group) * size / (double)machine->cache_bytes;
   double products = group->values.count - group->inputs - group->tallies;
-  struct traffic traffic =
-      count_traffic(arena, group, fmax(held - 0.4, 0) + (double)plan.slant / shape->length / group->count);
+  struct traffic traffic = count_traffic(
+      arena, group, fmax(held - w->resident_cache, 0) + (double)plan.slant / shape->length / group->count);
   struct estimate estimate = {.bytes = points * size * (traffic.misses + products),
                               .flops = points * group->cost,
                               .redundancy = 1,
@@ -146,15 +149,16 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
     estimate.bytes += points * (size * group->passes[p].columns.count + 4 * group->passes[p].gathers);
   /* A thread takes one point at a time, and waits for each. */
   double rounds = 2 * ceil(tiles / teams) * group->count, points_each = ceil(tile / shape->team / shape->threads[0]);
-  double waiting =
-      (group->graph->domain.dimensions > 1 ? 1300 : 600) + (5 * group->cost + 20 * traffic.loads) / group->count;
+  double waiting = (group->graph->domain.dimensions > 1 ? w->phased_latency : w->phased_line_latency) +
+                   point_latency(group, traffic.loads) / group->count;
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate.bytes)},
-      {"the last cache", points * size * (traffic.reads + 0.15 * traffic.loads + products) / machine->cache_bandwidth},
-      {"arithmetic", 2 * arithmetic_seconds(group, estimate.flops)},
+      {"the last cache",
+       points * size * (traffic.reads + w->phased_loads * traffic.loads + products) / machine->cache_bandwidth},
+      {"arithmetic", w->phased_arithmetic * arithmetic_seconds(group, estimate.flops)},
       {"waiting for results",
        rounds * (points_each * waiting / machine->clock + team_barrier_seconds(group, 1, THROUGH_ARRAYS))}};
-  overlap_demands(&estimate, demands, COUNT_OF(demands), 2);
+  overlap_demands(&estimate, demands, COUNT_OF(demands), w->phased_sharpness);
   estimate.seconds += plan.phases * machine->launch_seconds;
   return estimate;
 }

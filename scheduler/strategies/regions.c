@@ -6,6 +6,12 @@
 
 #include <math.h>
 
+/* The width of a ring of a mesh's cells, both sides together, in the sides of squares of their area. A ring of
+ * triangles is thinner than their size suggests, since each has only three neighbours. */
+static const double TRIANGLE_RING = 1.3, OTHER_RING = 1.9;
+
+enum { SMALLEST_CORE = 8 }; /* as a fraction of a region */
+
 /* The sum of how far each pass looks to all four sides. */
 static double total_reach(const struct group *group) {
   double total = 0;
@@ -21,8 +27,7 @@ double region_core(const struct group *group, int capacity) {
   const struct mesh *mesh = group->graph->mesh;
   double reach = total_reach(group);
   if (group->graph->domain.dimensions == 1 && !mesh) return capacity - reach;
-  /* A ring of triangles is thinner than their size suggests, since each has only three neighbours. */
-  if (mesh) reach *= (mesh->most_edges == 3 ? 1.3 : 1.9) / GREATER(mesh->distance, 1);
+  if (mesh) reach *= (mesh->most_edges == 3 ? TRIANGLE_RING : OTHER_RING) / GREATER(mesh->distance, 1);
   return pow(fmax(sqrt(capacity) - reach / 2, 0), 2);
 }
 
@@ -47,7 +52,7 @@ static const char *set_extents(struct arena *arena, struct gpu_tiling *tiling, c
   tiling->core[0] = (int64_t)region_core(group, (int)tiling->span[0]);
   tiling->core[1] = 1;
   tiling->core[2] = GREATER(group->shape.length, 1);
-  if (8 * tiling->core[0] < tiling->span[0]) return "the halo leaves no room in a tile";
+  if (SMALLEST_CORE * tiling->core[0] < tiling->span[0]) return "the halo leaves no room in a tile";
   tiling->across = ceil_divide(box_size(&group->box, 0) * box_size(&group->box, 1), tiling->core[0]);
   tiling->table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 +
                         group_columns(arena, group) * group_element_size(group) / 4;
@@ -68,16 +73,16 @@ static double foreign_reads(const struct group *group, const struct gpu_tiling *
       sideways += pass->taps.at[t].plain && leaves_column(&pass->taps.at[t].reach);
     reads += GREATER(sideways, pass->gathers);
   }
-  return 2.0 * reads * tiling->cells;
+  return gpu_weights(group)->scattered_read * reads * tiling->cells;
 }
 
 static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
-  (void)group;
-  return tiling->table_words * tiling->cells / 2;
+  return (int)(gpu_weights(group)->table_word_registers * tiling->table_words * tiling->cells);
 }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
-  return 1.2 + 180.0 / (tiling->threads * group->shape.occupancy);
+  const struct gpu_weights *w = gpu_weights(group);
+  return w->scattered_wait + w->scattered_threads / (tiling->threads * group->shape.occupancy);
 }
 
 static bool applies(const struct machine *machine, const struct graph *graph) {

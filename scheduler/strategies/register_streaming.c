@@ -32,8 +32,8 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
 static int marching_axis(const struct group *group) { return is_flat(group) ? 1 : slowest_axis(&group->graph->domain); }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
-  (void)group, (void)tiling;
-  return 1 + 0.08;
+  (void)tiling;
+  return 1 + gpu_weights(group)->shuffling;
 }
 
 static const struct tile_form form = {.shuffles = true, .marching_axis = marching_axis, .surcharge = surcharge};

@@ -30,10 +30,11 @@ static int farthest_step(const link_list *links) {
 }
 
 static int estimate_registers(const struct group *group, int links) {
+  const struct gpu_weights *w = gpu_weights(group);
   const struct pass *pass = group->passes;
   int reads = pass->taps.count + pass->gathers + pass->columns.count;
-  int values = (pass->live + LESSER(reads * GREATER(group->shape.unroll, 1), 40)) / 2;
-  return 16 + 10 * group->tallies + links + values * group_element_size(group) / 4;
+  double values = pass->live + fmin(reads * GREATER(group->shape.unroll, 1), w->lookup_reads);
+  return thread_registers(group, w->lookup_registers + links, (int)(w->lookup_value_registers * values));
 }
 
 static void add_forms(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
@@ -95,7 +96,9 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
                                     double levels) {
   const struct shape *shape = &group->shape;
   const struct pass *pass = group->passes;
-  double scatter = group->graph->mesh || group->graph->domain.storage == STORAGE_ZCURVE ? 2 : 1.5;
+  double scatter = group->graph->mesh || group->graph->domain.storage == STORAGE_ZCURVE
+                       ? WEIGHT(group->machine, scattered_load)
+                       : WEIGHT(group->machine, shifted_load);
   double stored = links_stored(arena, group).count + has_side_walls(group);
   double sharers = table_form(group)->indices == INDICES_SHARED ? GREATER(shape->threads[2], 1) : 1;
   struct traffic traffic = {.loads = pass->loop + scatter * pass->gathers + pass->columns.count / levels,
@@ -105,7 +108,9 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
     if (tap->plain && !(group->graph->mesh && leaves_column(&tap->reach)))
       traffic.loads += leaves_column(&tap->reach) ? scatter : 1;
   /* A mesh has few cells whose neighbours lie alike. */
-  double entries = !shape->own[COMPRESS] ? stored : group->graph->mesh ? 1 + 0.8 * stored : 1;
+  double entries = !shape->own[COMPRESS] ? stored
+                   : group->graph->mesh  ? 1 + WEIGHT(group->machine, distinct_rows) * stored
+                                         : 1;
   traffic.table_bytes = 4 * entries + pass->columns.count * group_element_size(group);
   traffic.chain = (1 + shape->own[COMPRESS]) * (shape->own[CHASE] ? farthest_step(links) : 1) * (links->count > 0);
   return traffic;
@@ -126,6 +131,7 @@ static int64_t shared_elements(const struct group *group, const link_list *links
 }
 
 static void time_on_gpu(struct estimate *estimate, const struct group *group, const struct traffic *traffic) {
+  const struct gpu_weights *w = gpu_weights(group);
   struct cover cover = table_cover(group);
   const struct machine *machine = group->machine;
   const struct shape *shape = &group->shape;
@@ -134,27 +140,30 @@ static void time_on_gpu(struct estimate *estimate, const struct group *group, co
   double threads = (double)cover_workgroups(cover, &group->box) * shape_threads(shape);
   double cycle = points / (machine->units * machine->clock);
   double in_flight = fmin((double)shape_threads(shape) * shape->occupancy, threads / machine->units);
-  double waiting = 450 * traffic->chain / levels + 450 + 700 / levels + 5 * group->cost + 20 * traffic->loads;
+  double waiting = w->memory_latency * traffic->chain / levels + w->memory_latency + w->column_latency / levels +
+                   point_latency(group, traffic->loads);
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate->bytes)},
-      {"the last cache", points * (2 * size * group->arrays + traffic->table_bytes / (double)cover.core[2]) /
-                             machine->cache_bandwidth / 2},
+      {"the last cache",
+       points * (w->lookup_array_traffic * size * group->arrays + traffic->table_bytes / (double)cover.core[2]) /
+           machine->cache_bandwidth * w->lookup_cache},
       {"arithmetic", arithmetic_seconds(group, estimate->flops)},
-      {"loads", cycle * (traffic->loads * size / 4 + traffic->lookups) / 32},
+      {"loads", cycle * (traffic->loads * size / 4 + traffic->lookups) / w->word_rate},
       {"waiting for results", cycle * waiting / in_flight}};
-  overlap_demands(estimate, demands, COUNT_OF(demands), 3);
+  overlap_demands(estimate, demands, COUNT_OF(demands), w->lookup_sharpness);
   /* The last workgroups leave the chip half idle. */
-  estimate->seconds *= 1 + 0.3 * in_flight * machine->units / threads;
+  estimate->seconds *= 1 + w->lookup_tail * in_flight * machine->units / threads;
 }
 
 /* A loop over z leaps from level to level, which a core's caches take badly. */
 static void time_on_cpu(struct estimate *estimate, const struct group *group, const struct traffic *traffic) {
-  double leaps = table_levels(group) > 1 ? 8.0 * group->arrays : 0;
-  double cycles = 0.5 * (group->cost + traffic->loads + traffic->lookups) + traffic->chain + leaps;
+  const struct cpu_weights *w = cpu_weights(group);
+  double leaps = table_levels(group) > 1 ? w->leap * group->arrays : 0;
+  double cycles = w->lookup_operation * (group->cost + traffic->loads + traffic->lookups) + traffic->chain + leaps;
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate->bytes)},
       {"arithmetic", (double)box_volume(&group->box) * cycles / (group->machine->clock * group->machine->units)}};
-  overlap_demands(estimate, demands, COUNT_OF(demands), 1.7);
+  overlap_demands(estimate, demands, COUNT_OF(demands), w->lookup_sharpness);
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
@@ -163,7 +172,8 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   if (fault) return refusal(fault);
   struct traffic traffic = count_traffic(arena, group, &links, (double)table_levels(group));
   double points = (double)box_volume(&group->box), levels = (double)box_size(&group->box, 2);
-  bool cached = 4 * traffic.table_bytes * points / levels < (double)group->machine->cache_bytes;
+  bool cached = WEIGHT(group->machine, table_cache_margin) * traffic.table_bytes * points / levels <
+                (double)group->machine->cache_bytes;
   double slice = fmin((double)table_levels(group) * GREATER(group->shape.threads[2], 1), levels);
   struct estimate estimate = {
       .bytes = points * (group->arrays * group_element_size(group) + traffic.table_bytes / (cached ? levels : slice)),
@@ -171,8 +181,8 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
       .redundancy = 1};
   /* The levels above and below a slice are read again, and only some are still in the cache. */
   for (int v = 0; v < group->inputs; v++)
-    estimate.bytes +=
-        0.5 * points * group_element_size(group) * (double)(box_size(&group->values.at[v].need, 2) - 1) / slice;
+    estimate.bytes += WEIGHT(group->machine, slice_halo_traffic) * points * group_element_size(group) *
+                      (double)(box_size(&group->values.at[v].need, 2) - 1) / slice;
   if (group->machine->gpu) {
     if (workgroup_refusal(group, -1)) return refusal(workgroup_refusal(group, -1));
     estimate.registers = estimate_registers(group, links.count);

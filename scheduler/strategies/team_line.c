@@ -77,18 +77,20 @@ static void move_team(struct shape *shape, int *numbers, bool up) {
 }
 
 static double foreign_reads(const struct group *group, const struct gpu_tiling *tiling) {
-  return patch_foreign_reads(group, tiling) + 6 * line_remote_reads(group) * tiling->cells;
+  return patch_foreign_reads(group, tiling) +
+         gpu_weights(group)->remote_read * line_remote_reads(group) * tiling->cells;
 }
 
 /* For the pointers to other workgroups' cells, and the tests of what to post. */
 static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
+  const struct gpu_weights *w = gpu_weights(group);
   (void)tiling;
-  return 24 + (posts_cells(&group->shape) ? 12 : 0);
+  return (int)(w->cyclic_registers + (posts_cells(&group->shape) ? w->posting_registers : 0));
 }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
   (void)tiling;
-  return 1 + 55.0 / GREATER(group->shape.own[STRIDE], SHORTEST_SOUGHT_STRIDE);
+  return 1 + gpu_weights(group)->cyclic_wait / GREATER(group->shape.own[STRIDE], SHORTEST_SOUGHT_STRIDE);
 }
 
 static const struct tile_form form = {.scattered = true,

@@ -25,13 +25,14 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
 
 /* For the pointers to other workgroups' cells, and the tests of what to post. */
 static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
+  const struct gpu_weights *w = gpu_weights(group);
   (void)tiling;
-  return 44 + (posts_cells(&group->shape) ? 12 : 0);
+  return (int)(w->adjacent_registers + (posts_cells(&group->shape) ? w->posting_registers : 0));
 }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
-  (void)group, (void)tiling;
-  return 1 + 0.3;
+  (void)tiling;
+  return 1 + gpu_weights(group)->adjacent_wait;
 }
 
 static const struct tile_form form = {.fixed_addresses = true,

@@ -35,6 +35,7 @@ static int64_t shared_elements(const struct group *group) {
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
+  const struct gpu_weights *w = gpu_weights(group);
   (void)arena;
   const struct machine *machine = group->machine;
   const struct shape *shape = &group->shape;
@@ -47,21 +48,24 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
     return refusal("a window has an odd number of cells, and lies along x");
   double points = (double)box_volume(&group->box), words = group_element_size(group) / 4.0, terms = group->passes->loop;
   double groups = (double)cover_workgroups(cover, &group->box), covered = groups * (double)cover.core[0];
-  struct estimate estimate = {.bytes = 4 * words * points * group->arrays,
-                              .flops = covered * group->cost,
-                              .redundancy = covered / points,
-                              .registers = 32 + (int)(words * (2 * cells + group->passes->live)),
-                              .local_bytes = shared_elements(group) * group_element_size(group)};
+  struct estimate estimate = {
+      .bytes = 4 * words * points * group->arrays,
+      .flops = covered * group->cost,
+      .redundancy = covered / points,
+      .registers =
+          thread_registers(group, w->sliding_registers, (int)(w->sliding_cell_values * cells) + group->passes->live),
+      .local_bytes = shared_elements(group) * group_element_size(group)};
   if (estimate.local_bytes > machine->group_bytes) return refusal("it needs more shared memory than a workgroup has");
   if (groups > INT32_MAX) return refusal("it needs too many workgroups");
   int fit = gpu_groups_that_fit(machine, threads, LESSER(estimate.registers, MOST_REGISTERS), estimate.local_bytes);
   if (fit < shape->occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
-  double reads = (words + 1) * terms / cells + words * (6 + 2 * terms / (double)cover.core[0]);
+  double reads =
+      (words + 1) * terms / cells + words * (w->sliding_exchanges + w->sliding_halo * terms / (double)cover.core[0]);
   struct demand demands[] = {{"memory", memory_seconds(group, estimate.bytes)},
                              {"arithmetic", arithmetic_seconds(group, estimate.flops)},
-                             {"exchanging cells", covered * reads / 32 / (machine->units * machine->clock)}};
-  overlap_demands(&estimate, demands, COUNT_OF(demands), 3);
-  estimate.seconds = estimate.seconds * (1 + 48.0 / (fit * threads)) + machine->launch_seconds;
+                             {"exchanging cells", covered * reads / w->word_rate / (machine->units * machine->clock)}};
+  overlap_demands(&estimate, demands, COUNT_OF(demands), w->sliding_sharpness);
+  estimate.seconds = estimate.seconds * (1 + w->sliding_threads / (fit * threads)) + machine->launch_seconds;
   return estimate;
 }
 

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* What a face costs, beside one across the slowest axis; and how many times that on a GPU. */
+static const double X_FACE = 4, Y_FACE = 1.25, GPU_FACE = 2;
+
 static int64_t cut_step(int axis) { return axis ? 1 : X_CUT_STEP; }
 
 static int64_t most_parts(const struct domain *domain, int axis) {
@@ -13,9 +16,9 @@ static double cut_cost(const struct domain *domain, const int counts[AXES], bool
   double cost = 0;
   for (int axis = 0; axis < AXES; axis++) {
     if (counts[axis] > most_parts(domain, axis)) return INFINITY;
-    double weight = axis == domain->dimensions - 1 ? 1 : axis ? 1.25 : 4;
+    double weight = axis == domain->dimensions - 1 ? 1 : axis ? Y_FACE : X_FACE;
     if (counts[axis] > 1)
-      cost += (gpu && weight > 1 ? 2 * weight : weight) * counts[axis] / (double)domain->cells[axis];
+      cost += (gpu && weight > 1 ? GPU_FACE * weight : weight) * counts[axis] / (double)domain->cells[axis];
   }
   return cost;
 }
