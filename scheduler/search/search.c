@@ -16,20 +16,27 @@ struct search {
   const char *obstacle;
 };
 
-/* All that the strategies look at. */
+static uint64_t hash_pass(uint64_t hash, const struct pass *pass) {
+  double facts[] = {pass->cost,
+                    pass->live,
+                    pass->loop,
+                    pass->calls,
+                    pass->gathers,
+                    pass->columns.count,
+                    pass->plain.code.count,
+                    pass->guarded.code.count};
+  return hash_bytes(hash_bytes(hash, facts, sizeof facts), &pass->interior, sizeof pass->interior);
+}
+
+/* Groups with the same key share their shapes and estimates. It holds their boxes, reads, values and the sizes of their
+ * passes, but not their instructions or how many numbers they are passed. */
 static uint64_t likeness(const struct group *group) {
-  double whole[] = {group->cost, group->arrays, group->tallies, group_can_repeat(group)};
+  double whole[] = {group->arrays, group->tallies, group_can_repeat(group)};
   uint64_t hash = hash_bytes(hash_bytes(0, whole, sizeof whole), &group->box, sizeof group->box);
-  hash = hash_bytes(hash, &group->interior, sizeof group->interior);
+  for (int p = 0; p < group->count; p++) hash = hash_pass(hash, &group->passes[p]);
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
-    int facts[] = {tap->pass,
-                   tap->value,
-                   tap->plain,
-                   group->values.at[tap->value].pass,
-                   group->passes[tap->pass].loop,
-                   group->passes[tap->pass].gathers,
-                   group->passes[tap->pass].columns.count};
+    int facts[] = {tap->pass, tap->value, tap->plain};
     hash = hash_bytes(hash_bytes(hash, facts, sizeof facts), &tap->reach, sizeof tap->reach);
   }
   for (int v = 0; v < group->values.count; v++)
