@@ -9,7 +9,7 @@ noinst_LTLIBRARIES = libcore.la
 libcore_la_LIBADD = $(LIBCONFIG_LIBS) $(STARPU_LIBS) $(CUDA_LIBS) $(HIP_LIBS) $(OPENCL_LIBS) $(MPI_LIBS) $(HDF5_LIBS) \
 	$(PNG_LIBS) $(NETCDF_LIBS) $(SLEEF_LIBS) -lm
 nodist_libcore_la_SOURCES = texts.c
-libcore_la_SOURCES =
+libcore_la_SOURCES = support/invariant.h
 include scheduler/sources.am
 include codelets/sources.am
 include make/meshes.am

@@ -1,6 +1,7 @@
 /* Assembles a module's source: the dialect, the grid, the fixed text that the kernels need, and the kernels. */
 #include "codelets/strategies/table.h"
 #include "codelets/texts.h"
+#include "support/invariant.h"
 
 #include <string.h>
 
@@ -157,6 +158,8 @@ static void prepare_kernel(struct arena *arena, struct arena *scratch, struct mo
   struct kernel *kernel = &module->kernels[g];
   *kernel =
       (struct kernel){group, format(arena, "group_%d", g + 1), .needs = group->strategy->describe(scratch, group)};
+  launch_check(arena->error, group, &kernel->needs);
+  INVARIANT(arena->error, generator);
   for (int i = 0; i < LOOKUPS && lookups; i++)
     kernel->lookups[i] = i == LOOKUP_GEOMETRY ? lookups->geometry : lookups->cells;
   const char *failure = generator->tabulate ? generator->tabulate(scratch, lookups, kernel) : NULL;
@@ -169,6 +172,7 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
   *module = (struct module){toolchain, machine, plan, .kernels = NEW(arena, struct kernel, plan->groups.count)};
   struct arena *scratch = arena_child(arena);
   struct text text = text_new(scratch);
+  plan_check(scratch, plan);
   for (int g = 0; g < plan->groups.count; g++) prepare_kernel(arena, scratch, module, g, lookups);
   emit_preamble(&text, module, layout, lookups);
   for (int g = 0; g < plan->groups.count; g++) {

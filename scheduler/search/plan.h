@@ -62,6 +62,10 @@ typedef LIST(struct group) group_list;
 group_list best_groups(struct arena *arena, const struct request *request, const struct stages *stages, int first,
                        int passes, const char **why);
 
+/* invariants.c. These fail only if stpipe itself is wrong. */
+void plan_check(struct arena *arena, const struct plan *plan);
+void launch_check(struct error *error, const struct group *group, const struct launch_needs *needs);
+
 /* report.c */
 static inline int plan_steps(const struct plan *plan) { return plan->stages->program->steps; }
 /* The deepest halo that any of its groups needs. */
