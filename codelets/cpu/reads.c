@@ -18,8 +18,8 @@ const char *ring_element(const struct cpu_emitter *cpu, int value, const char *c
   return format(cpu->arena, "v%d[%s(%s - x0)]", value, index.chars, at[0]);
 }
 
-/* A slot is what can be read at constant offsets from one pointer: a row or plane of a ring, or an array as far as it
- * does not wrap. This is whether a step along an axis leads to another. */
+/* A slot is a stretch of memory that one pointer reaches at constant offsets: a row or plane of a ring, or an array as
+ * far as it does not wrap. Tells whether a step along an axis leads from one slot into another. */
 static bool leaves_slot(const struct cpu_emitter *cpu, int value, int axis) {
   return cpu->tiling.rings[value].slots ? axis == cpu->tiling.flow.axis : wraps(cpu->emitter->domain, axis);
 }

@@ -55,7 +55,7 @@ static const char *swept_offset(const struct site *site, const struct instructio
   return tested_offset(site->emitter, at, tested & site->guards, reach);
 }
 
-/* Shifts that need no test become one constant, which costs no register. */
+/* Shifts along y and z that need no test are added up into the subscript, a constant that costs no register. */
 const char *read_swept(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]) {
   const char *base[AXES] = {at[0], at[1], at[2]};
   int64_t shift = 0;

@@ -7,7 +7,7 @@ static bool is_in_plane(const struct tile_emitter *tile, int axis) {
   return axis != tile->flow->axis && axis <= slowest_axis(tile->emitter->domain);
 }
 
-/* The few turns beside the wall ahead or behind are not unrolled. */
+/* Only a few turns are near a wall that lies across the march, so their loop is not unrolled. */
 static bool is_unrolled(const struct tile_emitter *tile, int guards) {
   return tile->flow->axis >= 0 && !(guards >> tile->flow->axis & 1);
 }

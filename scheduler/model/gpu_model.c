@@ -30,7 +30,8 @@ struct turn {
   int registers;
 };
 
-/* The distinct cells of other threads that a pass reads, for taps `first` to `end`. */
+/* The distinct cells of other threads that a pass reads, for taps `first` to `end`. A cell is known already if it lies
+ * in the thread's own patch, or if an earlier tap has read it for some other cell of the patch. */
 static int foreign_reads(const struct group *group, const struct gpu_tiling *tiling, int first, int end) {
   const struct shape *shape = &group->shape;
   int reads = 0, axis = tiling->flow.axis;

@@ -49,7 +49,7 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
     trial.shape.occupancy = GREATER(fit, 1);
   }
   if (tiling.refusal || tile_lacks_room(&trial, &tiling)) {
-    if (!shapes->count) APPEND(arena, *shapes, shape); /* so that the reason is heard */
+    if (!shapes->count) APPEND(arena, *shapes, shape); /* whose estimate then tells why nothing fits */
     return false;
   }
   /* Warps beside a wall run another loop than their neighbours, and both must fit the instruction cache. */

@@ -93,6 +93,8 @@ static struct sight seeing(const struct sight *sight, int axis, int64_t lo, int6
   return seen;
 }
 
+/* A wall has three sides: the inside, and the ghosts below and above. The plain form takes the inside, and shrinks the
+ * pass's interior to where that is right. The guarded form tests the index for each side that can be seen. */
 static int flatten_choice(struct flattener *flattener, struct sight *sight, const struct node *choice) {
   int axis = choice->axis;
   struct sight sides[] = {seeing(sight, axis, choice->lo, choice->hi),

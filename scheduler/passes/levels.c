@@ -1,4 +1,8 @@
-/* Decides which nodes become values, and at which level each node is computed. */
+/* Decides which nodes become values, and at which level each node is computed.
+ *
+ * A node that is read at other points is either kept, as a value that an earlier level has made, or recomputed at each
+ * offset. Kept nodes, results and reductions are computed as early as they can be. That leaves the arithmetic between
+ * them free to go to any of several levels, and a minimum cut chooses so that the fewest values cross each level. */
 #include "scheduler/passes/mincut.h"
 #include "scheduler/passes/stages.h"
 
@@ -24,6 +28,8 @@ static bool is_wider_than_arrays(const struct leveller *leveller, int id) {
   return leveller->graph->domain.single && !node_at(leveller->graph, id)->single;
 }
 
+/* Keeps whole states and what must lie in an array; and if stencils are shared, shifted nodes with shifts beneath them.
+ */
 static void keep_states_and_stencils(struct leveller *leveller) {
   bool *kept = leveller->stages->kept, *holds_shift = NEW(leveller->arena, bool, leveller->stages->nodes);
   for (int i = 0; i < leveller->used.count; i++) {
@@ -43,6 +49,7 @@ static void keep_states_and_stencils(struct leveller *leveller) {
   }
 }
 
+/* Keeps costly operations that lie beneath a shift, with no kept node between. */
 static void keep_costly(struct leveller *leveller) {
   bool *kept = leveller->stages->kept, *moved = NEW(leveller->arena, bool, leveller->stages->nodes);
   for (int i = leveller->used.count - 1; i >= 0; i--) {
@@ -88,6 +95,7 @@ static bool *find_evolving(const struct leveller *leveller) {
   return evolving;
 }
 
+/* Works down from the required nodes, as far as the next shift or wall. */
 static void find_centre(struct leveller *leveller, bool *is_centre) {
   const bool *evolving = find_evolving(leveller);
   for (int i = leveller->used.count - 1; i >= 0; i--) {
@@ -103,6 +111,7 @@ static void find_centre(struct leveller *leveller, bool *is_centre) {
   }
 }
 
+/* A centre node reads its centre arguments, and through any other argument the values that recomputing it takes. */
 static void find_sources(struct leveller *leveller) {
   bool *is_centre = NEW(leveller->arena, bool, leveller->stages->nodes);
   int_list *values = NEW(leveller->arena, int_list, leveller->stages->nodes); /* those that recomputing a node reads */
@@ -134,10 +143,12 @@ static void find_sources(struct leveller *leveller) {
   }
 }
 
+/* A reduction's result is known one level after its terms are computed. */
 static int due_level(const struct leveller *leveller, int id) {
   return leveller->earliest[id] - op_is_reduction(node_at(leveller->graph, id)->op);
 }
 
+/* Places the nodes that are due at a level, and whatever they need that has no level yet. */
 static void place_required(struct leveller *leveller, int level) {
   int *levels = leveller->stages->level;
   for (int i = leveller->centre.count - 1; i >= 0; i--) {
@@ -165,8 +176,9 @@ static bool is_optional(const struct cut *cut, int id) {
   return !is_placed(cut->leveller, id) && cut->leveller->earliest[id] <= cut->level;
 }
 
-/* A node is two vertices. The edge between them is cut if later levels read it: one pass over memory to read a
- * value that exists anyway, and two to write and read a new one. */
+/* The source's side of the cut is what has been computed by the end of this level. A node is two vertices, and the edge
+ * between them is cut if later levels read it. That costs one pass over memory to read a value that exists anyway, and
+ * two to write and read a new one. */
 static int vertex_of(struct cut *cut, int id) {
   int vertex = table_get(&cut->vertices, &id, sizeof id);
   if (vertex >= 0) return vertex;

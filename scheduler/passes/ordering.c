@@ -17,7 +17,8 @@ struct orderer {
 
 static bool takes_register(const struct instruction *instruction) { return instruction->op > OP_PARAMETER; }
 
-/* A ghost is computed inside its wall's branch, and so has no place in the order. Each argument counts once. */
+/* Lists the distinct arguments that take registers. A wall's ghost is left out, since it is computed inside the
+ * wall's branch and so has no place in the order. */
 static int list_arguments(const struct orderer *orderer, int index, int arguments[3]) {
   const struct instruction *instruction = &orderer->body->code.at[index];
   int count = 0;

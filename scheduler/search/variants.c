@@ -61,14 +61,15 @@ group_list best_groups(struct arena *arena, const struct request *request, const
     if (!is_allowed(request, *strategy, passes)) continue;
     shape_list shapes = {0};
     const char *last_refusal = NULL;
-    bool heard = request->schedule == SCHEDULE_AUTO; /* the plainer strategies give the plainer reasons */
+    /* Unless teams were asked for, the reason why a single workgroup cannot do says more than theirs. */
+    bool explains = request->schedule != SCHEDULE_AUTO || (*strategy)->schedule != SCHEDULE_MULTI;
     group.strategy = *strategy;
     group.strategy->variants(scratch, &group, &shapes);
     for (int i = 0; i < shapes.count; i++) {
       group.shape = shapes.at[i];
       const char *refusal = judge_group(scratch, request, &group);
       if (!refusal) keep_if_good(arena, &best, &group, request->variants);
-      else if (!group.shape.resident && !(heard && group.strategy->schedule == SCHEDULE_MULTI)) last_refusal = refusal;
+      else if (!group.shape.resident && explains) last_refusal = refusal;
     }
     if (last_refusal) *why = format(arena, "%s", last_refusal);
     arena_clear(scratch);

@@ -2,6 +2,11 @@
  * width, and the passes into bands. In each band every other tile shrinks from pass to pass, and so needs nothing from
  * its neighbours, which then grow into the gaps. A phase lets half the tiles grow through one band and shrink through
  * the next. No point is computed twice, except beyond the two ends. Values lie in arrays, and stay in the last cache.
+ *
+ *   passes   band 2   2 2 2 2 / 1 1 \ 2 2 2 2      Each number is the phase that computes the point.
+ *     ^               2 2 2 / 1 1 1 1 \ 2 2 2
+ *     |      band 1   0 0 0 \ 1 1 1 1 / 0 0 0
+ *     |               0 0 0 0 \ 1 1 / 0 0 0 0      --> the slowest axis
  */
 #ifndef SCHEDULER_STRATEGIES_HEXAGONS_H
 #define SCHEDULER_STRATEGIES_HEXAGONS_H

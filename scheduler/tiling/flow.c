@@ -11,7 +11,8 @@ static int turns_ahead(const struct flow *flow, const struct box *reach) {
   return flow->axis < 0 ? 0 : (int)ceil_divide(reach->hi[flow->axis], flow->unit);
 }
 
-/* Marching one point a turn, a thread owns its whole column. Otherwise any offset may belong to another thread. */
+/* Whether a tap may read another thread's cell. If the tile marches one point a turn, each thread keeps all points
+ * along the march, so only offsets across it count. */
 static bool leaves_thread(const struct flow *flow, const struct group_tap *tap) {
   for (int axis = 0; axis < AXES; axis++)
     if ((axis != flow->axis || flow->unit > 1) && (tap->reach.lo[axis] || tap->reach.hi[axis])) return true;

@@ -67,8 +67,8 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
                        int count);
 int group_find_value(const struct group *group, int node);
 
-/* Assigns storage to values in the order of their birth. Returns the first place that is free at `now`, and keeps it
- * until `until`. */
+/* Assigns storage to values, which must come in the order in which they are made. `free_from` has the time from which
+ * each place is free. Returns the first place that is free at `now`, and reserves it until `until`. */
 int claim_place(struct arena *arena, int_list *free_from, int now, int until);
 
 /* Whether it is a whole program whose outputs can replace its inputs, again and again. */

@@ -23,6 +23,7 @@ static double cut_cost(const struct domain *domain, const int counts[AXES], bool
   return cost;
 }
 
+/* Tries each way to factor the number of parts, and a smaller number only if the grid is too small for all of them. */
 void cut_domain(struct domain *domain, int wanted, bool gpu) {
   double least = INFINITY;
   for (int total = wanted; isinf(least); total--)
@@ -35,6 +36,7 @@ void cut_domain(struct domain *domain, int wanted, bool gpu) {
       }
 }
 
+/* Parts are as equal as whole steps allow. The first and the last reach beyond every wall. */
 static int64_t part_start(const struct domain *domain, int axis, int index) {
   if (index == 0 || index > domain->cuts[axis]) return index ? UNBOUNDED : -UNBOUNDED;
   int64_t steps = most_parts(domain, axis), count = domain->cuts[axis] + 1;
