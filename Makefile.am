@@ -59,6 +59,12 @@ uninstall-local:
 	  rm -f "$(DESTDIR)$(examplesdir)/$${example##*/}"; \
 	done
 
+# For tests/test_units.py.
+unit-test:
+	$(COMPILE) -I$(srcdir) -c "$(SOURCE)" -o "$(PROGRAM).o"
+	$(LIBTOOL) --silent --tag=CC --mode=link $(CC) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) $(RUN_PATHS) "$(PROGRAM).o" libcore.la \
+	  -lcmocka -o "$(PROGRAM)"
+
 print-flags:
 	@echo $(AM_CPPFLAGS) $(AM_CFLAGS)
 

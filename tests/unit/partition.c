@@ -1,0 +1,82 @@
+#include "scheduler/tiling/partition.h"
+#include "tests/unit/unit.h"
+
+static struct domain random_domain(void) {
+  struct domain domain = {.dimensions = 1 + draw(3), .cells = {1, 1, 1}};
+  for (int axis = 0; axis < domain.dimensions; axis++) {
+    domain.cells[axis] = 1 + draw(axis ? 7 : 70);
+    domain.periodic[axis] = draw(2);
+  }
+  cut_domain(&domain, 1 + draw(8), draw(2));
+  return domain;
+}
+
+static bool has_point(struct box box, const int64_t point[AXES]) {
+  return box_holds(box, (struct box){{point[0], point[1], point[2]}, {point[0], point[1], point[2]}});
+}
+
+static void cuts_go_across_the_slowest_axes_first(void **state) {
+  (void)state;
+  struct domain cube = {.dimensions = 3, .cells = {256, 256, 256}}, line = {.dimensions = 1, .cells = {40, 1, 1}};
+  cut_domain(&cube, 2, false);
+  assert_memory_equal(cube.cuts, ((int[]){0, 0, 1}), sizeof cube.cuts);
+  cut_domain(&cube, 16, false);
+  assert_memory_equal(cube.cuts, ((int[]){0, 3, 3}), sizeof cube.cuts);
+  cut_domain(&line, 8, false);
+  assert_int_equal(part_count(&line), 3); /* 40 points are three steps along x */
+}
+
+static void every_point_has_one_owner(void **state) {
+  (void)state;
+  for (int round = 0; round < 100; round++) {
+    struct domain domain = random_domain();
+    struct box whole = domain_box(&domain, draw(8)), largest = largest_part(&domain, whole);
+    FOR_POINTS(point, whole) {
+      int owners = 0;
+      for (int part = 0; part < part_count(&domain); part++) owners += has_point(part_box(&domain, part, whole), point);
+      assert_int_equal(owners, 1);
+    }
+    for (int part = 0; part < part_count(&domain); part++) {
+      struct box own = part_box(&domain, part, whole);
+      assert_false(box_is_empty(&own));
+      assert_int_equal(own.lo[0] % X_CUT_STEP, 0);
+      for (int axis = 0; axis < AXES; axis++) assert_true(box_size(&own, axis) <= box_size(&largest, axis));
+    }
+  }
+}
+
+static void check_halo(struct arena *arena, const struct domain *domain, int part, struct box depth) {
+  struct box whole = domain_box(domain, 0), own = part_box(domain, part, whole), grown = box_sum(own, depth);
+  halo_piece_list pieces = halo_pieces(arena, domain, part, whole, depth);
+  FOR_POINTS(point, grown) {
+    int64_t home[AXES];
+    int holders = 0;
+    for (int axis = 0; axis < AXES; axis++)
+      home[axis] = domain->periodic[axis] ? wrap_index(point[axis], domain->cells[axis]) : point[axis];
+    for (const struct halo_piece *piece = pieces.at; piece < pieces.at + pieces.count; piece++) {
+      if (!has_point(piece->box, point)) continue;
+      holders++;
+      assert_true(has_point(part_box(domain, piece->owner, whole), home));
+      for (int axis = 0; axis < AXES; axis++) assert_int_equal(point[axis] - piece->shift[axis], home[axis]);
+    }
+    assert_int_equal(holders, has_point(whole, home) && !has_point(own, point));
+  }
+}
+
+/* Also where a halo is deeper than a part, or than a whole period. */
+static void every_point_of_a_halo_comes_once_from_its_owner(void **state) {
+  for (int round = 0; round < 60; round++) {
+    struct domain domain = random_domain();
+    struct box depth = halo_depth(&domain, (struct box){{-draw(20), -draw(9), -draw(3)}, {draw(20), draw(3), draw(9)}});
+    check_halo(*state, &domain, draw(part_count(&domain)), depth);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      TEST(cuts_go_across_the_slowest_axes_first),
+      TEST(every_point_has_one_owner),
+      TEST(every_point_of_a_halo_comes_once_from_its_owner),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
