@@ -44,3 +44,53 @@ def test_includes_point_one_way(folder):
             path.read_text(),
         ):
             assert name.startswith(tuple(MAY_INCLUDE[folder])), f"{path} includes {name}"
+
+
+# A top folder's subfolders and loose files, from the bottom up. Each may include only itself and earlier ones.
+LAYERS = {
+    "scheduler": ["passes", "machines", "tiling", "model", "strategies", "search"],
+    "codelets": [
+        "text",
+        "texts.h",
+        "cache",
+        "tables",
+        "module.h",
+        "emit",
+        "cpu",
+        "gpu",
+        "strategies",
+        "generate.c",
+        "toolchains",
+        "reference",
+    ],
+}
+
+
+def includes(path):
+    return re.findall(r'#include "([^"]+)"', path.read_text())
+
+
+@pytest.mark.parametrize("folder", LAYERS)
+def test_subfolders_depend_on_each_other_in_one_order(folder):
+    layers = LAYERS[folder]
+    assert {path.relative_to(TOP / folder).parts[0] for path in (TOP / folder).rglob("*.[ch]")} == set(layers)
+    for rank, layer in enumerate(layers):
+        for path in [TOP / folder / layer] if "." in layer else (TOP / folder / layer).rglob("*.[ch]"):
+            for name in includes(path):
+                top, *below = name.split("/")
+                assert top != folder or below[0] in layers[: rank + 1], f"{path} includes {name}"
+
+
+def test_strategies_stand_alone():
+    """Only the two tables name a strategy, and only strategies and their generators see their headers."""
+    texts = {
+        str(path.relative_to(TOP)): path.read_text() for top in MAY_INCLUDE for path in (TOP / top).rglob("*.[ch]")
+    }
+    tables = {"scheduler/strategies/table.c", "codelets/strategies/table.c"}
+    homes = {name: path for path, text in texts.items() for name in re.findall(r"struct strategy (\w+) =", text)}
+    assert homes
+    for name, home in homes.items():
+        assert {path for path, text in texts.items() if re.search(rf"\b{name}\b", text)} == tables | {home}
+    for path, text in texts.items():
+        assert "/strategies/" in path or not re.search(r'#include "\w+/strategies/(?!table\.h)', text), path
+        assert not path.startswith("runtime/") or not re.search(r"group(->|\.)(shape|strategy)\b", text), path

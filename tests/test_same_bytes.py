@@ -134,7 +134,7 @@ def test_distant_reads(stpipe, rule, backend):
 
 @on_backends("emulator", "cuda")
 @pytest.mark.parametrize(("cluster", "distance"), [(0, 256), (1, 256), (0, 202)])
-def test_a_dealt_line(stpipe, cluster, distance, backend):
+def test_a_line_that_a_team_shares(stpipe, cluster, distance, backend):
     """At 256 only the ends of a stride leave their workgroup; at 202 most reads do."""
     group = {
         "stages": 4,
