@@ -59,10 +59,7 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_HOLD: return value_at(interpreter, args[0], point);
   case OP_GATHER:
     return value_along(interpreter, node, point, mesh_beyond(interpreter->graph->mesh, (int)index, node->slot));
-  case OP_CORRELATE: return correlate(interpreter, node, point);
-  default:
-    return op_apply(node->op, node->single, value_at(interpreter, args[0], point),
-                    value_at(interpreter, args[1], point), value_at(interpreter, args[2], point));
+  default: return correlate(interpreter, node, point); /* fill() does calls and arithmetic itself */
   }
 }
 
@@ -82,6 +79,24 @@ static double reduce(const struct interpreter *interpreter, const struct node *n
   return node->op == OP_SUM ? tally_sum(tally) : tally_largest(tally);
 }
 
+/* Arithmetic at one point goes along whole rows, since finding an element costs more than most operations. */
+static void apply_to_rows(const struct interpreter *interpreter, const struct node *node, struct box box,
+                          double *next) {
+  struct box starts = box;
+  starts.hi[0] = box.lo[0];
+  FOR_POINTS(point, starts) {
+    const double *rows[3];
+    int64_t steps[3];
+    for (int a = 0; a < 3; a++) {
+      const struct array *array = &interpreter->arrays[node->args[a]];
+      steps[a] = array->numbers != NULL;
+      rows[a] = steps[a] ? array->numbers + layout_offset(&array->layout, point) : &interpreter->values[node->args[a]];
+    }
+    for (int64_t i = 0; i < box_size(&box, 0); i++)
+      *next++ = op_apply(node->op, node->single, rows[0][i * steps[0]], rows[1][i * steps[1]], rows[2][i * steps[2]]);
+  }
+}
+
 static void fill(struct arena *arena, struct interpreter *interpreter, int id, struct box box) {
   struct array *array = &interpreter->arrays[id];
   array->layout = layout_dense(box);
@@ -95,6 +110,7 @@ static void fill(struct arena *arena, struct interpreter *interpreter, int id, s
   if (node->op == OP_CALL)
     host->rates(host->context, interpreter->values[node->args[1]], interpreter->arrays[node->args[0]].numbers, next, 0,
                 box.hi[0] + 1);
+  else if (node->op >= OP_CONVERT) apply_to_rows(interpreter, node, box, next);
   else
     FOR_POINTS(point, box) *next++ = evaluate(interpreter, node, point);
 }
