@@ -45,7 +45,7 @@ static void emit_text(struct text *text, const char *fixed) {
 }
 
 /* All parts of a domain run the same kernels, so along an axis that is cut the arrays' origin comes with the launch. */
-static void emit_axis(struct text *text, const struct domain *domain, const struct layout *layout, int axis) {
+static void emit_axis(struct text *text, const struct grid *domain, const struct layout *layout, int axis) {
   char name = (char)('X' + axis);
   int64_t extent = (axis + 1 < AXES ? layout->stride[axis + 1] : layout->elements) / layout->stride[axis];
   text_line(text, "#define WRAPS_%c %d", name, wraps(domain, axis));
@@ -67,7 +67,7 @@ static void emit_axis(struct text *text, const struct domain *domain, const stru
   }
 }
 
-static void emit_grid(struct text *text, const struct domain *domain, const struct layout *layout,
+static void emit_grid(struct text *text, const struct grid *domain, const struct layout *layout,
                       const struct needs *needs) {
   enum { LAUNCH_OVERSHOOT = 1 << 26 };
   int64_t largest = layout->elements;
@@ -83,7 +83,7 @@ static void emit_grid(struct text *text, const struct domain *domain, const stru
 static void emit_places(struct text *text, const struct lookups *lookups) {
   const struct box *stored = &lookups->graph->domain.stored;
   text_line(text, "#define PITCH %d", lookups->pitch);
-  if (lookups->graph->mesh) {
+  if (lookups->graph->domain.mesh) {
     text_line(text, "#define SPOT(x, y) (int)(x)\n#define X_OF(place) (place)\n#define Y_OF(place) 0");
     text_line(text, "#define IN_LEVEL IN_X\n#define AT_LEVEL AT_X");
   } else {

@@ -79,7 +79,7 @@ static struct side describe_side(const struct scope *scope, struct wall_scope wa
   struct side side = {
       .scope = *scope, .wall = wall, .graph = graph, .part = wall.inner.parts[component], .component = component};
   side.on_vertices = side.part.location >> wall.axis & 1;
-  side.edge = wall.side ? domain_box(&graph->domain, side.part.location).hi[wall.axis] : 0;
+  side.edge = wall.side ? grid_box(&graph->domain, side.part.location).hi[wall.axis] : 0;
   read_rule(&side, rule_setting(wall.like, wall.axis, wall.side));
   bool normal = component == wall.axis && (wall.inner.count > 1 || (graph->domain.dimensions == 1 && side.on_vertices &&
                                                                     !scope->lowering->pipeline->location));
@@ -230,9 +230,9 @@ int edge_ghost(const struct scope *scope, struct wall_scope wall, int component,
 
 struct value add_layer(const struct scope *scope, const struct symbol *owner, const struct symbol *like,
                        struct value inner, int layer) {
-  const struct domain *domain = &scope->lowering->graph->domain;
+  const struct grid *domain = &scope->lowering->graph->domain;
   const struct setting *boundary = setting_find(like->setting, "boundary");
-  bool on_mesh = scope->lowering->graph->mesh, by_side = boundary && boundary->kind == SETTING_GROUP;
+  bool on_mesh = scope->lowering->graph->domain.mesh, by_side = boundary && boundary->kind == SETTING_GROUP;
   if (by_side && on_mesh) expect_mesh_sides(scope->lowering, boundary);
   else if (by_side) setting_expect_group(boundary, "x y z x_lower x_upper y_lower y_upper z_lower z_upper");
   struct wall_scope wall = {
@@ -250,7 +250,7 @@ struct value add_layer(const struct scope *scope, const struct symbol *owner, co
 
 /* In a corner, data are needed beyond the walls of earlier axes. A field with no rule there gives its nearest value. */
 static int clamp_open_sides(struct graph *graph, const struct symbol *field, struct part part, int axis) {
-  int64_t last = domain_box(&graph->domain, part.location).hi[axis];
+  int64_t last = grid_box(&graph->domain, part.location).hi[axis];
   struct node node = {.op = OP_WALL, .args = {part.node}, .axis = axis, .slot = -1, .lo = -UNBOUNDED, .hi = UNBOUNDED};
   for (int i = 0; i < 2 && !graph->domain.periodic[axis]; i++) {
     if (rule_setting(field, axis, i)) continue;
@@ -267,7 +267,7 @@ struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
   int layer = wall->owner->kind == SYMBOL_TASK ? GREATER(wall->layer, LAYER_PINNED) : wall->layer,
       bit = 1 << wall->axis;
   struct value value = own ? wall->inner : field_layer(scope->lowering, scope->state, symbol, layer);
-  if (scope->lowering->graph->mesh && wall->axis == EDGE_AXIS) return value;
+  if (scope->lowering->graph->domain.mesh && wall->axis == EDGE_AXIS) return value;
   for (int c = 0; c < value.count; c++) {
     struct part *part = &value.parts[c];
     for (int axis = 0; !own && axis < layer - LAYER_PINNED; axis++)
@@ -275,7 +275,7 @@ struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
     /* A Dirichlet vertex is computed on the edge itself. */
     if (wall->layer >= LAYER_PINNED || !(part->location & bit))
       part->node = build_map(graph, part->node, wall->axis, 0,
-                             wall->side ? domain_box(&graph->domain, part->location).hi[wall->axis] : 0);
+                             wall->side ? grid_box(&graph->domain, part->location).hi[wall->axis] : 0);
     part->located &= ~bit;
     part->location &= ~bit;
   }

@@ -32,7 +32,7 @@ static int uniform_random(const struct call *call) {
   int counter = build_constant(graph, 0);
   for (int axis = graph->domain.dimensions - 1; axis >= 0; axis--) {
     int row = build_times(graph, (double)graph->domain.cells[axis] + 1, counter);
-    bool by_table = lowering->graph->mesh && axis == 0;
+    bool by_table = lowering->graph->domain.mesh && axis == 0;
     int index = by_table ? build_convert(graph, mesh_table(lowering, CELL_NUMBER, 0), false) : build_index(graph, axis);
     counter = build_add(graph, row, index);
   }
@@ -140,7 +140,7 @@ static struct value call_operator(const struct scope *scope, const struct expres
   struct call call = {scope, lowering, lowering->graph, at, few, at->args.count, axis, row->variant};
   expect_count(at, row->least, row->most);
   if (row->needs >= NEEDS_STATE) expect_neighbours(scope, at);
-  if (row->needs == NEEDS_GRID && lowering->graph->mesh && (axis < 2 || !strchr(row->name, '#')))
+  if (row->needs == NEEDS_GRID && lowering->graph->domain.mesh && (axis < 2 || !strchr(row->name, '#')))
     expression_fail(at, "%s needs a grid; a mesh has laplace, grad, div, over_edges and the operators along z",
                     at->name);
   if (row->needs == NEEDS_GRID) expect_axis(&call, axis);
@@ -195,12 +195,12 @@ static _Noreturn void reject_unknown(struct lowering *lowering, const struct exp
 struct value lower_call(const struct scope *scope, const struct expression *call) {
   struct setting *definition = setting_find(setting_find(scope->lowering->root, "functions"), call->name);
   if (definition) return call_user_function(scope, call, definition);
-  if (scope->lowering->graph->mesh && !strcmp(call->name, "over_edges")) {
+  if (scope->lowering->graph->domain.mesh && !strcmp(call->name, "over_edges")) {
     expect_count(call, 1, 1);
     expect_neighbours(scope, call);
     return lower_over_edges(scope, call);
   }
-  for (int i = 0; i < COUNT_OF(mesh_operators) && scope->lowering->graph->mesh; i++)
+  for (int i = 0; i < COUNT_OF(mesh_operators) && scope->lowering->graph->domain.mesh; i++)
     if (!strcmp(call->name, mesh_operators[i].name)) return call_operator(scope, call, &mesh_operators[i], 0);
   char spelling[LONGEST_OPERATOR];
   for (int i = 0; i < COUNT_OF(operators) * AXES; i++)

@@ -17,7 +17,7 @@ int error_norm(struct lowering *lowering, const int *errors, const int *old, con
     ratio = zero_at_pins(graph, new[slot], ratio);
     int *sum = &squares[fields->at[slot].location];
     *sum = *sum ? build_fma(graph, ratio, ratio, *sum) : build_multiply(graph, ratio, ratio);
-    struct box box = domain_box(&graph->domain, fields->at[slot].location);
+    struct box box = grid_box(&graph->domain, fields->at[slot].location);
     count += (double)box_volume(&box);
   }
   for (int location = 0; location < COUNT_OF(squares); location++)

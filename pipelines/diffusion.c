@@ -85,7 +85,7 @@ static void mirror_clamps(struct line *line) {
       .op = OP_WALL, .args = {line->f}, .axis = line->axis, .slot = -1, .lo = -UNBOUNDED, .hi = UNBOUNDED};
   for (int side = 0; side < 2; side++) {
     if (!(line->clamped[side] = is_clamped(line, side))) continue;
-    int64_t edge = side ? domain_box(&line->graph->domain, line->location).hi[line->axis] : 0;
+    int64_t edge = side ? grid_box(&line->graph->domain, line->location).hi[line->axis] : 0;
     wall.args[1 + side] = build_map(line->graph, line->f, line->axis, -1, 2 * edge + (side ? 1 : -1));
     *(side ? &wall.hi : &wall.lo) = edge;
   }
@@ -207,9 +207,9 @@ static int flux_on_faces(const struct line *line) {
 }
 
 static int along_axis(struct line line) {
-  const struct domain *domain = &line.graph->domain;
+  const struct grid *domain = &line.graph->domain;
   line.on_vertices = line.location >> line.axis & 1;
-  line.ends[1] = domain_box(domain, line.location ^ 1 << line.axis).hi[line.axis];
+  line.ends[1] = grid_box(domain, line.location ^ 1 << line.axis).hi[line.axis];
   bool walled = !domain->periodic[line.axis];
   if (walled) find_walls(&line, line.f, line.walls);
   if (walled && line.order > 2) mirror_clamps(&line);

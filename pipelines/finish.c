@@ -14,7 +14,7 @@ void program_add_result(struct lowering *lowering, struct program *program, int 
   if (node == build_field(graph, slot)) return;
   node = build_array(graph, node);
   name_node(graph, node, NULL, true);
-  APPEND(lowering->arena, program->results, (struct result){node, slot, domain_box(&graph->domain, location)});
+  APPEND(lowering->arena, program->results, (struct result){node, slot, grid_box(&graph->domain, location)});
 }
 
 static void check_side(const struct wall *wall, const struct node *node, int side, int64_t depth) {
@@ -44,7 +44,7 @@ static bool check_wall(const struct lowering *lowering, const struct node *node,
 /* A gather or a correlation needs an array of its own only if it reads ghosts. Returns what can stand in, or 0. */
 static int held_needlessly(const struct graph *graph, const struct node *node, const struct box *demand) {
   if (node->op != OP_HOLD || graph->host.rates || box_is_empty(demand) ||
-      !box_holds(domain_box(&graph->domain, 0), *demand))
+      !box_holds(grid_box(&graph->domain, 0), *demand))
     return 0;
   int inner = without_ghosts(graph, node->args[0]);
   return node_at(graph, inner)->variation == VARYING && !op_moves(node_at(graph, inner)->op) ? inner : 0;

@@ -55,7 +55,7 @@ int graph_intern(struct graph *graph, struct node node) {
   return graph->nodes.count - 1;
 }
 
-struct box domain_box(const struct domain *domain, int location) {
+struct box grid_box(const struct grid *domain, int location) {
   struct box box = {{0}, {0}};
   for (int axis = 0; axis < domain->dimensions; axis++)
     box.hi[axis] = domain->cells[axis] - ((location >> axis & 1) && !domain->periodic[axis] ? 0 : 1);

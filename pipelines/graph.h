@@ -92,13 +92,14 @@ struct node {
 };
 
 /* A location is a set of bits, one for each axis along which values lie on vertices. */
-struct domain {
+struct grid {
   int dimensions;
   int64_t cells[AXES];
   int64_t points; /* as the grid counts them */
   bool periodic[AXES];
   bool single;
-  enum storage storage; /* of a grid whose levels are reached through tables */
+  const struct mesh *mesh; /* or NULL */
+  enum storage storage;    /* of a grid whose levels are reached through tables */
   /* The runtime sets the rest before it plans. */
   int cuts[AXES];    /* between parts that each have a memory of their own */
   struct box stored; /* the points that arrays hold */
@@ -119,9 +120,9 @@ struct host_function {
 struct graph {
   struct arena *arena;
   struct host_function host;
-  struct domain domain;
-  const struct mesh *mesh; /* or NULL */
-  int_list columns;        /* of its geometry that the nodes use */
+  struct grid domain;
+
+  int_list columns; /* of a mesh's geometry that the nodes use */
   LIST(struct node) nodes;
   LIST(struct weights) tables;
   struct table known;
@@ -161,15 +162,15 @@ void evaluate_uniform(const struct graph *graph, int id, const double *clock, do
 /* graph.c. Creating a node may move the others. */
 struct graph *graph_new(struct arena *arena);
 int graph_intern(struct graph *graph, struct node node);
-struct box domain_box(const struct domain *domain, int location);
+struct box grid_box(const struct grid *domain, int location);
 
 static inline const struct node *node_at(const struct graph *graph, int id) { return &graph->nodes.at[id]; }
 static inline bool node_is_uniform(const struct graph *graph, int id) {
   return node_at(graph, id)->variation <= UNIFORM;
 }
-static inline int domain_element_size(const struct domain *domain) { return domain->single ? 4 : 8; }
+static inline int grid_element_size(const struct grid *domain) { return domain->single ? 4 : 8; }
 
-static inline bool uses_tables(const struct graph *graph) { return graph->mesh || graph->domain.storage; }
+static inline bool uses_tables(const struct graph *graph) { return graph->domain.mesh || graph->domain.storage; }
 
 /* program.c */
 /* The box of points at which each node is needed; it is empty for unused nodes, and whole along periodic axes. */

@@ -8,7 +8,7 @@
 bool order_is_valid(double order) { return order >= 2 && order <= 16 && fmod(order, 2) == 0; }
 
 static void read_periodic(struct lowering *lowering, struct setting *periodic) {
-  struct domain *domain = &lowering->graph->domain;
+  struct grid *domain = &lowering->graph->domain;
   int count = setting_count(periodic);
   for (int i = 0; i < count; i++) {
     struct setting *item = setting_item(periodic, i);
@@ -24,7 +24,7 @@ static void read_periodic(struct lowering *lowering, struct setting *periodic) {
 }
 
 static void read_counts(struct lowering *lowering, struct setting *points, bool on_vertices) {
-  struct domain *domain = &lowering->graph->domain;
+  struct grid *domain = &lowering->graph->domain;
   for (int axis = 0; axis < domain->dimensions; axis++) {
     bool has_extra_vertex = on_vertices && !domain->periodic[axis];
     int64_t count = read_whole(lowering, setting_item(points, axis), 1 + has_extra_vertex, MOST_POINTS);

@@ -137,7 +137,7 @@ static struct value lower_shift(const struct scope *scope, const struct expressi
   struct graph *graph = scope->lowering->graph;
   expect_neighbours(scope, shift);
   struct value value = lower_numbers(scope, shift->args.at[0]);
-  if (scope->lowering->graph->mesh && graph->domain.dimensions < AXES)
+  if (scope->lowering->graph->domain.mesh && graph->domain.dimensions < AXES)
     expression_fail(shift, "a mesh can be shifted only between levels; for neighbours, use across in over_edges");
   if (shift->args.count - 1 != graph->domain.dimensions)
     expression_fail(shift, "a shift needs one offset for each axis, and the grid has %d", graph->domain.dimensions);
@@ -146,7 +146,7 @@ static struct value lower_shift(const struct scope *scope, const struct expressi
     double offset = expect_constant(scope, lower_expression(scope, at), at);
     if (offset != floor(offset) || fabs(offset) > LARGEST_OFFSET)
       expression_fail(at, "an offset is a whole number up to 2^30, not %g", offset);
-    if (scope->lowering->graph->mesh && axis < 2 && offset != 0)
+    if (scope->lowering->graph->domain.mesh && axis < 2 && offset != 0)
       expression_fail(at, "a mesh can be shifted only between levels; for neighbours, use across in over_edges");
     for (int i = 0; i < value.count; i++)
       value.parts[i].node = build_shift(graph, value.parts[i].node, axis, (int64_t)offset);
@@ -157,7 +157,7 @@ static struct value lower_shift(const struct scope *scope, const struct expressi
 static struct value lower_component(const struct scope *scope, const struct expression *component) {
   struct value value = lower_numbers(scope, component->args.at[0]);
   int index = component->name[0] - 'x';
-  if (value.count == 1 && (scope->lowering->graph->domain.dimensions != 1 || scope->lowering->graph->mesh))
+  if (value.count == 1 && (scope->lowering->graph->domain.dimensions != 1 || scope->lowering->graph->domain.mesh))
     expression_fail(component, "a scalar has no components");
   if (component->name[1] || index < 0 || index >= value.count)
     expression_fail(component, "there is no component '%s'; the last is '%c'", component->name,

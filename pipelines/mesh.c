@@ -44,8 +44,8 @@ void mesh_read(struct lowering *lowering) {
     setting_fail(setting_find(group, "periodic"), "the file pairs no curves; in Gmsh, Periodic Curve does that");
   mesh_prepare(lowering->arena, mesh, slits);
   mesh_order(lowering->arena, mesh, storage);
-  lowering->graph->mesh = mesh;
-  struct domain *domain = &lowering->graph->domain;
+  lowering->graph->domain.mesh = mesh;
+  struct grid *domain = &lowering->graph->domain;
   domain->dimensions = 1;
   domain->points = domain->cells[0] = mesh->cells.count;
   read_levels(lowering, group);

@@ -1,11 +1,11 @@
 /* Finite volumes. A sum over edges is written out for each edge that a cell can have. */
 #include "pipelines/mesh.h"
 
-static int edge_count(const struct lowering *lowering) { return lowering->graph->mesh->most_edges; }
+static int edge_count(const struct lowering *lowering) { return lowering->graph->domain.mesh->most_edges; }
 
 static int add_edge(struct lowering *lowering, int sum, int term, int edge) {
   struct graph *graph = lowering->graph;
-  if (edge >= lowering->graph->mesh->fewest_edges)
+  if (edge >= lowering->graph->domain.mesh->fewest_edges)
     term = build_op(graph, OP_SELECT, mesh_table(lowering, EDGE_LENGTH, edge), term, build_constant(graph, 0));
   return edge ? build_add(graph, sum, term) : term;
 }
@@ -97,7 +97,7 @@ static int rise_to_edge(const struct call *call, int f, int edge) {
   for (int axis = 0; axis < 2; axis++)
     rise = add_weighted(lowering, rise, EDGE_DRIFT_X + axis, edge + FROM_BEYOND,
                         gather(lowering, slope(call, f, axis, WITHOUT_GHOSTS), edge));
-  if (!call->graph->mesh->has_walls) return rise;
+  if (!call->graph->domain.mesh->has_walls) return rise;
   return by_wall(lowering, edge, build_subtract(call->graph, on_wall(call, f, edge, true), f), rise);
 }
 
@@ -126,7 +126,8 @@ static int project(const struct call *call, enum mesh_quantity quantity, int edg
 static int on_edge(const struct call *call, int f, int edge) {
   if (node_is_uniform(call->graph, f)) return f;
   int mean = build_times(call->graph, 0.5, build_add(call->graph, f, gather(call->lowering, f, edge)));
-  return call->graph->mesh->has_walls ? by_wall(call->lowering, edge, on_wall(call, f, edge, false), mean) : mean;
+  return call->graph->domain.mesh->has_walls ? by_wall(call->lowering, edge, on_wall(call, f, edge, false), mean)
+                                             : mean;
 }
 
 static int flux_through(const struct call *call, int edge, const int v[2]) {

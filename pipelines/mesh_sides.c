@@ -21,7 +21,7 @@ static bool names_group(const struct mesh *mesh, const char *name, int group) {
 }
 
 static _Noreturn void refuse_side(struct lowering *lowering, const struct setting *rule) {
-  const struct mesh *mesh = lowering->graph->mesh;
+  const struct mesh *mesh = lowering->graph->domain.mesh;
   struct suggestion nearest = {.word = rule->name};
   struct text known = text_new(lowering->arena);
   for (int group = 0; group < mesh->groups.count; group++) {
@@ -40,7 +40,7 @@ static _Noreturn void refuse_side(struct lowering *lowering, const struct settin
 }
 
 void expect_mesh_sides(struct lowering *lowering, const struct setting *boundary) {
-  const struct mesh *mesh = lowering->graph->mesh;
+  const struct mesh *mesh = lowering->graph->domain.mesh;
   for (int i = 0; i < boundary->items.count; i++) {
     const char *name = boundary->items.at[i]->name;
     bool known = !strcmp(name, "z") || !strcmp(name, "z_lower") || !strcmp(name, "z_upper");
@@ -57,7 +57,7 @@ static bool names_side(const struct mesh *mesh, const char *name, int side) {
 }
 
 static _Noreturn void refuse_open_side(struct lowering *lowering, const struct mark *mark, int side) {
-  const struct mesh *mesh = lowering->graph->mesh;
+  const struct mesh *mesh = lowering->graph->domain.mesh;
   const struct setting *boundary = setting_find(mark->wall.like->setting, "boundary");
   struct text names = text_new(lowering->arena);
   for (; side >= 0; side = mesh->sides.at[side].rest)
@@ -75,7 +75,7 @@ struct side_rule side_rule(struct lowering *lowering, const struct mark *mark, i
   struct side_rule found = {0};
   for (int i = 0; boundary && i < (by_side ? boundary->items.count : 1); i++) {
     struct setting *rule = by_side ? boundary->items.at[i] : boundary;
-    if (by_side && !names_side(lowering->graph->mesh, rule->name, side)) continue;
+    if (by_side && !names_side(lowering->graph->domain.mesh, rule->name, side)) continue;
     int ghost = edge_ghost(&mark->scope, mark->wall, mark->component, rule);
     if (found.setting && ghost != found.ghost)
       setting_fail(rule, "some walls are in both %s and %s, whose rules differ; give each wall one rule",

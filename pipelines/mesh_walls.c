@@ -129,7 +129,7 @@ static int field_on_side(const struct mirror *mirror, int id, struct mark mark, 
 
 static int field_image(const struct mirror *mirror, int id) {
   struct lowering *lowering = mirror->call->lowering;
-  const struct mesh *mesh = lowering->graph->mesh;
+  const struct mesh *mesh = lowering->graph->domain.mesh;
   struct mark mark = lowering->marks.at[node_at(lowering->graph, id)->scale - 1];
   int image = 0;
   for (int side = 0; side < mesh->sides.count; side++) {
@@ -171,7 +171,8 @@ static int move_to(enum destination destination, const struct call *call, int no
 }
 
 int across(const struct call *call, int node, int edge) {
-  if (node_is_uniform(call->graph, node) || !call->graph->mesh->has_walls) return gather(call->lowering, node, edge);
+  if (node_is_uniform(call->graph, node) || !call->graph->domain.mesh->has_walls)
+    return gather(call->lowering, node, edge);
   int image = move_to(IN_THE_IMAGE, call, node, edge), beyond = gather(call->lowering, node, edge);
   /* At a wall a cell gathers itself, which is all that an insulated one needs. */
   return without_ghosts(call->graph, node) == image ? beyond : by_wall(call->lowering, edge, image, beyond);

@@ -107,7 +107,7 @@ static int position_node(const struct scope *scope, int row, int axis) {
   if (!wall || wall->axis != axis)
     return row == NAME_INDEX ? build_index(lowering->graph, axis) : grid_coordinate(lowering, axis);
   if (row == NAME_COORDINATE) return wall->side ? lowering->upper[axis] : lowering->lower[axis];
-  struct box box = domain_box(&lowering->graph->domain, wall->inner.parts[0].location);
+  struct box box = grid_box(&lowering->graph->domain, wall->inner.parts[0].location);
   return build_constant(lowering->graph, wall->side ? (double)box.hi[axis] : 0);
 }
 

@@ -99,9 +99,10 @@ struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const
   declare_symbols(&lowering);
   read_globals(&lowering);
   lower_initial_state(&lowering);
-  const struct domain *domain = &pipeline->graph->domain;
-  if (hosting->function.rates && (pipeline->fields.count != 1 || domain->dimensions != 1 || domain->periodic[0] ||
-                                  domain->single || lowering.staggered || pipeline->graph->mesh || pipeline->location))
+  const struct grid *domain = &pipeline->graph->domain;
+  if (hosting->function.rates &&
+      (pipeline->fields.count != 1 || domain->dimensions != 1 || domain->periodic[0] || domain->single ||
+       lowering.staggered || pipeline->graph->domain.mesh || pipeline->location))
     setting_fail(root, "a system with a C function is one field on a line of cells with two ends, in double precision");
   lower_time(&lowering);
   lower_outputs(&lowering);

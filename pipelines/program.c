@@ -4,7 +4,7 @@
 /* The box that argument `arg` of a node must cover for the node to cover `box`. */
 static struct box argument_demand(const struct graph *graph, const struct node *node, int arg, struct box box) {
   int axis = node->axis;
-  if (op_is_reduction(node->op)) return domain_box(&graph->domain, node->slot);
+  if (op_is_reduction(node->op)) return grid_box(&graph->domain, node->slot);
   if (graph->domain.periodic[axis]) return box;
   int64_t lo = box.lo[axis], hi = box.hi[axis];
   switch (node->op) {
@@ -12,7 +12,7 @@ static struct box argument_demand(const struct graph *graph, const struct node *
     box.lo[axis] = LESSER(node->scale * lo, node->scale * hi) + node->lo;
     box.hi[axis] = GREATER(node->scale * lo, node->scale * hi) + node->lo;
     return box;
-  case OP_CALL: return box_overlap(box_sum(box, (struct box){{-node->hi}, {node->hi}}), domain_box(&graph->domain, 0));
+  case OP_CALL: return box_overlap(box_sum(box, (struct box){{-node->hi}, {node->hi}}), grid_box(&graph->domain, 0));
   case OP_GATHER: return (struct box){{0, box.lo[1], box.lo[2]}, {graph->domain.cells[0] - 1, box.hi[1], box.hi[2]}};
   case OP_CORRELATE:
     box.lo[axis] -= graph->tables.at[node->slot].count / 2;
@@ -35,7 +35,7 @@ struct box *program_demand(struct arena *arena, const struct program *program) {
     demand[result->node] = box_hull(demand[result->node], result->box);
   }
   for (int i = 0; i < program->scalars.count; i++)
-    demand[program->scalars.at[i]] = box_hull(demand[program->scalars.at[i]], domain_box(&graph->domain, 0));
+    demand[program->scalars.at[i]] = box_hull(demand[program->scalars.at[i]], grid_box(&graph->domain, 0));
   for (int id = graph->nodes.count - 1; id > 0; id--) {
     const struct node *node = node_at(graph, id);
     for (int i = 0; i < 3 && !box_is_empty(&demand[id]); i++)

@@ -14,7 +14,7 @@ static int at_end_vertices(struct graph *graph, int axis, int half, double value
 static int integral(const struct call *call, int f, int location) {
   struct graph *graph = call->graph;
   int volume = build_constant(graph, 1);
-  bool on_mesh = call->lowering->graph->mesh;
+  bool on_mesh = call->lowering->graph->domain.mesh;
   if (on_mesh) f = build_multiply(graph, build_convert(graph, mesh_table(call->lowering, CELL_AREA, 0), false), f);
   for (int axis = on_mesh ? 2 : 0; axis < graph->domain.dimensions; axis++) {
     if (location >> axis & 1) f = build_multiply(graph, at_end_vertices(graph, axis, build_constant(graph, 0), 0.5), f);
@@ -24,7 +24,7 @@ static int integral(const struct call *call, int f, int location) {
 }
 
 static int mean(struct graph *graph, int f, int location) {
-  struct box box = domain_box(&graph->domain, location);
+  struct box box = grid_box(&graph->domain, location);
   return build_with_number(graph, OP_DIVIDE, build_reduction(graph, OP_SUM, f, location), (double)box_volume(&box));
 }
 

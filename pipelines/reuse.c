@@ -20,7 +20,7 @@ static struct program *first_stage_program(struct lowering *lowering, const int 
     int node = first_rates[slot];
     if (node_at(graph, node)->op == OP_SCALE) node = node_at(graph, node)->args[1];
     if (node_at(graph, node)->variation != VARYING || node_at(graph, node)->op < OP_CONVERT) continue;
-    struct box box = without_pins(graph, results[slot], domain_box(&graph->domain, pipeline->fields.at[slot].location));
+    struct box box = without_pins(graph, results[slot], grid_box(&graph->domain, pipeline->fields.at[slot].location));
     if (box_is_empty(&box)) continue;
     APPEND(lowering->arena, program->results, (struct result){node, pipeline->slots + program->results.count, box});
   }

@@ -15,8 +15,8 @@ static double read_position(struct lowering *lowering, struct setting *setting, 
 static void read_slice(struct lowering *lowering, struct setting *slice, struct output *output) {
   static const char *const letters[AXES + 1] = {"", "x", "x y", "x y z"};
   int dimensions = lowering->graph->domain.dimensions;
-  if (lowering->graph->mesh && dimensions < AXES) setting_fail(slice, "the mesh has no levels to slice");
-  setting_expect_group(slice, lowering->graph->mesh ? "z" : letters[dimensions]);
+  if (lowering->graph->domain.mesh && dimensions < AXES) setting_fail(slice, "the mesh has no levels to slice");
+  setting_expect_group(slice, lowering->graph->domain.mesh ? "z" : letters[dimensions]);
   for (int i = 0; i < slice->items.count; i++) {
     int axis = slice->items.at[i]->name[0] - 'x';
     output->sliced[axis] = true;
@@ -67,7 +67,7 @@ void read_sampling(struct lowering *lowering, struct setting *group, struct outp
     setting_fail(setting_find(group, "fields"), "a .csv file holds the monitors; make these monitors, or write .h5");
   if (output->kind != OUTPUT_PNG && setting_find(group, "range"))
     setting_fail(setting_find(group, "range"), "only a .png file has a range");
-  if (points && lowering->graph->mesh) setting_fail(points, "receivers need a grid");
+  if (points && lowering->graph->domain.mesh) setting_fail(points, "receivers need a grid");
   if (slice) read_slice(lowering, slice, output);
   if (points) read_points(lowering, points, output);
   if (output->kind == OUTPUT_PNG) prepare_picture(lowering, group, output);

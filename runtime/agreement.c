@@ -104,7 +104,7 @@ static void expect_same_file(stpipe_solver *solver, const char *path) {
 
 static void expect_same_files(stpipe_solver *solver) {
   const struct pipeline *pipeline = solver->pipeline;
-  if (pipeline->graph->mesh) expect_same_file(solver, pipeline->graph->mesh->path);
+  if (pipeline->graph->domain.mesh) expect_same_file(solver, pipeline->graph->domain.mesh->path);
   expect_same_file(solver, solver->options.restart);
   for (int i = 0; i < pipeline->inputs.count; i++) expect_same_file(solver, pipeline->inputs.at[i].file.path);
   for (int i = 0; i < pipeline->outputs.count; i++) expect_same_file(solver, pipeline->outputs.at[i].points_file.path);

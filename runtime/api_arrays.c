@@ -6,7 +6,7 @@
 
 const struct variable *find_field(stpipe_solver *solver, const char *name) {
   require(solver, name, "a field's name is needed");
-  require(solver, !solver->pipeline->graph->mesh, "fields on a mesh are read and written only through files");
+  require(solver, !solver->pipeline->graph->domain.mesh, "fields on a mesh are read and written only through files");
   const variable_list *fields = &solver->pipeline->fields;
   struct suggestion nearest = {.word = name};
   for (int i = 0; i < fields->count; i++) {
@@ -19,7 +19,7 @@ const struct variable *find_field(stpipe_solver *solver, const char *name) {
 
 /* Before the start, a rank's share is not known. */
 static struct box own_points(const stpipe_solver *solver, const struct variable *field) {
-  struct box whole = domain_box(&solver->pipeline->graph->domain, field->location), own = EMPTY_BOX;
+  struct box whole = grid_box(&solver->pipeline->graph->domain, field->location), own = EMPTY_BOX;
   for (int p = 0; p < solver->store.parts.count; p++)
     own = box_hull(own, box_overlap(whole, solver->store.parts.at[p].own));
   return solver->ranks.count == 1 ? whole : own;
@@ -64,14 +64,14 @@ static const char *box_phrase(struct arena *arena, struct box box) {
 }
 
 stpipe_array check_array(stpipe_solver *solver, const struct variable *field, const stpipe_array *array) {
-  const struct domain *domain = &solver->pipeline->graph->domain;
+  const struct grid *domain = &solver->pipeline->graph->domain;
   stpipe_array whole = complete_array(solver, array);
   struct box given = array_layout(&whole).box, own = own_points(solver, field);
   if (!whole.single != !domain->single)
     fail(&solver->error, FAULT_INPUT, "the array for '%s' must be in %s precision", field->name,
          domain->single ? "single" : "double");
   arena_clear(&solver->scratch);
-  if (!box_holds(given, own) || !box_holds(domain_box(domain, field->location), given))
+  if (!box_holds(given, own) || !box_holds(grid_box(domain, field->location), given))
     fail(&solver->error, FAULT_INPUT, "the array for '%s' has the shape %s, but %s is needed, with x first",
          field->name, box_phrase(&solver->scratch, given), box_phrase(&solver->scratch, own));
   if (whole.memory == STPIPE_HOST_MEMORY || !solver->device.backend) return whole;
@@ -91,7 +91,7 @@ void copy_array(stpipe_solver *solver, const struct variable *field, struct buff
   if (array->memory == STPIPE_HOST_MEMORY) store_wait(&solver->store);
   store_transfer(&solver->store, buffer, &(struct outside){array->data, layout, array->memory == STPIPE_DEVICE_MEMORY},
                  own, to_array);
-  solver->store.copied_bytes += box_volume(&own) * domain_element_size(solver->store.domain);
+  solver->store.copied_bytes += box_volume(&own) * grid_element_size(solver->store.domain);
 }
 
 struct request_for_field {

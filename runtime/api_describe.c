@@ -42,7 +42,7 @@ static void print_numbers(struct text *text, const double *numbers, int count) {
     text_print(text, "%s\"%.17g\"%s", i ? ", " : "(", numbers[i], i + 1 < count ? "" : ")");
 }
 
-struct grid {
+struct grid_request {
   int dimensions;
   const int64_t *points;
   const double *corners[2];
@@ -50,7 +50,7 @@ struct grid {
 };
 
 static void set_grid(stpipe_solver *solver, const void *argument) {
-  const struct grid *grid = argument;
+  const struct grid_request *grid = argument;
   require(solver,
           grid->dimensions >= 1 && grid->dimensions <= AXES && grid->points && grid->periodic >> grid->dimensions == 0,
           "a grid has 1 to 3 dimensions, a count of points for each, and a bit for each that is periodic");
@@ -73,7 +73,7 @@ static void set_grid(stpipe_solver *solver, const void *argument) {
 
 stpipe_status stpipe_set_grid(stpipe_solver *solver, int dimensions, const int64_t *points, const double *lower,
                               const double *upper, int periodic) {
-  return guarded(solver, set_grid, &(struct grid){dimensions, points, {lower, upper}, periodic});
+  return guarded(solver, set_grid, &(struct grid_request){dimensions, points, {lower, upper}, periodic});
 }
 
 struct definition {

@@ -13,7 +13,7 @@ static struct bound *find_bound(const stpipe_solver *solver, const char *field, 
 /* Whether kernels could work on an array where it lies, given its strides. A GPU moves 16 bytes at a time. */
 static bool is_within_reach(const stpipe_solver *solver, const stpipe_array *array) {
   const struct store *store = &solver->store;
-  int64_t size = domain_element_size(store->domain), step = solver->device.machine.gpu ? WIDEST_LOAD : size;
+  int64_t size = grid_element_size(store->domain), step = solver->device.machine.gpu ? WIDEST_LOAD : size;
   bool fits = solver->device.backend->toolchain && part_count(store->domain) == 1 && array->strides[0] == 1 &&
               (uintptr_t)array->data % step == 0 && array->shape[0] * size % step == 0 &&
               (array->memory == STPIPE_DEVICE_MEMORY) == (solver->device.backend->worker >= WORKER_CUDA);

@@ -11,12 +11,12 @@
 enum { CHECKPOINT_VERSION = 1 };
 
 static const char *grid_phrase(struct arena *arena, const struct pipeline *pipeline) {
-  const struct domain *domain = &pipeline->graph->domain;
+  const struct grid *domain = &pipeline->graph->domain;
   struct text text = text_new(arena);
-  if (pipeline->graph->mesh)
-    text_print(&text, "the mesh %016" PRIx64 " of %d cells, ", mesh_hash(pipeline->graph->mesh),
-               pipeline->graph->mesh->cells.count);
-  for (int axis = pipeline->graph->mesh ? 2 : 0; axis < domain->dimensions; axis++)
+  if (pipeline->graph->domain.mesh)
+    text_print(&text, "the mesh %016" PRIx64 " of %d cells, ", mesh_hash(pipeline->graph->domain.mesh),
+               pipeline->graph->domain.mesh->cells.count);
+  for (int axis = pipeline->graph->domain.mesh ? 2 : 0; axis < domain->dimensions; axis++)
     text_print(&text, "%" PRId64 " %scells from %.12g to %.12g, ", domain->cells[axis],
                domain->periodic[axis] ? "periodic " : "", pipeline->lower[axis], grid_upper(pipeline, axis));
   text_print(&text, "%s precision", domain->single ? "single" : "double");

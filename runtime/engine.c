@@ -15,7 +15,7 @@ static const double BATCH_SECONDS = 2e-3;
 struct engine {
   struct arena *arena;
   const struct part *part;
-  const struct domain *domain;
+  const struct grid *domain;
   const struct trace_event *last_event;
   struct {
     int count, axis;
@@ -37,14 +37,14 @@ struct engine {
   st_word *fetched;
 };
 
-static int64_t block_step(const struct domain *domain) { return cpu_cut_axis(domain) ? 1 : X_BLOCK_STEP; }
+static int64_t block_step(const struct grid *domain) { return cpu_cut_axis(domain) ? 1 : X_BLOCK_STEP; }
 
-static int64_t block_steps(const struct domain *domain, struct box box) {
-  box = box_overlap(box, domain_box(domain, 0));
+static int64_t block_steps(const struct grid *domain, struct box box) {
+  box = box_overlap(box, grid_box(domain, 0));
   return GREATER(ceil_divide(box_size(&box, cpu_cut_axis(domain)), block_step(domain)), 1);
 }
 
-int count_blocks(const struct domain *domain, struct box box, int wanted) {
+int count_blocks(const struct grid *domain, struct box box, int wanted) {
   return (int)GREATER(LESSER(wanted, block_steps(domain, box)), 1);
 }
 
@@ -88,7 +88,7 @@ void engine_admit_packets(struct engine *engine, int packets, int copies) {
 }
 
 struct engine *engine_new(struct arena *arena, const struct part *part, const struct toolchain *toolchain,
-                          const struct domain *domain, int blocks, struct flight *flight) {
+                          const struct grid *domain, int blocks, struct flight *flight) {
   struct engine *engine = NEW(arena, struct engine, 1);
   *engine = (struct engine){arena, part, domain, .batch = text_new(arena)};
   cut_blocks(engine, blocks);
@@ -288,7 +288,7 @@ void engine_touch(struct engine *engine, void *array) {
   flush_if_full(engine);
   for (int block = 0; block < engine->blocks.count && engine->part->workers->kind == WORKER_CPU; block++) {
     struct copy zeros =
-        copy_of_box(layout, layout, block_part(engine, NULL, layout->box, block), domain_element_size(engine->domain));
+        copy_of_box(layout, layout, block_part(engine, NULL, layout->box, block), grid_element_size(engine->domain));
     zeros.to.memory = array;
     add_copy(engine, RECORD_COPY, &zeros);
     end_share(engine, block, 0, "touch");

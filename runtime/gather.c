@@ -12,7 +12,7 @@ struct order {
 
 static void place_points(struct store *store, struct box piece, struct box box, char *points) {
   struct layout all = layout_dense(piece), some = layout_dense(box);
-  struct copy copy = copy_of_box(&all, &some, box, domain_element_size(store->domain));
+  struct copy copy = copy_of_box(&all, &some, box, grid_element_size(store->domain));
   copy.to.memory = store->gathering->packed;
   copy.from.memory = points;
   copy_on_host(&copy);
@@ -21,7 +21,7 @@ static void place_points(struct store *store, struct box piece, struct box box, 
 /* Whatever can fail comes before the roll call, and the messages after it. */
 static void fill_order(struct store *store, const struct order *order) {
   struct ranks *ranks = store->ranks;
-  size_t size = domain_element_size(store->domain);
+  size_t size = grid_element_size(store->domain);
   char *next = store->gathering->own;
   for (int p = 0; p < store->parts.count; p++) {
     struct box box = box_overlap(order->piece, store->parts.at[p].own);
@@ -65,7 +65,7 @@ void store_gather(struct store *store, void (*work)(void *), void *context) {
 
 struct array_source store_source(struct store *store, const struct variable *variable) {
   return (struct array_source){store->domain->dimensions,
-                               domain_box(store->domain, variable->location),
+                               grid_box(store->domain, variable->location),
                                store->domain->single,
                                read_piece,
                                store,

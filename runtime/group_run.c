@@ -44,7 +44,7 @@ static int list_needs(struct executable *executable, const struct store *store, 
 }
 
 /* A part without the cells that its neighbours will want. Rims are thick, since each has a tile's overheads. */
-static struct box find_interior(const struct domain *domain, struct box own, const struct halo_need *needs, int count) {
+static struct box find_interior(const struct grid *domain, struct box own, const struct halo_need *needs, int count) {
   enum { THINNEST_RIM = 8 }; /* as a fraction of the part */
   struct box interior = own, depth = EMPTY_BOX;
   for (int i = 0; i < count; i++) depth = box_hull(depth, needs[i].depth);

@@ -104,7 +104,7 @@ void guard_files(stpipe_solver *solver) {
   expect_ability(solver, checkpoint, series_unavailable());
   spare_input(solver, &targets, solver->source.path);
   spare_input(solver, &targets, solver->options.plan_file);
-  spare_input(solver, &targets, pipeline->graph->mesh ? pipeline->graph->mesh->path : NULL);
+  spare_input(solver, &targets, pipeline->graph->domain.mesh ? pipeline->graph->domain.mesh->path : NULL);
   spare_input(solver, &targets, solver->options.restart);
   for (int i = 0; i < pipeline->inputs.count; i++) spare_input(solver, &targets, pipeline->inputs.at[i].file.path);
   for (const struct output *output = pipeline->outputs.at; output < pipeline->outputs.at + pipeline->outputs.count;

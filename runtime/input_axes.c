@@ -38,7 +38,7 @@ static const char *file_shape(const struct matcher *matcher) {
 }
 
 static int field_axis(const struct matcher *matcher, int position) {
-  return matcher->graph->mesh && position ? AXES - 1 : position;
+  return matcher->graph->domain.mesh && position ? AXES - 1 : position;
 }
 
 static const char *field_shape(const struct matcher *matcher) {
@@ -47,7 +47,7 @@ static const char *field_shape(const struct matcher *matcher) {
   struct text text = text_new(matcher->arena);
   for (int i = matcher->rank - 1; i >= 0; i--)
     text_print(&text, "%" PRId64 "%s", matcher->sizes[field_axis(matcher, i)], i ? ", " : "");
-  return format(matcher->arena, "%s(%s%s)", orders[matcher->graph->mesh != NULL][matcher->rank], text.chars,
+  return format(matcher->arena, "%s(%s%s)", orders[matcher->graph->domain.mesh != NULL][matcher->rank], text.chars,
                 matcher->rank == 1 ? "," : "");
 }
 
@@ -90,7 +90,7 @@ static void read_roles(struct matcher *matcher) {
   int claims[ROLE_UNKNOWN + 1] = {0};
   for (int axis = 0; axis < file->rank; axis++) {
     enum role role = axis_role(file, axis);
-    matcher->roles[axis] = matcher->graph->mesh && role < ROLE_Z ? ROLE_UNKNOWN : role;
+    matcher->roles[axis] = matcher->graph->domain.mesh && role < ROLE_Z ? ROLE_UNKNOWN : role;
     claims[role] += file->shape[axis] != 1;
   }
   for (int axis = 0; axis < file->rank; axis++)
@@ -193,7 +193,7 @@ static const char *axis_name(const struct matcher *matcher, int axis) {
 static void find_directions(const struct matcher *matcher) {
   for (int w = 0; w < matcher->wanted.count && matcher->file->origin != FROM_STPIPE; w++) {
     int own = matcher->wanted.at[w], axis = matcher->result->axes[own];
-    enum direction direction = matcher->graph->mesh && !own ? ASCENDING : axis_direction(matcher->file, axis);
+    enum direction direction = matcher->graph->domain.mesh && !own ? ASCENDING : axis_direction(matcher->file, axis);
     matcher->result->reversed[own] = direction == DESCENDING;
     if (direction == SHUFFLED && !*matcher->input->choices.dimensions)
       refuse(matcher, format(matcher->arena,
@@ -250,8 +250,8 @@ static void choose_frames(struct matcher *matcher) {
 struct arrangement arrange_axes(const struct graph *graph, const struct input *input, const struct array_file *file) {
   struct arrangement result = {.axes = {-1, -1, -1}};
   struct matcher matcher = {file->arena, input, file, graph, .result = &result};
-  struct box box = domain_box(&graph->domain, input->location);
-  matcher.rank = graph->mesh ? mesh_rank(&graph->domain) : graph->domain.dimensions;
+  struct box box = grid_box(&graph->domain, input->location);
+  matcher.rank = graph->domain.mesh ? mesh_rank(&graph->domain) : graph->domain.dimensions;
   for (int axis = 0; axis < AXES; axis++)
     if ((matcher.sizes[axis] = box_size(&box, axis)) > 1) APPEND(matcher.arena, matcher.wanted, axis);
   find_roles(&matcher);

@@ -21,7 +21,7 @@ static int pace(const struct reading *reading, int position) {
 
 static struct reading open_reading(struct arena *arena, const struct graph *graph, const struct input *input) {
   struct reading reading = {input, graph, open_array(arena, input->file.place, input->file.path, input->dataset),
-                            .box = domain_box(&graph->domain, input->location), .order = {0, 1, 2}};
+                            .box = grid_box(&graph->domain, input->location), .order = {0, 1, 2}};
   if (!reading.file.kind)
     refuse_array(&reading.file, "its elements are not real numbers, or it has more than eight axes");
   reading.arrangement = arrange_axes(graph, input, &reading.file);
@@ -61,11 +61,11 @@ static bool next_in_file(const struct reading *reading, struct box box, struct b
 static _Noreturn void refuse_missing(const struct reading *reading, const int64_t *point, double stored) {
   struct text where = text_new(reading->file.arena);
   for (int axis = 0; axis < reading->graph->domain.dimensions; axis++)
-    if (!reading->graph->mesh || axis != 1)
-      text_print(
-          &where, "%s%s%" PRId64, axis ? ", " : " at ",
-          (const char *[][AXES]){{"i = ", "j = ", "k = "}, {"cell ", "", "level "}}[reading->graph->mesh != NULL][axis],
-          point[axis]);
+    if (!reading->graph->domain.mesh || axis != 1)
+      text_print(&where, "%s%s%" PRId64, axis ? ", " : " at ",
+                 (const char *[][AXES]){{"i = ", "j = ", "k = "},
+                                        {"cell ", "", "level "}}[reading->graph->domain.mesh != NULL][axis],
+                 point[axis]);
   const char *what =
       isnan(stored) ? "NaN" : format(where.arena, "%.9g, which the file marks as a fill value or as invalid", stored);
   fail(where.arena->error, FAULT_INPUT,
@@ -150,7 +150,7 @@ static void load_on_mesh(stpipe_solver *solver, const struct reading *reading) {
 
 void load_input(stpipe_solver *solver, const struct input *input) {
   struct reading reading = open_reading(&solver->scratch, solver->pipeline->graph, input);
-  (solver->pipeline->graph->mesh ? load_on_mesh : load_on_grid)(solver, &reading);
+  (solver->pipeline->graph->domain.mesh ? load_on_mesh : load_on_grid)(solver, &reading);
   arena_clear(&solver->scratch);
   ranks_call_roll(&solver->ranks);
 }

@@ -27,6 +27,6 @@ void load_levels(stpipe_solver *solver, int slot, const double *numbers);
 /* A stored array in the shape (levels, cells), with the cells in the file's order. */
 struct array_source mesh_source(struct arena *arena, const struct mesh *mesh, struct array_source stored);
 
-static inline int mesh_rank(const struct domain *domain) { return LESSER(domain->dimensions, 2); }
+static inline int mesh_rank(const struct grid *domain) { return LESSER(domain->dimensions, 2); }
 
 #endif

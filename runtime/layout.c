@@ -5,7 +5,7 @@ enum { SMALL_ROW = 128, ROW_STEP = 16, SMALL_ROW_STEP = 4 };
 static struct box stored_hull(struct arena *arena, const struct program *program) {
   const struct graph *graph = program->graph;
   const struct box *demand = program_demand(arena, program);
-  struct box hull = domain_box(&graph->domain, 0);
+  struct box hull = grid_box(&graph->domain, 0);
   bool *may_be_stored = NEW(arena, bool, graph->nodes.count);
   for (int i = 0; i < program->results.count; i++) may_be_stored[program->results.at[i].node] = true;
   for (int id = graph->nodes.count - 1; id > 0; id--) {
@@ -15,7 +15,7 @@ static struct box stored_hull(struct arena *arena, const struct program *program
     for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
       may_be_stored[node->args[a]] |= may_be_stored[id] || op_is_reduction(node->op) || node->is_state;
     if (op_moves(node->op) && !(node->op == OP_MAP && node->is_state)) continue;
-    if (op_is_reduction(node->op)) hull = box_hull(hull, domain_box(&graph->domain, node->slot));
+    if (op_is_reduction(node->op)) hull = box_hull(hull, grid_box(&graph->domain, node->slot));
     if (node->variation == VARYING && (may_be_stored[id] || node->is_state)) hull = box_hull(hull, demand[id]);
   }
   return hull;
@@ -46,13 +46,13 @@ static struct box padded(struct box halo) {
 }
 
 /* Planes that lie a multiple of a large power of two apart compete for the same sets of a core's caches. */
-static bool has_crowded_planes(const struct domain *domain, int64_t pitch, int64_t rows) {
+static bool has_crowded_planes(const struct grid *domain, int64_t pitch, int64_t rows) {
   enum { CROWDED_PLANE = 1 << 14, FEWEST_ROWS = 32 };
   return domain->dimensions == AXES && !domain->storage && rows >= FEWEST_ROWS &&
-         pitch * rows * domain_element_size(domain) % CROWDED_PLANE == 0;
+         pitch * rows * grid_element_size(domain) % CROWDED_PLANE == 0;
 }
 
-struct layout common_layout(const struct domain *domain, struct box whole, struct box halo, bool for_cpu) {
+struct layout common_layout(const struct grid *domain, struct box whole, struct box halo, bool for_cpu) {
   struct box held = box_sum(largest_part(domain, whole), padded(halo));
   int64_t pitch = round_up(box_size(&held, 0), domain->storage ? 1 : row_step(&held)), rows = box_size(&held, 1);
   if (for_cpu && has_crowded_planes(domain, pitch, rows)) rows++;
@@ -61,6 +61,6 @@ struct layout common_layout(const struct domain *domain, struct box whole, struc
   return (struct layout){whole, {1, pitch, pitch * rows}, pitch * rows * box_size(&held, 2)};
 }
 
-struct box part_extent(const struct domain *domain, struct box whole, struct box halo, int part) {
+struct box part_extent(const struct grid *domain, struct box whole, struct box halo, int part) {
   return box_sum(part_box(domain, part, whole), padded(halo));
 }

@@ -5,9 +5,9 @@
 
 void load_levels(stpipe_solver *solver, int slot, const double *numbers) {
   struct store *store = &solver->store;
-  const struct mesh *mesh = solver->pipeline->graph->mesh;
+  const struct mesh *mesh = solver->pipeline->graph->domain.mesh;
   struct buffer *buffer = store_own_slot(store, slot);
-  struct box level = domain_box(store->domain, 0);
+  struct box level = grid_box(store->domain, 0);
   void *row = NEW(&solver->scratch, double, mesh->cells.count);
   store_wait(store);
   for (int64_t z = 0; z < store->domain->cells[2]; z++) {

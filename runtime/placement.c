@@ -87,8 +87,8 @@ static void agree_on_machine(stpipe_solver *solver) {
 }
 
 static void count_cpu_blocks(stpipe_solver *solver) {
-  const struct domain *domain = &solver->pipeline->graph->domain;
-  struct box part = largest_part(domain, domain_box(domain, 0));
+  const struct grid *domain = &solver->pipeline->graph->domain;
+  struct box part = largest_part(domain, grid_box(domain, 0));
   int64_t busy = ceil_divide(domain->points / part_count(domain), FEWEST_BLOCK_POINTS);
   solver->blocks = count_blocks(domain, part,
                                 solver->options.blocks ? solver->options.blocks
@@ -105,7 +105,7 @@ static void count_cpu_blocks(stpipe_solver *solver) {
 void place_run(stpipe_solver *solver) {
   const struct options *options = &solver->options;
   struct device *device = &solver->device;
-  struct domain *domain = &solver->pipeline->graph->domain;
+  struct grid *domain = &solver->pipeline->graph->domain;
   int ranks = options->ranks ? options->ranks : solver->ranks.count;
   take_cores(solver);
   const struct backend *backend = options->backend || !solver->source.hosting.function.rates

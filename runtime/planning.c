@@ -6,7 +6,7 @@
 
 /* The interpreter is the judge of tables, and so does without them. */
 static void settle_storage(stpipe_solver *solver) {
-  struct domain *domain = &solver->pipeline->graph->domain;
+  struct grid *domain = &solver->pipeline->graph->domain;
   domain->stored = solver->store.whole;
   if (solver->options.backend && !solver->options.backend->toolchain) domain->storage = STORAGE_DEFAULT;
   if (!domain->storage) return;
@@ -76,11 +76,12 @@ const char *tuning_path(stpipe_solver *solver) {
   struct arena *arena = &solver->arena;
   struct request request = step_request(solver);
   const struct machine *machine = request.machine;
-  const char *problem = format(
-      arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
-      solver->pipeline->graph->mesh ? solver->pipeline->graph->mesh->distance : (int)solver->store.domain->storage,
-      machine->warp, solver->ranks.count, part_count(solver->store.domain), machine->units, solver->blocks,
-      request.schedule, request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
+  const char *problem =
+      format(arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
+             solver->pipeline->graph->domain.mesh ? solver->pipeline->graph->domain.mesh->distance
+                                                  : (int)solver->store.domain->storage,
+             machine->warp, solver->ranks.count, part_count(solver->store.domain), machine->units, solver->blocks,
+             request.schedule, request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
   const char *key[] = {problem,
                        solver->device.backend->name,
                        machine->name,

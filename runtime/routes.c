@@ -30,7 +30,7 @@ static int_list find_neighbours(const struct router *router, int part, bool mirr
 static int64_t add_piece(const struct router *router, struct message *message, const struct part *part,
                          struct halo_piece piece, bool sends, int64_t offset) {
   const struct store *store = router->store;
-  size_t size = domain_element_size(store->domain);
+  size_t size = grid_element_size(store->domain);
   if (!store->domain->cuts[0]) piece.box.hi[0] = piece.box.lo[0] + part->layout.stride[1] - 1;
   for (int axis = 0; axis < AXES && sends; axis++) {
     piece.box.lo[axis] -= piece.shift[axis];
@@ -48,7 +48,7 @@ static void unregister(void *handle) { starpu_data_unregister_no_coherency(handl
 /* StarPU would hang if it could not allocate a handle itself. */
 static void make_handles(const struct router *router, struct message *message, const struct workers *workers,
                          int64_t elements) {
-  size_t size = domain_element_size(router->store->domain);
+  size_t size = grid_element_size(router->store->domain);
   if (elements * size > INT32_MAX)
     fail(router->arena->error, FAULT_MACHINE, "a halo of %.1f GiB is too large for one message; use more parts",
          (double)(elements * size) / 0x1p30);

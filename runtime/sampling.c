@@ -6,7 +6,7 @@
 #include <string.h>
 
 static struct output_axis grid_axis(struct arena *arena, const struct pipeline *pipeline, int location, int axis) {
-  struct box box = domain_box(&pipeline->graph->domain, location);
+  struct box box = grid_box(&pipeline->graph->domain, location);
   bool on_vertices = location >> axis & 1, usual = on_vertices == (pipeline->location >> axis & 1);
   if (axis >= pipeline->graph->domain.dimensions) return (struct output_axis){.count = 1, .spacing = 1};
   return (struct output_axis){format(arena, "%c%s", axis_letter(axis),
@@ -87,7 +87,7 @@ static void describe_mesh(struct arena *arena, const struct mesh *mesh, struct s
 
 struct series_header describe_output(struct arena *arena, const struct pipeline *pipeline,
                                      const struct output *output) {
-  const struct domain *domain = &pipeline->graph->domain;
+  const struct grid *domain = &pipeline->graph->domain;
   struct output_variable *variables = NEW(arena, struct output_variable, output->variables.count);
   struct series_header header = {.dimensions =
                                      domain->dimensions - output->sliced[0] - output->sliced[1] - output->sliced[2],
@@ -103,7 +103,7 @@ struct series_header describe_output(struct arena *arena, const struct pipeline 
     variables[i] = describe_variable(arena, pipeline, output, &output->variables.at[i]);
     if (receivers) variables[i].axes[0] = (struct output_axis){"point", receivers, .spacing = 1};
   }
-  if (pipeline->graph->mesh) describe_mesh(arena, pipeline->graph->mesh, &header, variables);
+  if (pipeline->graph->domain.mesh) describe_mesh(arena, pipeline->graph->domain.mesh, &header, variables);
   return header;
 }
 
@@ -134,7 +134,7 @@ static const void *read_slice(const struct array_source *source, struct box piec
 }
 
 /* One of the points around a receiver, and its weight. Beside a wall, the line through the last two points goes on. */
-static double find_corner(const struct domain *domain, const struct output_variable *variable, const double *position,
+static double find_corner(const struct grid *domain, const struct output_variable *variable, const double *position,
                           int corner, struct box *point) {
   double weight = 1;
   *point = (struct box){{0}, {0}};
@@ -149,8 +149,8 @@ static double find_corner(const struct domain *domain, const struct output_varia
 }
 
 /* Receivers that lie close together come in one piece. */
-static void interpolate(const struct domain *domain, const struct array_source *whole,
-                        const struct series_header *header, int variable, void *values) {
+static void interpolate(const struct grid *domain, const struct array_source *whole, const struct series_header *header,
+                        int variable, void *values) {
   const struct output_variable *described = &header->variables[variable];
   int64_t count = described->axes->count, corners = 1 << domain->dimensions;
   struct box hull = EMPTY_BOX, point;
@@ -176,7 +176,7 @@ static void interpolate(const struct domain *domain, const struct array_source *
 struct array_source file_source(struct arena *arena, const struct pipeline *pipeline, struct store *store,
                                 const struct variable *variable) {
   struct array_source stored = store_source(store, variable);
-  return pipeline->graph->mesh ? mesh_source(arena, pipeline->graph->mesh, stored) : stored;
+  return pipeline->graph->domain.mesh ? mesh_source(arena, pipeline->graph->domain.mesh, stored) : stored;
 }
 
 static struct array_source level_of(const struct array_source *levels, int64_t level) {
@@ -188,7 +188,7 @@ struct array_source sample(struct arena *arena, const struct pipeline *pipeline,
                            const struct output *output, const struct series_header *header, int variable) {
   const struct output_variable *described = &header->variables[variable];
   struct slice slice = {.whole = file_source(arena, pipeline, store, &output->variables.at[variable])};
-  if (pipeline->graph->mesh)
+  if (pipeline->graph->domain.mesh)
     return output->sliced[2] ? level_of(&slice.whole, (int64_t)described->space[2].offset) : slice.whole;
   struct array_source source = {header->dimensions, .single = header->single,
                                 .read = header->positions ? read_memory : read_slice};

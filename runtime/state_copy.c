@@ -36,7 +36,7 @@ static struct outside *array_of(const struct state_copy *copy, int result, int p
 struct state_copy *state_copy_new(struct arena *arena, struct store *store, const struct program *program) {
   struct state_copy *copy = NEW(arena, struct state_copy, 1);
   int count = program->results.count * store->parts.count;
-  size_t size = domain_element_size(store->domain);
+  size_t size = grid_element_size(store->domain);
   *copy = (struct state_copy){store, program, NEW(arena, struct outside, count),
                               arena_allocate(arena, PIECE_ELEMENTS, size)};
   double bytes = 0;

@@ -5,7 +5,7 @@
 enum { TASKS_IN_FLIGHT = 16 };
 
 static size_t array_bytes(const struct store *store, const struct part *part) {
-  return part->layout.elements * domain_element_size(store->domain);
+  return part->layout.elements * grid_element_size(store->domain);
 }
 
 /* Parts on one device share its memory, and so may the ranks of one machine. */
@@ -88,11 +88,11 @@ struct buffer *store_duplicate(struct store *store, struct buffer *buffer) {
   store_reserve_idle(store, 1);
   struct buffer *duplicate = store_acquire(store);
   const struct layout *layout = &store->parts.at->layout;
-  struct copy copy = copy_of_box(layout, layout, layout->box, domain_element_size(store->domain));
+  struct copy copy = copy_of_box(layout, layout, layout->box, grid_element_size(store->domain));
   copy.to.memory = duplicate->memory[0];
   copy.from.memory = buffer->memory[0];
   engine_copy(store->parts.at->engine, &copy);
-  store->copied_bytes += box_volume(&layout->box) * domain_element_size(store->domain);
+  store->copied_bytes += box_volume(&layout->box) * grid_element_size(store->domain);
   store_release(buffer);
   return duplicate;
 }

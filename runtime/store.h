@@ -18,7 +18,7 @@ struct buffer {
 struct store {
   struct arena *arena;
   struct ranks *ranks;
-  const struct domain *domain;
+  const struct grid *domain;
   struct box whole;
   int parts_per_rank;
   bool rims; /* the cells that other parts wait for are computed first */

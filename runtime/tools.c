@@ -6,10 +6,10 @@
 #include <string.h>
 
 static void describe_grid(struct text *text, const struct pipeline *pipeline) {
-  const struct domain *domain = &pipeline->graph->domain;
-  struct box box = domain_box(domain, pipeline->location);
-  text_print(text, "%s      %s", pipeline->graph->mesh ? "mesh" : "grid", domain->dimensions ? "" : "one point");
-  for (int axis = 0; axis < domain->dimensions; axis += pipeline->graph->mesh ? 2 : 1)
+  const struct grid *domain = &pipeline->graph->domain;
+  struct box box = grid_box(domain, pipeline->location);
+  text_print(text, "%s      %s", pipeline->graph->domain.mesh ? "mesh" : "grid", domain->dimensions ? "" : "one point");
+  for (int axis = 0; axis < domain->dimensions; axis += pipeline->graph->domain.mesh ? 2 : 1)
     text_print(text, "%s%" PRId64, axis ? " x " : "", box_size(&box, axis));
   if (domain->dimensions) text_print(text, " %s", pipeline->location ? "vertices" : "cells");
   text_print(text, ", %d field%s, %s precision\n", pipeline->fields.count, pipeline->fields.count == 1 ? "" : "s",
@@ -27,7 +27,7 @@ static void describe_method(struct text *text, const struct timing *timing) {
 }
 
 static void describe_parts(struct text *text, const stpipe_solver *solver) {
-  const struct domain *domain = solver->store.domain;
+  const struct grid *domain = solver->store.domain;
   int ranks = solver->options.ranks ? solver->options.ranks : solver->ranks.count;
   if (solver->device.count > 1) text_print(text, ", %d of them", solver->device.count);
   if (ranks > 1) text_print(text, ", on each of %d ranks", ranks);
@@ -168,7 +168,7 @@ static void result(const stpipe_solver *solver, struct text *text, bool json) {
   text_print(text, ", \"plan\": \"%s\", \"array_bytes\": %" PRId64,
              solver->plan ? plan_summary(text->arena, solver->plan) : "none",
              solver_layout(solver).elements * solver->store.buffers.count * solver->store.parts.count *
-                 domain_element_size(solver->store.domain));
+                 grid_element_size(solver->store.domain));
   text_print(text, ", \"interrupted\": %s, \"ranks\": %d, \"parts\": %d",
              progress->interrupted && !progress->finished ? "true" : "false", solver->ranks.count,
              part_count(solver->store.domain));

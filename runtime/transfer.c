@@ -11,7 +11,7 @@ static void copy_strided(char *to, size_t to_stride, const char *from, size_t fr
 
 void store_open_window(struct store *store) {
   int elements = store->domain->storage ? store->lookups->count : PIECE_ELEMENTS;
-  store->window = arena_allocate(store->arena, elements, domain_element_size(store->domain));
+  store->window = arena_allocate(store->arena, elements, grid_element_size(store->domain));
 }
 
 /* A stretch of one part's array, where the host can reach it. */
@@ -33,7 +33,7 @@ static void close_window(const struct window *window, bool changed) {
 static void through_windows(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
                             struct box box, bool outward) {
   const struct part *part = &store->parts.at[p];
-  struct window window = {part->workers, buffer->memory[p], store->window, .size = domain_element_size(store->domain)};
+  struct window window = {part->workers, buffer->memory[p], store->window, .size = grid_element_size(store->domain)};
   struct box rows = box_clip(box, 0, box.lo[0], box.lo[0]);
   int64_t last = layout_offset(&part->layout, box.hi), stride = outside->layout.stride[0];
   FOR_POINTS(point, rows)
@@ -60,7 +60,7 @@ static void through_places(struct store *store, int p, struct buffer *buffer, co
                            struct box level, bool outward) {
   const struct part *part = &store->parts.at[p];
   const int *places = store->lookups->places;
-  struct window window = {part->workers, buffer->memory[p], .size = domain_element_size(store->domain),
+  struct window window = {part->workers, buffer->memory[p], .size = grid_element_size(store->domain),
                           .first = INT64_MAX};
   int64_t start = (level.lo[2] - part->layout.box.lo[2]) * part->layout.stride[2];
   FOR_POINTS(point, level) {
@@ -95,7 +95,7 @@ void part_transfer(struct store *store, int p, struct buffer *buffer, const stru
     return;
   }
   struct copy copy = copy_of_box(outward ? &outside->layout : &part->layout, outward ? &part->layout : &outside->layout,
-                                 box, domain_element_size(store->domain));
+                                 box, grid_element_size(store->domain));
   copy.to.memory = outward ? outside->memory : buffer->memory[p];
   copy.from.memory = outward ? buffer->memory[p] : outside->memory;
   engine_copy(part->engine, &copy);

@@ -86,7 +86,7 @@ static void gather_frame(void *context) {
   for (int i = 0; i < count; i++) {
     frame->sources[i] =
         sample(&thread->batch, solver->pipeline, &solver->store, due->writer->output, &due->writer->header, i);
-    bytes += box_volume(&frame->sources[i].box) * domain_element_size(solver->store.domain);
+    bytes += box_volume(&frame->sources[i].box) * grid_element_size(solver->store.domain);
   }
   if (thread->batch_bytes + bytes > MOST_WAITING_BYTES || solver->progress.finished) {
     writer_thread_do(thread, write_frame, frame);

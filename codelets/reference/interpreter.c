@@ -26,7 +26,7 @@ static double value_at(const struct interpreter *interpreter, int id, const int6
 
 static double value_along(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES],
                           int64_t index) {
-  const struct domain *domain = &interpreter->graph->domain;
+  const struct grid *domain = &interpreter->graph->domain;
   int64_t moved[AXES] = {point[0], point[1], point[2]};
   moved[node->axis] = domain->periodic[node->axis] ? wrap_index(index, domain->cells[node->axis]) : index;
   return value_at(interpreter, node->args[0], moved);
@@ -47,7 +47,8 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   switch (node->op) {
   case OP_INDEX: return (double)index;
   case OP_GEOMETRY:
-    return op_apply(OP_CONVERT, node->single, mesh_column_at(interpreter->graph->mesh, node->slot, (int)index), 0, 0);
+    return op_apply(OP_CONVERT, node->single, mesh_column_at(interpreter->graph->domain.mesh, node->slot, (int)index),
+                    0, 0);
   case OP_FIELD: {
     const void *field = interpreter->state[node->slot];
     int64_t offset = layout_offset(interpreter->layout, point);
@@ -58,13 +59,13 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_PIN: return value_at(interpreter, args[index < node->lo ? 1 : index > node->hi ? 2 : 0], point);
   case OP_HOLD: return value_at(interpreter, args[0], point);
   case OP_GATHER:
-    return value_along(interpreter, node, point, mesh_beyond(interpreter->graph->mesh, (int)index, node->slot));
+    return value_along(interpreter, node, point, mesh_beyond(interpreter->graph->domain.mesh, (int)index, node->slot));
   default: return correlate(interpreter, node, point); /* fill() does calls and arithmetic itself */
   }
 }
 
 static double reduce(const struct interpreter *interpreter, const struct node *node) {
-  struct box box = domain_box(&interpreter->graph->domain, node->slot);
+  struct box box = grid_box(&interpreter->graph->domain, node->slot);
   st_word tally[ST_TALLY_WORDS] = {0};
   FOR_POINTS(point, box) {
     double term = value_at(interpreter, node->args[0], point);

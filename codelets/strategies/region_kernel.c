@@ -33,7 +33,7 @@ static const char *linked_element(const struct patch *patch, int value, int age,
 
 static const char *element(struct patch *patch, int value, int age, const struct instruction *read,
                            const int64_t offset[AXES]) {
-  if (read->op == OP_GATHER && patch->emitter->group->graph->mesh->distance)
+  if (read->op == OP_GATHER && patch->emitter->group->graph->domain.mesh->distance)
     return linked_element(patch, value, age, (struct link){.edge = read->table});
   if (offset[0] || offset[1])
     return linked_element(patch, value, age, (struct link){(int)offset[0], (int)offset[1], 0});

@@ -124,7 +124,7 @@ static bool cut_regions(struct cutter *cutter, struct point *points, int count, 
 }
 
 static struct point *list_points(struct arena *arena, const struct lookups *lookups) {
-  const struct mesh *mesh = lookups->graph->mesh;
+  const struct mesh *mesh = lookups->graph->domain.mesh;
   struct point *points = NEW(arena, struct point, lookups->count);
   int width = (int)box_size(&lookups->graph->domain.stored, 0);
   for (int place = 0; place < lookups->count && !mesh; place++) {

@@ -14,7 +14,7 @@ static void locate_spot(const void *width, int spot, uint32_t position[2]) {
 }
 
 static int *list_grid_cells(struct lookups *lookups) {
-  const struct domain *domain = &lookups->graph->domain;
+  const struct grid *domain = &lookups->graph->domain;
   struct arena *scratch = arena_child(lookups->arena);
   int *cells = NEW(lookups->arena, int, 2 * (size_t)lookups->pitch);
   const int *order = order_along_curve(scratch, domain->storage, lookups->count, locate_spot,
@@ -30,7 +30,7 @@ static int *list_grid_cells(struct lookups *lookups) {
 }
 
 static int *list_mesh_cells(const struct lookups *lookups) {
-  const struct mesh *mesh = lookups->graph->mesh;
+  const struct mesh *mesh = lookups->graph->domain.mesh;
   int *cells = NEW(lookups->arena, int, (size_t)mesh->most_edges * lookups->pitch);
   for (int place = 0; place < lookups->count; place++)
     for (int edge = 0; edge < mesh->most_edges; edge++)
@@ -50,14 +50,14 @@ int geometry_start(const struct graph *graph, int index) {
 
 static struct lookup *measure_geometry(const struct lookups *lookups) {
   const struct graph *graph = lookups->graph;
-  size_t stride = (size_t)lookups->pitch * domain_element_size(&graph->domain),
+  size_t stride = (size_t)lookups->pitch * grid_element_size(&graph->domain),
          bytes = stride * geometry_start(graph, graph->columns.count);
   char *numbers = arena_allocate(lookups->arena, bytes, 1);
   void **columns = NEW(lookups->arena, void *, graph->columns.count);
   for (int c = 0; c < graph->columns.count; c++) columns[c] = numbers + stride * geometry_start(graph, c);
   for (int place = 0; place < lookups->count; place++)
     for (int c = 0; c < graph->columns.count; c++) {
-      double number = mesh_column_at(graph->mesh, graph->columns.at[c], place);
+      double number = mesh_column_at(graph->domain.mesh, graph->columns.at[c], place);
       if (holds_floats(graph, graph->columns.at[c])) ((float *)columns[c])[place] = (float)number;
       else ((double *)columns[c])[place] = number;
     }
@@ -69,20 +69,21 @@ struct lookups *lookups_new(struct arena *arena, const struct graph *graph) {
   struct lookups *lookups = NEW(arena, struct lookups, 1);
   *lookups = (struct lookups){arena, graph, plane_places(graph), (int)round_up(plane_places(graph), COLUMN_STEP),
                               .known.arena = arena};
-  lookups->cells = new_lookup(arena, graph->mesh ? list_mesh_cells(lookups) : list_grid_cells(lookups),
-                              sizeof(int) * lookups->pitch * (graph->mesh ? graph->mesh->most_edges : 2));
+  lookups->cells = new_lookup(arena, graph->domain.mesh ? list_mesh_cells(lookups) : list_grid_cells(lookups),
+                              sizeof(int) * lookups->pitch * (graph->domain.mesh ? graph->domain.mesh->most_edges : 2));
   lookups->geometry = graph->columns.count ? measure_geometry(lookups) : lookups->cells;
   return lookups;
 }
 
-static int64_t move_along(const struct domain *domain, int axis, int64_t index) {
+static int64_t move_along(const struct grid *domain, int axis, int64_t index) {
   int64_t size = box_size(&domain->stored, axis);
   return domain->periodic[axis] ? wrap_index(index, size) : LESSER(GREATER(index, 0), size - 1);
 }
 
 int follow_link(const struct lookups *lookups, struct link link, int place) {
-  const struct domain *domain = &lookups->graph->domain;
-  if (lookups->graph->mesh) return place + ((const int *)lookups->cells->data)[link.edge * lookups->pitch + place];
+  const struct grid *domain = &lookups->graph->domain;
+  if (lookups->graph->domain.mesh)
+    return place + ((const int *)lookups->cells->data)[link.edge * lookups->pitch + place];
   int width = (int)box_size(&domain->stored, 0), spot = lookups->spots[place];
   return lookups->places[move_along(domain, 1, (int64_t)spot / width + link.y) * width +
                          move_along(domain, 0, (int64_t)spot % width + link.x)];

@@ -7,7 +7,7 @@
 
 /* The points that one core's tile really covers along each axis. */
 static void tile_extents(const struct group *group, double extents[AXES]) {
-  const struct domain *domain = &group->graph->domain;
+  const struct grid *domain = &group->graph->domain;
   for (int axis = 0; axis < AXES; axis++) {
     int64_t block = ceil_divide(box_size(&group->box, axis),
                                 axis == cpu_cut_axis(domain) && !group->shape.team ? group->machine->units : 1);

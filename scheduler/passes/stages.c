@@ -87,7 +87,7 @@ static bool add_pass(struct builder *builder, int level, const int *nodes, int c
   for (int i = 0; i < count; i++) {
     const struct node *node = node_at(builder->graph, nodes[i]);
     struct box box =
-        op_is_reduction(node->op) ? domain_box(&builder->graph->domain, node->slot) : builder->demand[nodes[i]];
+        op_is_reduction(node->op) ? grid_box(&builder->graph->domain, node->slot) : builder->demand[nodes[i]];
     APPEND(builder->arena, pass.products, (struct product){nodes[i], box});
     pass.box = box_hull(pass.box, box);
   }

@@ -93,7 +93,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 static const char *check_shape(const struct group *group) {
   const struct shape *shape = &group->shape;
   if (team_refusal(group)) return team_refusal(group);
-  const struct domain *domain = &group->graph->domain;
+  const struct grid *domain = &group->graph->domain;
   if (!domain->dimensions || part_count(domain) > domain->cuts[slowest_axis(domain)] + 1)
     return "hexagons need a grid that is cut along its last axis at most";
   if (shape->threads[0] > group->machine->group_threads || shape->threads[0] % group->machine->warp ||

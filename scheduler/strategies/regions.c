@@ -24,7 +24,7 @@ static double total_reach(const struct group *group) {
 }
 
 double region_core(const struct group *group, int capacity) {
-  const struct mesh *mesh = group->graph->mesh;
+  const struct mesh *mesh = group->graph->domain.mesh;
   double reach = total_reach(group);
   if (group->graph->domain.dimensions == 1 && !mesh) return capacity - reach;
   if (mesh) reach *= (mesh->most_edges == 3 ? TRIANGLE_RING : OTHER_RING) / GREATER(mesh->distance, 1);

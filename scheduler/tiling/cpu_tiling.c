@@ -2,7 +2,7 @@
 
 /* An input that only its own point reads gains nothing from a copy, and its loads then overlap the arithmetic. */
 static bool is_read_in_place(const struct group *group, int v) {
-  const struct domain *domain = &group->graph->domain;
+  const struct grid *domain = &group->graph->domain;
   const struct group_value *value = &group->values.at[v];
   if (value->pass >= 0 || group->machine->tight_arrays || group->graph->host.rates) return false;
   for (const struct group_tap *tap = group->taps.at; tap < group->taps.at + group->taps.count; tap++)
@@ -79,7 +79,7 @@ static bool may_stray(const struct group *group) {
  * are many; and a mirror along x would need its lanes reversed. */
 bool has_vector_edges(const struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
-  if (group->graph->mesh || pass->loop || pass->calls) return false;
+  if (group->graph->domain.mesh || pass->loop || pass->calls) return false;
   if (pass->interior.lo[0] < 2 || pass->guarded.code.count > 6 * pass->plain.code.count) return false;
   if (cpu_form(group)->in_place && !may_stray(group)) return false;
   for (const struct instruction *read = pass->guarded.code.at; read < pass->guarded.code.at + pass->guarded.code.count;

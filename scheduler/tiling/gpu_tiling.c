@@ -32,7 +32,7 @@ static const char *check_reads(const struct group *group) {
   for (int p = 0; p < group->count; p++)
     if (group->passes[p].loop) return "a long weight table runs only as a sweep or in a window";
   for (int t = 0; t < group->taps.count && marching_axis(group) != 0; t++)
-    for (int axis = group->graph->mesh ? 1 : 0; axis < AXES && is_held(group, group->taps.at[t].value); axis++)
+    for (int axis = group->graph->domain.mesh ? 1 : 0; axis < AXES && is_held(group, group->taps.at[t].value); axis++)
       if (group->taps.at[t].reach.lo[axis] < -FARTHEST_REGISTER_READ ||
           group->taps.at[t].reach.hi[axis] > FARTHEST_REGISTER_READ)
         return "a read is too far away for registers";
@@ -40,7 +40,7 @@ static const char *check_reads(const struct group *group) {
 }
 
 static int vector_cells(const struct group *group) {
-  const struct domain *domain = &group->graph->domain;
+  const struct grid *domain = &group->graph->domain;
   int vector = tile_form(group)->scattered ? 1 : WIDEST_LOAD / group_element_size(group);
   while (group->shape.cells[0] % vector || (domain->periodic[0] && domain->cells[0] % vector)) vector /= 2;
   return vector;

@@ -121,7 +121,7 @@ bool group_can_repeat(const struct group *group) {
   return program->results.count > 0;
 }
 
-int cpu_cut_axis(const struct domain *domain) {
+int cpu_cut_axis(const struct grid *domain) {
   if (domain->storage) return domain->dimensions > 1;
   int longest = domain->dimensions == 3 && domain->cells[2] > 2 * domain->cells[1] ? 2 : 1;
   return domain->dimensions < 2 || domain->cells[0] > 256 * domain->cells[longest] ? 0 : longest;

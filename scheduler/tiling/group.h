@@ -77,10 +77,10 @@ bool group_can_repeat(const struct group *group);
 /* The input that an output replaces in the state, or -1. */
 int group_replaced_input(const struct group *group, int output);
 
-static inline int group_element_size(const struct group *group) { return domain_element_size(&group->graph->domain); }
+static inline int group_element_size(const struct group *group) { return grid_element_size(&group->graph->domain); }
 
 /* The axis along which blocks are cut for a GPU, and tiles march. */
-static inline int slowest_axis(const struct domain *domain) {
+static inline int slowest_axis(const struct grid *domain) {
   return domain->dimensions >= AXES ? AXES - 1 : domain->dimensions == 2;
 }
 
@@ -90,6 +90,6 @@ static inline bool is_held(const struct group *group, int value) {
 static inline int held_inputs(const struct group *group) { return group->shape.direct ? 0 : group->inputs; }
 
 /* The axis along which blocks are cut for the CPU: not the one that tiles march along, if another will do. */
-int cpu_cut_axis(const struct domain *domain);
+int cpu_cut_axis(const struct grid *domain);
 
 #endif

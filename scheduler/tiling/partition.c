@@ -7,12 +7,12 @@ static const double X_FACE = 4, Y_FACE = 1.25, GPU_FACE = 2;
 
 static int64_t cut_step(int axis) { return axis ? 1 : X_CUT_STEP; }
 
-static int64_t most_parts(const struct domain *domain, int axis) {
+static int64_t most_parts(const struct grid *domain, int axis) {
   return domain->storage && axis < 2 ? 1 : ceil_divide(domain->cells[axis], cut_step(axis));
 }
 
 /* The share of a part that is halo. Faces across the faster axes are slower to copy, and waste more of a tile. */
-static double cut_cost(const struct domain *domain, const int counts[AXES], bool gpu) {
+static double cut_cost(const struct grid *domain, const int counts[AXES], bool gpu) {
   double cost = 0;
   for (int axis = 0; axis < AXES; axis++) {
     if (counts[axis] > most_parts(domain, axis)) return INFINITY;
@@ -24,7 +24,7 @@ static double cut_cost(const struct domain *domain, const int counts[AXES], bool
 }
 
 /* Tries each way to factor the number of parts, and a smaller number only if the grid is too small for all of them. */
-void cut_domain(struct domain *domain, int wanted, bool gpu) {
+void cut_domain(struct grid *domain, int wanted, bool gpu) {
   double least = INFINITY;
   for (int total = wanted; isinf(least); total--)
     for (int x = 1; x <= total; x++)
@@ -37,23 +37,23 @@ void cut_domain(struct domain *domain, int wanted, bool gpu) {
 }
 
 /* Parts are as equal as whole steps allow. The first and the last reach beyond every wall. */
-static int64_t part_start(const struct domain *domain, int axis, int index) {
+static int64_t part_start(const struct grid *domain, int axis, int index) {
   if (index == 0 || index > domain->cuts[axis]) return index ? UNBOUNDED : -UNBOUNDED;
   int64_t steps = most_parts(domain, axis), count = domain->cuts[axis] + 1;
   return (steps / count * index + steps % count * index / count) * cut_step(axis);
 }
 
-static struct box clip_to_part(const struct domain *domain, struct box box, int axis, int index) {
+static struct box clip_to_part(const struct grid *domain, struct box box, int axis, int index) {
   return box_clip(box, axis, part_start(domain, axis, index), part_start(domain, axis, index + 1) - 1);
 }
 
-struct box part_box(const struct domain *domain, int part, struct box whole) {
+struct box part_box(const struct grid *domain, int part, struct box whole) {
   for (int axis = 0; axis < AXES; part /= domain->cuts[axis++] + 1)
     whole = clip_to_part(domain, whole, axis, part % (domain->cuts[axis] + 1));
   return whole;
 }
 
-struct box largest_part(const struct domain *domain, struct box whole) {
+struct box largest_part(const struct grid *domain, struct box whole) {
   struct box largest = whole;
   for (int axis = 0; axis < AXES; axis++) {
     int64_t size = 0;
@@ -66,7 +66,7 @@ struct box largest_part(const struct domain *domain, struct box whole) {
   return largest;
 }
 
-struct box halo_depth(const struct domain *domain, struct box offsets) {
+struct box halo_depth(const struct grid *domain, struct box offsets) {
   offsets = box_hull(offsets, (struct box){{0}, {0}});
   for (int axis = 0; axis < AXES; axis++)
     if (!domain->cuts[axis]) offsets = box_clip(offsets, axis, 0, 0);
@@ -74,7 +74,7 @@ struct box halo_depth(const struct domain *domain, struct box offsets) {
 }
 
 /* Splits each piece along one axis, among the parts and the periods that it meets. */
-static halo_piece_list split_pieces(struct arena *arena, const struct domain *domain, halo_piece_list pieces,
+static halo_piece_list split_pieces(struct arena *arena, const struct grid *domain, halo_piece_list pieces,
                                     struct box whole, int axis, int parts_before) {
   halo_piece_list split = {0};
   int64_t period = domain->cells[axis];
@@ -94,7 +94,7 @@ static halo_piece_list split_pieces(struct arena *arena, const struct domain *do
   return split;
 }
 
-halo_piece_list halo_pieces(struct arena *arena, const struct domain *domain, int part, struct box whole,
+halo_piece_list halo_pieces(struct arena *arena, const struct grid *domain, int part, struct box whole,
                             struct box depth) {
   struct box own = part_box(domain, part, whole);
   halo_piece_list pieces = {0}, outside = {0};

@@ -1,8 +1,8 @@
 #include "scheduler/tiling/partition.h"
 #include "tests/unit/unit.h"
 
-static struct domain random_domain(void) {
-  struct domain domain = {.dimensions = 1 + draw(3), .cells = {1, 1, 1}};
+static struct grid random_domain(void) {
+  struct grid domain = {.dimensions = 1 + draw(3), .cells = {1, 1, 1}};
   for (int axis = 0; axis < domain.dimensions; axis++) {
     domain.cells[axis] = 1 + draw(axis ? 7 : 70);
     domain.periodic[axis] = draw(2);
@@ -17,7 +17,7 @@ static bool has_point(struct box box, const int64_t point[AXES]) {
 
 static void cuts_go_across_the_slowest_axes_first(void **state) {
   (void)state;
-  struct domain cube = {.dimensions = 3, .cells = {256, 256, 256}}, line = {.dimensions = 1, .cells = {40, 1, 1}};
+  struct grid cube = {.dimensions = 3, .cells = {256, 256, 256}}, line = {.dimensions = 1, .cells = {40, 1, 1}};
   cut_domain(&cube, 2, false);
   assert_memory_equal(cube.cuts, ((int[]){0, 0, 1}), sizeof cube.cuts);
   cut_domain(&cube, 16, false);
@@ -29,8 +29,8 @@ static void cuts_go_across_the_slowest_axes_first(void **state) {
 static void every_point_has_one_owner(void **state) {
   (void)state;
   for (int round = 0; round < 100; round++) {
-    struct domain domain = random_domain();
-    struct box whole = domain_box(&domain, draw(8)), largest = largest_part(&domain, whole);
+    struct grid domain = random_domain();
+    struct box whole = grid_box(&domain, draw(8)), largest = largest_part(&domain, whole);
     FOR_POINTS(point, whole) {
       int owners = 0;
       for (int part = 0; part < part_count(&domain); part++) owners += has_point(part_box(&domain, part, whole), point);
@@ -45,8 +45,8 @@ static void every_point_has_one_owner(void **state) {
   }
 }
 
-static void check_halo(struct arena *arena, const struct domain *domain, int part, struct box depth) {
-  struct box whole = domain_box(domain, 0), own = part_box(domain, part, whole), grown = box_sum(own, depth);
+static void check_halo(struct arena *arena, const struct grid *domain, int part, struct box depth) {
+  struct box whole = grid_box(domain, 0), own = part_box(domain, part, whole), grown = box_sum(own, depth);
   halo_piece_list pieces = halo_pieces(arena, domain, part, whole, depth);
   FOR_POINTS(point, grown) {
     int64_t home[AXES];
@@ -66,7 +66,7 @@ static void check_halo(struct arena *arena, const struct domain *domain, int par
 /* Also where a halo is deeper than a part, or than a whole period. */
 static void every_point_of_a_halo_comes_once_from_its_owner(void **state) {
   for (int round = 0; round < 60; round++) {
-    struct domain domain = random_domain();
+    struct grid domain = random_domain();
     struct box depth = halo_depth(&domain, (struct box){{-draw(20), -draw(9), -draw(3)}, {draw(20), draw(3), draw(9)}});
     check_halo(*state, &domain, draw(part_count(&domain)), depth);
   }

@@ -7,7 +7,7 @@
 /* On a periodic square, so that there are no walls. */
 static inline struct graph *square_graph(struct arena *arena) {
   struct graph *graph = graph_new(arena);
-  graph->domain = (struct domain){.dimensions = 2, .cells = {64, 64, 1}, .points = 4096, .periodic = {true, true}};
+  graph->domain = (struct grid){.dimensions = 2, .cells = {64, 64, 1}, .points = 4096, .periodic = {true, true}};
   return graph;
 }
 
@@ -38,7 +38,7 @@ static inline int as_state(struct graph *graph, int a) {
 static inline struct program *program_of(struct graph *graph, int node) {
   struct program *program = NEW(graph->arena, struct program, 1);
   *program = (struct program){graph, "step", .steps = 1};
-  APPEND(graph->arena, program->results, (struct result){node, 0, domain_box(&graph->domain, 0)});
+  APPEND(graph->arena, program->results, (struct result){node, 0, grid_box(&graph->domain, 0)});
   return program;
 }
 
