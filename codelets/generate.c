@@ -44,13 +44,13 @@ static void emit_text(struct text *text, const char *fixed) {
   text_append(text, "\n", 1);
 }
 
-/* All parts of a domain run the same kernels, so along an axis that is cut the arrays' origin comes with the launch. */
-static void emit_axis(struct text *text, const struct grid *domain, const struct layout *layout, int axis) {
+/* All parts of a grid run the same kernels, so along an axis that is cut the arrays' origin comes with the launch. */
+static void emit_axis(struct text *text, const struct placement *placement, const struct layout *layout, int axis) {
   char name = (char)('X' + axis);
   int64_t extent = (axis + 1 < AXES ? layout->stride[axis + 1] : layout->elements) / layout->stride[axis];
-  text_line(text, "#define WRAPS_%c %d", name, wraps(domain, axis));
-  text_line(text, "#define CELLS_%c %" PRId64, name, domain->cells[axis]);
-  if (domain->cuts[axis]) {
+  text_line(text, "#define WRAPS_%c %d", name, wraps(placement, axis));
+  text_line(text, "#define CELLS_%c %" PRId64, name, placement->grid->cells[axis]);
+  if (placement->cuts[axis]) {
     text_line(text, "#define FIRST_%c origin_%c", name, axis_letter(axis));
     text_line(text, "#define LAST_%c (FIRST_%c + %" PRId64 ")", name, name, extent - 1);
   } else {
@@ -58,7 +58,7 @@ static void emit_axis(struct text *text, const struct grid *domain, const struct
     text_line(text, "#define LAST_%c %" PRId64, name, layout->box.hi[axis]);
   }
   text_line(text, "#define IN_%c(i) (((idx)(i) - FIRST_%c) * %" PRId64 ")", name, name, layout->stride[axis]);
-  if (wraps(domain, axis)) {
+  if (wraps(placement, axis)) {
     text_line(text, "#define NEAR_%c(i) IN_%c(st_wrap_near(i, CELLS_%c))", name, name, name);
     text_line(text, "#define AT_%c(i) IN_%c(st_wrap(i, CELLS_%c))", name, name, name);
   } else {
@@ -67,23 +67,24 @@ static void emit_axis(struct text *text, const struct grid *domain, const struct
   }
 }
 
-static void emit_grid(struct text *text, const struct grid *domain, const struct layout *layout,
+static void emit_grid(struct text *text, const struct placement *placement, const struct layout *layout,
                       const struct needs *needs) {
   enum { LAUNCH_OVERSHOOT = 1 << 26 };
+  const struct grid *grid = placement->grid;
   int64_t largest = layout->elements;
-  for (int axis = 0; axis < AXES; axis++) largest = GREATER(largest, domain->cells[axis]);
-  text_line(text, "#define ST_REAL %s\ntypedef ST_REAL real;", domain->single ? "float" : "double");
+  for (int axis = 0; axis < AXES; axis++) largest = GREATER(largest, grid->cells[axis]);
+  text_line(text, "#define ST_REAL %s\ntypedef ST_REAL real;", grid->single ? "float" : "double");
   text_line(text, "typedef %s idx;\n", largest + 4 * needs->farthest < INT32_MAX - LAUNCH_OVERSHOOT ? "int" : "long");
   text_line(text, "/* An index's share of its point's place in an array: IN the grid, NEAR it, or AT any distance. */");
-  for (int axis = 0; axis <= slowest_axis(domain); axis++) emit_axis(text, domain, layout, axis);
+  for (int axis = 0; axis <= slowest_axis(grid); axis++) emit_axis(text, placement, layout, axis);
   text_line(text, "%s", "");
 }
 
 /* A mesh's places are its x. A grid's must be looked up, as must the way back. */
 static void emit_places(struct text *text, const struct lookups *lookups) {
-  const struct box *stored = &lookups->graph->domain.stored;
+  const struct box *stored = &lookups->placement->stored;
   text_line(text, "#define PITCH %d", lookups->pitch);
-  if (lookups->graph->domain.mesh) {
+  if (lookups->placement->grid->mesh) {
     text_line(text, "#define SPOT(x, y) (int)(x)\n#define X_OF(place) (place)\n#define Y_OF(place) 0");
     text_line(text, "#define IN_LEVEL IN_X\n#define AT_LEVEL AT_X");
   } else {
@@ -93,7 +94,7 @@ static void emit_places(struct text *text, const struct lookups *lookups) {
     text_line(text, "#define Y_OF(place) (%" PRId64 " + cells[place] / %" PRId64 ")", stored->lo[1],
               box_size(stored, 0));
     text_line(text, "#define PLACE_AT(x, y) cells[PITCH + AT_X(x)%s]",
-              lookups->graph->domain.dimensions > 1 ? " + AT_Y(y)" : "");
+              lookups->placement->grid->dimensions > 1 ? " + AT_Y(y)" : "");
     text_line(text, "#define IN_LEVEL(place) (place)\n#define AT_LEVEL IN_LEVEL");
   }
   emit_text(text, tables_text);
@@ -111,7 +112,7 @@ static void emit_functions(struct text *text, const struct needs *needs) {
 }
 
 static void emit_tables(struct text *text, const struct graph *graph, const struct needs *needs) {
-  bool single = graph->domain.single;
+  bool single = graph_is_single(graph);
   for (int i = 0; i < needs->tables.count; i++) {
     struct weights weights = graph->tables.at[needs->tables.at[i]];
     text_print(text, "ST_TABLE real weights_%d[] = {", needs->tables.at[i]);
@@ -132,11 +133,12 @@ static void emit_abilities(struct text *text, const struct machine *machine) {
 static void emit_preamble(struct text *text, const struct module *module, const struct layout *layout,
                           const struct lookups *lookups) {
   const struct graph *graph = module->plan->stages->program->graph;
+  const struct placement unplaced = placement_new(grid_at(graph, 0), layout->box);
   struct needs needs = find_needs(text->arena, module);
   bool gpu = module->machine->gpu;
   if (gpu) emit_abilities(text, module->machine);
   for (const char *const *fixed = module->toolchain->dialect; *fixed; fixed++) emit_text(text, *fixed);
-  emit_grid(text, &graph->domain, layout, &needs);
+  emit_grid(text, module->plan->groups.count ? module->plan->groups.at->placement : &unplaced, layout, &needs);
   emit_text(text, call_text);
   emit_text(text, arithmetic_text);
   emit_text(text, gpu ? gpu_patches_text : cpu_rows_text);
@@ -167,7 +169,11 @@ static void prepare_kernel(struct arena *arena, struct arena *scratch, struct mo
 }
 
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
-                               const struct plan *plan, const struct layout *layout, struct lookups *lookups) {
+                               const struct plan *plan, const struct layout *layouts,
+                               struct lookups *const *all_lookups) {
+  int grid = plan->groups.count ? plan->groups.at->passes->grid : 0;
+  const struct layout *layout = &layouts[grid];
+  struct lookups *lookups = all_lookups[grid];
   struct module *module = NEW(arena, struct module, 1);
   *module = (struct module){toolchain, machine, plan, .kernels = NEW(arena, struct kernel, plan->groups.count)};
   struct arena *scratch = arena_child(arena);
@@ -178,8 +184,9 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     const struct kernel *kernel = &module->kernels[g];
+    INVARIANT(arena->error, group->passes->grid == grid);
 
-    struct emitter emitter = {scratch, &text, module, layout, group, kernel, &group->graph->domain, .lookups = lookups};
+    struct emitter emitter = {scratch, &text, module, layout, group, kernel, group->grid, .lookups = lookups};
     text_line(&text, "\n/* Group %d of the %s: %s, %s. */", g + 1, plan->stages->program->name,
               group->strategy->description, group_tile(scratch, group));
     generator_of(group->strategy)->emit(&emitter);

@@ -71,9 +71,10 @@ struct toolchain {
 
 extern const struct toolchain cpu_toolchain, emulator_toolchain, cuda_toolchain, hip_toolchain, opencl_toolchain;
 
-/* Along an axis that is cut, the layout's box is what all parts hold together; its strides are one part's. */
+/* Layouts and lookups are by grid. Along an axis that is cut, a layout's box is what all parts hold together; its
+ * strides are one part's. */
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
-                               const struct plan *plan, const struct layout *layout, struct lookups *lookups);
+                               const struct plan *plan, const struct layout *layouts, struct lookups *const *lookups);
 
 /* Compiles those that the cache lacks, side by side. One that does not compile gets its `failure`. */
 void modules_compile(struct arena *arena, const struct cache *cache, struct module **modules, int count, int threads);
@@ -117,9 +118,9 @@ bool opencl_is_on_cpus(void);
 /* host.c */
 const char *processor_name(struct arena *arena);
 
-/* interpreter.c. Runs a program on arrays in host memory: `state` by slot, `results` in the program's order.
- * Leaves each uniform node's value in `values`. */
-void interpret(struct arena *arena, const struct program *program, const struct layout *layout, void *const *state,
+/* interpreter.c. Runs a program on arrays in host memory: `layouts` by grid, `state` by slot, `results` in the
+ * program's order. Leaves each uniform node's value in `values`. */
+void interpret(struct arena *arena, const struct program *program, const struct layout *layouts, void *const *state,
                void *const *results, const double *clock, double *values);
 
 #endif

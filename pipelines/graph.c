@@ -1,6 +1,8 @@
 /* Keeps each node once. */
 #include "pipelines/graph.h"
 
+#include "support/invariant.h"
+
 enum { MOST_NODES = 2000000 };
 
 struct graph *graph_new(struct arena *arena) {
@@ -8,6 +10,25 @@ struct graph *graph_new(struct arena *arena) {
   *graph = (struct graph){.arena = arena, .domain = {.cells = {1, 1, 1}, .points = 1}, .known.arena = arena};
   APPEND(arena, graph->nodes, (struct node){.op = OP_NONE});
   return graph;
+}
+
+int graph_add_grid(struct graph *graph, struct grid grid) {
+  grid.single = graph->domain.single;
+  grid.points = grid.cells[0] * grid.cells[1] * grid.cells[2];
+  APPEND(graph->arena, graph->other_grids, arena_copy(graph->arena, &grid, sizeof grid));
+  return graph->other_grids.count;
+}
+
+static int inherited_grid(const struct graph *graph, const struct node *node) {
+  int grid = -1;
+  for (int i = 0; i < 3; i++) {
+    if (node_is_uniform(graph, node->args[i])) continue;
+    INVARIANT(graph->arena->error, grid < 0 || grid == node_at(graph, node->args[i])->grid);
+    grid = node_at(graph, node->args[i])->grid;
+  }
+  if (grid >= 0) return grid;
+  INVARIANT(graph->arena->error, node->grid >= 0 && node->grid < grid_count(graph));
+  return node->variation > UNIFORM || op_is_reduction(node->op) ? node->grid : 0;
 }
 
 static enum variation variation_of(const struct graph *graph, const struct node *node) {
@@ -36,13 +57,14 @@ static struct node with_value(const struct graph *graph, struct node node) {
 int graph_intern(struct graph *graph, struct node node) {
   if (node.op == OP_MAP && node_is_uniform(graph, node.args[0])) return node.args[0];
   node.variation = variation_of(graph, &node);
+  node.grid = inherited_grid(graph, &node);
   node = with_value(graph, node);
   union {
     double number;
     int64_t bits;
   } value = {node.value};
   int64_t key[] = {node.op,   node.args[0], node.args[1], node.args[2], node.axis, node.scale,
-                   node.slot, node.lo,      node.hi,      node.single,  value.bits};
+                   node.slot, node.lo,      node.hi,      node.single,  node.grid, value.bits};
   int id = table_get(&graph->known, key, sizeof key);
   if (id >= 0) {
     graph->nodes.at[id].is_state |= node.is_state;

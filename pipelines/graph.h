@@ -82,6 +82,7 @@ struct node {
   enum op op;
   int args[3];
   int axis, scale, slot;
+  int grid; /* on which its values lie, or a reduction's terms; 0 for any other uniform node */
   int64_t lo, hi;
   double value; /* of a LITERAL or FIXED node */
   bool single;
@@ -99,10 +100,7 @@ struct grid {
   bool periodic[AXES];
   bool single;
   const struct mesh *mesh; /* or NULL */
-  enum storage storage;    /* of a grid whose levels are reached through tables */
-  /* The runtime sets the rest before it plans. */
-  int cuts[AXES];    /* between parts that each have a memory of their own */
-  struct box stored; /* the points that arrays hold */
+  enum storage storage;    /* that is asked for, to reach the levels through tables */
 };
 
 struct weights {
@@ -120,7 +118,8 @@ struct host_function {
 struct graph {
   struct arena *arena;
   struct host_function host;
-  struct grid domain;
+  struct grid domain; /* the main grid, whose number is 0 */
+  LIST(const struct grid *) other_grids;
 
   int_list columns; /* of a mesh's geometry that the nodes use */
   LIST(struct node) nodes;
@@ -161,16 +160,26 @@ void evaluate_uniform(const struct graph *graph, int id, const double *clock, do
 
 /* graph.c. Creating a node may move the others. */
 struct graph *graph_new(struct arena *arena);
+/* A node takes the grid of its arguments, which must agree. Its own `grid` counts only if they are all uniform. */
 int graph_intern(struct graph *graph, struct node node);
+/* Returns its number. It gets the main grid's precision. */
+int graph_add_grid(struct graph *graph, struct grid grid);
 struct box grid_box(const struct grid *domain, int location);
 
 static inline const struct node *node_at(const struct graph *graph, int id) { return &graph->nodes.at[id]; }
+static inline int grid_count(const struct graph *graph) { return 1 + graph->other_grids.count; }
+static inline const struct grid *grid_at(const struct graph *graph, int number) {
+  return number ? graph->other_grids.at[number - 1] : &graph->domain;
+}
+static inline const struct grid *grid_of(const struct graph *graph, int id) {
+  return grid_at(graph, node_at(graph, id)->grid);
+}
+/* All its grids have one precision. */
+static inline bool graph_is_single(const struct graph *graph) { return graph->domain.single; }
 static inline bool node_is_uniform(const struct graph *graph, int id) {
   return node_at(graph, id)->variation <= UNIFORM;
 }
 static inline int grid_element_size(const struct grid *domain) { return domain->single ? 4 : 8; }
-
-static inline bool uses_tables(const struct graph *graph) { return graph->domain.mesh || graph->domain.storage; }
 
 /* program.c */
 /* The box of points at which each node is needed; it is empty for unused nodes, and whole along periodic axes. */

@@ -3,17 +3,18 @@
 
 /* The box that argument `arg` of a node must cover for the node to cover `box`. */
 static struct box argument_demand(const struct graph *graph, const struct node *node, int arg, struct box box) {
+  const struct grid *grid = grid_at(graph, node->grid);
   int axis = node->axis;
-  if (op_is_reduction(node->op)) return grid_box(&graph->domain, node->slot);
-  if (graph->domain.periodic[axis]) return box;
+  if (op_is_reduction(node->op)) return grid_box(grid, node->slot);
+  if (grid->periodic[axis]) return box;
   int64_t lo = box.lo[axis], hi = box.hi[axis];
   switch (node->op) {
   case OP_MAP:
     box.lo[axis] = LESSER(node->scale * lo, node->scale * hi) + node->lo;
     box.hi[axis] = GREATER(node->scale * lo, node->scale * hi) + node->lo;
     return box;
-  case OP_CALL: return box_overlap(box_sum(box, (struct box){{-node->hi}, {node->hi}}), grid_box(&graph->domain, 0));
-  case OP_GATHER: return (struct box){{0, box.lo[1], box.lo[2]}, {graph->domain.cells[0] - 1, box.hi[1], box.hi[2]}};
+  case OP_CALL: return box_overlap(box_sum(box, (struct box){{-node->hi}, {node->hi}}), grid_box(grid, 0));
+  case OP_GATHER: return (struct box){{0, box.lo[1], box.lo[2]}, {grid->cells[0] - 1, box.hi[1], box.hi[2]}};
   case OP_CORRELATE:
     box.lo[axis] -= graph->tables.at[node->slot].count / 2;
     box.hi[axis] += graph->tables.at[node->slot].count / 2;
@@ -101,7 +102,10 @@ struct program *program_repeat(struct arena *arena, const struct program *step, 
                     graph_intern(graph, (struct node){.op = OP_CLOCK, .slot = entry + later * CLOCK_ENTRIES}));
     }
     for (int i = 0; i < step->results.count; i++) {
-      struct node field = {.op = OP_FIELD, .slot = step->results.at[i].slot, .single = graph->domain.single};
+      struct node field = {.op = OP_FIELD,
+                           .slot = step->results.at[i].slot,
+                           .grid = node_at(graph, step->results.at[i].node)->grid,
+                           .single = graph->domain.single};
       graph_replace(&replacements, graph_intern(graph, field), program->results.at[i].node);
     }
     for (int i = 0; i < step->results.count; i++)
@@ -115,6 +119,7 @@ static uint64_t node_hash(const struct node *node, const uint64_t *hashes, bool 
   if (numbers && node->op == OP_PARAMETER) return hash_bytes(0, &node->value, sizeof node->value);
   int64_t facts[] = {node->axis, node->scale, node->slot, node->lo, node->hi, node->single, node->is_state && !numbers};
   uint64_t hash = hash_bytes(hash_string(0, op_facts(node->op)->name), facts, sizeof facts);
+  if (node->grid) hash = hash_bytes(hash, &node->grid, sizeof node->grid);
   for (int i = 0; i < 3; i++) hash = hash_bytes(hash, &hashes[node->args[i]], sizeof hash);
   return node->op == OP_CONSTANT ? hash_bytes(hash, &node->value, sizeof node->value) : hash;
 }
@@ -123,8 +128,11 @@ uint64_t program_hash(struct arena *arena, const struct program *program, bool n
   const struct graph *graph = program->graph;
   uint64_t *hashes = NEW(arena, uint64_t, graph->nodes.count);
   for (int id = 1; id < graph->nodes.count; id++) hashes[id] = node_hash(node_at(graph, id), hashes, numbers);
-  uint64_t hash = hash_bytes(graph->domain.single, graph->domain.cells, sizeof graph->domain.cells);
-  hash = hash_bytes(hash, graph->domain.periodic, sizeof graph->domain.periodic);
+  uint64_t hash = graph->domain.single;
+  for (int number = 0; number < grid_count(graph); number++) {
+    const struct grid *grid = grid_at(graph, number);
+    hash = hash_bytes(hash_bytes(hash, grid->cells, sizeof grid->cells), grid->periodic, sizeof grid->periodic);
+  }
   for (int i = 0; i < program->results.count; i++)
     hash = hash_bytes(hash, &hashes[program->results.at[i].node], sizeof hash);
   for (int i = 0; i < program->scalars.count; i++)

@@ -75,7 +75,7 @@ stpipe_array check_array(stpipe_solver *solver, const struct variable *field, co
     fail(&solver->error, FAULT_INPUT, "the array for '%s' has the shape %s, but %s is needed, with x first",
          field->name, box_phrase(&solver->scratch, given), box_phrase(&solver->scratch, own));
   if (whole.memory == STPIPE_HOST_MEMORY || !solver->device.backend) return whole;
-  require(solver, !domain->storage, "with `grid.storage`, arrays must lie in host memory");
+  require(solver, !solver->store.placement.storage, "with `grid.storage`, arrays must lie in host memory");
   enum worker worker = solver->device.backend->worker;
   require(solver, worker == WORKER_CUDA || worker == WORKER_HIP, "device memory needs the back end cuda or hip");
   require(solver,

@@ -14,7 +14,7 @@ static struct bound *find_bound(const stpipe_solver *solver, const char *field, 
 static bool is_within_reach(const stpipe_solver *solver, const stpipe_array *array) {
   const struct store *store = &solver->store;
   int64_t size = grid_element_size(store->domain), step = solver->device.machine.gpu ? WIDEST_LOAD : size;
-  bool fits = solver->device.backend->toolchain && part_count(store->domain) == 1 && array->strides[0] == 1 &&
+  bool fits = solver->device.backend->toolchain && part_count(&store->placement) == 1 && array->strides[0] == 1 &&
               (uintptr_t)array->data % step == 0 && array->shape[0] * size % step == 0 &&
               (array->memory == STPIPE_DEVICE_MEMORY) == (solver->device.backend->worker >= WORKER_CUDA);
   for (int axis = 0; axis < AXES; axis++)
@@ -31,7 +31,7 @@ void adopt_host_layout(stpipe_solver *solver) {
     if (!array->data) continue;
     const struct variable *field = find_field(solver, binding->field);
     if (solver->ranks.count == 1) check_array(solver, field, array);
-    if (solver->adopted.elements || solver->store.domain->storage || !is_within_reach(solver, array)) continue;
+    if (solver->adopted.elements || solver->store.placement.storage || !is_within_reach(solver, array)) continue;
     solver->adopted = (struct layout){
         solver->store.whole, {1, array->strides[1], array->strides[2]}, array->strides[2] * array->shape[2]};
     solver->device.machine.tight_arrays = true;

@@ -15,7 +15,7 @@ static const double BATCH_SECONDS = 2e-3;
 struct engine {
   struct arena *arena;
   const struct part *part;
-  const struct grid *domain;
+  const struct placement *placement;
   const struct trace_event *last_event;
   struct {
     int count, axis;
@@ -37,27 +37,27 @@ struct engine {
   st_word *fetched;
 };
 
-static int64_t block_step(const struct grid *domain) { return cpu_cut_axis(domain) ? 1 : X_BLOCK_STEP; }
+static int64_t block_step(const struct placement *placement) { return cpu_cut_axis(placement) ? 1 : X_BLOCK_STEP; }
 
-static int64_t block_steps(const struct grid *domain, struct box box) {
-  box = box_overlap(box, grid_box(domain, 0));
-  return GREATER(ceil_divide(box_size(&box, cpu_cut_axis(domain)), block_step(domain)), 1);
+static int64_t block_steps(const struct placement *placement, struct box box) {
+  box = box_overlap(box, grid_box(placement->grid, 0));
+  return GREATER(ceil_divide(box_size(&box, cpu_cut_axis(placement)), block_step(placement)), 1);
 }
 
-int count_blocks(const struct grid *domain, struct box box, int wanted) {
-  return (int)GREATER(LESSER(wanted, block_steps(domain, box)), 1);
+int count_blocks(const struct placement *placement, struct box box, int wanted) {
+  return (int)GREATER(LESSER(wanted, block_steps(placement, box)), 1);
 }
 
 static void cut_blocks(struct engine *engine, int wanted) {
   const struct box *own = &engine->part->own;
-  int count = count_blocks(engine->domain, *own, wanted), axis = cpu_cut_axis(engine->domain);
+  int count = count_blocks(engine->placement, *own, wanted), axis = cpu_cut_axis(engine->placement);
   engine->blocks.count = count;
   engine->blocks.axis = axis;
   engine->blocks.starts = NEW(engine->arena, int64_t, count + 1);
   for (int b = 0; b <= count; b++)
-    engine->blocks.starts[b] =
-        LESSER(GREATER(own->lo[axis], 0) + block_steps(engine->domain, *own) * b / count * block_step(engine->domain),
-               engine->domain->cells[axis]);
+    engine->blocks.starts[b] = LESSER(GREATER(own->lo[axis], 0) + block_steps(engine->placement, *own) * b / count *
+                                                                      block_step(engine->placement),
+                                      engine->placement->grid->cells[axis]);
 }
 
 static void finish(void *context) {
@@ -88,9 +88,9 @@ void engine_admit_packets(struct engine *engine, int packets, int copies) {
 }
 
 struct engine *engine_new(struct arena *arena, const struct part *part, const struct toolchain *toolchain,
-                          const struct grid *domain, int blocks, struct flight *flight) {
+                          const struct placement *placement, int blocks, struct flight *flight) {
   struct engine *engine = NEW(arena, struct engine, 1);
-  *engine = (struct engine){arena, part, domain, .batch = text_new(arena)};
+  *engine = (struct engine){arena, part, placement, .batch = text_new(arena)};
   cut_blocks(engine, blocks);
   engine->context = (struct task_context){toolchain, part->workers->processor.slot, flight,
                                           .scratch = NEW(arena, char *, starpu_worker_get_count())};
@@ -147,7 +147,7 @@ static bool are_near(const struct engine *engine, int a, int b, int64_t reach) {
   const int64_t *starts = engine->blocks.starts;
   int low = LESSER(a, b), high = GREATER(a, b);
   if (starts[high] - starts[low + 1] < reach || a == b) return true;
-  return engine->domain->periodic[engine->blocks.axis] && !engine->domain->cuts[engine->blocks.axis] &&
+  return engine->placement->grid->periodic[engine->blocks.axis] && !engine->placement->cuts[engine->blocks.axis] &&
          starts[engine->blocks.count] - starts[high + 1] + starts[low] < reach;
 }
 
@@ -287,8 +287,8 @@ void engine_touch(struct engine *engine, void *array) {
   const struct layout *layout = &engine->part->layout;
   flush_if_full(engine);
   for (int block = 0; block < engine->blocks.count && engine->part->workers->kind == WORKER_CPU; block++) {
-    struct copy zeros =
-        copy_of_box(layout, layout, block_part(engine, NULL, layout->box, block), grid_element_size(engine->domain));
+    struct copy zeros = copy_of_box(layout, layout, block_part(engine, NULL, layout->box, block),
+                                    grid_element_size(engine->placement->grid));
     zeros.to.memory = array;
     add_copy(engine, RECORD_COPY, &zeros);
     end_share(engine, block, 0, "touch");

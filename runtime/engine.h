@@ -19,10 +19,10 @@ struct part {
 };
 
 /* The blocks that a box can be cut into, `wanted` at most. */
-int count_blocks(const struct grid *domain, struct box box, int wanted);
+int count_blocks(const struct placement *placement, struct box box, int wanted);
 
 struct engine *engine_new(struct arena *arena, const struct part *part, const struct toolchain *toolchain,
-                          const struct grid *domain, int blocks, struct flight *flight);
+                          const struct placement *placement, int blocks, struct flight *flight);
 
 /* Makes room for a kernel's scratch memory and workspace. No task may be running. */
 void engine_admit(struct engine *engine, const struct kernel *kernel);

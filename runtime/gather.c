@@ -30,8 +30,8 @@ static void fill_order(struct store *store, const struct order *order) {
   }
   ranks_call_roll(ranks);
   next = store->gathering->own;
-  for (int part = 0; part < part_count(store->domain); part++) {
-    struct box box = part_box(store->domain, part, order->piece);
+  for (int part = 0; part < part_count(&store->placement); part++) {
+    struct box box = part_box(&store->placement, part, order->piece);
     int holder = store_rank_of(store, part);
     if (box_is_empty(&box) || (ranks->rank && holder != ranks->rank)) continue;
     if (ranks->rank) ranks_send(ranks, 0, next, box_volume(&box) * size);

@@ -16,16 +16,16 @@ static struct box node_need(const struct plan *plan, int node, int slot) {
 struct box *find_wanted_halos(struct arena *arena, const struct plan *plan) {
   const struct program *program = plan->stages->program;
   struct box *wanted = NEW(arena, struct box, program->graph->nodes.count);
-  if (part_count(&program->graph->domain) == 1) return wanted;
+  const struct placement *placement = plan->groups.count ? plan->groups.at->placement : NULL;
+  if (!placement || part_count(placement) == 1) return wanted;
   for (int g = 0; g < plan->groups.count; g++)
     for (int v = 0; v < plan->groups.at[g].values.count; v++) {
       int node = plan->groups.at[g].values.at[v].node;
-      wanted[node] = halo_depth(&program->graph->domain, node_need(plan, node, -1));
+      wanted[node] = halo_depth(placement, node_need(plan, node, -1));
     }
   for (const struct result *result = program->results.at; result < program->results.at + program->results.count;
        result++)
-    wanted[result->node] =
-        halo_depth(&program->graph->domain, box_hull(wanted[result->node], node_need(plan, 0, result->slot)));
+    wanted[result->node] = halo_depth(placement, box_hull(wanted[result->node], node_need(plan, 0, result->slot)));
   return wanted;
 }
 

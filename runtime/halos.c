@@ -45,7 +45,7 @@ static int hold_remote(const struct store *store, const message_list *messages, 
 static void post(struct store *store, const message_list *messages, int own, bool sends,
                  const struct trace_event *packing) {
   const struct route *route = store->under_way;
-  int64_t parts = part_count(store->domain);
+  int64_t parts = part_count(&store->placement);
   for (const struct message *message = messages->at; message < messages->at + messages->count; message++) {
     if (!is_remote(store, message)) continue;
     int64_t ends = sends ? own * parts + message->other : message->other * parts + own;

@@ -46,21 +46,21 @@ static struct box padded(struct box halo) {
 }
 
 /* Planes that lie a multiple of a large power of two apart compete for the same sets of a core's caches. */
-static bool has_crowded_planes(const struct grid *domain, int64_t pitch, int64_t rows) {
+static bool has_crowded_planes(const struct placement *placement, int64_t pitch, int64_t rows) {
   enum { CROWDED_PLANE = 1 << 14, FEWEST_ROWS = 32 };
-  return domain->dimensions == AXES && !domain->storage && rows >= FEWEST_ROWS &&
-         pitch * rows * grid_element_size(domain) % CROWDED_PLANE == 0;
+  return placement->grid->dimensions == AXES && !placement->storage && rows >= FEWEST_ROWS &&
+         pitch * rows * grid_element_size(placement->grid) % CROWDED_PLANE == 0;
 }
 
-struct layout common_layout(const struct grid *domain, struct box whole, struct box halo, bool for_cpu) {
-  struct box held = box_sum(largest_part(domain, whole), padded(halo));
-  int64_t pitch = round_up(box_size(&held, 0), domain->storage ? 1 : row_step(&held)), rows = box_size(&held, 1);
-  if (for_cpu && has_crowded_planes(domain, pitch, rows)) rows++;
+struct layout common_layout(const struct placement *placement, struct box whole, struct box halo, bool for_cpu) {
+  struct box held = box_sum(largest_part(placement, whole), padded(halo));
+  int64_t pitch = round_up(box_size(&held, 0), placement->storage ? 1 : row_step(&held)), rows = box_size(&held, 1);
+  if (for_cpu && has_crowded_planes(placement, pitch, rows)) rows++;
   for (int axis = 0; axis < AXES; axis++)
-    if (domain->cuts[axis] && domain->periodic[axis]) whole.lo[axis] = -(whole.hi[axis] = UNBOUNDED);
+    if (placement->cuts[axis] && placement->grid->periodic[axis]) whole.lo[axis] = -(whole.hi[axis] = UNBOUNDED);
   return (struct layout){whole, {1, pitch, pitch * rows}, pitch * rows * box_size(&held, 2)};
 }
 
-struct box part_extent(const struct grid *domain, struct box whole, struct box halo, int part) {
-  return box_sum(part_box(domain, part, whole), padded(halo));
+struct box part_extent(const struct placement *placement, struct box whole, struct box halo, int part) {
+  return box_sum(part_box(placement, part, whole), padded(halo));
 }

@@ -9,9 +9,9 @@
 struct box pipeline_box(struct arena *arena, const struct pipeline *pipeline);
 
 /* What kernels are written for: the strides that all parts share, and a box of all that they hold together. */
-struct layout common_layout(const struct grid *domain, struct box whole, struct box halo, bool for_cpu);
+struct layout common_layout(const struct placement *placement, struct box whole, struct box halo, bool for_cpu);
 
 /* What one part's arrays hold. */
-struct box part_extent(const struct grid *domain, struct box whole, struct box halo, int part);
+struct box part_extent(const struct placement *placement, struct box whole, struct box halo, int part);
 
 #endif

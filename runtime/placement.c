@@ -88,9 +88,10 @@ static void agree_on_machine(stpipe_solver *solver) {
 
 static void count_cpu_blocks(stpipe_solver *solver) {
   const struct grid *domain = &solver->pipeline->graph->domain;
-  struct box part = largest_part(domain, grid_box(domain, 0));
-  int64_t busy = ceil_divide(domain->points / part_count(domain), FEWEST_BLOCK_POINTS);
-  solver->blocks = count_blocks(domain, part,
+  const struct placement *placement = &solver->store.placement;
+  struct box part = largest_part(placement, grid_box(domain, 0));
+  int64_t busy = ceil_divide(domain->points / part_count(placement), FEWEST_BLOCK_POINTS);
+  solver->blocks = count_blocks(placement, part,
                                 solver->options.blocks ? solver->options.blocks
                                                        : (int)GREATER(LESSER(solver->device.threads, busy), 1));
   if (solver->blocks < solver->device.threads)
@@ -105,7 +106,7 @@ static void count_cpu_blocks(stpipe_solver *solver) {
 void place_run(stpipe_solver *solver) {
   const struct options *options = &solver->options;
   struct device *device = &solver->device;
-  struct grid *domain = &solver->pipeline->graph->domain;
+  struct placement *placement = &solver->store.placement;
   int ranks = options->ranks ? options->ranks : solver->ranks.count;
   take_cores(solver);
   const struct backend *backend = options->backend || !solver->source.hosting.function.rates
@@ -124,8 +125,8 @@ void place_run(stpipe_solver *solver) {
     fail(&solver->error, FAULT_INPUT, "--devices chooses GPUs, and the back end is %s", device->backend->name);
   if (device->present) take_gpus(solver);
   int per_rank = device->machine.gpu ? GREATER(device->count, options->blocks) : 1;
-  cut_domain(domain, ranks * per_rank, device->machine.gpu);
-  solver->store.parts_per_rank = (int)ceil_divide(part_count(domain), ranks);
+  cut_into_parts(placement, ranks * per_rank, device->machine.gpu);
+  solver->store.parts_per_rank = (int)ceil_divide(part_count(placement), ranks);
   solver->blocks = 1;
   if (device->backend->toolchain == &cpu_toolchain) count_cpu_blocks(solver);
   device->machine.parts = (int)ceil_divide(solver->store.parts_per_rank, device->count);
@@ -171,16 +172,16 @@ void open_store(stpipe_solver *solver) {
   store->flight = flight_new(&solver->arena, store->trace);
   store_open_window(store);
   int first = solver->ranks.rank * store->parts_per_rank,
-      count = LESSER(store->parts_per_rank, part_count(store->domain) - first);
+      count = LESSER(store->parts_per_rank, part_count(&store->placement) - first);
   for (int p = 0; p < count; p++) {
-    struct part part = {first + p, part_box(store->domain, first + p, store->whole), solver_layout(solver),
+    struct part part = {first + p, part_box(&store->placement, first + p, store->whole), solver_layout(solver),
                         .workers = &solver->workers[p * device->count / count]};
     if (!solver->adopted.elements)
-      part.layout.box = part_extent(store->domain, store->whole, solver->halo, part.number);
+      part.layout.box = part_extent(&store->placement, store->whole, solver->halo, part.number);
     APPEND(&solver->arena, store->parts, part);
   }
   for (struct part *part = store->parts.at; part < store->parts.at + store->parts.count && device->backend->toolchain;
        part++)
     part->engine =
-        engine_new(&solver->arena, part, device->backend->toolchain, store->domain, solver->blocks, store->flight);
+        engine_new(&solver->arena, part, device->backend->toolchain, &store->placement, solver->blocks, store->flight);
 }

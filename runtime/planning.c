@@ -6,13 +6,13 @@
 
 /* The interpreter is the judge of tables, and so does without them. */
 static void settle_storage(stpipe_solver *solver) {
-  struct grid *domain = &solver->pipeline->graph->domain;
-  domain->stored = solver->store.whole;
-  if (solver->options.backend && !solver->options.backend->toolchain) domain->storage = STORAGE_DEFAULT;
-  if (!domain->storage) return;
+  struct placement *placement = &solver->store.placement;
+  *placement = placement_new(solver->store.domain, solver->store.whole);
+  if (solver->options.backend && !solver->options.backend->toolchain) placement->storage = STORAGE_DEFAULT;
+  if (!placement->storage) return;
   require(solver, !solver->source.hosting.function.rates,
           "a C function needs its points in order, so the grid can have no `storage`");
-  require(solver, box_size(&domain->stored, 0) * box_size(&domain->stored, 1) <= 1 << 27,
+  require(solver, box_size(&placement->stored, 0) * box_size(&placement->stored, 1) <= 1 << 27,
           "with `grid.storage`, a level has at most 2^27 points");
 }
 
@@ -62,8 +62,9 @@ struct request step_request(const stpipe_solver *solver) {
                             options->fuse_stages,
                             options->fuse_steps,
                             why_single_steps(pipeline, options->plan_file),
-                            .one_block = part_count(&pipeline->graph->domain) == 1,
-                            .variants = 1};
+
+                            .variants = 1,
+                            .placements = &solver->store.placement};
   if (solver->bindings.count) {
     request.single_step_because = "the host program takes one step at a time";
     request.reusing = NULL;
@@ -79,8 +80,8 @@ const char *tuning_path(stpipe_solver *solver) {
   const char *problem =
       format(arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
              solver->pipeline->graph->domain.mesh ? solver->pipeline->graph->domain.mesh->distance
-                                                  : (int)solver->store.domain->storage,
-             machine->warp, solver->ranks.count, part_count(solver->store.domain), machine->units, solver->blocks,
+                                                  : (int)solver->store.placement.storage,
+             machine->warp, solver->ranks.count, part_count(&solver->store.placement), machine->units, solver->blocks,
              request.schedule, request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
   const char *key[] = {problem,
                        solver->device.backend->name,
@@ -134,6 +135,7 @@ plan_list choose_plans(stpipe_solver *solver) {
 }
 
 struct plan helper_plan(stpipe_solver *solver, const struct program *program) {
-  struct request request = {program, .machine = &solver->device.machine, .schedule = SCHEDULE_UNFUSED, .variants = 1};
+  struct request request = {program, .machine = &solver->device.machine, .schedule = SCHEDULE_UNFUSED, .variants = 1,
+                            .placements = &solver->store.placement};
   return plan_search(&solver->arena, &request).at[0];
 }

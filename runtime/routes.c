@@ -19,7 +19,7 @@ static int_list find_neighbours(const struct router *router, int part, bool mirr
       depth.lo[axis] = -router->needs[a].depth.hi[axis];
       depth.hi[axis] = -router->needs[a].depth.lo[axis];
     }
-    halo_piece_list pieces = halo_pieces(router->scratch, router->store->domain, part, router->store->whole, depth);
+    halo_piece_list pieces = halo_pieces(router->scratch, &router->store->placement, part, router->store->whole, depth);
     for (int i = 0; i < pieces.count; i++) int_list_add(router->scratch, &neighbours, pieces.at[i].owner);
   }
   return neighbours;
@@ -31,7 +31,7 @@ static int64_t add_piece(const struct router *router, struct message *message, c
                          struct halo_piece piece, bool sends, int64_t offset) {
   const struct store *store = router->store;
   size_t size = grid_element_size(store->domain);
-  if (!store->domain->cuts[0]) piece.box.hi[0] = piece.box.lo[0] + part->layout.stride[1] - 1;
+  if (!store->placement.cuts[0]) piece.box.hi[0] = piece.box.lo[0] + part->layout.stride[1] - 1;
   for (int axis = 0; axis < AXES && sends; axis++) {
     piece.box.lo[axis] -= piece.shift[axis];
     piece.box.hi[axis] -= piece.shift[axis];
@@ -67,8 +67,8 @@ static struct message describe_message(const struct router *router, const struct
   struct message message = {.other = other};
   int64_t elements = 0;
   for (int a = 0; a < router->count; a++) {
-    halo_piece_list pieces =
-        halo_pieces(router->scratch, store->domain, sends ? other : part->number, store->whole, router->needs[a].depth);
+    halo_piece_list pieces = halo_pieces(router->scratch, &store->placement, sends ? other : part->number, store->whole,
+                                         router->needs[a].depth);
     for (int i = 0; i < pieces.count; i++) {
       if (pieces.at[i].owner != (sends ? part->number : other)) continue;
       elements += add_piece(router, &message, part, pieces.at[i], sends, elements);

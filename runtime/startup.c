@@ -4,23 +4,24 @@
 enum { MOST_FALLBACKS = 3 };
 
 void allow_for(stpipe_solver *solver, const struct plan *plans, int count) {
-  for (int i = 0; i < count; i++) solver->halo = box_hull(solver->halo, plan_halo(&plans[i]));
+  for (int i = 0; i < count; i++) solver->halo = box_hull(solver->halo, plan_halo(&plans[i], &solver->store.placement));
 }
 
 struct layout solver_layout(const stpipe_solver *solver) {
   return solver->adopted.elements
              ? solver->adopted
-             : common_layout(solver->store.domain, solver->store.whole, solver->halo, !solver->device.machine.gpu);
+             : common_layout(&solver->store.placement, solver->store.whole, solver->halo, !solver->device.machine.gpu);
 }
 
 struct module *generate(stpipe_solver *solver, const struct plan *plan) {
   const struct plan *kept = arena_copy(&solver->arena, plan, sizeof *plan);
   struct layout layout = solver_layout(solver);
-  if (!box_holds(solver->halo, plan_halo(plan)))
+  if (!box_holds(solver->halo, plan_halo(plan, &solver->store.placement)))
     fail(&solver->error, FAULT_MACHINE, "the arrays have no room for this plan's halos");
-  if (!solver->store.lookups) solver->store.lookups = lookups_new(&solver->arena, solver->pipeline->graph);
+  if (!solver->store.lookups)
+    solver->store.lookups = lookups_new(&solver->arena, solver->pipeline->graph, &solver->store.placement);
   return module_generate(&solver->arena, solver->device.backend->toolchain, &solver->device.machine, kept, &layout,
-                         solver->store.lookups);
+                         &solver->store.lookups);
 }
 
 /* One rank of each machine compiles, and the others then find its work in the cache. */
@@ -147,7 +148,7 @@ static void start_kernels(stpipe_solver *solver, bool steps) {
   allow_for(solver, plans.at, LESSER(plans.count, MOST_FALLBACKS + 1));
   allow_for(solver, singles.at, LESSER(singles.count, MOST_FALLBACKS + 1));
   allow_for(solver, helpers.at, helpers.count);
-  if (!solver->is_command && part_count(solver->store.domain) > 1) {
+  if (!solver->is_command && part_count(&solver->store.placement) > 1) {
     struct plan rates = helper_plan(solver, solver->pipeline->rates);
     allow_for(solver, &rates, 1);
   }

@@ -20,6 +20,7 @@ struct store {
   struct ranks *ranks;
   const struct grid *domain;
   struct box whole;
+  struct placement placement;
   int parts_per_rank;
   bool rims; /* the cells that other parts wait for are computed first */
   struct trace *trace;

@@ -27,12 +27,12 @@ static void describe_method(struct text *text, const struct timing *timing) {
 }
 
 static void describe_parts(struct text *text, const stpipe_solver *solver) {
-  const struct grid *domain = solver->store.domain;
+  const struct placement *placement = &solver->store.placement;
   int ranks = solver->options.ranks ? solver->options.ranks : solver->ranks.count;
   if (solver->device.count > 1) text_print(text, ", %d of them", solver->device.count);
   if (ranks > 1) text_print(text, ", on each of %d ranks", ranks);
-  for (int axis = 0; axis < GREATER(domain->dimensions, 1) && (ranks > 1 || part_count(domain) > 1); axis++)
-    text_print(text, "%s%d", axis ? " x " : "\nparts     ", domain->cuts[axis] + 1);
+  for (int axis = 0; axis < GREATER(placement->grid->dimensions, 1) && (ranks > 1 || part_count(placement) > 1); axis++)
+    text_print(text, "%s%d", axis ? " x " : "\nparts     ", placement->cuts[axis] + 1);
 }
 
 static void describe_run(struct text *text, const stpipe_solver *solver, const struct plan *plan) {
@@ -171,7 +171,7 @@ static void result(const stpipe_solver *solver, struct text *text, bool json) {
                  grid_element_size(solver->store.domain));
   text_print(text, ", \"interrupted\": %s, \"ranks\": %d, \"parts\": %d",
              progress->interrupted && !progress->finished ? "true" : "false", solver->ranks.count,
-             part_count(solver->store.domain));
+             part_count(&solver->store.placement));
   text_print(text, ", \"seconds\": %.9g, \"cell_steps_per_second\": %.9g}\n", progress->seconds, speed);
 }
 

@@ -10,7 +10,7 @@ static void copy_strided(char *to, size_t to_stride, const char *from, size_t fr
 }
 
 void store_open_window(struct store *store) {
-  int elements = store->domain->storage ? store->lookups->count : PIECE_ELEMENTS;
+  int elements = store->placement.storage ? store->lookups->count : PIECE_ELEMENTS;
   store->window = arena_allocate(store->arena, elements, grid_element_size(store->domain));
 }
 
@@ -85,7 +85,7 @@ void part_transfer(struct store *store, int p, struct buffer *buffer, const stru
   const struct part *part = &store->parts.at[p];
   box = box_overlap(box, part->own);
   if (box_is_empty(&box)) return;
-  if (store->domain->storage) {
+  if (store->placement.storage) {
     for (int64_t z = box.lo[2]; z <= box.hi[2]; z++)
       through_places(store, p, buffer, outside, box_clip(box, 2, z, z), outward);
     return;

@@ -29,13 +29,13 @@ static const char *tile_limit(const struct cpu_emitter *cpu, const struct box *n
                               bool upper) {
   const char *index =
       plus(cpu->arena, format(cpu->arena, "%c%d", axis_letter(axis), upper), upper ? need->hi[axis] : need->lo[axis]);
-  if (cpu->emitter->domain->periodic[axis]) return index;
+  if (cpu->emitter->grid->periodic[axis]) return index;
   return format(cpu->arena, "%s(%s, %" PRId64 ")", upper ? "st_least" : "st_most", index,
                 upper ? box->hi[axis] : box->lo[axis]);
 }
 
 static bool is_shared(const struct cpu_emitter *cpu, int axis) {
-  return cpu->group->shape.team && axis == slowest_axis(cpu->emitter->domain);
+  return cpu->group->shape.team && axis == slowest_axis(cpu->emitter->grid);
 }
 
 /* The same for this core's share. Along x, shares meet between vectors. */
@@ -79,14 +79,14 @@ void emit_cpu_load(const struct cpu_emitter *cpu, int input) {
   const char *first = limit(cpu, need, memory, 0, false), *at[AXES] = {first, "y", "z"};
   open_rows(cpu, cpu->tiling.flow.values[input].lag, need, memory);
   text_line(cpu->text, "st_load_row(&%s, a%d%s, %s, %s, FIRST_X);", ring_element(cpu, input, at), input,
-            rows[cpu->emitter->domain->dimensions], first, limit(cpu, need, memory, 0, true));
+            rows[cpu->emitter->grid->dimensions], first, limit(cpu, need, memory, 0, true));
   close_rows(cpu);
 }
 
 static void emit_delivery(const struct cpu_emitter *cpu, int v) {
   const struct group_value *value = &cpu->group->values.at[v];
   const char *kept = "", *at[AXES] = {"first", "y", "z"};
-  for (int axis = 1; axis < LESSER(cpu->emitter->domain->dimensions, AXES); axis++) {
+  for (int axis = 1; axis < LESSER(cpu->emitter->grid->dimensions, AXES); axis++) {
     const char *own = POINT_NAMES[axis];
     kept = and_within(cpu->arena,
                       format(cpu->arena, "%s%s%s >= %s0 && %s <= %s1", kept, *kept ? " && " : "", own, own, own, own),
@@ -209,7 +209,8 @@ static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_
 static struct box plain_box(const struct cpu_emitter *cpu, int p) {
   struct box box = cpu->group->passes[p].interior, untested = untested_box(cpu->emitter, p);
   for (int axis = 0; axis < AXES && cpu_form(cpu->group)->in_place; axis++)
-    if (!axis || !wraps(cpu->emitter->domain, axis)) box = box_clip(box, axis, untested.lo[axis], untested.hi[axis]);
+    if (!axis || !wraps(cpu->emitter->group->placement, axis))
+      box = box_clip(box, axis, untested.lo[axis], untested.hi[axis]);
   if (!has_vector_edges(cpu->group, p)) return box;
   return box_clip(box, 0, round_up(box.lo[0], CPU_TILE_STEP),
                   floor_divide(box.hi[0] + 1, CPU_TILE_STEP) * CPU_TILE_STEP - 1);

@@ -21,7 +21,7 @@ const char *ring_element(const struct cpu_emitter *cpu, int value, const char *c
 /* A slot is a stretch of memory that one pointer reaches at constant offsets: a row or plane of a ring, or an array as
  * far as it does not wrap. Tells whether a step along an axis leads from one slot into another. */
 static bool leaves_slot(const struct cpu_emitter *cpu, int value, int axis) {
-  return cpu->tiling.rings[value].slots ? axis == cpu->tiling.flow.axis : wraps(cpu->emitter->domain, axis);
+  return cpu->tiling.rings[value].slots ? axis == cpu->tiling.flow.axis : wraps(cpu->emitter->group->placement, axis);
 }
 
 static bool is_on_slot(const struct cpu_emitter *cpu, const struct tap *tap, int value, const int64_t offset[AXES]) {

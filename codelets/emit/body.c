@@ -23,7 +23,7 @@ static const char *coordinate(const struct site *site, const struct view *view, 
 
 static const char *index_value(const struct writer *writer, const struct instruction *index) {
   const char *at = coordinate(writer->site, &index->view, index->axis);
-  if (!writer->graph->domain.periodic[index->axis]) return format(writer->arena, "(double)(%s)", at);
+  if (!writer->site->emitter->grid->periodic[index->axis]) return format(writer->arena, "(double)(%s)", at);
   return format(writer->arena, "(double)st_wrap(%s, CELLS_%c)", at, 'X' + index->axis);
 }
 
@@ -98,7 +98,7 @@ static void write_loop(struct writer *writer, const struct instruction *loop, co
 
 static const char *geometry_value(const struct writer *writer, const struct instruction *read, const char *x) {
   int start = geometry_start(writer->graph, int_list_find(&writer->graph->columns, read->table));
-  if (read->single == writer->graph->domain.single)
+  if (read->single == writer->site->emitter->grid->single)
     return format(writer->arena, "geometry[%dL * PITCH + %s]", start, x);
   return format(writer->arena, "((ST_GLOBAL const double *)(geometry + %dL * PITCH))[%s]", start, x);
 }

@@ -29,13 +29,13 @@ const char *and_within(struct arena *arena, const char *condition, const char *l
 const char *or_true(const char *condition) { return *condition ? condition : "1"; }
 
 const char *axis_offset(const struct emitter *emitter, int axis, const char *index, const struct box *stray) {
-  const char *kind = GREATER(-stray->lo[axis], stray->hi[axis]) > emitter->domain->cells[axis] ? "AT" : "NEAR";
+  const char *kind = GREATER(-stray->lo[axis], stray->hi[axis]) > emitter->grid->cells[axis] ? "AT" : "NEAR";
   return format(emitter->arena, "%s_%c(%s)", kind, 'X' + axis, index);
 }
 
 const char *tested_offset(const struct emitter *emitter, const char *const at[AXES], int tested, struct box stray) {
   struct text offset = text_new(emitter->arena);
-  for (int axis = slowest_axis(emitter->domain); axis >= 0; axis--) {
+  for (int axis = slowest_axis(emitter->grid); axis >= 0; axis--) {
     if (tested >> axis & 1) text_print(&offset, "%s", axis_offset(emitter, axis, at[axis], &stray));
     else text_print(&offset, "IN_%c(%s)", 'X' + axis, at[axis]);
     if (axis) text_print(&offset, " + ");
@@ -69,7 +69,7 @@ const char *read_swept(const struct site *site, int value, const struct instruct
 
 void emit_origin(const struct emitter *emitter, const char *launch) {
   for (int axis = 0; axis < AXES; axis++)
-    if (emitter->domain->cuts[axis])
+    if (emitter->group->placement->cuts[axis])
       text_line(emitter->text, "const idx origin_%c = (idx)%sorigin[%d];", axis_letter(axis), launch, axis);
 }
 
@@ -100,7 +100,7 @@ struct box untested_box(const struct emitter *emitter, int pass) {
   const struct box *memory = &emitter->layout->box;
   struct box box = own->interior;
   for (int t = 0; t < own->taps.count; t++)
-    for (int axis = own->calls || own->gathers; axis < emitter->domain->dimensions && own->taps.at[t].plain; axis++) {
+    for (int axis = own->calls || own->gathers; axis < emitter->grid->dimensions && own->taps.at[t].plain; axis++) {
       const struct box *reach = &own->taps.at[t].reach;
       if (reach->lo[axis] < 0) box = box_clip(box, axis, memory->lo[axis] - reach->lo[axis], UNBOUNDED);
       if (reach->hi[axis] > 0) box = box_clip(box, axis, -UNBOUNDED, memory->hi[axis] - reach->hi[axis]);
@@ -115,7 +115,7 @@ const char *reduction_term(const struct site *site, const struct group_value *va
   int vector = GREATER(emitter->kernel->needs.cover.vector, 1);
   covered.lo[0] = floor_divide(covered.lo[0], vector) * vector;
   covered.hi[0] = round_up(covered.hi[0] + 1, vector) - 1;
-  for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
+  for (int axis = 0; axis <= slowest_axis(emitter->grid); axis++)
     if (box_size(&value->box, axis) < box_size(&covered, axis))
       condition = and_within(emitter->arena, condition, site->position[axis], site->position[axis], &value->box, axis);
   return *condition ? format(emitter->arena, "(%s ? %s : %s)", condition, term,

@@ -15,7 +15,7 @@ struct emitter {
   const struct layout *layout;
   const struct group *group;
   const struct kernel *kernel;
-  const struct grid *domain;
+  const struct grid *grid;
   const struct lookups *lookups;
 };
 
@@ -49,7 +49,9 @@ const char **emit_body(const struct site *site);
 const char *weighted_value(const struct site *site, const struct instruction *loop);
 
 /* Whether reads wrap around an axis. On one that is cut they find a halo. */
-static inline bool wraps(const struct grid *domain, int axis) { return domain->periodic[axis] && !domain->cuts[axis]; }
+static inline bool wraps(const struct placement *placement, int axis) {
+  return placement->grid->periodic[axis] && !placement->cuts[axis];
+}
 
 static inline bool is_sum(const struct group *group, const struct group_value *value) {
   return node_at(group->graph, value->node)->op == OP_SUM;

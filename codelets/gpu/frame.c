@@ -36,7 +36,7 @@ void emit_gpu_opening(struct emitter *emitter) {
   text_line(text, "ST_OPENING(%d)", kernel->needs.threads);
   emit_origin(emitter, "call.launch.");
   text_line(text, "const idx first = (idx)call.launch.lo[%d], last = (idx)call.launch.hi[%d];",
-            slowest_axis(emitter->domain), slowest_axis(emitter->domain));
+            slowest_axis(emitter->grid), slowest_axis(emitter->grid));
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     if (value->tally >= 0)
@@ -71,12 +71,12 @@ void emit_gpu_closing(const struct emitter *emitter) {
 
 /* A launch covers the group's whole box along every axis but the slowest and those that are cut. */
 static bool is_fixed(const struct emitter *emitter, int axis) {
-  return axis < slowest_axis(emitter->domain) && !emitter->domain->cuts[axis];
+  return axis < slowest_axis(emitter->grid) && !emitter->group->placement->cuts[axis];
 }
 
 const char *launch_end(const struct emitter *emitter, int axis) {
   if (is_fixed(emitter, axis)) return format(emitter->arena, "%" PRId64, emitter->group->whole.hi[axis]);
-  return axis == slowest_axis(emitter->domain) ? "last" : format(emitter->arena, "(idx)call.launch.hi[%d]", axis);
+  return axis == slowest_axis(emitter->grid) ? "last" : format(emitter->arena, "(idx)call.launch.hi[%d]", axis);
 }
 
 static const char *first_tile(const struct emitter *emitter, int axis) {
@@ -88,14 +88,14 @@ static const char *first_tile(const struct emitter *emitter, int axis) {
 
 const char *tiles_along(const struct emitter *emitter, int axis) {
   const struct cover *cover = &emitter->kernel->needs.cover;
-  if (!emitter->domain->cuts[axis])
+  if (!emitter->group->placement->cuts[axis])
     return format(emitter->arena, "%" PRId64, cover_tiles(*cover, &emitter->group->whole, axis));
   return format(emitter->arena, "((%s - %s) / %" PRId64 " + 1)", launch_end(emitter, axis), first_tile(emitter, axis),
                 cover->core[axis]);
 }
 
 void number_tile(const struct emitter *emitter, const char *numbers[AXES]) {
-  int slowest = slowest_axis(emitter->domain);
+  int slowest = slowest_axis(emitter->grid);
   const char *rest = "tile";
   for (int axis = 0; axis <= slowest; axis++) {
     numbers[axis] = axis < slowest ? format(emitter->arena, "%s %% %s", rest, tiles_along(emitter, axis)) : rest;
@@ -104,7 +104,7 @@ void number_tile(const struct emitter *emitter, const char *numbers[AXES]) {
 }
 
 void emit_corner_at(const struct emitter *emitter, const char *const numbers[AXES]) {
-  for (int axis = 0; axis <= slowest_axis(emitter->domain); axis++)
+  for (int axis = 0; axis <= slowest_axis(emitter->grid); axis++)
     text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis),
               first_tile(emitter, axis), numbers[axis], emitter->kernel->needs.cover.core[axis]);
 }

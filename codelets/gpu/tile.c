@@ -4,7 +4,7 @@
 #include "codelets/gpu/team.h"
 
 static bool is_in_plane(const struct tile_emitter *tile, int axis) {
-  return axis != tile->flow->axis && axis <= slowest_axis(tile->emitter->domain);
+  return axis != tile->flow->axis && axis <= slowest_axis(tile->emitter->grid);
 }
 
 /* Only a few turns are near a wall that lies across the march, so their loop is not unrolled. */
@@ -343,7 +343,7 @@ void emit_gpu_tile(struct emitter *emitter, const struct tile_style *style, cons
                               tiling,  &tiling->flow,  style,         context};
   bool may_lack_tile = tiling->group_threads > tiling->threads || group->shape.team;
   const char *has_tile =
-      may_lack_tile ? format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->domain))) : "1";
+      may_lack_tile ? format(tile.arena, "%c0 <= last", axis_letter(slowest_axis(emitter->grid))) : "1";
   emit_gpu_opening(emitter);
   if (tiling->shared_elements) text_line(tile.text, "ST_SHARED(shared, %" PRId64 ");", tiling->shared_elements);
   style->locate(&tile);

@@ -12,7 +12,7 @@ struct array {
 
 struct interpreter {
   const struct graph *graph;
-  const struct layout *layout;
+  const struct layout *layouts;
   void *const *state;
   double *values;
   struct array *arrays;
@@ -26,9 +26,9 @@ static double value_at(const struct interpreter *interpreter, int id, const int6
 
 static double value_along(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES],
                           int64_t index) {
-  const struct grid *domain = &interpreter->graph->domain;
+  const struct grid *grid = grid_at(interpreter->graph, node->grid);
   int64_t moved[AXES] = {point[0], point[1], point[2]};
-  moved[node->axis] = domain->periodic[node->axis] ? wrap_index(index, domain->cells[node->axis]) : index;
+  moved[node->axis] = grid->periodic[node->axis] ? wrap_index(index, grid->cells[node->axis]) : index;
   return value_at(interpreter, node->args[0], moved);
 }
 
@@ -47,11 +47,11 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   switch (node->op) {
   case OP_INDEX: return (double)index;
   case OP_GEOMETRY:
-    return op_apply(OP_CONVERT, node->single, mesh_column_at(interpreter->graph->domain.mesh, node->slot, (int)index),
-                    0, 0);
+    return op_apply(OP_CONVERT, node->single,
+                    mesh_column_at(grid_at(interpreter->graph, node->grid)->mesh, node->slot, (int)index), 0, 0);
   case OP_FIELD: {
     const void *field = interpreter->state[node->slot];
-    int64_t offset = layout_offset(interpreter->layout, point);
+    int64_t offset = layout_offset(&interpreter->layouts[node->grid], point);
     return node->single ? ((const float *)field)[offset] : ((const double *)field)[offset];
   }
   case OP_MAP: return value_along(interpreter, node, point, node->scale * index + node->lo);
@@ -59,13 +59,14 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_PIN: return value_at(interpreter, args[index < node->lo ? 1 : index > node->hi ? 2 : 0], point);
   case OP_HOLD: return value_at(interpreter, args[0], point);
   case OP_GATHER:
-    return value_along(interpreter, node, point, mesh_beyond(interpreter->graph->domain.mesh, (int)index, node->slot));
+    return value_along(interpreter, node, point,
+                       mesh_beyond(grid_at(interpreter->graph, node->grid)->mesh, (int)index, node->slot));
   default: return correlate(interpreter, node, point); /* fill() does calls and arithmetic itself */
   }
 }
 
 static double reduce(const struct interpreter *interpreter, const struct node *node) {
-  struct box box = grid_box(&interpreter->graph->domain, node->slot);
+  struct box box = grid_box(grid_at(interpreter->graph, node->grid), node->slot);
   st_word tally[ST_TALLY_WORDS] = {0};
   FOR_POINTS(point, box) {
     double term = value_at(interpreter, node->args[0], point);
@@ -119,8 +120,8 @@ static void fill(struct arena *arena, struct interpreter *interpreter, int id, s
 static void store(const struct interpreter *interpreter, const struct result *result, void *target) {
   FOR_POINTS(point, result->box) {
     double value = value_at(interpreter, result->node, point);
-    int64_t offset = layout_offset(interpreter->layout, point);
-    if (interpreter->graph->domain.single) ((float *)target)[offset] = (float)value;
+    int64_t offset = layout_offset(&interpreter->layouts[node_at(interpreter->graph, result->node)->grid], point);
+    if (graph_is_single(interpreter->graph)) ((float *)target)[offset] = (float)value;
     else ((double *)target)[offset] = value;
   }
 }
@@ -135,13 +136,13 @@ static void release_all(void *context) {
   for (int id = 0; id < interpreter->count; id++) release(&interpreter->arrays[id]);
 }
 
-void interpret(struct arena *arena, const struct program *program, const struct layout *layout, void *const *state,
+void interpret(struct arena *arena, const struct program *program, const struct layout *layouts, void *const *state,
                void *const *results, const double *clock, double *values) {
   const struct graph *graph = program->graph;
   const struct box *demand = program_demand(arena, program);
   struct interpreter *interpreter = NEW(arena, struct interpreter, 1);
   *interpreter = (struct interpreter){
-      graph, layout, state, values, NEW(arena, struct array, graph->nodes.count), graph->nodes.count};
+      graph, layouts, state, values, NEW(arena, struct array, graph->nodes.count), graph->nodes.count};
   arena_defer(arena, release_all, interpreter);
   struct array *arrays = interpreter->arrays;
   for (int id = 1; id < interpreter->count; id++)

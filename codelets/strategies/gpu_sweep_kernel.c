@@ -4,7 +4,7 @@
 
 /* A test that the points up to `ends` lie in the launch's box. */
 static const char *within_box(const struct emitter *emitter, const char *const ends[AXES]) {
-  int slowest = slowest_axis(emitter->domain);
+  int slowest = slowest_axis(emitter->grid);
   const char *test = format(emitter->arena, "%s <= last", ends[slowest]);
   for (int axis = 0; axis < slowest; axis++)
     test = format(emitter->arena, "%s && %s <= %s", test, ends[axis], launch_end(emitter, axis));
@@ -15,7 +15,7 @@ static void emit_cells(struct emitter *emitter, int guards) {
   const struct group *group = emitter->group;
   const struct shape *shape = &group->shape;
   struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_swept, .deliver = deliver_swept};
-  int slowest = slowest_axis(emitter->domain);
+  int slowest = slowest_axis(emitter->grid);
   text_line(emitter->text, "ST_UNROLL for (int cell = 0; cell < %d; cell++) {", shape->cells[slowest]);
   if (slowest)
     text_line(emitter->text, "const idx %c = %c0 + layer * %d + cell;", axis_letter(slowest), axis_letter(slowest),
@@ -29,7 +29,7 @@ static void emit_cells(struct emitter *emitter, int guards) {
 /* Nearly all workgroups that need tests need them only along x, where they are fewest to a row. */
 static void emit_forms(struct emitter *emitter) {
   struct box untested = untested_box(emitter, 0);
-  int slowest = slowest_axis(emitter->domain);
+  int slowest = slowest_axis(emitter->grid);
   const char *ends[AXES] = {0}, *clear[2] = {"", ""}; /* along x, and along the other axes */
   for (int axis = 0; axis <= slowest; axis++) {
     const char *corner = format(emitter->arena, "%c0", axis_letter(axis));
@@ -60,7 +60,7 @@ static void number_in_bands(const struct emitter *emitter, const char *numbers[A
 
 static void emit_tile(struct emitter *emitter) {
   const struct shape *shape = &emitter->group->shape;
-  int slowest = slowest_axis(emitter->domain), faster = 1;
+  int slowest = slowest_axis(emitter->grid), faster = 1;
   const char *numbers[AXES] = {0};
   number_tile(emitter, numbers);
   if (shape->own[BAND]) number_in_bands(emitter, numbers);
@@ -79,7 +79,7 @@ static void emit_gpu_sweep(struct emitter *emitter) {
   if (emitter->group->tallies) {
     text_line(emitter->text, "for (idx tile = ST_GROUP;; tile += call.launch.groups) {");
     emit_tile(emitter);
-    text_line(emitter->text, "if (%c0 > last) break;", axis_letter(slowest_axis(emitter->domain)));
+    text_line(emitter->text, "if (%c0 > last) break;", axis_letter(slowest_axis(emitter->grid)));
     text_line(emitter->text, "}");
   } else {
     text_line(emitter->text, "const unsigned tile = ST_GROUP;");

@@ -19,7 +19,7 @@ static void emit_point(struct emitter *emitter, struct hexagon_plan *plan, int p
   for (int i = 0; i < group->passes[p].products.count; i++) {
     int v = group->first_product[p] + i;
     const char *counts = "along >= first && along <= last";
-    for (int axis = 0; axis < emitter->domain->dimensions; axis++)
+    for (int axis = 0; axis < emitter->grid->dimensions; axis++)
       counts =
           and_within(emitter->arena, counts, site.position[axis], site.position[axis], &group->values.at[v].box, axis);
     emit_gpu_product(&site, v, format(emitter->arena, "a%d[%s]", plan->array[v], array_offset(emitter, site.position)),
@@ -30,7 +30,7 @@ static void emit_point(struct emitter *emitter, struct hexagon_plan *plan, int p
 /* Opens a loop over the team's points from `lo` to `hi` along the slowest axis. Warps start on whole cache lines. */
 static void open_points(const struct emitter *emitter, const struct box *box) {
   const struct shape *shape = &emitter->group->shape;
-  int slowest = slowest_axis(emitter->domain);
+  int slowest = slowest_axis(emitter->grid);
   int64_t step = box_size(box, 0) < SHORT_ROW ? 1 : ROW_STEP, start = floor_divide(box->lo[0], step) * step;
   int64_t pitch = round_up(box->hi[0] + 1 - start, step), layer = !slowest       ? 1
                                                                   : slowest == 1 ? pitch
@@ -45,7 +45,7 @@ static void open_points(const struct emitter *emitter, const struct box *box) {
     text_line(emitter->text, "const idx y = %" PRId64 " + n %% %" PRId64 " / %" PRId64 ";", box->lo[1], layer, pitch);
   text_line(emitter->text, "if (!(%s)) continue;",
             slowest ? and_within(emitter->arena, "", "x", "x", box, 0) : "along >= lo");
-  if (wraps(emitter->domain, slowest))
+  if (wraps(emitter->group->placement, slowest))
     text_line(emitter->text, "const idx %c = st_wrap(along, CELLS_%c);", axis_letter(slowest), 'X' + slowest);
   else text_line(emitter->text, "const idx %c = along;", axis_letter(slowest));
 }
@@ -53,10 +53,10 @@ static void open_points(const struct emitter *emitter, const struct box *box) {
 static void emit_pass(struct emitter *emitter, struct hexagon_plan *plan, int p) {
   const struct group *group = emitter->group;
   const struct box *box = &group->passes[p].box, untested = untested_box(emitter, p);
-  int slowest = slowest_axis(emitter->domain), band = p / group->shape.own[HEIGHT];
+  int slowest = slowest_axis(emitter->grid), band = p / group->shape.own[HEIGHT];
   const char *from = plus(emitter->arena, "first", group->need[p].lo[slowest]),
              *to = plus(emitter->arena, "last", group->need[p].hi[slowest]), *clear = "";
-  if (!emitter->domain->periodic[slowest]) {
+  if (!emitter->grid->periodic[slowest]) {
     from = format(emitter->arena, "st_most(%s, %" PRId64 ")", from, box->lo[slowest]);
     to = format(emitter->arena, "st_least(%s, %" PRId64 ")", to, box->hi[slowest]);
   }
@@ -84,7 +84,7 @@ static void emit_pass(struct emitter *emitter, struct hexagon_plan *plan, int p)
 static void emit_gpu_hexagons(struct emitter *emitter) {
   const struct group *group = emitter->group;
   struct hexagon_plan plan = hexagon_plan_new(emitter->arena, group);
-  int slowest = slowest_axis(emitter->domain);
+  int slowest = slowest_axis(emitter->grid);
 
   emit_gpu_opening(emitter);
   emit_uniforms(emitter, "call.numbers[0]");

@@ -33,7 +33,7 @@ static const char *linked_element(const struct patch *patch, int value, int age,
 
 static const char *element(struct patch *patch, int value, int age, const struct instruction *read,
                            const int64_t offset[AXES]) {
-  if (read->op == OP_GATHER && patch->emitter->group->graph->domain.mesh->distance)
+  if (read->op == OP_GATHER && patch->emitter->group->grid->mesh->distance)
     return linked_element(patch, value, age, (struct link){.edge = read->table});
   if (offset[0] || offset[1])
     return linked_element(patch, value, age, (struct link){(int)offset[0], (int)offset[1], 0});
@@ -48,8 +48,9 @@ static void locate_cell(const struct tile_emitter *tile, int cell) {
   text_line(text, "const idx x%dc = X_OF(place%d), y%dc = Y_OF(place%d);", cell, cell, cell, cell);
   text_line(text, "const idx column%d = AT_LEVEL(place%d);", cell, cell);
   text_line(text, "const int kept%d = %d + thread < region[%d]%s;", cell, first, REGION_CORE,
-            tile->emitter->domain->cuts[0] ? format(tile->arena, " && place%d >= from && place%d <= to", cell, cell)
-                                           : "");
+            tile->emitter->group->placement->cuts[0]
+                ? format(tile->arena, " && place%d >= from && place%d <= to", cell, cell)
+                : "");
   for (int link = 0; link < region->plain_links; link++)
     text_line(text, "const int near%d_%d = %s;", link, cell, look_up(tile->arena, tile->tiling, link, cell));
 }
@@ -63,7 +64,7 @@ static void locate(const struct tile_emitter *tile) {
   if (tile->flow->axis == 2)
     text_line(tile->text, "const idx z0 = first + ST_GROUP / %" PRId64 " * %" PRId64 ";", across,
               tile->tiling->core[2]);
-  if (tile->emitter->domain->cuts[0]) {
+  if (tile->emitter->group->placement->cuts[0]) {
     text_line(tile->text, "const int from = (int)call.launch.lo[0], to = (int)call.launch.hi[0];");
     text_line(tile->text, "if (region[%d] > to || region[%d] < from) return;", REGION_FIRST, REGION_LAST);
   }

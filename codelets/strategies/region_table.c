@@ -124,9 +124,9 @@ static bool cut_regions(struct cutter *cutter, struct point *points, int count, 
 }
 
 static struct point *list_points(struct arena *arena, const struct lookups *lookups) {
-  const struct mesh *mesh = lookups->graph->domain.mesh;
+  const struct mesh *mesh = lookups->placement->grid->mesh;
   struct point *points = NEW(arena, struct point, lookups->count);
-  int width = (int)box_size(&lookups->graph->domain.stored, 0);
+  int width = (int)box_size(&lookups->placement->stored, 0);
   for (int place = 0; place < lookups->count && !mesh; place++) {
     div_t spot = div(lookups->spots[place], width);
     points[place] = (struct point){{(float)spot.rem, (float)spot.quot}, place};

@@ -4,7 +4,7 @@
 /* Opens a loop over the pieces that this core claims. A piece is a share of one step: a tile's loads, or a pass. */
 static void open_pieces(const struct cpu_emitter *cpu) {
   const struct shape *shape = &cpu->group->shape;
-  int slowest = slowest_axis(cpu->emitter->domain), steps = cpu->group->count + 1;
+  int slowest = slowest_axis(cpu->emitter->grid), steps = cpu->group->count + 1;
   int sizes[AXES] = {shape->cells[0], slowest == 2 ? shape->cells[1] : shape->length, shape->length};
   text_line(cpu->text, "st_progress *const progress = (st_progress *)scratch;");
   text_line(cpu->text, "const long origin[] = {call->lo[0] & -ST_STEP, call->lo[1], call->lo[2]};");

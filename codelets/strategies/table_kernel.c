@@ -193,7 +193,7 @@ static void emit_table_sweep(struct emitter *emitter) {
                                 links_followed(emitter->arena, group, 0, 1, false),
                                 links_stored(emitter->arena, group),
                                 .gpu = group->machine->gpu,
-                                .levels = emitter->domain->dimensions == AXES};
+                                .levels = emitter->grid->dimensions == AXES};
   table.width = group->shape.own[COMPRESS] ? table.stored.count + 1 : 0;
   table.lanes = table.gpu ? group->shape.threads[0] : group->shape.cells[0];
 

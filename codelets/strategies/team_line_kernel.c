@@ -50,7 +50,7 @@ static void note_read(struct wanted *wanted, const struct group *group, const st
   }
   int64_t one = read->view.scale[0] * read->range.lo[0] + read->view.offset[0],
           other = read->view.scale[0] * read->range.hi[0] + read->view.offset[0];
-  if (one + other < group->graph->domain.cells[0]) wanted->lower = GREATER(wanted->lower, GREATER(one, other));
+  if (one + other < group->grid->cells[0]) wanted->lower = GREATER(wanted->lower, GREATER(one, other));
   else wanted->upper = LESSER(wanted->upper, LESSER(one, other));
 }
 

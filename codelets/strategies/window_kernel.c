@@ -36,7 +36,7 @@ static void emit_gpu_window(struct emitter *emitter) {
   emit_uniforms(emitter, "call.numbers[0]");
   text_line(emitter->text, "const unsigned tile = ST_GROUP;");
   emit_tile_corner(emitter);
-  for (int axis = 1; axis < emitter->domain->dimensions; axis++)
+  for (int axis = 1; axis < emitter->grid->dimensions; axis++)
     text_line(emitter->text, "const idx %c = %c0;", axis_letter(axis), axis_letter(axis));
   emit_pass_comment(emitter, 0);
   emit_sums(emitter);

@@ -14,11 +14,11 @@ static void locate_spot(const void *width, int spot, uint32_t position[2]) {
 }
 
 static int *list_grid_cells(struct lookups *lookups) {
-  const struct grid *domain = &lookups->graph->domain;
+  const struct placement *placement = lookups->placement;
   struct arena *scratch = arena_child(lookups->arena);
   int *cells = NEW(lookups->arena, int, 2 * (size_t)lookups->pitch);
-  const int *order = order_along_curve(scratch, domain->storage, lookups->count, locate_spot,
-                                       &(int64_t){box_size(&domain->stored, 0)});
+  const int *order = order_along_curve(scratch, placement->storage, lookups->count, locate_spot,
+                                       &(int64_t){box_size(&placement->stored, 0)});
   for (int place = 0; place < lookups->count; place++) {
     cells[place] = order[place];
     cells[lookups->pitch + order[place]] = place;
@@ -30,7 +30,7 @@ static int *list_grid_cells(struct lookups *lookups) {
 }
 
 static int *list_mesh_cells(const struct lookups *lookups) {
-  const struct mesh *mesh = lookups->graph->domain.mesh;
+  const struct mesh *mesh = lookups->placement->grid->mesh;
   int *cells = NEW(lookups->arena, int, (size_t)mesh->most_edges * lookups->pitch);
   for (int place = 0; place < lookups->count; place++)
     for (int edge = 0; edge < mesh->most_edges; edge++)
@@ -39,59 +39,64 @@ static int *list_mesh_cells(const struct lookups *lookups) {
 }
 
 static bool holds_floats(const struct graph *graph, int column) {
-  return graph->domain.single && !mesh_column_is_position(column);
+  return graph_is_single(graph) && !mesh_column_is_position(column);
 }
 
 int geometry_start(const struct graph *graph, int index) {
   int start = index;
-  for (int c = 0; c < index && graph->domain.single; c++) start += !holds_floats(graph, graph->columns.at[c]);
+  for (int c = 0; c < index && graph_is_single(graph); c++) start += !holds_floats(graph, graph->columns.at[c]);
   return start;
 }
 
 static struct lookup *measure_geometry(const struct lookups *lookups) {
   const struct graph *graph = lookups->graph;
-  size_t stride = (size_t)lookups->pitch * grid_element_size(&graph->domain),
+  size_t stride = (size_t)lookups->pitch * grid_element_size(lookups->placement->grid),
          bytes = stride * geometry_start(graph, graph->columns.count);
   char *numbers = arena_allocate(lookups->arena, bytes, 1);
   void **columns = NEW(lookups->arena, void *, graph->columns.count);
   for (int c = 0; c < graph->columns.count; c++) columns[c] = numbers + stride * geometry_start(graph, c);
   for (int place = 0; place < lookups->count; place++)
     for (int c = 0; c < graph->columns.count; c++) {
-      double number = mesh_column_at(graph->domain.mesh, graph->columns.at[c], place);
+      double number = mesh_column_at(lookups->placement->grid->mesh, graph->columns.at[c], place);
       if (holds_floats(graph, graph->columns.at[c])) ((float *)columns[c])[place] = (float)number;
       else ((double *)columns[c])[place] = number;
     }
   return new_lookup(lookups->arena, numbers, bytes);
 }
 
-struct lookups *lookups_new(struct arena *arena, const struct graph *graph) {
-  if (!uses_tables(graph)) return NULL;
+struct lookups *lookups_new(struct arena *arena, const struct graph *graph, const struct placement *placement) {
+  const struct mesh *mesh = placement->grid->mesh;
+  if (!uses_tables(placement)) return NULL;
   struct lookups *lookups = NEW(arena, struct lookups, 1);
-  *lookups = (struct lookups){arena, graph, plane_places(graph), (int)round_up(plane_places(graph), COLUMN_STEP),
+  *lookups = (struct lookups){arena,
+                              graph,
+                              placement,
+                              plane_places(placement),
+                              (int)round_up(plane_places(placement), COLUMN_STEP),
                               .known.arena = arena};
-  lookups->cells = new_lookup(arena, graph->domain.mesh ? list_mesh_cells(lookups) : list_grid_cells(lookups),
-                              sizeof(int) * lookups->pitch * (graph->domain.mesh ? graph->domain.mesh->most_edges : 2));
-  lookups->geometry = graph->columns.count ? measure_geometry(lookups) : lookups->cells;
+  lookups->cells = new_lookup(arena, mesh ? list_mesh_cells(lookups) : list_grid_cells(lookups),
+                              sizeof(int) * lookups->pitch * (mesh ? mesh->most_edges : 2));
+  lookups->geometry = mesh && graph->columns.count ? measure_geometry(lookups) : lookups->cells;
   return lookups;
 }
 
-static int64_t move_along(const struct grid *domain, int axis, int64_t index) {
-  int64_t size = box_size(&domain->stored, axis);
-  return domain->periodic[axis] ? wrap_index(index, size) : LESSER(GREATER(index, 0), size - 1);
+static int64_t move_along(const struct placement *placement, int axis, int64_t index) {
+  int64_t size = box_size(&placement->stored, axis);
+  return placement->grid->periodic[axis] ? wrap_index(index, size) : LESSER(GREATER(index, 0), size - 1);
 }
 
 int follow_link(const struct lookups *lookups, struct link link, int place) {
-  const struct grid *domain = &lookups->graph->domain;
-  if (lookups->graph->domain.mesh)
+  const struct placement *placement = lookups->placement;
+  if (lookups->placement->grid->mesh)
     return place + ((const int *)lookups->cells->data)[link.edge * lookups->pitch + place];
-  int width = (int)box_size(&domain->stored, 0), spot = lookups->spots[place];
-  return lookups->places[move_along(domain, 1, (int64_t)spot / width + link.y) * width +
-                         move_along(domain, 0, (int64_t)spot % width + link.x)];
+  int width = (int)box_size(&placement->stored, 0), spot = lookups->spots[place];
+  return lookups->places[move_along(placement, 1, (int64_t)spot / width + link.y) * width +
+                         move_along(placement, 0, (int64_t)spot % width + link.x)];
 }
 
 bool is_beside_wall(const struct lookups *lookups, const struct group *group, int place) {
   if (!lookups->spots) return false;
-  const struct box *stored = &lookups->graph->domain.stored, *inside = &group->interior;
+  const struct box *stored = &lookups->placement->stored, *inside = &group->interior;
   int64_t x = stored->lo[0] + lookups->spots[place] % box_size(stored, 0),
           y = stored->lo[1] + lookups->spots[place] / box_size(stored, 0);
   return x < inside->lo[0] || x > inside->hi[0] || y < inside->lo[1] || y > inside->hi[1];

@@ -19,6 +19,7 @@ enum { LOOKUP_GEOMETRY, LOOKUP_CELLS, LOOKUP_LINKS, LOOKUPS };
 struct lookups {
   struct arena *arena;
   const struct graph *graph;
+  const struct placement *placement;
   int count, pitch;        /* of places, and of a column of any table */
   const int *spots;        /* on a grid, each place's position in the order of rows, */
   const int *places;       /* and the reverse */
@@ -28,8 +29,8 @@ struct lookups {
   LIST(struct lookup *) made;
 };
 
-/* NULL if the graph needs none. */
-struct lookups *lookups_new(struct arena *arena, const struct graph *graph);
+/* NULL if the grid needs none. */
+struct lookups *lookups_new(struct arena *arena, const struct graph *graph, const struct placement *placement);
 
 /* Where entry `index` of the graph's columns starts in `geometry`, in pitches of the fields' type. Among floats, a
  * column of doubles takes two. */

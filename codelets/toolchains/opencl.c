@@ -47,7 +47,7 @@ static const char *build_options(struct arena *arena, const struct module *modul
   cl_device_fp_config single = 0;
   clGetDeviceInfo(device, CL_DEVICE_SINGLE_FP_CONFIG, sizeof single, &single, NULL);
   if (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) text_print(&options, "-cl-fp32-correctly-rounded-divide-sqrt ");
-  else if (module->plan->stages->program->graph->domain.single)
+  else if (graph_is_single(module->plan->stages->program->graph))
     fail(arena->error, FAULT_MACHINE, "%s cannot round single-precision division correctly; use double precision",
          module->machine->name);
   if (!strncmp(module->machine->target, "sm_", 3))

@@ -42,7 +42,7 @@ struct machine {
   bool shuffles;     /* a warp's lanes trade values directly, rather than through shared memory and barriers */
   bool async_copies; /* from main to shared memory */
   bool one_path;     /* its compiler goes wrong where branches and barriers mix */
-  /* Between the parts of a domain that is cut: the time for any message, and bytes a second. */
+  /* Between the parts of a grid that is cut: the time for any message, and bytes a second. */
   double link_seconds, link_bandwidth;
   int parts;  /* that share one device; 0 stands for 1 */
   int number; /* among its back end's devices */

@@ -7,11 +7,12 @@
 
 /* The points that one core's tile really covers along each axis. */
 static void tile_extents(const struct group *group, double extents[AXES]) {
-  const struct grid *domain = &group->graph->domain;
+  const struct grid *grid = group->grid;
   for (int axis = 0; axis < AXES; axis++) {
-    int64_t block = ceil_divide(box_size(&group->box, axis),
-                                axis == cpu_cut_axis(domain) && !group->shape.team ? group->machine->units : 1);
-    bool marches = axis > 0 && axis >= domain->dimensions - 1;
+    int64_t block =
+        ceil_divide(box_size(&group->box, axis),
+                    axis == cpu_cut_axis(group->placement) && !group->shape.team ? group->machine->units : 1);
+    bool marches = axis > 0 && axis >= grid->dimensions - 1;
     int64_t tile = !marches ? group->shape.cells[axis] : group->shape.team ? GREATER(group->shape.length, 1) : block;
     extents[axis] = (double)block / (double)ceil_divide(block, tile);
   }
@@ -31,7 +32,7 @@ static struct pass_load pass_load(const struct group *group, int p) {
   const struct cpu_weights *w = cpu_weights(group);
   const struct pass *pass = &group->passes[p];
   struct pass_load load = {.reads = pass->loop};
-  bool scalar_edges = (cpu_form(group)->in_place || !group->graph->domain.periodic[0]) && !has_vector_edges(group, p);
+  bool scalar_edges = (cpu_form(group)->in_place || !group->grid->periodic[0]) && !has_vector_edges(group, p);
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
     if (!tap->plain) continue;
@@ -47,9 +48,9 @@ static double pass_cycles(const struct group *group, int p, double width, double
   const struct cpu_weights *w = cpu_weights(group);
   const struct pass *pass = &group->passes[p];
   struct pass_load load = pass_load(group, p);
-  double lanes = (group->graph->domain.single ? group->machine->single_rate : group->machine->double_rate) / 2,
+  double lanes = (group->grid->single ? group->machine->single_rate : group->machine->double_rate) / 2,
          products = pass->products.count;
-  const bool *periodic = group->graph->domain.periodic;
+  const bool *periodic = group->grid->periodic;
   bool wraps_rows = cpu_form(group)->in_place && (periodic[1] || periodic[2]);
   double pointers = wraps_rows && load.rows > w->pointer_registers ? load.rows : 0;
   double spills =
@@ -82,8 +83,7 @@ static double shared_line_cycles(const struct machine *machine, double bytes) {
 static double reused_bytes(const struct group *group, const struct cpu_tiling *tiling, const double extents[AXES]) {
   double bytes = (double)tiling->bytes;
   for (int v = 0; v < group->inputs && !tiling->rings[v].slots; v++) {
-    double rows =
-        group->graph->domain.dimensions == 3 ? extents[1] + (double)box_size(&group->values.at[v].need, 1) : 1;
+    double rows = group->grid->dimensions == 3 ? extents[1] + (double)box_size(&group->values.at[v].need, 1) : 1;
     bytes += (tiling->flow.values[v].depth + 1) * rows * (extents[0] + (double)box_size(&group->values.at[v].need, 0)) *
              group_element_size(group);
   }
@@ -120,7 +120,7 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
     cycles += ratio * pass_cycles(group, p, extents[0], per_line);
   }
   /* Short rows defeat the hardware's prefetching. */
-  double streaming = group->graph->domain.dimensions > 1 && extents[0] < (double)box_size(&group->box, 0)
+  double streaming = group->grid->dimensions > 1 && extents[0] < (double)box_size(&group->box, 0)
                          ? 1 + w->short_row_bytes / (extents[0] * size)
                          : 1;
   struct demand demands[] = {{"memory", w->memory * streaming * memory_seconds(group, estimate.bytes)},

@@ -15,8 +15,8 @@ double memory_seconds(const struct group *group, double bytes) {
 
 double arithmetic_seconds(const struct group *group, double flops) {
   const struct machine *machine = group->machine;
-  return flops / (machine->units * machine->clock *
-                  (group->graph->domain.single ? machine->single_rate : machine->double_rate));
+  return flops /
+         (machine->units * machine->clock * (group->grid->single ? machine->single_rate : machine->double_rate));
 }
 
 void overlap_demands(struct estimate *estimate, const struct demand *demands, int count, double sharpness) {
@@ -32,7 +32,7 @@ void overlap_demands(struct estimate *estimate, const struct demand *demands, in
 static double halo_bytes(const struct group *group) {
   double points = 0;
   for (int v = 0; v < group->inputs; v++) {
-    struct box needed = box_sum(group->box, halo_depth(&group->graph->domain, group->values.at[v].need));
+    struct box needed = box_sum(group->box, halo_depth(group->placement, group->values.at[v].need));
     points += (double)box_size(&needed, 0) * (double)box_size(&needed, 1) * (double)box_size(&needed, 2) -
               (double)box_volume(&group->box);
   }
@@ -43,7 +43,7 @@ static double halo_bytes(const struct group *group) {
 struct estimate estimate_with_halos(struct arena *arena, const struct group *group) {
   const struct machine *machine = group->machine;
   struct estimate estimate = group->strategy->estimate(arena, group);
-  int parts = part_count(&group->graph->domain);
+  int parts = part_count(group->placement);
   if (estimate.refusal || parts == 1) return estimate;
   double bytes = halo_bytes(group);
   struct demand demands[] = {{estimate.limit, estimate.seconds}, {"halos", bytes / machine->link_bandwidth}};

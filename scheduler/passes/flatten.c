@@ -68,13 +68,13 @@ static int write_leaf(struct flattener *flattener, const struct sight *sight) {
 }
 
 static int flatten_map(struct flattener *flattener, const struct sight *sight, const struct node *map) {
-  const struct grid *domain = &flattener->graph->domain;
+  const struct grid *grid = grid_at(flattener->graph, map->grid);
   struct sight moved = *sight;
   int axis = map->axis;
-  int64_t *scale = &moved.view.scale[axis], *offset = &moved.view.offset[axis], cells = domain->cells[axis];
+  int64_t *scale = &moved.view.scale[axis], *offset = &moved.view.offset[axis], cells = grid->cells[axis];
   *scale *= map->scale;
   *offset = map->scale * *offset + map->lo;
-  if (domain->periodic[axis]) *offset = wrap_index(*offset + cells / 2, cells) - cells / 2;
+  if (grid->periodic[axis]) *offset = wrap_index(*offset + cells / 2, cells) - cells / 2;
   /* From a single point, a mirror is a shift. */
   if (flattener->guards && box_size(&sight->range, axis) == 1) {
     *offset += (*scale - 1) * sight->range.lo[axis];
@@ -192,7 +192,7 @@ struct box instruction_reach(const struct graph *graph, const struct instruction
     int64_t slope = read->view.scale[axis] - 1; /* never above 0 */
     int64_t radius = read->op == OP_CORRELATE && axis == read->axis ? graph->tables.at[read->table].count / 2 : 0;
     if (read->op == OP_CALL && axis == 0) radius = graph->host.distance;
-    if (read->op == OP_GATHER && axis == 0) radius = graph->domain.mesh->distance;
+    if (read->op == OP_GATHER && axis == 0) radius = grid_of(graph, read->node)->mesh->distance;
     reach.lo[axis] = read->view.offset[axis] + slope * read->range.hi[axis] - radius;
     reach.hi[axis] = read->view.offset[axis] + slope * read->range.lo[axis] + radius;
   }

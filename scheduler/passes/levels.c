@@ -25,7 +25,7 @@ static bool is_varying(const struct leveller *leveller, int id) {
 
 /* Arrays hold the fields' precision, so a product that a single-precision pipeline takes in double is never a value. */
 static bool is_wider_than_arrays(const struct leveller *leveller, int id) {
-  return leveller->graph->domain.single && !node_at(leveller->graph, id)->single;
+  return grid_of(leveller->graph, id)->single && !node_at(leveller->graph, id)->single;
 }
 
 /* Keeps whole states and what must lie in an array; and if stencils are shared, shifted nodes with shifts beneath them.

@@ -83,11 +83,11 @@ static void measure(struct builder *builder, struct pass *pass) {
 }
 
 static bool add_pass(struct builder *builder, int level, const int *nodes, int count) {
-  struct pass pass = {.level = level, .box = EMPTY_BOX};
+  struct pass pass = {.level = level, .grid = node_at(builder->graph, nodes[0])->grid, .box = EMPTY_BOX};
   for (int i = 0; i < count; i++) {
     const struct node *node = node_at(builder->graph, nodes[i]);
-    struct box box =
-        op_is_reduction(node->op) ? grid_box(&builder->graph->domain, node->slot) : builder->demand[nodes[i]];
+    struct box box = op_is_reduction(node->op) ? grid_box(grid_at(builder->graph, pass.grid), node->slot)
+                                               : builder->demand[nodes[i]];
     APPEND(builder->arena, pass.products, (struct product){nodes[i], box});
     pass.box = box_hull(pass.box, box);
   }
@@ -98,6 +98,7 @@ static bool add_pass(struct builder *builder, int level, const int *nodes, int c
   return true;
 }
 
+/* Adds the passes for those of a level's nodes that lie on one grid. */
 static bool add_level(struct builder *builder, int level, int_list nodes) {
   int count = 0;
   for (int i = 0; i < nodes.count; i++)
@@ -139,11 +140,13 @@ struct stages *stages_build(struct arena *arena, const struct program *program, 
   builder.earliest = assign_levels(scratch, stages, builder.demand);
   for (int i = 0; i < program->results.count; i++) builder.wanted[program->results.at[i].node] = true;
   for (int id = 0; id < nodes; id++) levels = GREATER(levels, stages->level[id]);
-  int_list *by_level = NEW(scratch, int_list, levels + 1);
+  int grids = grid_count(program->graph);
+  int_list *lists = NEW(scratch, int_list, (size_t)(levels + 1) * grids); /* by level, and then by grid */
   for (int id = 0; id < nodes; id++)
-    if (stages->level[id]) APPEND(scratch, by_level[stages->level[id]], id);
+    if (stages->level[id]) APPEND(scratch, lists[stages->level[id] * grids + node_at(program->graph, id)->grid], id);
   bool fits = true;
-  for (int level = levels; level >= 1 && fits; level--) fits = add_level(&builder, level, by_level[level]);
+  for (int list = (levels + 1) * grids - 1; list >= grids && fits; list--)
+    fits = add_level(&builder, list / grids, lists[list]);
   arena_clear(scratch);
   put_in_order(stages);
   return fits ? stages : NULL;

@@ -48,7 +48,7 @@ struct tap {
 };
 
 struct pass {
-  int level;
+  int level, grid;
   int waits_for; /* the last level whose reductions it uses, or 0 */
   LIST(struct product) products;
   struct box box;      /* the products' hull */

@@ -24,10 +24,10 @@ static const char *group_from_choice(struct arena *arena, const struct request *
     return "it has more stages than the pipeline";
   const char *obstacle = group_obstacle(stages, first, choice->stages);
   if (obstacle) return obstacle;
-  struct group group = group_new(arena, request->machine, stages, first, choice->stages);
+  struct group group = group_new(arena, request->machine, request->placements, stages, first, choice->stages);
 
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
-    if ((*strategy)->applies(request->machine, group.graph) && !strcmp((*strategy)->name, choice->strategy))
+    if ((*strategy)->applies(request->machine, group.placement) && !strcmp((*strategy)->name, choice->strategy))
       group.strategy = *strategy;
   if (!group.strategy)
     return format(arena, "%s has no strategy '%s' for this pipeline", request->machine->name, choice->strategy);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static void check_shape(struct arena *arena, const struct group *group) {
-  INVARIANT(arena->error, group->strategy->applies(group->machine, group->graph) && !group->estimate.refusal);
+  INVARIANT(arena->error, group->strategy->applies(group->machine, group->placement) && !group->estimate.refusal);
   INVARIANT(arena->error, !knobs_refusal(arena, group->strategy->knobs, &group->shape));
   struct shape without_knobs = group->shape;
   for (const struct knob *knob = group->strategy->knobs; knob->name; knob++)
@@ -20,6 +20,7 @@ static void check_values(struct error *error, const struct group *group, bool *s
   for (int v = 0; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     INVARIANT(error, v >= group->inputs || (stored[value->node] && value->array == v));
+    INVARIANT(error, grid_of(group->graph, value->node) == group->grid);
     stored[value->node] |= value->array >= 0;
   }
 }
@@ -33,6 +34,7 @@ void plan_check(struct arena *arena, const struct plan *plan) {
   for (const struct group *group = plan->groups.at; group < plan->groups.at + plan->groups.count; group++) {
     INVARIANT(arena->error, group->stages == stages && group->first == next && group->count > 0);
     INVARIANT(arena->error, !group_obstacle(stages, group->first, group->count));
+    INVARIANT(arena->error, group->placement->grid == group->grid);
     check_shape(arena, group);
     check_values(arena->error, group, stored);
     next += group->count;

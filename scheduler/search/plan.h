@@ -21,8 +21,9 @@ struct request {
   int fuse_stages, fuse_steps;     /* 0 leaves the choice open */
   const char *single_step_because; /* why steps cannot be fused or resident, or NULL */
   int64_t stretch;                 /* the most steps between two outputs */
-  bool one_block;                  /* a resident kernel needs the whole grid */
-  int variants;                    /* how many plans to list for each way of cutting */
+
+  int variants;                       /* how many plans to list for each way of cutting */
+  const struct placement *placements; /* by grid; they must last as long as the plans */
 };
 
 /* The candidates, fastest first. A request that nothing meets fails with the reason. */
@@ -68,8 +69,9 @@ void launch_check(struct error *error, const struct group *group, const struct l
 
 /* report.c */
 static inline int plan_steps(const struct plan *plan) { return plan->stages->program->steps; }
-/* The deepest halo that any of its groups needs. */
-struct box plan_halo(const struct plan *plan);
+/* The deepest halo that any of its groups on one grid needs. */
+struct box plan_halo(const struct plan *plan, const struct placement *placement);
+/* Of the main grid. */
 int64_t plan_cells(const struct plan *plan);
 /* Multiply-adds for one cell and one step. */
 double plan_flops(const struct plan *plan);

@@ -4,13 +4,14 @@
 
 #include <inttypes.h>
 
-struct box plan_halo(const struct plan *plan) {
+struct box plan_halo(const struct plan *plan, const struct placement *placement) {
   struct box reach = EMPTY_BOX;
-  for (int g = 0; g < plan->groups.count; g++) reach = box_hull(reach, plan->groups.at[g].reach);
-  return halo_depth(&plan->stages->program->graph->domain, reach);
+  for (int g = 0; g < plan->groups.count; g++)
+    if (plan->groups.at[g].grid == placement->grid) reach = box_hull(reach, plan->groups.at[g].reach);
+  return halo_depth(placement, reach);
 }
 
-int64_t plan_cells(const struct plan *plan) { return plan->stages->program->graph->domain.points; }
+int64_t plan_cells(const struct plan *plan) { return grid_at(plan->stages->program->graph, 0)->points; }
 
 static double per_cell_step(const struct plan *plan, double total) {
   return total / (double)plan_cells(plan) / plan_steps(plan);
@@ -90,7 +91,7 @@ static void explain_group(struct text *text, const struct plan *plan, int g) {
   list_values(text, "holds", group, false, false);
   list_values(text, "writes", group, false, true);
   text_print(text, "  per cell  %.1f bytes, %.0f operations, each done %.2f times\n",
-             estimate->bytes / (double)plan_cells(plan), group->cost, estimate->redundancy);
+             estimate->bytes / (double)group->grid->points, group->cost, estimate->redundancy);
   if (group->machine->gpu)
     text_print(text, "  needs     about %d registers, and %.1f KiB of shared memory\n", estimate->registers,
                (double)estimate->local_bytes / 1024);

@@ -28,10 +28,10 @@ static uint64_t hash_pass(uint64_t hash, const struct pass *pass) {
   return hash_bytes(hash_bytes(hash, facts, sizeof facts), &pass->interior, sizeof pass->interior);
 }
 
-/* Groups with the same key share their shapes and estimates. It holds their boxes, reads, values and the sizes of their
- * passes, but not their instructions or how many numbers they are passed. */
+/* Groups with the same key share their shapes and estimates. It holds their grids, boxes, reads, values and the sizes
+ * of their passes, but not their instructions or how many numbers they are passed. */
 static uint64_t likeness(const struct group *group) {
-  double whole[] = {group->arrays, group->tallies, group_can_repeat(group)};
+  double whole[] = {group->passes->grid, group->arrays, group->tallies, group_can_repeat(group)};
   uint64_t hash = hash_bytes(hash_bytes(0, whole, sizeof whole), &group->box, sizeof group->box);
   for (int p = 0; p < group->count; p++) hash = hash_pass(hash, &group->passes[p]);
   for (int t = 0; t < group->taps.count; t++) {
@@ -52,7 +52,7 @@ static group_list tile_passes(struct search *search, const struct stages *stages
     return (group_list){0};
   }
   struct arena *scratch = arena_child(search->arena);
-  struct group group = group_new(scratch, search->request->machine, stages, first, passes);
+  struct group group = group_new(scratch, search->request->machine, search->request->placements, stages, first, passes);
   uint64_t key = likeness(&group);
   arena_clear(scratch);
   int known = table_get(&search->alike, &key, sizeof key);
@@ -84,7 +84,8 @@ static void add_cut(struct search *search, const struct stages *stages, const in
       group_list variants = tile_passes(search, stages, first, lengths[first]);
       if (!variants.count) return;
       const struct group *variant = &variants.at[LESSER(rank, variants.count - 1)];
-      struct group group = group_new(search->arena, search->request->machine, stages, first, lengths[first]);
+      struct group group = group_new(search->arena, search->request->machine, search->request->placements, stages,
+                                     first, lengths[first]);
       group.strategy = variant->strategy;
       group.shape = variant->shape;
       group.estimate = variant->estimate;

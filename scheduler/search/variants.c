@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static bool is_allowed(const struct request *request, const struct strategy *strategy, int passes) {
-  if (!strategy->applies(request->machine, request->program->graph) ||
-      (strategy->schedule == SCHEDULE_UNFUSED && passes > 1))
+static bool is_allowed(const struct request *request, const struct strategy *strategy, const struct group *group) {
+  if (!strategy->applies(request->machine, group->placement) ||
+      (strategy->schedule == SCHEDULE_UNFUSED && group->count > 1))
     return false;
   return request->schedule == SCHEDULE_AUTO || request->schedule == strategy->schedule;
 }
@@ -36,13 +36,13 @@ const char *judge_group(struct arena *scratch, const struct request *request, st
   const char *out_of_range = knobs_refusal(scratch, group->strategy->knobs, &group->shape);
   if (out_of_range) return out_of_range;
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
-  if (group->shape.resident && !request->one_block) return "a resident kernel needs the grid in one block";
+  if (group->shape.resident && part_count(group->placement) > 1) return "a resident kernel needs the grid in one block";
   group->estimate = estimate_with_halos(scratch, group);
   return group->estimate.refusal;
 }
 
 static bool outreaches_part(const struct group *group) {
-  struct box depth = halo_depth(&group->graph->domain, group->reach);
+  struct box depth = halo_depth(group->placement, group->reach);
   for (int axis = 0; axis < AXES; axis++)
     if (GREATER(-depth.lo[axis], depth.hi[axis]) > box_size(&group->box, axis)) return true;
   return false;
@@ -52,13 +52,13 @@ group_list best_groups(struct arena *arena, const struct request *request, const
                        int passes, const char **why) {
   group_list best = {0};
   if ((*why = group_obstacle(stages, first, passes))) return best;
-  struct group group = group_new(arena, request->machine, stages, first, passes);
+  struct group group = group_new(arena, request->machine, request->placements, stages, first, passes);
   *why = "the halo would be thicker than a part of the domain";
   if (passes > 1 && !request->fuse_stages && !request->fuse_steps && outreaches_part(&group)) return best;
   *why = "no such strategy applies";
   struct arena *scratch = arena_child(arena);
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++) {
-    if (!is_allowed(request, *strategy, passes)) continue;
+    if (!is_allowed(request, *strategy, &group)) continue;
     shape_list shapes = {0};
     const char *last_refusal = NULL;
     /* Unless teams were asked for, the reason why a single workgroup cannot do says more than theirs. */

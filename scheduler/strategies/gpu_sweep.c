@@ -37,13 +37,13 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
                                                     {{256, 1, 1}},
                                                     {{128, 2, 1}, {64, 4, 1}, {32, 8, 1}},
                                                     {{32, 4, 2}, {32, 4, 1}, {32, 8, 1}, {64, 4, 1}, {32, 2, 2}}};
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   for (int w = 0; w < 5 && workgroups[dimensions][w][0] && group->count == 1; w++)
     for (int cells = 1; cells <= (dimensions && group->cost < HEAVY_POINT ? 4 : 1); cells *= 2) {
       struct group trial = *group;
       const int *threads = workgroups[dimensions][w];
       trial.shape = (struct shape){{threads[0], threads[1], threads[2]}, {1, 1, 1}, .occupancy = 1};
-      trial.shape.cells[slowest_axis(&group->graph->domain)] = cells;
+      trial.shape.cells[slowest_axis(group->grid)] = cells;
       trial.shape.own[BAND] = rows_that_stay(&trial);
       int fit = gpu_groups_that_fit(group->machine, threads[0] * threads[1] * threads[2],
                                     LESSER(estimate_registers(&trial), MOST_REGISTERS), 0);
@@ -56,7 +56,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 
 /* Loads for one point, less those that a thread's other cells have made already. */
 static double loads_per_point(const struct group *group, int cells) {
-  int axis = slowest_axis(&group->graph->domain);
+  int axis = slowest_axis(group->grid);
   double loads = group->passes->loop;
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
@@ -86,12 +86,12 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   (void)arena;
   const struct machine *machine = group->machine;
   if (group->count > 1) return refusal("a sweep runs one stage");
-  if (group->shape.own[BAND] && (group->tallies || group->graph->domain.dimensions != AXES))
+  if (group->shape.own[BAND] && (group->tallies || group->grid->dimensions != AXES))
     return refusal("only a sweep in three dimensions, with no reduction, has a band");
   if (workgroup_refusal(group, -1)) return refusal(workgroup_refusal(group, -1));
   struct cover cover = plain_cover(group);
   int threads = shape_threads(&group->shape), cells = shape_cells(&group->shape);
-  if (cells != group->shape.cells[slowest_axis(&group->graph->domain)])
+  if (cells != group->shape.cells[slowest_axis(group->grid)])
     return refusal("a thread's cells lie along the last axis");
   if (threads * group->shape.occupancy > machine->threads)
     return refusal("so many workgroups do not fit on a multiprocessor");

@@ -9,7 +9,7 @@ enum { LARGEST_TILE = 1 << 30, SOUGHT_THREADS = 512 };
 static int band_of(const struct group *group, int pass) { return pass / group->shape.own[HEIGHT]; }
 
 static void set_insets(struct hexagon_plan *plan, const struct group *group) {
-  int axis = slowest_axis(&group->graph->domain);
+  int axis = slowest_axis(group->grid);
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
     int64_t slope = GREATER(-tap->reach.lo[axis], tap->reach.hi[axis]);
@@ -40,7 +40,7 @@ struct hexagon_plan hexagon_plan_new(struct arena *arena, const struct group *gr
 }
 
 static double points_across(const struct group *group) {
-  return (double)box_volume(&group->box) / (double)box_size(&group->box, slowest_axis(&group->graph->domain));
+  return (double)box_volume(&group->box) / (double)box_size(&group->box, slowest_axis(group->grid));
 }
 
 static int estimate_registers(const struct group *group) {
@@ -93,8 +93,8 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 static const char *check_shape(const struct group *group) {
   const struct shape *shape = &group->shape;
   if (team_refusal(group)) return team_refusal(group);
-  const struct grid *domain = &group->graph->domain;
-  if (!domain->dimensions || part_count(domain) > domain->cuts[slowest_axis(domain)] + 1)
+  const struct grid *grid = group->grid;
+  if (!grid->dimensions || part_count(group->placement) > group->placement->cuts[slowest_axis(grid)] + 1)
     return "hexagons need a grid that is cut along its last axis at most";
   if (shape->threads[0] > group->machine->group_threads || shape->threads[0] % group->machine->warp ||
       shape->threads[1] != 1 || shape->threads[2] != 1)
@@ -149,7 +149,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
     estimate.bytes += points * (size * group->passes[p].columns.count + 4 * group->passes[p].gathers);
   /* A thread takes one point at a time, and waits for each. */
   double rounds = 2 * ceil(tiles / teams) * group->count, points_each = ceil(tile / shape->team / shape->threads[0]);
-  double waiting = (group->graph->domain.dimensions > 1 ? w->phased_latency : w->phased_line_latency) +
+  double waiting = (group->grid->dimensions > 1 ? w->phased_latency : w->phased_line_latency) +
                    point_latency(group, traffic.loads) / group->count;
   struct demand demands[] = {
       {"memory", memory_seconds(group, estimate.bytes)},
@@ -164,8 +164,8 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
 }
 
 /* They read rows in memory, and so can take a mesh as a line. */
-static bool applies(const struct machine *machine, const struct graph *graph) {
-  return machine->gpu && !graph->domain.storage;
+static bool applies(const struct machine *machine, const struct placement *placement) {
+  return machine->gpu && !placement->storage;
 }
 
 /* In each phase a team takes one of two neighbouring tiles. */
@@ -173,7 +173,7 @@ static struct launch_needs describe(struct arena *arena, const struct group *gro
   const struct shape *shape = &group->shape;
   struct hexagon_plan plan = hexagon_plan_new(arena, group);
   struct cover cover = {.vector = 1, .tiles_per_group = 1, .groups_per_tile = shape->team};
-  int axis = slowest_axis(&group->graph->domain);
+  int axis = slowest_axis(group->grid);
   for (int other = 0; other < AXES; other++)
     cover.core[other] = other == axis ? 2 * (int64_t)shape->length : box_size(&group->box, other);
   cover.overhang[axis] = box_size(&group->reach, axis) + 2 * plan.slant;

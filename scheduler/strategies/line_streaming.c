@@ -2,14 +2,14 @@
 #include "scheduler/strategies/line_streaming.h"
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
-  for (int threads = 128; threads <= MOST_GROUP_THREADS && group->graph->domain.dimensions == 1; threads *= 2)
+  for (int threads = 128; threads <= MOST_GROUP_THREADS && group->grid->dimensions == 1; threads *= 2)
     for (int cells = 1; cells <= 4; cells *= 2)
       gpu_add_shape(arena, group, (struct shape){.threads = {threads, 1}, .cells = {cells, 1}, .length = 1}, shapes);
 }
 
 struct estimate estimate_line(struct arena *arena, const struct group *group) {
   int64_t chunk = (int64_t)group->shape.threads[0] * group->shape.cells[0];
-  if (group->graph->domain.dimensions != 1 || !group->shape.length)
+  if (group->grid->dimensions != 1 || !group->shape.length)
     return refusal("line streaming needs one dimension, and a length");
   if (chunk & (chunk - 1)) return refusal("threads times cells is a power of two along a line");
   if (box_size(&group->reach, 0) > group->machine->group_bytes * GREATER(group->shape.team, 1))

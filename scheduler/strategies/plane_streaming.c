@@ -13,7 +13,7 @@ static void add_planes(struct arena *arena, const struct group *group, shape_lis
   static const int workgroups[][2] = {{16, 8},  {16, 16}, {32, 8}, {20, 16}, {24, 16}, {32, 12},
                                       {32, 16}, {40, 12}, {64, 8}, {32, 24}, {32, 32}};
   static const int patches[][2] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}, {1, 3}, {2, 3}, {1, 4}, {2, 4}, {4, 2}, {4, 4}};
-  bool marches = group->graph->domain.dimensions == 3;
+  bool marches = group->grid->dimensions == 3;
   for (int w = 0; w < COUNT_OF(workgroups); w++)
     for (int p = 0; p < COUNT_OF(patches); p++) {
       struct shape shape = {{workgroups[w][0], workgroups[w][1]}, {patches[p][0], patches[p][1]}, .length = marches};
@@ -24,13 +24,13 @@ static void add_planes(struct arena *arena, const struct group *group, shape_lis
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   if (dimensions == 2) add_rows(arena, group, shapes);
   if (dimensions >= 2) add_planes(arena, group, shapes);
 }
 
 struct estimate estimate_planes(struct arena *arena, const struct group *group) {
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   if (dimensions < 2 || (dimensions == 3 && !group->shape.length))
     return refusal("plane streaming needs two dimensions, or three and a length");
   return gpu_estimate_tile(arena, group);

@@ -24,9 +24,9 @@ static double total_reach(const struct group *group) {
 }
 
 double region_core(const struct group *group, int capacity) {
-  const struct mesh *mesh = group->graph->domain.mesh;
+  const struct mesh *mesh = group->grid->mesh;
   double reach = total_reach(group);
-  if (group->graph->domain.dimensions == 1 && !mesh) return capacity - reach;
+  if (group->grid->dimensions == 1 && !mesh) return capacity - reach;
   if (mesh) reach *= (mesh->most_edges == 3 ? TRIANGLE_RING : OTHER_RING) / GREATER(mesh->distance, 1);
   return pow(fmax(sqrt(capacity) - reach / 2, 0), 2);
 }
@@ -34,14 +34,13 @@ double region_core(const struct group *group, int capacity) {
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   for (int threads = 256; threads <= 1024; threads *= 2)
     for (int cells = 1; cells <= 4; cells++)
-      gpu_add_shape(arena, group,
-                    (struct shape){{threads, 1}, {cells, 1}, .length = group->graph->domain.dimensions == AXES},
+      gpu_add_shape(arena, group, (struct shape){{threads, 1}, {cells, 1}, .length = group->grid->dimensions == AXES},
                     shapes);
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
-  if (shape->threads[1] != 1 || shape->cells[1] != 1 || !shape->length == (group->graph->domain.dimensions == AXES))
+  if (shape->threads[1] != 1 || shape->cells[1] != 1 || !shape->length == (group->grid->dimensions == AXES))
     return refusal("a region has threads and cells along x alone, and a length if there are levels");
   return gpu_estimate_tile(arena, group);
 }
@@ -85,8 +84,8 @@ static double surcharge(const struct group *group, const struct gpu_tiling *tili
   return w->scattered_wait + w->scattered_threads / (tiling->threads * group->shape.occupancy);
 }
 
-static bool applies(const struct machine *machine, const struct graph *graph) {
-  return machine->gpu && uses_tables(graph);
+static bool applies(const struct machine *machine, const struct placement *placement) {
+  return machine->gpu && uses_tables(placement);
 }
 
 static const char *phrase(struct arena *arena, const struct group *group) {

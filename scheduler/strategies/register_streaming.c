@@ -8,7 +8,7 @@ static bool is_flat(const struct group *group) { return box_size(&group->reach, 
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   static const int widths[] = {1, 2, 4, 6, 8, 12, 16};
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   for (int i = 0; i < (dimensions ? COUNT_OF(widths) : 1) && is_flat(group); i++)
     gpu_add_shape(
         arena, group,
@@ -20,7 +20,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   if (group->shape.threads[1] * group->shape.threads[2] * group->shape.cells[2] != 1)
     return refusal("a strip lies in one plane");
   if (!group->shape.length != (dimensions < 2))
@@ -29,7 +29,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return gpu_estimate_tile(arena, group);
 }
 
-static int marching_axis(const struct group *group) { return is_flat(group) ? 1 : slowest_axis(&group->graph->domain); }
+static int marching_axis(const struct group *group) { return is_flat(group) ? 1 : slowest_axis(group->grid); }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {
   (void)tiling;

@@ -9,7 +9,7 @@ enum {
 };
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   int width = (int)round_up(LESSER(box_size(&group->box, 0), 4096), CPU_TILE_STEP);
   for (int size = dimensions > 1 ? 16 : 1 << 14; size <= (dimensions > 1 ? 256 : WIDEST_CPU_TILE) && dimensions;
        size *= 2) {
@@ -23,7 +23,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   if (!dimensions) return refusal("a shared tile needs a grid");
 
   if (dimensions > 1 && !shape->length) return refusal("in two and three dimensions a shared tile has a length ");
@@ -58,7 +58,7 @@ static struct launch_needs describe(struct arena *arena, const struct group *gro
 
 static const char *phrase(struct arena *arena, const struct group *group) {
   const struct shape *shape = &group->shape;
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   int64_t sizes[AXES] = {shape->cells[0], dimensions == 3 ? shape->cells[1] : shape->length, shape->length};
   return format(arena, "%s cells in %d shares", extents_phrase(arena, sizes, dimensions), shape->team);
 }

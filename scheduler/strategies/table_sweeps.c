@@ -52,7 +52,7 @@ static void add_forms(struct arena *arena, const struct group *group, struct sha
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   const struct table_form *form = table_form(group);
-  bool levels = group->graph->domain.dimensions == AXES;
+  bool levels = group->grid->dimensions == AXES;
   /* The forms differ in how they serve the levels of a column, so with one level the plainest will do. */
   if (group->count > 1 || (!levels && (form->indices != INDICES_IN_VARIABLES || form->loop != LOOP_NONE))) return;
   struct shape shape = {.length = form->loop == LOOP_SLICES ? 16 : 0};
@@ -73,9 +73,9 @@ static const char *check_shape(const struct group *group, const link_list *links
   if (group->count > 1) return "a sweep runs one stage";
   if ((shape->length > 0) != (form->loop == LOOP_SLICES)) return "slices have a length, and no other sweep has";
 
-  if (shape->own[CHASE] && (group->graph->domain.mesh || farthest_step(links) > LONGEST_CHASE))
+  if (shape->own[CHASE] && (group->grid->mesh || farthest_step(links) > LONGEST_CHASE))
     return "pointers are chased only on a grid, and for up to 8 steps";
-  if ((double)(links->count + 2) * plane_places(group->graph) > INT32_MAX)
+  if ((double)(links->count + 2) * plane_places(group->placement) > INT32_MAX)
     return "the table would have over 2^31 entries";
   if (!group->machine->gpu) return shape->cells[0] > LONGEST_CPU_RUN ? "a run is 1 to 4096 cells long" : NULL;
   if (shape->threads[0] < 1 || shape->threads[2] < 1 || shape->occupancy < 1)
@@ -96,7 +96,7 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
                                     double levels) {
   const struct shape *shape = &group->shape;
   const struct pass *pass = group->passes;
-  double scatter = group->graph->domain.mesh || group->graph->domain.storage == STORAGE_ZCURVE
+  double scatter = group->grid->mesh || group->placement->storage == STORAGE_ZCURVE
                        ? WEIGHT(group->machine, scattered_load)
                        : WEIGHT(group->machine, shifted_load);
   double stored = links_stored(arena, group).count + has_side_walls(group);
@@ -105,12 +105,12 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
                             .lookups = (links->count + shape->own[COMPRESS]) / levels / sharers +
                                        (sharers > 1) * links->count};
   for (const struct tap *tap = pass->taps.at; tap < pass->taps.at + pass->taps.count; tap++)
-    if (tap->plain && !(group->graph->domain.mesh && leaves_column(&tap->reach)))
+    if (tap->plain && !(group->grid->mesh && leaves_column(&tap->reach)))
       traffic.loads += leaves_column(&tap->reach) ? scatter : 1;
   /* A mesh has few cells whose neighbours lie alike. */
-  double entries = !shape->own[COMPRESS]       ? stored
-                   : group->graph->domain.mesh ? 1 + WEIGHT(group->machine, distinct_rows) * stored
-                                               : 1;
+  double entries = !shape->own[COMPRESS] ? stored
+                   : group->grid->mesh   ? 1 + WEIGHT(group->machine, distinct_rows) * stored
+                                         : 1;
   traffic.table_bytes = 4 * entries + pass->columns.count * group_element_size(group);
   traffic.chain = (1 + shape->own[COMPRESS]) * (shape->own[CHASE] ? farthest_step(links) : 1) * (links->count > 0);
   return traffic;
@@ -120,7 +120,7 @@ static struct traffic count_traffic(struct arena *arena, const struct group *gro
 static struct cover table_cover(const struct group *group) {
   struct cover cover = plain_cover(group);
   cover.core[2] *= table_levels(group);
-  if (!group->graph->domain.mesh)
+  if (!group->grid->mesh)
     cover.across = ceil_divide(box_size(&group->box, 0) * box_size(&group->box, 1), cover.core[0]);
   return cover;
 }
@@ -199,9 +199,9 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   return estimate;
 }
 
-static bool applies(const struct machine *machine, const struct graph *graph) {
+static bool applies(const struct machine *machine, const struct placement *placement) {
   (void)machine;
-  return uses_tables(graph);
+  return uses_tables(placement);
 }
 
 static struct launch_needs describe(struct arena *arena, const struct group *group) {

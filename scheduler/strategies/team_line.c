@@ -47,7 +47,7 @@ static void add_teams(struct arena *arena, const struct group *group, struct sha
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
-  if (group->graph->domain.dimensions != 1) return;
+  if (group->grid->dimensions != 1) return;
   bool near = box_size(&group->reach, 0) < NEAR_READS;
   for (int cluster = 0; cluster < 2; cluster++)
     for (int threads = near ? 512 : 256; threads <= (near ? 512 : MOST_GROUP_THREADS); threads *= 2)

@@ -8,7 +8,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
                                         {.threads = {48, 8}, .cells = {2, 2}}, {.threads = {64, 8}, .cells = {2, 1}},
                                         {.threads = {64, 8}, .cells = {1, 2}}, {.threads = {64, 4}, .cells = {1, 2}},
                                         {.threads = {64, 4}, .cells = {1, 1}}};
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   for (int i = 0; i < (dimensions == 3 ? COUNT_OF(planes) : dimensions == 2 ? COUNT_OF(rows) : 0); i++) {
     struct shape shape = dimensions == 3 ? planes[i] : rows[i];
     shape.length = 1;

@@ -2,12 +2,12 @@
 
 /* An input that only its own point reads gains nothing from a copy, and its loads then overlap the arithmetic. */
 static bool is_read_in_place(const struct group *group, int v) {
-  const struct grid *domain = &group->graph->domain;
+  const struct grid *grid = group->grid;
   const struct group_value *value = &group->values.at[v];
   if (value->pass >= 0 || group->machine->tight_arrays || group->graph->host.rates) return false;
   for (const struct group_tap *tap = group->taps.at; tap < group->taps.at + group->taps.count; tap++)
     if (tap->value == v && !box_holds((struct box){{0}, {0}}, tap->reach)) return false;
-  return !domain->periodic[0] || box_size(&value->need, 0) == 1; /* such reads do not wrap along x */
+  return !grid->periodic[0] || box_size(&value->need, 0) == 1; /* such reads do not wrap along x */
 }
 
 static void place_rings(struct cpu_tiling *tiling, const struct group *group) {
@@ -16,7 +16,7 @@ static void place_rings(struct cpu_tiling *tiling, const struct group *group) {
     if (is_read_in_place(group, v)) continue;
     const struct box *need = value->pass < 0 ? &value->need : &group->need[value->pass];
     struct ring ring = {.slots = tiling->flow.values[v].depth + 1, .rows = 1, .offset = tiling->bytes};
-    if (group->graph->domain.dimensions == 3 && value->read) {
+    if (group->grid->dimensions == 3 && value->read) {
       ring.rows = group->shape.cells[1] + box_size(need, 1) - 1;
       ring.rows_before = -need->lo[1];
     }
@@ -26,7 +26,7 @@ static void place_rings(struct cpu_tiling *tiling, const struct group *group) {
 }
 
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group) {
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   struct box reach = cpu_form(group)->in_place ? (struct box){{0}, {0}} : group->reach;
   struct cpu_tiling tiling = {.flow = flow_new(arena, group, dimensions > 1 ? dimensions - 1 : -1, 1, false),
                               .rings = NEW(arena, struct ring, group->values.count)};
@@ -45,7 +45,7 @@ struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group)
 }
 
 void add_strips(struct arena *arena, const struct group *group, shape_list *shapes) {
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   int64_t width = box_size(&group->box, 0),
           widest = dimensions > 1 ? 4096 : GREATER(4096, 64 * box_size(&group->reach, 0));
   for (int64_t most = 128; most <= LESSER(widest, WIDEST_CPU_TILE); most *= 2) {
@@ -63,7 +63,7 @@ struct launch_needs cpu_launch(struct arena *arena, const struct group *group) {
 }
 
 const char *strip_phrase(struct arena *arena, const struct group *group) {
-  int dimensions = group->graph->domain.dimensions;
+  int dimensions = group->grid->dimensions;
   int64_t sizes[] = {group->shape.cells[0], group->shape.cells[1]};
   return format(arena, "%s of %s", dimensions > 1 ? "strips" : "tiles",
                 extents_phrase(arena, sizes, 1 + (dimensions == 3)));
@@ -71,7 +71,7 @@ const char *strip_phrase(struct arena *arena, const struct group *group) {
 
 /* In vectors, a sweep's reads stray into the next row or the slack beyond the last, and do not wrap. */
 static bool may_stray(const struct group *group) {
-  return !group->graph->domain.periodic[0] && !group->machine->tight_arrays &&
+  return !group->grid->periodic[0] && !group->machine->tight_arrays &&
          GREATER(-group->reach.lo[0], group->reach.hi[0]) <= CPU_TILE_STEP;
 }
 
@@ -79,7 +79,7 @@ static bool may_stray(const struct group *group) {
  * are many; and a mirror along x would need its lanes reversed. */
 bool has_vector_edges(const struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
-  if (group->graph->domain.mesh || pass->loop || pass->calls) return false;
+  if (group->grid->mesh || pass->loop || pass->calls) return false;
   if (pass->interior.lo[0] < 2 || pass->guarded.code.count > 6 * pass->plain.code.count) return false;
   if (cpu_form(group)->in_place && !may_stray(group)) return false;
   for (const struct instruction *read = pass->guarded.code.at; read < pass->guarded.code.at + pass->guarded.code.count;

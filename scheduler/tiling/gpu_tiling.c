@@ -15,7 +15,7 @@ struct owner owner_of(const struct shape *shape, int64_t x, int64_t y) {
 
 static int marching_axis(const struct group *group) {
   if (!group->shape.length) return -1;
-  return tile_form(group)->marching_axis ? tile_form(group)->marching_axis(group) : slowest_axis(&group->graph->domain);
+  return tile_form(group)->marching_axis ? tile_form(group)->marching_axis(group) : slowest_axis(group->grid);
 }
 
 static const char *check_loop(const struct shape *shape) {
@@ -32,7 +32,7 @@ static const char *check_reads(const struct group *group) {
   for (int p = 0; p < group->count; p++)
     if (group->passes[p].loop) return "a long weight table runs only as a sweep or in a window";
   for (int t = 0; t < group->taps.count && marching_axis(group) != 0; t++)
-    for (int axis = group->graph->domain.mesh ? 1 : 0; axis < AXES && is_held(group, group->taps.at[t].value); axis++)
+    for (int axis = group->grid->mesh ? 1 : 0; axis < AXES && is_held(group, group->taps.at[t].value); axis++)
       if (group->taps.at[t].reach.lo[axis] < -FARTHEST_REGISTER_READ ||
           group->taps.at[t].reach.hi[axis] > FARTHEST_REGISTER_READ)
         return "a read is too far away for registers";
@@ -40,9 +40,9 @@ static const char *check_reads(const struct group *group) {
 }
 
 static int vector_cells(const struct group *group) {
-  const struct grid *domain = &group->graph->domain;
+  const struct grid *grid = group->grid;
   int vector = tile_form(group)->scattered ? 1 : WIDEST_LOAD / group_element_size(group);
-  while (group->shape.cells[0] % vector || (domain->periodic[0] && domain->cells[0] % vector)) vector /= 2;
+  while (group->shape.cells[0] % vector || (grid->periodic[0] && grid->cells[0] % vector)) vector /= 2;
   return vector;
 }
 
@@ -118,7 +118,7 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
   if (!tiling.refusal) tiling.refusal = check_loop(shape);
   if (!tiling.refusal) tiling.refusal = check_reads(group);
   if (tiling.refusal) return tiling;
-  tiling.team_axis = group->graph->domain.dimensions - !!shape->length > 1;
+  tiling.team_axis = group->grid->dimensions - !!shape->length > 1;
   tiling.threads = shape_threads(shape);
   tiling.cells = shape_cells(shape);
   tiling.group_threads = tiling.threads * (form->shuffles ? group->machine->strips : 1);

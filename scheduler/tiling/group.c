@@ -2,6 +2,8 @@
 #include "scheduler/tiling/group.h"
 
 const char *group_obstacle(const struct stages *stages, int first, int count) {
+  for (int p = first + 1; p < first + count; p++)
+    if (stages->passes.at[p].grid != stages->passes.at[first].grid) return "a later stage lies on another grid";
   for (int p = first; p < first + count; p++)
     for (int q = first; q < p && stages->passes.at[q].level <= stages->passes.at[p].waits_for; q++)
       for (int i = 0; i < stages->passes.at[q].products.count; i++)
@@ -68,10 +70,12 @@ static void find_needs(struct group *group) {
   }
 }
 
-struct group group_new(struct arena *arena, const struct machine *machine, const struct stages *stages, int first,
-                       int count) {
+struct group group_new(struct arena *arena, const struct machine *machine, const struct placement *placements,
+                       const struct stages *stages, int first, int count) {
   struct group group = {.stages = stages,
                         .graph = stages->program->graph,
+                        .grid = grid_at(stages->program->graph, stages->passes.at[first].grid),
+                        .placement = &placements[stages->passes.at[first].grid],
                         .machine = machine,
                         .passes = stages->passes.at + first,
                         .first = first,
@@ -85,11 +89,11 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
   for (int p = 0; p < count; p++) list_pass(arena, &group, p);
   find_needs(&group);
   /* In another order, less than a whole level is no range of places. */
-  for (int axis = 0; axis < 2 && group.graph->domain.storage; axis++) {
-    group.whole.lo[axis] = group.graph->domain.stored.lo[axis];
-    group.whole.hi[axis] = group.graph->domain.stored.hi[axis];
+  for (int axis = 0; axis < 2 && group.placement->storage; axis++) {
+    group.whole.lo[axis] = group.placement->stored.lo[axis];
+    group.whole.hi[axis] = group.placement->stored.hi[axis];
   }
-  group.box = largest_part(&group.graph->domain, group.whole);
+  group.box = largest_part(group.placement, group.whole);
   return group;
 }
 
@@ -121,8 +125,9 @@ bool group_can_repeat(const struct group *group) {
   return program->results.count > 0;
 }
 
-int cpu_cut_axis(const struct grid *domain) {
-  if (domain->storage) return domain->dimensions > 1;
-  int longest = domain->dimensions == 3 && domain->cells[2] > 2 * domain->cells[1] ? 2 : 1;
-  return domain->dimensions < 2 || domain->cells[0] > 256 * domain->cells[longest] ? 0 : longest;
+int cpu_cut_axis(const struct placement *placement) {
+  const struct grid *grid = placement->grid;
+  if (placement->storage) return grid->dimensions > 1;
+  int longest = grid->dimensions == 3 && grid->cells[2] > 2 * grid->cells[1] ? 2 : 1;
+  return grid->dimensions < 2 || grid->cells[0] > 256 * grid->cells[longest] ? 0 : longest;
 }

@@ -41,6 +41,8 @@ struct group_tap {
 struct group {
   const struct stages *stages;
   const struct graph *graph;
+  const struct grid *grid; /* of all its passes */
+  const struct placement *placement;
   const struct machine *machine;
   const struct pass *passes;
   int first, count;
@@ -52,7 +54,7 @@ struct group {
   int inputs, arrays, tallies;
   int_list uniforms;
   struct box whole;    /* of all that it stores or reduces */
-  struct box box;      /* as large as that, or as the largest part of it if the domain is cut */
+  struct box box;      /* as large as that, or as the largest part of it if the grid is cut */
   struct box reach;    /* of all that it needs */
   struct box interior; /* of all its passes */
   double cost;
@@ -63,8 +65,9 @@ struct group {
 
 /* Why the passes cannot be one group, or NULL. */
 const char *group_obstacle(const struct stages *stages, int first, int count);
-struct group group_new(struct arena *arena, const struct machine *machine, const struct stages *stages, int first,
-                       int count);
+/* `placements` are by grid. */
+struct group group_new(struct arena *arena, const struct machine *machine, const struct placement *placements,
+                       const struct stages *stages, int first, int count);
 int group_find_value(const struct group *group, int node);
 
 /* Assigns storage to values, which must come in the order in which they are made. `free_from` has the time from which
@@ -77,11 +80,11 @@ bool group_can_repeat(const struct group *group);
 /* The input that an output replaces in the state, or -1. */
 int group_replaced_input(const struct group *group, int output);
 
-static inline int group_element_size(const struct group *group) { return grid_element_size(&group->graph->domain); }
+static inline int group_element_size(const struct group *group) { return grid_element_size(group->grid); }
 
 /* The axis along which blocks are cut for a GPU, and tiles march. */
-static inline int slowest_axis(const struct grid *domain) {
-  return domain->dimensions >= AXES ? AXES - 1 : domain->dimensions == 2;
+static inline int slowest_axis(const struct grid *grid) {
+  return grid->dimensions >= AXES ? AXES - 1 : grid->dimensions == 2;
 }
 
 static inline bool is_held(const struct group *group, int value) {
@@ -90,6 +93,6 @@ static inline bool is_held(const struct group *group, int value) {
 static inline int held_inputs(const struct group *group) { return group->shape.direct ? 0 : group->inputs; }
 
 /* The axis along which blocks are cut for the CPU: not the one that tiles march along, if another will do. */
-int cpu_cut_axis(const struct grid *domain);
+int cpu_cut_axis(const struct placement *placement);
 
 #endif

@@ -24,5 +24,5 @@ struct launch_needs plain_launch(const struct group *group, int64_t local_bytes)
                                .phases = 1,
                                .repeats = 1,
                                .divisible = true,
-                               .reach = group->graph->domain.storage ? EVERYWHERE : group->reach};
+                               .reach = group->placement->storage ? EVERYWHERE : group->reach};
 }

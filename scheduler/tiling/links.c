@@ -35,15 +35,14 @@ static void add_reach(struct arena *arena, link_list *links, struct box reach) {
 link_list links_followed(struct arena *arena, const struct group *group, int first, int end, bool at_walls) {
   link_list links = {0};
   for (int p = first; p < end; p++) add_body(arena, &links, &group->passes[p].plain);
-  for (int p = first; p < end && group->graph->domain.mesh; p++) add_body(arena, &links, &group->passes[p].guarded);
+  for (int p = first; p < end && group->grid->mesh; p++) add_body(arena, &links, &group->passes[p].guarded);
   for (const struct group_tap *tap = group->taps.at; tap < group->taps.at + group->taps.count; tap++)
-    if (at_walls && !group->graph->domain.mesh && tap->pass >= first && tap->pass < end)
-      add_reach(arena, &links, tap->reach);
+    if (at_walls && !group->grid->mesh && tap->pass >= first && tap->pass < end) add_reach(arena, &links, tap->reach);
   return links;
 }
 
-int plane_places(const struct graph *graph) {
-  return (int)(box_size(&graph->domain.stored, 0) * box_size(&graph->domain.stored, 1));
+int plane_places(const struct placement *placement) {
+  return (int)(box_size(&placement->stored, 0) * box_size(&placement->stored, 1));
 }
 
 int group_columns(struct arena *arena, const struct group *group) {

@@ -20,7 +20,7 @@ void link_add(struct arena *arena, link_list *links, struct link link);
 /* What passes `first` to `end` follow away from walls; and with `at_walls`, then all else that they can reach. */
 link_list links_followed(struct arena *arena, const struct group *group, int first, int end, bool at_walls);
 
-int plane_places(const struct graph *graph);
+int plane_places(const struct placement *placement);
 int group_columns(struct arena *arena, const struct group *group);
 
 static inline const char *levels_phrase(struct arena *arena, const struct shape *shape) {

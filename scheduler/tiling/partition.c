@@ -7,58 +7,58 @@ static const double X_FACE = 4, Y_FACE = 1.25, GPU_FACE = 2;
 
 static int64_t cut_step(int axis) { return axis ? 1 : X_CUT_STEP; }
 
-static int64_t most_parts(const struct grid *domain, int axis) {
-  return domain->storage && axis < 2 ? 1 : ceil_divide(domain->cells[axis], cut_step(axis));
+static int64_t most_parts(const struct placement *placement, int axis) {
+  return placement->storage && axis < 2 ? 1 : ceil_divide(placement->grid->cells[axis], cut_step(axis));
 }
 
 /* The share of a part that is halo. Faces across the faster axes are slower to copy, and waste more of a tile. */
-static double cut_cost(const struct grid *domain, const int counts[AXES], bool gpu) {
+static double cut_cost(const struct placement *placement, const int counts[AXES], bool gpu) {
   double cost = 0;
   for (int axis = 0; axis < AXES; axis++) {
-    if (counts[axis] > most_parts(domain, axis)) return INFINITY;
-    double weight = axis == domain->dimensions - 1 ? 1 : axis ? Y_FACE : X_FACE;
+    if (counts[axis] > most_parts(placement, axis)) return INFINITY;
+    double weight = axis == placement->grid->dimensions - 1 ? 1 : axis ? Y_FACE : X_FACE;
     if (counts[axis] > 1)
-      cost += (gpu && weight > 1 ? GPU_FACE * weight : weight) * counts[axis] / (double)domain->cells[axis];
+      cost += (gpu && weight > 1 ? GPU_FACE * weight : weight) * counts[axis] / (double)placement->grid->cells[axis];
   }
   return cost;
 }
 
 /* Tries each way to factor the number of parts, and a smaller number only if the grid is too small for all of them. */
-void cut_domain(struct grid *domain, int wanted, bool gpu) {
+void cut_into_parts(struct placement *placement, int wanted, bool gpu) {
   double least = INFINITY;
   for (int total = wanted; isinf(least); total--)
     for (int x = 1; x <= total; x++)
       for (int y = 1; y <= total / x && total % x == 0; y++) {
         int counts[AXES] = {x, y, total / x / y};
-        double cost = total / x % y ? INFINITY : cut_cost(domain, counts, gpu);
-        for (int axis = 0; axis < AXES && cost < least; axis++) domain->cuts[axis] = counts[axis] - 1;
+        double cost = total / x % y ? INFINITY : cut_cost(placement, counts, gpu);
+        for (int axis = 0; axis < AXES && cost < least; axis++) placement->cuts[axis] = counts[axis] - 1;
         least = fmin(least, cost);
       }
 }
 
 /* Parts are as equal as whole steps allow. The first and the last reach beyond every wall. */
-static int64_t part_start(const struct grid *domain, int axis, int index) {
-  if (index == 0 || index > domain->cuts[axis]) return index ? UNBOUNDED : -UNBOUNDED;
-  int64_t steps = most_parts(domain, axis), count = domain->cuts[axis] + 1;
+static int64_t part_start(const struct placement *placement, int axis, int index) {
+  if (index == 0 || index > placement->cuts[axis]) return index ? UNBOUNDED : -UNBOUNDED;
+  int64_t steps = most_parts(placement, axis), count = placement->cuts[axis] + 1;
   return (steps / count * index + steps % count * index / count) * cut_step(axis);
 }
 
-static struct box clip_to_part(const struct grid *domain, struct box box, int axis, int index) {
-  return box_clip(box, axis, part_start(domain, axis, index), part_start(domain, axis, index + 1) - 1);
+static struct box clip_to_part(const struct placement *placement, struct box box, int axis, int index) {
+  return box_clip(box, axis, part_start(placement, axis, index), part_start(placement, axis, index + 1) - 1);
 }
 
-struct box part_box(const struct grid *domain, int part, struct box whole) {
-  for (int axis = 0; axis < AXES; part /= domain->cuts[axis++] + 1)
-    whole = clip_to_part(domain, whole, axis, part % (domain->cuts[axis] + 1));
+struct box part_box(const struct placement *placement, int part, struct box whole) {
+  for (int axis = 0; axis < AXES; part /= placement->cuts[axis++] + 1)
+    whole = clip_to_part(placement, whole, axis, part % (placement->cuts[axis] + 1));
   return whole;
 }
 
-struct box largest_part(const struct grid *domain, struct box whole) {
+struct box largest_part(const struct placement *placement, struct box whole) {
   struct box largest = whole;
   for (int axis = 0; axis < AXES; axis++) {
     int64_t size = 0;
-    for (int index = 0; index <= domain->cuts[axis]; index++) {
-      struct box part = clip_to_part(domain, whole, axis, index);
+    for (int index = 0; index <= placement->cuts[axis]; index++) {
+      struct box part = clip_to_part(placement, whole, axis, index);
       size = GREATER(size, box_size(&part, axis));
     }
     largest.hi[axis] = largest.lo[axis] + size - 1;
@@ -66,24 +66,24 @@ struct box largest_part(const struct grid *domain, struct box whole) {
   return largest;
 }
 
-struct box halo_depth(const struct grid *domain, struct box offsets) {
+struct box halo_depth(const struct placement *placement, struct box offsets) {
   offsets = box_hull(offsets, (struct box){{0}, {0}});
   for (int axis = 0; axis < AXES; axis++)
-    if (!domain->cuts[axis]) offsets = box_clip(offsets, axis, 0, 0);
+    if (!placement->cuts[axis]) offsets = box_clip(offsets, axis, 0, 0);
   return offsets;
 }
 
 /* Splits each piece along one axis, among the parts and the periods that it meets. */
-static halo_piece_list split_pieces(struct arena *arena, const struct grid *domain, halo_piece_list pieces,
+static halo_piece_list split_pieces(struct arena *arena, const struct placement *placement, halo_piece_list pieces,
                                     struct box whole, int axis, int parts_before) {
   halo_piece_list split = {0};
-  int64_t period = domain->cells[axis];
+  int64_t period = placement->grid->cells[axis];
   for (const struct halo_piece *piece = pieces.at; piece < pieces.at + pieces.count; piece++) {
-    int64_t first = domain->periodic[axis] ? floor_divide(piece->box.lo[axis], period) : 0;
-    int64_t last = domain->periodic[axis] ? floor_divide(piece->box.hi[axis], period) : 0;
+    int64_t first = placement->grid->periodic[axis] ? floor_divide(piece->box.lo[axis], period) : 0;
+    int64_t last = placement->grid->periodic[axis] ? floor_divide(piece->box.hi[axis], period) : 0;
     for (int64_t shift = first * period; shift <= last * period; shift += period)
-      for (int index = 0; index <= domain->cuts[axis]; index++) {
-        struct box owned = clip_to_part(domain, whole, axis, index);
+      for (int index = 0; index <= placement->cuts[axis]; index++) {
+        struct box owned = clip_to_part(placement, whole, axis, index);
         struct halo_piece next = *piece;
         next.owner += index * parts_before;
         next.box = box_clip(next.box, axis, owned.lo[axis] + shift, owned.hi[axis] + shift);
@@ -94,13 +94,13 @@ static halo_piece_list split_pieces(struct arena *arena, const struct grid *doma
   return split;
 }
 
-halo_piece_list halo_pieces(struct arena *arena, const struct grid *domain, int part, struct box whole,
+halo_piece_list halo_pieces(struct arena *arena, const struct placement *placement, int part, struct box whole,
                             struct box depth) {
-  struct box own = part_box(domain, part, whole);
+  struct box own = part_box(placement, part, whole);
   halo_piece_list pieces = {0}, outside = {0};
   APPEND(arena, pieces, (struct halo_piece){.box = box_sum(own, depth)});
-  for (int axis = 0, parts_before = 1; axis < AXES; parts_before *= domain->cuts[axis++] + 1)
-    if (domain->cuts[axis]) pieces = split_pieces(arena, domain, pieces, whole, axis, parts_before);
+  for (int axis = 0, parts_before = 1; axis < AXES; parts_before *= placement->cuts[axis++] + 1)
+    if (placement->cuts[axis]) pieces = split_pieces(arena, placement, pieces, whole, axis, parts_before);
   for (int i = 0; i < pieces.count; i++)
     if (!box_holds(own, pieces.at[i].box)) APPEND(arena, outside, pieces.at[i]);
   return outside;

@@ -1,4 +1,4 @@
-/* The domain cut into parts that have memories of their own, and the halos that pass between them. */
+/* A grid cut into parts that have memories of their own, and the halos that pass between them. */
 #ifndef SCHEDULER_TILING_PARTITION_H
 #define SCHEDULER_TILING_PARTITION_H
 
@@ -6,21 +6,38 @@
 
 enum { X_CUT_STEP = 16 }; /* cuts along x fall between whole vectors */
 
-/* Sets the domain's cuts, for `wanted` parts or as many as the grid allows. */
-void cut_domain(struct grid *domain, int wanted, bool gpu);
+/* How a grid's arrays lie in memory. */
+struct placement {
+  const struct grid *grid;
+  struct box stored;    /* the points that arrays hold, in all parts together */
+  enum storage storage; /* the order of a level, if tables give the neighbours */
+  int cuts[AXES];       /* between parts that each have a memory of their own */
+};
 
-static inline int part_count(const struct grid *domain) {
-  return (domain->cuts[0] + 1) * (domain->cuts[1] + 1) * (domain->cuts[2] + 1);
+/* In one part, with the storage that the grid asks for. */
+static inline struct placement placement_new(const struct grid *grid, struct box stored) {
+  return (struct placement){grid, stored, .storage = grid->storage};
+}
+
+static inline bool uses_tables(const struct placement *placement) {
+  return placement->grid->mesh || placement->storage;
+}
+
+/* Sets the cuts, for `wanted` parts or as many as the grid allows. */
+void cut_into_parts(struct placement *placement, int wanted, bool gpu);
+
+static inline int part_count(const struct placement *placement) {
+  return (placement->cuts[0] + 1) * (placement->cuts[1] + 1) * (placement->cuts[2] + 1);
 }
 
 /* The points of `whole` that belong to a part. The outermost parts take whatever lies beyond the walls. */
-struct box part_box(const struct grid *domain, int part, struct box whole);
+struct box part_box(const struct placement *placement, int part, struct box whole);
 
 /* A box as large as any part of `whole`, for sizes and estimates. */
-struct box largest_part(const struct grid *domain, struct box whole);
+struct box largest_part(const struct placement *placement, struct box whole);
 
 /* Offsets as they matter to halos: along the cut axes alone, and with the point itself. */
-struct box halo_depth(const struct grid *domain, struct box offsets);
+struct box halo_depth(const struct placement *placement, struct box offsets);
 
 /* Points of one part's halo. Less `shift`, a whole number of periods, they belong to another part or to itself. */
 struct halo_piece {
@@ -30,7 +47,7 @@ struct halo_piece {
 };
 typedef LIST(struct halo_piece) halo_piece_list;
 
-halo_piece_list halo_pieces(struct arena *arena, const struct grid *domain, int part, struct box whole,
+halo_piece_list halo_pieces(struct arena *arena, const struct placement *placement, int part, struct box whole,
                             struct box depth);
 
 #endif

@@ -13,7 +13,7 @@ struct strategy {
   const struct knob *knobs; /* ends with a NULL name */
   const char *ignores;      /* other keys that its groups may have in plan files, between spaces; or NULL */
   const void *form;         /* for the code that it shares with its kin, such as a `struct tile_form`; or NULL */
-  bool (*applies)(const struct machine *machine, const struct graph *graph);
+  bool (*applies)(const struct machine *machine, const struct placement *placement);
   /* The rest see a group whose `strategy` is set. This offers the shapes that are worth weighing. */
   void (*variants)(struct arena *arena, const struct group *group, shape_list *shapes);
   /* Times a shape whose knobs are in range. People edit plans, so it must refuse all that its kernel cannot run. */
@@ -28,12 +28,12 @@ static inline const char *group_tile(struct arena *arena, const struct group *gr
 }
 
 /* A mesh's neighbours lie within a known distance, so whatever reads rows in memory can treat it as a line. */
-static inline bool applies_to_cpu_rows(const struct machine *machine, const struct graph *graph) {
-  return !machine->gpu && !graph->domain.storage;
+static inline bool applies_to_cpu_rows(const struct machine *machine, const struct placement *placement) {
+  return !machine->gpu && !placement->storage;
 }
 
-static inline bool applies_to_gpu_grids(const struct machine *machine, const struct graph *graph) {
-  return machine->gpu && !uses_tables(graph);
+static inline bool applies_to_gpu_grids(const struct machine *machine, const struct placement *placement) {
+  return machine->gpu && !uses_tables(placement);
 }
 
 #endif

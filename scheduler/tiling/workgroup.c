@@ -9,7 +9,7 @@ enum {
 const char *workgroup_refusal(const struct group *group, int marching_axis) {
   const struct shape *shape = &group->shape;
   for (int axis = 0; axis < AXES; axis++) {
-    bool flat = axis >= GREATER(group->graph->domain.dimensions, 1) || (axis > 0 && axis == marching_axis);
+    bool flat = axis >= GREATER(group->grid->dimensions, 1) || (axis > 0 && axis == marching_axis);
     if (flat && shape->threads[axis] * shape->cells[axis] > 1)
       return "a tile is one point thick along the axis it marches on, and those the grid lacks";
   }
@@ -57,6 +57,6 @@ struct launch_needs gpu_launch(const struct group *group, struct cover cover, in
 const char *cover_phrase(struct arena *arena, const struct group *group, struct cover cover, const char *team) {
   int cells = shape_cells(&group->shape);
   return format(arena, "tiles of %s, %s%d threads of %d cell%s",
-                extents_phrase(arena, cover.core, group->graph->domain.dimensions), team, shape_threads(&group->shape),
-                cells, cells > 1 ? "s" : "");
+                extents_phrase(arena, cover.core, group->grid->dimensions), team, shape_threads(&group->shape), cells,
+                cells > 1 ? "s" : "");
 }

@@ -11,7 +11,9 @@ static struct group two_passes(struct arena *arena, int reach, bool sideways) {
     int along = around(graph, value, 1, reach);
     value = as_state(graph, sideways ? apply(graph, OP_ADD, along, around(graph, value, 0, 1)) : along);
   }
-  return group_new(arena, known_gpu("sm_90"), stages_build(arena, program_of(graph, value), SHARE_STATES, 1), 0, 2);
+  struct placement placement = placement_new(&graph->domain, grid_box(&graph->domain, 0));
+  return group_new(arena, known_gpu("sm_90"), arena_copy(arena, &placement, sizeof placement),
+                   stages_build(arena, program_of(graph, value), SHARE_STATES, 1), 0, 2);
 }
 
 static void each_pass_trails_by_its_reach(void **state) {
