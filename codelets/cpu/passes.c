@@ -78,8 +78,10 @@ void emit_cpu_load(const struct cpu_emitter *cpu, int input) {
   const struct box *need = &cpu->group->values.at[input].need, *memory = &cpu->emitter->layout->box;
   const char *first = limit(cpu, need, memory, 0, false), *at[AXES] = {first, "y", "z"};
   open_rows(cpu, cpu->tiling.flow.values[input].lag, need, memory);
-  text_line(cpu->text, "st_load_row(&%s, a%d%s, %s, %s, FIRST_X);", ring_element(cpu, input, at), input,
-            rows[cpu->emitter->grid->dimensions], first, limit(cpu, need, memory, 0, true));
+  bool wrapped = wraps(cpu->group->placement, 0);
+  text_line(cpu->text, "st_load_%s(&%s, a%d%s, %s, %s, FIRST_X, %s);", wrapped ? "wrapped" : "row",
+            ring_element(cpu, input, at), input, rows[cpu->emitter->grid->dimensions], first,
+            limit(cpu, need, memory, 0, true), wrapped ? "CELLS_X" : "LAST_X");
   close_rows(cpu);
 }
 

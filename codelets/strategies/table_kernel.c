@@ -17,7 +17,8 @@ struct table_emitter {
 };
 
 static const char *follow(const struct table_emitter *table, struct link link, const char *from) {
-  return format(table->arena, "st_follow(links, %d, %d, %s)", table->width, 1 + link_find(&table->stored, link), from);
+  return format(table->arena, "st_follow(links, PITCH, %d, %d, %s)", table->width, 1 + link_find(&table->stored, link),
+                from);
 }
 
 /* Where a neighbour lies within a level of an array. */
@@ -81,7 +82,7 @@ static void emit_point(struct table_emitter *table, int guards) {
 static void emit_levels(struct table_emitter *table) {
   struct box clear = untested_box(table->emitter, 0);
   const char *plain =
-      has_side_walls(table->group) ? format(table->arena, "!st_entry(links, %d, 0, place)", table->width) : "";
+      has_side_walls(table->group) ? format(table->arena, "!st_entry(links, PITCH, %d, 0, place)", table->width) : "";
   if (*plain) text_line(table->text, "const int inland = %s;", plain);
   plain = and_within(table->arena, *plain ? "inland" : "", "z", "z", &clear, 2);
   emit_pass_comment(table->emitter, 0);

@@ -28,18 +28,19 @@ ST_FUNCTION void st_prefetch(const real *run) {
       __builtin_prefetch(run + at, 0, 2);
 }
 
-/* Copies points lo to hi of a row. Beyond a wall there is nothing to copy. */
-ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi, idx origin_x) {
-#if WRAPS_X
+/* Copies points lo to hi of a row that holds `first` to `last`. Beyond a wall there is nothing to copy. */
+ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi, idx first, idx last) {
+  const idx from = st_most(lo, first), count = st_least(hi, last) - from + 1;
+  if (count > 0) memcpy(to + (from - lo), row + (from - first), count * sizeof(real));
+}
+
+/* The same for a row that wraps. */
+ST_FUNCTION void st_load_wrapped(real *restrict to, const real *restrict row, idx lo, idx hi, idx first, idx period) {
   for (idx x = lo; x <= hi;) {
-    const idx from = st_wrap(x, CELLS_X), count = st_least(hi - x + 1, CELLS_X - from);
-    memcpy(to + (x - lo), row + IN_X(from), count * sizeof(real));
+    const idx from = st_wrap(x, period), count = st_least(hi - x + 1, period - from);
+    memcpy(to + (x - lo), row + (from - first), count * sizeof(real));
     x += count;
   }
-#else
-  const idx first = st_most(lo, FIRST_X), count = st_least(hi, LAST_X) - first + 1;
-  if (count > 0) memcpy(to + (first - lo), row + IN_X(first), count * sizeof(real));
-#endif
 }
 
 ST_FUNCTION void st_store_row(real *restrict to, const real *restrict from, idx count) {

@@ -4,11 +4,11 @@
 #define ST_LOCAL
 #endif
 
-/* `width` is that of a compressed table's rows, and 0 for a plain table. */
-ST_FUNCTION int st_entry(ST_GLOBAL const int *ST_RESTRICT links, int width, int column, int place) {
-  return width ? links[PITCH + links[place] * width + column] : links[column * PITCH + place];
+/* `pitch` is the length of a column. `width` is that of a compressed table's rows, and 0 for a plain table. */
+ST_FUNCTION int st_entry(ST_GLOBAL const int *ST_RESTRICT links, int pitch, int width, int column, int place) {
+  return width ? links[pitch + links[place] * width + column] : links[column * pitch + place];
 }
 
-ST_FUNCTION int st_follow(ST_GLOBAL const int *ST_RESTRICT links, int width, int column, int place) {
-  return place + st_entry(links, width, column, place);
+ST_FUNCTION int st_follow(ST_GLOBAL const int *ST_RESTRICT links, int pitch, int width, int column, int place) {
+  return place + st_entry(links, pitch, width, column, place);
 }
