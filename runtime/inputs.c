@@ -59,13 +59,12 @@ static bool next_in_file(const struct reading *reading, struct box box, struct b
 }
 
 static _Noreturn void refuse_missing(const struct reading *reading, const int64_t *point, double stored) {
+  static const char *const words[2][AXES] = {{"i = ", "j = ", "k = "}, {"cell ", NULL, "level "}};
   struct text where = text_new(reading->file.arena);
-  for (int axis = 0; axis < reading->graph->domain.dimensions; axis++)
-    if (!reading->graph->domain.mesh || axis != 1)
-      text_print(&where, "%s%s%" PRId64, axis ? ", " : " at ",
-                 (const char *[][AXES]){{"i = ", "j = ", "k = "},
-                                        {"cell ", "", "level "}}[reading->graph->domain.mesh != NULL][axis],
-                 point[axis]);
+  for (int axis = 0; axis < LESSER(reading->graph->domain.dimensions, AXES); axis++) {
+    const char *word = words[reading->graph->domain.mesh != NULL][axis];
+    if (word) text_print(&where, "%s%s%" PRId64, axis ? ", " : " at ", word, point[axis]);
+  }
   const char *what =
       isnan(stored) ? "NaN" : format(where.arena, "%.9g, which the file marks as a fill value or as invalid", stored);
   fail(where.arena->error, FAULT_INPUT,
