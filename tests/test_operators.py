@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from conftest import on_backends
 from scipy import ndimage, special, stats
+from test_library import host, installed  # noqa: F401
 
 
 def evaluate(stpipe, grid, initials, monitors=None, options=(), backend="reference", **settings):
@@ -196,6 +197,10 @@ def test_factors_that_a_float_cannot_hold(stpipe, backend):
     for n, rate in enumerate(rates):
         values = expected[f"f{n}"]
         np.testing.assert_allclose(found[f"f{n}"], values, rtol=0, atol=3e-6 * np.abs(values).max(), err_msg=rate)
+
+
+def test_a_factor_that_a_host_changes(host):  # noqa: F811
+    assert host("tests/hosts/factors.c", flags="-lm") == ""
 
 
 def test_a_factor_and_a_step_that_are_too_small_together(stpipe):
