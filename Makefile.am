@@ -9,14 +9,13 @@ noinst_LTLIBRARIES = libcore.la
 libcore_la_LIBADD = $(LIBCONFIG_LIBS) $(STARPU_LIBS) $(CUDA_LIBS) $(HIP_LIBS) $(OPENCL_LIBS) $(MPI_LIBS) $(HDF5_LIBS) \
 	$(PNG_LIBS) $(NETCDF_LIBS) $(SLEEF_LIBS) -lm
 nodist_libcore_la_SOURCES = texts.c
-libcore_la_SOURCES = support/invariant.h
+libcore_la_SOURCES =
+include support/sources.am
+include pipelines/sources.am
 include scheduler/sources.am
 include codelets/sources.am
-include make/meshes.am
-include make/operators.am
-include make/outputs.am
-include make/hosts.am
-include make/stepping.am
+include io/sources.am
+include runtime/sources.am
 
 texts.c: $(kernel_texts) scripts/embed-text
 	$(AM_V_GEN)(cd $(srcdir) && scripts/embed-text $(kernel_texts)) >$@.part && mv $@.part $@
@@ -32,7 +31,7 @@ include_HEADERS = include/stpipe.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = stpipe.pc
 
-# The command also uses runtime/tools.h, which the shared library does not export.
+# The command also uses runtime/api/tools.h, which the shared library does not export.
 bin_PROGRAMS = stpipe
 stpipe_SOURCES = cli/arguments.c cli/arguments.h cli/main.c cli/progress.c cli/progress.h
 stpipe_LDADD = libcore.la

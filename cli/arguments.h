@@ -2,7 +2,7 @@
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
-#include "runtime/tools.h"
+#include "runtime/api/tools.h"
 
 #include <stdbool.h>
 

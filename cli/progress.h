@@ -2,7 +2,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "runtime/tools.h"
+#include "runtime/api/tools.h"
 
 #include <stdbool.h>
 

@@ -32,7 +32,7 @@ MAY_INCLUDE = {
         "config.h",
         "<starpu",
     ],
-    "cli": ["cli/", "include/", "runtime/tools.h", "support/clock.h"],
+    "cli": ["cli/", "include/", "runtime/api/tools.h", "support/clock.h"],
 }
 
 

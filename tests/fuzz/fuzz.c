@@ -4,7 +4,7 @@
 #include "io/hdf.h"
 #include "io/journal.h"
 #include "io/safety.h"
-#include "runtime/tools.h"
+#include "runtime/api/tools.h"
 #include "support/files.h"
 #include "support/hash.h"
 

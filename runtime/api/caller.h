@@ -1,0 +1,32 @@
+/* What the library keeps about the program that calls it. */
+#ifndef RUNTIME_API_CALLER_H
+#define RUNTIME_API_CALLER_H
+
+#include <fenv.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A call to step that the machine failed, and that the next such call takes up. */
+struct unfinished_call {
+  bool exists;
+  bool arrived;                  /* only its files were left to finish */
+  int64_t count;                 /* of steps that it asked for */
+  int64_t first_step, last_step; /* where it began, and where that count leads */
+};
+
+struct caller {
+  pid_t process;      /* that has the solver's threads, files and ranks; 0 while there are none */
+  fenv_t environment; /* its own, during a call */
+  struct unfinished_call unfinished;
+  bool out_of_time; /* which is why the last call was interrupted */
+};
+
+/* The library computes with the default rounding, with subnormal numbers and without traps, as do the threads that it
+ * starts. The caller's own environment holds again when a call returns, and in its callbacks. */
+static inline void leave_environment(fenv_t *own) {
+  fegetenv(own);
+  fesetenv(FE_DFL_ENV);
+}
+
+#endif

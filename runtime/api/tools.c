@@ -1,0 +1,237 @@
+/* The command's reports. */
+#include "runtime/api/agreement.h"
+#include "runtime/api/solver.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void describe_grid(struct text *text, const struct pipeline *pipeline) {
+  const struct grid *domain = &pipeline->graph->domain;
+  struct box box = grid_box(domain, pipeline->location);
+  text_print(text, "%s      %s", pipeline->graph->domain.mesh ? "mesh" : "grid", domain->dimensions ? "" : "one point");
+  for (int axis = 0; axis < domain->dimensions; axis += pipeline->graph->domain.mesh ? 2 : 1)
+    text_print(text, "%s%" PRId64, axis ? " x " : "", box_size(&box, axis));
+  if (domain->dimensions) text_print(text, " %s", pipeline->location ? "vertices" : "cells");
+  text_print(text, ", %d field%s, %s precision\n", pipeline->fields.count, pipeline->fields.count == 1 ? "" : "s",
+             domain->single ? "single" : "double");
+}
+
+static void describe_method(struct text *text, const struct timing *timing) {
+  if (timing->has_rate)
+    text_print(text, "method    %s, %d stage%s, order %d", timing->method, timing->stages,
+               timing->stages == 1 ? "" : "s", timing->order);
+  else text_print(text, "method    the fields' own `next`");
+  if (timing->adaptive) text_print(text, ", error control\n");
+  else if (timing->dt > 0) text_print(text, ", dt = %.6g\n", timing->dt);
+  else text_print(text, ", dt from the state\n");
+}
+
+static void describe_parts(struct text *text, const stpipe_solver *solver) {
+  const struct placement *placement = &solver->store.placement;
+  int ranks = solver->options.ranks ? solver->options.ranks : solver->ranks.count;
+  if (solver->device.count > 1) text_print(text, ", %d of them", solver->device.count);
+  if (ranks > 1) text_print(text, ", on each of %d ranks", ranks);
+  for (int axis = 0; axis < GREATER(placement->grid->dimensions, 1) && (ranks > 1 || part_count(placement) > 1); axis++)
+    text_print(text, "%s%d", axis ? " x " : "\nparts     ", placement->cuts[axis] + 1);
+}
+
+static void describe_run(struct text *text, const stpipe_solver *solver, const struct plan *plan) {
+  const struct device *device = &solver->device;
+  describe_grid(text, solver->pipeline);
+  describe_method(text, &solver->pipeline->timing);
+  text_print(text, "device    %s: %s", device->backend->name, device->machine.name);
+  if (plan && !device->machine.gpu) text_print(text, ", %d thread%s", device->threads, device->threads == 1 ? "" : "s");
+  describe_parts(text, solver);
+  text_print(text, "\nplan      %s",
+             plan ? plan_summary(text->arena, plan) : "none: each operation is interpreted on the whole grid");
+  if (plan && strcmp(solver->plan_origin, "model") != 0) text_print(text, " (%s)", solver->plan_origin);
+  text_print(text, "\n");
+}
+
+static void check(stpipe_solver *solver, struct text *text, bool json) {
+  const struct timing *timing = &solver->pipeline->timing;
+  pipeline_box(text->arena, solver->pipeline);
+  check_inputs(solver, true);
+  check_input_values(solver);
+  if (json) {
+    text_print(text, "{\"cells\": %" PRId64 ", \"fields\": %d, \"stages\": %d, \"order\": %d, \"warnings\": %d}\n",
+               stpipe_cells(solver), solver->pipeline->fields.count, timing->stages, timing->order,
+               solver->pipeline->warnings.count);
+    return;
+  }
+  describe_grid(text, solver->pipeline);
+  describe_method(text, timing);
+  text_print(text, "%s has no errors\n", solver->source.path);
+}
+
+static void expect_kernels(stpipe_solver *solver) {
+  if (solver->options.backend == find_backend(&solver->arena, "reference"))
+    fail(&solver->error, FAULT_INPUT, "the reference interpreter has no plan and no kernels; choose another --backend");
+}
+
+static void show_plan(stpipe_solver *solver, struct text *text, enum report_style style) {
+  choose_device(solver);
+  plan_list plans = choose_plans(solver);
+  struct request request = step_request(solver);
+  if (style == REPORT_DOT) {
+    plan_dot(text, plans.at);
+  } else if (style == REPORT_JSON) {
+    text_print(text, "{\"backend\": \"%s\", \"origin\": \"%s\", \"device\": ", solver->device.backend->name,
+               solver->plan_origin);
+    text_json_string(text, solver->device.machine.name);
+    text_print(text, ",\n ");
+    plan_json(text, plans.at);
+    text_print(text, "}\n");
+  } else {
+    describe_run(text, solver, plans.at);
+    plan_explain(text, &request, plans.at, &plans);
+  }
+}
+
+/* The compiler's own account of registers and spills follows the source, as comments. */
+static void emit(stpipe_solver *solver, struct text *text, bool json) {
+  choose_device(solver);
+  const struct plan *plan = choose_plans(solver).at;
+  allow_for(solver, plan, 1);
+  struct module *module = generate(solver, plan);
+  if (solver->options.target) {
+    module->recompiles = true;
+    compile_all(solver, &module, 1);
+    if (module->failure) fail(&solver->error, FAULT_MACHINE, "%s", module->failure);
+  }
+  if (json) {
+    text_print(text, "{\"source\": ");
+    text_json_string(text, module->source);
+    text_print(text, ", \"log\": ");
+    text_json_string(text, module->log ? module->log : "");
+    text_print(text, "}\n");
+    return;
+  }
+  text_append(text, module->source, strlen(module->source));
+  for (const char *line = module->log; line && *line; line += strcspn(line, "\n"), line += *line == '\n')
+    text_print(text, "// %.*s\n", (int)strcspn(line, "\n"), line);
+}
+
+static void explain(const stpipe_solver *solver, struct text *text) {
+  struct request request = step_request(solver);
+  if (solver->plan) plan_explain(text, &request, solver->plan, &solver->candidates);
+}
+
+static double share_at(const struct timing *timing, struct moment now) {
+  return fmin(fmax((now.t - timing->start) / (timing->end - timing->start), (double)now.steps / (double)timing->steps),
+              1);
+}
+
+struct headway run_headway(const stpipe_solver *solver) {
+  const struct progress *progress = &solver->progress;
+  double share = share_at(&solver->pipeline->timing, progress->now);
+  return (struct headway){share, share - share_at(&solver->pipeline->timing, progress->first),
+                          (double)stpipe_cells(solver) * (double)(progress->now.steps - progress->first.steps)};
+}
+
+static void list_files(const stpipe_solver *solver, struct text *text) {
+  const struct pipeline *pipeline = solver->pipeline;
+  for (const struct writer *writer = solver->outputs.writers;
+       writer < solver->outputs.writers + pipeline->outputs.count; writer++) {
+    const struct output *output = writer->output;
+    if (!output->file || !writer->frames) continue;
+    text_print(text, "wrote     %s, %" PRId64 " %s%s\n",
+               output->kind < OUTPUT_NPY ? output->file
+                                         : format(text->arena, "%s and on", frame_path(text->arena, output, 0, 0)),
+               writer->frames, output->kind == OUTPUT_CSV ? "row" : "frame", writer->frames == 1 ? "" : "s");
+  }
+  if (pipeline->checkpoint.file) text_print(text, "wrote     %s, a checkpoint\n", pipeline->checkpoint.file);
+}
+
+static void result(const stpipe_solver *solver, struct text *text, bool json) {
+  const struct progress *progress = &solver->progress;
+  double speed = progress->seconds > 0 ? run_headway(solver).cell_steps / progress->seconds : 0;
+  if (!json) {
+    list_files(solver, text);
+    text_print(text, "%" PRId64 " steps", progress->now.steps - progress->first.steps);
+    if (solver->pipeline->timing.adaptive || progress->rejected)
+      text_print(text, " and %" PRId64 " rejected", progress->rejected);
+    text_print(text, " in %.3g s, %.4g %s%s\n", progress->seconds, speed / (speed < 1e8 ? 1e6 : 1e9),
+               speed < 1e8 ? "Mcell-steps/s" : "Gcell-steps/s", progress->stopped_early ? "; stop_when was met" : "");
+    return;
+  }
+  text_print(text,
+             "{\"time\": %.17g, \"steps\": %" PRId64 ", \"rejected\": %" PRId64
+             ", \"stopped_early\": %s, \"monitors\": {",
+             progress->now.t, progress->now.steps, progress->rejected, progress->stopped_early ? "true" : "false");
+  for (int i = 0; i < stpipe_monitor_count(solver); i++) {
+    text_print(text, "%s\"%s\": ", i ? ", " : "", stpipe_monitor_name(solver, i));
+    text_json_number(text, solver->monitors[i]);
+  }
+  text_print(text, "}, \"backend\": \"%s\", \"device\": ", solver->device.backend->name);
+  text_json_string(text, solver->device.machine.name);
+  text_print(text, ", \"plan\": \"%s\", \"array_bytes\": %" PRId64,
+             solver->plan ? plan_summary(text->arena, solver->plan) : "none",
+             solver_layout(solver).elements * solver->store.buffers.count * solver->store.parts.count *
+                 grid_element_size(solver->store.domain));
+  text_print(text, ", \"interrupted\": %s, \"ranks\": %d, \"parts\": %d",
+             progress->interrupted && !progress->finished ? "true" : "false", solver->ranks.count,
+             part_count(&solver->store.placement));
+  text_print(text, ", \"seconds\": %.9g, \"cell_steps_per_second\": %.9g}\n", progress->seconds, speed);
+}
+
+struct order {
+  enum tool tool;
+  enum report_style style;
+  const char **report;
+};
+
+static void dispatch(stpipe_solver *solver, const void *argument) {
+  const struct order *order = argument;
+  struct text text = text_new(&solver->arena);
+  bool json = order->style == REPORT_JSON;
+  if (!order->report) return;
+  if (order->tool >= TOOL_CHECK && order->tool <= TOOL_BENCH) expect_one_problem(solver);
+  if (order->tool >= TOOL_PLAN && order->tool <= TOOL_BENCH) expect_kernels(solver);
+  switch (order->tool) {
+  case TOOL_DEVICES: describe_devices(&text, json); break;
+  case TOOL_METHODS: describe_methods(&text, json); break;
+  case TOOL_CHECK: check(solver, &text, json); break;
+  case TOOL_PLAN: show_plan(solver, &text, order->style); break;
+  case TOOL_EMIT: emit(solver, &text, json); break;
+  case TOOL_TUNE: tune(solver, &text, json); break;
+  case TOOL_BENCH: bench(solver, &text, json); break;
+  case TOOL_HEADER: describe_run(&text, solver, solver->plan); break;
+  case TOOL_REASONS: explain(solver, &text); break;
+  case TOOL_RESULT: result(solver, &text, json); break;
+  }
+  *order->report = text.chars;
+}
+
+stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style style, const char **report) {
+  return guarded(solver, dispatch, &(struct order){tool, style, report});
+}
+
+static void refuse(stpipe_solver *solver, const void *complaint) { require(solver, false, complaint); }
+
+stpipe_status refuse_command(stpipe_solver *solver, const char *complaint) {
+  return guarded(solver, refuse, complaint);
+}
+
+static void compare_commands(stpipe_solver *solver, const void *command) {
+  ranks_meet(&solver->ranks);
+  expect_agreement(solver, hash_bytes(0, command, 3 * sizeof(int)), "commands");
+}
+
+stpipe_status agree_on_command(stpipe_solver *solver, enum tool tool, enum report_style style, bool only_asks) {
+  return guarded(solver, compare_commands, (int[]){tool, style, only_asks});
+}
+
+bool has_checkpoint(const stpipe_solver *solver) { return solver->pipeline->checkpoint.file; }
+
+static void start_ranks(void *context) {
+  stpipe_solver *solver = context;
+  solver->is_command = true;
+  ranks_start(&solver->ranks, &solver->lasting);
+}
+
+stpipe_status join_launched_ranks(stpipe_solver *solver, int *rank) {
+  bool joined = ranks_attempt(&solver->ranks, start_ranks, solver);
+  *rank = solver->ranks.rank;
+  return joined ? STPIPE_OK : (stpipe_status)solver->error.fault;
+}

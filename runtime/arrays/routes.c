@@ -1,0 +1,150 @@
+#include "runtime/arrays/routes.h"
+
+#include <starpu.h>
+
+struct router {
+  struct store *store;
+  const struct halo_need *needs;
+  int count;
+  struct arena *arena, *scratch;
+  struct route *route;
+};
+
+/* The parts that own some of a part's halo, or with `mirrored` those whose halos it owns some of. */
+static int_list find_neighbours(const struct router *router, int part, bool mirrored) {
+  int_list neighbours = {0};
+  for (int a = 0; a < router->count; a++) {
+    struct box depth = router->needs[a].depth;
+    for (int axis = 0; axis < AXES && mirrored; axis++) {
+      depth.lo[axis] = -router->needs[a].depth.hi[axis];
+      depth.hi[axis] = -router->needs[a].depth.lo[axis];
+    }
+    halo_piece_list pieces = halo_pieces(router->scratch, &router->store->placement, part, router->store->whole, depth);
+    for (int i = 0; i < pieces.count; i++) int_list_add(router->scratch, &neighbours, pieces.at[i].owner);
+  }
+  return neighbours;
+}
+
+/* Adds a piece at `offset` elements into the message, and returns its length. Rows that are not cut go with their
+ * padding, so that they join. */
+static int64_t add_piece(const struct router *router, struct message *message, const struct part *part,
+                         struct halo_piece piece, bool sends, int64_t offset) {
+  const struct store *store = router->store;
+  size_t size = grid_element_size(store->domain);
+  if (!store->placement.cuts[0]) piece.box.hi[0] = piece.box.lo[0] + part->layout.stride[1] - 1;
+  for (int axis = 0; axis < AXES && sends; axis++) {
+    piece.box.lo[axis] -= piece.shift[axis];
+    piece.box.hi[axis] -= piece.shift[axis];
+  }
+  struct layout packed = layout_dense(piece.box);
+  struct copy copy = copy_of_box(sends ? &packed : &part->layout, sends ? &part->layout : &packed, piece.box, size);
+  (sends ? &copy.to : &copy.from)->offset = offset * size;
+  APPEND(router->arena, message->copies, copy);
+  return packed.elements;
+}
+
+static void unregister(void *handle) { starpu_data_unregister_no_coherency(handle); }
+
+/* StarPU would hang if it could not allocate a handle itself. */
+static void make_handles(const struct router *router, struct message *message, const struct workers *workers,
+                         int64_t elements) {
+  size_t size = grid_element_size(router->store->domain);
+  if (elements * size > INT32_MAX)
+    fail(router->arena->error, FAULT_MACHINE, "a halo of %.1f GiB is too large for one message; use more parts",
+         (double)(elements * size) / 0x1p30);
+  for (int turn = 0; turn < 2; turn++) {
+    starpu_data_handle_t handle = NULL;
+    void *memory = workers_allocate(workers, router->arena, elements * size);
+    starpu_vector_data_register(&handle, (int)workers->memory_node, (uintptr_t)memory, elements, size);
+    arena_defer(router->arena, unregister, handle);
+    message->handles[turn] = handle;
+  }
+}
+
+/* Both ends list the receiver's pieces, and so agree on their order. */
+static struct message describe_message(const struct router *router, const struct part *part, int other, bool sends) {
+  struct store *store = router->store;
+  struct message message = {.other = other};
+  int64_t elements = 0;
+  for (int a = 0; a < router->count; a++) {
+    halo_piece_list pieces = halo_pieces(router->scratch, &store->placement, sends ? other : part->number, store->whole,
+                                         router->needs[a].depth);
+    for (int i = 0; i < pieces.count; i++) {
+      if (pieces.at[i].owner != (sends ? part->number : other)) continue;
+      elements += add_piece(router, &message, part, pieces.at[i], sends, elements);
+      APPEND(router->arena, message.arrays, a);
+    }
+  }
+  if (sends || store_rank_of(store, other) != store->ranks->rank)
+    make_handles(router, &message, part->workers, elements);
+  return message;
+}
+
+static message_list list_messages(const struct router *router, const struct part *part, bool sends) {
+  int_list neighbours = find_neighbours(router, part->number, sends);
+  message_list messages = {0};
+  for (int i = 0; i < neighbours.count; i++)
+    APPEND(router->arena, messages, describe_message(router, part, neighbours.at[i], sends));
+  return messages;
+}
+
+/* Within a process both ends use the same handles, and StarPU moves them from device to device. */
+static void join_ends(const struct store *store, struct route *route, int p) {
+  for (int i = 0; i < route->incoming[p].count; i++) {
+    struct message *message = &route->incoming[p].at[i];
+    if (message->handles[0]) continue;
+    const struct message *sent = route->outgoing[message->other - store->parts.at->number].at;
+    while (sent->other != store->parts.at[p].number) sent++;
+    message->handles[0] = sent->handles[0];
+    message->handles[1] = sent->handles[1];
+  }
+}
+
+static int count_copies(const message_list *messages) {
+  int copies = 0;
+  for (int i = 0; i < messages->count; i++) copies += messages->at[i].copies.count;
+  return copies;
+}
+
+/* Makes room for an exchange, which can then not fail. */
+static void admit_route(const struct router *router, struct route *route) {
+  int most = 0;
+  for (int p = 0; p < router->store->parts.count; p++) {
+    int packets = route->outgoing[p].count + route->incoming[p].count;
+    engine_admit_packets(router->store->parts.at[p].engine, packets,
+                         GREATER(count_copies(&route->outgoing[p]), count_copies(&route->incoming[p])));
+    most = GREATER(most, packets);
+  }
+  route->packets = NEW(router->arena, struct packet, most);
+  route->buffers = NEW(router->arena, struct buffer *, route->count);
+}
+
+static void make_route(struct arena *arena, void *context) {
+  struct router *router = context;
+  struct store *store = router->store;
+  router->arena = arena;
+  router->scratch = arena_child(arena);
+  struct route *route = router->route = NEW(arena, struct route, 1);
+  *route = (struct route){store->routes.count,
+                          0,
+                          router->count,
+                          NEW(arena, struct box, router->count),
+                          NEW(arena, message_list, store->parts.count),
+                          .incoming = NEW(arena, message_list, store->parts.count)};
+  for (int a = 0; a < route->count; a++) route->depths[a] = router->needs[a].depth;
+  for (int p = 0; p < store->parts.count; p++) route->outgoing[p] = list_messages(router, &store->parts.at[p], true);
+  for (int p = 0; p < store->parts.count; p++) {
+    route->incoming[p] = list_messages(router, &store->parts.at[p], false);
+    join_ends(store, route, p);
+  }
+  arena_clear(router->scratch);
+  admit_route(router, route);
+  MAKE_ROOM(store->arena, store->routes);
+}
+
+struct route *route_new(struct store *store, const struct halo_need *needs, int count) {
+  struct router router = {store, needs, .count = count};
+  ranks_prepare(store->ranks, store->arena, make_route, &router);
+  APPEND(store->arena, store->routes, router.route);
+  return router.route;
+}

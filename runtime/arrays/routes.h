@@ -1,0 +1,29 @@
+/* The messages that bring some arrays' halos up to date: who sends what to whom, and the handles that carry it. */
+#ifndef RUNTIME_ARRAYS_ROUTES_H
+#define RUNTIME_ARRAYS_ROUTES_H
+
+#include "runtime/arrays/store.h"
+
+/* One end of a message. Its two handles take turns, so that it can be packed before the last is unpacked. */
+struct message {
+  int other; /* the part at the far end */
+  void *handles[2];
+  LIST(struct copy) copies;
+  int_list arrays; /* for each copy, which of the route's arrays */
+};
+typedef LIST(struct message) message_list;
+
+struct route {
+  int number, turn;
+  int count; /* of arrays */
+  struct box *depths;
+  message_list *outgoing, *incoming; /* by part of this process */
+  /* For the exchange at hand. */
+  struct buffer **buffers;
+  struct packet *packets;
+};
+
+/* Adds a route to the store, for arrays whose halos have these depths. All ranks call it. */
+struct route *route_new(struct store *store, const struct halo_need *needs, int count);
+
+#endif

@@ -1,0 +1,107 @@
+/* Copies between the parts' arrays and memory that is not the store's. */
+#include "runtime/arrays/store.h"
+
+#include <string.h>
+
+static void copy_strided(char *to, size_t to_stride, const char *from, size_t from_stride, int64_t count, size_t size) {
+  if (to_stride == 1 && from_stride == 1) memcpy(to, from, count * size);
+  else
+    for (int64_t i = 0; i < count; i++) memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
+}
+
+void store_open_window(struct store *store) {
+  int elements = store->placement.storage ? store->lookups->count : PIECE_ELEMENTS;
+  store->window = arena_allocate(store->arena, elements, grid_element_size(store->domain));
+}
+
+/* A stretch of one part's array, where the host can reach it. */
+struct window {
+  const struct workers *workers;
+  void *array;
+  char *room, *bytes;
+  size_t size;
+  int64_t first, end;
+};
+
+static void close_window(const struct window *window, bool changed) {
+  if (changed && window->bytes == window->room)
+    workers_put(window->workers, window->array, window->first * window->size,
+                (window->end - window->first) * window->size, window->room);
+}
+
+/* As many rows travel at a time as fit, padding and all. */
+static void through_windows(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
+                            struct box box, bool outward) {
+  const struct part *part = &store->parts.at[p];
+  struct window window = {part->workers, buffer->memory[p], store->window, .size = grid_element_size(store->domain)};
+  struct box rows = box_clip(box, 0, box.lo[0], box.lo[0]);
+  int64_t last = layout_offset(&part->layout, box.hi), stride = outside->layout.stride[0];
+  FOR_POINTS(point, rows)
+    for (int64_t done = 0, count; done < box_size(&box, 0); done += count) {
+      int64_t offset = layout_offset(&part->layout, point) + done;
+      if (!window.bytes || offset >= window.end) {
+        close_window(&window, !outward);
+        window.first = offset;
+        window.end = LESSER(offset + PIECE_ELEMENTS, last + 1);
+        window.bytes = workers_fetch(window.workers, window.array, offset * window.size,
+                                     (window.end - offset) * window.size, window.room);
+      }
+      count = LESSER(box_size(&box, 0) - done, window.end - offset);
+      char *ours = window.bytes + (offset - window.first) * window.size,
+           *theirs = (char *)outside->memory + (layout_offset(&outside->layout, point) + done * stride) * window.size;
+      if (outward) copy_strided(theirs, stride, ours, 1, count, window.size);
+      else copy_strided(ours, 1, theirs, stride, count, window.size);
+    }
+  close_window(&window, !outward);
+}
+
+/* With a `storage`, a level's points lie in another order. All places between the first and the last of them travel. */
+static void through_places(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
+                           struct box level, bool outward) {
+  const struct part *part = &store->parts.at[p];
+  const int *places = store->lookups->places;
+  struct window window = {part->workers, buffer->memory[p], .size = grid_element_size(store->domain),
+                          .first = INT64_MAX};
+  int64_t start = (level.lo[2] - part->layout.box.lo[2]) * part->layout.stride[2];
+  FOR_POINTS(point, level) {
+    int64_t offset = start + places[layout_offset(&part->layout, point) - start];
+    window.first = LESSER(window.first, offset);
+    window.end = GREATER(window.end, offset + 1);
+  }
+  window.room = store->window;
+  window.bytes = workers_fetch(window.workers, window.array, window.first * window.size,
+                               (window.end - window.first) * window.size, window.room);
+  FOR_POINTS(point, level) {
+    char *ours =
+             window.bytes + (start + places[layout_offset(&part->layout, point) - start] - window.first) * window.size,
+         *theirs = (char *)outside->memory + layout_offset(&outside->layout, point) * window.size;
+    memcpy(outward ? theirs : ours, outward ? ours : theirs, window.size);
+  }
+  close_window(&window, !outward);
+}
+
+void part_transfer(struct store *store, int p, struct buffer *buffer, const struct outside *outside, struct box box,
+                   bool outward) {
+  const struct part *part = &store->parts.at[p];
+  box = box_overlap(box, part->own);
+  if (box_is_empty(&box)) return;
+  if (store->placement.storage) {
+    for (int64_t z = box.lo[2]; z <= box.hi[2]; z++)
+      through_places(store, p, buffer, outside, box_clip(box, 2, z, z), outward);
+    return;
+  }
+  if (!outside->on_device) {
+    through_windows(store, p, buffer, outside, box, outward);
+    return;
+  }
+  struct copy copy = copy_of_box(outward ? &outside->layout : &part->layout, outward ? &part->layout : &outside->layout,
+                                 box, grid_element_size(store->domain));
+  copy.to.memory = outward ? outside->memory : buffer->memory[p];
+  copy.from.memory = outward ? buffer->memory[p] : outside->memory;
+  engine_copy(part->engine, &copy);
+}
+
+void store_transfer(struct store *store, struct buffer *buffer, const struct outside *outside, struct box box,
+                    bool outward) {
+  for (int p = 0; p < store->parts.count; p++) part_transfer(store, p, buffer, outside, box, outward);
+}

@@ -1,0 +1,57 @@
+/* A program that is ready to run on a store. */
+#ifndef RUNTIME_DEVICE_EXECUTABLE_H
+#define RUNTIME_DEVICE_EXECUTABLE_H
+
+#include "runtime/arrays/store.h"
+
+struct executable {
+  const struct program *program;
+  const struct module *module; /* NULL for the interpreter */
+  struct arena *scratch;
+  int most_repeats;
+  int_list changing;       /* the uniform nodes that are evaluated for each run */
+  int_list fixed;          /* those that change only with a parameter */
+  double *values;          /* by node */
+  struct buffer **held;    /* by node: the arrays that a run under way has a use of */
+  int nodes;               /* that the graph had when these were made */
+  struct buffer **targets; /* by node: where the next run is to put it, or NULL */
+  struct buffer **results; /* of the last run */
+  struct box *wanted;      /* by node: the halo that its readers need */
+  /* For the launch at hand. */
+  st_number *numbers;
+  struct buffer **buffers;
+  void **arrays;
+  struct halo_need *needs;
+};
+
+struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module);
+
+/* The most arrays that it needs besides the state's. */
+int executable_arrays(const struct executable *executable);
+
+/* Fields that start out equal share one array. */
+bool executable_shares_arrays(const struct executable *executable, const struct store *store);
+/* The most repeats that the next run may have. */
+int executable_repeats(const struct executable *executable, const struct store *store);
+
+/* `clock` has CLOCK_ENTRIES numbers for each step of each repeat. The state stays as it was until the results are
+ * committed, unless there are several repeats. A failure leaves it so in any case. Committing and discarding cannot
+ * fail. */
+void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats);
+void executable_commit(struct executable *executable, struct store *store);
+void executable_discard(struct executable *executable);
+
+static inline double executable_scalar(const struct executable *executable, int index) {
+  return executable->values[executable->program->scalars.at[index]];
+}
+
+static inline struct buffer *executable_buffer(const struct executable *executable, const struct store *store, int id) {
+  const struct node *node = node_at(executable->program->graph, id);
+  return node->op == OP_FIELD ? store->slots[node->slot] : executable->held[id];
+}
+
+/* group_run.c */
+struct box *find_wanted_halos(struct arena *arena, const struct plan *plan);
+void launch_group(struct executable *executable, struct store *store, const struct kernel *kernel, int repeats);
+
+#endif

@@ -1,0 +1,116 @@
+/* The files of a run: its outputs and its checkpoint. Only the first rank touches them. */
+#ifndef RUNTIME_OUTPUT_OUTPUTS_H
+#define RUNTIME_OUTPUT_OUTPUTS_H
+
+#include "include/stpipe.h"
+#include "io/backups.h"
+#include "io/paths.h"
+#include "runtime/output/sampling.h"
+#include "runtime/output/writer_thread.h"
+
+struct writer {
+  const struct output *output;
+  struct series_header header;
+  const char *path; /* the real one; for numbered frames, the output's name in their real folder */
+  double next_time;
+  int64_t next_step, frames, written_step;
+  bool goes_on; /* in the file that is there */
+
+  /* The rest is the writer thread's. */
+  struct series *series;
+  struct xdmf *xdmf;
+  struct csv *csv;
+  int64_t frames_written, frames_committed;
+  bool is_committed; /* its name is on the disk too */
+};
+
+struct outputs {
+  struct writer *writers;
+  struct writer_thread *thread;
+  const char *checkpoint_path; /* the real one */
+  int64_t checkpoint_step;     /* of the last one written, or -1 */
+  struct backups backups;
+  bool backups_are_open;    /* they are neither dropped nor announced yet */
+  bool is_unfinished;       /* a failure came while frames were being written */
+  bool host_wrote;          /* the state or a parameter, so the pipeline alone does not make this run */
+  struct setting *restored; /* the text of the checkpoint that the run goes on from, or NULL */
+};
+
+/* file_names.c */
+const char *frame_path(struct arena *arena, const struct output *output, int variable, int64_t frame);
+const char *saved_path(struct arena *arena, const char *folder, const char *field);
+const char *trace_path(struct arena *arena, const stpipe_solver *solver);
+const char *real_output_path(struct arena *arena, const struct output *output);
+static inline bool has_numbered_frames(const struct output *output) { return output->kind >= OUTPUT_NPY; }
+
+/* The real paths of one variable's frames are a start, a number and an extension. */
+struct sequence {
+  const char *start, *extension;
+};
+struct sequence frame_sequence(struct arena *arena, const struct output *output, int variable);
+/* The number of a frame in the sequence, or -1. */
+int64_t number_in_sequence(const struct sequence *sequence, const char *path);
+
+struct frame_file {
+  const char *path;
+  int64_t number;
+};
+typedef LIST(struct frame_file) frame_list;
+/* The files that have the names of an output's frames, in the order of those names. */
+frame_list existing_frames(struct arena *arena, const struct output *output);
+
+/* guard_files.c. Refuses a run whose files would be its inputs, a checkpoint or each other. */
+void guard_files(stpipe_solver *solver);
+/* Keeps other runs from the files that this one will write, and makes sure that it can write them. */
+void claim_files(stpipe_solver *solver);
+void make_save_folder(stpipe_solver *solver, const char *folder);
+
+/* earlier_files.c. Decides which outputs go on, and moves all else out of the way. */
+void clear_the_way(stpipe_solver *solver);
+/* A run that may be a repeat keeps its backups until it has ended. Then they are dropped, or announced. */
+void settle_backups(stpipe_solver *solver);
+void announce_backups(stpipe_solver *solver);
+/* Writes the state as `folder`/FIELD.npy. */
+void save_state(stpipe_solver *solver, const char *folder);
+
+/* output_marks.c. What a checkpoint records of the outputs, by which a restart knows them. */
+void print_output_marks(struct text *text, const stpipe_solver *solver);
+struct own_frames {
+  int64_t count; /* that the run had written by its checkpoint; -1 if the file is not its own, or means another thing */
+  bool has_more;
+};
+struct own_frames find_own_frames(stpipe_solver *solver, const struct writer *writer);
+
+/* checkpoint.c */
+void schedule_checkpoint(stpipe_solver *solver);
+void write_checkpoint(stpipe_solver *solver);
+/* Reads and checks the text of the checkpoint to restart from. */
+void open_checkpoint(stpipe_solver *solver);
+void restore_state(stpipe_solver *solver);
+int64_t stored_count(const struct setting *group, const char *name);
+
+/* output_files.c: the writer thread's jobs. */
+struct frame {
+  struct writer *writer;
+  double time;
+  int64_t step, number;
+  bool is_altered;
+  const double *monitors;
+  struct array_source *sources;
+};
+write_work open_output_files, commit_output_files; /* of a solver */
+write_work write_frame;
+
+/* writers.c. The first time after the present that is a whole number of intervals from the start. */
+double next_multiple(const stpipe_solver *solver, double interval);
+void open_writers(stpipe_solver *solver);
+bool output_is_due(const stpipe_solver *solver);
+/* Writes what is due. */
+void write_outputs(stpipe_solver *solver);
+/* Waits for the frames that are being written, and makes up for what a failure has left unwritten. */
+void finish_outputs(stpipe_solver *solver);
+/* Comes before a host program changes the state or a parameter of a run that has started. */
+void record_host_write(stpipe_solver *solver);
+void write_trace(stpipe_solver *solver);
+
+#endif

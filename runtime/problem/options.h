@@ -1,0 +1,22 @@
+/* The options that say how a pipeline runs. */
+#ifndef RUNTIME_PROBLEM_OPTIONS_H
+#define RUNTIME_PROBLEM_OPTIONS_H
+
+#include "include/stpipe.h"
+#include "runtime/starpu/backend.h"
+
+struct options {
+  const struct backend *backend; /* NULL takes the best one present */
+  enum schedule schedule;
+  int fuse_stages, fuse_steps, blocks, threads;
+  int ranks; /* to plan for, in place of those that are running */
+  int_list devices;
+  const char *plan_file, *target, *trace, *restart, *save;
+  bool force;
+  double budget; /* seconds of tuning */
+  bool least_energy;
+};
+
+void set_option(stpipe_solver *solver, const char *name, const char *value, bool for_tools);
+
+#endif

@@ -1,0 +1,140 @@
+#include "runtime/starpu/backend.h"
+
+#include "runtime/starpu/ranks.h"
+
+#include <sched.h>
+#include <starpu_config.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+int available_cores(void) {
+  cpu_set_t allowed;
+  int cores = sched_getaffinity(0, sizeof allowed, &allowed) ? (int)sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+  return GREATER(cores, 1);
+}
+
+static int vector_bytes(void) {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512f") ? 64 : __builtin_cpu_supports("avx") ? 32 : 16;
+#else
+  return 16;
+#endif
+}
+
+static int64_t cache_size(int name, int64_t otherwise) { return sysconf(name) > 0 ? sysconf(name) : otherwise; }
+
+struct machine probe_cpu(struct arena *arena, int threads) {
+  /* The last cache is shared with whatever runs on the other cores, so count only on a fair part. */
+  int64_t last_cache = LESSER(cache_size(_SC_LEVEL3_CACHE_SIZE, 8 << 20), (int64_t)(threads + 2) * (4 << 20));
+  return describe_cpu(processor_name(arena), threads, vector_bytes(), cache_size(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
+                      last_cache);
+}
+
+/* In order of preference. */
+static const struct backend backends[] = {{"cuda", WORKER_CUDA, &cuda_toolchain},
+                                          {"hip", WORKER_HIP, &hip_toolchain},
+                                          {"opencl", WORKER_OPENCL, &opencl_toolchain},
+                                          {"cpu", WORKER_CPU, &cpu_toolchain},
+                                          {"reference", WORKER_NONE, NULL},
+                                          {"emulator", WORKER_CPU, &emulator_toolchain}};
+
+const struct backend *find_backend(struct arena *arena, const char *name) {
+  struct text names = text_new(arena);
+  for (int i = 0; i < COUNT_OF(backends); i++) {
+    if (!strcasecmp(backends[i].name, name)) return &backends[i];
+    text_print(&names, ", %s", backends[i].name);
+  }
+  if (strcasecmp(name, "auto") != 0)
+    fail(arena->error, FAULT_INPUT, "--backend: '%s' is not one of auto%s", name, names.chars);
+  return NULL;
+}
+
+static const char *probe_gpu(struct arena *arena, struct device *device, int number) {
+  const struct toolchain *toolchain = device->backend->toolchain;
+  const char *missing =
+      toolchain->absent ? toolchain->absent : toolchain->probe(arena, number, &device->machine, &device->present);
+  if (!missing && toolchain->restrict_to_abilities) toolchain->restrict_to_abilities(&device->machine);
+  device->machine.number = number;
+  return missing;
+}
+
+void move_to_gpu(struct arena *arena, struct device *device, int number) {
+  const char *missing = number == device->machine.number ? NULL : probe_gpu(arena, device, number);
+  if (missing)
+    fail(arena->error, FAULT_MACHINE, "device %d of the back end %s is not available: %s", number,
+         device->backend->name, missing);
+}
+
+static const char *probe(struct arena *arena, const struct backend *backend, int threads, struct device *device) {
+  bool parallel = backend->toolchain == &cpu_toolchain;
+  if (parallel && threads > STARPU_MAXCPUS)
+    fail(arena->error, FAULT_MACHINE, "--threads %d: this StarPU was built for at most %d CPU workers", threads,
+         STARPU_MAXCPUS);
+  *device = (struct device){backend, .count = 1,
+                            .threads = !parallel ? 1
+                                       : threads ? threads
+                                                 : LESSER(available_cores(), STARPU_MAXCPUS)};
+  if (!parallel && backend->toolchain) return probe_gpu(arena, device, 0);
+  device->machine = probe_cpu(arena, device->threads);
+  return NULL;
+}
+
+/* On a CPU, stpipe's own kernels are faster than OpenCL's. */
+static bool is_worth_trying(const struct backend *backend) {
+  return backend->worker != WORKER_OPENCL || !opencl_is_on_cpus();
+}
+
+struct device find_device(struct arena *arena, const struct backend *backend, int threads) {
+  struct device device;
+  const char *missing = backend ? probe(arena, backend, threads, &device) : NULL;
+  if (missing) fail(arena->error, FAULT_MACHINE, "the back end %s is not available: %s", backend->name, missing);
+  for (const struct backend *candidate = backends;
+       !backend && (!is_worth_trying(candidate) || probe(arena, candidate, threads, &device));)
+    candidate++;
+  return device;
+}
+
+struct device target_device(struct arena *arena, const struct backend *backend, const char *target) {
+  const struct machine *machine = known_gpu(target);
+  if (!machine) fail(arena->error, FAULT_INPUT, "--target: '%s' is not one of %s", target, known_gpu_names(arena));
+  if (!backend || backend->worker < WORKER_CUDA)
+    backend = find_backend(arena, !strncmp(target, "gfx", 3) ? "hip" : !strncmp(target, "sm_", 3) ? "cuda" : target);
+  struct device device = {backend, *machine, 1, .count = 1};
+  device.machine.number = -1;
+  if (backend->toolchain->restrict_to_abilities) backend->toolchain->restrict_to_abilities(&device.machine);
+  return device;
+}
+
+static const char *summary(struct arena *arena, const struct device *device) {
+  const struct machine *machine = &device->machine;
+  if (!device->backend->toolchain) return "a plain interpreter, for checking results";
+  if (device->backend->toolchain->needs_launcher) return "runs GPU kernels slowly on one core, for tests";
+  if (machine->gpu)
+    return format(arena, "%d x %s (%s), %d multiprocessors, warps of %d%s", device->present, machine->name,
+                  machine->target, machine->units, machine->warp, machine->shuffles ? "" : " through local memory");
+  return format(arena, "%s, %d cores, %.0f-bit vectors", machine->name, machine->units, 32 * machine->double_rate);
+}
+
+void describe_devices(struct text *text, bool json) {
+  for (int i = 0; i < COUNT_OF(backends); i++) {
+    struct device device;
+    const char *missing = probe(text->arena, &backends[i], 0, &device),
+               *detail = missing ? missing : summary(text->arena, &device);
+    if (!json) {
+      text_print(text, "%-10s %s%s\n", backends[i].name, missing ? "not available: " : "", detail);
+      continue;
+    }
+    text_print(text, "%s\"%s\": {\"available\": %s, \"detail\": ", i ? ",\n " : "{", backends[i].name,
+               missing ? "false" : "true");
+    text_json_string(text, detail);
+    if (!missing)
+      text_print(text, ", \"target\": \"%s\", \"count\": %d", device.machine.target, GREATER(device.present, 1));
+    text_print(text, "}");
+  }
+  const char *mpi = ranks_unavailable();
+  if (json) text_print(text, ",\n \"mpi\": {\"available\": %s}}\n", mpi ? "false" : "true");
+  else
+    text_print(text, "%-10s %s%s\n", "mpi", mpi ? "not available: " : "",
+               mpi ? mpi : "any back end but the reference runs on several ranks");
+}

@@ -1,0 +1,22 @@
+/* One solver's tasks that have not ended. StarPU's own count would include those of other solvers and of the host. */
+#ifndef RUNTIME_STARPU_FLIGHT_H
+#define RUNTIME_STARPU_FLIGHT_H
+
+#include "runtime/starpu/trace.h"
+
+#include <pthread.h>
+
+struct flight {
+  struct trace *trace; /* or NULL */
+  pthread_mutex_t lock;
+  pthread_cond_t few_enough;
+  int tasks, awaited;
+};
+
+struct flight *flight_new(struct arena *arena, struct trace *trace);
+void flight_count(struct flight *flight, int change);
+
+/* If there are more than `most` tasks, waits until `left` remain. */
+void flight_wait(struct flight *flight, int most, int left);
+
+#endif

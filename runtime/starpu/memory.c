@@ -1,0 +1,95 @@
+/* Memory where the workers compute. */
+#include "config.h"
+#include "runtime/starpu/workers.h"
+
+#include <starpu.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+enum { PAGE = 4096, STAGGER = 9 * 64, STAGGERED_ARRAYS = 7 };
+
+static double host_memory(struct arena *arena) {
+  struct sysinfo system;
+  size_t length = 0;
+  const char *limit = read_file(arena, "/sys/fs/cgroup/memory.max", PAGE, &length), *end = limit;
+  double allowed = limit ? parse_number(limit, &end) : 0,
+         installed = sysinfo(&system) ? INFINITY : (double)system.totalram * system.mem_unit;
+  return allowed > 0 ? fmin(allowed, installed) : installed;
+}
+
+void workers_expect_room(const struct workers *workers, double bytes) {
+  double room = workers->kind >= WORKER_CUDA ? (double)starpu_memory_get_total(workers->memory_node)
+                                             : host_memory(workers->arena);
+  if (room > 0 && bytes > room)
+    fail(workers->arena->error, FAULT_MACHINE,
+         "the run needs %.0f bytes (%.1f GiB) of %s memory, and there are %.1f GiB", bytes, bytes / 0x1p30,
+         workers->kind >= WORKER_CUDA ? "GPU" : "main", room / 0x1p30);
+}
+
+struct allocation {
+  struct workers workers;
+  char *start;
+  size_t bytes;
+};
+
+static void release(void *context) {
+  struct allocation *allocation = context;
+  if (allocation->workers.kind == WORKER_NONE) free(allocation->start);
+  else starpu_free_on_node_flags(allocation->workers.memory_node, (uintptr_t)allocation->start, allocation->bytes, 0);
+}
+
+void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes) {
+  struct allocation *allocation = NEW(arena, struct allocation, 1);
+  *allocation = (struct allocation){*workers, NULL, workers->kind >= WORKER_CUDA ? bytes : bytes + (size_t)3 * PAGE};
+  if (workers->kind == WORKER_NONE) allocation->start = calloc(1, allocation->bytes);
+  else /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
+    allocation->start = (char *)starpu_malloc_on_node_flags(workers->memory_node, allocation->bytes, 0);
+  if (!allocation->start)
+    fail(arena->error, FAULT_MACHINE, "out of memory: an array of %zu bytes does not fit on the device", bytes);
+  arena_defer(arena, release, allocation);
+  if (workers->kind >= WORKER_CUDA) return allocation->start;
+  char *page = allocation->start + (PAGE - (uintptr_t)allocation->start % PAGE) % PAGE;
+
+  madvise(page, bytes + PAGE, MADV_HUGEPAGE);
+  /* Arrays that start at the same place in a page would compete for the same cache sets. */
+  return page + ARRAY_SLACK + STAGGER * (hash_bytes(0, &page, sizeof page) % STAGGERED_ARRAYS);
+}
+
+/* StarPU's own copies to and from an OpenCL device work only on that device's worker. */
+static void copy_with_host(const struct workers *workers, void *memory, size_t offset, size_t bytes, void *room,
+                           bool fetches) {
+  int failed = 0;
+#ifdef HAVE_OPENCL
+  cl_command_queue queue = NULL;
+  if (workers->kind == WORKER_OPENCL) starpu_opencl_get_queue(workers->processor.number, &queue);
+  if (queue)
+    failed = fetches ? clEnqueueReadBuffer(queue, memory, CL_TRUE, offset, bytes, room, 0, NULL, NULL)
+                     : clEnqueueWriteBuffer(queue, memory, CL_TRUE, offset, bytes, room, 0, NULL, NULL);
+#endif
+  if (workers->kind != WORKER_OPENCL)
+    failed = fetches ? starpu_interface_copy((uintptr_t)memory, offset, workers->memory_node, (uintptr_t)room, 0,
+                                             STARPU_MAIN_RAM, bytes, NULL)
+                     : starpu_interface_copy((uintptr_t)room, 0, STARPU_MAIN_RAM, (uintptr_t)memory, offset,
+                                             workers->memory_node, bytes, NULL);
+  if (failed) fail(workers->arena->error, FAULT_MACHINE, "cannot copy %s the device", fetches ? "from" : "to");
+}
+
+void *workers_fetch(const struct workers *workers, void *memory, size_t offset, size_t bytes, void *room) {
+  if (workers->kind < WORKER_CUDA) return (char *)memory + offset;
+  copy_with_host(workers, memory, offset, bytes, room, true);
+  return room;
+}
+
+/* CUDA may return from a copy out of pageable memory before the copy has landed; a fetch after it waits for that. */
+void workers_put(const struct workers *workers, void *memory, size_t offset, size_t bytes, void *room) {
+  copy_with_host(workers, memory, offset, bytes, room, false);
+  copy_with_host(workers, memory, offset, 1, room, true);
+}
+
+void *workers_constant(const struct workers *workers, struct arena *arena, void *data, size_t bytes) {
+  if (workers->kind < WORKER_CUDA) return data;
+  void *memory = workers_allocate(workers, arena, bytes);
+  workers_put(workers, memory, 0, bytes, data);
+  return memory;
+}

@@ -1,0 +1,110 @@
+#include "runtime/starpu/task.h"
+
+#include "config.h"
+
+#include <fenv.h>
+#include <starpu.h>
+#include <string.h>
+
+static void **record_arrays(struct record *record) { return (void **)(record + 1); }
+
+static const char *launch_on_cpu(const struct task_context *context, struct record *record, const st_launch *call,
+                                 size_t zeroed) {
+  if (zeroed) memset(record->workspace, 0, zeroed * sizeof(st_word));
+  host_kernel *function = (host_kernel *)record->kernel->functions[context->slot];
+  char *scratch = !record->kernel->needs.divisible ? context->common : context->scratch[starpu_worker_get_id()];
+  return function(record_arrays(record), record->workspace, call, scratch) ? "out of memory" : NULL;
+}
+
+/* `queue` is the GPU's. */
+static const char *run_launch(const struct task_context *context, struct record *record, void *queue) {
+  const struct kernel *kernel = record->kernel;
+  st_launch *call = (st_launch *)(record_arrays(record) + kernel_arrays(kernel));
+  const char *failure = NULL;
+  for (call->phase = 0; call->phase < kernel->needs.phases && !failure; call->phase++) {
+    size_t zeroed = call->phase ? 0 : kernel->needs.zeroed_words;
+    failure = !context->toolchain->launch ? launch_on_cpu(context, record, call, zeroed)
+                                          : context->toolchain->launch(kernel, context->slot, record_arrays(record),
+                                                                       record->workspace, zeroed, call, queue);
+  }
+  return failure;
+}
+
+static const char *run_copy(const struct task_context *context, struct record *record, void **handles, void *queue) {
+  struct copy *copy = (struct copy *)(record + 1);
+  if (record->kind != RECORD_COPY) {
+    const struct starpu_vector_interface *vector = handles[record->handle];
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
+    void *packed = (void *)(context->toolchain == &opencl_toolchain ? vector->dev_handle : vector->ptr);
+    (record->kind == RECORD_PACK ? &copy->to : &copy->from)->memory = packed;
+  }
+  if (context->toolchain->copy) return context->toolchain->copy(copy, queue);
+  copy_on_host(copy);
+  return NULL;
+}
+
+static void *own_queue(const struct toolchain *toolchain) {
+  void *queue = NULL;
+  (void)toolchain;
+#ifdef HAVE_CUDA
+  if (toolchain == &cuda_toolchain) queue = starpu_cuda_get_local_stream();
+#endif
+#ifdef HAVE_HIP
+  if (toolchain == &hip_toolchain) queue = starpu_hip_get_local_stream();
+#endif
+#ifdef HAVE_OPENCL
+  if (toolchain == &opencl_toolchain) starpu_opencl_get_current_queue((cl_command_queue *)&queue);
+#endif
+  return queue;
+}
+
+static void run_records(void **handles, struct task_header *header) {
+  struct task_context *context = header->context;
+  void *queue = own_queue(context->toolchain);
+  trace_start(header->event);
+  for (size_t at = sizeof *header; at < header->size && !context->failure;) {
+    struct record *record = (struct record *)((char *)header + at);
+    const char *failure =
+        record->kind == RECORD_LAUNCH ? run_launch(context, record, queue) : run_copy(context, record, handles, queue);
+    if (failure) context->failure = failure;
+    at += record->size;
+  }
+}
+
+/* The workers of a host's own StarPU have its traps and its rounding. */
+static void run_task(void **handles, void *header) {
+  fenv_t environment;
+  fegetenv(&environment);
+  fesetenv(FE_DFL_ENV);
+  run_records(handles, header);
+  fesetenv(&environment);
+}
+
+struct starpu_codelet *launch_codelet(void) {
+  static struct starpu_codelet codelet = {
+      .name = "stpipe",
+      .nbuffers = STARPU_VARIABLE_NBUFFERS,
+      .cpu_funcs = {run_task},
+#ifdef HAVE_CUDA
+      .cuda_funcs = {run_task},
+      .cuda_flags = {STARPU_CUDA_ASYNC},
+#endif
+#ifdef HAVE_HIP
+      .hip_funcs = {run_task},
+      .hip_flags = {STARPU_HIP_ASYNC},
+#endif
+#ifdef HAVE_OPENCL
+      .opencl_funcs = {run_task},
+      .opencl_flags = {STARPU_OPENCL_ASYNC},
+#endif
+  };
+  return &codelet;
+}
+
+void end_task(void *header) {
+  struct task_header *ended = header;
+  struct flight *flight = ended->context->flight;
+  trace_end(ended->event);
+  ended->in_flight = false;
+  flight_count(flight, -1);
+}

@@ -1,0 +1,106 @@
+/* The chosen plan beside the unfused one and a plain copy. */
+#include "runtime/api/solver.h"
+#include "scheduler/model/model.h"
+
+enum { CHOSEN, UNFUSED, COPY, ROWS };
+static const char *const row_names[ROWS] = {"plan", "unfused", "copy"};
+
+/* Reads and writes each field that a step changes. */
+static struct program *copy_program(stpipe_solver *solver) {
+  const struct program *step =
+      solver->pipeline->step->results.count ? solver->pipeline->step : solver->pipeline->initial;
+  struct graph *graph = step->graph;
+  struct program *copy =
+      arena_copy(&solver->arena, &(struct program){.graph = graph, .name = "copy", .steps = 1}, sizeof *copy);
+  for (int i = 0; i < step->results.count; i++) {
+    struct result result = step->results.at[i];
+    int field = graph_intern(graph, (struct node){.op = OP_FIELD, .slot = result.slot, .single = graph->domain.single});
+    result.node = graph_intern(graph, (struct node){.op = OP_HOLD, .args = {field}, .single = graph->domain.single});
+    APPEND(&solver->arena, copy->results, result);
+  }
+  return copy;
+}
+
+/* The bytes that a plan must move for one step, halos aside. */
+static double compulsory_bytes(const struct plan *plan) {
+  double bytes = 0;
+  for (int g = 0; g < plan->groups.count; g++)
+    bytes += (double)box_volume(&plan->groups.at[g].box) * plan->groups.at[g].arrays *
+             group_element_size(&plan->groups.at[g]);
+  return bytes / plan_steps(plan);
+}
+
+struct row {
+  const struct plan *plan;
+  struct measurement measured;
+  double roofline;
+};
+
+static void print_json(struct text *report, const stpipe_solver *solver, const struct row *rows,
+                       const struct meter *meter) {
+  double cells = (double)stpipe_cells(solver);
+  text_print(report, "{\"backend\": \"%s\", \"device\": ", solver->device.backend->name);
+  text_json_string(report, solver->device.machine.name);
+  text_print(report, ", \"energy_counter\": \"%s\"", meter ? meter_name(meter) : "not available");
+  for (int i = 0; i < ROWS; i++) {
+    text_print(report,
+               ",\n \"%s\": {\"summary\": \"%s\", \"cell_steps_per_second\": %.6g, \"predicted\": %.4g, \"roofline\": "
+               "%.3f, \"joules_per_cell_step\": ",
+               row_names[i], plan_summary(report->arena, rows[i].plan), cells / rows[i].measured.seconds,
+               rows[i].plan->seconds > 0 ? cells / rows[i].plan->seconds : 0, rows[i].roofline);
+    text_json_number(report, rows[i].measured.joules / cells);
+    text_print(report, "}");
+  }
+  text_print(report, "}\n");
+}
+
+static void print_table(struct text *report, const stpipe_solver *solver, const struct row *rows) {
+  double cells = (double)stpipe_cells(solver);
+  text_print(report, "device  %s\nplan    %s\n\n", solver->device.machine.name,
+             plan_summary(report->arena, rows[CHOSEN].plan));
+  text_print(report, "%-8s %14s %10s %12s %9s %17s\n", "", "Gcell-steps/s", "predicted", "over unfused", "roofline",
+             "nJ per cell-step");
+  for (int i = 0; i < ROWS; i++) {
+    struct measurement measured = rows[i].measured;
+    text_print(report, "%-8s %14.4g %10.3g %12.2f %8.0f%% %17s\n", row_names[i], cells / measured.seconds / 1e9,
+               cells / rows[i].plan->seconds / 1e9, rows[UNFUSED].measured.seconds / measured.seconds,
+               100 * rows[i].roofline,
+               isnan(measured.joules) ? "not available" : format(report->arena, "%.3g", 1e9 * measured.joules / cells));
+  }
+}
+
+void bench(stpipe_solver *solver, struct text *report, bool json) {
+  choose_device(solver);
+  struct request request = step_request(solver);
+  request.schedule = SCHEDULE_UNFUSED;
+  request.fuse_stages = request.fuse_steps = 0;
+  struct plan copy = helper_plan(solver, copy_program(solver));
+  const struct plan *unfused = plan_search(&solver->arena, &request).at;
+  allow_for(solver, unfused, 1);
+  start_device(solver, true);
+  struct module *modules[] = {generate(solver, unfused), generate(solver, &copy)};
+  compile_all(solver, modules, COUNT_OF(modules));
+  set_initial_state(solver);
+  const struct meter *meter = meter_open(&solver->arena, &solver->device);
+  double duration = solver->options.budget > 0 ? solver->options.budget / ROWS : meter ? 1.5 : 0.5;
+  ranks_share(&solver->ranks, &duration, sizeof duration);
+  struct row rows[ROWS];
+  for (int i = 0; i < ROWS; i++) {
+    struct executable *step = i == CHOSEN ? solver->step : load_module(solver, modules[i - 1]);
+    if (!step) fail(&solver->error, FAULT_MACHINE, "%s", modules[i - 1]->failure);
+    rows[i] = (struct row){step->module->plan,
+                           .measured = measure_steps(solver, step, duration, duration < 1 ? NULL : meter)};
+  }
+  /* The roof is the measured copy's bandwidth, or the machine's peak arithmetic. */
+  for (int i = 0; i < ROWS; i++) {
+    double moving = rows[COPY].measured.seconds * compulsory_bytes(rows[i].plan) / compulsory_bytes(&copy);
+    /* A copy of a small grid takes as long as its launch, and says nothing of the cache's bandwidth. */
+    if (fits_in_cache(copy.groups.at))
+      moving = fmin(moving, memory_seconds(copy.groups.at, compulsory_bytes(rows[i].plan)));
+    double computing =
+        arithmetic_seconds(copy.groups.at, plan_flops(rows[i].plan) * (double)box_volume(&copy.groups.at->box));
+    rows[i].roofline = fmax(moving, computing) / rows[i].measured.seconds;
+  }
+  if (json) print_json(report, solver, rows, meter);
+  else print_table(report, solver, rows);
+}

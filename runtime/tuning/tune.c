@@ -1,0 +1,220 @@
+/* Tuning: time the model's candidates, then vary the details of the best, until the budget is spent. */
+#include "runtime/api/solver.h"
+#include "support/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { VARIANTS = 8, FINALISTS = 3, MOST_FINAL_ROUNDS = 6, DEFAULT_BUDGET = 60 };
+
+struct trial {
+  struct plan plan;
+  struct executable *executable;
+  struct measurement measured;
+  double score; /* seconds or joules for a step */
+};
+
+struct tuner {
+  stpipe_solver *solver;
+  struct arena *arena;
+  struct request request;
+  const struct meter *meter;
+  double start, budget, duration;
+  struct table tried; /* by the plan's JSON */
+  LIST(struct trial) trials;
+};
+
+static double speed(const struct trial *trial) { return (double)plan_cells(&trial->plan) / trial->measured.seconds; }
+
+static void measure(struct tuner *tuner, struct trial *trial, double duration) {
+  trial->measured = measure_steps(tuner->solver, trial->executable, duration, tuner->meter);
+  trial->score = !tuner->meter                   ? trial->measured.seconds
+                 : isnan(trial->measured.joules) ? INFINITY
+                                                 : trial->measured.joules;
+}
+
+struct attempted {
+  struct tuner *tuner;
+  struct trial trial;
+};
+
+static void measure_attempted(void *context) {
+  struct attempted *attempted = context;
+  measure(attempted->tuner, &attempted->trial, attempted->tuner->duration);
+}
+
+static double elapsed(const struct tuner *tuner) {
+  return ranks_largest(&tuner->solver->ranks, wall_seconds() - tuner->start);
+}
+
+static void run_trial(struct tuner *tuner, struct module *module) {
+  stpipe_solver *solver = tuner->solver;
+  struct attempted attempted = {tuner, {*module->plan, .executable = load_module(solver, module)}};
+  const char *summary = plan_summary(tuner->arena, module->plan);
+  if (!attempted.trial.executable || !ranks_attempt(&solver->ranks, measure_attempted, &attempted)) {
+    note(solver, STPIPE_WARNING,
+         format(tuner->arena, "the candidate '%s' is left out: %s", summary,
+                module->failure ? module->failure : solver->error.message));
+    return;
+  }
+  APPEND(tuner->arena, tuner->trials, attempted.trial);
+  note(solver, TOOL_PROGRESS,
+       format(tuner->arena, "[%3.0f of %.0f s] %8.4g Gcell-steps/s  %s", elapsed(tuner), tuner->budget,
+              speed(&attempted.trial) / 1e9, summary));
+}
+
+static bool is_new(struct tuner *tuner, const struct plan *plan) {
+  struct text text = text_new(tuner->arena);
+  plan_json(&text, plan);
+  if (table_get(&tuner->tried, text.chars, text.length) >= 0) return false;
+  table_put(&tuner->tried, text.chars, text.length, 0);
+  return true;
+}
+
+/* Tries plans in order until a share of the budget is gone. The first of all is timed whatever the budget. */
+static void try_plans(struct tuner *tuner, const plan_list *plans, double share) {
+  int batch = (int)ranks_largest(&tuner->solver->ranks, available_cores());
+  struct module **modules = NEW(tuner->arena, struct module *, batch);
+  for (int next = 0; next < plans->count && (!tuner->trials.count || elapsed(tuner) < share * tuner->budget);) {
+    int count = 0;
+    for (; count < batch && next < plans->count; next++)
+      if (is_new(tuner, &plans->at[next])) modules[count++] = generate(tuner->solver, &plans->at[next]);
+    compile_all(tuner->solver, modules, count);
+    for (int i = 0; i < count && (!tuner->trials.count || elapsed(tuner) < tuner->budget); i++)
+      run_trial(tuner, modules[i]);
+  }
+}
+
+/* Different cuts come before small variations of one. */
+static int compare_promise(const void *a, const void *b) {
+  const struct plan *first = a, *second = b;
+  double one = first->seconds * (1 + 0.15 * first->rank), other = second->seconds * (1 + 0.15 * second->rank);
+  return (one > other) - (one < other);
+}
+
+static plan_list promising_plans(const struct tuner *tuner) {
+  plan_list plans = plan_search(tuner->arena, &tuner->request);
+  qsort(plans.at, plans.count, sizeof(struct plan), compare_promise);
+  return plans;
+}
+
+static plan_list given_plans(const struct tuner *tuner) {
+  struct ranks *ranks = &tuner->solver->ranks;
+  const char *path = tuner->solver->options.plan_file;
+  const char *json =
+      ranks_share_string(ranks, tuner->arena, ranks->rank ? NULL : read_source(tuner->arena, path, NULL));
+  return read_candidates(tuner->arena, &tuner->request, path, json);
+}
+
+static int compare_scores(const void *a, const void *b) {
+  const struct trial *first = a, *second = b;
+  return (first->score > second->score) - (first->score < second->score);
+}
+
+static void rank_trials(struct tuner *tuner) {
+  qsort(tuner->trials.at, tuner->trials.count, sizeof(struct trial), compare_scores);
+}
+
+static void refine(struct tuner *tuner) {
+  for (int before = 0; before < tuner->trials.count && elapsed(tuner) < 0.75 * tuner->budget;) {
+    before = tuner->trials.count;
+    rank_trials(tuner);
+    plan_list nearby = {0};
+    for (int i = 0; i < LESSER(tuner->trials.count, FINALISTS); i++)
+      plan_add_neighbours(tuner->arena, &tuner->request, &tuner->trials.at[i].plan, &nearby);
+    try_plans(tuner, &nearby, 0.75);
+  }
+}
+
+/* One timing may be lucky, so the best few are timed again, alternately, and only those timings count. The model's
+ * choice is among them, and stays unless another is clearly better. */
+static void hold_final(struct tuner *tuner, const struct executable *untuned) {
+  const double clearly = 1.03;
+  struct trial *trials = tuner->trials.at;
+  rank_trials(tuner);
+  int finalists = LESSER(tuner->trials.count, FINALISTS + 1), place = 0;
+  while (trials[place].executable != untuned) place++;
+  struct trial moved = trials[place];
+  memmove(trials + 1, trials, place * sizeof *trials);
+  trials[0] = moved;
+  for (int round = 0; round < MOST_FINAL_ROUNDS && (round < 2 || elapsed(tuner) < tuner->budget); round++)
+    for (int i = 0; i < finalists; i++) {
+      struct trial again = trials[i];
+      measure(tuner, &again, tuner->duration);
+      again.score *= i ? clearly : 1;
+      if (!round || again.score < trials[i].score) trials[i] = again;
+    }
+  qsort(trials, finalists, sizeof *trials, compare_scores);
+}
+
+static void print_trial(struct text *text, const struct trial *trial) {
+  text_print(text, "{");
+  plan_json(text, &trial->plan);
+  text_print(text, ",\n \"measured\": {\"cell_steps_per_second\": %.6g", speed(trial));
+  if (!isnan(trial->measured.joules))
+    text_print(text, ", \"joules_per_cell_step\": %.4g", trial->measured.joules / (double)plan_cells(&trial->plan));
+  const struct kernel *kernels = trial->executable->module->kernels;
+  for (int g = 0; g < trial->plan.groups.count && kernels->registers; g++)
+    text_print(text, "%s{\"registers\": %d, \"spilled_bytes\": %d}%s", g ? ", " : ", \"kernels\": [",
+               kernels[g].registers, kernels[g].spilled_bytes, g + 1 == trial->plan.groups.count ? "]" : "");
+  text_print(text, "}}");
+}
+
+static const char *remember(struct tuner *tuner) {
+  struct text text = text_new(tuner->arena);
+  print_trial(&text, tuner->trials.at);
+  text_print(&text, "\n");
+  const char *path = tuning_path(tuner->solver), *draft = cache_temporary(tuner->arena, path);
+  write_file(tuner->arena, draft, text.chars, text.length);
+  cache_move(tuner->arena, draft, path);
+  return path;
+}
+
+static void print_report(const struct tuner *tuner, struct text *report, bool json, const struct trial *untuned,
+                         const char *path) {
+  const struct trial *best = tuner->trials.at;
+  if (!json) {
+    text_print(report, "timed %d plans in %.0f s\nuntuned  %.4g Gcell-steps/s: %s\n", tuner->trials.count,
+               elapsed(tuner), speed(untuned) / 1e9, plan_summary(tuner->arena, &untuned->plan));
+    text_print(report, "tuned    %.4g Gcell-steps/s: %s\nkept in  %s\n", speed(best) / 1e9,
+               plan_summary(tuner->arena, &best->plan), path);
+    return;
+  }
+  text_print(report, "{\"file\": ");
+  text_json_string(report, path);
+  text_print(report, ",\n\"untuned\": ");
+  print_trial(report, untuned);
+  for (int i = 0; i < tuner->trials.count; i++) {
+    text_print(report, i ? ",\n" : ",\n\"trials\": [");
+    print_trial(report, &tuner->trials.at[i]);
+  }
+  text_print(report, "]}\n");
+}
+
+void tune(stpipe_solver *solver, struct text *report, bool json) {
+  struct arena *arena = &solver->arena;
+  const struct options *options = &solver->options;
+  struct tuner tuner = {solver, arena, .start = wall_seconds(),
+                        .budget = options->budget > 0 ? options->budget : DEFAULT_BUDGET, .tried.arena = arena};
+  choose_device(solver);
+  tuner.meter = options->least_energy ? meter_open(arena, &solver->device) : NULL;
+  if (options->least_energy && !tuner.meter)
+    fail(&solver->error, FAULT_MACHINE, "--objective energy: %s has no energy counter that can be read",
+         solver->device.machine.name);
+  /* An energy counter moves only every tenth of a second or so. */
+  tuner.duration = tuner.meter ? 1.5 : solver->device.machine.gpu ? 0.03 : 0.15;
+  tuner.request = step_request(solver);
+  tuner.request.variants = VARIANTS;
+  plan_list plans = options->plan_file ? given_plans(&tuner) : promising_plans(&tuner);
+  allow_for(solver, plans.at, plans.count);
+  start_device(solver, false);
+  set_initial_state(solver);
+  try_plans(&tuner, &plans, options->plan_file ? 1 : 0.5);
+  if (!tuner.trials.count) fail(&solver->error, FAULT_MACHINE, "no candidate could be run");
+  const struct executable *models_choice = tuner.trials.at[0].executable;
+  if (!options->plan_file) refine(&tuner);
+  hold_final(&tuner, models_choice);
+  const struct trial *untuned = tuner.trials.at;
+  while (untuned->executable != models_choice) untuned++;
+  print_report(&tuner, report, json, untuned, remember(&tuner));
+}
