@@ -63,6 +63,7 @@ LAYERS = {
         "toolchains",
         "reference",
     ],
+    "runtime": ["starpu", "arrays", "problem", "device", "stepping", "output", "tuning", "api"],
 }
 
 
@@ -94,3 +95,8 @@ def test_strategies_stand_alone():
     for path, text in texts.items():
         assert "/strategies/" in path or not re.search(r'#include "\w+/strategies/(?!table\.h)', text), path
         assert not path.startswith("runtime/") or not re.search(r"group(->|\.)(shape|strategy)\b", text), path
+
+
+def test_only_one_folder_knows_starpu():
+    users = {path.parent for path in (TOP / "runtime").rglob("*.[ch]") if "#include <starpu" in path.read_text()}
+    assert users == {TOP / "runtime" / "starpu"}

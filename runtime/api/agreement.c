@@ -11,12 +11,10 @@
 #include <unistd.h>
 
 void expect_agreement(stpipe_solver *solver, uint64_t hash, const char *what) {
-  int unlike = ranks_find_unlike(&solver->ranks, hash);
+  int unlike = ranks_find_unlike(&solver->context.ranks, hash);
   if (unlike)
-    fail(&solver->error, FAULT_INPUT, "ranks 0 and %d were given different %s, but they share one run; %s", unlike,
-         what,
-         solver->is_command ? TO_RUN_APART
-                            : "for separate runs, give them no communicator (the command has STPIPE_MPI=0)");
+    fail(&solver->context.error, FAULT_INPUT, "ranks 0 and %d were given different %s, but they share one run; %s",
+         unlike, what, TO_RUN_APART ", or give a library's solvers no communicator");
 }
 
 static uint64_t hash_optional(uint64_t hash, const char *string) {
@@ -25,7 +23,7 @@ static uint64_t hash_optional(uint64_t hash, const char *string) {
 
 /* --devices, --threads and --trace concern only the rank itself. */
 static void expect_same_options(stpipe_solver *solver) {
-  const struct options *given = &solver->options;
+  const struct options *given = &solver->context.options;
   const struct {
     const char *name, *text;
     double number;
@@ -42,10 +40,10 @@ static void expect_same_options(stpipe_solver *solver) {
                  {"force", .number = given->force},
                  {"budget", .number = given->budget},
                  {"objective", .number = given->least_energy},
-                 {"starpu-mpi", .number = solver->ranks.host_started_transfers}};
+                 {"starpu-mpi", .number = solver->context.ranks.host_started_transfers}};
   for (int i = 0; i < COUNT_OF(options); i++)
     expect_agreement(solver, hash_optional(hash_bytes(0, &options[i].number, sizeof(double)), options[i].text),
-                     format(&solver->scratch, "values of --%s", options[i].name));
+                     format(&solver->context.scratch, "values of --%s", options[i].name));
 }
 
 /* Comments, layout and the names of the files that hold the text do not count. */
@@ -58,8 +56,8 @@ static uint64_t hash_setting(uint64_t hash, const struct setting *setting) {
 
 static uint64_t hash_pipeline(stpipe_solver *solver) {
   const struct source *source = &solver->source;
-  struct setting *root =
-      settings_parse(&solver->scratch, source->path ? source->path : "the pipeline", source->text ? source->text : "");
+  struct setting *root = settings_parse(&solver->context.scratch, source->path ? source->path : "the pipeline",
+                                        source->text ? source->text : "");
   for (int i = 0; i < source->overrides.count; i++) settings_override(root, source->overrides.at[i]);
   uint64_t hash = hash_setting(source->hosting.function.distance + !!source->hosting.function.rates, root);
   for (const struct parameter *parameter = source->hosting.values.at;
@@ -96,27 +94,27 @@ static void expect_same_file(stpipe_solver *solver, const char *path) {
   struct stat status = {0};
   if (!path) return;
   stat(path, &status);
-  if (!ranks_find_unlike(&solver->ranks, hash_identity(&status))) return;
-  expect_agreement(solver, hash_contents(&solver->scratch, path, status.st_size),
-                   format(&solver->scratch, "contents of %s", path));
-  arena_clear(&solver->scratch);
+  if (!ranks_find_unlike(&solver->context.ranks, hash_identity(&status))) return;
+  expect_agreement(solver, hash_contents(&solver->context.scratch, path, status.st_size),
+                   format(&solver->context.scratch, "contents of %s", path));
+  arena_clear(&solver->context.scratch);
 }
 
 static void expect_same_files(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
+  const struct pipeline *pipeline = solver->source.pipeline;
   if (pipeline->graph->domain.mesh) expect_same_file(solver, pipeline->graph->domain.mesh->path);
-  expect_same_file(solver, solver->options.restart);
+  expect_same_file(solver, solver->context.options.restart);
   for (int i = 0; i < pipeline->inputs.count; i++) expect_same_file(solver, pipeline->inputs.at[i].file.path);
   for (int i = 0; i < pipeline->outputs.count; i++) expect_same_file(solver, pipeline->outputs.at[i].points_file.path);
 }
 
 void expect_one_problem(stpipe_solver *solver) {
-  ranks_meet(&solver->ranks);
+  ranks_meet(&solver->context.ranks);
   ensure_loaded(solver);
-  if (solver->ranks.count == 1) return;
+  if (solver->context.ranks.count == 1) return;
   expect_agreement(solver, hash_pipeline(solver), "pipelines or parameters");
   expect_same_options(solver);
   expect_agreement(solver, solver->bindings.count, "numbers of bound fields");
   expect_same_files(solver);
-  arena_clear(&solver->scratch);
+  arena_clear(&solver->context.scratch);
 }

@@ -16,12 +16,6 @@ struct call {
   const void *argument;
 };
 
-void keep_awake(stpipe_solver *solver, bool awake) {
-  awake = awake && solver->workers && solver->workers->kind != WORKER_NONE;
-  if (awake != solver->awake) workers_wake(awake);
-  solver->awake = awake;
-}
-
 static void run_call(void *context) {
   const struct call *call = context;
   call->work(call->solver, call->argument);
@@ -33,57 +27,63 @@ static bool is_inherited(const stpipe_solver *solver) {
 
 static void refuse_child(void *context) {
   stpipe_solver *solver = context;
-  fail_for_fork(&solver->error, solver->started ? "this solver had started" : "this solver had joined its ranks");
+  fail_for_fork(&solver->context.error,
+                solver->started ? "this solver had started" : "this solver had joined its ranks");
 }
 
 /* Idle workers spin, so they run only during a call, or while a queued step does. */
 static bool make_call(struct call *call) {
   stpipe_solver *solver = call->solver;
-  if (is_inherited(solver)) return attempt(&solver->error, refuse_child, solver);
-  leave_environment(&solver->caller.environment);
-  keep_awake(solver, true);
-  bool done = ranks_attempt(&solver->ranks, run_call, call);
-  keep_awake(solver, solver->queued);
-  fesetenv(&solver->caller.environment);
+  if (is_inherited(solver)) return attempt(&solver->context.error, refuse_child, solver);
+  leave_environment(&solver->context.environment);
+  keep_awake(&solver->executor, true);
+  bool done = ranks_attempt(&solver->context.ranks, run_call, call);
+  keep_awake(&solver->executor, solver->executor.queued);
+  fesetenv(&solver->context.environment);
   return done;
 }
 
 stpipe_status guarded(stpipe_solver *solver, void (*work)(stpipe_solver *, const void *), const void *argument) {
   if (!solver) return STPIPE_BAD_INPUT;
-  return make_call(&(struct call){solver, work, argument}) ? STPIPE_OK : (stpipe_status)solver->error.fault;
-}
-
-void note(const stpipe_solver *solver, stpipe_note_kind kind, const char *text) {
-  if (!solver->listener) return;
-  fesetenv(&solver->caller.environment);
-  solver->listener(solver->listener_context, kind, text);
-  fesetenv(FE_DFL_ENV);
+  return make_call(&(struct call){solver, work, argument}) ? STPIPE_OK : (stpipe_status)solver->context.error.fault;
 }
 
 const char *stpipe_version(void) { return PACKAGE_VERSION; }
 
+void connect_owners(stpipe_solver *solver, struct pipeline *pipeline) {
+  struct context *context = &solver->context;
+  struct store *store = &solver->executor.store;
+  solver->source.pipeline = pipeline;
+  solver->executor = (struct executor){.context = context, pipeline};
+  solver->stepper = (struct stepper){.context = context, &solver->source, pipeline, &solver->executor, store};
+  solver->outputs = (struct outputs){.context = context, &solver->source, pipeline, &solver->stepper, store};
+  solver->hosted = (struct hosted_step){0};
+  solver->started = solver->diverged = false;
+}
+
 stpipe_solver *stpipe_create(void) {
   stpipe_solver *solver = calloc(1, sizeof *solver);
   if (!solver) return NULL;
-  solver->arena.error = solver->lasting.error = solver->answers.error = solver->scratch.error = &solver->error;
-  leave_environment(&solver->caller.environment);
-  solver->created_at = wall_seconds();
-  fesetenv(&solver->caller.environment);
-  solver->ranks = (struct ranks){&solver->error, .count = 1, .local_count = 1};
+  solver->context.arena.error = solver->context.lasting.error = solver->answers.error = solver->context.scratch.error =
+      &solver->context.error;
+  leave_environment(&solver->context.environment);
+  solver->context.created_at = wall_seconds();
+  fesetenv(&solver->context.environment);
+  connect_owners(solver, NULL);
+  solver->context.ranks = (struct ranks){&solver->context.error, .count = 1, .local_count = 1};
   return solver;
 }
 
 void forget_run(stpipe_solver *solver) {
   fenv_t environment;
   leave_environment(&environment);
-  keep_awake(solver, true);
-  store_abandon(&solver->store);
-  bool awake = solver->awake;
-  arena_clear(&solver->scratch);
-  arena_clear(&solver->arena);
+  keep_awake(&solver->executor, true);
+  store_abandon(&solver->executor.store);
+  bool awake = solver->executor.awake;
+  arena_clear(&solver->context.scratch);
+  arena_clear(&solver->context.arena);
   if (awake) workers_wake(false);
-  memset(&solver->arena, 0, sizeof *solver - offsetof(stpipe_solver, arena));
-  solver->arena.error = &solver->error;
+  connect_owners(solver, NULL);
   for (int i = 0; i < solver->bindings.count; i++)
     for (int role = STPIPE_STATE; role <= STPIPE_RATE; role++) solver->bindings.at[i].roles[role].buffer = NULL;
   fesetenv(&environment);
@@ -91,7 +91,7 @@ void forget_run(stpipe_solver *solver) {
 
 static void let_tasks_end(stpipe_solver *solver, const void *unused) {
   (void)unused;
-  if (solver->started) store_wait(&solver->store);
+  if (solver->started) store_wait(&solver->executor.store);
 }
 
 /* A forked child leaves the parent's files, locks and threads alone. */
@@ -99,23 +99,23 @@ void stpipe_destroy(stpipe_solver *solver) {
   if (!solver || is_inherited(solver)) return;
   guarded(solver, let_tasks_end, NULL);
   forget_run(solver);
-  leave_environment(&solver->caller.environment);
+  leave_environment(&solver->context.environment);
   release_bindings(solver);
   arena_clear(&solver->answers);
-  arena_clear(&solver->scratch);
-  arena_clear(&solver->lasting);
-  fesetenv(&solver->caller.environment);
+  arena_clear(&solver->context.scratch);
+  arena_clear(&solver->context.lasting);
+  fesetenv(&solver->context.environment);
   free(solver);
 }
 
 const char *stpipe_message(const stpipe_solver *solver) {
-  return solver ? solver->error.message : "the solver is NULL";
+  return solver ? solver->context.error.message : "the solver is NULL";
 }
 
 void stpipe_listen(stpipe_solver *solver, stpipe_listener *listener, void *context) {
   if (!solver) return;
-  solver->listener = listener;
-  solver->listener_context = context;
+  solver->context.listener = listener;
+  solver->context.listener_context = context;
 }
 
 struct option_request {
@@ -125,9 +125,9 @@ struct option_request {
 
 static void apply_option(stpipe_solver *solver, const void *argument) {
   const struct option_request *option = argument;
-  require(solver, option->name && option->value, "an option needs a name and a value");
-  require(solver, !solver->device.backend, "options are set before the solver starts");
-  set_option(solver, option->name, option->value, option->for_tools);
+  require(&solver->context, option->name && option->value, "an option needs a name and a value");
+  require(&solver->context, !solver->executor.device.backend, "options are set before the solver starts");
+  set_option(&solver->context, option->name, option->value, option->for_tools);
 }
 
 stpipe_status stpipe_set_option(stpipe_solver *solver, const char *name, const char *value) {
@@ -139,10 +139,10 @@ stpipe_status set_tool_option(stpipe_solver *solver, const char *name, const cha
 }
 
 static void join(stpipe_solver *solver, const void *communicator) {
-  require(solver, !solver->started && !solver->ranks.communicators,
+  require(&solver->context, !solver->started && !solver->context.ranks.communicators,
           "a solver takes one communicator, before it starts");
-  forks_check_mpi(&solver->error);
-  ranks_join(&solver->ranks, &solver->lasting, *(const int *)communicator);
+  forks_check_mpi(&solver->context.error);
+  ranks_join(&solver->context.ranks, &solver->context.lasting, *(const int *)communicator);
   solver->caller.process = getpid();
 }
 
@@ -152,10 +152,10 @@ stpipe_status stpipe_use_communicator(stpipe_solver *solver, int communicator) {
 
 static void start(stpipe_solver *solver, const void *unused) {
   (void)unused;
-  require(solver, !solver->started, "the solver has started already");
+  require(&solver->context, !solver->started, "the solver has started already");
   expect_one_problem(solver);
   start_run(solver);
-  if (!solver->is_command) finish_outputs(solver);
+  if (!solver->context.options.writes_between_calls) finish_outputs(&solver->outputs);
 }
 
 stpipe_status stpipe_start(stpipe_solver *solver) {
@@ -176,7 +176,7 @@ struct goal {
 /* The same call again goes to where the failed one would have. Returns whether that one had taken steps. */
 static bool record_goal(stpipe_solver *solver, const struct goal *goal) {
   struct unfinished_call *call = &solver->caller.unfinished;
-  int64_t steps = solver->progress.now.steps;
+  int64_t steps = solver->stepper.progress.now.steps;
   if (!call->exists) *call = (struct unfinished_call){.first_step = steps};
   if (!call->exists || call->count != goal->steps) call->last_step = steps + LESSER(goal->steps, INT64_MAX - steps);
   call->count = goal->steps;
@@ -187,60 +187,69 @@ static bool record_goal(stpipe_solver *solver, const struct goal *goal) {
 /* A rank that fails over its files must be heard of before the others step on. */
 static bool advance_together(stpipe_solver *solver, double time, int64_t steps) {
   bool reported = advance_run(solver, time, steps);
-  ranks_call_roll(&solver->ranks);
+  ranks_call_roll(&solver->context.ranks);
   return reported;
 }
 
 static void step_to_goal(stpipe_solver *solver, const struct goal *goal) {
   struct unfinished_call *call = &solver->caller.unfinished;
-  struct progress *progress = &solver->progress;
+  struct progress *progress = &solver->stepper.progress;
   bool resumes = record_goal(solver, goal);
-  refresh_first_stage(solver);
+  refresh_first_stage(&solver->stepper);
   if (!resumes) progress->interrupted = false;
   /* What fell due where the failed call stopped comes first. */
   bool reported = resumes && (call->arrived || advance_together(solver, progress->now.t, progress->now.steps));
   call->arrived = false;
   while (!(reported && goal->only_to_output) && !progress->finished && !progress->interrupted &&
-         progress->now.steps < call->last_step && !has_reached(solver, goal->time))
+         progress->now.steps < call->last_step && !has_reached(&solver->stepper, goal->time))
     reported = advance_together(solver, goal->time, call->last_step);
   call->arrived = reported;
 }
 
 static bool has_run_out_of_time(stpipe_solver *solver) {
-  double minutes = solver->pipeline->checkpoint.stop_after_minutes;
-  return ranks_largest(&solver->ranks, minutes > 0 && wall_seconds() >= solver->created_at + 60 * minutes) > 0;
+  double minutes = solver->source.pipeline->checkpoint.stop_after_minutes;
+  return ranks_largest(&solver->context.ranks,
+                       minutes > 0 && wall_seconds() >= solver->context.created_at + 60 * minutes) > 0;
+}
+
+static bool has_output_times(const struct pipeline *pipeline) {
+  for (int i = 0; i < pipeline->outputs.count; i++) {
+    const struct output *output = &pipeline->outputs.at[i];
+    if (output->every > 0 || output->every_steps || output->times.count) return true;
+  }
+  return false;
 }
 
 static void advance(stpipe_solver *solver, const void *argument) {
   const struct goal *goal = argument;
-  struct progress *progress = &solver->progress;
+  struct progress *progress = &solver->stepper.progress;
   expect_own_state(solver);
-  require(solver, goal->steps >= 0 && is_at(goal->time, 0, progress->now.t), "time runs only forward");
-  require(solver,
-          isfinite(fmin(goal->time, solver->pipeline->timing.end)) || goal->steps < INT64_MAX ||
-              solver->pipeline->timing.steps < INT64_MAX || has_output_times(solver->pipeline) ||
-              solver->pipeline->stop,
+  require(&solver->context, goal->steps >= 0 && is_at(goal->time, 0, progress->now.t), "time runs only forward");
+  require(&solver->context,
+          isfinite(fmin(goal->time, solver->source.pipeline->timing.end)) || goal->steps < INT64_MAX ||
+              solver->source.pipeline->timing.steps < INT64_MAX || has_output_times(solver->source.pipeline) ||
+              solver->source.pipeline->stop,
           "the pipeline has no end; give a time or a count of steps");
   step_to_goal(solver, goal);
   solver->caller.out_of_time = progress->interrupted && has_run_out_of_time(solver);
-  if (!solver->is_command || progress->interrupted) finish_outputs(solver);
+  if (!solver->context.options.writes_between_calls || progress->interrupted) finish_outputs(&solver->outputs);
 }
 
 static stpipe_status advance_toward(stpipe_solver *solver, struct goal goal) {
   stpipe_status status = guarded(solver, advance, &goal);
   if (solver) solver->diverged = status == STPIPE_DIVERGED;
   if (!status || status == STPIPE_DIVERGED) solver->caller.unfinished.exists = false;
-  if (status || !solver->progress.interrupted || solver->progress.finished) return status;
-  snprintf(solver->error.message, sizeof solver->error.message, "interrupted at step %lld%s%s%s",
+  if (status || !solver->stepper.progress.interrupted || solver->stepper.progress.finished) return status;
+  snprintf(solver->context.error.message, sizeof solver->context.error.message, "interrupted at step %lld%s%s%s",
            (long long)stpipe_steps(solver),
            solver->caller.out_of_time ? ", since checkpoint.stop_after_minutes have passed" : "",
-           solver->pipeline->checkpoint.file ? "; go on with --restart " : "",
-           solver->pipeline->checkpoint.file ? solver->pipeline->checkpoint.file : "");
+           solver->source.pipeline->checkpoint.file ? "; go on with --restart " : "",
+           solver->source.pipeline->checkpoint.file ? solver->source.pipeline->checkpoint.file : "");
   return STPIPE_INTERRUPTED;
 }
 
 void stpipe_interrupt(stpipe_solver *solver) {
-  if (solver) solver->interrupt = true;
+  if (solver) solver->context.interrupt = true;
 }
 
 stpipe_status stpipe_advance(stpipe_solver *solver) {
@@ -254,35 +263,35 @@ stpipe_status stpipe_step(stpipe_solver *solver, int64_t count) {
 }
 
 int stpipe_finished(const stpipe_solver *solver) {
-  return !solver || (solver->progress.finished && !solver->caller.unfinished.exists) || solver->diverged;
+  return !solver || (solver->stepper.progress.finished && !solver->caller.unfinished.exists) || solver->diverged;
 }
 
-double stpipe_time(const stpipe_solver *solver) { return solver ? solver->progress.now.t : NAN; }
+double stpipe_time(const stpipe_solver *solver) { return solver ? solver->stepper.progress.now.t : NAN; }
 
-int64_t stpipe_steps(const stpipe_solver *solver) { return solver ? solver->progress.now.steps : 0; }
+int64_t stpipe_steps(const stpipe_solver *solver) { return solver ? solver->stepper.progress.now.steps : 0; }
 
-int64_t stpipe_rejected_steps(const stpipe_solver *solver) { return solver ? solver->progress.rejected : 0; }
+int64_t stpipe_rejected_steps(const stpipe_solver *solver) { return solver ? solver->stepper.progress.rejected : 0; }
 
-double stpipe_seconds(const stpipe_solver *solver) { return solver ? solver->progress.seconds : 0; }
+double stpipe_seconds(const stpipe_solver *solver) { return solver ? solver->stepper.progress.seconds : 0; }
 
 int64_t stpipe_cells(const stpipe_solver *solver) {
-  return solver && solver->pipeline ? solver->pipeline->graph->domain.points : 0;
+  return solver && solver->source.pipeline ? solver->source.pipeline->graph->domain.points : 0;
 }
 
 const char *stpipe_backend(const stpipe_solver *solver) {
-  return solver && solver->device.backend ? solver->device.backend->name : NULL;
+  return solver && solver->executor.device.backend ? solver->executor.device.backend->name : NULL;
 }
 
 int stpipe_monitor_count(const stpipe_solver *solver) {
-  return solver && solver->pipeline ? solver->pipeline->monitor_names.count : 0;
+  return solver && solver->source.pipeline ? solver->source.pipeline->monitor_names.count : 0;
 }
 
 const char *stpipe_monitor_name(const stpipe_solver *solver, int index) {
-  return index >= 0 && index < stpipe_monitor_count(solver) ? solver->pipeline->monitor_names.at[index] : NULL;
+  return index >= 0 && index < stpipe_monitor_count(solver) ? solver->source.pipeline->monitor_names.at[index] : NULL;
 }
 
 double stpipe_monitor_value(const stpipe_solver *solver, int index) {
-  return stpipe_monitor_name(solver, index) && solver->started ? solver->monitors[index] : NAN;
+  return stpipe_monitor_name(solver, index) && solver->started ? solver->stepper.monitors[index] : NAN;
 }
 
 struct reading {
@@ -292,14 +301,14 @@ struct reading {
 
 static void read_monitor(stpipe_solver *solver, const void *argument) {
   const struct reading *reading = argument;
-  require(solver, solver->started && reading->name && reading->value,
+  require(&solver->context, solver->started && reading->name && reading->value,
           "reading a monitor needs its name, a place for it, and a solver that has started");
   int index = stpipe_monitor_count(solver) - 1;
-  while (index >= 0 && strcmp(solver->pipeline->monitor_names.at[index], reading->name) != 0) index--;
-  if (index < 0) fail(&solver->error, FAULT_INPUT, "there is no monitor '%s'", reading->name);
+  while (index >= 0 && strcmp(solver->source.pipeline->monitor_names.at[index], reading->name) != 0) index--;
+  if (index < 0) fail(&solver->context.error, FAULT_INPUT, "there is no monitor '%s'", reading->name);
   attach_state(solver);
-  update_monitors(solver);
-  *reading->value = solver->monitors[index];
+  update_monitors(&solver->stepper);
+  *reading->value = solver->stepper.monitors[index];
 }
 
 stpipe_status stpipe_read_monitor(stpipe_solver *solver, const char *name, double *value) {
@@ -307,9 +316,9 @@ stpipe_status stpipe_read_monitor(stpipe_solver *solver, const char *name, doubl
 }
 
 static void save(stpipe_solver *solver, const void *folder) {
-  require(solver, folder && solver->started, "saving needs a folder, and a solver that has started");
+  require(&solver->context, folder && solver->started, "saving needs a folder, and a solver that has started");
   attach_state(solver);
-  save_state(solver, folder);
+  save_state(&solver->outputs, folder);
 }
 
 stpipe_status stpipe_save(stpipe_solver *solver, const char *folder) { return guarded(solver, save, folder); }

@@ -1,46 +1,49 @@
 /* A host program's arrays: checking them, and copying between them and the solver's. */
 #include "runtime/api/solver.h"
+#include "runtime/stepping/derived.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 const struct variable *find_field(stpipe_solver *solver, const char *name) {
-  require(solver, name, "a field's name is needed");
-  require(solver, !solver->pipeline->graph->domain.mesh, "fields on a mesh are read and written only through files");
-  const variable_list *fields = &solver->pipeline->fields;
+  require(&solver->context, name, "a field's name is needed");
+  require(&solver->context, !solver->source.pipeline->graph->domain.mesh,
+          "fields on a mesh are read and written only through files");
+  const variable_list *fields = &solver->source.pipeline->fields;
   struct suggestion nearest = {.word = name};
   for (int i = 0; i < fields->count; i++) {
     if (!strcmp(fields->at[i].name, name)) return &fields->at[i];
     suggestion_consider(&nearest, fields->at[i].name);
   }
-  arena_clear(&solver->scratch);
-  fail(&solver->error, FAULT_INPUT, "there is no field '%s'%s", name, suggestion_phrase(&solver->scratch, &nearest));
+  arena_clear(&solver->context.scratch);
+  fail(&solver->context.error, FAULT_INPUT, "there is no field '%s'%s", name,
+       suggestion_phrase(&solver->context.scratch, &nearest));
 }
 
 /* Before the start, a rank's share is not known. */
 static struct box own_points(const stpipe_solver *solver, const struct variable *field) {
-  struct box whole = grid_box(&solver->pipeline->graph->domain, field->location), own = EMPTY_BOX;
-  for (int p = 0; p < solver->store.parts.count; p++)
-    own = box_hull(own, box_overlap(whole, solver->store.parts.at[p].own));
-  return solver->ranks.count == 1 ? whole : own;
+  struct box whole = grid_box(&solver->source.pipeline->graph->domain, field->location), own = EMPTY_BOX;
+  for (int p = 0; p < solver->executor.store.parts.count; p++)
+    own = box_hull(own, box_overlap(whole, solver->executor.store.parts.at[p].own));
+  return solver->context.ranks.count == 1 ? whole : own;
 }
 
 stpipe_array complete_array(stpipe_solver *solver, const stpipe_array *array) {
-  require(solver, array && array->data, "an array and its data are needed");
-  require(solver, array->memory == STPIPE_HOST_MEMORY || array->memory == STPIPE_DEVICE_MEMORY,
+  require(&solver->context, array && array->data, "an array and its data are needed");
+  require(&solver->context, array->memory == STPIPE_HOST_MEMORY || array->memory == STPIPE_DEVICE_MEMORY,
           "an array lies in host or in device memory");
   stpipe_array whole = *array;
   for (int i = 0; i < COUNT_OF(whole.reserved); i++)
-    require(solver, !whole.reserved[i], "an array's reserved members must be 0");
+    require(&solver->context, !whole.reserved[i], "an array's reserved members must be 0");
   for (int axis = 0; axis < AXES; axis++) {
     whole.shape[axis] += !whole.shape[axis];
-    require(solver,
+    require(&solver->context,
             whole.shape[axis] > 0 && whole.shape[axis] < UNBOUNDED && whole.strides[axis] >= 0 &&
                 whole.first[axis] >= 0 && whole.first[axis] < UNBOUNDED,
             "an array's shape, strides and first index may not be negative");
     if (!whole.strides[axis] && __builtin_mul_overflow(axis ? whole.strides[axis - 1] : 1,
                                                        axis ? whole.shape[axis - 1] : 1, &whole.strides[axis]))
-      fail(&solver->error, FAULT_INPUT, "the array is larger than any memory");
+      fail(&solver->context.error, FAULT_INPUT, "the array is larger than any memory");
   }
   return whole;
 }
@@ -64,21 +67,23 @@ static const char *box_phrase(struct arena *arena, struct box box) {
 }
 
 stpipe_array check_array(stpipe_solver *solver, const struct variable *field, const stpipe_array *array) {
-  const struct grid *domain = &solver->pipeline->graph->domain;
+  const struct grid *domain = &solver->source.pipeline->graph->domain;
   stpipe_array whole = complete_array(solver, array);
   struct box given = array_layout(&whole).box, own = own_points(solver, field);
   if (!whole.single != !domain->single)
-    fail(&solver->error, FAULT_INPUT, "the array for '%s' must be in %s precision", field->name,
+    fail(&solver->context.error, FAULT_INPUT, "the array for '%s' must be in %s precision", field->name,
          domain->single ? "single" : "double");
-  arena_clear(&solver->scratch);
+  arena_clear(&solver->context.scratch);
   if (!box_holds(given, own) || !box_holds(grid_box(domain, field->location), given))
-    fail(&solver->error, FAULT_INPUT, "the array for '%s' has the shape %s, but %s is needed, with x first",
-         field->name, box_phrase(&solver->scratch, given), box_phrase(&solver->scratch, own));
-  if (whole.memory == STPIPE_HOST_MEMORY || !solver->device.backend) return whole;
-  require(solver, !solver->store.placement.storage, "with `grid.storage`, arrays must lie in host memory");
-  enum worker worker = solver->device.backend->worker;
-  require(solver, worker == WORKER_CUDA || worker == WORKER_HIP, "device memory needs the back end cuda or hip");
-  require(solver,
+    fail(&solver->context.error, FAULT_INPUT, "the array for '%s' has the shape %s, but %s is needed, with x first",
+         field->name, box_phrase(&solver->context.scratch, given), box_phrase(&solver->context.scratch, own));
+  if (whole.memory == STPIPE_HOST_MEMORY || !solver->executor.device.backend) return whole;
+  require(&solver->context, !solver->executor.store.placement.storage,
+          "with `grid.storage`, arrays must lie in host memory");
+  enum worker worker = solver->executor.device.backend->worker;
+  require(&solver->context, worker == WORKER_CUDA || worker == WORKER_HIP,
+          "device memory needs the back end cuda or hip");
+  require(&solver->context,
           whole.strides[0] == 1 && whole.strides[1] >= whole.shape[0] && whole.strides[2] % whole.strides[1] == 0,
           "in device memory x has stride 1, and z's stride is a multiple of y's");
   return whole;
@@ -88,10 +93,10 @@ void copy_array(stpipe_solver *solver, const struct variable *field, struct buff
                 bool to_array) {
   struct layout layout = array_layout(array);
   struct box own = own_points(solver, field);
-  if (array->memory == STPIPE_HOST_MEMORY) store_wait(&solver->store);
-  store_transfer(&solver->store, buffer, &(struct outside){array->data, layout, array->memory == STPIPE_DEVICE_MEMORY},
-                 own, to_array);
-  solver->store.copied_bytes += box_volume(&own) * grid_element_size(solver->store.domain);
+  if (array->memory == STPIPE_HOST_MEMORY) store_wait(&solver->executor.store);
+  store_transfer(&solver->executor.store, buffer,
+                 &(struct outside){array->data, layout, array->memory == STPIPE_DEVICE_MEMORY}, own, to_array);
+  solver->executor.store.copied_bytes += box_volume(&own) * grid_element_size(solver->executor.store.domain);
 }
 
 struct request_for_field {
@@ -102,14 +107,15 @@ struct request_for_field {
 
 static void describe_field(stpipe_solver *solver, const void *argument) {
   const struct request_for_field *request = argument;
-  require(solver, request->description && solver->pipeline && (solver->started || solver->ranks.count == 1),
+  require(&solver->context,
+          request->description && solver->source.pipeline && (solver->started || solver->context.ranks.count == 1),
           "describing a field needs an array, and a solver that is loaded or on several ranks has started");
   struct box own = own_points(solver, find_field(solver, request->name));
   for (int axis = 0; axis < AXES; axis++) {
     request->description->first[axis] = box_is_empty(&own) ? 0 : own.lo[axis];
     request->description->shape[axis] = box_is_empty(&own) ? 1 : box_size(&own, axis);
   }
-  request->description->single = solver->pipeline->graph->domain.single;
+  request->description->single = solver->source.pipeline->graph->domain.single;
 }
 
 stpipe_status stpipe_describe_field(stpipe_solver *solver, const char *field, stpipe_array *array) {
@@ -118,12 +124,12 @@ stpipe_status stpipe_describe_field(stpipe_solver *solver, const char *field, st
 
 static void read_field(stpipe_solver *solver, const void *argument) {
   const struct request_for_field *request = argument;
-  require(solver, solver->started, "the solver has not started");
+  require(&solver->context, solver->started, "the solver has not started");
   const struct variable *field = find_field(solver, request->name);
   stpipe_array array = check_array(solver, field, request->array);
   attach_state(solver);
-  copy_array(solver, field, solver->store.slots[field->slot], &array, true);
-  store_wait(&solver->store);
+  copy_array(solver, field, solver->executor.store.slots[field->slot], &array, true);
+  store_wait(&solver->executor.store);
 }
 
 stpipe_status stpipe_read_field(stpipe_solver *solver, const char *field, const stpipe_array *to) {
@@ -132,23 +138,23 @@ stpipe_status stpipe_read_field(stpipe_solver *solver, const char *field, const 
 
 static void write_field(stpipe_solver *solver, const void *argument) {
   const struct request_for_field *request = argument;
-  require(solver, solver->started, "the solver has not started");
+  require(&solver->context, solver->started, "the solver has not started");
   const struct variable *field = find_field(solver, request->name);
   stpipe_array array = check_array(solver, field, request->array);
-  record_host_write(solver);
-  ranks_call_roll(&solver->ranks);
+  record_host_write(&solver->outputs);
+  ranks_call_roll(&solver->context.ranks);
   drop_tried_step(solver);
-  copy_array(solver, field, store_own_slot(&solver->store, field->slot), &array, false);
-  mark_written(solver, field->slot);
-  solver->first_stage_is_stale = true;
-  refresh_derived(solver);
-  store_wait(&solver->store);
+  copy_array(solver, field, store_own_slot(&solver->executor.store, field->slot), &array, false);
+  mark_written(&solver->stepper, field->slot);
+  solver->stepper.first_stage_is_stale = true;
+  refresh_derived(&solver->stepper);
+  store_wait(&solver->executor.store);
   solver->diverged = false;
-  if (!solver->progress.now.steps) choose_first_step(solver);
+  if (!solver->stepper.progress.now.steps) choose_first_step(&solver->stepper);
 }
 
 stpipe_status stpipe_write_field(stpipe_solver *solver, const char *field, const stpipe_array *from) {
   return guarded(solver, write_field, &(struct request_for_field){field, from, NULL});
 }
 
-int64_t stpipe_copied_bytes(const stpipe_solver *solver) { return solver ? solver->store.copied_bytes : 0; }
+int64_t stpipe_copied_bytes(const stpipe_solver *solver) { return solver ? solver->executor.store.copied_bytes : 0; }

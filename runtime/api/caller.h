@@ -2,7 +2,6 @@
 #ifndef RUNTIME_API_CALLER_H
 #define RUNTIME_API_CALLER_H
 
-#include <fenv.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -16,17 +15,9 @@ struct unfinished_call {
 };
 
 struct caller {
-  pid_t process;      /* that has the solver's threads, files and ranks; 0 while there are none */
-  fenv_t environment; /* its own, during a call */
+  pid_t process; /* that has the solver's threads, files and ranks; 0 while there are none */
   struct unfinished_call unfinished;
   bool out_of_time; /* which is why the last call was interrupted */
 };
-
-/* The library computes with the default rounding, with subnormal numbers and without traps, as do the threads that it
- * starts. The caller's own environment holds again when a call returns, and in its callbacks. */
-static inline void leave_environment(fenv_t *own) {
-  fegetenv(own);
-  fesetenv(FE_DFL_ENV);
-}
 
 #endif

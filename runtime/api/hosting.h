@@ -3,12 +3,18 @@
 #define RUNTIME_API_HOSTING_H
 
 #include "include/stpipe.h"
-#include "runtime/arrays/store.h"
+#include "runtime/device/executable.h"
 
 /* A host program's array for one role of a field. */
 struct bound {
   stpipe_array array;
   struct buffer *buffer; /* that stands for it, if kernels can use it where it lies */
+};
+
+struct hosted_step {
+  struct executable *rates;
+  struct executable *tried; /* a step that awaits acceptance, */
+  double tried_until;       /* and its end */
 };
 
 struct binding {

@@ -13,15 +13,15 @@ struct order {
 };
 
 static struct array_use read_access(stpipe_solver *solver, const struct order *order, const stpipe_access *access) {
-  require(solver,
+  require(&solver->context,
           access->stage >= 0 && access->stage < MOST_ACCESSES && access->array >= 0 &&
               access->reach >= STPIPE_WHOLE_ARRAY,
           "an access has a stage from 0 to 4095, an array from 0, and a reach from 0 or STPIPE_WHOLE_ARRAY");
   for (const stpipe_access *other = order->accesses; other < order->accesses + order->count; other++)
     if (other->stage == access->stage && other->array == access->array && other->writes && !access->writes &&
         access->reach)
-      fail(&solver->error, FAULT_INPUT, "stage %d writes array %d, so it may read that array only at its own index",
-           access->stage, access->array);
+      fail(&solver->context.error, FAULT_INPUT,
+           "stage %d writes array %d, so it may read that array only at its own index", access->stage, access->array);
   int64_t reach = access->reach < 0 ? UNBOUNDED : LESSER(access->reach, order->size);
   return (struct array_use){access->stage, access->array, access->writes, access->writes ? 0 : reach};
 }
@@ -29,10 +29,10 @@ static struct array_use read_access(stpipe_solver *solver, const struct order *o
 static void plan_stages(stpipe_solver *solver, const void *argument) {
   const struct order *order = argument;
   struct arena *arena = &solver->answers;
-  require(solver,
+  require(&solver->context,
           order->accesses && order->pieces && order->piece_count && order->count > 0 && order->count <= MOST_ACCESSES,
           "a plan needs 1 to 4096 accesses, and places for its pieces and their count");
-  require(solver,
+  require(&solver->context,
           order->size > 0 && order->size < UNBOUNDED && order->index_bytes > 0 &&
               order->index_bytes <= LARGEST_INDEX_BYTES,
           "the size is from 1 to 2^50, and the bytes for an index from 1 to 2^30");

@@ -1,6 +1,7 @@
 /* The command's reports. */
 #include "runtime/api/agreement.h"
 #include "runtime/api/solver.h"
+#include "runtime/stepping/inputs.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -27,58 +28,61 @@ static void describe_method(struct text *text, const struct timing *timing) {
 }
 
 static void describe_parts(struct text *text, const stpipe_solver *solver) {
-  const struct placement *placement = &solver->store.placement;
-  int ranks = solver->options.ranks ? solver->options.ranks : solver->ranks.count;
-  if (solver->device.count > 1) text_print(text, ", %d of them", solver->device.count);
+  const struct placement *placement = &solver->executor.store.placement;
+  int ranks = solver->context.options.ranks ? solver->context.options.ranks : solver->context.ranks.count;
+  if (solver->executor.device.count > 1) text_print(text, ", %d of them", solver->executor.device.count);
   if (ranks > 1) text_print(text, ", on each of %d ranks", ranks);
   for (int axis = 0; axis < GREATER(placement->grid->dimensions, 1) && (ranks > 1 || part_count(placement) > 1); axis++)
     text_print(text, "%s%d", axis ? " x " : "\nparts     ", placement->cuts[axis] + 1);
 }
 
 static void describe_run(struct text *text, const stpipe_solver *solver, const struct plan *plan) {
-  const struct device *device = &solver->device;
-  describe_grid(text, solver->pipeline);
-  describe_method(text, &solver->pipeline->timing);
+  const struct device *device = &solver->executor.device;
+  describe_grid(text, solver->source.pipeline);
+  describe_method(text, &solver->source.pipeline->timing);
   text_print(text, "device    %s: %s", device->backend->name, device->machine.name);
   if (plan && !device->machine.gpu) text_print(text, ", %d thread%s", device->threads, device->threads == 1 ? "" : "s");
   describe_parts(text, solver);
   text_print(text, "\nplan      %s",
              plan ? plan_summary(text->arena, plan) : "none: each operation is interpreted on the whole grid");
-  if (plan && strcmp(solver->plan_origin, "model") != 0) text_print(text, " (%s)", solver->plan_origin);
+  if (plan && strcmp(solver->executor.plan_origin, "model") != 0)
+    text_print(text, " (%s)", solver->executor.plan_origin);
   text_print(text, "\n");
 }
 
 static void check(stpipe_solver *solver, struct text *text, bool json) {
-  const struct timing *timing = &solver->pipeline->timing;
-  pipeline_box(text->arena, solver->pipeline);
-  check_inputs(solver, true);
-  check_input_values(solver);
+  const struct timing *timing = &solver->source.pipeline->timing;
+  pipeline_box(text->arena, solver->source.pipeline);
+  check_inputs(&solver->stepper);
+  check_receivers(&solver->outputs);
+  check_input_values(&solver->stepper);
   if (json) {
     text_print(text, "{\"cells\": %" PRId64 ", \"fields\": %d, \"stages\": %d, \"order\": %d, \"warnings\": %d}\n",
-               stpipe_cells(solver), solver->pipeline->fields.count, timing->stages, timing->order,
-               solver->pipeline->warnings.count);
+               stpipe_cells(solver), solver->source.pipeline->fields.count, timing->stages, timing->order,
+               solver->source.pipeline->warnings.count);
     return;
   }
-  describe_grid(text, solver->pipeline);
+  describe_grid(text, solver->source.pipeline);
   describe_method(text, timing);
   text_print(text, "%s has no errors\n", solver->source.path);
 }
 
 static void expect_kernels(stpipe_solver *solver) {
-  if (solver->options.backend == find_backend(&solver->arena, "reference"))
-    fail(&solver->error, FAULT_INPUT, "the reference interpreter has no plan and no kernels; choose another --backend");
+  if (solver->context.options.backend == find_backend(&solver->context.arena, "reference"))
+    fail(&solver->context.error, FAULT_INPUT,
+         "the reference interpreter has no plan and no kernels; choose another --backend");
 }
 
 static void show_plan(stpipe_solver *solver, struct text *text, enum report_style style) {
-  choose_device(solver);
-  plan_list plans = choose_plans(solver);
-  struct request request = step_request(solver);
+  choose_device(&solver->executor);
+  plan_list plans = choose_plans(&solver->executor);
+  struct request request = step_request(&solver->executor);
   if (style == REPORT_DOT) {
     plan_dot(text, plans.at);
   } else if (style == REPORT_JSON) {
-    text_print(text, "{\"backend\": \"%s\", \"origin\": \"%s\", \"device\": ", solver->device.backend->name,
-               solver->plan_origin);
-    text_json_string(text, solver->device.machine.name);
+    text_print(text, "{\"backend\": \"%s\", \"origin\": \"%s\", \"device\": ", solver->executor.device.backend->name,
+               solver->executor.plan_origin);
+    text_json_string(text, solver->executor.device.machine.name);
     text_print(text, ",\n ");
     plan_json(text, plans.at);
     text_print(text, "}\n");
@@ -90,14 +94,14 @@ static void show_plan(stpipe_solver *solver, struct text *text, enum report_styl
 
 /* The compiler's own account of registers and spills follows the source, as comments. */
 static void emit(stpipe_solver *solver, struct text *text, bool json) {
-  choose_device(solver);
-  const struct plan *plan = choose_plans(solver).at;
-  allow_for(solver, plan, 1);
-  struct module *module = generate(solver, plan);
-  if (solver->options.target) {
+  choose_device(&solver->executor);
+  const struct plan *plan = choose_plans(&solver->executor).at;
+  allow_for(&solver->executor, plan, 1);
+  struct module *module = generate(&solver->executor, plan);
+  if (solver->context.options.target) {
     module->recompiles = true;
-    compile_all(solver, &module, 1);
-    if (module->failure) fail(&solver->error, FAULT_MACHINE, "%s", module->failure);
+    compile_all(&solver->executor, &module, 1);
+    if (module->failure) fail(&solver->context.error, FAULT_MACHINE, "%s", module->failure);
   }
   if (json) {
     text_print(text, "{\"source\": ");
@@ -113,8 +117,8 @@ static void emit(stpipe_solver *solver, struct text *text, bool json) {
 }
 
 static void explain(const stpipe_solver *solver, struct text *text) {
-  struct request request = step_request(solver);
-  if (solver->plan) plan_explain(text, &request, solver->plan, &solver->candidates);
+  struct request request = step_request(&solver->executor);
+  if (solver->executor.plan) plan_explain(text, &request, solver->executor.plan, &solver->executor.candidates);
 }
 
 static double share_at(const struct timing *timing, struct moment now) {
@@ -123,14 +127,14 @@ static double share_at(const struct timing *timing, struct moment now) {
 }
 
 struct headway run_headway(const stpipe_solver *solver) {
-  const struct progress *progress = &solver->progress;
-  double share = share_at(&solver->pipeline->timing, progress->now);
-  return (struct headway){share, share - share_at(&solver->pipeline->timing, progress->first),
+  const struct progress *progress = &solver->stepper.progress;
+  double share = share_at(&solver->source.pipeline->timing, progress->now);
+  return (struct headway){share, share - share_at(&solver->source.pipeline->timing, progress->first),
                           (double)stpipe_cells(solver) * (double)(progress->now.steps - progress->first.steps)};
 }
 
 static void list_files(const stpipe_solver *solver, struct text *text) {
-  const struct pipeline *pipeline = solver->pipeline;
+  const struct pipeline *pipeline = solver->source.pipeline;
   for (const struct writer *writer = solver->outputs.writers;
        writer < solver->outputs.writers + pipeline->outputs.count; writer++) {
     const struct output *output = writer->output;
@@ -144,12 +148,12 @@ static void list_files(const stpipe_solver *solver, struct text *text) {
 }
 
 static void result(const stpipe_solver *solver, struct text *text, bool json) {
-  const struct progress *progress = &solver->progress;
+  const struct progress *progress = &solver->stepper.progress;
   double speed = progress->seconds > 0 ? run_headway(solver).cell_steps / progress->seconds : 0;
   if (!json) {
     list_files(solver, text);
     text_print(text, "%" PRId64 " steps", progress->now.steps - progress->first.steps);
-    if (solver->pipeline->timing.adaptive || progress->rejected)
+    if (solver->source.pipeline->timing.adaptive || progress->rejected)
       text_print(text, " and %" PRId64 " rejected", progress->rejected);
     text_print(text, " in %.3g s, %.4g %s%s\n", progress->seconds, speed / (speed < 1e8 ? 1e6 : 1e9),
                speed < 1e8 ? "Mcell-steps/s" : "Gcell-steps/s", progress->stopped_early ? "; stop_when was met" : "");
@@ -161,17 +165,17 @@ static void result(const stpipe_solver *solver, struct text *text, bool json) {
              progress->now.t, progress->now.steps, progress->rejected, progress->stopped_early ? "true" : "false");
   for (int i = 0; i < stpipe_monitor_count(solver); i++) {
     text_print(text, "%s\"%s\": ", i ? ", " : "", stpipe_monitor_name(solver, i));
-    text_json_number(text, solver->monitors[i]);
+    text_json_number(text, solver->stepper.monitors[i]);
   }
-  text_print(text, "}, \"backend\": \"%s\", \"device\": ", solver->device.backend->name);
-  text_json_string(text, solver->device.machine.name);
+  text_print(text, "}, \"backend\": \"%s\", \"device\": ", solver->executor.device.backend->name);
+  text_json_string(text, solver->executor.device.machine.name);
   text_print(text, ", \"plan\": \"%s\", \"array_bytes\": %" PRId64,
-             solver->plan ? plan_summary(text->arena, solver->plan) : "none",
-             solver_layout(solver).elements * solver->store.buffers.count * solver->store.parts.count *
-                 grid_element_size(solver->store.domain));
+             solver->executor.plan ? plan_summary(text->arena, solver->executor.plan) : "none",
+             kernel_layout(&solver->executor).elements * solver->executor.store.buffers.count *
+                 solver->executor.store.parts.count * grid_element_size(solver->executor.store.domain));
   text_print(text, ", \"interrupted\": %s, \"ranks\": %d, \"parts\": %d",
-             progress->interrupted && !progress->finished ? "true" : "false", solver->ranks.count,
-             part_count(&solver->store.placement));
+             progress->interrupted && !progress->finished ? "true" : "false", solver->context.ranks.count,
+             part_count(&solver->executor.store.placement));
   text_print(text, ", \"seconds\": %.9g, \"cell_steps_per_second\": %.9g}\n", progress->seconds, speed);
 }
 
@@ -183,7 +187,7 @@ struct order {
 
 static void dispatch(stpipe_solver *solver, const void *argument) {
   const struct order *order = argument;
-  struct text text = text_new(&solver->arena);
+  struct text text = text_new(&solver->context.arena);
   bool json = order->style == REPORT_JSON;
   if (!order->report) return;
   if (order->tool >= TOOL_CHECK && order->tool <= TOOL_BENCH) expect_one_problem(solver);
@@ -194,9 +198,9 @@ static void dispatch(stpipe_solver *solver, const void *argument) {
   case TOOL_CHECK: check(solver, &text, json); break;
   case TOOL_PLAN: show_plan(solver, &text, order->style); break;
   case TOOL_EMIT: emit(solver, &text, json); break;
-  case TOOL_TUNE: tune(solver, &text, json); break;
-  case TOOL_BENCH: bench(solver, &text, json); break;
-  case TOOL_HEADER: describe_run(&text, solver, solver->plan); break;
+  case TOOL_TUNE: tune(&solver->stepper, &text, json); break;
+  case TOOL_BENCH: bench(&solver->stepper, &text, json); break;
+  case TOOL_HEADER: describe_run(&text, solver, solver->executor.plan); break;
   case TOOL_REASONS: explain(solver, &text); break;
   case TOOL_RESULT: result(solver, &text, json); break;
   }
@@ -207,14 +211,14 @@ stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style 
   return guarded(solver, dispatch, &(struct order){tool, style, report});
 }
 
-static void refuse(stpipe_solver *solver, const void *complaint) { require(solver, false, complaint); }
+static void refuse(stpipe_solver *solver, const void *complaint) { require(&solver->context, false, complaint); }
 
 stpipe_status refuse_command(stpipe_solver *solver, const char *complaint) {
   return guarded(solver, refuse, complaint);
 }
 
 static void compare_commands(stpipe_solver *solver, const void *command) {
-  ranks_meet(&solver->ranks);
+  ranks_meet(&solver->context.ranks);
   expect_agreement(solver, hash_bytes(0, command, 3 * sizeof(int)), "commands");
 }
 
@@ -222,16 +226,18 @@ stpipe_status agree_on_command(stpipe_solver *solver, enum tool tool, enum repor
   return guarded(solver, compare_commands, (int[]){tool, style, only_asks});
 }
 
-bool has_checkpoint(const stpipe_solver *solver) { return solver->pipeline->checkpoint.file; }
+bool has_checkpoint(const stpipe_solver *solver) { return solver->source.pipeline->checkpoint.file; }
 
 static void start_ranks(void *context) {
   stpipe_solver *solver = context;
-  solver->is_command = true;
-  ranks_start(&solver->ranks, &solver->lasting);
+  struct options *options = &solver->context.options;
+  options->is_alone = options->needs_end = options->needs_no_rates = options->writes_between_calls =
+      options->notes_pauses = true;
+  ranks_start(&solver->context.ranks, &solver->context.lasting);
 }
 
 stpipe_status join_launched_ranks(stpipe_solver *solver, int *rank) {
-  bool joined = ranks_attempt(&solver->ranks, start_ranks, solver);
-  *rank = solver->ranks.rank;
-  return joined ? STPIPE_OK : (stpipe_status)solver->error.fault;
+  bool joined = ranks_attempt(&solver->context.ranks, start_ranks, solver);
+  *rank = solver->context.ranks.rank;
+  return joined ? STPIPE_OK : (stpipe_status)solver->context.error.fault;
 }

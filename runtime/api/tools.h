@@ -2,7 +2,7 @@
 #ifndef RUNTIME_API_TOOLS_H
 #define RUNTIME_API_TOOLS_H
 
-#include "include/stpipe.h"
+#include "runtime/problem/notes.h"
 
 #include <stdbool.h>
 
@@ -42,10 +42,5 @@ struct headway {
   double share, own_share, cell_steps;
 };
 struct headway run_headway(const stpipe_solver *solver);
-
-/* Kinds of note: a tool's progress, and a pause in a run's stepping, which comes a few times a second. */
-#define TOOL_PROGRESS ((stpipe_note_kind)(STPIPE_DETAIL + 1))
-
-#define TOOL_PAUSE ((stpipe_note_kind)(STPIPE_DETAIL + 2))
 
 #endif

@@ -1,7 +1,5 @@
 #include "runtime/arrays/routes.h"
 
-#include <starpu.h>
-
 struct router {
   struct store *store;
   const struct halo_need *needs;
@@ -43,22 +41,13 @@ static int64_t add_piece(const struct router *router, struct message *message, c
   return packed.elements;
 }
 
-static void unregister(void *handle) { starpu_data_unregister_no_coherency(handle); }
-
-/* StarPU would hang if it could not allocate a handle itself. */
 static void make_handles(const struct router *router, struct message *message, const struct workers *workers,
                          int64_t elements) {
   size_t size = grid_element_size(router->store->domain);
   if (elements * size > INT32_MAX)
     fail(router->arena->error, FAULT_MACHINE, "a halo of %.1f GiB is too large for one message; use more parts",
          (double)(elements * size) / 0x1p30);
-  for (int turn = 0; turn < 2; turn++) {
-    starpu_data_handle_t handle = NULL;
-    void *memory = workers_allocate(workers, router->arena, elements * size);
-    starpu_vector_data_register(&handle, (int)workers->memory_node, (uintptr_t)memory, elements, size);
-    arena_defer(router->arena, unregister, handle);
-    message->handles[turn] = handle;
-  }
+  for (int i = 0; i < 2; i++) message->handles[i] = workers_vector(workers, router->arena, elements, size);
 }
 
 /* Both ends list the receiver's pieces, and so agree on their order. */

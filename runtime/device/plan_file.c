@@ -1,5 +1,5 @@
 /* Reads the plans that `plan --json` and `tune` write. */
-#include "runtime/api/solver.h"
+#include "runtime/device/executor.h"
 
 static int read_integer(struct setting *setting) {
   const char *end = NULL;

@@ -1,35 +1,35 @@
 /* Asks the scheduler for plans, and prefers one that was given or tuned. */
-#include "runtime/api/solver.h"
+#include "runtime/device/executor.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
 /* The interpreter is the judge of tables, and so does without them. */
-static void settle_storage(stpipe_solver *solver) {
-  struct placement *placement = &solver->store.placement;
-  *placement = placement_new(solver->store.domain, solver->store.whole);
-  if (solver->options.backend && !solver->options.backend->toolchain) placement->storage = STORAGE_DEFAULT;
+static void settle_storage(struct executor *executor) {
+  struct placement *placement = &executor->store.placement;
+  *placement = placement_new(executor->store.domain, executor->store.whole);
+  if (executor->context->options.backend && !executor->context->options.backend->toolchain)
+    placement->storage = STORAGE_DEFAULT;
   if (!placement->storage) return;
-  require(solver, !solver->source.hosting.function.rates,
+  require(executor->context, !executor->pipeline->graph->host.rates,
           "a C function needs its points in order, so the grid can have no `storage`");
-  require(solver, box_size(&placement->stored, 0) * box_size(&placement->stored, 1) <= 1 << 27,
+  require(executor->context, box_size(&placement->stored, 0) * box_size(&placement->stored, 1) <= 1 << 27,
           "with `grid.storage`, a level has at most 2^27 points");
 }
 
-void choose_device(stpipe_solver *solver) {
-  const struct options *options = &solver->options;
-  struct arena *arena = &solver->arena;
+void choose_device(struct executor *executor) {
+  const struct options *options = &executor->context->options;
+  struct arena *arena = &executor->context->arena;
   if (options->plan_file && (options->schedule || options->fuse_stages || options->fuse_steps))
-    fail(&solver->error, FAULT_INPUT,
+    fail(&executor->context->error, FAULT_INPUT,
          "--plan fixes the schedule, so --schedule, --fuse-stages and --fuse-steps cannot stand beside it");
-  solver->store = (struct store){arena, &solver->ranks, &solver->pipeline->graph->domain,
-                                 .whole = pipeline_box(arena, solver->pipeline)};
-  settle_storage(solver);
-  place_run(solver);
-  adopt_host_layout(solver);
-  if (!solver->device.backend->toolchain) return;
-  solver->cache = cache_open(arena);
-  if (solver->cache.warning) note(solver, STPIPE_WARNING, solver->cache.warning);
+  executor->store = (struct store){arena, &executor->context->ranks, &executor->pipeline->graph->domain,
+                                   .whole = pipeline_box(arena, executor->pipeline)};
+  settle_storage(executor);
+  place_run(executor);
+  if (!executor->device.backend->toolchain) return;
+  executor->cache = cache_open(arena);
+  if (executor->cache.warning) note(executor->context, STPIPE_WARNING, executor->cache.warning);
 }
 
 /* A given plan may fuse steps in spite of stop_when; its steps are then taken singly. */
@@ -52,20 +52,20 @@ static int64_t longest_stretch(const struct pipeline *pipeline) {
   return (int64_t)fmin(ceil(steps - 1e-9), 0x1p40);
 }
 
-struct request step_request(const stpipe_solver *solver) {
-  const struct options *options = &solver->options;
-  const struct pipeline *pipeline = solver->pipeline;
+struct request step_request(const struct executor *executor) {
+  const struct options *options = &executor->context->options;
+  const struct pipeline *pipeline = executor->pipeline;
   struct request request = {pipeline->step,
                             pipeline->reusing_step,
-                            &solver->device.machine,
+                            &executor->device.machine,
                             options->schedule,
                             options->fuse_stages,
                             options->fuse_steps,
                             why_single_steps(pipeline, options->plan_file),
 
                             .variants = 1,
-                            .placements = &solver->store.placement};
-  if (solver->bindings.count) {
+                            .placements = &executor->store.placement};
+  if (executor->has_bound_arrays) {
     request.single_step_because = "the host program takes one step at a time";
     request.reusing = NULL;
   }
@@ -73,69 +73,70 @@ struct request step_request(const stpipe_solver *solver) {
   return request;
 }
 
-const char *tuning_path(stpipe_solver *solver) {
-  struct arena *arena = &solver->arena;
-  struct request request = step_request(solver);
+const char *tuning_path(struct executor *executor) {
+  struct arena *arena = &executor->context->arena;
+  struct request request = step_request(executor);
   const struct machine *machine = request.machine;
-  const char *problem =
-      format(arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
-             solver->pipeline->graph->domain.mesh ? solver->pipeline->graph->domain.mesh->distance
-                                                  : (int)solver->store.placement.storage,
-             machine->warp, solver->ranks.count, part_count(&solver->store.placement), machine->units, solver->blocks,
-             request.schedule, request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
+  const char *problem = format(
+      arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
+      executor->pipeline->graph->domain.mesh ? executor->pipeline->graph->domain.mesh->distance
+                                             : (int)executor->store.placement.storage,
+      machine->warp, executor->context->ranks.count, part_count(&executor->store.placement), machine->units,
+      executor->blocks, request.schedule, request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
   const char *key[] = {problem,
-                       solver->device.backend->name,
+                       executor->device.backend->name,
                        machine->name,
                        machine->target,
-                       solver->device.backend->toolchain->identity(arena, machine),
+                       executor->device.backend->toolchain->identity(arena, machine),
                        NULL};
-  return cache_path(arena, &solver->cache, "tuned", "json", key);
+  return cache_path(arena, &executor->cache, "tuned", "json", key);
 }
 
 struct recollection {
-  stpipe_solver *solver;
+  struct executor *executor;
   const char *path;
   plan_list *plans;
 };
 
 static void recall_plan(void *context) {
   struct recollection *recollection = context;
-  struct request request = step_request(recollection->solver);
-  struct arena *arena = &recollection->solver->arena;
-  struct ranks *ranks = &recollection->solver->ranks;
+  struct request request = step_request(recollection->executor);
+  struct arena *arena = &recollection->executor->context->arena;
+  struct ranks *ranks = &recollection->executor->context->ranks;
   const char *json =
       ranks_share_string(ranks, arena, ranks->rank ? NULL : read_source(arena, recollection->path, NULL));
   struct plan plan = read_plan(arena, &request, recollection->path, json);
   APPEND(arena, *recollection->plans, plan);
 }
 
-static void add_tuned(stpipe_solver *solver, plan_list *plans) {
-  struct recollection recollection = {solver, tuning_path(solver), plans};
+static void add_tuned(struct executor *executor, plan_list *plans) {
+  struct recollection recollection = {executor, tuning_path(executor), plans};
   bool absent = access(recollection.path, F_OK);
-  ranks_share(&solver->ranks, &absent, sizeof absent);
+  ranks_share(&executor->context->ranks, &absent, sizeof absent);
   if (absent) return;
-  if (ranks_attempt(&solver->ranks, recall_plan, &recollection)) solver->plan_origin = "tuned";
+  if (ranks_attempt(&executor->context->ranks, recall_plan, &recollection)) executor->plan_origin = "tuned";
   else
-    note(solver, STPIPE_WARNING,
-         format(&solver->arena, "the tuning file is damaged, and is ignored: %s", solver->error.message));
+    note(executor->context, STPIPE_WARNING,
+         format(&executor->context->arena, "the tuning file is damaged, and is ignored: %s",
+                executor->context->error.message));
 }
 
-plan_list choose_plans(stpipe_solver *solver) {
+plan_list choose_plans(struct executor *executor) {
   plan_list plans = {0};
-  struct request request = step_request(solver);
-  solver->plan_origin = solver->options.plan_file ? "given" : "model";
-  if (solver->options.plan_file) {
-    recall_plan(&(struct recollection){solver, solver->options.plan_file, &plans});
+  struct request request = step_request(executor);
+  executor->plan_origin = executor->context->options.plan_file ? "given" : "model";
+  if (executor->context->options.plan_file) {
+    recall_plan(&(struct recollection){executor, executor->context->options.plan_file, &plans});
     return plans;
   }
-  if (!solver->options.target) add_tuned(solver, &plans);
-  plan_list found = plan_search(&solver->arena, &request);
-  for (int i = 0; i < found.count; i++) APPEND(&solver->arena, plans, found.at[i]);
+  if (!executor->context->options.target) add_tuned(executor, &plans);
+  plan_list found = plan_search(&executor->context->arena, &request);
+  for (int i = 0; i < found.count; i++) APPEND(&executor->context->arena, plans, found.at[i]);
   return plans;
 }
 
-struct plan helper_plan(stpipe_solver *solver, const struct program *program) {
-  struct request request = {program, .machine = &solver->device.machine, .schedule = SCHEDULE_UNFUSED, .variants = 1,
-                            .placements = &solver->store.placement};
-  return plan_search(&solver->arena, &request).at[0];
+struct plan helper_plan(struct executor *executor, const struct program *program) {
+  struct request request = {program, .machine = &executor->device.machine, .schedule = SCHEDULE_UNFUSED, .variants = 1,
+                            .placements = &executor->store.placement};
+  return plan_search(&executor->context->arena, &request).at[0];
 }

@@ -3,7 +3,7 @@
  * A run that seems to repeat the earlier one may yet read other inputs, be written to by its host, or be stopped. So it
  * makes backups too, and drops them once it has made all of their contents again. */
 #include "io/safety.h"
-#include "runtime/api/solver.h"
+#include "runtime/output/outputs.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -14,37 +14,38 @@ static bool starts_with(struct arena *scratch, const char *path, const char *tex
          !memcmp(start, text, strlen(text));
 }
 
-static void back_up(stpipe_solver *solver, struct backup backup) {
-  backups_add(&solver->arena, &solver->outputs.backups, backup);
+static void back_up(struct outputs *outputs, struct backup backup) {
+  backups_add(&outputs->context->arena, &outputs->backups, backup);
 }
 
 /* An XDMF file of ours is nothing without its series. */
-static void back_up_series(stpipe_solver *solver, const struct writer *writer, bool is_lost) {
-  struct arena *scratch = &solver->scratch;
+static void back_up_series(struct outputs *outputs, const struct writer *writer, bool is_lost) {
+  struct arena *scratch = &outputs->context->scratch;
   const char *xdmf = real_path(scratch, xdmf_path(scratch, writer->output->file));
   bool is_ours = starts_with(scratch, xdmf, XDMF_START);
   is_lost &= path_exists(writer->path);
-  if (is_lost) back_up(solver, (struct backup){.path = writer->path, writer->goes_on, &writer->header});
+  if (is_lost) back_up(outputs, (struct backup){.path = writer->path, writer->goes_on, &writer->header});
   if (is_ours ? is_lost : !writer->goes_on)
-    back_up(solver, (struct backup){.path = xdmf, .series = is_ours ? writer->output->file : NULL});
+    back_up(outputs, (struct backup){.path = xdmf, .series = is_ours ? writer->output->file : NULL});
 }
 
-static void back_up_frames(stpipe_solver *solver, const struct writer *writer) {
-  frame_list frames = existing_frames(&solver->scratch, writer->output);
+static void back_up_frames(struct outputs *outputs, const struct writer *writer) {
+  frame_list frames = existing_frames(&outputs->context->scratch, writer->output);
   for (int i = 0; i < frames.count; i++)
-    if (frames.at[i].number >= writer->frames) back_up(solver, (struct backup){.path = frames.at[i].path});
+    if (frames.at[i].number >= writer->frames) back_up(outputs, (struct backup){.path = frames.at[i].path});
 }
 
-static void survey_output(stpipe_solver *solver, struct writer *writer) {
-  struct own_frames own = solver->outputs.restored ? find_own_frames(solver, writer) : (struct own_frames){.count = -1};
+static void survey_output(struct outputs *outputs, struct writer *writer) {
+  struct own_frames own =
+      outputs->stepper->restored ? find_own_frames(outputs, writer) : (struct own_frames){.count = -1};
   writer->goes_on = own.count >= 0;
   writer->frames = GREATER(own.count, 0);
   bool is_lost = !writer->goes_on || own.has_more;
-  if (writer->output->kind == OUTPUT_SERIES) back_up_series(solver, writer, is_lost);
+  if (writer->output->kind == OUTPUT_SERIES) back_up_series(outputs, writer, is_lost);
   if (writer->output->kind == OUTPUT_CSV && is_lost)
-    back_up(solver, (struct backup){.path = writer->path, writer->goes_on});
-  if (has_numbered_frames(writer->output)) back_up_frames(solver, writer);
-  arena_clear(&solver->scratch);
+    back_up(outputs, (struct backup){.path = writer->path, writer->goes_on});
+  if (has_numbered_frames(writer->output)) back_up_frames(outputs, writer);
+  arena_clear(&outputs->context->scratch);
 }
 
 static void back_up_saved(struct arena *arena, struct backups *backups, const struct pipeline *pipeline,
@@ -55,47 +56,48 @@ static void back_up_saved(struct arena *arena, struct backups *backups, const st
 }
 
 /* A trace is no result, and no two are alike; but a file of that name may be something else. */
-static void survey_others(stpipe_solver *solver) {
-  const struct options *options = &solver->options;
-  const char *checkpoint = solver->outputs.checkpoint_path;
+static void survey_others(struct outputs *outputs) {
+  const struct options *options = &outputs->context->options;
+  const char *checkpoint = outputs->checkpoint_path;
   if (checkpoint && !(options->restart && are_same_file(checkpoint, options->restart)))
-    back_up(solver, (struct backup){.path = checkpoint});
-  if (options->save) back_up_saved(&solver->arena, &solver->outputs.backups, solver->pipeline, options->save);
-  if (options->trace && is_plain_file(options->trace) && !starts_with(&solver->scratch, options->trace, "[]") &&
-      !starts_with(&solver->scratch, options->trace, "[\n{\"name\": "))
-    back_up(solver, (struct backup){.path = real_path(&solver->scratch, options->trace)});
+    back_up(outputs, (struct backup){.path = checkpoint});
+  if (options->save) back_up_saved(&outputs->context->arena, &outputs->backups, outputs->pipeline, options->save);
+  if (options->trace && is_plain_file(options->trace) &&
+      !starts_with(&outputs->context->scratch, options->trace, "[]") &&
+      !starts_with(&outputs->context->scratch, options->trace, "[\n{\"name\": "))
+    back_up(outputs, (struct backup){.path = real_path(&outputs->context->scratch, options->trace)});
 }
 
 /* Only a series tells which run made it. */
-static bool may_be_a_repeat(stpipe_solver *solver) {
-  const struct backups *backups = &solver->outputs.backups;
-  bool may = !solver->outputs.restored;
+static bool may_be_a_repeat(struct outputs *outputs) {
+  const struct backups *backups = &outputs->backups;
+  bool may = !outputs->stepper->restored;
   for (int i = 0; i < backups->files.count && may; i++) {
     if (!backups->files.at[i].header) continue;
     const struct series *series =
-        series_inspect(&solver->scratch, backups->files.at[i].path, backups->files.at[i].header);
+        series_inspect(&outputs->context->scratch, backups->files.at[i].path, backups->files.at[i].header);
     may = series && series_may_be_repeated(series);
-    arena_clear(&solver->scratch);
+    arena_clear(&outputs->context->scratch);
   }
   return may;
 }
 
-static void announce(const stpipe_solver *solver, const struct backups *backups) {
-  char line[sizeof solver->error.message];
+static void announce(const struct outputs *outputs, const struct backups *backups) {
+  char line[sizeof outputs->context->error.message];
   if (!backups->made) return;
   backups_describe(backups, line, sizeof line);
-  note(solver, STPIPE_WARNING, line);
+  note(outputs->context, STPIPE_WARNING, line);
 }
 
-void announce_backups(stpipe_solver *solver) {
-  if (solver->outputs.backups_are_open) announce(solver, &solver->outputs.backups);
-  solver->outputs.backups_are_open = false;
+void announce_backups(struct outputs *outputs) {
+  if (outputs->backups_are_open) announce(outputs, &outputs->backups);
+  outputs->backups_are_open = false;
 }
 
-void settle_backups(stpipe_solver *solver) {
-  if (solver->outputs.backups_are_open) backups_drop_if_remade(&solver->scratch, &solver->outputs.backups);
-  arena_clear(&solver->scratch);
-  announce_backups(solver);
+void settle_backups(struct outputs *outputs) {
+  if (outputs->backups_are_open) backups_drop_if_remade(&outputs->context->scratch, &outputs->backups);
+  arena_clear(&outputs->context->scratch);
+  announce_backups(outputs);
 }
 
 struct last_look {
@@ -110,46 +112,45 @@ static void drop_if_remade(void *context) {
 
 /* For a run that did not reach its end. The earlier one may have stopped sooner still. */
 static void settle_on_closing(void *context) {
-  stpipe_solver *solver = context;
+  struct outputs *outputs = context;
   struct error error = {0};
-  struct last_look look = {{.error = &error}, &solver->outputs.backups};
-  if (solver->outputs.backups_are_open) attempt(&error, drop_if_remade, &look);
+  struct last_look look = {{.error = &error}, &outputs->backups};
+  if (outputs->backups_are_open) attempt(&error, drop_if_remade, &look);
   arena_clear(&look.scratch);
-  announce_backups(solver);
+  announce_backups(outputs);
 }
 
-void clear_the_way(stpipe_solver *solver) {
-  struct outputs *outputs = &solver->outputs;
-  for (int i = 0; i < solver->pipeline->outputs.count; i++)
-    if (outputs->writers[i].path) survey_output(solver, &outputs->writers[i]);
-  survey_others(solver);
-  if (solver->options.force) backups_forgo(&solver->scratch, &outputs->backups);
+void clear_the_way(struct outputs *outputs) {
+  for (int i = 0; i < outputs->pipeline->outputs.count; i++)
+    if (outputs->writers[i].path) survey_output(outputs, &outputs->writers[i]);
+  survey_others(outputs);
+  if (outputs->context->options.force) backups_forgo(&outputs->context->scratch, &outputs->backups);
   else if (outputs->backups.files.count) {
-    bool is_provisional = may_be_a_repeat(solver);
-    arena_defer(&solver->arena, settle_on_closing, solver);
+    bool is_provisional = may_be_a_repeat(outputs);
+    arena_defer(&outputs->context->arena, settle_on_closing, outputs);
     outputs->backups_are_open = true;
-    backups_make(&solver->arena, &outputs->backups);
-    if (!is_provisional) announce_backups(solver);
+    backups_make(&outputs->context->arena, &outputs->backups);
+    if (!is_provisional) announce_backups(outputs);
   }
-  arena_clear(&solver->scratch);
+  arena_clear(&outputs->context->scratch);
 }
 
 struct saving {
-  stpipe_solver *solver;
+  struct outputs *outputs;
   const char *folder;
   struct backups backups;
 };
 
 static void end_saving(void *context) {
   const struct saving *saving = context;
-  announce(saving->solver, &saving->backups);
+  announce(saving->outputs, &saving->backups);
 }
 
-static void write_fields(stpipe_solver *solver, struct arena *scratch, const char *folder) {
+static void write_fields(struct outputs *outputs, struct arena *scratch, const char *folder) {
   struct arena *one = arena_child(scratch);
-  for (int i = 0; i < solver->pipeline->fields.count; i++, arena_clear(one)) {
-    const struct variable *field = &solver->pipeline->fields.at[i];
-    struct array_source source = file_source(one, solver->pipeline, &solver->store, field);
+  for (int i = 0; i < outputs->pipeline->fields.count; i++, arena_clear(one)) {
+    const struct variable *field = &outputs->pipeline->fields.at[i];
+    struct array_source source = file_source(one, outputs->pipeline, outputs->store, field);
     const char *path = real_path(one, saved_path(one, folder, field->name));
     write_npy(one, path, &source);
     sync_file(one, path);
@@ -159,21 +160,21 @@ static void write_fields(stpipe_solver *solver, struct arena *scratch, const cha
 
 /* A host program names its folder only now, so the arrays in it have backups of their own. */
 static void save_fields(void *context) {
-  stpipe_solver *solver = ((struct saving *)context)->solver;
-  struct arena *scratch = arena_child(&solver->scratch);
+  struct outputs *outputs = ((struct saving *)context)->outputs;
+  struct arena *scratch = arena_child(&outputs->context->scratch);
   struct saving *saving = arena_copy(scratch, context, sizeof *saving);
-  make_save_folder(solver, saving->folder);
-  for (int i = 0; i < solver->pipeline->fields.count; i++)
-    expect_writable(scratch, saved_path(scratch, saving->folder, solver->pipeline->fields.at[i].name));
+  make_save_folder(outputs, saving->folder);
+  for (int i = 0; i < outputs->pipeline->fields.count; i++)
+    expect_writable(scratch, saved_path(scratch, saving->folder, outputs->pipeline->fields.at[i].name));
   arena_defer(scratch, end_saving, saving);
-  if (!solver->options.force) back_up_saved(scratch, &saving->backups, solver->pipeline, saving->folder);
+  if (!outputs->context->options.force) back_up_saved(scratch, &saving->backups, outputs->pipeline, saving->folder);
   backups_make(scratch, &saving->backups);
-  write_fields(solver, scratch, saving->folder);
+  write_fields(outputs, scratch, saving->folder);
   backups_drop_if_remade(scratch, &saving->backups);
-  arena_clear(&solver->scratch);
-  if (solver->options.save) settle_backups(solver);
+  arena_clear(&outputs->context->scratch);
+  if (outputs->context->options.save) settle_backups(outputs);
 }
 
-void save_state(stpipe_solver *solver, const char *folder) {
-  store_gather(&solver->store, save_fields, &(struct saving){solver, .folder = folder});
+void save_state(struct outputs *outputs, const char *folder) {
+  store_gather(outputs->store, save_fields, &(struct saving){outputs, .folder = folder});
 }

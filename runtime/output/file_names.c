@@ -1,5 +1,5 @@
 /* The names of the files that a run writes. */
-#include "runtime/api/solver.h"
+#include "runtime/output/outputs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +17,9 @@ const char *saved_path(struct arena *arena, const char *folder, const char *fiel
   return format(arena, "%s/%s.npy", folder, field);
 }
 
-const char *trace_path(struct arena *arena, const stpipe_solver *solver) {
-  const char *path = solver->options.trace;
-  return solver->ranks.rank ? format(arena, "%s.%d", path, solver->ranks.rank) : path;
+const char *trace_path(struct arena *arena, const struct outputs *outputs) {
+  const char *path = outputs->context->options.trace;
+  return outputs->context->ranks.rank ? format(arena, "%s.%d", path, outputs->context->ranks.rank) : path;
 }
 
 const char *real_output_path(struct arena *arena, const struct output *output) {

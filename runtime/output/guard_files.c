@@ -1,6 +1,6 @@
 /* Makes sure that a run's files can be written and destroy nothing, before any of them is touched. */
 #include "io/safety.h"
-#include "runtime/api/solver.h"
+#include "runtime/output/outputs.h"
 
 #include <errno.h>
 #include <string.h>
@@ -35,19 +35,19 @@ static void add_output(struct arena *arena, target_list *targets, const struct o
 }
 
 /* A trace may also go to a device or a pipe. */
-static bool traces_to_file(struct arena *arena, const stpipe_solver *solver) {
+static bool traces_to_file(struct arena *arena, const struct outputs *outputs) {
   struct stat facts;
-  return solver->options.trace &&
-         (stat(trace_path(arena, solver), &facts) || S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode));
+  return outputs->context->options.trace &&
+         (stat(trace_path(arena, outputs), &facts) || S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode));
 }
 
-static target_list list_targets(struct arena *arena, const stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
-  const char *checkpoint = pipeline->checkpoint.file, *save = solver->options.save;
+static target_list list_targets(struct arena *arena, const struct outputs *outputs) {
+  const struct pipeline *pipeline = outputs->pipeline;
+  const char *checkpoint = pipeline->checkpoint.file, *save = outputs->context->options.save;
   target_list targets = {0};
-  if (traces_to_file(arena, solver))
-    add_target(arena, &targets, (struct target){trace_path(arena, solver), .owner = "--trace"});
-  if (solver->ranks.rank) return targets;
+  if (traces_to_file(arena, outputs))
+    add_target(arena, &targets, (struct target){trace_path(arena, outputs), .owner = "--trace"});
+  if (outputs->context->ranks.rank) return targets;
   if (checkpoint)
     add_target(arena, &targets, (struct target){checkpoint, .owner = checkpoint, .is_claimed = true, true});
   for (int i = 0; i < pipeline->outputs.count; i++) add_output(arena, &targets, &pipeline->outputs.at[i]);
@@ -63,75 +63,84 @@ static bool covers(const struct target *target, const struct target *other) {
                                                 target->file.st_dev == other->file.st_dev);
 }
 
-static void refuse_collisions(stpipe_solver *solver, const target_list *targets) {
+static void refuse_collisions(struct outputs *outputs, const target_list *targets) {
   for (const struct target *target = targets->at; target < targets->at + targets->count; target++)
     for (const struct target *other = targets->at; other < targets->at + targets->count; other++)
       if (other != target && covers(target, other))
-        fail(&solver->error, FAULT_INPUT, "two outputs write to '%s': %s and %s; give one of them another name",
-             other->path, target->owner, other->owner);
+        fail(&outputs->context->error, FAULT_INPUT,
+             "two outputs write to '%s': %s and %s; give one of them another name", other->path, target->owner,
+             other->owner);
 }
 
 /* An input is spared both under its own name, which may be a link, and where that leads. */
-static void spare_input(stpipe_solver *solver, const target_list *targets, const char *input) {
+static void spare_input(struct outputs *outputs, const target_list *targets, const char *input) {
   target_list names = {0};
   if (!input) return;
-  add_target(&solver->scratch, &names, (struct target){.path = input});
-  const struct target as_named = {.real = in_real_folder(&solver->scratch, input)};
+  add_target(&outputs->context->scratch, &names, (struct target){.path = input});
+  const struct target as_named = {.real = in_real_folder(&outputs->context->scratch, input)};
   for (const struct target *target = targets->at; target < targets->at + targets->count; target++)
     if ((covers(target, names.at) || covers(target, &as_named)) &&
-        !(target->is_checkpoint && input == solver->options.restart))
-      fail(&solver->error, FAULT_INPUT,
+        !(target->is_checkpoint && input == outputs->context->options.restart))
+      fail(&outputs->context->error, FAULT_INPUT,
            "%s is an input of this run, so it cannot be an output too; give the output another name",
            target->sequence.start ? input : target->path);
 }
 
-static void expect_ability(stpipe_solver *solver, const char *path, const char *lack) {
-  if (path && lack) fail(&solver->error, FAULT_MACHINE, "cannot write %s: %s", path, lack);
+static void expect_ability(struct outputs *outputs, const char *path, const char *lack) {
+  if (path && lack) fail(&outputs->context->error, FAULT_MACHINE, "cannot write %s: %s", path, lack);
 }
 
-static void spare_checkpoint(stpipe_solver *solver, const char *path, bool is_there) {
-  if (is_there && !solver->options.force)
-    fail(&solver->error, FAULT_INPUT,
+static void spare_checkpoint(struct outputs *outputs, const char *path, bool is_there) {
+  if (is_there && !outputs->context->options.force)
+    fail(&outputs->context->error, FAULT_INPUT,
          "%s holds a checkpoint; go on from it with --restart %s, or replace it with --force", path, path);
 }
 
-void guard_files(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
+void check_receivers(struct outputs *outputs) {
+  for (int i = 0; i < outputs->pipeline->outputs.count; i++)
+    describe_output(&outputs->context->scratch, outputs->pipeline, &outputs->pipeline->outputs.at[i]);
+  arena_clear(&outputs->context->scratch);
+}
+
+void guard_files(struct outputs *outputs) {
+  const struct pipeline *pipeline = outputs->pipeline;
   const char *checkpoint = pipeline->checkpoint.file;
-  if (solver->ranks.rank) return;
-  target_list targets = list_targets(&solver->scratch, solver);
-  refuse_collisions(solver, &targets);
-  expect_ability(solver, checkpoint, series_unavailable());
-  spare_input(solver, &targets, solver->source.path);
-  spare_input(solver, &targets, solver->options.plan_file);
-  spare_input(solver, &targets, pipeline->graph->domain.mesh ? pipeline->graph->domain.mesh->path : NULL);
-  spare_input(solver, &targets, solver->options.restart);
-  for (int i = 0; i < pipeline->inputs.count; i++) spare_input(solver, &targets, pipeline->inputs.at[i].file.path);
+  if (outputs->context->ranks.rank) return;
+  target_list targets = list_targets(&outputs->context->scratch, outputs);
+  refuse_collisions(outputs, &targets);
+  expect_ability(outputs, checkpoint, series_unavailable());
+  spare_input(outputs, &targets, outputs->source->path);
+  spare_input(outputs, &targets, outputs->context->options.plan_file);
+  spare_input(outputs, &targets, pipeline->graph->domain.mesh ? pipeline->graph->domain.mesh->path : NULL);
+  spare_input(outputs, &targets, outputs->context->options.restart);
+  for (int i = 0; i < pipeline->inputs.count; i++) spare_input(outputs, &targets, pipeline->inputs.at[i].file.path);
   for (const struct output *output = pipeline->outputs.at; output < pipeline->outputs.at + pipeline->outputs.count;
        output++) {
-    expect_ability(solver, output->file,
+    expect_ability(outputs, output->file,
                    output->kind == OUTPUT_SERIES ? series_unavailable()
                    : output->kind == OUTPUT_PNG  ? pictures_unavailable()
                                                  : NULL);
-    spare_input(solver, &targets, output->points_file.path);
-    if (output->kind == OUTPUT_SERIES) spare_checkpoint(solver, output->file, has_seal(output->file));
+    spare_input(outputs, &targets, output->points_file.path);
+    if (output->kind == OUTPUT_SERIES) spare_checkpoint(outputs, output->file, has_seal(output->file));
   }
-  if (checkpoint && !solver->options.restart) spare_checkpoint(solver, checkpoint, !access(checkpoint, F_OK));
-  arena_clear(&solver->scratch);
+  if (checkpoint && !outputs->context->options.restart)
+    spare_checkpoint(outputs, checkpoint, !access(checkpoint, F_OK));
+  arena_clear(&outputs->context->scratch);
 }
 
-void make_save_folder(stpipe_solver *solver, const char *folder) {
-  if (!make_folders(&solver->scratch, folder, 0777))
-    fail(&solver->error, FAULT_MACHINE, "cannot save in %s: %s", folder, strerror(errno));
+void make_save_folder(struct outputs *outputs, const char *folder) {
+  if (!make_folders(&outputs->context->scratch, folder, 0777))
+    fail(&outputs->context->error, FAULT_MACHINE, "cannot save in %s: %s", folder, strerror(errno));
 }
 
-void claim_files(stpipe_solver *solver) {
-  if (solver->options.save && !solver->ranks.rank) make_save_folder(solver, solver->options.save);
-  target_list targets = list_targets(&solver->scratch, solver);
+void claim_files(struct outputs *outputs) {
+  if (outputs->context->options.save && !outputs->context->ranks.rank)
+    make_save_folder(outputs, outputs->context->options.save);
+  target_list targets = list_targets(&outputs->context->scratch, outputs);
   for (const struct target *target = targets.at; target < targets.at + targets.count; target++) {
-    expect_writable(&solver->scratch, target->path);
-    if (target->is_claimed) claim_path(&solver->arena, target->path);
+    expect_writable(&outputs->context->scratch, target->path);
+    if (target->is_claimed) claim_path(&outputs->context->arena, target->path);
   }
-  arena_clear(&solver->scratch);
-  ranks_call_roll(&solver->ranks);
+  arena_clear(&outputs->context->scratch);
+  ranks_call_roll(&outputs->context->ranks);
 }

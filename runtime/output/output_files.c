@@ -1,5 +1,5 @@
 /* Opens the outputs' files, writes frames into them, and brings those to the disk. */
-#include "runtime/api/solver.h"
+#include "runtime/output/outputs.h"
 #include "support/files.h"
 
 #include <fcntl.h>
@@ -39,12 +39,12 @@ static void open_csv(struct arena *files, struct arena *scratch, const struct pi
 }
 
 void open_output_files(struct arena *files, struct arena *scratch, void *context) {
-  const stpipe_solver *solver = context;
-  for (int i = 0; i < solver->pipeline->outputs.count; i++) {
-    struct writer *writer = &solver->outputs.writers[i];
+  const struct outputs *outputs = context;
+  for (int i = 0; i < outputs->pipeline->outputs.count; i++) {
+    struct writer *writer = &outputs->writers[i];
     writer->frames_written = writer->frames_committed = writer->frames;
     if (writer->output->kind == OUTPUT_SERIES) open_series(files, scratch, writer);
-    if (writer->output->kind == OUTPUT_CSV) open_csv(files, scratch, solver->pipeline, writer);
+    if (writer->output->kind == OUTPUT_CSV) open_csv(files, scratch, outputs->pipeline, writer);
   }
 }
 
@@ -99,10 +99,10 @@ static void commit_series(struct arena *scratch, const struct writer *writer) {
 }
 
 void commit_output_files(struct arena *files, struct arena *scratch, void *context) {
-  const stpipe_solver *solver = context;
+  const struct outputs *outputs = context;
   (void)files;
-  for (int i = 0; i < solver->pipeline->outputs.count; i++) {
-    struct writer *writer = &solver->outputs.writers[i];
+  for (int i = 0; i < outputs->pipeline->outputs.count; i++) {
+    struct writer *writer = &outputs->writers[i];
     if (!writer->path || (writer->is_committed && writer->frames_committed == writer->frames_written)) continue;
     if (writer->series) commit_series(scratch, writer);
     if (writer->csv) sync_file(scratch, writer->path);

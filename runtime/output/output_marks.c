@@ -1,7 +1,7 @@
 /* How a restart knows its own outputs. For each, the checkpoint has a mark: what the output means, its count of frames,
  * and a digest of them. So a file is known by what it holds, wherever it lies and however its path is spelt. */
 #include "io/safety.h"
-#include "runtime/api/solver.h"
+#include "runtime/output/outputs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -69,8 +69,8 @@ static const char *key_of(struct arena *arena, const char *path) {
   return format(arena, "of_%016" PRIx64, hash_string(0, path));
 }
 
-void print_output_marks(struct text *text, const stpipe_solver *solver) {
-  const struct writer *first = solver->outputs.writers, *end = first + solver->pipeline->outputs.count;
+void print_output_marks(struct text *text, const struct outputs *outputs) {
+  const struct writer *first = outputs->writers, *end = first + outputs->pipeline->outputs.count;
   struct arena *one = arena_child(text->arena);
   text_print(text, "frames = {");
   for (const struct writer *writer = first; writer < end; writer++)
@@ -82,7 +82,7 @@ void print_output_marks(struct text *text, const stpipe_solver *solver) {
                       : writer->csv  ? csv_digest(writer->csv)
                                      : frames_digest(one, writer->output, writer->frames);
     text_print(text, "  %s = { meaning = \"%016" PRIx64 "\"; frames = %" PRId64 "; digest = \"%016" PRIx64 "\"; };\n",
-               key_of(one, writer->path), meaning_of(one, solver->pipeline, writer->output, &writer->header),
+               key_of(one, writer->path), meaning_of(one, outputs->pipeline, writer->output, &writer->header),
                writer->frames, digest);
   }
   text_print(text, "};\n");
@@ -97,37 +97,37 @@ struct holding {
   const struct series *series;
 };
 
-static struct holding inspect_series(stpipe_solver *solver, const struct writer *writer, int64_t frames) {
-  const struct series *series = series_inspect(&solver->scratch, writer->path, &writer->header);
+static struct holding inspect_series(struct outputs *outputs, const struct writer *writer, int64_t frames) {
+  const struct series *series = series_inspect(&outputs->context->scratch, writer->path, &writer->header);
   int count = 0;
-  const double *times = series ? series_times(series, &count) : NULL, now = solver->progress.now.t;
+  const double *times = series ? series_times(series, &count) : NULL, now = outputs->stepper->progress.now.t;
   if (!series || count < frames) return (struct holding){0};
   return (struct holding){true, count > frames,
                           .is_in_step =
                               (!frames || times[frames - 1] <= now) && (count == frames || times[frames] > now),
-                          series_digest(series, &solver->scratch, (int)frames), series};
+                          series_digest(series, &outputs->context->scratch, (int)frames), series};
 }
 
-static struct holding inspect_csv(stpipe_solver *solver, const struct writer *writer, int64_t rows) {
-  const struct pipeline *pipeline = solver->pipeline;
-  struct csv_start start =
-      csv_inspect(&solver->scratch, writer->path, pipeline->monitor_names.at, pipeline->monitor_names.count, rows);
+static struct holding inspect_csv(struct outputs *outputs, const struct writer *writer, int64_t rows) {
+  const struct pipeline *pipeline = outputs->pipeline;
+  struct csv_start start = csv_inspect(&outputs->context->scratch, writer->path, pipeline->monitor_names.at,
+                                       pipeline->monitor_names.count, rows);
   return (struct holding){start.rows == rows, start.has_more,
-                          .is_in_step = start.last_step <= solver->progress.now.steps, start.digest};
+                          .is_in_step = start.last_step <= outputs->stepper->progress.now.steps, start.digest};
 }
 
-static struct holding inspect_frames(stpipe_solver *solver, const struct writer *writer, int64_t frames) {
-  frame_list found = existing_frames(&solver->scratch, writer->output);
-  struct holding holding = {.is_gone = true, true, frames_digest(&solver->scratch, writer->output, frames)};
+static struct holding inspect_frames(struct outputs *outputs, const struct writer *writer, int64_t frames) {
+  frame_list found = existing_frames(&outputs->context->scratch, writer->output);
+  struct holding holding = {.is_gone = true, true, frames_digest(&outputs->context->scratch, writer->output, frames)};
   for (int i = 0; i < found.count; i++) holding.is_gone &= found.at[i].number >= frames;
   holding.has_them = holding.digest != 0;
   return holding;
 }
 
-static struct holding inspect(stpipe_solver *solver, const struct writer *writer, int64_t frames) {
+static struct holding inspect(struct outputs *outputs, const struct writer *writer, int64_t frames) {
   return (writer->output->kind == OUTPUT_SERIES ? inspect_series
           : writer->output->kind == OUTPUT_CSV  ? inspect_csv
-                                                : inspect_frames)(solver, writer, frames);
+                                                : inspect_frames)(outputs, writer, frames);
 }
 
 static uint64_t stored_hash(const struct setting *mark, const char *name) {
@@ -136,18 +136,18 @@ static uint64_t stored_hash(const struct setting *mark, const char *name) {
 
 /* If the run's folder has moved, no mark has the output's path, and the longest that fits is taken. Numbered frames
  * that have all been cleared away go on with their numbers. */
-static struct own_frames find_by_marks(stpipe_solver *solver, const struct writer *writer,
+static struct own_frames find_by_marks(struct outputs *outputs, const struct writer *writer,
                                        const struct setting *marks) {
-  struct arena *scratch = &solver->scratch;
+  struct arena *scratch = &outputs->context->scratch;
   const struct setting *named = setting_find(marks, key_of(scratch, writer->path));
   bool is_known = named || setting_find(setting_find(marks->parent, "frames"), key_of(scratch, writer->output->file));
-  uint64_t meaning = meaning_of(scratch, solver->pipeline, writer->output, &writer->header);
+  uint64_t meaning = meaning_of(scratch, outputs->pipeline, writer->output, &writer->header);
   struct own_frames own = {.count = -1};
   for (int i = 0; i < marks->items.count; i++) {
     const struct setting *mark = marks->items.at[i];
     int64_t frames = stored_count(mark, "frames");
     if ((named && mark != named) || stored_hash(mark, "meaning") != meaning || frames <= own.count) continue;
-    struct holding holding = inspect(solver, writer, frames);
+    struct holding holding = inspect(outputs, writer, frames);
     if ((holding.has_them && holding.digest == stored_hash(mark, "digest")) || (holding.is_gone && is_known))
       own = (struct own_frames){frames, holding.has_more};
     arena_clear(scratch);
@@ -156,7 +156,7 @@ static struct own_frames find_by_marks(stpipe_solver *solver, const struct write
 }
 
 struct recollection {
-  stpipe_solver *solver;
+  struct outputs *outputs;
   const struct writer *writer;
   const char *text, *spelling;
   bool means_the_same;
@@ -165,10 +165,10 @@ struct recollection {
 /* Lowers the pipeline that the checkpoint was made with, and finds the output in it. */
 static void recall_output(void *context) {
   struct recollection *recollection = context;
-  stpipe_solver *solver = recollection->solver;
+  struct outputs *outputs = recollection->outputs;
   const struct writer *writer = recollection->writer;
-  struct arena *arena = &solver->scratch;
-  struct source source = recorded_source(arena, &solver->source, recollection->text);
+  struct arena *arena = &outputs->context->scratch;
+  struct source source = recorded_source(arena, outputs->source, recollection->text);
   const struct pipeline *earlier = source_lower(arena, &source);
   for (const struct output *output = earlier->outputs.at; output < earlier->outputs.at + earlier->outputs.count;
        output++) {
@@ -176,33 +176,35 @@ static void recall_output(void *context) {
     struct series_header header = describe_output(arena, earlier, output);
     recollection->spelling = output->file;
     recollection->means_the_same = meaning_of(arena, earlier, output, &header) ==
-                                   meaning_of(arena, solver->pipeline, writer->output, &writer->header);
+                                   meaning_of(arena, outputs->pipeline, writer->output, &writer->header);
   }
 }
 
 /* A checkpoint without marks still has its pipeline and its counts of frames. If that pipeline's inputs are gone, the
  * files' own shapes must do. */
-static struct own_frames find_without_marks(stpipe_solver *solver, const struct writer *writer) {
-  struct arena *scratch = &solver->scratch;
-  const char *text = read_hdf_text(scratch, "--restart: ", solver->options.restart, "pipeline");
-  struct recollection recollection = {solver, writer, text, writer->output->file, true};
-  if (text && !attempt(&solver->error, recall_output, &recollection) && solver->error.fault != FAULT_INPUT)
-    fail(&solver->error, solver->error.fault, "%s", format(scratch, "%s", solver->error.message));
-  const struct setting *counts = setting_find(solver->outputs.restored, "frames");
+static struct own_frames find_without_marks(struct outputs *outputs, const struct writer *writer) {
+  struct arena *scratch = &outputs->context->scratch;
+  const char *text = read_hdf_text(scratch, "--restart: ", outputs->context->options.restart, "pipeline");
+  struct recollection recollection = {outputs, writer, text, writer->output->file, true};
+  if (text && !attempt(&outputs->context->error, recall_output, &recollection) &&
+      outputs->context->error.fault != FAULT_INPUT)
+    fail(&outputs->context->error, outputs->context->error.fault, "%s",
+         format(scratch, "%s", outputs->context->error.message));
+  const struct setting *counts = setting_find(outputs->stepper->restored, "frames");
   const char *key = key_of(scratch, recollection.spelling);
   if (!recollection.means_the_same || !setting_find(counts, key)) return (struct own_frames){.count = -1};
   int64_t frames = stored_count(counts, key);
-  struct holding holding = inspect(solver, writer, frames);
+  struct holding holding = inspect(outputs, writer, frames);
   bool is_anothers =
       text && holding.series && series_is_untouched(holding.series) && !series_has_pipeline(holding.series, text);
   bool is_own = holding.is_gone || (holding.has_them && holding.is_in_step && !is_anothers);
   return (struct own_frames){is_own ? frames : -1, holding.has_more};
 }
 
-struct own_frames find_own_frames(stpipe_solver *solver, const struct writer *writer) {
-  const struct setting *marks = setting_find(solver->outputs.restored, "outputs");
+struct own_frames find_own_frames(struct outputs *outputs, const struct writer *writer) {
+  const struct setting *marks = setting_find(outputs->stepper->restored, "outputs");
   setting_expect_group(marks, NULL);
-  struct own_frames own = marks ? find_by_marks(solver, writer, marks) : find_without_marks(solver, writer);
-  arena_clear(&solver->scratch);
+  struct own_frames own = marks ? find_by_marks(outputs, writer, marks) : find_without_marks(outputs, writer);
+  arena_clear(&outputs->context->scratch);
   return own;
 }

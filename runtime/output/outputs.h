@@ -2,11 +2,11 @@
 #ifndef RUNTIME_OUTPUT_OUTPUTS_H
 #define RUNTIME_OUTPUT_OUTPUTS_H
 
-#include "include/stpipe.h"
 #include "io/backups.h"
 #include "io/paths.h"
 #include "runtime/output/sampling.h"
 #include "runtime/output/writer_thread.h"
+#include "runtime/stepping/stepping.h"
 
 struct writer {
   const struct output *output;
@@ -25,21 +25,26 @@ struct writer {
 };
 
 struct outputs {
+  struct context *context;
+  const struct source *source;
+  const struct pipeline *pipeline;
+  struct stepper *stepper;
+  struct store *store;
+
   struct writer *writers;
   struct writer_thread *thread;
   const char *checkpoint_path; /* the real one */
   int64_t checkpoint_step;     /* of the last one written, or -1 */
   struct backups backups;
-  bool backups_are_open;    /* they are neither dropped nor announced yet */
-  bool is_unfinished;       /* a failure came while frames were being written */
-  bool host_wrote;          /* the state or a parameter, so the pipeline alone does not make this run */
-  struct setting *restored; /* the text of the checkpoint that the run goes on from, or NULL */
+  bool backups_are_open; /* they are neither dropped nor announced yet */
+  bool is_unfinished;    /* a failure came while frames were being written */
+  bool host_wrote;       /* the state or a parameter, so the pipeline alone does not make this run */
 };
 
 /* file_names.c */
 const char *frame_path(struct arena *arena, const struct output *output, int variable, int64_t frame);
 const char *saved_path(struct arena *arena, const char *folder, const char *field);
-const char *trace_path(struct arena *arena, const stpipe_solver *solver);
+const char *trace_path(struct arena *arena, const struct outputs *outputs);
 const char *real_output_path(struct arena *arena, const struct output *output);
 static inline bool has_numbered_frames(const struct output *output) { return output->kind >= OUTPUT_NPY; }
 
@@ -60,34 +65,32 @@ typedef LIST(struct frame_file) frame_list;
 frame_list existing_frames(struct arena *arena, const struct output *output);
 
 /* guard_files.c. Refuses a run whose files would be its inputs, a checkpoint or each other. */
-void guard_files(stpipe_solver *solver);
+void guard_files(struct outputs *outputs);
+/* Reads the files that list them. */
+void check_receivers(struct outputs *outputs);
 /* Keeps other runs from the files that this one will write, and makes sure that it can write them. */
-void claim_files(stpipe_solver *solver);
-void make_save_folder(stpipe_solver *solver, const char *folder);
+void claim_files(struct outputs *outputs);
+void make_save_folder(struct outputs *outputs, const char *folder);
 
 /* earlier_files.c. Decides which outputs go on, and moves all else out of the way. */
-void clear_the_way(stpipe_solver *solver);
+void clear_the_way(struct outputs *outputs);
 /* A run that may be a repeat keeps its backups until it has ended. Then they are dropped, or announced. */
-void settle_backups(stpipe_solver *solver);
-void announce_backups(stpipe_solver *solver);
+void settle_backups(struct outputs *outputs);
+void announce_backups(struct outputs *outputs);
 /* Writes the state as `folder`/FIELD.npy. */
-void save_state(stpipe_solver *solver, const char *folder);
+void save_state(struct outputs *outputs, const char *folder);
 
 /* output_marks.c. What a checkpoint records of the outputs, by which a restart knows them. */
-void print_output_marks(struct text *text, const stpipe_solver *solver);
+void print_output_marks(struct text *text, const struct outputs *outputs);
 struct own_frames {
   int64_t count; /* that the run had written by its checkpoint; -1 if the file is not its own, or means another thing */
   bool has_more;
 };
-struct own_frames find_own_frames(stpipe_solver *solver, const struct writer *writer);
+struct own_frames find_own_frames(struct outputs *outputs, const struct writer *writer);
 
 /* checkpoint.c */
-void schedule_checkpoint(stpipe_solver *solver);
-void write_checkpoint(stpipe_solver *solver);
-/* Reads and checks the text of the checkpoint to restart from. */
-void open_checkpoint(stpipe_solver *solver);
-void restore_state(stpipe_solver *solver);
-int64_t stored_count(const struct setting *group, const char *name);
+void schedule_checkpoint(struct outputs *outputs);
+void write_checkpoint(struct outputs *outputs);
 
 /* output_files.c: the writer thread's jobs. */
 struct frame {
@@ -98,19 +101,19 @@ struct frame {
   const double *monitors;
   struct array_source *sources;
 };
-write_work open_output_files, commit_output_files; /* of a solver */
+write_work open_output_files, commit_output_files; /* of a `struct outputs` */
 write_work write_frame;
 
 /* writers.c. The first time after the present that is a whole number of intervals from the start. */
-double next_multiple(const stpipe_solver *solver, double interval);
-void open_writers(stpipe_solver *solver);
-bool output_is_due(const stpipe_solver *solver);
+double next_multiple(const struct outputs *outputs, double interval);
+void open_writers(struct outputs *outputs);
+bool output_is_due(const struct outputs *outputs);
 /* Writes what is due. */
-void write_outputs(stpipe_solver *solver);
+void write_outputs(struct outputs *outputs);
 /* Waits for the frames that are being written, and makes up for what a failure has left unwritten. */
-void finish_outputs(stpipe_solver *solver);
+void finish_outputs(struct outputs *outputs);
 /* Comes before a host program changes the state or a parameter of a run that has started. */
-void record_host_write(stpipe_solver *solver);
-void write_trace(stpipe_solver *solver);
+void record_host_write(struct outputs *outputs);
+void write_trace(struct outputs *outputs);
 
 #endif

@@ -1,6 +1,7 @@
 #include "runtime/output/sampling.h"
 
-#include "runtime/api/solver.h"
+#include "runtime/output/outputs.h"
+#include "runtime/stepping/inputs.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -15,8 +15,12 @@ struct options {
   bool force;
   double budget; /* seconds of tuning */
   bool least_energy;
+  /* What a caller may promise or ask for, as the command does. */
+  bool is_alone; /* no other solver or host code will need StarPU's workers or HDF5 */
+  bool needs_end, needs_no_rates, writes_between_calls, notes_pauses;
 };
 
-void set_option(stpipe_solver *solver, const char *name, const char *value, bool for_tools);
+struct context;
+void set_option(struct context *context, const char *name, const char *value, bool for_tools);
 
 #endif

@@ -1,4 +1,4 @@
-/* All that a pipeline is made from. */
+/* A pipeline, and all that it is made from. */
 #ifndef RUNTIME_PROBLEM_SOURCE_H
 #define RUNTIME_PROBLEM_SOURCE_H
 
@@ -10,6 +10,8 @@ struct source {
   const char *path, *text;
   override_list overrides;
   struct hosting hosting;
+  struct pipeline *pipeline; /* once it is loaded, */
+  const char *record;        /* and its text, with the overrides as comments */
 };
 
 struct pipeline *source_lower(struct arena *arena, const struct source *source);

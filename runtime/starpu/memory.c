@@ -93,3 +93,14 @@ void *workers_constant(const struct workers *workers, struct arena *arena, void 
   workers_put(workers, memory, 0, bytes, data);
   return memory;
 }
+
+static void unregister(void *handle) { starpu_data_unregister_no_coherency(handle); }
+
+/* StarPU would hang if it could not allocate a handle's memory itself. */
+void *workers_vector(const struct workers *workers, struct arena *arena, size_t elements, size_t size) {
+  starpu_data_handle_t handle = NULL;
+  void *memory = workers_allocate(workers, arena, elements * size);
+  starpu_vector_data_register(&handle, (int)workers->memory_node, (uintptr_t)memory, elements, size);
+  arena_defer(arena, unregister, handle);
+  return handle;
+}

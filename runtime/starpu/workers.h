@@ -27,6 +27,9 @@ void workers_expect_room(const struct workers *workers, double bytes);
  * sides. Under OpenCL it is a buffer object, not an address. */
 void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes);
 
+/* The handle of a new StarPU vector there, which StarPU moves to wherever it is needed. */
+void *workers_vector(const struct workers *workers, struct arena *arena, size_t elements, size_t size);
+
 /* Returns the bytes, either where they lie or as a copy in `room`. No task may be writing them. */
 void *workers_fetch(const struct workers *workers, void *memory, size_t offset, size_t bytes, void *room);
 /* Writes such a copy back. */

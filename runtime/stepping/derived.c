@@ -1,4 +1,6 @@
-#include "runtime/api/solver.h"
+#include "runtime/stepping/derived.h"
+#include "runtime/stepping/inputs.h"
+#include "runtime/stepping/stepping.h"
 
 #include <string.h>
 
@@ -32,124 +34,125 @@ struct derivation *find_changes(struct arena *arena, const struct pipeline *befo
   return changes;
 }
 
-void mark_changes(stpipe_solver *solver, const struct derivation *changes) {
-  for (int slot = 0; slot < solver->pipeline->fields.count; slot++) {
-    struct derivation *field = &solver->derivations[slot];
+void mark_changes(struct stepper *stepper, const struct derivation *changes) {
+  for (int slot = 0; slot < stepper->pipeline->fields.count; slot++) {
+    struct derivation *field = &stepper->derivations[slot];
     field->is_stale |= changes[slot].is_stale && !field->is_written;
     field->has_stale_vertices |= changes[slot].has_stale_vertices || field->is_stale;
   }
 }
 
 /* One field's boundary data may use another. */
-void mark_written(stpipe_solver *solver, int slot) {
-  const struct pipeline *pipeline = solver->pipeline;
-  solver->derivations[slot] = (struct derivation){.is_written = true};
+void mark_written(struct stepper *stepper, int slot) {
+  const struct pipeline *pipeline = stepper->pipeline;
+  stepper->derivations[slot] = (struct derivation){.is_written = true};
   for (int i = 0; pipeline->vertices && i < pipeline->vertices->results.count; i++)
-    solver->derivations[pipeline->vertices->results.at[i].slot].has_stale_vertices |=
+    stepper->derivations[pipeline->vertices->results.at[i].slot].has_stale_vertices |=
         int_list_find(&pipeline->vertex_sources[i], slot) >= 0;
 }
 
-static bool *mark_for(const stpipe_solver *solver, const struct program *program, int result) {
-  struct derivation *field = &solver->derivations[program->results.at[result].slot];
-  return program == solver->pipeline->initial ? &field->is_stale : &field->has_stale_vertices;
+static bool *mark_for(const struct stepper *stepper, const struct program *program, int result) {
+  struct derivation *field = &stepper->derivations[program->results.at[result].slot];
+  return program == stepper->pipeline->initial ? &field->is_stale : &field->has_stale_vertices;
 }
 
-static bool has_marks(const stpipe_solver *solver, const struct program *program) {
+static bool has_marks(const struct stepper *stepper, const struct program *program) {
   for (int i = 0; program && i < program->results.count; i++)
-    if (*mark_for(solver, program, i)) return true;
+    if (*mark_for(stepper, program, i)) return true;
   return false;
 }
 
-static void recompute_marked(stpipe_solver *solver, const struct program *program, double t, double dt) {
-  struct executable *helper = find_helper(solver, program);
-  executable_run(helper, &solver->store, ONE_STEP(t, dt), 1);
+static void recompute_marked(struct stepper *stepper, const struct program *program, double t, double dt) {
+  struct executable *helper = find_helper(stepper->executor, program);
+  executable_run(helper, stepper->store, ONE_STEP(t, dt), 1);
   for (int i = 0; i < program->results.count; i++) {
-    if (*mark_for(solver, program, i)) store_assign(&solver->store, program->results.at[i].slot, helper->results[i]);
+    if (*mark_for(stepper, program, i)) store_assign(stepper->store, program->results.at[i].slot, helper->results[i]);
     else store_release(helper->results[i]);
-    *mark_for(solver, program, i) = false;
+    *mark_for(stepper, program, i) = false;
   }
 }
 
 /* The array that holds an input already, or NULL. */
-static struct buffer *field_of_input(const stpipe_solver *solver, const struct input *input) {
-  const struct program *initial = solver->pipeline->initial;
+static struct buffer *field_of_input(const struct stepper *stepper, const struct input *input) {
+  const struct program *initial = stepper->pipeline->initial;
   for (const struct result *result = initial->results.at; result < initial->results.at + initial->results.count;
        result++) {
     const struct node *node = node_at(initial->graph, result->node);
-    if (node->op == OP_FIELD && node->slot == input->slot && solver->pipeline->is_fixed[result->slot] &&
-        !solver->derivations[result->slot].is_written)
-      return solver->store.slots[result->slot];
+    if (node->op == OP_FIELD && node->slot == input->slot && stepper->pipeline->is_fixed[result->slot] &&
+        !stepper->derivations[result->slot].is_written)
+      return stepper->store->slots[result->slot];
   }
   return NULL;
 }
 
-static bool is_needed(stpipe_solver *solver, const struct input *input) {
-  const struct program *initial = solver->pipeline->initial;
+static bool is_needed(struct stepper *stepper, const struct input *input) {
+  const struct program *initial = stepper->pipeline->initial;
   bool needed = false;
   for (int i = 0; i < initial->results.count && !needed; i++) {
-    if (!*mark_for(solver, initial, i)) continue;
-    int_list sources = result_sources(&solver->scratch, initial, i);
+    if (!*mark_for(stepper, initial, i)) continue;
+    int_list sources = result_sources(&stepper->context->scratch, initial, i);
     needed = int_list_find(&sources, input->slot) >= 0;
-    arena_clear(&solver->scratch);
+    arena_clear(&stepper->context->scratch);
   }
   return needed;
 }
 
 /* A file is read only if it must be, since it may be gone. Any array serves for an input whose results are dropped. */
 static void recompute_fixed_fields(void *context) {
-  stpipe_solver *solver = context;
-  const struct pipeline *pipeline = solver->pipeline;
+  struct stepper *stepper = context;
+  const struct pipeline *pipeline = stepper->pipeline;
   for (const struct input *input = pipeline->inputs.at; input < pipeline->inputs.at + pipeline->inputs.count; input++) {
-    struct buffer *buffer = is_needed(solver, input) ? field_of_input(solver, input) : solver->store.slots[0];
+    struct buffer *buffer = is_needed(stepper, input) ? field_of_input(stepper, input) : stepper->store->slots[0];
     if (buffer) buffer->users++;
-    store_assign(&solver->store, input->slot, buffer);
-    if (!buffer) load_input(solver, input);
+    store_assign(stepper->store, input->slot, buffer);
+    if (!buffer) load_input(stepper, input);
   }
-  recompute_marked(solver, pipeline->initial, pipeline->timing.start, pipeline->timing.dt);
-  drop_inputs(solver);
+  recompute_marked(stepper, pipeline->initial, pipeline->timing.start, pipeline->timing.dt);
+  drop_inputs(stepper);
 }
 
-void refresh_derived(stpipe_solver *solver) {
-  if (has_marks(solver, solver->pipeline->initial))
-    attempt_or_undo(&solver->error, recompute_fixed_fields, drop_inputs, solver);
-  if (has_marks(solver, solver->pipeline->vertices))
-    recompute_marked(solver, solver->pipeline->vertices, solver->progress.now.t, solver->progress.dt);
+void refresh_derived(struct stepper *stepper) {
+  if (has_marks(stepper, stepper->pipeline->initial))
+    attempt_or_undo(&stepper->context->error, recompute_fixed_fields, drop_inputs, stepper);
+  if (has_marks(stepper, stepper->pipeline->vertices))
+    recompute_marked(stepper, stepper->pipeline->vertices, stepper->progress.now.t, stepper->progress.dt);
 }
 
-void print_derivation(struct text *text, const stpipe_solver *solver) {
-  override_list overrides = parameter_overrides(text->arena, solver->pipeline);
+void print_derivation(struct text *text, const struct stepper *stepper) {
+  override_list overrides = parameter_overrides(text->arena, stepper->pipeline);
   text_print(text, "parameters = (");
   for (int i = 0; i < overrides.count; i++) text_print(text, "%s\"%s\"", i ? ", " : "", overrides.at[i]);
   text_print(text, ");\nwritten = (");
-  for (int slot = 0, count = 0; slot < solver->pipeline->fields.count; slot++)
-    if (solver->derivations[slot].is_written)
-      text_print(text, "%s\"%s\"", count++ ? ", " : "", solver->pipeline->fields.at[slot].name);
+  for (int slot = 0, count = 0; slot < stepper->pipeline->fields.count; slot++)
+    if (stepper->derivations[slot].is_written)
+      text_print(text, "%s\"%s\"", count++ ? ", " : "", stepper->pipeline->fields.at[slot].name);
   text_print(text, ");\n");
 }
 
 /* A checkpoint that does not list them has the text that they came from. */
-static override_list stored_parameters(stpipe_solver *solver, struct arena *arena) {
-  struct setting *stored = setting_find(solver->outputs.restored, "parameters");
+static override_list stored_parameters(struct stepper *stepper, struct arena *arena) {
+  struct setting *stored = setting_find(stepper->restored, "parameters");
   override_list overrides = {0};
   for (int i = 0; i < setting_count(stored); i++) APPEND(arena, overrides, setting_string(setting_item(stored, i)));
-  if (stored || !solver->pipeline->parameters.count) return overrides;
+  if (stored || !stepper->pipeline->parameters.count) return overrides;
   const char *record = ranks_share_string(
-      &solver->ranks, arena, solver->ranks.rank ? NULL : read_hdf_text(arena, "", solver->options.restart, "pipeline"));
-  struct source source = recorded_source(arena, &solver->source, record ? record : "");
+      &stepper->context->ranks, arena,
+      stepper->context->ranks.rank ? NULL : read_hdf_text(arena, "", stepper->context->options.restart, "pipeline"));
+  struct source source = recorded_source(arena, stepper->source, record ? record : "");
   return parameter_overrides(arena, source_lower(arena, &source));
 }
 
 /* The present pipeline is lowered with the stored parameters, so an edited `initial` alone changes no field. */
 static void compare_with_checkpoint(void *context) {
-  stpipe_solver *solver = context;
-  struct arena *arena = &solver->scratch;
-  const struct pipeline *pipeline = solver->pipeline, *before = pipeline;
-  override_list stored = stored_parameters(solver, arena), present = parameter_overrides(arena, pipeline);
-  struct source source = {solver->source.path, solver->source.text, .hosting = solver->source.hosting};
+  struct stepper *stepper = context;
+  struct arena *arena = &stepper->context->scratch;
+  const struct pipeline *pipeline = stepper->pipeline, *before = pipeline;
+  override_list stored = stored_parameters(stepper, arena), present = parameter_overrides(arena, pipeline);
+  struct source source = {stepper->source->path, stepper->source->text, .hosting = stepper->source->hosting};
   bool differs = false;
   source.hosting.values.count = 0;
-  for (int i = 0; i < solver->source.overrides.count; i++)
-    APPEND(arena, source.overrides, solver->source.overrides.at[i]);
+  for (int i = 0; i < stepper->source->overrides.count; i++)
+    APPEND(arena, source.overrides, stepper->source->overrides.at[i]);
   for (int i = 0; i < present.count; i++) {
     const char *value = present.at[i];
     for (int j = 0; j < stored.count; j++)
@@ -158,38 +161,40 @@ static void compare_with_checkpoint(void *context) {
     APPEND(arena, source.overrides, value);
   }
   if (differs) before = source_lower(arena, &source);
-  const char *end, *dt = setting_string(setting_require(solver->outputs.restored, "dt"));
-  mark_changes(solver, find_changes(arena, before,
-                                    has_constant_step(&pipeline->timing) ? parse_number(dt, &end) : pipeline->timing.dt,
-                                    pipeline));
+  const char *end, *dt = setting_string(setting_require(stepper->restored, "dt"));
+  mark_changes(stepper,
+               find_changes(arena, before,
+                            has_constant_step(&pipeline->timing) ? parse_number(dt, &end) : pipeline->timing.dt,
+                            pipeline));
 }
 
 /* Either the old parameters are known and do not fit the present text, so some have changed; or they are unknown. */
-static void do_without_comparison(stpipe_solver *solver) {
-  bool has_changed = setting_find(solver->outputs.restored, "parameters");
-  if (solver->error.fault != FAULT_INPUT) fail_again(&solver->error);
-  for (int slot = 0; slot < solver->pipeline->fields.count && has_changed; slot++) {
-    struct derivation *field = &solver->derivations[slot];
-    field->has_stale_vertices = field->is_stale = solver->pipeline->is_fixed[slot] && !field->is_written;
+static void do_without_comparison(struct stepper *stepper) {
+  bool has_changed = setting_find(stepper->restored, "parameters");
+  if (stepper->context->error.fault != FAULT_INPUT) fail_again(&stepper->context->error);
+  for (int slot = 0; slot < stepper->pipeline->fields.count && has_changed; slot++) {
+    struct derivation *field = &stepper->derivations[slot];
+    field->has_stale_vertices = field->is_stale = stepper->pipeline->is_fixed[slot] && !field->is_written;
   }
   if (!has_changed)
-    note(solver, STPIPE_WARNING,
-         format(&solver->arena, "the checkpoint's parameters are unknown, so its fixed fields stay as they are: %s",
-                solver->error.message));
+    note(stepper->context, STPIPE_WARNING,
+         format(&stepper->context->arena,
+                "the checkpoint's parameters are unknown, so its fixed fields stay as they are: %s",
+                stepper->context->error.message));
 }
 
-void mark_changes_since_checkpoint(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
-  struct setting *written = setting_find(solver->outputs.restored, "written");
+void mark_changes_since_checkpoint(struct stepper *stepper) {
+  const struct pipeline *pipeline = stepper->pipeline;
+  struct setting *written = setting_find(stepper->restored, "written");
   for (int i = 0; i < setting_count(written); i++) {
     int slot = field_named(pipeline, setting_string(setting_item(written, i)));
-    if (slot >= 0) solver->derivations[slot].is_written = true;
+    if (slot >= 0) stepper->derivations[slot].is_written = true;
   }
-  if (!ranks_attempt(&solver->ranks, compare_with_checkpoint, solver)) do_without_comparison(solver);
-  arena_clear(&solver->scratch);
+  if (!ranks_attempt(&stepper->context->ranks, compare_with_checkpoint, stepper)) do_without_comparison(stepper);
+  arena_clear(&stepper->context->scratch);
   for (int slot = 0; slot < pipeline->fields.count; slot++)
-    if (solver->derivations[slot].is_stale)
-      note(solver, STPIPE_WARNING,
-           format(&solver->arena, "the fixed field '%s' is computed again, with the present parameters",
+    if (stepper->derivations[slot].is_stale)
+      note(stepper->context, STPIPE_WARNING,
+           format(&stepper->context->arena, "the fixed field '%s' is computed again, with the present parameters",
                   pipeline->fields.at[slot].name));
 }

@@ -3,8 +3,7 @@
 #ifndef RUNTIME_STEPPING_DERIVED_H
 #define RUNTIME_STEPPING_DERIVED_H
 
-#include "include/stpipe.h"
-#include "pipelines/pipeline.h"
+#include "runtime/stepping/stepping.h"
 
 struct derivation {
   bool is_written; /* by a host program, whose values then stay */
@@ -14,12 +13,12 @@ struct derivation {
 /* For each field, what differs between two lowerings of one pipeline, whose steps are of these sizes. */
 struct derivation *find_changes(struct arena *arena, const struct pipeline *before, double dt_before,
                                 const struct pipeline *after);
-void mark_changes(stpipe_solver *solver, const struct derivation *changes);
-void mark_written(stpipe_solver *solver, int slot);
-void refresh_derived(stpipe_solver *solver);
+void mark_changes(struct stepper *stepper, const struct derivation *changes);
+void mark_written(struct stepper *stepper, int slot);
+void refresh_derived(struct stepper *stepper);
 
 /* The lines of a checkpoint that tell a restart what has changed, and the marks that follow from them. */
-void print_derivation(struct text *text, const stpipe_solver *solver);
-void mark_changes_since_checkpoint(stpipe_solver *solver);
+void print_derivation(struct text *text, const struct stepper *stepper);
+void mark_changes_since_checkpoint(struct stepper *stepper);
 
 #endif

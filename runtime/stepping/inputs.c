@@ -1,5 +1,6 @@
 /* Fields from files. Each rank reads its own points, a piece at a time. */
-#include "runtime/api/solver.h"
+#include "runtime/stepping/inputs.h"
+#include "runtime/stepping/stepping.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -35,13 +36,11 @@ static struct reading open_reading(struct arena *arena, const struct graph *grap
   return reading;
 }
 
-void check_inputs(stpipe_solver *solver, bool initial_values) {
-  const struct pipeline *pipeline = solver->pipeline;
-  for (int i = 0; i < pipeline->inputs.count && initial_values; i++)
-    open_reading(&solver->scratch, pipeline->graph, &pipeline->inputs.at[i]);
-  for (int i = 0; i < pipeline->outputs.count; i++)
-    describe_output(&solver->scratch, pipeline, &pipeline->outputs.at[i]);
-  arena_clear(&solver->scratch);
+void check_inputs(struct stepper *stepper) {
+  const struct pipeline *pipeline = stepper->pipeline;
+  for (int i = 0; i < pipeline->inputs.count; i++)
+    open_reading(&stepper->context->scratch, pipeline->graph, &pipeline->inputs.at[i]);
+  arena_clear(&stepper->context->scratch);
 }
 
 /* Steps through `box` in pieces that follow the file's order, so that a transposed file too is read in long runs.
@@ -113,19 +112,19 @@ static double *room_for_piece(const struct reading *reading) {
   return NEW(reading->file.arena, double, LESSER(box_volume(&reading->box), PIECE_ELEMENTS));
 }
 
-void check_input_values(stpipe_solver *solver) {
-  const struct pipeline *pipeline = solver->pipeline;
+void check_input_values(struct stepper *stepper) {
+  const struct pipeline *pipeline = stepper->pipeline;
   for (int i = 0; i < pipeline->inputs.count; i++) {
-    struct reading reading = open_reading(&solver->scratch, pipeline->graph, &pipeline->inputs.at[i]);
+    struct reading reading = open_reading(&stepper->context->scratch, pipeline->graph, &pipeline->inputs.at[i]);
     double *stored = room_for_piece(&reading), *values = room_for_piece(&reading);
     for (struct box cursor = EMPTY_BOX, piece; next_in_file(&reading, reading.box, &cursor, &piece);)
       read_piece(&reading, piece, stored, values, piece);
-    arena_clear(&solver->scratch);
+    arena_clear(&stepper->context->scratch);
   }
 }
 
-static void load_on_grid(stpipe_solver *solver, const struct reading *reading) {
-  struct store *store = &solver->store;
+static void load_on_grid(struct stepper *stepper, const struct reading *reading) {
+  struct store *store = stepper->store;
   struct buffer *buffer = store_own_slot(store, reading->input->slot);
   store_wait(store);
   double *stored = room_for_piece(reading), *values = room_for_piece(reading);
@@ -140,16 +139,17 @@ static void load_on_grid(stpipe_solver *solver, const struct reading *reading) {
   }
 }
 
-static void load_on_mesh(stpipe_solver *solver, const struct reading *reading) {
-  double *stored = room_for_piece(reading), *values = NEW(&solver->scratch, double, box_volume(&reading->box));
+static void load_on_mesh(struct stepper *stepper, const struct reading *reading) {
+  double *stored = room_for_piece(reading),
+         *values = NEW(&stepper->context->scratch, double, box_volume(&reading->box));
   for (struct box cursor = EMPTY_BOX, piece; next_in_file(reading, reading->box, &cursor, &piece);)
     read_piece(reading, piece, stored, values, reading->box);
-  load_levels(solver, reading->input->slot, values);
+  load_levels(stepper, reading->input->slot, values);
 }
 
-void load_input(stpipe_solver *solver, const struct input *input) {
-  struct reading reading = open_reading(&solver->scratch, solver->pipeline->graph, input);
-  (solver->pipeline->graph->domain.mesh ? load_on_mesh : load_on_grid)(solver, &reading);
-  arena_clear(&solver->scratch);
-  ranks_call_roll(&solver->ranks);
+void load_input(struct stepper *stepper, const struct input *input) {
+  struct reading reading = open_reading(&stepper->context->scratch, stepper->pipeline->graph, input);
+  (stepper->pipeline->graph->domain.mesh ? load_on_mesh : load_on_grid)(stepper, &reading);
+  arena_clear(&stepper->context->scratch);
+  ranks_call_roll(&stepper->context->ranks);
 }

@@ -2,9 +2,8 @@
 #ifndef RUNTIME_STEPPING_INPUTS_H
 #define RUNTIME_STEPPING_INPUTS_H
 
-#include "include/stpipe.h"
 #include "io/cf.h"
-#include "runtime/arrays/store.h"
+#include "runtime/stepping/stepping.h"
 
 /* input_axes.c: where a field lies in an array. */
 struct arrangement {
@@ -16,14 +15,14 @@ struct arrangement arrange_axes(const struct graph *graph, const struct input *i
 
 /* inputs.c */
 /* Opens the files and checks their shapes. */
-void check_inputs(stpipe_solver *solver, bool initial_values);
+void check_inputs(struct stepper *stepper);
 /* Reads all the initial values without keeping them, and so finds those that are missing. */
-void check_input_values(stpipe_solver *solver);
-void load_input(stpipe_solver *solver, const struct input *input);
+void check_input_values(struct stepper *stepper);
+void load_input(struct stepper *stepper, const struct input *input);
 
 /* mesh_arrays.c */
 /* `numbers` has a row of cells for each level, in the file's order. */
-void load_levels(stpipe_solver *solver, int slot, const double *numbers);
+void load_levels(struct stepper *stepper, int slot, const double *numbers);
 /* A stored array in the shape (levels, cells), with the cells in the file's order. */
 struct array_source mesh_source(struct arena *arena, const struct mesh *mesh, struct array_source stored);
 

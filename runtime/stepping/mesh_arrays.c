@@ -1,14 +1,15 @@
 /* A mesh's arrays between the file's order of cells and the store's. Each passes through the host whole. */
-#include "runtime/api/solver.h"
+#include "runtime/stepping/inputs.h"
+#include "runtime/stepping/stepping.h"
 
 #include <string.h>
 
-void load_levels(stpipe_solver *solver, int slot, const double *numbers) {
-  struct store *store = &solver->store;
-  const struct mesh *mesh = solver->pipeline->graph->domain.mesh;
+void load_levels(struct stepper *stepper, int slot, const double *numbers) {
+  struct store *store = stepper->store;
+  const struct mesh *mesh = stepper->pipeline->graph->domain.mesh;
   struct buffer *buffer = store_own_slot(store, slot);
   struct box level = grid_box(store->domain, 0);
-  void *row = NEW(&solver->scratch, double, mesh->cells.count);
+  void *row = NEW(&stepper->context->scratch, double, mesh->cells.count);
   store_wait(store);
   for (int64_t z = 0; z < store->domain->cells[2]; z++) {
     for (int place = 0; place < mesh->cells.count; place++) {

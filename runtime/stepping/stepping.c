@@ -1,5 +1,6 @@
 /* Taking steps: of a constant size, of a size that the state gives, or under error control. */
-#include "runtime/api/solver.h"
+#include "runtime/stepping/stepping.h"
+#include "runtime/stepping/derived.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -13,27 +14,29 @@ static double slack(double dt, double time) {
 
 bool is_at(double t, double dt, double time) { return t >= time - slack(dt, time); }
 
-static double finite_step(const stpipe_solver *solver) {
-  return fmin(solver->progress.dt, fabs(solver->progress.now.t - solver->pipeline->timing.start));
+static double finite_step(const struct stepper *stepper) {
+  return fmin(stepper->progress.dt, fabs(stepper->progress.now.t - stepper->pipeline->timing.start));
 }
 
-bool has_reached(const stpipe_solver *solver, double time) {
-  return is_at(solver->progress.now.t, finite_step(solver), time);
+bool has_reached(const struct stepper *stepper, double time) {
+  return is_at(stepper->progress.now.t, finite_step(stepper), time);
 }
 
-void stepper_open(stpipe_solver *solver) {
-  struct arena *arena = &solver->arena;
-  const int_list *terms = &solver->pipeline->timing.switch_terms;
-  solver->stepper = (struct stepper){NEW(arena, double, (size_t)CLOCK_ENTRIES *MOST_FUSED_STEPS *MOST_REPEATS),
-                                     NEW(arena, double, solver->pipeline->fields.count),
-                                     NEW(arena, struct interval, terms->count ? terms->at[terms->count - 1] + 1 : 0),
-                                     .before = held_state_new(arena, &solver->store)};
+void stepper_open(struct stepper *stepper) {
+  struct arena *arena = &stepper->context->arena;
+  const int_list *terms = &stepper->pipeline->timing.switch_terms;
+  stepper->clock = NEW(arena, double, (size_t)CLOCK_ENTRIES *MOST_FUSED_STEPS *MOST_REPEATS);
+  stepper->peaks = NEW(arena, double, stepper->pipeline->fields.count);
+  stepper->bounds = NEW(arena, struct interval, terms->count ? terms->at[terms->count - 1] + 1 : 0);
+  stepper->before = held_state_new(arena, stepper->store);
+  stepper->derivations = NEW(arena, struct derivation, stepper->pipeline->fields.count);
+  stepper->monitors = NEW(arena, double, stepper->pipeline->monitor_names.count);
 }
 
-static _Noreturn void collapse(stpipe_solver *solver, double dt) {
-  check_finite(solver);
-  fail(&solver->error, FAULT_SOLUTION, "the step size collapsed to %.3g at t = %.17g (step %" PRId64 ")", dt,
-       solver->progress.now.t, solver->progress.now.steps);
+static _Noreturn void collapse(struct stepper *stepper, double dt) {
+  check_finite(stepper);
+  fail(&stepper->context->error, FAULT_SOLUTION, "the step size collapsed to %.3g at t = %.17g (step %" PRId64 ")", dt,
+       stepper->progress.now.t, stepper->progress.now.steps);
 }
 
 /* Fills one step's clock, and moves past that step. It lands on `stop` if it can shorten, or is all but there. */
@@ -52,62 +55,64 @@ static void tick(const struct timing *timing, struct moment *now, double dt, dou
 }
 
 /* Takes up to `most` ticks toward the stop, and returns how many. */
-static int tick_many(const stpipe_solver *solver, struct moment *now, double stop, int64_t most, double *clock) {
-  const struct timing *timing = &solver->pipeline->timing;
+static int tick_many(const struct stepper *stepper, struct moment *now, double stop, int64_t most, double *clock) {
+  const struct timing *timing = &stepper->pipeline->timing;
   int count = 0;
-  for (; count < most && (!count || !is_at(now->t, solver->progress.dt, stop)); count++)
-    tick(timing, now, solver->progress.dt, stop, clock + (size_t)count * CLOCK_ENTRIES);
+  for (; count < most && (!count || !is_at(now->t, stepper->progress.dt, stop)); count++)
+    tick(timing, now, stepper->progress.dt, stop, clock + (size_t)count * CLOCK_ENTRIES);
   return count;
 }
 
-static void take_constant_steps(stpipe_solver *solver, double stop, int64_t most) {
-  struct executable *step = solver->step;
-  double *clock = solver->stepper.clock;
-  struct moment ahead = solver->progress.now;
-  int count = tick_many(solver, &ahead, stop, LESSER(most, (int64_t)step->program->steps * step->most_repeats), clock);
-  if (count < step->program->steps) step = solver->single_step;
-  int repeats = LESSER(count / step->program->steps, executable_repeats(step, &solver->store));
-  if (solver->progress.now.t + solver->progress.dt == solver->progress.now.t) collapse(solver, solver->progress.dt);
-  ahead = solver->progress.now;
-  tick_many(solver, &ahead, stop, (int64_t)repeats * step->program->steps, clock);
-  executable_run(step, &solver->store, clock, repeats);
-  executable_commit(step, &solver->store);
-  solver->progress.now = ahead;
+static void take_constant_steps(struct stepper *stepper, double stop, int64_t most) {
+  struct executable *step = stepper->executor->step;
+  double *clock = stepper->clock;
+  struct moment ahead = stepper->progress.now;
+  int count = tick_many(stepper, &ahead, stop, LESSER(most, (int64_t)step->program->steps * step->most_repeats), clock);
+  if (count < step->program->steps) step = stepper->executor->single_step;
+  int repeats = LESSER(count / step->program->steps, executable_repeats(step, stepper->store));
+  if (stepper->progress.now.t + stepper->progress.dt == stepper->progress.now.t)
+    collapse(stepper, stepper->progress.dt);
+  ahead = stepper->progress.now;
+  tick_many(stepper, &ahead, stop, (int64_t)repeats * step->program->steps, clock);
+  executable_run(step, stepper->store, clock, repeats);
+  executable_commit(step, stepper->store);
+  stepper->progress.now = ahead;
 }
 
-void take_plain_step(stpipe_solver *solver, double t, double dt) {
-  executable_run(solver->single_step, &solver->store, ONE_STEP(t, dt), 1);
-  executable_commit(solver->single_step, &solver->store);
+void take_plain_step(struct stepper *stepper, double t, double dt) {
+  executable_run(stepper->executor->single_step, stepper->store, ONE_STEP(t, dt), 1);
+  executable_commit(stepper->executor->single_step, stepper->store);
 }
 
 /* Runs a step of up to dt without committing it, and returns where it would end. */
-static struct moment try_step(stpipe_solver *solver, double dt, double stop) {
-  struct progress *progress = &solver->progress;
-  const struct timing *timing = &solver->pipeline->timing;
+static struct moment try_step(struct stepper *stepper, double dt, double stop) {
+  struct progress *progress = &stepper->progress;
+  const struct timing *timing = &stepper->pipeline->timing;
   double t = progress->now.t, span = (isinf(timing->end) ? t : timing->end) - timing->start;
   progress->tiny_steps = dt < 1e-12 * span ? progress->tiny_steps + 1 : 0;
-  if (!(dt > slack(0, t)) || dt < 1e-300 || progress->tiny_steps > MOST_TINY_STEPS) collapse(solver, dt);
-  if (isinf(dt)) fail(&solver->error, FAULT_SOLUTION, "the step size is infinite at t = %.9g; give time.max_dt", t);
+  if (!(dt > slack(0, t)) || dt < 1e-300 || progress->tiny_steps > MOST_TINY_STEPS) collapse(stepper, dt);
+  if (isinf(dt))
+    fail(&stepper->context->error, FAULT_SOLUTION, "the step size is infinite at t = %.9g; give time.max_dt", t);
   struct moment after = {t, t, 0, progress->now.steps};
-  tick(timing, &after, dt, stop, solver->stepper.clock);
-  executable_run(solver->step, &solver->store, solver->stepper.clock, 1);
+  tick(timing, &after, dt, stop, stepper->clock);
+  executable_run(stepper->executor->step, stepper->store, stepper->clock, 1);
   return after;
 }
 
-static void accept_step(stpipe_solver *solver, struct moment after) {
-  executable_commit(solver->step, &solver->store);
-  solver->progress.now = after;
+static void accept_step(struct stepper *stepper, struct moment after) {
+  executable_commit(stepper->executor->step, stepper->store);
+  stepper->progress.now = after;
 }
 
-static void undo_step(stpipe_solver *solver, struct moment before) {
-  return_to_state(solver->stepper.before);
-  solver->progress.now = before;
+static void undo_step(struct stepper *stepper, struct moment before) {
+  return_to_state(stepper->before);
+  stepper->progress.now = before;
 }
 
-static struct advice ask_for_step(stpipe_solver *solver) {
-  const struct executable *answer = run_helper(solver, solver->pipeline->step_size);
-  return (struct advice){true, solver->progress.now.steps, executable_scalar(answer, 0),
-                         solver->pipeline->timing.dt_reads_state ? executable_scalar(answer, 1) : 0};
+static struct advice ask_for_step(struct stepper *stepper) {
+  const struct executable *answer = run_helper(stepper, stepper->pipeline->step_size);
+  return (struct advice){true, stepper->progress.now.steps, executable_scalar(answer, 0),
+                         stepper->pipeline->timing.dt_reads_state ? executable_scalar(answer, 1) : 0};
 }
 
 /* A step longer than the whole run comes from a state at rest, and says nothing of what follows. */
@@ -118,99 +123,99 @@ static double bounded_step(const struct timing *timing, double dt) {
 }
 
 /* What overflows from this high has been growing for long, and shorter steps would only hide that. */
-static bool is_near_overflow(const stpipe_solver *solver, double magnitude) {
-  return magnitude > pow(solver->store.domain->single ? FLT_MAX : DBL_MAX, 0.75);
+static bool is_near_overflow(const struct stepper *stepper, double magnitude) {
+  return magnitude > pow(stepper->store->domain->single ? FLT_MAX : DBL_MAX, 0.75);
 }
 
 /* The state at a step's start may allow a step that the state at its end does not. */
-static void take_computed_step(stpipe_solver *solver, double stop) {
-  struct progress *progress = &solver->progress;
-  const struct timing *timing = &solver->pipeline->timing;
+static void take_computed_step(struct stepper *stepper, double stop) {
+  struct progress *progress = &stepper->progress;
+  const struct timing *timing = &stepper->pipeline->timing;
   struct moment before = progress->now;
   struct advice first =
-      progress->advice.is_known && progress->advice.steps == before.steps ? progress->advice : ask_for_step(solver);
+      progress->advice.is_known && progress->advice.steps == before.steps ? progress->advice : ask_for_step(stepper);
   progress->dt = bounded_step(timing, first.dt) / (progress->halves_steps ? 2 : 1);
   for (int halvings = 0;; halvings++, progress->rejected++) {
-    accept_step(solver, try_step(solver, progress->dt, stop));
+    accept_step(stepper, try_step(stepper, progress->dt, stop));
     if (!timing->dt_reads_state) return;
-    double length = solver->stepper.clock[CLOCK_DT];
-    progress->advice = ask_for_step(solver);
+    double length = stepper->clock[CLOCK_DT];
+    progress->advice = ask_for_step(stepper);
     bool is_finite = isfinite(progress->advice.magnitude);
     if (is_finite && length <= 2 * progress->advice.dt) return;
     if (halvings == MOST_HALVINGS || length / 2 <= slack(0, before.t) ||
-        (!is_finite && is_near_overflow(solver, first.magnitude)))
-      collapse(solver, length / 2);
-    undo_step(solver, before);
+        (!is_finite && is_near_overflow(stepper, first.magnitude)))
+      collapse(stepper, length / 2);
+    undo_step(stepper, before);
     progress->dt = length / 2;
   }
 }
 
 /* The first of a stop and a switch that a step of dt reaches. A switch within rounding of either end lies there. */
-static double landing(stpipe_solver *solver, double dt, double stop) {
-  const struct pipeline *pipeline = solver->pipeline;
-  double t = solver->progress.now.t, end = fmin(t + dt, stop);
+static double landing(struct stepper *stepper, double dt, double stop) {
+  const struct pipeline *pipeline = stepper->pipeline;
+  double t = stepper->progress.now.t, end = fmin(t + dt, stop);
   if (!pipeline->timing.switches.count) return stop;
-  return fmin(stop, next_switch(pipeline->graph, &pipeline->timing, solver->stepper.bounds, t + slack(0, t) + DBL_MIN,
+  return fmin(stop, next_switch(pipeline->graph, &pipeline->timing, stepper->bounds, t + slack(0, t) + DBL_MIN,
                                 end == stop ? end - slack(0, end) : end));
 }
 
 /* The elementary controller. A step grows at most tenfold, and not at all straight after a rejection. */
-static void take_controlled_step(stpipe_solver *solver, double stop) {
+static void take_controlled_step(struct stepper *stepper, double stop) {
   const double safety = 0.9, most_shrinkage = 0.2;
-  const struct timing *timing = &solver->pipeline->timing;
-  struct progress *progress = &solver->progress;
+  const struct timing *timing = &stepper->pipeline->timing;
+  struct progress *progress = &stepper->progress;
   progress->dt = fmin(progress->dt, timing->max_dt);
   for (double most_growth = 10;; most_growth = 1) {
-    struct moment after = try_step(solver, progress->dt, landing(solver, progress->dt, stop));
-    double length = solver->stepper.clock[CLOCK_DT], norm = executable_scalar(solver->step, 0),
+    struct moment after = try_step(stepper, progress->dt, landing(stepper, progress->dt, stop));
+    double length = stepper->clock[CLOCK_DT], norm = executable_scalar(stepper->executor->step, 0),
            factor = safety * pow(norm, -1.0 / (timing->error_order + 1));
     if (norm <= 1) {
       /* A step that was cut short to land says little about the next. */
       double suggested = length * fmin(factor, most_growth);
       progress->dt = length < progress->dt && factor > 1 ? fmax(suggested, progress->dt) : fmin(suggested, 1e300);
       progress->dt = fmin(progress->dt, timing->max_dt);
-      accept_step(solver, after);
+      accept_step(stepper, after);
       return;
     }
-    executable_discard(solver->step);
+    executable_discard(stepper->executor->step);
     progress->dt = length * fmax(factor, most_shrinkage);
     progress->rejected++;
   }
 }
 
-void choose_first_step(stpipe_solver *solver) {
-  const struct timing *timing = &solver->pipeline->timing;
-  if (!solver->pipeline->step_size) return;
-  double dt = ask_for_step(solver).dt;
-  solver->progress.dt = !timing->adaptive ? bounded_step(timing, dt)
-                                          : fmax(dt > 0 && isfinite(dt) ? dt : 1e-6, 16 * slack(0, timing->start));
+void choose_first_step(struct stepper *stepper) {
+  const struct timing *timing = &stepper->pipeline->timing;
+  if (!stepper->pipeline->step_size) return;
+  double dt = ask_for_step(stepper).dt;
+  stepper->progress.dt = !timing->adaptive ? bounded_step(timing, dt)
+                                           : fmax(dt > 0 && isfinite(dt) ? dt : 1e-6, 16 * slack(0, timing->start));
 }
 
-bool should_stop(stpipe_solver *solver) {
-  const struct program *stop = solver->pipeline->stop;
-  return stop && executable_scalar(run_helper(solver, stop), 0) != 0;
+bool should_stop(struct stepper *stepper) {
+  const struct program *stop = stepper->pipeline->stop;
+  return stop && executable_scalar(run_helper(stepper, stop), 0) != 0;
 }
 
-static bool stops_at(stpipe_solver *solver, struct moment before, double length, double time) {
-  undo_step(solver, before);
-  if (time > before.t) accept_step(solver, try_step(solver, length, time));
-  return should_stop(solver);
+static bool stops_at(struct stepper *stepper, struct moment before, double length, double time) {
+  undo_step(stepper, before);
+  if (time > before.t) accept_step(stepper, try_step(stepper, length, time));
+  return should_stop(stepper);
 }
 
 /* Shortens the step that met the condition, by bisection. A part of an accepted step needs no test of its error. */
-static void locate_stop(stpipe_solver *solver, struct moment before) {
-  double early = before.t, late = solver->progress.now.t, rtol = solver->pipeline->timing.rtol,
+static void locate_stop(struct stepper *stepper, struct moment before) {
+  double early = before.t, late = stepper->progress.now.t, rtol = stepper->pipeline->timing.rtol,
          length = 2 * (late - early),
          precision = fmax((late - early) * (rtol > 0 ? fmin(rtol, 1e-3) : 1e-9), slack(0, late));
-  for (bool had_stopped = stops_at(solver, before, length, early); !had_stopped && late - early > precision;) {
+  for (bool had_stopped = stops_at(stepper, before, length, early); !had_stopped && late - early > precision;) {
     double middle = early + (late - early) / 2;
-    *(stops_at(solver, before, length, middle) ? &late : &early) = middle;
+    *(stops_at(stepper, before, length, middle) ? &late : &early) = middle;
   }
-  stops_at(solver, before, length, late);
+  stops_at(stepper, before, length, late);
 }
 
 struct attempted_step {
-  stpipe_solver *solver;
+  struct stepper *stepper;
   double stop;
   bool may_stop;
   struct progress before;
@@ -218,28 +223,28 @@ struct attempted_step {
 
 static void abandon_step(void *context) {
   const struct attempted_step *step = context;
-  return_to_state(step->solver->stepper.before);
-  release_state(step->solver->stepper.before);
-  step->solver->progress = step->before;
+  return_to_state(step->stepper->before);
+  release_state(step->stepper->before);
+  step->stepper->progress = step->before;
 }
 
 static void take_tested_step(void *context) {
   const struct attempted_step *step = context;
-  stpipe_solver *solver = step->solver;
-  const struct timing *timing = &solver->pipeline->timing;
-  if (has_constant_step(timing)) take_constant_steps(solver, step->stop, 1);
-  else (timing->adaptive ? take_controlled_step : take_computed_step)(solver, step->stop);
-  solver->progress.stopped_early = step->may_stop && should_stop(solver);
-  if (solver->progress.stopped_early && timing->adaptive) locate_stop(solver, step->before.now);
+  struct stepper *stepper = step->stepper;
+  const struct timing *timing = &stepper->pipeline->timing;
+  if (has_constant_step(timing)) take_constant_steps(stepper, step->stop, 1);
+  else (timing->adaptive ? take_controlled_step : take_computed_step)(stepper, step->stop);
+  stepper->progress.stopped_early = step->may_stop && should_stop(stepper);
+  if (stepper->progress.stopped_early && timing->adaptive) locate_stop(stepper, step->before.now);
 }
 
-void take_steps(stpipe_solver *solver, double time, int64_t most, bool may_stop) {
-  if (has_constant_step(&solver->pipeline->timing) && !(may_stop && solver->pipeline->stop)) {
-    take_constant_steps(solver, time, most);
+void take_steps(struct stepper *stepper, double time, int64_t most, bool may_stop) {
+  if (has_constant_step(&stepper->pipeline->timing) && !(may_stop && stepper->pipeline->stop)) {
+    take_constant_steps(stepper, time, most);
     return;
   }
-  hold_state(solver->stepper.before);
-  attempt_or_undo(&solver->error, take_tested_step, abandon_step,
-                  &(struct attempted_step){solver, time, may_stop, solver->progress});
-  release_state(solver->stepper.before);
+  hold_state(stepper->before);
+  attempt_or_undo(&stepper->context->error, take_tested_step, abandon_step,
+                  &(struct attempted_step){stepper, time, may_stop, stepper->progress});
+  release_state(stepper->before);
 }

@@ -2,8 +2,9 @@
 #ifndef RUNTIME_STEPPING_STEPPING_H
 #define RUNTIME_STEPPING_STEPPING_H
 
-#include "include/stpipe.h"
 #include "runtime/arrays/state_copy.h"
+#include "runtime/device/executor.h"
+#include "runtime/problem/source.h"
 
 /* With a constant step, t is base + since_base dt. */
 struct moment {
@@ -34,36 +35,65 @@ struct progress {
 };
 
 struct stepper {
+  struct context *context;
+  const struct source *source;
+  const struct pipeline *pipeline;
+  struct executor *executor;
+  struct store *store;
+
+  struct progress progress;
+  struct setting *restored;       /* the text of the checkpoint that the run goes on from, or NULL */
+  struct derivation *derivations; /* by field */
+  bool first_stage_is_stale;
+  double *monitors;
   double *clock, *peaks;
   struct interval *bounds;   /* for the search for switches */
   struct held_state *before; /* the step at hand */
   struct growth *growth;
 };
 
+/* state.c */
+void set_initial_state(struct stepper *stepper);
+/* The initial state, or the one to restart from. */
+void set_first_state(struct stepper *stepper);
+void drop_inputs(void *stepper);
+/* Runs one of the pipeline's programs on the present state, and keeps its results. */
+struct executable *run_helper(struct stepper *stepper, const struct program *program);
+/* Recomputes what a step takes over from the one before, if the state has changed since. */
+void refresh_first_stage(struct stepper *stepper);
+void update_monitors(struct stepper *stepper);
+
+/* restart.c */
+void print_state(struct text *text, const struct stepper *stepper);
+/* Reads and checks the text of the checkpoint to restart from. */
+void open_checkpoint(struct stepper *stepper);
+void restore_state(struct stepper *stepper);
+int64_t stored_count(const struct setting *group, const char *name);
+
 /* stepping.c */
-void stepper_open(stpipe_solver *solver);
+void stepper_open(struct stepper *stepper);
 /* Whether no step of about dt is left between t and a time. */
 bool is_at(double t, double dt, double time);
-bool has_reached(const stpipe_solver *solver, double time);
-void choose_first_step(stpipe_solver *solver);
+bool has_reached(const struct stepper *stepper, double time);
+void choose_first_step(struct stepper *stepper);
 /* Takes one step toward a time, or up to `most` constant ones. If it fails, it has taken none. */
-void take_steps(stpipe_solver *solver, double time, int64_t most, bool may_stop);
+void take_steps(struct stepper *stepper, double time, int64_t most, bool may_stop);
 /* One step of any size, which leaves the run's own time as it is. */
-void take_plain_step(stpipe_solver *solver, double t, double dt);
-bool should_stop(stpipe_solver *solver);
+void take_plain_step(struct stepper *stepper, double t, double dt);
+bool should_stop(struct stepper *stepper);
 
 /* health.c. The largest magnitude of each field, until the next such call. */
-const double *measure_peaks(stpipe_solver *solver);
-const double *check_finite(stpipe_solver *solver);
+const double *measure_peaks(struct stepper *stepper);
+const double *check_finite(struct stepper *stepper);
 /* After the first state has been checked. */
-void begin_health_checks(stpipe_solver *solver);
+void begin_health_checks(struct stepper *stepper);
 /* Fails if a field is not finite, or has grown because the steps are unstable. */
-void check_health(stpipe_solver *solver, bool at_end);
+void check_health(struct stepper *stepper, bool at_end);
 
 /* growth.c. The first returns whether a field that it watches is zero. */
-bool begin_watching_growth(stpipe_solver *solver, const double *peaks);
-void watch_growth(stpipe_solver *solver, const double *peaks, bool at_end);
+bool begin_watching_growth(struct stepper *stepper, const double *peaks);
+void watch_growth(struct stepper *stepper, const double *peaks, bool at_end);
 /* A host program has changed the state or the equations, so what came before cannot be replayed. */
-void forget_history(stpipe_solver *solver);
+void forget_history(struct stepper *stepper);
 
 #endif

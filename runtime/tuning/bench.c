@@ -1,22 +1,22 @@
 /* The chosen plan beside the unfused one and a plain copy. */
-#include "runtime/api/solver.h"
+#include "runtime/tuning/tuning.h"
 #include "scheduler/model/model.h"
 
 enum { CHOSEN, UNFUSED, COPY, ROWS };
 static const char *const row_names[ROWS] = {"plan", "unfused", "copy"};
 
 /* Reads and writes each field that a step changes. */
-static struct program *copy_program(stpipe_solver *solver) {
+static struct program *copy_program(struct stepper *stepper) {
   const struct program *step =
-      solver->pipeline->step->results.count ? solver->pipeline->step : solver->pipeline->initial;
+      stepper->pipeline->step->results.count ? stepper->pipeline->step : stepper->pipeline->initial;
   struct graph *graph = step->graph;
   struct program *copy =
-      arena_copy(&solver->arena, &(struct program){.graph = graph, .name = "copy", .steps = 1}, sizeof *copy);
+      arena_copy(&stepper->context->arena, &(struct program){.graph = graph, .name = "copy", .steps = 1}, sizeof *copy);
   for (int i = 0; i < step->results.count; i++) {
     struct result result = step->results.at[i];
     int field = graph_intern(graph, (struct node){.op = OP_FIELD, .slot = result.slot, .single = graph->domain.single});
     result.node = graph_intern(graph, (struct node){.op = OP_HOLD, .args = {field}, .single = graph->domain.single});
-    APPEND(&solver->arena, copy->results, result);
+    APPEND(&stepper->context->arena, copy->results, result);
   }
   return copy;
 }
@@ -36,11 +36,11 @@ struct row {
   double roofline;
 };
 
-static void print_json(struct text *report, const stpipe_solver *solver, const struct row *rows,
+static void print_json(struct text *report, const struct stepper *stepper, const struct row *rows,
                        const struct meter *meter) {
-  double cells = (double)stpipe_cells(solver);
-  text_print(report, "{\"backend\": \"%s\", \"device\": ", solver->device.backend->name);
-  text_json_string(report, solver->device.machine.name);
+  double cells = (double)stepper->pipeline->graph->domain.points;
+  text_print(report, "{\"backend\": \"%s\", \"device\": ", stepper->executor->device.backend->name);
+  text_json_string(report, stepper->executor->device.machine.name);
   text_print(report, ", \"energy_counter\": \"%s\"", meter ? meter_name(meter) : "not available");
   for (int i = 0; i < ROWS; i++) {
     text_print(report,
@@ -54,9 +54,9 @@ static void print_json(struct text *report, const stpipe_solver *solver, const s
   text_print(report, "}\n");
 }
 
-static void print_table(struct text *report, const stpipe_solver *solver, const struct row *rows) {
-  double cells = (double)stpipe_cells(solver);
-  text_print(report, "device  %s\nplan    %s\n\n", solver->device.machine.name,
+static void print_table(struct text *report, const struct stepper *stepper, const struct row *rows) {
+  double cells = (double)stepper->pipeline->graph->domain.points;
+  text_print(report, "device  %s\nplan    %s\n\n", stepper->executor->device.machine.name,
              plan_summary(report->arena, rows[CHOSEN].plan));
   text_print(report, "%-8s %14s %10s %12s %9s %17s\n", "", "Gcell-steps/s", "predicted", "over unfused", "roofline",
              "nJ per cell-step");
@@ -69,27 +69,28 @@ static void print_table(struct text *report, const stpipe_solver *solver, const 
   }
 }
 
-void bench(stpipe_solver *solver, struct text *report, bool json) {
-  choose_device(solver);
-  struct request request = step_request(solver);
+void bench(struct stepper *stepper, struct text *report, bool json) {
+  choose_device(stepper->executor);
+  struct request request = step_request(stepper->executor);
   request.schedule = SCHEDULE_UNFUSED;
   request.fuse_stages = request.fuse_steps = 0;
-  struct plan copy = helper_plan(solver, copy_program(solver));
-  const struct plan *unfused = plan_search(&solver->arena, &request).at;
-  allow_for(solver, unfused, 1);
-  start_device(solver, true);
-  struct module *modules[] = {generate(solver, unfused), generate(solver, &copy)};
-  compile_all(solver, modules, COUNT_OF(modules));
-  set_initial_state(solver);
-  const struct meter *meter = meter_open(&solver->arena, &solver->device);
-  double duration = solver->options.budget > 0 ? solver->options.budget / ROWS : meter ? 1.5 : 0.5;
-  ranks_share(&solver->ranks, &duration, sizeof duration);
+  struct plan copy = helper_plan(stepper->executor, copy_program(stepper));
+  const struct plan *unfused = plan_search(&stepper->context->arena, &request).at;
+  allow_for(stepper->executor, unfused, 1);
+  start_device(stepper->executor, true);
+  stepper_open(stepper);
+  struct module *modules[] = {generate(stepper->executor, unfused), generate(stepper->executor, &copy)};
+  compile_all(stepper->executor, modules, COUNT_OF(modules));
+  set_initial_state(stepper);
+  const struct meter *meter = meter_open(&stepper->context->arena, &stepper->executor->device);
+  double duration = stepper->context->options.budget > 0 ? stepper->context->options.budget / ROWS : meter ? 1.5 : 0.5;
+  ranks_share(&stepper->context->ranks, &duration, sizeof duration);
   struct row rows[ROWS];
   for (int i = 0; i < ROWS; i++) {
-    struct executable *step = i == CHOSEN ? solver->step : load_module(solver, modules[i - 1]);
-    if (!step) fail(&solver->error, FAULT_MACHINE, "%s", modules[i - 1]->failure);
+    struct executable *step = i == CHOSEN ? stepper->executor->step : load_module(stepper->executor, modules[i - 1]);
+    if (!step) fail(&stepper->context->error, FAULT_MACHINE, "%s", modules[i - 1]->failure);
     rows[i] = (struct row){step->module->plan,
-                           .measured = measure_steps(solver, step, duration, duration < 1 ? NULL : meter)};
+                           .measured = measure_steps(stepper, step, duration, duration < 1 ? NULL : meter)};
   }
   /* The roof is the measured copy's bandwidth, or the machine's peak arithmetic. */
   for (int i = 0; i < ROWS; i++) {
@@ -101,6 +102,6 @@ void bench(stpipe_solver *solver, struct text *report, bool json) {
         arithmetic_seconds(copy.groups.at, plan_flops(rows[i].plan) * (double)box_volume(&copy.groups.at->box));
     rows[i].roofline = fmax(moving, computing) / rows[i].measured.seconds;
   }
-  if (json) print_json(report, solver, rows, meter);
-  else print_table(report, solver, rows);
+  if (json) print_json(report, stepper, rows, meter);
+  else print_table(report, stepper, rows);
 }

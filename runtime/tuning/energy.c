@@ -1,5 +1,5 @@
 /* Energy counters: NVML's for an NVIDIA GPU, and RAPL's for the processor packages. */
-#include "runtime/api/solver.h"
+#include "runtime/tuning/tuning.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Tuning: time the model's candidates, then vary the details of the best, until the budget is spent. */
-#include "runtime/api/solver.h"
+#include "runtime/tuning/tuning.h"
 #include "support/clock.h"
 
 #include <stdlib.h>
@@ -15,7 +15,7 @@ struct trial {
 };
 
 struct tuner {
-  stpipe_solver *solver;
+  struct stepper *stepper;
   struct arena *arena;
   struct request request;
   const struct meter *meter;
@@ -27,7 +27,7 @@ struct tuner {
 static double speed(const struct trial *trial) { return (double)plan_cells(&trial->plan) / trial->measured.seconds; }
 
 static void measure(struct tuner *tuner, struct trial *trial, double duration) {
-  trial->measured = measure_steps(tuner->solver, trial->executable, duration, tuner->meter);
+  trial->measured = measure_steps(tuner->stepper, trial->executable, duration, tuner->meter);
   trial->score = !tuner->meter                   ? trial->measured.seconds
                  : isnan(trial->measured.joules) ? INFINITY
                                                  : trial->measured.joules;
@@ -44,21 +44,21 @@ static void measure_attempted(void *context) {
 }
 
 static double elapsed(const struct tuner *tuner) {
-  return ranks_largest(&tuner->solver->ranks, wall_seconds() - tuner->start);
+  return ranks_largest(&tuner->stepper->context->ranks, wall_seconds() - tuner->start);
 }
 
 static void run_trial(struct tuner *tuner, struct module *module) {
-  stpipe_solver *solver = tuner->solver;
-  struct attempted attempted = {tuner, {*module->plan, .executable = load_module(solver, module)}};
+  struct stepper *stepper = tuner->stepper;
+  struct attempted attempted = {tuner, {*module->plan, .executable = load_module(stepper->executor, module)}};
   const char *summary = plan_summary(tuner->arena, module->plan);
-  if (!attempted.trial.executable || !ranks_attempt(&solver->ranks, measure_attempted, &attempted)) {
-    note(solver, STPIPE_WARNING,
+  if (!attempted.trial.executable || !ranks_attempt(&stepper->context->ranks, measure_attempted, &attempted)) {
+    note(stepper->context, STPIPE_WARNING,
          format(tuner->arena, "the candidate '%s' is left out: %s", summary,
-                module->failure ? module->failure : solver->error.message));
+                module->failure ? module->failure : stepper->context->error.message));
     return;
   }
   APPEND(tuner->arena, tuner->trials, attempted.trial);
-  note(solver, TOOL_PROGRESS,
+  note(stepper->context, TOOL_PROGRESS,
        format(tuner->arena, "[%3.0f of %.0f s] %8.4g Gcell-steps/s  %s", elapsed(tuner), tuner->budget,
               speed(&attempted.trial) / 1e9, summary));
 }
@@ -73,13 +73,13 @@ static bool is_new(struct tuner *tuner, const struct plan *plan) {
 
 /* Tries plans in order until a share of the budget is gone. The first of all is timed whatever the budget. */
 static void try_plans(struct tuner *tuner, const plan_list *plans, double share) {
-  int batch = (int)ranks_largest(&tuner->solver->ranks, available_cores());
+  int batch = (int)ranks_largest(&tuner->stepper->context->ranks, available_cores());
   struct module **modules = NEW(tuner->arena, struct module *, batch);
   for (int next = 0; next < plans->count && (!tuner->trials.count || elapsed(tuner) < share * tuner->budget);) {
     int count = 0;
     for (; count < batch && next < plans->count; next++)
-      if (is_new(tuner, &plans->at[next])) modules[count++] = generate(tuner->solver, &plans->at[next]);
-    compile_all(tuner->solver, modules, count);
+      if (is_new(tuner, &plans->at[next])) modules[count++] = generate(tuner->stepper->executor, &plans->at[next]);
+    compile_all(tuner->stepper->executor, modules, count);
     for (int i = 0; i < count && (!tuner->trials.count || elapsed(tuner) < tuner->budget); i++)
       run_trial(tuner, modules[i]);
   }
@@ -99,8 +99,8 @@ static plan_list promising_plans(const struct tuner *tuner) {
 }
 
 static plan_list given_plans(const struct tuner *tuner) {
-  struct ranks *ranks = &tuner->solver->ranks;
-  const char *path = tuner->solver->options.plan_file;
+  struct ranks *ranks = &tuner->stepper->context->ranks;
+  const char *path = tuner->stepper->context->options.plan_file;
   const char *json =
       ranks_share_string(ranks, tuner->arena, ranks->rank ? NULL : read_source(tuner->arena, path, NULL));
   return read_candidates(tuner->arena, &tuner->request, path, json);
@@ -164,7 +164,7 @@ static const char *remember(struct tuner *tuner) {
   struct text text = text_new(tuner->arena);
   print_trial(&text, tuner->trials.at);
   text_print(&text, "\n");
-  const char *path = tuning_path(tuner->solver), *draft = cache_temporary(tuner->arena, path);
+  const char *path = tuning_path(tuner->stepper->executor), *draft = cache_temporary(tuner->arena, path);
   write_file(tuner->arena, draft, text.chars, text.length);
   cache_move(tuner->arena, draft, path);
   return path;
@@ -191,26 +191,27 @@ static void print_report(const struct tuner *tuner, struct text *report, bool js
   text_print(report, "]}\n");
 }
 
-void tune(stpipe_solver *solver, struct text *report, bool json) {
-  struct arena *arena = &solver->arena;
-  const struct options *options = &solver->options;
-  struct tuner tuner = {solver, arena, .start = wall_seconds(),
+void tune(struct stepper *stepper, struct text *report, bool json) {
+  struct arena *arena = &stepper->context->arena;
+  const struct options *options = &stepper->context->options;
+  struct tuner tuner = {stepper, arena, .start = wall_seconds(),
                         .budget = options->budget > 0 ? options->budget : DEFAULT_BUDGET, .tried.arena = arena};
-  choose_device(solver);
-  tuner.meter = options->least_energy ? meter_open(arena, &solver->device) : NULL;
+  choose_device(stepper->executor);
+  tuner.meter = options->least_energy ? meter_open(arena, &stepper->executor->device) : NULL;
   if (options->least_energy && !tuner.meter)
-    fail(&solver->error, FAULT_MACHINE, "--objective energy: %s has no energy counter that can be read",
-         solver->device.machine.name);
+    fail(&stepper->context->error, FAULT_MACHINE, "--objective energy: %s has no energy counter that can be read",
+         stepper->executor->device.machine.name);
   /* An energy counter moves only every tenth of a second or so. */
-  tuner.duration = tuner.meter ? 1.5 : solver->device.machine.gpu ? 0.03 : 0.15;
-  tuner.request = step_request(solver);
+  tuner.duration = tuner.meter ? 1.5 : stepper->executor->device.machine.gpu ? 0.03 : 0.15;
+  tuner.request = step_request(stepper->executor);
   tuner.request.variants = VARIANTS;
   plan_list plans = options->plan_file ? given_plans(&tuner) : promising_plans(&tuner);
-  allow_for(solver, plans.at, plans.count);
-  start_device(solver, false);
-  set_initial_state(solver);
+  allow_for(stepper->executor, plans.at, plans.count);
+  start_device(stepper->executor, false);
+  stepper_open(stepper);
+  set_initial_state(stepper);
   try_plans(&tuner, &plans, options->plan_file ? 1 : 0.5);
-  if (!tuner.trials.count) fail(&solver->error, FAULT_MACHINE, "no candidate could be run");
+  if (!tuner.trials.count) fail(&stepper->context->error, FAULT_MACHINE, "no candidate could be run");
   const struct executable *models_choice = tuner.trials.at[0].executable;
   if (!options->plan_file) refine(&tuner);
   hold_final(&tuner, models_choice);

@@ -1,0 +1,67 @@
+/* The device's side of a run: its workers and arrays, and the plans and kernels that run there. */
+#ifndef RUNTIME_DEVICE_EXECUTOR_H
+#define RUNTIME_DEVICE_EXECUTOR_H
+
+#include "runtime/device/executable.h"
+#include "runtime/problem/context.h"
+
+struct executor {
+  struct context *context;
+  const struct pipeline *pipeline;
+  bool has_bound_arrays; /* a host program's, on which it takes one step at a time */
+
+  struct device device;
+  int cores; /* that are this rank's, and their set if it must keep to them itself */
+  const void *own_cores;
+  int blocks;      /* in each part */
+  struct box halo; /* that the arrays have room for */
+  struct cache cache;
+  struct workers *workers; /* by device */
+  struct store store;
+  struct layout adopted; /* a host program's, if it has any elements */
+  bool awake, queued;    /* it keeps the workers running; and must go on doing so between calls */
+
+  const struct plan *plan;
+  const char *plan_origin; /* "model", "tuned" or "given" */
+  plan_list candidates;
+  struct executable *step;           /* the plan's, perhaps of several steps */
+  struct executable *single_step;    /* for what is left over */
+  LIST(struct executable *) helpers; /* one for each of the pipeline's other programs */
+};
+
+/* placement.c */
+void place_run(struct executor *executor);
+void keep_awake(struct executor *executor, bool awake);
+/* Starts the workers, and gives each its parts. */
+void open_store(struct executor *executor);
+
+/* planning.c */
+/* Finds the device, and cuts the grid for it. */
+void choose_device(struct executor *executor);
+struct request step_request(const struct executor *executor);
+/* The plans to try, in order: a given one alone, or a tuned one and then the model's. */
+plan_list choose_plans(struct executor *executor);
+struct plan helper_plan(struct executor *executor, const struct program *program);
+const char *tuning_path(struct executor *executor);
+
+/* plan_file.c */
+struct plan read_plan(struct arena *arena, const struct request *request, const char *path, const char *json);
+
+/* One plan, or the `trials` of a report of tuning. */
+plan_list read_candidates(struct arena *arena, const struct request *request, const char *path, const char *json);
+
+/* loading.c. Until the store is open, arrays can still grow to hold the halos of more plans. */
+void allow_for(struct executor *executor, const struct plan *plans, int count);
+struct layout kernel_layout(const struct executor *executor);
+struct module *generate(struct executor *executor, const struct plan *plan);
+void compile_all(struct executor *executor, struct module **modules, int count);
+/* NULL if the module did not compile or cannot be launched; its `failure` then says why. */
+struct executable *load_module(struct executor *executor, struct module *module);
+/* After choose_device, everything short of touching output. With `steps` false, the step itself is left unplanned. */
+void start_device(struct executor *executor, bool steps);
+/* For a program that was not needed at the start. */
+struct executable *load_late(struct executor *executor, const struct program *program);
+void reserve_arrays(struct executor *executor, const struct executable *executable);
+struct executable *find_helper(const struct executor *executor, const struct program *program);
+
+#endif
