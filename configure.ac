@@ -13,6 +13,7 @@ AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([LIBCONFIG], [libconfig >= 1.5])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.10])
 STPIPE_STARPU
 STPIPE_CUDA
 STPIPE_HIP

@@ -1,5 +1,6 @@
 /* The named methods. Their orders are not listed: they follow from the coefficients. */
 #include "pipelines/methods.h"
+#include "support/json.h"
 
 enum { MOST_LISTED_STAGES = 8 };
 
@@ -100,23 +101,21 @@ struct method named_method(struct arena *arena, int index, int stages) {
   return method;
 }
 
-static void print_numbers(struct text *text, const char *name, const double *numbers, int count) {
+static void set_numbers(struct arena *arena, json_t *object, const char *name, const double *numbers, int count) {
   if (!numbers) return;
-  text_print(text, ", \"%s\": [", name);
-  for (int i = 0; i < count; i++) text_print(text, "%s%.17g", i ? ", " : "", numbers[i]);
-  text_print(text, "]");
+  json_t *array = pack_json(arena, "[]");
+  for (int i = 0; i < count; i++) append_json(arena, array, number_json(arena, numbers[i]));
+  set_json(arena, object, name, array);
 }
 
-static void print_json(struct text *text, const struct method *method) {
-  text_print(text, "\n  \"%s\": {\"order\": %d, \"embedded_order\": %d", method->name, method->order,
-             method->embedded_order);
-  if (!method_is_stabilised(method->form)) {
-    print_numbers(text, "a", method->a, method->stages * method->stages);
-    print_numbers(text, "b", method->b, method->stages);
-    print_numbers(text, "c", method->c, method->stages);
-    print_numbers(text, "b_embedded", method->b_embedded, method->stages);
-  }
-  text_print(text, "}");
+static json_t *method_json(struct arena *arena, const struct method *method) {
+  json_t *object = pack_json(arena, "{si si}", "order", method->order, "embedded_order", method->embedded_order);
+  if (method_is_stabilised(method->form)) return object;
+  set_numbers(arena, object, "a", method->a, method->stages * method->stages);
+  set_numbers(arena, object, "b", method->b, method->stages);
+  set_numbers(arena, object, "c", method->c, method->stages);
+  set_numbers(arena, object, "b_embedded", method->b_embedded, method->stages);
+  return object;
 }
 
 static void print_row(struct text *text, const struct method *method) {
@@ -130,11 +129,12 @@ static void print_row(struct text *text, const struct method *method) {
 }
 
 void describe_methods(struct text *text, bool json) {
-  text_print(text, "%s", json ? "{" : "method               stages  order\n");
+  json_t *methods = pack_json(text->arena, "{}");
+  if (!json) text_print(text, "method               stages  order\n");
   for (int i = 0; i < COUNT_OF(listings); i++) {
     struct method method = named_method(text->arena, i, 2);
-    if (json && i) text_print(text, ",");
-    (json ? print_json : print_row)(text, &method);
+    if (json) set_json(text->arena, methods, method.name, method_json(text->arena, &method));
+    else print_row(text, &method);
   }
-  if (json) text_print(text, "\n}\n");
+  if (json) print_json(text, methods, JSON_EXACT_LINE);
 }

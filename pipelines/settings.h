@@ -28,9 +28,6 @@ const char *read_source(struct arena *arena, const char *path, const struct plac
 
 struct setting *settings_parse(struct arena *arena, const char *name, const char *text);
 
-/* A JSON object, whose objects and arrays become groups and lists. */
-struct setting *settings_parse_json(struct arena *arena, const char *name, const char *json);
-
 /* Applies PATH=VALUE. */
 void settings_override(struct setting *root, const char *assignment);
 

@@ -80,22 +80,6 @@ struct setting *settings_parse(struct arena *arena, const char *name, const char
   return root;
 }
 
-/* JSON is libconfig once its keys have lost their quotes. */
-struct setting *settings_parse_json(struct arena *arena, const char *name, const char *json) {
-  char *text = format(arena, "json = %s", json);
-  for (char *open = strchr(text, '"'); open;) {
-    char *close = open + 1;
-    while (*close && *close != '"') close += close[0] == '\\' && close[1] ? 2 : 1;
-    if (!*close) break;
-    if (close[1 + strspn(close + 1, " \t\r\n")] == ':') *open = *close = ' ';
-    open = strchr(close + 1, '"');
-  }
-  struct setting *object = setting_require(settings_parse(arena, name, text), "json");
-  object->parent = NULL;
-  if (object->kind != SETTING_GROUP) setting_fail(object, "expected a JSON object");
-  return object;
-}
-
 /* Whether an override's value is in the file's syntax already, rather than a bare word or expression. */
 static bool is_setting_syntax(const char *value) {
   const char *end = value;

@@ -1,8 +1,6 @@
 #include "support/text.h"
 
 #include <ctype.h>
-#include <locale.h>
-#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,8 +10,7 @@ static locale_t plain_locale;
 
 static void create_plain_locale(void) { plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }
 
-/* Switches this thread alone, and returns what to switch back to. */
-static locale_t use_plain_locale(void) {
+locale_t use_plain_locale(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, create_plain_locale);
   return uselocale(plain_locale);
@@ -73,21 +70,6 @@ void text_line(struct text *text, const char *format, ...) {
   va_end(arguments);
   text->depth += text->length && text->chars[text->length - 1] == '{';
   text_append(text, "\n", 1);
-}
-
-void text_json_string(struct text *text, const char *string) {
-  text_append(text, "\"", 1);
-  for (const char *c = string; *c; c++) {
-    if (*c == '"' || *c == '\\') text_print(text, "\\%c", *c);
-    else if ((unsigned char)*c < ' ') text_print(text, "\\u%04x", *c);
-    else text_append(text, c, 1);
-  }
-  text_append(text, "\"", 1);
-}
-
-void text_json_number(struct text *text, double number) {
-  if (isfinite(number)) text_print(text, "%.17g", number);
-  else text_print(text, "null");
 }
 
 char *format(struct arena *arena, const char *format, ...) {

@@ -4,6 +4,7 @@
 
 #include "support/arena.h"
 
+#include <locale.h>
 #include <stdarg.h>
 
 struct text {
@@ -22,11 +23,10 @@ void text_vprint(struct text *text, const char *format, va_list arguments);
 /* One line of code, indented by the braces that open and close lines. */
 void text_line(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 
-/* A JSON string with its quotes, and a JSON number of 17 digits or null. */
-void text_json_string(struct text *text, const char *string);
-void text_json_number(struct text *text, double number);
-
 char *format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+
+/* Switches this thread alone to the C locale, and returns what to give uselocale afterwards. */
+locale_t use_plain_locale(void);
 
 /* strtod with a decimal point. */
 double parse_number(const char *start, const char **end);

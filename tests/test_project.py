@@ -6,7 +6,7 @@ import pytest
 from conftest import TOP
 
 MAY_INCLUDE = {
-    "support": ["support/"],
+    "support": ["support/", "<jansson"],
     "pipelines": ["support/", "pipelines/", "<libconfig"],
     "scheduler": ["support/", "scheduler/", "pipelines/graph.h"],
     "codelets": [
@@ -40,7 +40,7 @@ MAY_INCLUDE = {
 def test_includes_point_one_way(folder):
     for path in (TOP / folder).rglob("*.[ch]"):
         for name in re.findall(
-            r'#include (?:"|(?=<(?:libconfig|starpu|cuda|nvrtc|hip/|CL/|hdf5|png|netcdf|mpi)))([^"\n]+)',
+            r'#include (?:"|(?=<(?:libconfig|jansson|starpu|cuda|nvrtc|hip/|CL/|hdf5|png|netcdf|mpi)))([^"\n]+)',
             path.read_text(),
         ):
             assert name.startswith(tuple(MAY_INCLUDE[folder])), f"{path} includes {name}"

@@ -57,9 +57,11 @@ static void check(stpipe_solver *solver, struct text *text, bool json) {
   check_receivers(&solver->outputs);
   check_input_values(&solver->stepper);
   if (json) {
-    text_print(text, "{\"cells\": %" PRId64 ", \"fields\": %d, \"stages\": %d, \"order\": %d, \"warnings\": %d}\n",
-               stpipe_cells(solver), solver->source.pipeline->fields.count, timing->stages, timing->order,
-               solver->source.pipeline->warnings.count);
+    const struct pipeline *pipeline = solver->source.pipeline;
+    json_t *object = pack_json(text->arena, "{sI si si si si}", "cells", (json_int_t)stpipe_cells(solver), "fields",
+                               pipeline->fields.count, "stages", timing->stages, "order", timing->order, "warnings",
+                               pipeline->warnings.count);
+    print_json(text, object, JSON_EXACT_LINE);
     return;
   }
   describe_grid(text, solver->source.pipeline);
@@ -73,6 +75,11 @@ static void expect_kernels(stpipe_solver *solver) {
          "the reference interpreter has no plan and no kernels; choose another --backend");
 }
 
+static void set_device(struct arena *arena, json_t *object, const struct device *device) {
+  set_json(arena, object, "backend", string_json(arena, device->backend->name));
+  set_json(arena, object, "device", string_json(arena, device->machine.name));
+}
+
 static void show_plan(stpipe_solver *solver, struct text *text, enum report_style style) {
   choose_device(&solver->executor);
   plan_list plans = choose_plans(&solver->executor);
@@ -80,12 +87,10 @@ static void show_plan(stpipe_solver *solver, struct text *text, enum report_styl
   if (style == REPORT_DOT) {
     plan_dot(text, plans.at);
   } else if (style == REPORT_JSON) {
-    text_print(text, "{\"backend\": \"%s\", \"origin\": \"%s\", \"device\": ", solver->executor.device.backend->name,
-               solver->executor.plan_origin);
-    text_json_string(text, solver->executor.device.machine.name);
-    text_print(text, ",\n ");
-    plan_json(text, plans.at);
-    text_print(text, "}\n");
+    json_t *object = plan_json(text->arena, plans.at);
+    set_device(text->arena, object, &solver->executor.device);
+    set_json(text->arena, object, "origin", string_json(text->arena, solver->executor.plan_origin));
+    print_json(text, object, JSON_FOR_EDITING);
   } else {
     describe_run(text, solver, plans.at);
     plan_explain(text, &request, plans.at, &plans);
@@ -104,11 +109,9 @@ static void emit(stpipe_solver *solver, struct text *text, bool json) {
     if (module->failure) fail(&solver->context.error, FAULT_MACHINE, "%s", module->failure);
   }
   if (json) {
-    text_print(text, "{\"source\": ");
-    text_json_string(text, module->source);
-    text_print(text, ", \"log\": ");
-    text_json_string(text, module->log ? module->log : "");
-    text_print(text, "}\n");
+    json_t *object = pack_json(text->arena, "{sO sO}", "source", string_json(text->arena, module->source), "log",
+                               string_json(text->arena, module->log ? module->log : ""));
+    print_json(text, object, JSON_EXACT_LINE);
     return;
   }
   text_append(text, module->source, strlen(module->source));
@@ -147,36 +150,40 @@ static void list_files(const stpipe_solver *solver, struct text *text) {
   if (pipeline->checkpoint.file) text_print(text, "wrote     %s, a checkpoint\n", pipeline->checkpoint.file);
 }
 
+static json_t *result_json(struct arena *arena, const stpipe_solver *solver, double speed) {
+  const struct progress *progress = &solver->stepper.progress;
+  const struct executor *executor = &solver->executor;
+  const struct store *store = &executor->store;
+  json_t *monitors = pack_json(arena, "{}");
+  for (int i = 0; i < stpipe_monitor_count(solver); i++)
+    set_json(arena, monitors, stpipe_monitor_name(solver, i), number_json(arena, solver->stepper.monitors[i]));
+  json_t *object = pack_json(arena, "{sO sI sI sb sO sb si si sO sO}", "time", number_json(arena, progress->now.t),
+                             "steps", (json_int_t)progress->now.steps, "rejected", (json_int_t)progress->rejected,
+                             "stopped_early", progress->stopped_early, "monitors", monitors, "interrupted",
+                             progress->interrupted && !progress->finished, "ranks", solver->context.ranks.count,
+                             "parts", part_count(&store->placement), "seconds", number_json(arena, progress->seconds),
+                             "cell_steps_per_second", number_json(arena, speed));
+  set_device(arena, object, &executor->device);
+  set_json(arena, object, "plan", string_json(arena, executor->plan ? plan_summary(arena, executor->plan) : "none"));
+  json_int_t bytes =
+      kernel_layout(executor).elements * store->buffers.count * store->parts.count * grid_element_size(store->domain);
+  set_json(arena, object, "array_bytes", pack_json(arena, "I", bytes));
+  return object;
+}
+
 static void result(const stpipe_solver *solver, struct text *text, bool json) {
   const struct progress *progress = &solver->stepper.progress;
   double speed = progress->seconds > 0 ? run_headway(solver).cell_steps / progress->seconds : 0;
-  if (!json) {
-    list_files(solver, text);
-    text_print(text, "%" PRId64 " steps", progress->now.steps - progress->first.steps);
-    if (solver->source.pipeline->timing.adaptive || progress->rejected)
-      text_print(text, " and %" PRId64 " rejected", progress->rejected);
-    text_print(text, " in %.3g s, %.4g %s%s\n", progress->seconds, speed / (speed < 1e8 ? 1e6 : 1e9),
-               speed < 1e8 ? "Mcell-steps/s" : "Gcell-steps/s", progress->stopped_early ? "; stop_when was met" : "");
+  if (json) {
+    print_json(text, result_json(text->arena, solver, speed), JSON_EXACT_LINE);
     return;
   }
-  text_print(text,
-             "{\"time\": %.17g, \"steps\": %" PRId64 ", \"rejected\": %" PRId64
-             ", \"stopped_early\": %s, \"monitors\": {",
-             progress->now.t, progress->now.steps, progress->rejected, progress->stopped_early ? "true" : "false");
-  for (int i = 0; i < stpipe_monitor_count(solver); i++) {
-    text_print(text, "%s\"%s\": ", i ? ", " : "", stpipe_monitor_name(solver, i));
-    text_json_number(text, solver->stepper.monitors[i]);
-  }
-  text_print(text, "}, \"backend\": \"%s\", \"device\": ", solver->executor.device.backend->name);
-  text_json_string(text, solver->executor.device.machine.name);
-  text_print(text, ", \"plan\": \"%s\", \"array_bytes\": %" PRId64,
-             solver->executor.plan ? plan_summary(text->arena, solver->executor.plan) : "none",
-             kernel_layout(&solver->executor).elements * solver->executor.store.buffers.count *
-                 solver->executor.store.parts.count * grid_element_size(solver->executor.store.domain));
-  text_print(text, ", \"interrupted\": %s, \"ranks\": %d, \"parts\": %d",
-             progress->interrupted && !progress->finished ? "true" : "false", solver->context.ranks.count,
-             part_count(&solver->executor.store.placement));
-  text_print(text, ", \"seconds\": %.9g, \"cell_steps_per_second\": %.9g}\n", progress->seconds, speed);
+  list_files(solver, text);
+  text_print(text, "%" PRId64 " steps", progress->now.steps - progress->first.steps);
+  if (solver->source.pipeline->timing.adaptive || progress->rejected)
+    text_print(text, " and %" PRId64 " rejected", progress->rejected);
+  text_print(text, " in %.3g s, %.4g %s%s\n", progress->seconds, speed / (speed < 1e8 ? 1e6 : 1e9),
+             speed < 1e8 ? "Mcell-steps/s" : "Gcell-steps/s", progress->stopped_early ? "; stop_when was met" : "");
 }
 
 struct order {

@@ -1,6 +1,32 @@
 /* Reads the plans that `plan --json` and `tune` write. */
 #include "runtime/device/executor.h"
 
+/* Plans are checked as settings are, so that a complaint names the path to its place. */
+static struct setting *as_setting(struct arena *arena, const char *path, struct setting *parent, const char *name,
+                                  json_t *value) {
+  struct setting *setting = NEW(arena, struct setting, 1);
+  *setting = (struct setting){arena, .name = name, .place.file = path, .truth = json_is_true(value), .parent = parent};
+  setting->kind = json_is_object(value)    ? SETTING_GROUP
+                  : json_is_array(value)   ? SETTING_LIST
+                  : json_is_string(value)  ? SETTING_STRING
+                  : json_is_boolean(value) ? SETTING_BOOLEAN
+                                           : SETTING_NUMBER;
+  setting->text = json_is_string(value) ? json_string_value(value)
+                                        : format(arena, "%.17g", json_is_real(value) ? json_real_value(value) : NAN);
+  for (size_t i = 0; i < json_array_size(value); i++)
+    APPEND(arena, setting->items, as_setting(arena, path, setting, NULL, json_array_get(value, i)));
+  for (void *member = json_object_iter(value); member; member = json_object_iter_next(value, member))
+    APPEND(arena, setting->items,
+           as_setting(arena, path, setting, json_object_iter_key(member), json_object_iter_value(member)));
+  return setting;
+}
+
+static struct setting *read_object(struct arena *arena, const char *path, const char *json) {
+  struct setting *root = as_setting(arena, path, NULL, NULL, parse_json(arena, path, json));
+  if (root->kind != SETTING_GROUP) setting_fail(root, "expected a JSON object");
+  return root;
+}
+
 static int read_integer(struct setting *setting) {
   const char *end = NULL;
   double number = setting->kind == SETTING_NUMBER ? parse_number(setting->text, &end) : NAN;
@@ -57,11 +83,11 @@ static struct plan plan_of(struct arena *arena, const struct request *request, c
 }
 
 struct plan read_plan(struct arena *arena, const struct request *request, const char *path, const char *json) {
-  return plan_of(arena, request, path, settings_parse_json(arena, path, json));
+  return plan_of(arena, request, path, read_object(arena, path, json));
 }
 
 plan_list read_candidates(struct arena *arena, const struct request *request, const char *path, const char *json) {
-  struct setting *root = settings_parse_json(arena, path, json), *trials = setting_find(root, "trials");
+  struct setting *root = read_object(arena, path, json), *trials = setting_find(root, "trials");
   plan_list plans = {0};
   if (!trials) APPEND(arena, plans, plan_of(arena, request, path, root));
   for (int i = 0; i < setting_count(trials); i++)

@@ -1,6 +1,7 @@
 #include "runtime/starpu/backend.h"
 
 #include "runtime/starpu/ranks.h"
+#include "support/json.h"
 
 #include <sched.h>
 #include <starpu_config.h>
@@ -116,25 +117,26 @@ static const char *summary(struct arena *arena, const struct device *device) {
   return format(arena, "%s, %d cores, %.0f-bit vectors", machine->name, machine->units, 32 * machine->double_rate);
 }
 
+static json_t *device_json(struct arena *arena, const struct device *device, const char *missing) {
+  if (missing) return pack_json(arena, "{sb sO}", "available", false, "detail", string_json(arena, missing));
+  return pack_json(arena, "{sb sO sO si}", "available", true, "detail", string_json(arena, summary(arena, device)),
+                   "target", string_json(arena, device->machine.target), "count", GREATER(device->present, 1));
+}
+
+static void print_row(struct text *text, const char *name, const char *missing, const char *detail) {
+  text_print(text, "%-10s %s%s\n", name, missing ? "not available: " : "", missing ? missing : detail);
+}
+
 void describe_devices(struct text *text, bool json) {
+  struct arena *arena = text->arena;
+  json_t *devices = pack_json(arena, "{}");
   for (int i = 0; i < COUNT_OF(backends); i++) {
     struct device device;
-    const char *missing = probe(text->arena, &backends[i], 0, &device),
-               *detail = missing ? missing : summary(text->arena, &device);
-    if (!json) {
-      text_print(text, "%-10s %s%s\n", backends[i].name, missing ? "not available: " : "", detail);
-      continue;
-    }
-    text_print(text, "%s\"%s\": {\"available\": %s, \"detail\": ", i ? ",\n " : "{", backends[i].name,
-               missing ? "false" : "true");
-    text_json_string(text, detail);
-    if (!missing)
-      text_print(text, ", \"target\": \"%s\", \"count\": %d", device.machine.target, GREATER(device.present, 1));
-    text_print(text, "}");
+    const char *missing = probe(arena, &backends[i], 0, &device);
+    if (json) set_json(arena, devices, backends[i].name, device_json(arena, &device, missing));
+    else print_row(text, backends[i].name, missing, missing ? NULL : summary(arena, &device));
   }
-  const char *mpi = ranks_unavailable();
-  if (json) text_print(text, ",\n \"mpi\": {\"available\": %s}}\n", mpi ? "false" : "true");
-  else
-    text_print(text, "%-10s %s%s\n", "mpi", mpi ? "not available: " : "",
-               mpi ? mpi : "any back end but the reference runs on several ranks");
+  set_json(arena, devices, "mpi", pack_json(arena, "{sb}", "available", !ranks_unavailable()));
+  if (json) print_json(text, devices, JSON_FOR_EDITING);
+  else print_row(text, "mpi", ranks_unavailable(), "any back end but the reference runs on several ranks");
 }

@@ -1,6 +1,7 @@
 #include "runtime/starpu/trace.h"
 
 #include "support/clock.h"
+#include "support/json.h"
 
 enum { MOST_EVENTS = 1 << 17 };
 
@@ -28,13 +29,22 @@ void trace_end(void *event) {
 }
 
 /* Each part has a row for its tasks, and one for its messages. */
+static json_t *event_json(struct arena *arena, const struct trace_event *event, int rank) {
+  double start = event->after ? event->after->end : event->start;
+  return pack_json(arena, "{ss ss si si sO sO}", "name", event->name, "ph", "X", "pid", rank, "tid",
+                   2 * event->part + !!event->after, "ts", rounded_json(arena, "%.1f", 1e6 * start), "dur",
+                   rounded_json(arena, "%.1f", 1e6 * GREATER(event->end - start, 0)));
+}
+
+/* Events are printed one by one, since a tree of them all would take ten times the memory of their text. */
 void trace_print(const struct trace *trace, struct text *text, int rank) {
-  text_print(text, "[");
-  for (const struct trace_event *event = trace->events; event < trace->events + trace->count; event++) {
-    double start = event->after ? event->after->end : event->start;
-    text_print(text, "%s\n{\"name\": \"%s\", \"ph\": \"X\", \"pid\": %d, \"tid\": %d, \"ts\": %.1f, \"dur\": %.1f}",
-               event > trace->events ? "," : "", event->name, rank, 2 * event->part + !!event->after, 1e6 * start,
-               1e6 * GREATER(event->end - start, 0));
+  enum { EVENTS_HELD = 256 };
+  struct arena *scratch = arena_child(text->arena);
+  text_print(text, "[\n");
+  for (int i = 0; i < trace->count; i++) {
+    if (i) text_print(text, ",");
+    print_json(text, event_json(scratch, &trace->events[i], rank), JSON_REAL_PRECISION(15));
+    if (i % EVENTS_HELD == 0) arena_clear(scratch);
   }
   text_print(text, "]\n");
 }

@@ -36,22 +36,23 @@ struct row {
   double roofline;
 };
 
-static void print_json(struct text *report, const struct stepper *stepper, const struct row *rows,
-                       const struct meter *meter) {
-  double cells = (double)stepper->pipeline->graph->domain.points;
-  text_print(report, "{\"backend\": \"%s\", \"device\": ", stepper->executor->device.backend->name);
-  text_json_string(report, stepper->executor->device.machine.name);
-  text_print(report, ", \"energy_counter\": \"%s\"", meter ? meter_name(meter) : "not available");
-  for (int i = 0; i < ROWS; i++) {
-    text_print(report,
-               ",\n \"%s\": {\"summary\": \"%s\", \"cell_steps_per_second\": %.6g, \"predicted\": %.4g, \"roofline\": "
-               "%.3f, \"joules_per_cell_step\": ",
-               row_names[i], plan_summary(report->arena, rows[i].plan), cells / rows[i].measured.seconds,
-               rows[i].plan->seconds > 0 ? cells / rows[i].plan->seconds : 0, rows[i].roofline);
-    text_json_number(report, rows[i].measured.joules / cells);
-    text_print(report, "}");
-  }
-  text_print(report, "}\n");
+static json_t *row_json(struct arena *arena, const struct row *row, double cells) {
+  return pack_json(arena, "{ss sO sO sO sO}", "summary", plan_summary(arena, row->plan), "cell_steps_per_second",
+                   rounded_json(arena, "%.6g", cells / row->measured.seconds), "predicted",
+                   rounded_json(arena, "%.4g", row->plan->seconds > 0 ? cells / row->plan->seconds : 0), "roofline",
+                   rounded_json(arena, "%.3f", row->roofline), "joules_per_cell_step",
+                   number_json(arena, row->measured.joules / cells));
+}
+
+static json_t *table_json(struct arena *arena, const struct stepper *stepper, const struct row *rows,
+                          const struct meter *meter) {
+  const struct device *device = &stepper->executor->device;
+  json_t *table = pack_json(arena, "{ss sO ss}", "backend", device->backend->name, "device",
+                            string_json(arena, device->machine.name), "energy_counter",
+                            meter ? meter_name(meter) : "not available");
+  for (int i = 0; i < ROWS; i++)
+    set_json(arena, table, row_names[i], row_json(arena, &rows[i], (double)stepper->pipeline->graph->domain.points));
+  return table;
 }
 
 static void print_table(struct text *report, const struct stepper *stepper, const struct row *rows) {
@@ -102,6 +103,6 @@ void bench(struct stepper *stepper, struct text *report, bool json) {
         arithmetic_seconds(copy.groups.at, plan_flops(rows[i].plan) * (double)box_volume(&copy.groups.at->box));
     rows[i].roofline = fmax(moving, computing) / rows[i].measured.seconds;
   }
-  if (json) print_json(report, stepper, rows, meter);
+  if (json) print_json(report, table_json(report->arena, stepper, rows, meter), JSON_FOR_EDITING);
   else print_table(report, stepper, rows);
 }

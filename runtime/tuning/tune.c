@@ -65,7 +65,7 @@ static void run_trial(struct tuner *tuner, struct module *module) {
 
 static bool is_new(struct tuner *tuner, const struct plan *plan) {
   struct text text = text_new(tuner->arena);
-  plan_json(&text, plan);
+  print_json(&text, plan_json(tuner->arena, plan), JSON_EXACT_LINE);
   if (table_get(&tuner->tried, text.chars, text.length) >= 0) return false;
   table_put(&tuner->tried, text.chars, text.length, 0);
   return true;
@@ -147,23 +147,25 @@ static void hold_final(struct tuner *tuner, const struct executable *untuned) {
   qsort(trials, finalists, sizeof *trials, compare_scores);
 }
 
-static void print_trial(struct text *text, const struct trial *trial) {
-  text_print(text, "{");
-  plan_json(text, &trial->plan);
-  text_print(text, ",\n \"measured\": {\"cell_steps_per_second\": %.6g", speed(trial));
+static json_t *trial_json(struct arena *arena, const struct trial *trial) {
+  json_t *measured = pack_json(arena, "{sO}", "cell_steps_per_second", rounded_json(arena, "%.6g", speed(trial)));
   if (!isnan(trial->measured.joules))
-    text_print(text, ", \"joules_per_cell_step\": %.4g", trial->measured.joules / (double)plan_cells(&trial->plan));
+    set_json(arena, measured, "joules_per_cell_step",
+             rounded_json(arena, "%.4g", trial->measured.joules / (double)plan_cells(&trial->plan)));
   const struct kernel *kernels = trial->executable->module->kernels;
+  json_t *needs = pack_json(arena, "[]"), *object = plan_json(arena, &trial->plan);
   for (int g = 0; g < trial->plan.groups.count && kernels->registers; g++)
-    text_print(text, "%s{\"registers\": %d, \"spilled_bytes\": %d}%s", g ? ", " : ", \"kernels\": [",
-               kernels[g].registers, kernels[g].spilled_bytes, g + 1 == trial->plan.groups.count ? "]" : "");
-  text_print(text, "}}");
+    append_json(
+        arena, needs,
+        pack_json(arena, "{si si}", "registers", kernels[g].registers, "spilled_bytes", kernels[g].spilled_bytes));
+  if (json_array_size(needs)) set_json(arena, measured, "kernels", needs);
+  set_json(arena, object, "measured", measured);
+  return object;
 }
 
 static const char *remember(struct tuner *tuner) {
   struct text text = text_new(tuner->arena);
-  print_trial(&text, tuner->trials.at);
-  text_print(&text, "\n");
+  print_json(&text, trial_json(tuner->arena, tuner->trials.at), JSON_FOR_EDITING);
   const char *path = tuning_path(tuner->stepper->executor), *draft = cache_temporary(tuner->arena, path);
   write_file(tuner->arena, draft, text.chars, text.length);
   cache_move(tuner->arena, draft, path);
@@ -180,15 +182,12 @@ static void print_report(const struct tuner *tuner, struct text *report, bool js
                plan_summary(tuner->arena, &best->plan), path);
     return;
   }
-  text_print(report, "{\"file\": ");
-  text_json_string(report, path);
-  text_print(report, ",\n\"untuned\": ");
-  print_trial(report, untuned);
-  for (int i = 0; i < tuner->trials.count; i++) {
-    text_print(report, i ? ",\n" : ",\n\"trials\": [");
-    print_trial(report, &tuner->trials.at[i]);
-  }
-  text_print(report, "]}\n");
+  struct arena *arena = tuner->arena;
+  json_t *trials = pack_json(arena, "[]");
+  for (int i = 0; i < tuner->trials.count; i++) append_json(arena, trials, trial_json(arena, &tuner->trials.at[i]));
+  json_t *object = pack_json(arena, "{sO sO sO}", "file", string_json(arena, path), "untuned",
+                             trial_json(arena, untuned), "trials", trials);
+  print_json(report, object, JSON_FOR_EDITING);
 }
 
 void tune(struct stepper *stepper, struct text *report, bool json) {

@@ -3,6 +3,7 @@
 #define SCHEDULER_SEARCH_PLAN_H
 
 #include "scheduler/strategies/table.h"
+#include "support/json.h"
 
 struct plan {
   const struct stages *stages;
@@ -80,8 +81,7 @@ const char *plan_summary(struct arena *arena, const struct plan *plan);
 
 void plan_explain(struct text *text, const struct request *request, const struct plan *plan,
                   const plan_list *candidates);
-/* The members of a JSON object, without its braces. */
-void plan_json(struct text *text, const struct plan *plan);
+json_t *plan_json(struct arena *arena, const struct plan *plan);
 void plan_dot(struct text *text, const struct plan *plan);
 
 #endif

@@ -2,8 +2,6 @@
 #include "scheduler/search/plan.h"
 #include "scheduler/tiling/gpu_team.h"
 
-#include <inttypes.h>
-
 struct box plan_halo(const struct plan *plan, const struct placement *placement) {
   struct box reach = EMPTY_BOX;
   for (int g = 0; g < plan->groups.count; g++)
@@ -137,33 +135,34 @@ void plan_explain(struct text *text, const struct request *request, const struct
   }
 }
 
-static void group_json(struct text *text, const struct group *group) {
-  text_print(text, "{\"stages\": %d, \"strategy\": \"%s\"", group->count, group->strategy->name);
-  for (const struct knob *knob = group->strategy->knobs; knob->name; knob++) {
-    const int *numbers = knob_values(knob, &group->shape);
-    if (knob->count > 1 && numbers[0])
-      text_print(text, ", \"%s\": [%d, %d, %d]", knob->name, numbers[0], numbers[1], numbers[2]);
-    else if (numbers[0]) text_print(text, ", \"%s\": %d", knob->name, numbers[0]);
-  }
-  const struct estimate *estimate = &group->estimate;
-  text_print(
-      text,
-      ",\n   \"predicted\": {\"seconds\": %.4g, \"redundancy\": %.3f, \"registers\": %d, \"local_bytes\": %" PRId64
-      ", \"limit\": \"%s\"}}",
-      estimate->seconds, estimate->redundancy, estimate->registers, estimate->local_bytes, estimate->limit);
+static json_t *estimate_json(struct arena *arena, const struct estimate *estimate) {
+  return pack_json(arena, "{sO sO si sI ss}", "seconds", rounded_json(arena, "%.4g", estimate->seconds), "redundancy",
+                   rounded_json(arena, "%.3f", estimate->redundancy), "registers", estimate->registers, "local_bytes",
+                   (json_int_t)estimate->local_bytes, "limit", estimate->limit);
 }
 
-void plan_json(struct text *text, const struct plan *plan) {
-  text_print(text, "\"version\": %d, \"steps\": %d, \"share\": \"%s\", \"parts\": %d, \"reuse\": %s,\n", PLAN_VERSION,
-             plan_steps(plan), sharing_names[plan->stages->sharing], plan->stages->splits,
-             plan->reuses ? "true" : "false");
-  text_print(text, " \"predicted\": {\"cell_steps_per_second\": %.4g, \"bytes_per_cell_step\": %.4g},\n \"groups\": [",
-             predicted_speed(plan), plan_bytes(plan));
-  for (int g = 0; g < plan->groups.count; g++) {
-    text_print(text, "%s\n  ", g ? "," : "");
-    group_json(text, &plan->groups.at[g]);
+static json_t *group_json(struct arena *arena, const struct group *group) {
+  json_t *object = pack_json(arena, "{si ss}", "stages", group->count, "strategy", group->strategy->name);
+  for (const struct knob *knob = group->strategy->knobs; knob->name; knob++) {
+    const int *numbers = knob_values(knob, &group->shape);
+    if (!numbers[0]) continue;
+    set_json(arena, object, knob->name,
+             knob->count > 1 ? pack_json(arena, "[iii]", numbers[0], numbers[1], numbers[2])
+                             : pack_json(arena, "i", numbers[0]));
   }
-  text_print(text, "]");
+  set_json(arena, object, "predicted", estimate_json(arena, &group->estimate));
+  return object;
+}
+
+json_t *plan_json(struct arena *arena, const struct plan *plan) {
+  json_t *groups = pack_json(arena, "[]");
+  for (int g = 0; g < plan->groups.count; g++) append_json(arena, groups, group_json(arena, &plan->groups.at[g]));
+  json_t *predicted =
+      pack_json(arena, "{sO sO}", "cell_steps_per_second", rounded_json(arena, "%.4g", predicted_speed(plan)),
+                "bytes_per_cell_step", rounded_json(arena, "%.4g", plan_bytes(plan)));
+  return pack_json(arena, "{si si ss si sb sO sO}", "version", PLAN_VERSION, "steps", plan_steps(plan), "share",
+                   sharing_names[plan->stages->sharing], "parts", plan->stages->splits, "reuse", plan->reuses,
+                   "predicted", predicted, "groups", groups);
 }
 
 static void dot_node(struct text *text, const struct graph *graph, int node, bool in_memory) {
