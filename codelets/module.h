@@ -5,6 +5,7 @@
 #include "codelets/cache/cache.h"
 #include "codelets/tables/lookups.h"
 #include "codelets/text/call.h"
+#include "codelets/toolchains/process.h"
 #include "scheduler/search/plan.h"
 
 #include "support/copy.h"
@@ -44,6 +45,7 @@ struct module {
   const char *log;  /* the compiler's words, or NULL if the cache had it */
   bool recompiles;  /* even then, for the sake of the log */
   const char *failure;
+  bool is_late; /* it failed by passing its time limit */
   double compile_seconds;
 };
 
@@ -58,7 +60,12 @@ struct toolchain {
   void (*restrict_to_abilities)(struct machine *machine);
   /* All that the compiled form depends on, besides the source and the target. */
   const char *(*identity)(struct arena *arena, const struct machine *machine);
-  /* Writes `output`, and returns the compiler's log. It may run in several threads at once. */
+  /* The compiler as messages name it, and what they add if it cannot be run. The latter may be NULL. */
+  const char *(*compiler)(struct arena *arena);
+  const char *remedy;
+  /* The supervisor's job that compiles the file `source` to `output`. */
+  word_list (*job)(struct arena *arena, const struct module *module, const char *source, const char *output);
+  /* Instead of a job: writes `output` within this process, and returns the compiler's log. */
   const char *(*compile)(struct arena *arena, const struct module *module, const char *output);
   /* Finds each kernel's function, and fails if one could not be launched. */
   void (*load)(struct arena *arena, struct module *module, const struct processor *processor);
@@ -75,6 +82,17 @@ extern const struct toolchain cpu_toolchain, emulator_toolchain, cuda_toolchain,
  * strides are one part's. */
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
                                const struct plan *plan, const struct layout *layouts, struct lookups *const *lookups);
+
+/* Sets the module's `path`. */
+bool module_is_cached(struct arena *arena, const struct cache *cache, struct module *module);
+
+/* Starts to compile a module that the cache lacks, and returns at once. The limit is in wall time, and may be infinite.
+ * Clearing the arena ends the compiler and removes its files; it also holds the module's `path`, `log` and `failure`.
+ */
+struct compilation *compilation_start(struct arena *arena, const struct cache *cache, struct module *module,
+                                      bool at_low_priority, double limit_seconds);
+/* Never waits. Once it is true, the module is in the cache or has its `failure`. */
+bool compilation_has_ended(struct compilation *compilation);
 
 /* Compiles those that the cache lacks, side by side. One that does not compile gets its `failure`. */
 void modules_compile(struct arena *arena, const struct cache *cache, struct module **modules, int count, int threads);

@@ -74,6 +74,24 @@ const char *cache_temporary(struct arena *arena, const char *path) {
   return name;
 }
 
+struct workshop {
+  char *folder;
+  pid_t owner;
+};
+
+static void remove_workshop(void *context) {
+  const struct workshop *workshop = context;
+  if (workshop->owner == getpid()) remove_folder(workshop->folder);
+}
+
+const char *cache_workshop(struct arena *arena, const char *path) {
+  struct workshop *workshop = NEW(arena, struct workshop, 1);
+  *workshop = (struct workshop){format(arena, "%s.XXXXXX", path), getpid()};
+  if (!mkdtemp(workshop->folder)) cannot_write(arena, path);
+  arena_defer(arena, remove_workshop, workshop);
+  return workshop->folder;
+}
+
 void cache_move(struct arena *arena, const char *temporary, const char *path) {
   if (rename(temporary, path)) cannot_write(arena, path);
 }

@@ -18,6 +18,9 @@ const char *cache_path(struct arena *arena, const struct cache *cache, const cha
 /* A new empty file beside `path`, which is removed with the arena unless it has been moved. */
 const char *cache_temporary(struct arena *arena, const char *path);
 
+/* A new empty folder beside `path`, which is removed with the arena. */
+const char *cache_workshop(struct arena *arena, const char *path);
+
 void cache_move(struct arena *arena, const char *temporary, const char *path);
 
 /* Ends a file with a checksum, which loaders ignore. */

@@ -1,74 +1,146 @@
-/* Compiles modules through the cache. This happens while StarPU's workers are not running, since they would spin. */
+/* Compiles modules through the cache. */
 #include "codelets/module.h"
 #include "support/clock.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
+#include <math.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/wait.h>
 
-struct job {
-  struct module *module;
+#define LONGEST_LOG ((size_t)1 << 26)
+
+/* Its failures become the module's, and are never the caller's. */
+struct compilation {
   struct error error;
-  struct arena arena;
+  struct arena work; /* cleared when it ends */
+  struct arena *arena;
+  const struct cache *cache;
+  struct module *module;
+  bool at_low_priority, has_ended;
+  double limit_seconds;
+  const char *output, *log;
+  struct process *process;
 };
 
-struct queue {
-  struct job *jobs;
-  int count;
-  atomic_int next;
-};
-
-static void compile_one(void *context) {
-  struct job *job = context;
-  struct module *module = job->module;
-  if (!module->plan->groups.count || module->failure) return;
-  cache_mark_used(module->path);
-  if (!module->recompiles && cache_read_sealed(&job->arena, module->path, &(size_t){0})) return;
-  double start = wall_seconds();
-  const char *output = cache_temporary(&job->arena, module->path);
-  module->log = module->toolchain->compile(&job->arena, module, output);
-  cache_seal(&job->arena, output);
-  cache_move(&job->arena, output, module->path);
-  module->compile_seconds = wall_seconds() - start;
+static void name_module(struct arena *arena, const struct cache *cache, struct module *module) {
+  const struct toolchain *toolchain = module->toolchain;
+  if (toolchain->absent) fail(arena->error, FAULT_MACHINE, "%s", toolchain->absent);
+  if (module->path) return;
+  struct arena *scratch = arena_child(arena);
+  const char *key[] = {toolchain->identity(scratch, module->machine), module->machine->target, module->source, NULL};
+  module->path = cache_path(arena, cache, toolchain->name, "bin", key);
+  arena_clear(scratch);
 }
 
-static void *work(void *context) {
-  struct queue *queue = context;
-  for (int i; (i = queue->next++) < queue->count;) {
-    struct job *job = &queue->jobs[i];
-    if (!attempt(&job->error, compile_one, job)) job->module->failure = job->error.message;
+bool module_is_cached(struct arena *arena, const struct cache *cache, struct module *module) {
+  name_module(arena, cache, module);
+  if (!module->plan->groups.count) return true;
+  struct arena *scratch = arena_child(arena);
+  cache_mark_used(module->path);
+  bool is_cached = !module->recompiles && cache_read_sealed(scratch, module->path, &(size_t){0});
+  arena_clear(scratch);
+  return is_cached;
+}
+
+static void store_output(struct compilation *compilation) {
+  cache_seal(&compilation->work, compilation->output);
+  cache_move(&compilation->work, compilation->output, compilation->module->path);
+  compilation->has_ended = true;
+}
+
+static void begin(void *context) {
+  struct compilation *compilation = context;
+  struct arena *work = &compilation->work;
+  struct module *module = compilation->module;
+  const char *folder = cache_workshop(work, module->path), *source = format(work, "%s/source", folder);
+  compilation->output = format(work, "%s/output", folder);
+  compilation->log = format(work, "%s/log", folder);
+  if (module->toolchain->compile) {
+    double start = wall_seconds();
+    module->log = format(compilation->arena, "%s", module->toolchain->compile(work, module, compilation->output));
+    module->compile_seconds = wall_seconds() - start;
+    store_output(compilation);
+    return;
   }
-  return NULL;
+  write_file(work, source, module->source, strlen(module->source));
+  word_list job = module->toolchain->job(work, module, source, compilation->output);
+  compilation->process =
+      process_start(work, &job, folder, compilation->log, compilation->at_low_priority, compilation->limit_seconds);
+}
+
+static void judge(struct compilation *compilation, const char *log) {
+  struct error *error = &compilation->error;
+  const struct verdict *verdict = &compilation->process->verdict;
+  const struct toolchain *toolchain = compilation->module->toolchain;
+  const char *compiler = toolchain->compiler(&compilation->work);
+  if (verdict->is_late)
+    fail(error, FAULT_MACHINE, "%s needs more than %.3g s for the kernels", compiler, compilation->limit_seconds);
+  if (WIFSIGNALED(verdict->status))
+    fail(error, FAULT_MACHINE, "%s was ended by a signal (%s)\n%s", compiler, strsignal(WTERMSIG(verdict->status)),
+         log);
+  if (WEXITSTATUS(verdict->status) == CANNOT_START)
+    fail(error, FAULT_MACHINE, "cannot run %s: %s%s", compiler, log, toolchain->remedy ? toolchain->remedy : "");
+  if (verdict->status) fail(error, FAULT_MACHINE, "%s could not compile the kernels:\n%s", compiler, log);
+}
+
+static void conclude(void *context) {
+  struct compilation *compilation = context;
+  struct module *module = compilation->module;
+  const char *log = read_file(&compilation->work, compilation->log, LONGEST_LOG, &(size_t){0});
+  module->compile_seconds = compilation->process->verdict.seconds;
+  module->is_late = compilation->process->verdict.is_late;
+  judge(compilation, log ? log : "");
+  store_output(compilation);
+  module->log = format(compilation->arena, "%s", log ? log : "");
+}
+
+static void advance(struct compilation *compilation, void (*stage)(void *)) {
+  if (!attempt(&compilation->error, stage, compilation)) {
+    compilation->module->failure = compilation->error.message;
+    compilation->has_ended = true;
+  }
+  if (!compilation->has_ended) return;
+  arena_clear(&compilation->work);
+  struct arena *scratch = arena_child(compilation->arena);
+  cache_trim(scratch, compilation->cache);
+  arena_clear(scratch);
 }
 
 static void clear_arena(void *arena) { arena_clear(arena); }
 
+struct compilation *compilation_start(struct arena *arena, const struct cache *cache, struct module *module,
+                                      bool at_low_priority, double limit_seconds) {
+  struct compilation *compilation = NEW(arena, struct compilation, 1);
+  *compilation = (struct compilation){.work.error = &compilation->error,
+                                      .arena = arena,
+                                      .cache = cache,
+                                      .module = module,
+                                      .at_low_priority = at_low_priority,
+                                      .limit_seconds = limit_seconds};
+  arena_defer(arena, clear_arena, &compilation->work);
+  compilation->has_ended = module_is_cached(arena, cache, module) || module->failure;
+  if (!compilation->has_ended) advance(compilation, begin);
+  return compilation;
+}
+
+bool compilation_has_ended(struct compilation *compilation) {
+  if (!compilation->has_ended && process_has_ended(compilation->process)) advance(compilation, conclude);
+  return compilation->has_ended;
+}
+
 void modules_compile(struct arena *arena, const struct cache *cache, struct module **modules, int count, int threads) {
-  if (!count) return;
-  if (modules[0]->toolchain->absent) fail(arena->error, FAULT_MACHINE, "%s", modules[0]->toolchain->absent);
-  struct arena *scratch = arena_child(arena);
-  struct queue queue = {NEW(scratch, struct job, count), count, 0};
-  const char *identity = modules[0]->toolchain->identity(scratch, modules[0]->machine);
-  for (int i = 0; i < count; i++) {
-    struct module *module = modules[i];
-    module->path = cache_path(arena, cache, module->toolchain->name, "bin",
-                              (const char *[]){identity, module->machine->target, module->source, NULL});
-    queue.jobs[i].module = module;
-    queue.jobs[i].arena.error = &queue.jobs[i].error;
-    arena_defer(scratch, clear_arena, &queue.jobs[i].arena);
+  struct compilation **compilations = NEW(arena, struct compilation *, count);
+  struct pollfd *sockets = NEW(arena, struct pollfd, count);
+  for (int started = 0;;) {
+    int running = 0;
+    for (int i = 0; i < count && (i < started || running < threads); i++) {
+      if (i == started) compilations[started++] = compilation_start(arena, cache, modules[i], false, INFINITY);
+      if (!compilation_has_ended(compilations[i]))
+        sockets[running++] = (struct pollfd){compilations[i]->process->socket, POLLIN, 0};
+    }
+    if (!running) return;
+    poll(sockets, running, -1);
   }
-  pthread_t *helpers = NEW(scratch, pthread_t, count);
-  int started = 0;
-  while (started + 1 < LESSER(threads, count) && !pthread_create(&helpers[started], NULL, work, &queue)) started++;
-  work(&queue);
-  while (started) pthread_join(helpers[--started], NULL);
-  bool grown = false;
-  for (int i = 0; i < count; i++) {
-    grown |= modules[i]->log != NULL;
-    if (modules[i]->log) modules[i]->log = format(arena, "%s", modules[i]->log);
-    if (modules[i]->failure) modules[i]->failure = format(arena, "%s", modules[i]->failure);
-  }
-  if (grown) cache_trim(scratch, cache);
-  arena_clear(scratch);
 }
 
 const char *module_binary(struct arena *arena, const struct module *module, size_t *size) {

@@ -1,4 +1,4 @@
-/* Kernels for NVIDIA GPUs. NVRTC is opened only when something must be compiled, and the driver only through the
+/* Kernels for NVIDIA GPUs. NVRTC is opened only by the compiler's process, and the driver only through the
  * runtime, so one binary starts quickly and runs where there is no GPU. */
 #include "codelets/module.h"
 #include "codelets/texts.h"
@@ -9,7 +9,6 @@ static const char *const DIALECT[] = {cuda_like_text, nvidia_text, ptx_copies_te
 #ifdef HAVE_CUDA
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
-#include <nvrtc.h>
 #include <string.h>
 
 enum { PORTABLE_CLUSTER = 8 };
@@ -26,46 +25,19 @@ static const char *identity(struct arena *arena, const struct machine *machine) 
   return text.chars;
 }
 
-static void *nvrtc_function(struct arena *arena, const char *name) {
-  const char *file = format(arena, "libnvrtc.so.%d", CUDART_VERSION / 1000);
-  void *library = dlopen(format(arena, "%s/%s", CUDA_LIBDIR, file), RTLD_NOW | RTLD_NODELETE);
-  if (!library) library = dlopen(file, RTLD_NOW | RTLD_NODELETE);
-  void *function = library ? dlsym(library, name) : NULL;
-  if (!function) fail(arena->error, FAULT_MACHINE, "cannot load NVRTC, which compiles CUDA kernels: %s", dlerror());
-  return function;
+static const char *compiler(struct arena *arena) {
+  (void)arena;
+  return "NVRTC";
 }
 
-#define NVRTC(name) ((__typeof__(&(name)))nvrtc_function(arena, #name))
-
-struct nvrtc_job {
-  nvrtcProgram program;
-  nvrtcResult (*destroy)(nvrtcProgram *);
-};
-
-static void destroy_program(void *context) {
-  struct nvrtc_job *job = context;
-  job->destroy(&job->program);
-}
-
-static const char *compile(struct arena *arena, const struct module *module, const char *output) {
-  struct nvrtc_job *job = NEW(arena, struct nvrtc_job, 1);
-  job->destroy = NVRTC(nvrtcDestroyProgram);
-  if (NVRTC(nvrtcCreateProgram)(&job->program, module->source, "kernels.cu", 0, NULL, NULL))
-    fail(arena->error, FAULT_MACHINE, "NVRTC ran out of memory");
-  arena_defer(arena, destroy_program, job);
-  const char *options[COUNT_OF(OPTIONS) + 1] = {format(arena, "--gpu-architecture=%s", module->machine->target)};
-  memcpy(options + 1, OPTIONS, sizeof OPTIONS);
-  nvrtcResult result = NVRTC(nvrtcCompileProgram)(job->program, COUNT_OF(options), options);
-  size_t size = 0;
-  NVRTC(nvrtcGetProgramLogSize)(job->program, &size);
-  char *log = NEW(arena, char, size + 1);
-  NVRTC(nvrtcGetProgramLog)(job->program, log);
-  if (result || NVRTC(nvrtcGetCUBINSize)(job->program, &size))
-    fail(arena->error, FAULT_MACHINE, "NVRTC could not compile the kernels:\n%s", log);
-  char *binary = NEW(arena, char, size);
-  NVRTC(nvrtcGetCUBIN)(job->program, binary);
-  write_file(arena, output, binary, size);
-  return log;
+static word_list job(struct arena *arena, const struct module *module, const char *source, const char *output) {
+  word_list words = {0};
+  const char *library = format(arena, "%s/libnvrtc.so.%d", CUDA_LIBDIR, CUDART_VERSION / 1000);
+  const char *first[] = {JOB_RTC, library, "nvrtc", "CUBIN", source, output};
+  for (int i = 0; i < COUNT_OF(first); i++) APPEND(arena, words, first[i]);
+  APPEND(arena, words, format(arena, "--gpu-architecture=%s", module->machine->target));
+  for (int i = 0; i < COUNT_OF(OPTIONS); i++) APPEND(arena, words, OPTIONS[i]);
+  return words;
 }
 
 static void check(struct arena *arena, cudaError_t result) {
@@ -206,8 +178,8 @@ const char *cuda_bus_id(struct arena *arena, int number) {
 }
 
 const struct toolchain cuda_toolchain = {
-    "cuda",       DIALECT,          .probe = probe,    .identity = identity, .compile = compile,
-    .load = load, .launch = launch, .copy = queue_copy};
+    "cuda",     DIALECT,      .probe = probe,   .identity = identity, .compiler = compiler,
+    .job = job, .load = load, .launch = launch, .copy = queue_copy};
 
 #else
 

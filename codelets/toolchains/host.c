@@ -4,17 +4,10 @@
 #include "config.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-typedef LIST(char *) word_list;
 
 #ifdef __x86_64__
 #define PROCESSOR_FLAGS "-march=native -mprefer-vector-width=512"
@@ -95,35 +88,18 @@ static const char *identity(struct arena *arena, const struct machine *machine) 
   return text.chars;
 }
 
-/* Returns whether the program succeeded. All that it prints goes to the file `log`. */
-static bool run_program(struct arena *arena, char *const *words, const char *log) {
-  posix_spawn_file_actions_t actions;
-  pid_t child = 0;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  int cause = posix_spawnp(&child, words[0], &actions, NULL, words, environ), status = 0;
-  posix_spawn_file_actions_destroy(&actions);
-  if (cause)
-    fail(arena->error, FAULT_MACHINE, "cannot run the C compiler '%s': %s; install one, or name it in STPIPE_CC",
-         words[0], strerror(cause));
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return WIFEXITED(status) && WEXITSTATUS(status) == 0;
-}
+static const char *compiler(struct arena *arena) { return format(arena, "the C compiler '%s'", command(arena).at[0]); }
 
-static const char *compile(struct arena *arena, const struct module *module, const char *output) {
-  const char *source = cache_temporary(arena, module->path), *log = cache_temporary(arena, module->path);
-  write_file(arena, source, module->source, strlen(module->source));
-  word_list words = command(arena);
+static const char REMEDY[] = "; install one, or name it in STPIPE_CC";
+
+static word_list job(struct arena *arena, const struct module *module, const char *source, const char *output) {
+  (void)module;
+  word_list words = {0}, first = command(arena);
   const char *rest[] = {"-o", output, "-x", "c", source, "-x", "none", "-lm", vector_maths()};
-  for (int i = 0; i < COUNT_OF(rest) && rest[i]; i++) APPEND(arena, words, format(arena, "%s", rest[i]));
-  APPEND(arena, words, NULL);
-  bool compiled = run_program(arena, words.at, log);
-  size_t length = 0;
-  const char *said = read_file(arena, log, (size_t)1 << 26, &length);
-  if (!compiled)
-    fail(arena->error, FAULT_MACHINE, "%s could not compile the kernels:\n%s", words.at[0], said ? said : "");
-  return said ? said : "";
+  APPEND(arena, words, JOB_PROGRAM);
+  for (int i = 0; i < first.count; i++) APPEND(arena, words, first.at[i]);
+  for (int i = 0; i < COUNT_OF(rest) && rest[i]; i++) APPEND(arena, words, rest[i]);
+  return words;
 }
 
 static void unload(void *library) { dlclose(library); }
@@ -146,12 +122,19 @@ static const char *probe_emulator(struct arena *arena, int number, struct machin
   return NULL;
 }
 
-const struct toolchain cpu_toolchain = {"cpu", (const char *const[]){host_text, NULL}, .identity = identity,
-                                        .compile = compile, .load = load};
+const struct toolchain cpu_toolchain = {"cpu",
+                                        (const char *const[]){host_text, NULL},
+                                        .identity = identity,
+                                        .compiler = compiler,
+                                        .remedy = REMEDY,
+                                        .job = job,
+                                        .load = load};
 const struct toolchain emulator_toolchain = {"emulator",
                                              (const char *const[]){host_text, emulator_text, NULL},
                                              .needs_launcher = true,
                                              .probe = probe_emulator,
                                              .identity = identity,
-                                             .compile = compile,
+                                             .compiler = compiler,
+                                             .remedy = REMEDY,
+                                             .job = job,
                                              .load = load};

@@ -102,7 +102,7 @@ static void emit(stpipe_solver *solver, struct text *text, bool json) {
   choose_device(&solver->executor);
   const struct plan *plan = choose_plans(&solver->executor).at;
   allow_for(&solver->executor, plan, 1);
-  struct module *module = generate(&solver->executor, plan);
+  struct module *module = generate(&solver->executor, &solver->context.arena, plan);
   if (solver->context.options.target) {
     module->recompiles = true;
     compile_all(&solver->executor, &module, 1);

@@ -53,10 +53,11 @@ plan_list read_candidates(struct arena *arena, const struct request *request, co
 /* loading.c. Until the store is open, arrays can still grow to hold the halos of more plans. */
 void allow_for(struct executor *executor, const struct plan *plans, int count);
 struct layout kernel_layout(const struct executor *executor);
-struct module *generate(struct executor *executor, const struct plan *plan);
+/* The module, and later its kernels and executable, live in `arena`. */
+struct module *generate(struct executor *executor, struct arena *arena, const struct plan *plan);
 void compile_all(struct executor *executor, struct module **modules, int count);
 /* NULL if the module did not compile or cannot be launched; its `failure` then says why. */
-struct executable *load_module(struct executor *executor, struct module *module);
+struct executable *load_module(struct executor *executor, struct arena *arena, struct module *module);
 /* After choose_device, everything short of touching output. With `steps` false, the step itself is left unplanned. */
 void start_device(struct executor *executor, bool steps);
 /* For a program that was not needed at the start. */

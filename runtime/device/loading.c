@@ -14,16 +14,16 @@ struct layout kernel_layout(const struct executor *executor) {
                                                     !executor->device.machine.gpu);
 }
 
-struct module *generate(struct executor *executor, const struct plan *plan) {
-  const struct plan *kept = arena_copy(&executor->context->arena, plan, sizeof *plan);
+struct module *generate(struct executor *executor, struct arena *arena, const struct plan *plan) {
+  const struct plan *kept = arena_copy(arena, plan, sizeof *plan);
   struct layout layout = kernel_layout(executor);
   if (!box_holds(executor->halo, plan_halo(plan, &executor->store.placement)))
     fail(&executor->context->error, FAULT_MACHINE, "the arrays have no room for this plan's halos");
   if (!executor->store.lookups)
     executor->store.lookups =
         lookups_new(&executor->context->arena, executor->pipeline->graph, &executor->store.placement);
-  return module_generate(&executor->context->arena, executor->device.backend->toolchain, &executor->device.machine,
-                         kept, &layout, &executor->store.lookups);
+  return module_generate(arena, executor->device.backend->toolchain, &executor->device.machine, kept, &layout,
+                         &executor->store.lookups);
 }
 
 /* One rank of each machine compiles, and the others then find its work in the cache. */
@@ -45,6 +45,7 @@ void compile_all(struct executor *executor, struct module **modules, int count) 
 
 struct loading {
   struct executor *executor;
+  struct arena *arena;
   struct module *module;
 };
 
@@ -64,7 +65,7 @@ static void load_kernels(void *context) {
   if (module->failure) fail(&executor->context->error, FAULT_MACHINE, "%s", module->failure);
   store_wait(&executor->store);
   for (int slot = 0; slot < executor->device.count && module->plan->groups.count; slot++)
-    module->toolchain->load(&executor->context->arena, module, &executor->workers[slot].processor);
+    module->toolchain->load(loading->arena, module, &executor->workers[slot].processor);
   for (int slot = 0; slot < executor->device.count; slot++)
     for (int g = 0; g < module->plan->groups.count; g++) load_lookups(executor, &module->kernels[g], slot);
   for (int p = 0; p < executor->store.parts.count; p++)
@@ -72,10 +73,10 @@ static void load_kernels(void *context) {
       engine_admit(executor->store.parts.at[p].engine, &module->kernels[g]);
 }
 
-struct executable *load_module(struct executor *executor, struct module *module) {
-  if (!ranks_attempt(&executor->context->ranks, load_kernels, &(struct loading){executor, module}))
-    module->failure = format(&executor->context->arena, "%s", executor->context->error.message);
-  return module->failure ? NULL : executable_new(&executor->context->arena, module->plan->stages->program, module);
+struct executable *load_module(struct executor *executor, struct arena *arena, struct module *module) {
+  if (!ranks_attempt(&executor->context->ranks, load_kernels, &(struct loading){executor, arena, module}))
+    module->failure = format(arena, "%s", executor->context->error.message);
+  return module->failure ? NULL : executable_new(arena, module->plan->stages->program, module);
 }
 
 static bool is_forced(const struct options *options) {
@@ -85,7 +86,7 @@ static bool is_forced(const struct options *options) {
 /* Loads the first of the plans that works. `module` is the first one's, compiled already. */
 static struct executable *load_first_working(struct executor *executor, const plan_list *plans, struct module *module) {
   for (int tried = 1;; tried++) {
-    struct executable *executable = load_module(executor, module);
+    struct executable *executable = load_module(executor, &executor->context->arena, module);
     if (executable) return executable;
     if (tried == plans->count || tried > MOST_FALLBACKS || is_forced(&executor->context->options))
       fail(&executor->context->error, FAULT_MACHINE, "%s", module->failure);
@@ -93,7 +94,7 @@ static struct executable *load_first_working(struct executor *executor, const pl
          format(&executor->context->arena, "the plan '%s' failed, so the next candidate is tried: %s",
                 plan_summary(&executor->context->arena, module->plan), module->failure));
     executor->plan_origin = "model";
-    module = generate(executor, &plans->at[tried]);
+    module = generate(executor, &executor->context->arena, &plans->at[tried]);
     compile_all(executor, &module, 1);
   }
 }
@@ -137,7 +138,7 @@ static bool may_fuse_steps(const plan_list *plans) {
 /* `module` is that of the first plan for single steps, or NULL if the first choice did not need one. */
 static void load_single_step(struct executor *executor, const plan_list *plans, struct module *module) {
   if (!module) {
-    module = generate(executor, plans->at);
+    module = generate(executor, &executor->context->arena, plans->at);
     compile_all(executor, &module, 1);
   }
   executor->single_step = load_first_working(executor, plans, module);
@@ -156,11 +157,13 @@ static void start_kernels(struct executor *executor, bool steps) {
     struct plan rates = helper_plan(executor, executor->pipeline->rates);
     allow_for(executor, &rates, 1);
   }
-  struct module *step = steps ? generate(executor, plans.at) : NULL,
-                *single = steps && plan_steps(plans.at) > 1 ? generate(executor, singles.at) : NULL;
+  struct module *step = steps ? generate(executor, &executor->context->arena, plans.at) : NULL,
+                *single = steps && plan_steps(plans.at) > 1 ? generate(executor, &executor->context->arena, singles.at)
+                                                            : NULL;
   if (step) APPEND(arena, modules, step);
   if (single) APPEND(arena, modules, single);
-  for (int i = 0; i < helpers.count; i++) APPEND(arena, modules, generate(executor, &helpers.at[i]));
+  for (int i = 0; i < helpers.count; i++)
+    APPEND(arena, modules, generate(executor, &executor->context->arena, &helpers.at[i]));
   compile_all(executor, modules.at, modules.count);
   open_store(executor);
   for (int i = !!step + !!single; i < modules.count; i++)
@@ -180,7 +183,7 @@ void start_device(struct executor *executor, bool steps) {
 struct executable *load_late(struct executor *executor, const struct program *program) {
   if (!executor->device.backend->toolchain) return executable_new(&executor->context->arena, program, NULL);
   struct plan plan = helper_plan(executor, program);
-  struct module *module = generate(executor, &plan);
+  struct module *module = generate(executor, &executor->context->arena, &plan);
   compile_all(executor, &module, 1);
   return load_first_working(executor, &(plan_list){.count = 1}, module);
 }

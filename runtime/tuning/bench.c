@@ -80,7 +80,8 @@ void bench(struct stepper *stepper, struct text *report, bool json) {
   allow_for(stepper->executor, unfused, 1);
   start_device(stepper->executor, true);
   stepper_open(stepper);
-  struct module *modules[] = {generate(stepper->executor, unfused), generate(stepper->executor, &copy)};
+  struct module *modules[] = {generate(stepper->executor, &stepper->context->arena, unfused),
+                              generate(stepper->executor, &stepper->context->arena, &copy)};
   compile_all(stepper->executor, modules, COUNT_OF(modules));
   set_initial_state(stepper);
   const struct meter *meter = meter_open(&stepper->context->arena, &stepper->executor->device);
@@ -88,7 +89,8 @@ void bench(struct stepper *stepper, struct text *report, bool json) {
   ranks_share(&stepper->context->ranks, &duration, sizeof duration);
   struct row rows[ROWS];
   for (int i = 0; i < ROWS; i++) {
-    struct executable *step = i == CHOSEN ? stepper->executor->step : load_module(stepper->executor, modules[i - 1]);
+    struct executable *step = i == CHOSEN ? stepper->executor->step
+                                          : load_module(stepper->executor, &stepper->context->arena, modules[i - 1]);
     if (!step) fail(&stepper->context->error, FAULT_MACHINE, "%s", modules[i - 1]->failure);
     rows[i] = (struct row){step->module->plan,
                            .measured = measure_steps(stepper, step, duration, duration < 1 ? NULL : meter)};

@@ -49,7 +49,8 @@ static double elapsed(const struct tuner *tuner) {
 
 static void run_trial(struct tuner *tuner, struct module *module) {
   struct stepper *stepper = tuner->stepper;
-  struct attempted attempted = {tuner, {*module->plan, .executable = load_module(stepper->executor, module)}};
+  struct attempted attempted = {
+      tuner, {*module->plan, .executable = load_module(stepper->executor, &stepper->context->arena, module)}};
   const char *summary = plan_summary(tuner->arena, module->plan);
   if (!attempted.trial.executable || !ranks_attempt(&stepper->context->ranks, measure_attempted, &attempted)) {
     note(stepper->context, STPIPE_WARNING,
@@ -78,7 +79,8 @@ static void try_plans(struct tuner *tuner, const plan_list *plans, double share)
   for (int next = 0; next < plans->count && (!tuner->trials.count || elapsed(tuner) < share * tuner->budget);) {
     int count = 0;
     for (; count < batch && next < plans->count; next++)
-      if (is_new(tuner, &plans->at[next])) modules[count++] = generate(tuner->stepper->executor, &plans->at[next]);
+      if (is_new(tuner, &plans->at[next]))
+        modules[count++] = generate(tuner->stepper->executor, &tuner->stepper->context->arena, &plans->at[next]);
     compile_all(tuner->stepper->executor, modules, count);
     for (int i = 0; i < count && (!tuner->trials.count || elapsed(tuner) < tuner->budget); i++)
       run_trial(tuner, modules[i]);

@@ -1,0 +1,85 @@
+/* Runs a compiler that is a program or a library. Nothing is released, since the process ends with the job. */
+#include "codelets/toolchains/supervisor/jobs.h"
+
+#include "codelets/toolchains/supervisor/protocol.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Noreturn void give_up(int status, const char *why) {
+  fputs(why, stderr);
+  _exit(status);
+}
+
+static char *allocate(size_t size) {
+  char *memory = calloc(size + 1, 1);
+  if (!memory) give_up(EXIT_FAILURE, strerror(errno));
+  return memory;
+}
+
+static const char *read_source(const char *path) {
+  char *source = NULL;
+  FILE *file = fopen(path, "r");
+  if (!file || getdelim(&source, &(size_t){0}, 0, file) < 0) give_up(EXIT_FAILURE, strerror(errno));
+  fclose(file);
+  return source;
+}
+
+static void write_output(const char *path, const char *binary, size_t size) {
+  FILE *file = fopen(path, "w");
+  if (!file || fwrite(binary, 1, size, file) != size || fclose(file)) give_up(EXIT_FAILURE, strerror(errno));
+}
+
+/* A library that is not where it was when stpipe was built is looked for in the usual places. */
+static void *open_library(const char *path) {
+  void *library = dlopen(path, RTLD_LAZY);
+  if (!library && strchr(path, '/')) library = dlopen(strrchr(path, '/') + 1, RTLD_LAZY);
+  if (!library) give_up(CANNOT_START, dlerror());
+  return library;
+}
+
+static void *find(void *library, const char *prefix, const char *name, const char *form, const char *suffix) {
+  char symbol[64];
+  snprintf(symbol, sizeof symbol, "%s%s%s%s", prefix, name, form, suffix);
+  void *function = dlsym(library, symbol);
+  if (!function) give_up(CANNOT_START, dlerror());
+  return function;
+}
+
+static char *fetch(void *library, const char *prefix, const char *form, void *program, size_t *size) {
+  int (*measure)(void *, size_t *) = find(library, prefix, "Get", form, "Size");
+  int (*get)(void *, char *) = find(library, prefix, "Get", form, "");
+  if (measure(program, size)) *size = 0;
+  char *bytes = allocate(*size);
+  if (*size) get(program, bytes);
+  return bytes;
+}
+
+/* NVRTC and hiprtc differ only in their names. */
+static int run_rtc(char **words) {
+  const char *prefix = words[1], *form = words[2], *source = words[3], *output = words[4];
+  void *library = open_library(words[0]), *program = NULL;
+  int (*create)(void **, const char *, const char *, int, char **, char **) =
+      find(library, prefix, "CreateProgram", "", "");
+  int (*compile)(void *, int, char **) = find(library, prefix, "CompileProgram", "", "");
+  int count = 0;
+  while (words[5 + count]) count++;
+  if (create(&program, read_source(source), "kernels.cu", 0, NULL, NULL)) give_up(EXIT_FAILURE, "out of memory");
+  int result = compile(program, count, words + 5);
+  size_t size = 0;
+  fputs(fetch(library, prefix, "ProgramLog", program, &size), stderr);
+  if (result) return EXIT_FAILURE;
+  const char *binary = fetch(library, prefix, form, program, &size);
+  write_output(output, binary, size);
+  return EXIT_SUCCESS;
+}
+
+int run_job(char **words) {
+  if (!strcmp(words[0], JOB_RTC)) return run_rtc(words + 1);
+  execvp(words[1], words + 1);
+  give_up(CANNOT_START, strerror(errno));
+}
