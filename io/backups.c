@@ -1,6 +1,6 @@
 #include "io/backups.h"
 
-#include "io/safety.h"
+#include "io/files/safety.h"
 
 #include <errno.h>
 #include <fcntl.h>

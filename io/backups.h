@@ -2,7 +2,7 @@
 #ifndef IO_BACKUPS_H
 #define IO_BACKUPS_H
 
-#include "io/output.h"
+#include "io/series/series.h"
 
 struct backup {
   const char *path;                   /* in its real folder */

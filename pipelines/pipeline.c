@@ -1,5 +1,8 @@
 /* Lowers a whole file, section by section. */
-#include "pipelines/mesh.h"
+#include "pipelines/pipeline.h"
+
+#include "pipelines/lower/mesh.h"
+#include "pipelines/sections/sections.h"
 
 #include <string.h>
 

@@ -1,75 +1,10 @@
-/* A checked pipeline: its programs, and what the time loop and the output need to know. */
+/* From settings to a checked pipeline. The runtime includes nothing else of this folder. */
 #ifndef PIPELINES_PIPELINE_H
 #define PIPELINES_PIPELINE_H
 
-#include "pipelines/outputs.h"
-#include "pipelines/settings.h"
-#include "pipelines/timing.h"
-
-/* One number, or with no node a weight table. */
-struct named_parameter {
-  const struct setting *setting;
-  int node, table;
-  bool is_used;
-};
-
-struct pipeline {
-  struct graph *graph;
-  double lower[AXES], spacing[AXES];
-  int location;
-  variable_list fields; /* they fill the first slots of the state, in order */
-  bool *is_fixed;       /* by field: it has neither a rate nor a `next` */
-  int slots;
-  LIST(struct named_parameter) parameters;
-  struct timing timing;
-  struct program *initial;
-  struct program *step;         /* under error control, its one scalar is the error norm */
-  struct program *reusing_step; /* the same step, taking its first stage from the step before; or NULL */
-  struct program *first_stage;  /* fills the slots that reusing_step carries */
-  struct program *step_size;    /* or NULL */
-  struct program *stop;         /* or NULL */
-  struct program *vertices;     /* sets the Dirichlet ones; or NULL */
-  int_list *vertex_sources;     /* for each of its results, the fields that it reads */
-  struct program *monitors;
-  struct program *health; /* the largest magnitude of each field */
-  LIST(const char *) monitor_names;
-  LIST(struct input) inputs;
-  LIST(struct output) outputs;
-  struct checkpointing checkpoint;
-  LIST(struct program *) programs; /* all of the above */
-  struct program *rates;
-  int *rate_slots; /* by field; 0 where it has no rate */
-  int nodes;       /* of the graph, before any planning */
-  LIST(const char *) warnings;
-};
-
-static inline double grid_upper(const struct pipeline *pipeline, int axis) {
-  return pipeline->lower[axis] + (double)pipeline->graph->domain.cells[axis] * pipeline->spacing[axis];
-}
-
-static inline bool is_on_grid(const struct pipeline *pipeline, int axis, double position) {
-  double slack = 1e-6 * pipeline->spacing[axis];
-  return position >= pipeline->lower[axis] - slack && position <= grid_upper(pipeline, axis) + slack;
-}
-
-struct parameter {
-  const char *name;
-  double value;
-};
-
-/* What a host program adds to a file. */
-struct hosting {
-  struct host_function function;
-  struct mesh *(*read_mesh)(struct arena *arena, const char *place, const char *path);
-  bool open_ended;               /* the time needs no end */
-  LIST(struct parameter) values; /* in place of the file's; the last of a name counts */
-};
+#include "pipelines/product/product.h"
 
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting);
-
-/* Whether the same pipeline, lowered with other parameters, differs in numbers alone, which can then be taken over. */
-bool pipeline_has_same_form(const struct pipeline *pipeline, const struct pipeline *other);
-void pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *other);
 
 /* A table of the named methods. */
 void describe_methods(struct text *text, bool json);

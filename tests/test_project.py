@@ -8,12 +8,12 @@ from conftest import TOP
 MAY_INCLUDE = {
     "support": ["support/", "<jansson"],
     "pipelines": ["support/", "pipelines/", "<libconfig"],
-    "scheduler": ["support/", "scheduler/", "pipelines/graph.h"],
+    "scheduler": ["support/", "scheduler/", "pipelines/graph/graph.h"],
     "codelets": [
         "support/",
         "scheduler/",
         "codelets/",
-        "pipelines/graph.h",
+        "pipelines/graph/graph.h",
         "config.h",
         "<cuda",
         "<nvrtc",
@@ -48,6 +48,19 @@ def test_includes_point_one_way(folder):
 
 # A top folder's subfolders and loose files, from the bottom up. Each may include only itself and earlier ones.
 LAYERS = {
+    "pipelines": [
+        "syntax",
+        "graph",
+        "product",
+        "lower",
+        "operators",
+        "methods",
+        "sections",
+        "pipeline.h",
+        "pipeline.c",
+        "describe_methods.c",
+    ],
+    "io": ["files", "hdf", "journal", "arrays", "meshes", "series", "pictures", "backups.h", "backups.c"],
     "scheduler": ["passes", "machines", "tiling", "model", "strategies", "search"],
     "codelets": [
         "text",
@@ -80,6 +93,22 @@ def test_subfolders_depend_on_each_other_in_one_order(folder):
             for name in includes(path):
                 top, *below = name.split("/")
                 assert top != folder or below[0] in layers[: rank + 1], f"{path} includes {name}"
+
+
+@pytest.mark.parametrize(("folder", "exceptions"), [("pipelines", {"lower_call"}), ("io", set())])
+def test_calls_follow_the_order_of_includes(folder, exceptions):
+    """They do if a header declares only what its own folder defines."""
+
+    def functions(paths, ending):
+        pattern = rf"^(?!static|typedef)\w[^(\n;]*\b(\w+)\([^;{{]*{ending}"
+        return {name for path in paths for name in re.findall(pattern, path.read_text(), re.MULTILINE)}
+
+    foreign = set()
+    for home in {path.parent for path in (TOP / folder).rglob("*.h")}:
+        declared = functions(home.glob("*.h"), ";")
+        assert declared
+        foreign |= declared - functions(home.glob("*.c"), "{")
+    assert foreign == exceptions
 
 
 def test_strategies_stand_alone():

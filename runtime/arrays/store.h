@@ -3,7 +3,7 @@
 #ifndef RUNTIME_ARRAYS_STORE_H
 #define RUNTIME_ARRAYS_STORE_H
 
-#include "io/array.h"
+#include "io/arrays/array.h"
 #include "runtime/arrays/layout.h"
 #include "runtime/starpu/engine.h"
 #include "runtime/starpu/ranks.h"

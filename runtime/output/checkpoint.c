@@ -1,6 +1,6 @@
 /* A checkpoint is a sealed series of one frame, with the rest of the run's state as text in libconfig's syntax. */
 #include "config.h"
-#include "io/safety.h"
+#include "io/files/safety.h"
 #include "runtime/output/outputs.h"
 #include "support/clock.h"
 

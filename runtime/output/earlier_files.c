@@ -2,7 +2,7 @@
  *
  * A run that seems to repeat the earlier one may yet read other inputs, be written to by its host, or be stopped. So it
  * makes backups too, and drops them once it has made all of their contents again. */
-#include "io/safety.h"
+#include "io/files/safety.h"
 #include "runtime/output/outputs.h"
 
 #include <fcntl.h>

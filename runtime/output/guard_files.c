@@ -1,5 +1,5 @@
 /* Makes sure that a run's files can be written and destroy nothing, before any of them is touched. */
-#include "io/safety.h"
+#include "io/files/safety.h"
 #include "runtime/output/outputs.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* How a restart knows its own outputs. For each, the checkpoint has a mark: what the output means, its count of frames,
  * and a digest of them. So a file is known by what it holds, wherever it lies and however its path is spelt. */
-#include "io/safety.h"
+#include "io/files/safety.h"
 #include "runtime/output/outputs.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define RUNTIME_OUTPUT_OUTPUTS_H
 
 #include "io/backups.h"
-#include "io/paths.h"
+#include "io/files/paths.h"
 #include "runtime/output/sampling.h"
 #include "runtime/output/writer_thread.h"
 #include "runtime/stepping/stepping.h"

@@ -2,7 +2,9 @@
 #ifndef RUNTIME_OUTPUT_SAMPLING_H
 #define RUNTIME_OUTPUT_SAMPLING_H
 
-#include "io/output.h"
+#include "io/files/csv.h"
+#include "io/pictures/picture.h"
+#include "io/series/series.h"
 #include "runtime/arrays/store.h"
 
 /* Reads the output's receivers, if it has any. */

@@ -1,6 +1,6 @@
 #include "runtime/problem/source.h"
 
-#include "io/mesh_read.h"
+#include "io/meshes/mesh_read.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef RUNTIME_STEPPING_INPUTS_H
 #define RUNTIME_STEPPING_INPUTS_H
 
-#include "io/cf.h"
+#include "io/arrays/cf.h"
 #include "runtime/stepping/stepping.h"
 
 /* input_axes.c: where a field lies in an array. */

@@ -1,5 +1,5 @@
 /* What a checkpoint says of the run besides its fields, and going on from one. */
-#include "io/safety.h"
+#include "io/files/safety.h"
 #include "runtime/stepping/derived.h"
 #include "runtime/stepping/inputs.h"
 #include "runtime/stepping/stepping.h"

@@ -3,7 +3,7 @@
 #ifndef SCHEDULER_PASSES_STAGES_H
 #define SCHEDULER_PASSES_STAGES_H
 
-#include "pipelines/graph.h"
+#include "pipelines/graph/graph.h"
 
 /* The point scale * i + offset, for the point i being computed. A scale other than 1 mirrors, or fixes an edge. */
 struct view {

@@ -2,7 +2,7 @@
 #ifndef SCHEDULER_TILING_PARTITION_H
 #define SCHEDULER_TILING_PARTITION_H
 
-#include "pipelines/graph.h"
+#include "pipelines/graph/graph.h"
 
 enum { X_CUT_STEP = 16 }; /* cuts along x fall between whole vectors */
 

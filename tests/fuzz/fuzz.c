@@ -1,9 +1,9 @@
 /* libFuzzer's way into each parser, through the library's own calls. scripts/fuzz builds it, names the parser in FUZZ,
  * and runs it in a folder of its own. */
 #include "include/stpipe.h"
-#include "io/hdf.h"
-#include "io/journal.h"
-#include "io/safety.h"
+#include "io/files/safety.h"
+#include "io/hdf/hdf.h"
+#include "io/journal/journal.h"
 #include "runtime/api/tools.h"
 #include "support/files.h"
 #include "support/hash.h"

@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_PROGRAMS_H
 #define TESTS_UNIT_PROGRAMS_H
 
-#include "pipelines/graph.h"
+#include "pipelines/graph/graph.h"
 
 /* On a periodic square, so that there are no walls. */
 static inline struct graph *square_graph(struct arena *arena) {

@@ -1,0 +1,25 @@
+/* A named array of an output, and where its points lie. */
+#ifndef IO_ARRAYS_VARIABLE_H
+#define IO_ARRAYS_VARIABLE_H
+
+#include "io/arrays/array.h"
+
+/* An axis of an output, whose points lie at lower + (i + offset) spacing. */
+struct output_axis {
+  const char *name;
+  int64_t count;
+  double lower, offset, spacing;
+};
+
+static inline double axis_position(const struct output_axis *axis, double index) {
+  return axis->lower + (index + axis->offset) * axis->spacing;
+}
+
+struct output_variable {
+  const char *name;
+  struct output_axis axes[AXES];  /* of its array, the fastest first */
+  struct output_axis space[AXES]; /* x, y and z, where a slice has one point */
+  bool has_gaps;                  /* NaN stands for no value */
+};
+
+#endif

@@ -1,0 +1,313 @@
+/* A time series in HDF5: a dataset of shape (time, z, y, x) for each variable, with coordinates as dimension scales.
+ * A frame's time reaches the disk after its data, so the frames that have a time are whole. */
+#include "io/series/series.h"
+#include "config.h"
+#include "io/files/safety.h"
+
+#ifdef HAVE_HDF5
+#include "io/series/contents.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { FORMAT_VERSION = 1, FEWEST_IN_A_CHUNK = 256 };
+
+const char *series_unavailable(void) { return NULL; }
+
+bool series_is_thread_safe(void) {
+  hbool_t safe = false;
+  return H5is_library_threadsafe(&safe) >= 0 && safe;
+}
+
+static hid_t checked(const struct series *series, hid_t result) {
+  if (result < 0) cannot_write(series->arena, series->path);
+  return result;
+}
+
+static hid_t owned(const struct series *series, hid_t id) { return checked(series, hdf_own(series->arena, id)); }
+
+static void flush(const struct series *series) { checked(series, H5Fflush(series->file, H5F_SCOPE_LOCAL)); }
+
+/* Room is claimed first, so that a full disk is met before the work, and a limit on files' size raises no signal. */
+static void reserve(const struct series *series, off_t bytes) {
+  enum { BOOKKEEPING = 1 << 16 };
+  struct rlimit limit;
+  off_t size = lseek(series->staged.held.file, 0, SEEK_END);
+  bytes += BOOKKEEPING;
+  errno = EFBIG;
+  if (!getrlimit(RLIMIT_FSIZE, &limit) && (rlim_t)size + bytes > limit.rlim_cur) checked(series, -1);
+  if (fallocate(series->staged.held.file, FALLOC_FL_KEEP_SIZE, size, bytes) &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+    checked(series, -1);
+  errno = 0;
+}
+
+/* HDF5 would truncate another run's file before noticing its lock. This one holds under any name of the file. */
+static struct series *new_series(struct arena *arena, const char *path, const struct series_header *header) {
+  struct series *series = NEW(arena, struct series, 1);
+  *series = (struct series){arena, path, *header, .datasets = NEW(arena, hid_t, header->count)};
+  series->staged.held.file = (int)checked(series, open_owned(arena, path, O_RDWR | O_CREAT));
+  lock_file(arena, series->staged.held.file, path);
+  reserve(series, (off_t)strlen(header->pipeline));
+  return series;
+}
+
+static void write_string(const struct series *series, const char *name, const char *value) {
+  hid_t type = owned(series, H5Tcopy(H5T_C_S1)), space = owned(series, H5Screate(H5S_SCALAR));
+  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  checked(series, H5Awrite(owned(series, H5Acreate2(series->file, name, type, space, H5P_DEFAULT, H5P_DEFAULT)), type,
+                           (const void *)&value));
+}
+
+const char *series_unused_name(const struct series *series, const char *name) {
+  for (int i = 0; i < series->header.count; i++)
+    if (!strcmp(series->header.variables[i].name, name))
+      return series_unused_name(series, format(series->arena, "%s_", name));
+  return name;
+}
+
+struct box series_variable_box(const struct series *series, int variable) {
+  struct box box = {{0}, {0}};
+  for (int axis = 0; axis < series->header.dimensions; axis++)
+    box.hi[axis] = series->header.variables[variable].axes[axis].count - 1;
+  return box;
+}
+
+void series_file_order(const struct series *series, hsize_t *numbers, hsize_t time, const struct box *box, bool sizes) {
+  numbers[0] = time;
+  for (int axis = 0; axis < series->header.dimensions; axis++)
+    numbers[series->header.dimensions - axis] = sizes ? box_size(box, axis) : box->lo[axis];
+}
+
+static hid_t create_growing(const struct series *series, const char *name, hid_t type, int rank, struct box box) {
+  hsize_t size[AXES + 1], most[AXES + 1], chunk[AXES + 1];
+  struct box piece = EMPTY_BOX;
+  next_piece(&box, &piece);
+  series_file_order(series, size, 0, &box, true);
+  series_file_order(series, most, H5S_UNLIMITED, &box, true);
+  series_file_order(series, chunk, ceil_divide(FEWEST_IN_A_CHUNK, GREATER(box_volume(&piece), 1)), &piece, true);
+  hid_t space = owned(series, H5Screate_simple(rank, size, most)),
+        options = owned(series, H5Pcreate(H5P_DATASET_CREATE));
+  checked(series, H5Pset_chunk(options, rank, chunk));
+  checked(series, H5Pset_fill_value(options, H5T_NATIVE_DOUBLE, &(double){NAN}));
+  return owned(series, H5Dcreate2(series->file, name, type, space, H5P_DEFAULT, options, H5P_DEFAULT));
+}
+
+/* The positions of an axis, or every `stride`th of the numbers given. */
+static hid_t write_line(const struct series *series, const struct output_axis *axis, const char *name,
+                        const double *numbers, int stride) {
+  hsize_t count = axis->count;
+  reserve(series, (off_t)(count * sizeof(double)));
+  hid_t line =
+      owned(series, H5Dcreate2(series->file, name, H5T_NATIVE_DOUBLE, owned(series, H5Screate_simple(1, &count, NULL)),
+                               H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  double block[4096];
+  for (hsize_t start = 0, size; start < count; start += size) {
+    size = LESSER(count - start, (hsize_t)COUNT_OF(block));
+    for (hsize_t i = 0; i < size; i++)
+      block[i] = numbers ? numbers[(start + i) * stride] : axis_position(axis, (double)(start + i));
+    checked(series, hdf_move_block(line, H5T_NATIVE_DOUBLE, 1, &start, &size, block, true));
+  }
+  return line;
+}
+
+static hid_t scale_of(struct series *series, const struct output_axis *axis) {
+  for (int i = 0; i < series->scales.count; i++)
+    if (!strcmp(series->scales.at[i].axis, axis->name)) return series->scales.at[i].id;
+  const char *name = series_unused_name(series, axis->name);
+  hid_t scale = write_line(series, axis, name, NULL, 0);
+  checked(series, H5DSset_scale(scale, name));
+  APPEND(series->arena, series->scales, (struct scale){axis->name, scale});
+  return scale;
+}
+
+static hid_t create_variable(struct series *series, int index) {
+  const struct output_variable *variable = &series->header.variables[index];
+  int dimensions = series->header.dimensions;
+  hid_t dataset = create_growing(series, variable->name, series_number_type(series), dimensions + 1,
+                                 series_variable_box(series, index));
+  checked(series, H5DSattach_scale(dataset, series->time, 0));
+  for (int axis = 0; axis < dimensions; axis++)
+    checked(series, H5DSattach_scale(dataset, scale_of(series, &variable->axes[axis]), dimensions - axis));
+  return dataset;
+}
+
+static void write_positions(struct series *series) {
+  const struct series_header *header = &series->header;
+  for (int axis = 0; axis < header->position_axes && header->positions && header->count; axis++) {
+    const char *name = series_unused_name(series, format(series->arena, "%c", axis_letter(axis)));
+    hid_t line = write_line(series, header->variables->axes, name, header->positions + axis, header->position_axes);
+    checked(series, H5DSattach_scale(line, scale_of(series, header->variables->axes), 0));
+  }
+}
+
+/* No variable's name has a hyphen. */
+static void write_mesh(const struct series *series, struct arena *scratch, const struct mesh *mesh) {
+  hsize_t nodes[] = {mesh->nodes.count, 2}, cells = xdmf_topology_size(mesh);
+  reserve(series, (off_t)(nodes[0] * sizeof(struct vector2) + cells * sizeof(int)));
+  checked(series, H5LTmake_dataset(series->file, "mesh-nodes", 2, nodes, H5T_NATIVE_DOUBLE, mesh->nodes.at));
+  checked(series,
+          H5LTmake_dataset(series->file, "mesh-cells", 1, &cells, H5T_NATIVE_INT, xdmf_topology(scratch, mesh)));
+}
+
+struct series *series_create(struct arena *arena, struct arena *scratch, const char *path,
+                             const struct series_header *header) {
+  hdf_hush(scratch);
+  struct series *series = new_series(arena, path, header);
+  series->file = owned(series, H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, hdf_staged(arena, &series->staged)));
+  checked(series, H5LTset_attribute_int(series->file, "/", "stpipe_format", &(int){FORMAT_VERSION}, 1));
+  series->is_repeatable = !header->is_altered;
+  checked(series, H5LTset_attribute_int(series->file, "/", REPEATABLE_ATTRIBUTE, &(int){series->is_repeatable}, 1));
+  write_string(series, "stpipe_version", header->version);
+  write_string(series, "pipeline", header->pipeline);
+  if (header->checkpoint) write_string(series, "checkpoint", header->checkpoint);
+  const char *time = series_unused_name(series, "time");
+  series->time = create_growing(series, time, H5T_NATIVE_DOUBLE, 1, (struct box){{0}, {0}});
+  checked(series, H5DSset_scale(series->time, time));
+  for (int i = 0; i < header->count; i++) series->datasets[i] = create_variable(series, i);
+  write_positions(series);
+  if (header->mesh) write_mesh(series, scratch, header->mesh);
+  flush(series);
+  return series;
+}
+
+/* Of the variables. */
+static bool set_frames(const struct series *series, hsize_t frames) {
+  bool done = true;
+  for (int i = 0; i < series->header.count && done; i++) {
+    hsize_t size[AXES + 1];
+    struct box box = series_variable_box(series, i);
+    series_file_order(series, size, frames, &box, true);
+    done = H5Dset_extent(series->datasets[i], size) >= 0;
+  }
+  return done;
+}
+
+static void reopen(struct series *series, struct arena *scratch) {
+  series->file = owned(series, H5Fopen(series->path, H5F_ACC_RDWR, hdf_staged(series->arena, &series->staged)));
+  if (!series_find_contents(series, scratch)) checked(series, -1);
+}
+
+void series_commit(struct series *series) {
+  if (!hdf_commit(&series->staged)) checked(series, -1);
+}
+
+void series_mark_altered(struct series *series, struct arena *scratch) {
+  if (!series->is_repeatable) return;
+  hdf_hush(scratch);
+  hid_t flag = hdf_own(scratch, H5Aopen(series->file, REPEATABLE_ATTRIBUTE, H5P_DEFAULT));
+  checked(series, H5Awrite(flag, H5T_NATIVE_INT, &(int){0}));
+  series->is_repeatable = false;
+}
+
+/* The times go first, so that no frame keeps its time and loses its data. A file that shrinks has its own opening. */
+static void drop_later_frames(const struct series *whole, struct arena *scratch, hsize_t frames) {
+  struct series *series = arena_copy(scratch, whole, sizeof *whole);
+  series->arena = arena_child(scratch);
+  reopen(series, series->arena);
+  series_mark_altered(series, series->arena);
+  checked(series, H5Dset_extent(series->time, &frames));
+  flush(series);
+  series_commit(series);
+  if (!set_frames(series, frames)) checked(series, -1);
+  flush(series);
+  series_commit(series);
+  arena_clear(series->arena);
+}
+
+struct series *series_continue(struct arena *arena, struct arena *scratch, const char *path,
+                               const struct series_header *header, int frames) {
+  hdf_hush(scratch);
+  struct series *series = new_series(arena, path, header);
+  if (!journal_recover(series->staged.held.file)) checked(series, -1);
+  drop_later_frames(series, scratch, frames);
+  reopen(series, scratch);
+  return series;
+}
+
+const double *series_times(const struct series *series, int *count) {
+  *count = series->times.count;
+  return series->times.at;
+}
+
+/* A chunk takes its whole room, even at an array's end, and small frames share one. */
+static int64_t chunked_points(const struct box *box) {
+  struct box piece = EMPTY_BOX;
+  int64_t points = 1;
+  next_piece(box, &piece);
+  for (int axis = 0; axis < AXES; axis++) points *= round_up(box_size(box, axis), GREATER(box_size(&piece, axis), 1));
+  return points + FEWEST_IN_A_CHUNK;
+}
+
+herr_t series_move_piece(const struct series *series, int variable, hsize_t frame, struct box piece, void *values,
+                         bool writes) {
+  hsize_t start[AXES + 1], size[AXES + 1];
+  series_file_order(series, start, frame, &piece, false);
+  series_file_order(series, size, 1, &piece, true);
+  return hdf_move_block(series->datasets[variable], series_number_type(series), series->header.dimensions + 1, start,
+                        size, values, writes);
+}
+
+static void expect_no_refusal(const struct series *series) {
+  errno = series->staged.refusal;
+  if (series->staged.refusal) checked(series, -1);
+}
+
+/* After a failure, the same frame is written to the same place. */
+void series_append(struct series *series, struct arena *scratch, double time, const struct array_source *sources) {
+  hsize_t frame = series->times.count;
+  off_t bytes = 0;
+  hdf_hush(scratch);
+  if (series->staged.refusal) {
+    flush(series);
+    series_commit(series);
+  }
+  for (int i = 0; i < series->header.count; i++)
+    bytes += chunked_points(&sources[i].box) * (series->header.single ? 4 : 8);
+  reserve(series, bytes);
+  series->times.at =
+      arena_make_room(series->arena, series->times.at, series->times.count, &series->times.capacity, sizeof time);
+  series->staged.headers_last = false;
+  if (!set_frames(series, frame + 1)) checked(series, -1);
+  for (int i = 0; i < series->header.count; i++)
+    for (struct box piece = EMPTY_BOX; next_piece(&sources[i].box, &piece);) {
+      checked(series, series_move_piece(series, i, frame, piece, (void *)sources[i].read(&sources[i], piece), true));
+      expect_no_refusal(series);
+    }
+  flush(series);
+  expect_no_refusal(series);
+  series->staged.headers_last = true;
+  checked(series, H5Dset_extent(series->time, &(hsize_t){frame + 1}));
+  checked(series, hdf_move_block(series->time, H5T_NATIVE_DOUBLE, 1, &frame, &(hsize_t){1}, &time, true));
+  flush(series);
+  expect_no_refusal(series);
+  series->times.at[series->times.count++] = time;
+}
+
+#else
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+const char *series_unavailable(void) { return "this stpipe was built without HDF5"; }
+bool series_is_thread_safe(void) { return true; }
+
+struct series *series_create(struct arena *arena, struct arena *scratch, const char *path,
+                             const struct series_header *header) {
+  fail(arena->error, FAULT_MACHINE, "cannot write %s: %s", path, series_unavailable());
+}
+
+struct series *series_continue(struct arena *arena, struct arena *scratch, const char *path,
+                               const struct series_header *header, int frames) {
+  return series_create(arena, scratch, path, header);
+}
+
+const double *series_times(const struct series *series, int *count) { return NULL; }
+void series_append(struct series *series, struct arena *scratch, double time, const struct array_source *sources) {}
+void series_commit(struct series *series) {}
+void series_mark_altered(struct series *series, struct arena *scratch) {}
+
+#endif

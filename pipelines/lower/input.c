@@ -1,0 +1,62 @@
+/* The settings that name files to read. */
+#include "pipelines/lower/lower.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool names_files(struct setting *initial) {
+  return setting_count(initial) && setting_item(initial, 0)->kind == SETTING_GROUP;
+}
+
+/* A path on the command line, which has no lines, is relative to the working directory. */
+struct named_file read_input_path(struct lowering *lowering, struct setting *file) {
+  const char *path = setting_string(file),
+             *slash = file->place.line && *path != '/' ? strrchr(file->place.file, '/') : NULL;
+  return (struct named_file){
+      format(lowering->arena, "%.*s%s", slash ? (int)(slash + 1 - file->place.file) : 0, file->place.file, path),
+      format(lowering->arena, "%s%s: ", place_prefix(lowering->arena, file->place), setting_path(file->parent))};
+}
+
+/* "yx", "(y, x)" and ["y", "x"] are all the same. */
+static void read_dimensions(struct setting *setting, char *letters) {
+  int count = 0;
+  for (int i = 0; i < setting_count(setting); i++)
+    for (const char *c = setting_string(setting_item(setting, i)); *c; c++) {
+      char letter = (char)tolower((unsigned char)*c);
+      if (strchr(" ,()", letter)) continue;
+      if (!strchr("xyzt", letter) || strchr(letters, letter))
+        setting_fail(setting,
+                     "expected one of x, y, z and t for each axis of the array, each at most once, as in \"tyx\"");
+      letters[count++] = letter;
+    }
+}
+
+static struct input_choices read_choices(struct lowering *lowering, struct setting *group) {
+  struct setting *frame = setting_find(group, "frame"), *missing = setting_find(group, "missing");
+  struct input_choices choices = {.decoded = true, .frame_count = setting_count(frame), .replaces_missing = missing};
+  if (choices.frame_count > MOST_FRAMES) setting_fail(frame, "at most %d axes can be cut", MOST_FRAMES);
+  for (int i = 0; i < choices.frame_count; i++)
+    choices.frames[i] = read_whole(lowering, setting_item(frame, i), -INT32_MAX, INT32_MAX);
+  if (missing) choices.missing = read_number(lowering, missing);
+  read_dimensions(setting_find(group, "dimensions"), choices.dimensions);
+  return choices;
+}
+
+/* The fields' own slots are not known yet, so inputs take slots beyond any that they could have. */
+struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial) {
+  struct pipeline *pipeline = lowering->pipeline;
+  struct value value = {.count = setting_count(initial)};
+  if (value.count > AXES) setting_fail(initial, "a vector has at most three components");
+  for (int c = 0; c < value.count; c++) {
+    struct setting *group = setting_item(initial, c), *dataset = setting_find(group, "dataset");
+    setting_expect_group(group, "file dataset frame dimensions missing");
+    int location = declared_location(lowering, field, c, value.count);
+    struct input input = {read_input_path(lowering, setting_require(group, "file")),
+                          dataset ? setting_string(dataset) : component_name(lowering, field, c, value.count),
+                          AXES * lowering->symbols.count + pipeline->inputs.count,
+                          location < 0 ? pipeline->location : location, read_choices(lowering, group)};
+    APPEND(lowering->arena, pipeline->inputs, input);
+    value.parts[c] = (struct part){.node = build_field(lowering->graph, input.slot)};
+  }
+  return value;
+}

@@ -1,0 +1,47 @@
+/* Lowers expressions. Names, states and boundary rules are made of expressions too, so these files call each other. */
+#ifndef PIPELINES_LOWER_LOWER_H
+#define PIPELINES_LOWER_LOWER_H
+
+#include "pipelines/lower/states.h"
+#include "pipelines/lower/values.h"
+
+/* grid.c. Parameters and the grid may refer to each other, so each is read when first needed. */
+void grid_read_points(struct lowering *lowering);
+void grid_read_corners(struct lowering *lowering);
+bool order_is_valid(double order);
+int grid_half(struct lowering *lowering, int axis);
+int grid_coordinate(struct lowering *lowering, int axis);
+
+/* names.c */
+void declare_symbols(struct lowering *lowering);
+struct symbol *find_symbol(const struct lowering *lowering, const char *name);
+struct value lower_name(const struct scope *scope, const struct expression *name);
+struct value symbol_value(const struct scope *scope, struct symbol *symbol);
+void enter_definition(struct lowering *lowering, const struct setting *setting, int layer);
+void leave_definition(struct lowering *lowering);
+const char *component_name(struct lowering *lowering, const struct symbol *symbol, int component, int count);
+
+/* lower.c */
+struct value lower_expression(const struct scope *scope, const struct expression *expression);
+/* An expression, or a list of them as a vector. */
+struct value lower_setting(const struct scope *scope, struct setting *setting);
+const struct expression *first_expression(struct setting *setting);
+double expect_constant(const struct scope *scope, struct value value, const struct expression *at);
+double read_number(struct lowering *lowering, struct setting *setting);
+double read_positive(struct lowering *lowering, struct setting *setting);
+int64_t read_whole(struct lowering *lowering, struct setting *setting, int64_t least, int64_t most);
+/* An expression with one value for the whole grid. */
+int lower_uniform(const struct scope *scope, struct setting *setting);
+/* Refuses a shift or an operator where there is no grid to move on. */
+void expect_neighbours(const struct scope *scope, const struct expression *at);
+void warn(struct lowering *lowering, const char *message);
+
+/* operators/calls.c. Arguments are expressions in their own right, so this one call leads to a later folder. */
+struct value lower_call(const struct scope *scope, const struct expression *call);
+
+/* input.c */
+bool names_files(struct setting *initial);
+struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial);
+struct named_file read_input_path(struct lowering *lowering, struct setting *file);
+
+#endif

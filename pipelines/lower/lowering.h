@@ -1,0 +1,110 @@
+/* The state of lowering a file to its graph: symbols, the values that they have, and scopes. */
+#ifndef PIPELINES_LOWER_LOWERING_H
+#define PIPELINES_LOWER_LOWERING_H
+
+#include "pipelines/graph/build.h"
+#include "pipelines/product/product.h"
+#include "pipelines/syntax/expression.h"
+
+/* A scalar. Its location is open along the axes that `located` lacks, as that of `2*x` is. */
+struct part {
+  int node;
+  int located, location;
+  int differenced; /* axes along which it is a central first difference, perhaps times something */
+};
+
+/* A scalar, a vector, or with no parts a weight table. */
+struct value {
+  int count;
+  struct part parts[AXES];
+  int table;
+};
+
+enum symbol_kind { SYMBOL_PARAMETER, SYMBOL_FIELD, SYMBOL_TASK };
+
+struct symbol {
+  enum symbol_kind kind;
+  const char *name;
+  struct setting *setting;
+  int index;
+  bool known, is_used;
+  bool moves;         /* a task that uses other points */
+  struct value value; /* of a parameter; of a field, its initial value, which gives its shape */
+  int slot;           /* of a field's first component */
+};
+
+/* A field is built in layers: its own values, Dirichlet vertices along x, y and z, then ghosts along x, y and z. */
+enum { LAYER_RAW, LAYER_PINNED = AXES, LAYER_EXTENDED = 2 * AXES, LAYERS };
+
+/* The fields at one moment, and the tasks made of them. */
+struct state {
+  struct value (*layers)[LAYERS]; /* by symbol; a count of 0 is not built yet */
+  int *wall_times;                /* by symbol: when its boundary data are taken */
+  int time;
+  bool initial;
+  const char *label;
+};
+
+struct binding {
+  const char *name;
+  struct value value;
+  const struct binding *next;
+};
+
+/* Where boundary data are being evaluated. */
+struct wall_scope {
+  int axis, side, layer;
+  const struct symbol *owner, *like;
+  struct value inner; /* the owner's values so far */
+};
+
+struct scope {
+  struct lowering *lowering;
+  struct state *state; /* NULL in a constant */
+  int time;
+  const struct binding *arguments;
+  const struct wall_scope *wall;
+  const struct edge_scope *edge;
+  bool ghostless; /* fields are taken without their ghosts, which is right only if nothing is shifted */
+};
+
+/* What an OP_WALL node stands for. */
+struct wall {
+  const struct symbol *owner;
+  bool given[2], mirrors[2], on_vertices;
+};
+
+/* On a mesh, what an OP_WALL node stands for whose `scale` is 1 more than this one's index. */
+struct mark {
+  struct scope scope;
+  struct wall_scope wall;
+  int component;
+};
+
+struct visit {
+  const struct setting *setting;
+  int layer;
+  int random_calls;
+};
+
+struct lowering {
+  struct arena *arena;
+  struct graph *graph;
+  struct pipeline *pipeline;
+  struct setting *root;
+  const struct hosting *hosting;
+  LIST(struct symbol) symbols;
+  struct table symbol_index, wall_index;
+  struct table settled[AXES][2]; /* nodes with their location filled in */
+  LIST(struct wall) walls;
+  LIST(struct mark) marks;
+  LIST(struct visit) visits; /* the definitions being expanded */
+  int lower[AXES], upper[AXES], spacing[AXES];
+  int64_t points[AXES], seed, work;
+  int order, depth;
+  bool moved; /* since it was last cleared, an expression has used other points */
+  bool walls_use_time;
+  bool points_known, corners_known, staggered;
+};
+
+#endif

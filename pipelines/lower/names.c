@@ -1,0 +1,151 @@
+/* What names mean: arguments, then the user's definitions, then the built-in values. */
+#include "pipelines/lower/boundary.h"
+#include "pipelines/lower/mesh.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+enum { LONGEST_CHAIN = 1000 };
+
+struct symbol *find_symbol(const struct lowering *lowering, const char *name) {
+  int index = table_get(&lowering->symbol_index, name, strlen(name));
+  return index < 0 ? NULL : &lowering->symbols.at[index];
+}
+
+static void declare(struct lowering *lowering, struct setting *setting, enum symbol_kind kind) {
+  const struct symbol *earlier = find_symbol(lowering, setting->name);
+  if (earlier)
+    setting_fail(setting, "the name '%s' is also taken by %s", setting->name, setting_path(earlier->setting));
+  for (const char *c = setting->name; *c; c++)
+    if (!isalnum((unsigned char)*c) && *c != '_') setting_fail(setting, "a name may hold only letters, digits and _");
+  if (kind == SYMBOL_FIELD) setting_expect_group(setting, "initial rate next boundary location");
+  if (kind == SYMBOL_TASK && setting->kind == SETTING_GROUP)
+    setting_expect_group(setting, "value boundary like time location");
+  lowering->staggered |= kind != SYMBOL_PARAMETER && setting_find(setting, "location");
+  int index = lowering->symbols.count;
+  table_put(&lowering->symbol_index, setting->name, strlen(setting->name), index);
+  APPEND(lowering->arena, lowering->symbols,
+         (struct symbol){.kind = kind, .name = setting->name, .setting = setting, .index = index});
+}
+
+void declare_symbols(struct lowering *lowering) {
+  static const char *const sections[] = {
+      [SYMBOL_PARAMETER] = "parameters", [SYMBOL_FIELD] = "fields", [SYMBOL_TASK] = "tasks"};
+  lowering->symbol_index.arena = lowering->arena;
+  for (int kind = 0; kind < COUNT_OF(sections); kind++) {
+    struct setting *section = setting_find(lowering->root, sections[kind]);
+    setting_expect_group(section, NULL);
+    for (int i = 0; section && i < section->items.count; i++) declare(lowering, section->items.at[i], kind);
+  }
+}
+
+void enter_definition(struct lowering *lowering, const struct setting *setting, int layer) {
+  for (int first = 0; first < lowering->visits.count; first++) {
+    if (lowering->visits.at[first].setting != setting || lowering->visits.at[first].layer != layer) continue;
+    struct text cycle = text_new(lowering->arena);
+    for (int i = first; i < lowering->visits.count; i++)
+      text_print(&cycle, "%s -> ", setting_path(lowering->visits.at[i].setting));
+    setting_fail(setting, "these definitions form a cycle: %s%s", cycle.chars, setting_path(setting));
+  }
+  if (lowering->visits.count == LONGEST_CHAIN)
+    setting_fail(setting, "more than %d definitions depend on each other in a chain", LONGEST_CHAIN);
+  APPEND(lowering->arena, lowering->visits, (struct visit){.setting = setting, .layer = layer});
+}
+
+void leave_definition(struct lowering *lowering) { lowering->visits.count--; }
+
+static struct value read_weight_table(struct lowering *lowering, struct setting *list) {
+  int count = list->items.count;
+  double *weights = NEW(lowering->arena, double, count);
+  for (int i = 0; i < count; i++) weights[i] = read_number(lowering, list->items.at[i]);
+  APPEND(lowering->arena, lowering->graph->tables, (struct weights){weights, count});
+  return (struct value){.table = lowering->graph->tables.count - 1};
+}
+
+/* The file's expression is lowered in any case, so that the graph's form does not depend on the host's value. */
+static double parameter_number(struct lowering *lowering, const struct symbol *symbol) {
+  double number = read_number(lowering, symbol->setting);
+  for (int i = 0; i < lowering->hosting->values.count; i++)
+    if (!strcmp(lowering->hosting->values.at[i].name, symbol->name)) number = lowering->hosting->values.at[i].value;
+  return number;
+}
+
+static struct value parameter_value(struct lowering *lowering, struct symbol *symbol) {
+  if (symbol->known) return symbol->value;
+  enter_definition(lowering, symbol->setting, 0);
+  if (setting_count(symbol->setting) == 1) {
+    symbol->value = node_value(build_parameter(lowering->graph, parameter_number(lowering, symbol)));
+    name_node(lowering->graph, symbol->value.parts[0].node, symbol->name, false);
+  } else {
+    symbol->value = read_weight_table(lowering, symbol->setting);
+  }
+  leave_definition(lowering);
+  symbol->known = true;
+  return symbol->value;
+}
+
+struct value symbol_value(const struct scope *scope, struct symbol *symbol) {
+  if (symbol->kind == SYMBOL_PARAMETER) return parameter_value(scope->lowering, symbol);
+  if (scope->wall && (symbol->kind == SYMBOL_FIELD || symbol == scope->wall->owner))
+    return value_at_wall(scope, symbol);
+  if (symbol->kind == SYMBOL_TASK) return task_value(scope, symbol);
+  return field_layer(scope->lowering, scope->state, symbol, scope->ghostless ? LAYER_PINNED : LAYER_EXTENDED);
+}
+
+static void expect_changing(const struct scope *scope, const struct expression *name) {
+  if (!scope->state) expression_fail(name, "a constant belongs here, and '%s' is not one", name->name);
+}
+
+/* The first four rows of `built_in_names` have a name for each axis. */
+enum { NAME_COORDINATE, NAME_INDEX, NAME_SPACING, NAME_COUNT, NAME_OTHER };
+static const char *const built_in_names[][AXES] = {
+    {"x", "y", "z"}, {"i", "j", "k"}, {"dx", "dy", "dz"}, {"nx", "ny", "nz"}, {"t", "dt", "pi"}};
+
+static int position_node(const struct scope *scope, int row, int axis) {
+  struct lowering *lowering = scope->lowering;
+  const struct wall_scope *wall = scope->wall;
+  if (!wall || wall->axis != axis)
+    return row == NAME_INDEX ? build_index(lowering->graph, axis) : grid_coordinate(lowering, axis);
+  if (row == NAME_COORDINATE) return wall->side ? lowering->upper[axis] : lowering->lower[axis];
+  struct box box = grid_box(&lowering->graph->domain, wall->inner.parts[0].location);
+  return build_constant(lowering->graph, wall->side ? (double)box.hi[axis] : 0);
+}
+
+static int built_in_node(const struct scope *scope, const struct expression *name, int row, int column) {
+  struct lowering *lowering = scope->lowering;
+  if (row == NAME_OTHER && column == 2) return build_constant(lowering->graph, M_PI);
+  if (row != NAME_SPACING && row != NAME_COUNT) expect_changing(scope, name);
+  lowering->walls_use_time |= row == NAME_OTHER && !column && scope->wall;
+  if (row == NAME_OTHER) return column ? build_clock(lowering->graph, CLOCK_DT) : scope->time;
+  grid_read_points(lowering);
+  if (column >= lowering->graph->domain.dimensions)
+    expression_fail(name, "'%s' is not defined, since the grid has no %c axis", name->name, axis_letter(column));
+  if (row == NAME_COUNT) return build_constant(lowering->graph, (double)lowering->points[column]);
+  grid_read_corners(lowering);
+  return row == NAME_SPACING ? lowering->spacing[column] : position_node(scope, row, column);
+}
+
+struct value lower_name(const struct scope *scope, const struct expression *name) {
+  struct lowering *lowering = scope->lowering;
+  for (const struct binding *binding = scope->arguments; binding; binding = binding->next)
+    if (!strcmp(binding->name, name->name)) return binding->value;
+  struct symbol *symbol = find_symbol(lowering, name->name);
+  if (symbol && symbol->kind != SYMBOL_PARAMETER) expect_changing(scope, name);
+  if (symbol) symbol->is_used = true;
+  if (symbol) return symbol_value(scope, symbol);
+  int table = mesh_name(scope, name);
+  if (table) return node_value(table);
+  for (int row = 0; row < COUNT_OF(built_in_names); row++)
+    for (int column = 0; column < AXES; column++)
+      if (!strcmp(built_in_names[row][column], name->name)) return node_value(built_in_node(scope, name, row, column));
+  struct suggestion nearest = {.word = name->name};
+  for (int i = 0; i < lowering->symbols.count; i++) suggestion_consider(&nearest, lowering->symbols.at[i].name);
+  for (int i = 0; i < COUNT_OF(built_in_names) * AXES; i++)
+    suggestion_consider(&nearest, built_in_names[i / AXES][i % AXES]);
+  expression_fail(name, "unknown name '%s'%s", name->name, suggestion_phrase(lowering->arena, &nearest));
+}
+
+const char *component_name(struct lowering *lowering, const struct symbol *symbol, int component, int count) {
+  return count == 1 ? symbol->name : format(lowering->arena, "%s_%c", symbol->name, axis_letter(component));
+}

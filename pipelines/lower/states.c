@@ -1,0 +1,171 @@
+#include "pipelines/lower/states.h"
+
+#include "pipelines/lower/boundary.h"
+#include "pipelines/lower/lower.h"
+
+struct state *state_new(struct lowering *lowering, int time, const char *label) {
+  int count = lowering->symbols.count;
+  struct state *state = NEW(lowering->arena, struct state, 1);
+  *state = (struct state){.time = time, .label = label, .wall_times = NEW(lowering->arena, int, count)};
+  state->layers = arena_allocate(lowering->arena, count, sizeof *state->layers);
+  for (int i = 0; i < count; i++) state->wall_times[i] = time;
+  return state;
+}
+
+void state_fill(struct lowering *lowering, struct state *state, const int *nodes, bool pinned) {
+  for (int i = 0; i < lowering->symbols.count; i++) {
+    const struct symbol *field = &lowering->symbols.at[i];
+    if (field->kind != SYMBOL_FIELD) continue;
+    struct value value = field->value;
+    for (int c = 0; c < value.count; c++) value.parts[c].node = nodes[field->slot + c];
+    for (int layer = LAYER_RAW; layer <= (pinned ? LAYER_PINNED : LAYER_RAW); layer++) state->layers[i][layer] = value;
+  }
+}
+
+struct state *stored_state(struct lowering *lowering) {
+  const variable_list *fields = &lowering->pipeline->fields;
+  int *nodes = NEW(lowering->arena, int, fields->count);
+  for (int slot = 0; slot < fields->count; slot++) {
+    nodes[slot] = build_field(lowering->graph, slot);
+    name_node(lowering->graph, nodes[slot], fields->at[slot].name, false);
+  }
+  struct state *state = state_new(lowering, build_clock(lowering->graph, CLOCK_T), "");
+  state_fill(lowering, state, nodes, true);
+  return state;
+}
+
+struct scope state_scope(struct lowering *lowering, struct state *state) {
+  return (struct scope){.lowering = lowering, .state = state, .time = state->time};
+}
+
+/* One field may start from another whose boundary data use the first. That is a cycle only if the ghosts are read, so
+ * they are left out unless the expression turns out to need them. */
+static struct value lower_initial(struct lowering *lowering, struct state *state, struct setting *initial) {
+  struct scope scope = state_scope(lowering, state);
+  struct value value = {0};
+  bool outer_moved = lowering->moved;
+  lowering->moved = false;
+  for (int round = 0; round <= lowering->moved; round++) {
+    scope.ghostless = round == 0;
+    enter_definition(lowering, initial, 0);
+    value = lower_setting(&scope, initial);
+    leave_definition(lowering);
+  }
+  lowering->moved = outer_moved;
+  return value;
+}
+
+static struct value initial_value(struct lowering *lowering, struct state *state, struct symbol *field) {
+  struct setting *initial = setting_find(field->setting, "initial");
+  struct value value = node_value(build_constant(lowering->graph, 0));
+  bool from_files = names_files(initial);
+  if (initial) value = from_files ? lower_input(lowering, field, initial) : lower_initial(lowering, state, initial);
+  for (int c = 0; c < value.count; c++) {
+    int location = declared_location(lowering, field, c, value.count);
+    struct part *part = &value.parts[c];
+    *part = locate(lowering, *part, ~0, location < 0 ? lowering->pipeline->location : location,
+                   initial && !from_files ? first_expression(initial) : NULL);
+    part->node = build_convert(lowering->graph, part->node, lowering->graph->domain.single);
+    part->differenced = 0;
+  }
+  return field->value = value;
+}
+
+static void name_value(struct lowering *lowering, const struct state *state, const struct symbol *symbol,
+                       struct value value, bool is_state) {
+  for (int c = 0; c < value.count; c++) {
+    const char *name = format(lowering->arena, "%s%s", component_name(lowering, symbol, c, value.count), state->label);
+    if (node_at(lowering->graph, value.parts[c].node)->op != OP_FIELD)
+      name_node(lowering->graph, value.parts[c].node, name, is_state);
+  }
+}
+
+struct value field_layer(struct lowering *lowering, struct state *state, struct symbol *field, int layer) {
+  struct value *value = &state->layers[field->index][layer];
+  if (value->count) return *value;
+  if (layer == LAYER_RAW) return *value = initial_value(lowering, state, field);
+  struct scope scope = {.lowering = lowering, .state = state, .time = state->wall_times[field->index]};
+  *value = add_layer(&scope, field, field, field_layer(lowering, state, field, layer - 1), layer);
+  if (layer == LAYER_PINNED) name_value(lowering, state, field, *value, true);
+  return *value;
+}
+
+int *state_nodes(struct lowering *lowering, struct state *state) {
+  int *nodes = NEW(lowering->arena, int, lowering->pipeline->fields.count);
+  for (int i = 0; i < lowering->symbols.count; i++) {
+    struct symbol *field = &lowering->symbols.at[i];
+    if (field->kind != SYMBOL_FIELD) continue;
+    struct value value = field_layer(lowering, state, field, LAYER_PINNED);
+    for (int c = 0; c < value.count; c++) nodes[field->slot + c] = value.parts[c].node;
+  }
+  return nodes;
+}
+
+/* The symbol whose boundary a task has, or NULL. */
+static struct symbol *rules_of(struct lowering *lowering, struct symbol *task) {
+  struct setting *like = setting_find(task->setting, "like"), *boundary = setting_find(task->setting, "boundary");
+  struct setting *time = setting_find(task->setting, "time");
+  if (like && boundary) setting_fail(like, "a task has either `like` or `boundary`, not both");
+  if (time && !like && !boundary)
+    setting_fail(time, "this says when boundary data are taken, so the task needs `like` or `boundary`");
+  if (!like) return boundary ? task : NULL;
+  struct symbol *field = find_symbol(lowering, setting_string(like));
+  if (!field || field->kind != SYMBOL_FIELD) setting_fail(like, "'%s' is not a field", setting_string(like));
+  return field;
+}
+
+static struct value place_task(const struct scope *scope, struct symbol *task, struct symbol *like, struct value value,
+                               const struct expression *at) {
+  struct lowering *lowering = scope->lowering;
+  bool borrows = like && like != task;
+  struct value model = borrows ? field_layer(lowering, scope->state, like, LAYER_RAW) : value;
+  if (model.count != value.count)
+    expression_fail(at, "the task has %d components, but '%s' has %d", value.count, like->name, model.count);
+  for (int c = 0; c < value.count; c++) {
+    int location = declared_location(lowering, task, c, value.count);
+    if (location >= 0) value.parts[c] = locate(lowering, value.parts[c], ~0, location, at);
+    if (borrows) value.parts[c] = locate(lowering, value.parts[c], ~0, model.parts[c].location, at);
+    if (like) value.parts[c] = locate_anywhere(lowering, value.parts[c]);
+  }
+  return value;
+}
+
+static struct value with_boundary(const struct scope *scope, struct symbol *task, struct symbol *like,
+                                  struct value value) {
+  struct scope walls = *scope;
+  struct setting *time = setting_find(task->setting, "time");
+  if (time) walls.time = lower_uniform(scope, time);
+  for (int layer = LAYER_RAW + 1; layer <= (scope->ghostless ? LAYER_PINNED : LAYER_EXTENDED); layer++) {
+    value = add_layer(&walls, task, like, value, layer);
+    if (layer == LAYER_PINNED) name_value(scope->lowering, scope->state, task, value, true);
+  }
+  return value;
+}
+
+struct value task_value(const struct scope *scope, struct symbol *task) {
+  struct lowering *lowering = scope->lowering;
+  struct value *known = &scope->state->layers[task->index][scope->ghostless ? LAYER_PINNED : LAYER_EXTENDED];
+  lowering->moved |= task->moves;
+  if (known->count && !scope->wall) return *known;
+  struct setting *definition =
+      task->setting->kind == SETTING_GROUP ? setting_require(task->setting, "value") : task->setting;
+  struct scope inner = state_scope(lowering, scope->state);
+  inner.wall = scope->wall;
+  inner.ghostless = scope->ghostless;
+  inner.edge = scope->wall ? scope->edge : NULL;
+  if (scope->wall) inner.time = scope->time;
+  enter_definition(lowering, task->setting, scope->wall ? scope->wall->layer : LAYERS + scope->ghostless);
+  bool outer_moved = lowering->moved;
+  lowering->moved = false;
+  struct value value = lower_setting(&inner, definition);
+  task->moves = lowering->moved;
+  lowering->moved |= outer_moved;
+  if (!scope->wall) {
+    struct symbol *like = rules_of(lowering, task);
+    value = place_task(&inner, task, like, value, first_expression(definition));
+    name_value(lowering, scope->state, task, value, false);
+    *known = value = like ? with_boundary(&inner, task, like, value) : value;
+  }
+  leave_definition(lowering);
+  return value;
+}

@@ -1,0 +1,17 @@
+/* Fields and tasks as a reader sees them at one moment of a step. */
+#ifndef PIPELINES_LOWER_STATES_H
+#define PIPELINES_LOWER_STATES_H
+
+#include "pipelines/lower/lowering.h"
+
+struct state *state_new(struct lowering *lowering, int time, const char *label);
+/* Gives a state its fields, from a node for each slot. `pinned` says that Dirichlet vertices are set already. */
+void state_fill(struct lowering *lowering, struct state *state, const int *nodes, bool pinned);
+struct state *stored_state(struct lowering *lowering);
+struct scope state_scope(struct lowering *lowering, struct state *state);
+struct value field_layer(struct lowering *lowering, struct state *state, struct symbol *field, int layer);
+/* The node of each slot, with its Dirichlet vertices set. */
+int *state_nodes(struct lowering *lowering, struct state *state);
+struct value task_value(const struct scope *scope, struct symbol *task);
+
+#endif

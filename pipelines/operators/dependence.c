@@ -1,0 +1,65 @@
+/* Tells coefficients from the solution. It reads what was written, since in the initial state both are mere formulas
+ * of position. The expression has been lowered, so it has no cycles and no unknown names. */
+#include "pipelines/operators/operators.h"
+
+#include <string.h>
+
+struct search {
+  struct lowering *lowering;
+  struct table cleared; /* the tasks and arguments that have been searched in vain */
+};
+
+static bool uses_solution(struct search *search, const struct expression *expression, const struct binding *bindings);
+
+static bool is_first_visit(struct search *search, const void *definition) {
+  if (table_get(&search->cleared, (const void *)&definition, sizeof definition) >= 0) return false;
+  table_put(&search->cleared, (const void *)&definition, sizeof definition, 0);
+  return true;
+}
+
+static bool task_uses_solution(struct search *search, struct setting *task) {
+  struct setting *value = task->kind == SETTING_GROUP ? setting_require(task, "value") : task;
+  for (int i = 0; i < setting_count(value); i++)
+    if (uses_solution(search, setting_expression(setting_item(value, i)), NULL)) return true;
+  return false;
+}
+
+static bool name_uses_solution(struct search *search, const char *name, const struct binding *bindings) {
+  while (bindings && strcmp(bindings->name, name) != 0) bindings = bindings->next;
+  const struct argument *argument = (const struct argument *)bindings;
+  if (argument) return is_first_visit(search, argument) && uses_solution(search, argument->expression, argument->outer);
+  const struct symbol *symbol = find_symbol(search->lowering, name);
+  if (!symbol || symbol->kind == SYMBOL_PARAMETER) return false;
+  if (symbol->kind == SYMBOL_TASK) return is_first_visit(search, symbol) && task_uses_solution(search, symbol->setting);
+  return setting_find(symbol->setting, "rate") || setting_find(symbol->setting, "next") ||
+         search->lowering->graph->host.rates;
+}
+
+static bool function_uses_solution(struct search *search, const struct expression *function,
+                                   const struct expression *call, const struct binding *outer) {
+  struct argument *arguments = NEW(search->cleared.arena, struct argument, call->args.count);
+  const struct binding *inner = NULL;
+  for (int i = 0; i < call->args.count; i++) {
+    arguments[i] = (struct argument){{.name = function->args.at[i]->name, .next = inner}, call->args.at[i], outer};
+    inner = &arguments[i].binding;
+  }
+  return uses_solution(search, function->args.at[call->args.count], inner);
+}
+
+static bool uses_solution(struct search *search, const struct expression *expression, const struct binding *bindings) {
+  if (expression->kind == EXPRESSION_NAME) return name_uses_solution(search, expression->name, bindings);
+  struct setting *function = expression->kind == EXPRESSION_CALL
+                                 ? setting_find(setting_find(search->lowering->root, "functions"), expression->name)
+                                 : NULL;
+  if (function) return function_uses_solution(search, setting_function(function), expression, bindings);
+  for (int i = 0; i < expression->args.count; i++)
+    if (uses_solution(search, expression->args.at[i], bindings)) return true;
+  return false;
+}
+
+bool depends_on_solution(const struct scope *scope, const struct expression *expression) {
+  struct search search = {scope->lowering, {.arena = arena_child(scope->lowering->arena)}};
+  bool depends = uses_solution(&search, expression, scope->arguments);
+  arena_clear(search.cleared.arena);
+  return depends;
+}

@@ -1,0 +1,208 @@
+/* Linear stencils: central and staggered differences, interpolation and correlation. */
+#include "pipelines/operators/operators.h"
+
+enum { LONGEST_UNROLLED_TABLE = 17 };
+
+int call_order(const struct call *call, int index) {
+  if (index >= call->count) return call->lowering->order;
+  double order = expect_constant(call->scope, call->args[index], call->at->args.at[index]);
+  if (!order_is_valid(order)) expression_fail(call->at->args.at[index], "the order is one of 2, 4, 6, ... 16");
+  return (int)order;
+}
+
+static int pair(struct graph *graph, enum op op, int f, int axis, int upper, int lower) {
+  int above = build_shift(graph, f, axis, upper);
+  return build_op(graph, op, above, build_shift(graph, f, axis, lower), 0);
+}
+
+/* The weighted sum of f[m] op f[gap - m], times `factor`. A lone weight joins the factor and so costs nothing. */
+static int paired_stencil(struct graph *graph, enum op op, int f, int axis, int gap, int order,
+                          double (*weight)(int, int), int factor) {
+  if (order == 2) {
+    factor = build_times(graph, weight(order, 1), factor);
+    return build_scale(graph, factor, pair(graph, op, f, axis, 1, gap - 1));
+  }
+  int sum = 0;
+  for (int m = order / 2; m >= 1; m--)
+    sum = build_accumulate(graph, sum, weight(order, m), pair(graph, op, f, axis, m, gap - m));
+  return node_at(graph, factor)->variation == LITERAL ? build_multiply(graph, factor, sum)
+                                                      : build_scale(graph, factor, sum);
+}
+
+static int inverse_spacing(const struct call *call, int axis) {
+  return build_inverse(call->graph, call->lowering->spacing[axis]);
+}
+
+struct part first_difference(const struct call *call, struct part f, int axis, int order) {
+  expect_axis(call, axis);
+  if (f.differenced >> axis & 1)
+    warn(call->lowering, expression_message(call->at, "a central difference of a central difference cannot see a "
+                                                      "checkerboard; write d_xx, laplace or diffuse(k, f)"));
+  f.node = paired_stencil(call->graph, OP_SUBTRACT, f.node, axis, 0, order, first_difference_weight,
+                          inverse_spacing(call, axis));
+  f.differenced = 1 << axis;
+  return f;
+}
+
+/* The sum of second differences along axes that have one spacing, sharing their multiplications. */
+static int second_differences(const struct call *call, int f, int axes, int order) {
+  struct graph *graph = call->graph;
+  int sum = 0, count = __builtin_popcount(axes);
+  for (int m = order / 2; m >= 1; m--) {
+    int ring = 0;
+    for (int axis = 0; axis < AXES; axis++)
+      if (axes >> axis & 1) ring = build_accumulate(graph, ring, 1, pair(graph, OP_ADD, f, axis, m, -m));
+    sum = build_accumulate(graph, sum, second_difference_weight(order, m), ring);
+  }
+  sum = build_accumulate(graph, sum, count * second_difference_weight(order, 0), f);
+  int spacing = call->lowering->spacing[__builtin_ctz(axes)];
+  return build_scale(graph, build_inverse(graph, build_multiply(graph, spacing, spacing)), sum);
+}
+
+struct part second_difference(const struct call *call, struct part f, int axis, int order) {
+  f.node = second_differences(call, f.node, 1 << axis, order);
+  f.differenced = 0;
+  return f;
+}
+
+static struct value each_component(const struct call *call,
+                                   struct part (*stencil)(const struct call *, struct part, int axis, int order)) {
+  struct value f = call->args[0];
+  for (int i = 0; i < f.count; i++) f.parts[i] = stencil(call, f.parts[i], call->axis, call_order(call, 1));
+  return f;
+}
+
+struct value lower_d(const struct call *call) {
+  return each_component(call, first_difference);
+}
+
+struct value lower_dd(const struct call *call) {
+  return each_component(call, second_difference);
+}
+
+/* The variant is the sum of the two axes. */
+static struct part mixed_difference(const struct call *call, struct part f, int unused, int order) {
+  (void)unused;
+  int outer = call->variant == 3, inner = call->variant - outer;
+  return first_difference(call, first_difference(call, f, inner, order), outer, order);
+}
+
+struct value lower_mixed(const struct call *call) {
+  return each_component(call, mixed_difference);
+}
+
+static struct part laplacian(const struct call *call, struct part f, int unused, int order) {
+  (void)unused;
+  const double *spacing = call->lowering->pipeline->spacing;
+  int sum = 0, dimensions = call->graph->domain.dimensions;
+  for (int axis = 0, done = 0; axis < dimensions; axis++) {
+    if (done >> axis & 1) continue;
+    int alike = 0;
+    for (int other = axis; other < dimensions; other++) alike |= (spacing[other] == spacing[axis]) << other;
+    sum = build_accumulate(call->graph, sum, 1, second_differences(call, f.node, alike, order));
+    done |= alike;
+  }
+  return (struct part){.node = sum, .located = f.located, .location = f.location};
+}
+
+struct value lower_laplace(const struct call *call) {
+  return each_component(call, laplacian);
+}
+
+/* An operand whose location is still open is taken half a step below wherever the result will be. */
+static int move_half_down(const struct call *call, int node, int axis) {
+  struct table replacements = {.arena = call->lowering->arena};
+  int half = grid_half(call->lowering, axis);
+  graph_replace(&replacements, half, build_subtract(call->graph, half, build_constant(call->graph, 0.5)));
+  return graph_rewrite(call->graph, node, &replacements);
+}
+
+struct part at_midpoint(const struct call *call, struct part f, int axis,
+                        int (*formula)(const struct call *, int f, int axis)) {
+  int bit = 1 << axis;
+  if (call->lowering->staggered && !(f.located & bit)) f.node = move_half_down(call, f.node, axis);
+  f.node = formula(call, f.node, axis);
+  f.differenced = 0;
+  if (!call->lowering->staggered || !(f.located & bit)) return f;
+  if (!(f.location & bit)) f.node = build_shift(call->graph, f.node, axis, -1);
+  f.location ^= bit;
+  return f;
+}
+
+/* The variant is the order. */
+static int interpolate(const struct call *call, int f, int axis) {
+  if (node_at(call->graph, f)->variation <= FIXED) return f;
+  return paired_stencil(call->graph, OP_ADD, f, axis, 1, call->variant, midpoint_weight,
+                        build_constant(call->graph, 1));
+}
+
+static struct part midpoint(const struct call *call, struct part f, int axis, int order) {
+  struct call ordered = *call;
+  ordered.variant = order;
+  return at_midpoint(&ordered, f, axis, interpolate);
+}
+
+struct value lower_mid(const struct call *call) {
+  return each_component(call, midpoint);
+}
+
+int staggered_slope(const struct call *call, int f, int axis, int order, bool upward) {
+  struct graph *graph = call->graph;
+  int sum = 0;
+  for (int m = order / 2; m >= 1; m--)
+    sum = build_accumulate(graph, sum, staggered_difference_weight(order, m),
+                           pair(graph, OP_SUBTRACT, f, axis, m - 1 + upward, upward - m));
+  return build_scale(graph, inverse_spacing(call, axis), sum);
+}
+
+static struct part staggered_difference(const struct call *call, struct part f, int axis, int order) {
+  bool upward = call->variant == TOWARD_UPPER;
+  int bit = 1 << axis, letter = (unsigned char)axis_letter(axis);
+  if (call->lowering->staggered) {
+    if (f.located & bit && (bool)(f.location & bit) != upward)
+      expression_fail(call->at, "this value lies on %s along %c; write %s_%c, or move it with mid_%c",
+                      upward ? "cells" : "vertices", letter, upward ? "backward" : "forward", letter, letter);
+    f = locate(call->lowering, f, bit, upward ? bit : 0, call->at);
+    f.location ^= bit;
+  }
+  f.node = staggered_slope(call, f.node, axis, order, upward);
+  f.differenced = 0;
+  return f;
+}
+
+struct value lower_staggered(const struct call *call) {
+  return each_component(call, staggered_difference);
+}
+
+static int correlation(const struct call *call, int f, int table) {
+  struct graph *graph = call->graph;
+  struct weights weights = graph->tables.at[table];
+  if (weights.count > LONGEST_UNROLLED_TABLE) {
+    bool single = graph->domain.single;
+    int held =
+        graph_intern(graph, (struct node){.op = OP_HOLD, .args = {build_convert(graph, f, single)}, .single = single});
+    return graph_intern(
+        graph, (struct node){.op = OP_CORRELATE, .args = {held}, .axis = call->axis, .slot = table, .single = single});
+  }
+  int sum = 0;
+  for (int m = 0; m < weights.count; m++) {
+    int weight =
+        graph_intern(graph, (struct node){.op = OP_PARAMETER, .slot = table, .lo = m + 1, .value = weights.at[m]});
+    int term = build_shift(graph, f, call->axis, m - weights.count / 2);
+    sum = sum ? build_fma(graph, weight, term, sum) : build_multiply(graph, weight, term);
+  }
+  return sum;
+}
+
+struct value lower_correlate(const struct call *call) {
+  struct value f = call->args[0], w = call->args[1];
+  const struct expression *weights = call->at->args.at[1];
+  if (w.count) expect_constant(call->scope, w, weights); /* a table of one weight */
+  else if (call->graph->tables.at[w.table].count % 2 == 0)
+    expression_fail(weights, "a weight table has an odd length, 2r + 1");
+  for (int i = 0; i < f.count; i++) {
+    int *node = &f.parts[i].node;
+    *node = w.count ? build_multiply(call->graph, w.parts[0].node, *node) : correlation(call, *node, w.table);
+  }
+  return f;
+}

@@ -1,0 +1,248 @@
+/* diffuse(k, f): a difference of fluxes, each of them the k of a face times the slope of f across it. */
+#include "pipelines/graph/factors.h"
+#include "pipelines/lower/boundary.h"
+#include "pipelines/operators/operators.h"
+
+/* How the flux meets a wall. Where f is made of several fields, the last of their kinds counts. */
+enum wall_flux {
+  FLUX_OPEN,     /* f has no wall */
+  FLUX_ODD,      /* the rule gives the flux, which goes on oddly about that value: the sum changes by it alone */
+  FLUX_MIRRORED, /* k is mirrored, and the slope comes from the ghosts of f */
+  FLUX_DIRICHLET /* so too, but on cells the wall's own k does not come from a ghost */
+};
+
+/* One component along one axis. Face i lies above point i, or else below it. */
+struct line {
+  const struct call *call;
+  struct graph *graph;
+  struct arena *scratch;
+  int k, f, location, axis, order;
+  bool harmonic, on_vertices, above;
+  enum wall_flux walls[2];
+  bool clamped[2];
+  int64_t ends[2]; /* the outermost faces */
+};
+
+static int beside_face(const struct line *line, int node, int side, int distance) {
+  return build_shift(line->graph, node, line->axis, side ? distance - 1 + line->above : line->above - distance);
+}
+
+/* Whether a node combines its arguments at one place along the axis. */
+static bool stays_in_place(const struct node *node, int axis) {
+  bool has_axis = op_moves(node->op) || node->op == OP_PIN;
+  return node->variation > UNIFORM && (node->op >= OP_CONVERT || (has_axis && node->axis != axis));
+}
+
+/* What a value is made of at one place along the axis: fields and tasks with their walls, shifts and numbers.
+ * `in_corners` adds what the ghosts along other axes use. */
+static int_list ingredients(const struct line *line, int value, bool in_corners) {
+  int_list found = {0}, stack = {0};
+  struct table seen = {.arena = line->scratch};
+  APPEND(line->scratch, stack, value);
+  while (stack.count) {
+    int id = stack.at[--stack.count];
+    if (!id || table_get(&seen, &id, sizeof id) >= 0) continue;
+    table_put(&seen, &id, sizeof id, 0);
+    const struct node *node = node_at(line->graph, id);
+    if (!stays_in_place(node, line->axis)) APPEND(line->scratch, found, id);
+    else
+      for (int i = 0; i < (node->op == OP_WALL && !in_corners ? 1 : 3); i++)
+        APPEND(line->scratch, stack, node->args[i]);
+  }
+  return found;
+}
+
+static enum wall_flux flux_by_rule(const struct line *line, enum rule_kind kind) {
+  if (node_is_uniform(line->graph, line->k)) return FLUX_OPEN; /* the ghosts of f do it all */
+  if (kind == RULE_NEUMANN || kind == RULE_ROBIN || (kind == RULE_CLAMP && !line->on_vertices)) return FLUX_ODD;
+  return kind == RULE_DIRICHLET && !line->on_vertices ? FLUX_DIRICHLET : FLUX_MIRRORED;
+}
+
+static void find_walls(const struct line *line, int value, enum wall_flux walls[2]) {
+  int_list parts = ingredients(line, value, false);
+  for (int i = 0; i < parts.count; i++) {
+    if (node_is_uniform(line->graph, parts.at[i]) || node_at(line->graph, parts.at[i])->op == OP_INDEX) continue;
+    for (int side = 0; side < 2; side++) {
+      enum wall_flux flux = flux_by_rule(line, rule_of_wall(line->call->lowering, parts.at[i], side).kind);
+      walls[side] = GREATER(walls[side], flux);
+    }
+  }
+}
+
+static bool is_clamped(const struct line *line, int side) {
+  int_list parts = ingredients(line, line->f, false);
+  for (int i = 0; i < parts.count; i++) {
+    const struct node *node = node_at(line->graph, parts.at[i]);
+    bool is_level = node->variation <= UNIFORM || (node->op == OP_INDEX && node->axis != line->axis);
+    if (!is_level && rule_of_wall(line->call->lowering, parts.at[i], side).kind != RULE_CLAMP) return false;
+  }
+  return true;
+}
+
+/* `clamp` insulates half a step beyond the edge. Its deeper ghosts would leak, so f is mirrored there instead. */
+static void mirror_clamps(struct line *line) {
+  struct node wall = {
+      .op = OP_WALL, .args = {line->f}, .axis = line->axis, .slot = -1, .lo = -UNBOUNDED, .hi = UNBOUNDED};
+  for (int side = 0; side < 2; side++) {
+    if (!(line->clamped[side] = is_clamped(line, side))) continue;
+    int64_t edge = side ? grid_box(&line->graph->domain, line->location).hi[line->axis] : 0;
+    wall.args[1 + side] = build_map(line->graph, line->f, line->axis, -1, 2 * edge + (side ? 1 : -1));
+    *(side ? &wall.hi : &wall.lo) = edge;
+  }
+  if (wall.args[1] || wall.args[2]) line->f = choose_by_index(line->graph, wall);
+}
+
+/* `inner` from face `depth` inward, and nearer to a wall what is given for that side, if anything. */
+static int choose(const struct line *line, enum op op, int inner, const int outer[2], int depth) {
+  if (!outer[0] && !outer[1]) return inner;
+  return choose_by_index(line->graph, (struct node){.op = op,
+                                                    .args = {inner, outer[0], outer[1]},
+                                                    .axis = line->axis,
+                                                    .slot = op == OP_WALL ? -1 : 0,
+                                                    .lo = outer[0] ? line->ends[0] + depth : -UNBOUNDED,
+                                                    .hi = outer[1] ? line->ends[1] - depth : UNBOUNDED});
+}
+
+static int arithmetic_mean(struct graph *graph, int a, int b) {
+  return build_times(graph, 0.5, build_add(graph, a, b));
+}
+
+/* Nothing here overflows or underflows before the result does, and a NaN is passed on. */
+static int harmonic_mean(struct graph *graph, int a, int b) {
+  int zero = build_constant(graph, 0), share = build_op(graph, OP_DIVIDE, b, build_add(graph, a, b), 0);
+  int signed_b = build_op(graph, OP_MULTIPLY, build_op(graph, OP_SIGN, a, 0, 0), b, 0);
+  return build_op(graph, OP_SELECT, build_op(graph, OP_AT_MOST, signed_b, zero, 0), zero,
+                  build_op(graph, OP_MULTIPLY, build_add(graph, a, a), share, 0));
+}
+
+static int mean_of(const struct line *line, int a, int b) {
+  return (line->harmonic ? harmonic_mean : arithmetic_mean)(line->graph, a, b);
+}
+
+/* Across a jump the interpolation overshoots, and could turn k negative. */
+static int limited_interpolation(const struct line *line, int mean) {
+  struct graph *graph = line->graph;
+  int sum = 0;
+  for (int m = line->order / 2; m >= 1; m--) {
+    int below = beside_face(line, line->k, 0, m);
+    sum = build_accumulate(graph, sum, midpoint_weight(line->order, m),
+                           build_add(graph, beside_face(line, line->k, 1, m), below));
+  }
+  int less = build_times(graph, 8.0 / 9, mean), more = build_times(graph, 9.0 / 8, mean);
+  sum = build_op(graph, OP_MIN, sum, build_op(graph, OP_MAX, less, more, 0), 0);
+  return build_op(graph, OP_MAX, sum, build_op(graph, OP_MIN, less, more, 0), 0);
+}
+
+/* `mean` is that of the two points beside a face. */
+static int k_on_faces(const struct line *line, int mean) {
+  if (line->order == 2 || node_is_uniform(line->graph, line->k)) return mean;
+  enum wall_flux walls[] = {line->walls[0], line->walls[1]};
+  if (!line->graph->domain.periodic[line->axis]) find_walls(line, line->k, walls);
+  int crossing = line->order / 2 - line->on_vertices; /* faces on each side whose stencil crosses the wall */
+  if (walls[0] && line->ends[0] + crossing > line->ends[1] - crossing) return mean;
+  return choose(line, OP_PIN, limited_interpolation(line, mean), (int[]){walls[0] ? mean : 0, walls[1] ? mean : 0},
+                crossing);
+}
+
+static int ingredient_on_wall(const struct line *line, int id, int side) {
+  struct graph *graph = line->graph;
+  const struct node *node = node_at(graph, id);
+  if (node->variation <= UNIFORM || (node->op == OP_INDEX && node->axis != line->axis)) return id;
+  struct wall_rule rule = rule_of_wall(line->call->lowering, id, side);
+  bool single = node->single;
+  if (rule.kind == RULE_DIRICHLET && rule.value) return build_convert(graph, rule.value, single);
+  int below = beside_face(line, id, 0, 1);
+  return arithmetic_mean(graph, beside_face(line, id, 1, 1), below);
+}
+
+/* The formula of k, taken of the values on a wall. That of the ghosts may be negative, or no number. */
+static int k_on_wall(const struct line *line, int side) {
+  struct lowering *lowering = line->call->lowering;
+  struct table on_wall = {.arena = line->scratch};
+  int_list parts = ingredients(line, line->k, true);
+  for (int i = 0; i < parts.count; i++)
+    graph_replace(&on_wall, parts.at[i], ingredient_on_wall(line, parts.at[i], side));
+  struct part coordinate = {.node = grid_coordinate(lowering, line->axis)};
+  graph_replace(&on_wall, locate(lowering, coordinate, ~0, line->location, line->call->at).node,
+                (side ? lowering->upper : lowering->lower)[line->axis]);
+  return graph_rewrite(line->graph, line->k, &on_wall);
+}
+
+static int mirrored(const struct line *line, int node, int side) {
+  int half_steps = line->on_vertices ? 1 + line->clamped[side] : 0; /* from the outermost face to the wall */
+  return build_map(line->graph, node, line->axis, -1, 2 * line->ends[side] + (side ? half_steps : -half_steps));
+}
+
+/* The flux through the wall itself. On vertices that lies between two faces. */
+static int wall_flux(const struct line *line, int flux, int side) {
+  struct graph *graph = line->graph;
+  if (!line->on_vertices) return build_map(graph, flux, line->axis, 0, line->ends[side]);
+  int slope = first_difference(line->call, (struct part){.node = line->f}, line->axis, 2).node;
+  return build_map(graph, build_multiply(graph, line->k, slope), line->axis, 0, line->ends[side] + side);
+}
+
+static int flux_beyond(const struct line *line, int k, int slope, int flux, int side) {
+  struct graph *graph = line->graph;
+  if (line->walls[side] == FLUX_OPEN) return 0;
+  if (line->walls[side] != FLUX_ODD) return build_multiply(graph, mirrored(line, k, side), slope);
+  int twice = build_times(graph, 2, wall_flux(line, flux, side));
+  return build_subtract(graph, twice, mirrored(line, flux, side));
+}
+
+static int flux_on_faces(const struct line *line) {
+  struct graph *graph = line->graph;
+  int beside[2], wall_k[2] = {0}, by_rule[2] = {0}, beyond[2];
+  for (int side = 0; side < 2; side++) beside[side] = beside_face(line, line->k, side, 1);
+  int mean = node_is_uniform(graph, line->k) ? line->k : mean_of(line, beside[0], beside[1]);
+  for (int side = 0; side < 2; side++) {
+    if (line->walls[side] == FLUX_DIRICHLET) wall_k[side] = mean_of(line, beside[!side], k_on_wall(line, side));
+    if (line->walls[side] == FLUX_ODD && !line->on_vertices && line->order > 2)
+      by_rule[side] = build_multiply(graph, mean, staggered_slope(line->call, line->f, line->axis, 2, line->above));
+  }
+  int k = choose(line, OP_PIN, k_on_faces(line, mean), wall_k, 1);
+  int slope = staggered_slope(line->call, line->f, line->axis, line->order, line->above);
+  int flux = choose(line, OP_PIN, build_multiply(graph, k, slope), by_rule, 1);
+  for (int side = 0; side < 2; side++) beyond[side] = flux_beyond(line, k, slope, flux, side);
+  return choose(line, OP_WALL, flux, beyond, 0);
+}
+
+static int along_axis(struct line line) {
+  const struct grid *domain = &line.graph->domain;
+  line.on_vertices = line.location >> line.axis & 1;
+  line.ends[1] = grid_box(domain, line.location ^ 1 << line.axis).hi[line.axis];
+  bool walled = !domain->periodic[line.axis];
+  if (walled) find_walls(&line, line.f, line.walls);
+  if (walled && line.order > 2) mirror_clamps(&line);
+  /* Where walls are looked for, faces are numbered from 0, as the other location is. */
+  bool from_zero = line.call->lowering->staggered || (walled && !node_is_uniform(line.graph, line.k));
+  line.above = line.on_vertices || !from_zero;
+  return staggered_slope(line.call, flux_on_faces(&line), line.axis, line.order, !line.above);
+}
+
+static struct part diffusion(struct line line, struct part k, struct part f) {
+  struct lowering *lowering = line.call->lowering;
+  struct part operands[] = {k, f};
+  locate_together(lowering, operands, 2, line.call->at);
+  f = locate_anywhere(lowering, operands[1]);
+  line.k = locate_anywhere(lowering, operands[0]).node;
+  line.f = f.node;
+  line.location = f.location;
+  /* A formula of position is a double, whose means would be dear on a GPU. */
+  if (!node_is_uniform(line.graph, line.k) && node_at(line.graph, line.f)->single && !exceeds_float(line.graph, line.k))
+    line.k = build_convert(line.graph, line.k, true);
+  struct part sum = {.located = f.located, .location = f.location};
+  for (line.axis = 0; line.axis < line.graph->domain.dimensions; line.axis++)
+    sum.node = build_accumulate(line.graph, sum.node, 1, along_axis(line));
+  return sum;
+}
+
+struct value lower_diffuse(const struct call *call) {
+  struct part k = call_scalar(call, 0);
+  struct line line = {.call = call, .graph = call->graph, .order = call_order(call, 2)};
+  line.scratch = arena_child(call->lowering->arena);
+  line.harmonic = !depends_on_solution(call->scope, call->at->args.at[0]);
+  struct value f = call->args[1];
+  for (int i = 0; i < f.count; i++) f.parts[i] = diffusion(line, k, f.parts[i]);
+  arena_clear(line.scratch);
+  return f;
+}

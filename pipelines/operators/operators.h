@@ -1,0 +1,81 @@
+/* The built-in operators. To add one, write its function and give it a row in calls.c. */
+#ifndef PIPELINES_OPERATORS_OPERATORS_H
+#define PIPELINES_OPERATORS_OPERATORS_H
+
+#include "pipelines/lower/lower.h"
+
+/* A call whose arguments have been counted and lowered. */
+struct call {
+  const struct scope *scope;
+  struct lowering *lowering;
+  struct graph *graph;
+  const struct expression *at;
+  struct value *args;
+  int count;
+  int axis;    /* from the name's ending */
+  int variant; /* from the operator's row */
+};
+
+/* Every binding of a function's argument is the start of one of these. */
+struct argument {
+  struct binding binding;
+  const struct expression *expression;
+  const struct binding *outer; /* the bindings that the expression sees */
+};
+
+/* calls.c */
+struct part call_scalar(const struct call *call, int index);
+void expect_axis(const struct call *call, int axis);
+
+/* weights.c: the weight of the points m away, for a stencil of accuracy `order`, correctly rounded. */
+double first_difference_weight(int order, int m);
+double second_difference_weight(int order, int m);
+/* Here the points are m - 1/2 away. */
+double staggered_difference_weight(int order, int m);
+double midpoint_weight(int order, int m);
+
+/* differences.c */
+enum { TOWARD_LOWER, TOWARD_UPPER };
+int call_order(const struct call *call, int index);
+struct part first_difference(const struct call *call, struct part f, int axis, int order);
+struct part second_difference(const struct call *call, struct part f, int axis, int order);
+/* Takes a formula for the value at i + 1/2 to its place, which in a staggered pipeline is the other location. */
+struct part at_midpoint(const struct call *call, struct part f, int axis,
+                        int (*formula)(const struct call *, int f, int axis));
+/* The derivative at i + 1/2, or else at i - 1/2. */
+int staggered_slope(const struct call *call, int f, int axis, int order, bool upward);
+struct value lower_d(const struct call *call);
+struct value lower_dd(const struct call *call);
+struct value lower_mixed(const struct call *call);
+struct value lower_laplace(const struct call *call);
+struct value lower_mid(const struct call *call);
+struct value lower_staggered(const struct call *call);
+struct value lower_correlate(const struct call *call);
+
+/* diffusion.c */
+struct value lower_diffuse(const struct call *call);
+
+/* dependence.c: whether an expression uses a field that has a `rate` or a `next`, through tasks and functions too. */
+bool depends_on_solution(const struct scope *scope, const struct expression *expression);
+
+/* advection.c */
+struct value lower_upwind(const struct call *call);
+struct value lower_weno(const struct call *call);
+
+/* vectors.c */
+struct value lower_vec(const struct call *call);
+struct value lower_dot(const struct call *call);
+struct value lower_cross(const struct call *call);
+struct value lower_norm(const struct call *call);
+struct value lower_grad(const struct call *call);
+struct value lower_div(const struct call *call);
+struct value lower_curl(const struct call *call);
+struct value lower_graddiv(const struct call *call);
+
+/* reductions.c */
+enum { REDUCE_SUM, REDUCE_MEAN, REDUCE_RMS, REDUCE_INTEGRAL, REDUCE_MIN, REDUCE_MAX };
+struct value lower_reduction(const struct call *call);
+struct value lower_at(const struct call *call);
+struct value lower_delta(const struct call *call);
+
+#endif

@@ -1,0 +1,120 @@
+/* Operators that involve the whole grid: reductions, values at a position, and point sources. */
+#include "pipelines/operators/mesh_operators.h"
+
+/* `value` on the two end vertices of a bounded axis, and 1 elsewhere. `half` is 0 on vertices. */
+static int at_end_vertices(struct graph *graph, int axis, int half, double value) {
+  if (graph->domain.periodic[axis]) return build_constant(graph, 1);
+  int steps = build_add(graph, build_index(graph, axis), half);
+  int first = build_with_number(graph, OP_EQUAL, steps, 0),
+      last = build_with_number(graph, OP_EQUAL, steps, (double)graph->domain.cells[axis]);
+  int at_end = build_op(graph, OP_OR, first, last, 0), one = build_constant(graph, 1);
+  return build_op(graph, OP_SELECT, at_end, build_constant(graph, value), one);
+}
+
+static int integral(const struct call *call, int f, int location) {
+  struct graph *graph = call->graph;
+  int volume = build_constant(graph, 1);
+  bool on_mesh = call->lowering->graph->domain.mesh;
+  if (on_mesh) f = build_multiply(graph, build_convert(graph, mesh_table(call->lowering, CELL_AREA, 0), false), f);
+  for (int axis = on_mesh ? 2 : 0; axis < graph->domain.dimensions; axis++) {
+    if (location >> axis & 1) f = build_multiply(graph, at_end_vertices(graph, axis, build_constant(graph, 0), 0.5), f);
+    volume = build_multiply(graph, volume, call->lowering->spacing[axis]);
+  }
+  return build_multiply(graph, volume, build_reduction(graph, OP_SUM, f, location));
+}
+
+static int mean(struct graph *graph, int f, int location) {
+  struct box box = grid_box(&graph->domain, location);
+  return build_with_number(graph, OP_DIVIDE, build_reduction(graph, OP_SUM, f, location), (double)box_volume(&box));
+}
+
+struct value lower_reduction(const struct call *call) {
+  struct graph *graph = call->graph;
+  struct part part = locate_anywhere(call->lowering, call_scalar(call, 0));
+  int f = build_convert(graph, part.node, false), location = part.location;
+  switch (call->variant) {
+  case REDUCE_SUM: return node_value(build_reduction(graph, OP_SUM, f, location));
+  case REDUCE_MEAN: return node_value(mean(graph, f, location));
+  case REDUCE_RMS:
+    return node_value(build_op(graph, OP_SQRT, mean(graph, build_multiply(graph, f, f), location), 0, 0));
+  case REDUCE_INTEGRAL: return node_value(integral(call, f, location));
+  case REDUCE_MIN:
+    return node_value(build_negate(graph, build_reduction(graph, OP_LARGEST, build_negate(graph, f), location)));
+  default: return node_value(build_reduction(graph, OP_LARGEST, f, location));
+  }
+}
+
+/* A position along an axis, in steps from the lower corner. */
+static int position_argument(const struct call *call, int index, int axis) {
+  struct graph *graph = call->graph;
+  const struct expression *at = call->at->args.at[index];
+  int position = call_scalar(call, index).node;
+  if (!node_is_uniform(graph, position)) expression_fail(at, "a position must be the same for the whole grid");
+  int steps =
+      build_divide(graph, build_subtract(graph, position, call->lowering->lower[axis]), call->lowering->spacing[axis]);
+  const struct node *known = node_at(graph, steps);
+  bool inside = known->value >= -1e-6 && known->value <= (double)graph->domain.cells[axis] + 1e-6;
+  if (known->variation <= FIXED && !inside && !graph->domain.periodic[axis])
+    expression_fail(at, "this position lies outside the grid along %c", axis_letter(axis));
+  return steps;
+}
+
+static int clamp(struct graph *graph, int a, int highest) {
+  return build_with_number(graph, OP_MAX, build_op(graph, OP_MIN, a, highest, 0), 0);
+}
+
+/* Linear weights on the two points around a position, and 0 elsewhere. Between a wall and the first cell centre
+ * they either extrapolate, or put everything on that cell. */
+static int linear_weights(struct graph *graph, int axis, int steps, int half, bool extrapolates) {
+  double cells = (double)graph->domain.cells[axis];
+  int position = build_subtract(graph, steps, half), one = build_constant(graph, 1);
+  int below = build_op(graph, OP_FLOOR, position, 0, 0);
+  if (!graph->domain.periodic[axis]) {
+    int last = build_accumulate(graph, build_constant(graph, cells), -2, half);
+    if (!extrapolates || cells == 1) position = clamp(graph, position, last);
+    below = clamp(graph, below, build_subtract(graph, last, one));
+  }
+  int fraction = build_subtract(graph, position, below), above = build_add(graph, below, one),
+      index = build_index(graph, axis);
+  if (graph->domain.periodic[axis]) {
+    below = build_with_number(graph, OP_MOD, below, cells);
+    above = build_with_number(graph, OP_MOD, above, cells);
+  }
+  int rest = build_subtract(graph, one, fraction);
+  int lower_weight = build_multiply(graph, build_op(graph, OP_EQUAL, index, below, 0), rest);
+  return build_fma(graph, build_op(graph, OP_EQUAL, index, above, 0), fraction, lower_weight);
+}
+
+static void expect_position(const struct call *call, int first) {
+  int dimensions = call->graph->domain.dimensions;
+  if (call->count - first != dimensions)
+    expression_fail(call->at, "%s needs one coordinate for each of the grid's %d axes", call->at->name, dimensions);
+}
+
+struct value lower_at(const struct call *call) {
+  struct graph *graph = call->graph;
+  expect_position(call, 1);
+  struct part f = locate_anywhere(call->lowering, call_scalar(call, 0));
+  int weight = build_constant(graph, 1);
+  for (int axis = 0; axis < graph->domain.dimensions; axis++) {
+    int steps = position_argument(call, 1 + axis, axis), half = build_constant(graph, f.location >> axis & 1 ? 0 : 0.5);
+    weight = build_multiply(graph, weight, linear_weights(graph, axis, steps, half, true));
+  }
+  int term = build_multiply(graph, weight, build_convert(graph, f.node, false));
+  return node_value(
+      build_reduction(graph, OP_SUM, build_op(graph, OP_SELECT, weight, term, build_constant(graph, 0)), f.location));
+}
+
+struct value lower_delta(const struct call *call) {
+  struct graph *graph = call->graph;
+  expect_position(call, 0);
+  int source = build_constant(graph, 1), volume = source;
+  for (int axis = 0; axis < graph->domain.dimensions; axis++) {
+    int steps = position_argument(call, axis, axis), half = grid_half(call->lowering, axis);
+    source = build_multiply(graph, source, linear_weights(graph, axis, steps, half, false));
+    if (call->lowering->staggered || call->lowering->pipeline->location)
+      source = build_multiply(graph, source, at_end_vertices(graph, axis, half, 2));
+    volume = build_multiply(graph, volume, call->lowering->spacing[axis]);
+  }
+  return node_value(build_multiply(graph, source, build_inverse(graph, volume)));
+}

@@ -1,0 +1,38 @@
+/* The files that a pipeline writes. */
+#ifndef PIPELINES_PRODUCT_OUTPUTS_H
+#define PIPELINES_PRODUCT_OUTPUTS_H
+
+#include "pipelines/product/input.h"
+
+/* A scalar array with a name: a field, or one component of a vector. */
+struct variable {
+  const char *name;
+  int slot, location;
+};
+typedef LIST(struct variable) variable_list;
+
+enum output_kind { OUTPUT_NONE, OUTPUT_SERIES, OUTPUT_CSV, OUTPUT_NPY, OUTPUT_PNG };
+
+struct checkpointing {
+  const char *file; /* or NULL */
+  double every, minutes, stop_after_minutes;
+};
+
+struct output {
+  enum output_kind kind;
+  const char *file; /* NULL if only the monitors are shown */
+  double every;
+  int64_t every_steps;
+  LIST(double) times; /* ascending */
+  bool only_at_times;
+  variable_list variables;
+  bool sliced[AXES];
+  double slice[AXES];
+  int64_t points; /* receivers on a line between these two ends; or 0 */
+  double ends[2][AXES];
+  struct named_file points_file;
+  double range[2];       /* of a picture's values; empty if each frame has its own */
+  struct program *tasks; /* computes the variables that are not fields, or NULL */
+};
+
+#endif

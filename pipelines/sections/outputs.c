@@ -1,0 +1,112 @@
+/* The `monitors` and `output` settings. */
+#include "pipelines/sections/sections.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void lower_monitors(const struct scope *scope) {
+  struct lowering *lowering = scope->lowering;
+  struct setting *monitors = setting_find(lowering->root, "monitors");
+  setting_expect_group(monitors, NULL);
+  struct program *program = program_new(lowering, "monitors");
+  for (int i = 0; monitors && i < monitors->items.count; i++) {
+    APPEND(lowering->arena, lowering->pipeline->monitor_names, monitors->items.at[i]->name);
+    APPEND(lowering->arena, program->scalars, lower_uniform(scope, monitors->items.at[i]));
+  }
+  lowering->pipeline->monitors = program_finish(lowering, program);
+}
+
+static void lower_health(struct lowering *lowering) {
+  struct graph *graph = lowering->graph;
+  struct program *program = program_new(lowering, "finiteness check");
+  for (int slot = 0; slot < lowering->pipeline->fields.count; slot++) {
+    int size = build_op(graph, OP_ABS, build_field(graph, slot), 0, 0);
+    APPEND(lowering->arena, program->scalars,
+           build_reduction(graph, OP_LARGEST, size, lowering->pipeline->fields.at[slot].location));
+  }
+  lowering->pipeline->health = program_finish(lowering, program);
+}
+
+static int compare_times(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void read_interval(struct lowering *lowering, struct setting *every, struct output *output) {
+  const struct timing *timing = &lowering->pipeline->timing;
+  output->every = read_number(lowering, every);
+  if (output->every <= 0) setting_fail(every, "expected a time above zero");
+  if (timing->has_rate || timing->dt == 0) return;
+  double steps = output->every / timing->dt;
+  if (fabs(steps - round(steps)) > 1e-9 * steps)
+    warn(lowering,
+         format(lowering->arena, "%s%s is no multiple of dt, so each frame comes at the first step after its time",
+                place_prefix(lowering->arena, every->place), setting_path(every)));
+}
+
+static void read_schedule(struct lowering *lowering, struct setting *group, struct output *output) {
+  struct setting *every = setting_find(group, "every"), *steps = setting_find(group, "every_steps"),
+                 *times = setting_find(group, "times");
+  if (!!every + !!steps + !!times > 1) setting_fail(group, "give only one of `every`, `every_steps` and `times`");
+  if (every) read_interval(lowering, every, output);
+  if (steps) output->every_steps = read_whole(lowering, steps, 1, (int64_t)1 << 53);
+  for (int i = 0; times && i < setting_count(times); i++) {
+    double time = read_number(lowering, setting_item(times, i));
+    const struct timing *timing = &lowering->pipeline->timing;
+    if (time >= timing->start && time <= timing->end) APPEND(lowering->arena, output->times, time);
+    else
+      warn(lowering, format(lowering->arena, "%sthe output time %g lies outside the run",
+                            place_prefix(lowering->arena, times->place), time));
+  }
+  output->only_at_times = times != NULL;
+  if (output->times.count) qsort(output->times.at, output->times.count, sizeof(double), compare_times);
+}
+
+static void add_variable(struct lowering *lowering, struct output *output, struct variable variable,
+                         const struct setting *at) {
+  for (int i = 0; i < output->variables.count; i++)
+    if (!strcmp(output->variables.at[i].name, variable.name))
+      setting_fail(at, "'%s' would be written twice", variable.name);
+  APPEND(lowering->arena, output->variables, variable);
+}
+
+static void add_symbol(const struct scope *scope, struct output *output, struct setting *name) {
+  struct lowering *lowering = scope->lowering;
+  struct symbol *symbol = find_symbol(lowering, setting_string(name));
+  if (!symbol || symbol->kind == SYMBOL_PARAMETER)
+    setting_fail(name, "'%s' is not a field or a task", setting_string(name));
+  struct value value = symbol_value(scope, symbol);
+  for (int c = 0; c < value.count; c++) {
+    struct part part = locate_anywhere(lowering, value.parts[c]);
+    struct variable variable = {component_name(lowering, symbol, c, value.count), symbol->slot + c, part.location};
+    if (symbol->kind == SYMBOL_TASK) {
+      if (!output->tasks) output->tasks = program_new(lowering, "output");
+      variable.slot = lowering->pipeline->slots++;
+      program_add_result(lowering, output->tasks, part.node, variable.slot, part.location);
+    }
+    add_variable(lowering, output, variable, name);
+  }
+}
+
+static void lower_output(const struct scope *scope, struct setting *group) {
+  struct lowering *lowering = scope->lowering;
+  setting_expect_group(group, "file every every_steps times fields slice points range");
+  struct setting *file = setting_find(group, "file"), *names = setting_find(group, "fields");
+  struct output output = {0};
+  read_schedule(lowering, group, &output);
+  if (file) output.file = read_output_path(lowering, file, &output.kind);
+  read_sampling(lowering, group, &output);
+  if (!names) output.variables = lowering->pipeline->fields;
+  for (int i = 0; i < setting_count(names); i++) add_symbol(scope, &output, setting_item(names, i));
+  if (output.tasks) program_finish(lowering, output.tasks);
+  APPEND(lowering->arena, lowering->pipeline->outputs, output);
+}
+
+void lower_outputs(struct lowering *lowering) {
+  struct scope scope = state_scope(lowering, stored_state(lowering));
+  lower_monitors(&scope);
+  lower_health(lowering);
+  struct setting *outputs = setting_find(lowering->root, "output");
+  for (int i = 0; i < setting_count(outputs); i++) lower_output(&scope, setting_item(outputs, i));
+  lower_checkpoint(lowering);
+}

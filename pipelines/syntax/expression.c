@@ -1,0 +1,245 @@
+#include "pipelines/syntax/expression.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+enum { DEEPEST_NESTING = 200, SHOWN_AROUND_CARET = 70 };
+
+struct parser {
+  const struct setting *setting;
+  const char *at;
+  int depth;
+};
+
+const char *expression_message(const struct expression *at, const char *cause) {
+  const struct setting *setting = at->setting;
+  struct text message = text_new(setting->arena);
+  struct place place = setting->place;
+  for (int i = 0; i < at->column; i++) place.line += place.line && setting->text[i] == '\n';
+  text_print(&message, "%s%s: %s\n    ", place_prefix(setting->arena, place), setting_path(setting), cause);
+  int first = GREATER(at->column - SHOWN_AROUND_CARET, 0);
+  for (int i = first; setting->text[i] && i < at->column + SHOWN_AROUND_CARET; i++)
+    text_append(&message, (unsigned char)setting->text[i] < ' ' ? " " : &setting->text[i], 1);
+  text_print(&message, "\n    %*s^", at->column - first, "");
+  return message.chars;
+}
+
+void expression_fail(const struct expression *at, const char *format, ...) {
+  struct text cause = text_new(at->setting->arena);
+  va_list arguments;
+  va_start(arguments, format);
+  text_vprint(&cause, format, arguments);
+  va_end(arguments);
+  fail(at->setting->arena->error, FAULT_INPUT, "%s", expression_message(at, cause.chars));
+}
+
+static void skip_space(struct parser *parser) {
+  while (isspace((unsigned char)*parser->at) || !strncmp(parser->at, "\xC2\xA0", 2))
+    parser->at += *parser->at == '\xC2' ? 2 : 1;
+}
+
+/* A node that starts at the next token. */
+static struct expression *begin(struct parser *parser, enum expression_kind kind) {
+  skip_space(parser);
+  struct expression *node = NEW(parser->setting->arena, struct expression, 1);
+  *node = (struct expression){
+      .kind = kind, .setting = parser->setting, .column = (int)(parser->at - parser->setting->text)};
+  return node;
+}
+
+static _Noreturn void expected(struct parser *parser, const char *what) {
+  const struct expression *here = begin(parser, EXPRESSION_NAME);
+  if (!strncmp(parser->at, "\xE2\x88\x92", 3)) expression_fail(here, "write a minus sign as a plain hyphen (-)");
+  if ((unsigned char)*parser->at > 127)
+    expression_fail(here, "expressions are plain ASCII; names are letters, digits and _");
+  if (*parser->at == ',' && isdigit((unsigned char)parser->at[1]))
+    expression_fail(here, "write numbers with a decimal point, not a comma");
+  expression_fail(here, "expected %s", what);
+}
+
+static bool looking_at(struct parser *parser, const char *token) {
+  skip_space(parser);
+  return !strncmp(parser->at, token, strlen(token));
+}
+
+static bool take(struct parser *parser, const char *token) {
+  if (!looking_at(parser, token)) return false;
+  parser->at += strlen(token);
+  return true;
+}
+
+static void expect(struct parser *parser, const char *token) {
+  if (!take(parser, token)) expected(parser, format(parser->setting->arena, "'%s'", token));
+}
+
+static void add_argument(struct expression *node, const struct expression *argument) {
+  APPEND(node->setting->arena, node->args, argument);
+}
+
+/* If the next token is `spelling`, takes it and returns its node, with `left` as first argument if there is one. */
+static struct expression *take_operator(struct parser *parser, const char *spelling, const struct expression *left) {
+  if (!looking_at(parser, spelling)) return NULL;
+  struct expression *node = begin(parser, EXPRESSION_OPERATOR);
+  node->name = spelling;
+  parser->at += strlen(spelling);
+  if (left) add_argument(node, left);
+  return node;
+}
+
+static struct expression *parse_name(struct parser *parser) {
+  struct expression *node = begin(parser, EXPRESSION_NAME);
+  const char *start = parser->at;
+  while (*parser->at == '_' || (*parser->at > 0 && isalnum((unsigned char)*parser->at))) parser->at++;
+  if (parser->at == start) expected(parser, "a number, a name or '('");
+  node->name = arena_string(parser->setting->arena, start, parser->at - start);
+  return node;
+}
+
+static const struct expression *parse_conditional(struct parser *parser);
+
+static void parse_arguments(struct parser *parser, struct expression *node, const char *closing) {
+  if (take(parser, closing)) return;
+  do add_argument(node, parse_conditional(parser));
+  while (take(parser, ","));
+  expect(parser, closing);
+}
+
+static const struct expression *parse_primary(struct parser *parser) {
+  if (take(parser, "(")) {
+    const struct expression *inner = parse_conditional(parser);
+    expect(parser, ")");
+    return inner;
+  }
+  if (isdigit((unsigned char)parser->at[*parser->at == '.'])) {
+    struct expression *node = begin(parser, EXPRESSION_NUMBER);
+    node->number = parse_number(parser->at, &parser->at);
+    if (isinf(node->number)) expression_fail(node, "this number is too large");
+    return node;
+  }
+  struct expression *node = parse_name(parser);
+  if (take(parser, "(")) {
+    node->kind = EXPRESSION_CALL;
+    parse_arguments(parser, node, ")");
+  }
+  return node;
+}
+
+static const struct expression *parse_postfix(struct parser *parser) {
+  const struct expression *operand = parse_primary(parser);
+  for (struct expression *node;; operand = node) {
+    if ((node = take_operator(parser, "[", operand))) {
+      node->kind = EXPRESSION_SHIFT;
+      parse_arguments(parser, node, "]");
+    } else if ((node = take_operator(parser, ".", operand))) {
+      node->kind = EXPRESSION_COMPONENT;
+      node->name = parse_name(parser)->name;
+    } else {
+      return operand;
+    }
+  }
+}
+
+static void descend(struct parser *parser) {
+  if (++parser->depth > DEEPEST_NESTING)
+    expression_fail(begin(parser, EXPRESSION_NAME), "the expression is nested too deeply");
+}
+
+/* Signs, and powers, which bind tighter on their left and take a sign on their right. */
+static const struct expression *parse_unary(struct parser *parser) {
+  while (take(parser, "+")) continue;
+  struct expression *node = take_operator(parser, "-", NULL);
+  if (!node) node = take_operator(parser, "!", NULL);
+  if (!node) {
+    const struct expression *base = parse_postfix(parser);
+    node = take_operator(parser, looking_at(parser, "**") ? "**" : "^", base);
+    if (!node) return base;
+    node->name = "^";
+  }
+  descend(parser);
+  add_argument(node, parse_unary(parser));
+  parser->depth--;
+  return node;
+}
+
+/* The binary operators, from the loosest to the tightest. */
+enum { LEVEL_OR, LEVEL_AND, LEVEL_EQUALITY, LEVEL_ORDER, LEVEL_SUM, LEVEL_PRODUCT, LEVELS };
+
+static const struct expression *parse_binary(struct parser *parser, int level);
+
+/* An operator of this level with its right side, or NULL if none comes next. */
+static const struct expression *take_operation(struct parser *parser, int level, const struct expression *left) {
+  static const char *const levels[LEVELS][5] = {{"||"},     {"&&"},    {"==", "!="}, {"<=", ">=", "<", ">"},
+                                                {"+", "-"}, {"*", "/"}};
+  struct expression *node = NULL;
+  for (const char *const *spelling = levels[level]; *spelling && !node; spelling++)
+    node = take_operator(parser, *spelling, left);
+  if (node) add_argument(node, parse_binary(parser, level + 1));
+  return node;
+}
+
+static const struct expression *parse_chain(struct parser *parser, int level, const struct expression *first) {
+  const struct expression *link = take_operation(parser, level, NULL);
+  if (!link) return first;
+  struct expression *chain = begin(parser, EXPRESSION_CHAIN);
+  chain->column = first->column;
+  add_argument(chain, first);
+  for (; link; link = take_operation(parser, level, NULL)) {
+    if (first->name[0] == '!' || link->name[0] == '!')
+      expression_fail(link, "a chain with != can be read in two ways; write a != b && b != c, or (a != b) != c");
+    add_argument(chain, link);
+  }
+  return chain;
+}
+
+static const struct expression *parse_binary(struct parser *parser, int level) {
+  if (level == LEVELS) return parse_unary(parser);
+  const struct expression *left = parse_binary(parser, level + 1);
+  for (const struct expression *node; (node = take_operation(parser, level, left)); left = node)
+    if (level == LEVEL_EQUALITY || level == LEVEL_ORDER) return parse_chain(parser, level, node);
+  return left;
+}
+
+static const struct expression *parse_conditional(struct parser *parser) {
+  descend(parser);
+  const struct expression *condition = parse_binary(parser, 0);
+  struct expression *node = take_operator(parser, "?", condition);
+  if (node) {
+    add_argument(node, parse_conditional(parser));
+    expect(parser, ":");
+    add_argument(node, parse_conditional(parser));
+  }
+  parser->depth--;
+  return node ? node : condition;
+}
+
+static const struct expression *parse_function(struct parser *parser) {
+  struct expression *node = begin(parser, EXPRESSION_FUNCTION);
+  if (!strstr(parser->at, "->") || !take(parser, "(")) expected(parser, "a function, such as \"(a, b) -> a + b\"");
+  parse_arguments(parser, node, ")");
+  for (int i = 0; i < node->args.count; i++) {
+    const struct expression *argument = node->args.at[i];
+    if (argument->kind != EXPRESSION_NAME) expression_fail(argument, "expected an argument's name");
+    for (int j = 0; j < i; j++)
+      if (!strcmp(node->args.at[j]->name, argument->name))
+        expression_fail(argument, "two arguments are named '%s'", argument->name);
+  }
+  expect(parser, "->");
+  add_argument(node, parse_conditional(parser));
+  return node;
+}
+
+static const struct expression *parse_once(struct setting *setting, const struct expression *(*rule)(struct parser *)) {
+  if (setting->kind == SETTING_LIST && setting->items.count == 1) return parse_once(setting->items.at[0], rule);
+  if (!setting->text) setting_fail(setting, "expected one number, or one expression in quotes");
+  if (setting->parsed) return setting->parsed;
+  struct parser parser = {.setting = setting, .at = setting->text};
+  setting->parsed = rule(&parser);
+  skip_space(&parser);
+  if (*parser.at) expected(&parser, "an operator, such as *, or the end of the expression");
+  return setting->parsed;
+}
+
+const struct expression *setting_expression(struct setting *setting) { return parse_once(setting, parse_conditional); }
+
+const struct expression *setting_function(struct setting *setting) { return parse_once(setting, parse_function); }

@@ -1,0 +1,35 @@
+/* The syntax of expressions. */
+#ifndef PIPELINES_SYNTAX_EXPRESSION_H
+#define PIPELINES_SYNTAX_EXPRESSION_H
+
+#include "pipelines/syntax/settings.h"
+
+enum expression_kind {
+  EXPRESSION_NUMBER,
+  EXPRESSION_NAME,
+  EXPRESSION_CALL,      /* name(args...) */
+  EXPRESSION_SHIFT,     /* args[0][args[1]...] */
+  EXPRESSION_COMPONENT, /* args[0].name */
+  EXPRESSION_OPERATOR,  /* `name` is its spelling; "?" has three arguments */
+  EXPRESSION_CHAIN,     /* a < b < c: a comparison, then further ones that each hold their right side alone */
+  EXPRESSION_FUNCTION   /* (args...) -> the last argument */
+};
+
+struct expression {
+  enum expression_kind kind;
+  const char *name;
+  double number;
+  LIST(const struct expression *) args;
+  const struct setting *setting;
+  int column; /* in the setting's text */
+};
+
+/* Parses a string or a number, once. */
+const struct expression *setting_expression(struct setting *setting);
+const struct expression *setting_function(struct setting *setting);
+
+/* "file:line: cause", then the expression with a caret beneath it. */
+const char *expression_message(const struct expression *at, const char *cause);
+_Noreturn void expression_fail(const struct expression *at, const char *format, ...) PRINTF_LIKE(2);
+
+#endif
