@@ -30,7 +30,7 @@ static void assign_slots(struct lowering *lowering, struct symbol *field) {
     const struct symbol *namesake = find_symbol(lowering, name);
     if (namesake && namesake != field && namesake->kind == SYMBOL_FIELD)
       setting_fail(namesake->setting, "a component of the vector '%s' is saved under this name too", field->name);
-    APPEND(lowering->arena, *fields, (struct variable){name, fields->count, field->value.parts[c].location});
+    APPEND(lowering->arena, *fields, (struct variable){name, fields->count, field->value.components[c].location});
   }
 }
 
@@ -62,9 +62,9 @@ static void list_symbols(struct lowering *lowering) {
   for (int i = 0; i < lowering->symbols.count; i++) {
     const struct symbol *symbol = &lowering->symbols.at[i];
     if (symbol->kind == SYMBOL_PARAMETER)
-      APPEND(
-          lowering->arena, pipeline->parameters,
-          (struct named_parameter){symbol->setting, symbol->value.parts->node, symbol->value.table, symbol->is_used});
+      APPEND(lowering->arena, pipeline->parameters,
+             (struct named_parameter){symbol->setting, symbol->value.components->node, symbol->value.table,
+                                      symbol->is_used});
     for (int c = 0; c < symbol->value.count && symbol->kind == SYMBOL_FIELD; c++)
       pipeline->is_fixed[symbol->slot + c] =
           !setting_find(symbol->setting, "rate") && !setting_find(symbol->setting, "next");

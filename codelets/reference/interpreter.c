@@ -33,7 +33,7 @@ static double value_along(const struct interpreter *interpreter, const struct no
 }
 
 static double correlate(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES]) {
-  struct weights weights = interpreter->graph->tables.at[node->slot];
+  struct weights weights = interpreter->graph->tables.at[node->table];
   double sum = 0;
   for (int m = 0; m < weights.count; m++)
     sum = op_apply(OP_FMA, node->single, weights.at[m],
@@ -48,7 +48,7 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_INDEX: return (double)index;
   case OP_GEOMETRY:
     return op_apply(OP_CONVERT, node->single,
-                    mesh_column_at(grid_at(interpreter->graph, node->grid)->mesh, node->slot, (int)index), 0, 0);
+                    mesh_column_at(grid_at(interpreter->graph, node->grid)->mesh, node->column, (int)index), 0, 0);
   case OP_FIELD: {
     const void *field = interpreter->state[node->slot];
     int64_t offset = layout_offset(&interpreter->layouts[node->grid], point);
@@ -60,13 +60,13 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_HOLD: return value_at(interpreter, args[0], point);
   case OP_GATHER:
     return value_along(interpreter, node, point,
-                       mesh_beyond(grid_at(interpreter->graph, node->grid)->mesh, (int)index, node->slot));
+                       mesh_beyond(grid_at(interpreter->graph, node->grid)->mesh, (int)index, node->edge));
   default: return correlate(interpreter, node, point); /* fill() does calls and arithmetic itself */
   }
 }
 
 static double reduce(const struct interpreter *interpreter, const struct node *node) {
-  struct box box = grid_box(grid_at(interpreter->graph, node->grid), node->slot);
+  struct box box = grid_box(grid_at(interpreter->graph, node->grid), node->location);
   st_word tally[ST_TALLY_WORDS] = {0};
   FOR_POINTS(point, box) {
     double term = value_at(interpreter, node->args[0], point);

@@ -1,4 +1,4 @@
-/* The parts of a path, and the file that it leads to. */
+/* The folder and the name in a path, and the file that it leads to. */
 #ifndef IO_FILES_PATHS_H
 #define IO_FILES_PATHS_H
 

@@ -15,8 +15,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What a held change is. Object headers hold the shapes, and so show the new frames; theirs are turns too. */
-enum { REFUSED, SUPERBLOCK, NODE, HEADERS = NODE_TURNS, LAST_HEADERS, SHRUNK_SUPERBLOCK };
+/* What a held change is. Object headers hold the shapes, and so show the new frames; theirs are phases too. */
+enum { REFUSED, SUPERBLOCK, NODE, HEADERS = NODE_PHASES, LAST_HEADERS, SHRUNK_SUPERBLOCK };
 
 struct driven {
   H5FD_t base;
@@ -116,13 +116,13 @@ static herr_t flush_file(H5FD_t *base, hid_t transfer, hbool_t closing) {
 /* The superblock holds the file's end, which must cover all that is pointed at. */
 static bool add_steps(const struct staged_file *file, struct journal *steps, const struct change *change) {
   uint64_t at = change->place.offset, size = change->place.size;
-  if (change->turn == REFUSED) return write_at(steps->file, at, change->bytes, size);
-  int turn = change->turn != SUPERBLOCK ? change->turn : file->size < file->committed ? SHRUNK_SUPERBLOCK : 0;
+  if (change->phase == REFUSED) return write_at(steps->file, at, change->bytes, size);
+  int phase = change->phase != SUPERBLOCK ? change->phase : file->size < file->committed ? SHRUNK_SUPERBLOCK : 0;
   unsigned char *old = malloc(size);
-  bool added =
-      old && read_at(steps->file, at, old, size) &&
-      (!memcmp(old, change->bytes, size) || (change->turn == NODE ? add_node_steps(steps, at, old, change->bytes, size)
-                                                                  : journal_add(steps, turn, at, change->bytes, size)));
+  bool added = old && read_at(steps->file, at, old, size) &&
+               (!memcmp(old, change->bytes, size) ||
+                (change->phase == NODE ? add_node_steps(steps, at, old, change->bytes, size)
+                                       : journal_add(steps, phase, at, change->bytes, size)));
   free(old);
   return added;
 }

@@ -29,8 +29,8 @@ hid_t hdf_staged(struct arena *arena, struct staged_file *file);
  * of HDF5's, so any thread may do it. */
 bool hdf_commit(struct staged_file *file);
 
-/* hdf_btree.c. Adds the steps that change a node of a chunk index. They take turns up to NODE_TURNS. */
-enum { SECTOR = 512, NODE_TURNS = 1024 };
+/* hdf_btree.c. Adds the steps that change a node of a chunk index. They take phases up to NODE_PHASES. */
+enum { SECTOR = 512, NODE_PHASES = 1024 };
 bool is_btree_node(const unsigned char *bytes, size_t size);
 bool add_node_steps(struct journal *steps, uint64_t at, const unsigned char *old, const unsigned char *node,
                     size_t size);

@@ -16,7 +16,7 @@ struct ending {
 
 static const char MARK[sizeof((struct ending){0}.mark)] = "stpipe journal 1";
 
-bool journal_add(struct journal *journal, int turn, uint64_t offset, const void *bytes, size_t size) {
+bool journal_add(struct journal *journal, int phase, uint64_t offset, const void *bytes, size_t size) {
   if (journal->count == journal->capacity) {
     size_t capacity = 2 * journal->capacity + 16;
     struct change **more = reallocarray(journal->changes, capacity, sizeof(struct change *));
@@ -26,7 +26,7 @@ bool journal_add(struct journal *journal, int turn, uint64_t offset, const void 
   }
   struct change *change = malloc(sizeof *change + size);
   if (!change) return false;
-  *change = (struct change){turn, {offset, size}};
+  *change = (struct change){phase, {offset, size}};
   memcpy(change->bytes, bytes, size);
   size_t kept = 0;
   for (size_t i = 0; i < journal->count; i++)
@@ -49,7 +49,7 @@ bool journal_read(const struct journal *journal, uint64_t offset, void *bytes, s
   return true;
 }
 
-/* The changes of a note, which lies at `limit`. It does not tell their turns, so each has its own. */
+/* The changes of a note, which lies at `limit`. It does not tell their phases, so each has its own. */
 static bool make_changes(int file, const char *note, size_t size, uint64_t limit) {
   struct place_in_file place;
   for (size_t at = 0; size - at >= sizeof place; at += place.size) {
@@ -63,8 +63,8 @@ static bool make_changes(int file, const char *note, size_t size, uint64_t limit
   return true;
 }
 
-static int by_turn(const void *a, const void *b) {
-  return (*(struct change *const *)a)->turn - (*(struct change *const *)b)->turn;
+static int by_phase(const void *a, const void *b) {
+  return (*(struct change *const *)a)->phase - (*(struct change *const *)b)->phase;
 }
 
 /* Returns the note with its ending, and the size without. */
@@ -89,14 +89,14 @@ static bool barrier(struct journal *journal) {
 }
 
 static bool note_and_make(struct journal *journal, uint64_t offset) {
-  qsort(journal->changes, journal->count, sizeof(struct change *), by_turn);
+  qsort(journal->changes, journal->count, sizeof(struct change *), by_phase);
   size_t size;
   char *note = compose_note(journal, &size);
   bool made = note && write_at(journal->file, offset, note, size + sizeof(struct ending));
   free(note);
   for (size_t i = 0; i < journal->count && made; i++) {
     const struct change *change = journal->changes[i];
-    made = (change->turn == (i ? journal->changes[i - 1]->turn : 0) || barrier(journal)) &&
+    made = (change->phase == (i ? journal->changes[i - 1]->phase : 0) || barrier(journal)) &&
            write_at(journal->file, change->place.offset, change->bytes, change->place.size);
   }
   return made && barrier(journal);

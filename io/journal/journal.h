@@ -1,5 +1,5 @@
 /* Changes to a file that take effect together. They wait in memory; then they are noted at the file's end, made in
- * turn, and the note is cut off. Whoever finds a note after a kill or a power failure makes them again.
+ * order, and the note is cut off. Whoever finds a note after a kill or a power failure makes them again.
  * HDF5 calls these, so they return false with errno set rather than unwind through it. */
 #ifndef IO_JOURNAL_JOURNAL_H
 #define IO_JOURNAL_JOURNAL_H
@@ -13,7 +13,7 @@ struct place_in_file {
 };
 
 struct change {
-  int turn;
+  int phase;
   struct place_in_file place;
   unsigned char bytes[];
 };
@@ -26,13 +26,13 @@ struct journal {
 };
 
 /* A change replaces an earlier one of the same place and size. */
-bool journal_add(struct journal *journal, int turn, uint64_t offset, const void *bytes, size_t size);
+bool journal_add(struct journal *journal, int phase, uint64_t offset, const void *bytes, size_t size);
 
 /* Reads the file as the changes will leave it. */
 bool journal_read(const struct journal *journal, uint64_t offset, void *bytes, size_t size);
 
-/* Brings the file to the disk, makes the changes by rising turn, and gives the file its size. Each turn is on the disk
- * before the next begins, and the note by the end of turn 0. */
+/* Brings the file to the disk, makes the changes by rising phase, and gives the file its size. Each phase is on the
+ * disk before the next begins, and the note by the end of phase 0. */
 bool journal_commit(struct journal *journal, uint64_t size);
 void journal_forget(struct journal *journal);
 

@@ -128,9 +128,9 @@ static void draw_curve(struct plot *plot) {
     canvas_fill(&plot->canvas, LEFT, TOP + plot->size[1] * line / 4, plot->size[0], 1, GRID_COLOUR);
   double previous = NAN;
   for (int x = 0; x < plot->size[0]; x++) {
-    double place = (double)x * (plot->bins[0] - 1) / (plot->size[0] - 1), part = place - floor(place);
+    double place = (double)x * (plot->bins[0] - 1) / (plot->size[0] - 1), share = place - floor(place);
     const struct bin *bin = &plot->values[(int)place], *next = &plot->values[(int)ceil(place)];
-    double value = (1 - part) * bin->sum / bin->count + part * next->sum / next->count;
+    double value = (1 - share) * bin->sum / bin->count + share * next->sum / next->count;
     int top = row_of(plot, fmax(previous, bin->count > 1 ? bin->most : value)),
         bottom = row_of(plot, fmin(previous, bin->count > 1 ? bin->least : value));
     if (isfinite(value)) canvas_fill(&plot->canvas, LEFT + x, top - 1, 2, bottom - top + 2, CURVE_COLOUR);

@@ -11,11 +11,11 @@ int build_constant(struct graph *graph, double value) {
 }
 
 int build_parameter(struct graph *graph, double value) {
-  return graph_intern(graph, (struct node){.op = OP_PARAMETER, .slot = graph->nodes.count, .value = value});
+  return graph_intern(graph, (struct node){.op = OP_PARAMETER, .serial = graph->nodes.count, .value = value});
 }
 
 int build_clock(struct graph *graph, enum clock_entry entry) {
-  return graph_intern(graph, (struct node){.op = OP_CLOCK, .slot = entry});
+  return graph_intern(graph, (struct node){.op = OP_CLOCK, .entry = entry});
 }
 
 int build_index(struct graph *graph, int axis) {
@@ -60,7 +60,7 @@ static int unconverted(const struct graph *graph, int id) {
   return node_at(graph, id)->op == OP_CONVERT ? node_at(graph, id)->args[0] : id;
 }
 
-/* Where one of two factors is uniform and the other is scaled, merges the uniform parts into `a`. */
+/* Where one of two factors is uniform and the other is scaled, merges the uniform factors into `a`. */
 static bool merge_factors(struct graph *graph, int *a, int *b) {
   int uniform = node_is_uniform(graph, *a) ? *a : *b, other = uniform == *a ? *b : *a;
   if (!node_is_uniform(graph, uniform) || !is_scaled(graph, other)) return false;
@@ -171,7 +171,7 @@ int build_array(struct graph *graph, int a) {
 }
 
 int build_reduction(struct graph *graph, enum op op, int a, int location) {
-  return graph_intern(graph, (struct node){.op = op, .args = {build_convert(graph, a, false)}, .slot = location});
+  return graph_intern(graph, (struct node){.op = op, .args = {build_convert(graph, a, false)}, .location = location});
 }
 
 int without_ghosts(const struct graph *graph, int id) {

@@ -1,4 +1,4 @@
-/* The stage graph: what to compute, with all arithmetic fixed. It is all that later parts see of a pipeline.
+/* The stage graph: what to compute, with all arithmetic fixed. It is all that later folders see of a pipeline.
  * Nodes are unique, are named by their position, and follow their arguments. */
 #ifndef PIPELINES_GRAPH_GRAPH_H
 #define PIPELINES_GRAPH_GRAPH_H
@@ -11,19 +11,19 @@ enum op {
   OP_NONE, /* node 0, which stands for an absent argument */
   OP_CONSTANT,
   OP_PARAMETER, /* a number that kernels receive rather than contain */
-  OP_CLOCK,     /* `slot` is a clock_entry plus CLOCK_ENTRIES times the step */
+  OP_CLOCK,     /* `entry` is a clock_entry plus CLOCK_ENTRIES times the step */
   OP_HALF,      /* half a cell or none along `axis`, until an expression's location is known */
   OP_INDEX,     /* along `axis`; it wraps on a periodic one */
-  OP_GEOMETRY,  /* column `slot` of the mesh */
+  OP_GEOMETRY,  /* a `column` of the mesh's geometry */
   OP_FIELD,     /* array `slot` of the state */
   OP_MAP,       /* the argument at index scale * i + lo along `axis`: a shift, a mirror or an edge */
-  OP_WALL,      /* argument 0 from lo to hi along `axis`, and ghosts 1 below and 2 above; `slot` is the wall */
+  OP_WALL,      /* argument 0 from lo to hi along `axis`, and ghosts 1 below and 2 above */
   OP_PIN,       /* the same choice among values at one point, such as Dirichlet vertices */
   OP_HOLD,      /* its argument, as an array */
-  OP_CORRELATE, /* weight table `slot` applied along `axis` to a held argument */
+  OP_CORRELATE, /* a `table` of weights, applied along `axis` to a held argument */
   OP_CALL,      /* the host's function of argument 0, up to `hi` points away, at the time that argument 1 gives */
-  OP_GATHER,    /* its argument, an array, in the cell beyond edge `slot` of the mesh */
-  OP_SUM,       /* reductions; `slot` is the argument's location */
+  OP_GATHER,    /* its argument, an array, in the cell beyond an `edge` of the mesh */
+  OP_SUM,       /* reductions */
   OP_LARGEST,
   OP_CONVERT, /* from here on, arithmetic at one point */
   OP_NEGATE,
@@ -81,12 +81,27 @@ enum clock_entry { CLOCK_T, CLOCK_DT, CLOCK_T_NEXT, CLOCK_HOLDS_SWITCHES, CLOCK_
 struct node {
   enum op op;
   int args[3];
-  int axis, scale, slot;
+  int axis;
+  /* Each op has at most one member of each union. Code that compares or hashes any node reads the first. */
+  union {
+    int scale; /* OP_MAP */
+    int mark;  /* OP_WALL on a mesh: 1 more than the index of lowering's mark */
+  };
+  union {
+    int slot;     /* OP_FIELD */
+    int serial;   /* OP_PARAMETER: it keeps equal numbers apart */
+    int entry;    /* OP_CLOCK */
+    int column;   /* OP_GEOMETRY */
+    int wall;     /* OP_WALL: the index of lowering's record of its rules, or -1 */
+    int table;    /* OP_CORRELATE; and OP_PARAMETER, if that is the table's weight number `lo` - 1 */
+    int edge;     /* OP_GATHER */
+    int location; /* of a reduction's terms */
+  };
   int grid; /* on which its values lie, or a reduction's terms; 0 for any other uniform node */
   int64_t lo, hi;
   double value; /* of a LITERAL or FIXED node */
   bool single;
-  /* The rest is no part of a node's identity. */
+  /* The rest does not count in a node's identity. */
   enum variation variation;
   bool is_state;    /* a whole field at some stage, which is never worth recomputing */
   const char *name; /* made of identifier characters and spaces, or NULL */

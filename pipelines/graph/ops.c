@@ -127,6 +127,6 @@ void evaluate_uniform(const struct graph *graph, int id, const double *clock, do
   const struct node *node = node_at(graph, id);
   const int *args = node->args;
   if (node->variation <= FIXED) values[id] = node->value;
-  else if (node->op == OP_CLOCK) values[id] = clock[node->slot];
+  else if (node->op == OP_CLOCK) values[id] = clock[node->entry];
   else values[id] = op_apply(node->op, node->single, values[args[0]], values[args[1]], values[args[2]]);
 }

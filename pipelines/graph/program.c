@@ -5,7 +5,7 @@
 static struct box argument_demand(const struct graph *graph, const struct node *node, int arg, struct box box) {
   const struct grid *grid = grid_at(graph, node->grid);
   int axis = node->axis;
-  if (op_is_reduction(node->op)) return grid_box(grid, node->slot);
+  if (op_is_reduction(node->op)) return grid_box(grid, node->location);
   if (grid->periodic[axis]) return box;
   int64_t lo = box.lo[axis], hi = box.hi[axis];
   switch (node->op) {
@@ -16,8 +16,8 @@ static struct box argument_demand(const struct graph *graph, const struct node *
   case OP_CALL: return box_overlap(box_sum(box, (struct box){{-node->hi}, {node->hi}}), grid_box(grid, 0));
   case OP_GATHER: return (struct box){{0, box.lo[1], box.lo[2]}, {grid->cells[0] - 1, box.hi[1], box.hi[2]}};
   case OP_CORRELATE:
-    box.lo[axis] -= graph->tables.at[node->slot].count / 2;
-    box.hi[axis] += graph->tables.at[node->slot].count / 2;
+    box.lo[axis] -= graph->tables.at[node->table].count / 2;
+    box.hi[axis] += graph->tables.at[node->table].count / 2;
     return box;
   case OP_WALL:
   case OP_PIN:
@@ -97,9 +97,9 @@ struct program *program_repeat(struct arena *arena, const struct program *step, 
   for (int later = 1; later < steps; later++) {
     struct table replacements = {.arena = scratch};
     for (int entry = 0; entry < CLOCK_ENTRIES; entry++) {
-      int first = graph_intern(graph, (struct node){.op = OP_CLOCK, .slot = entry});
+      int first = graph_intern(graph, (struct node){.op = OP_CLOCK, .entry = entry});
       graph_replace(&replacements, first,
-                    graph_intern(graph, (struct node){.op = OP_CLOCK, .slot = entry + later * CLOCK_ENTRIES}));
+                    graph_intern(graph, (struct node){.op = OP_CLOCK, .entry = entry + later * CLOCK_ENTRIES}));
     }
     for (int i = 0; i < step->results.count; i++) {
       struct node field = {.op = OP_FIELD,
@@ -147,9 +147,9 @@ const uint64_t *value_hashes(struct arena *arena, const struct graph *graph, dou
   uint64_t *hashes = NEW(arena, uint64_t, graph->nodes.count);
   for (int id = 1; id < graph->nodes.count; id++) {
     const struct node *node = node_at(graph, id);
-    struct weights numbers = node->op == OP_CORRELATE                         ? graph->tables.at[node->slot]
-                             : node->op == OP_CLOCK && node->slot == CLOCK_DT ? (struct weights){&dt, 1}
-                                                                              : (struct weights){&dt, 0};
+    struct weights numbers = node->op == OP_CORRELATE                          ? graph->tables.at[node->table]
+                             : node->op == OP_CLOCK && node->entry == CLOCK_DT ? (struct weights){&dt, 1}
+                                                                               : (struct weights){&dt, 0};
     hashes[id] = hash_bytes(node_hash(node, hashes, true), numbers.at, numbers.count * sizeof(double));
   }
   return hashes;

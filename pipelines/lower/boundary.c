@@ -19,7 +19,7 @@ struct side {
   struct scope scope;
   struct wall_scope wall;
   struct graph *graph;
-  struct part part;
+  struct scalar scalar;
   int component;
   bool on_vertices;
   int64_t edge;
@@ -66,8 +66,9 @@ static int datum(struct side *side, int index) {
   const struct expression *at = side->rule->args.at[index];
   side->scope.wall = &side->wall;
   struct value value = lower_expression(&side->scope, at);
-  struct part part = value.count == side->wall.inner.count ? value.parts[side->component] : expect_scalar(value, at);
-  return locate(side->scope.lowering, part, ~0, side->part.location, at).node;
+  struct scalar scalar =
+      value.count == side->wall.inner.count ? value.components[side->component] : expect_scalar(value, at);
+  return locate(side->scope.lowering, scalar, ~0, side->scalar.location, at).node;
 }
 
 static bool is_zero(const struct graph *graph, int id, enum variation at_most) {
@@ -76,10 +77,13 @@ static bool is_zero(const struct graph *graph, int id, enum variation at_most) {
 
 static struct side describe_side(const struct scope *scope, struct wall_scope wall, int component) {
   struct graph *graph = scope->lowering->graph;
-  struct side side = {
-      .scope = *scope, .wall = wall, .graph = graph, .part = wall.inner.parts[component], .component = component};
-  side.on_vertices = side.part.location >> wall.axis & 1;
-  side.edge = wall.side ? grid_box(&graph->domain, side.part.location).hi[wall.axis] : 0;
+  struct side side = {.scope = *scope,
+                      .wall = wall,
+                      .graph = graph,
+                      .scalar = wall.inner.components[component],
+                      .component = component};
+  side.on_vertices = side.scalar.location >> wall.axis & 1;
+  side.edge = wall.side ? grid_box(&graph->domain, side.scalar.location).hi[wall.axis] : 0;
   read_rule(&side, rule_setting(wall.like, wall.axis, wall.side));
   bool normal = component == wall.axis && (wall.inner.count > 1 || (graph->domain.dimensions == 1 && side.on_vertices &&
                                                                     !scope->lowering->pipeline->location));
@@ -136,8 +140,8 @@ static int by_distance(struct side *side, int (*formula)(struct side *, int, int
 
 static int ghost(struct side *side) {
   struct graph *graph = side->graph;
-  int edge = build_map(graph, side->part.node, side->wall.axis, 0, side->edge);
-  int mirror = build_map(graph, side->part.node, side->wall.axis, -1,
+  int edge = build_map(graph, side->scalar.node, side->wall.axis, 0, side->edge);
+  int mirror = build_map(graph, side->scalar.node, side->wall.axis, -1,
                          2 * side->edge + (side->on_vertices ? 0
                                            : side->wall.side ? 1
                                                              : -1));
@@ -154,7 +158,7 @@ static int ghost(struct side *side) {
 
 static int pin(struct side sides[2]) {
   struct node node = {
-      .op = OP_PIN, .args = {sides[0].part.node}, .axis = sides[0].wall.axis, .lo = -UNBOUNDED, .hi = UNBOUNDED};
+      .op = OP_PIN, .args = {sides[0].scalar.node}, .axis = sides[0].wall.axis, .lo = -UNBOUNDED, .hi = UNBOUNDED};
   for (int i = 0; i < 2; i++) {
     if (!sides[i].on_vertices || sides[i].kind != RULE_DIRICHLET) continue;
     node.args[1 + i] = dirichlet_value(&sides[i]);
@@ -193,30 +197,34 @@ struct wall_rule rule_of_wall(const struct lowering *lowering, int node, int sid
 }
 
 static int extend(struct lowering *lowering, struct side sides[2]) {
-  struct node node = {.op = OP_WALL, .args = {sides[0].part.node}, .axis = sides[0].wall.axis, .hi = sides[1].edge};
-  node.slot = record_wall(lowering, sides);
+  struct node node = {.op = OP_WALL, .args = {sides[0].scalar.node}, .axis = sides[0].wall.axis, .hi = sides[1].edge};
+  node.wall = record_wall(lowering, sides);
   for (int i = 0; i < 2; i++) node.args[1 + i] = ghost(&sides[i]);
   int extended = choose_by_index(lowering->graph, node);
   for (int i = 0; i < 2; i++) record_rule(lowering, extended, &sides[i]);
   return extended;
 }
 
-/* The vector less twice its part along the normal. */
+/* The vector less twice its component along the normal. */
 static int reflected(const struct side *side, int edge) {
   struct lowering *lowering = side->scope.lowering;
-  const struct part *parts = side->wall.inner.parts;
-  if (side->wall.inner.count == 1 || side->component == 2) return side->part.node;
+  const struct scalar *scalars = side->wall.inner.components;
+  if (side->wall.inner.count == 1 || side->component == 2) return side->scalar.node;
   int normal[2];
   for (int axis = 0; axis < 2; axis++) normal[axis] = mesh_table(lowering, EDGE_NORMAL_X + axis, edge);
-  int outward = build_fma(side->graph, normal[1], parts[1].node, build_multiply(side->graph, normal[0], parts[0].node));
-  return build_fma(side->graph, build_times(side->graph, -2, outward), normal[side->component], side->part.node);
+  int outward =
+      build_fma(side->graph, normal[1], scalars[1].node, build_multiply(side->graph, normal[0], scalars[0].node));
+  return build_fma(side->graph, build_times(side->graph, -2, outward), normal[side->component], side->scalar.node);
 }
 
 int edge_ghost(const struct scope *scope, struct wall_scope wall, int component, struct setting *rule) {
   struct graph *graph = scope->lowering->graph;
-  struct side side = {
-      .scope = *scope, .wall = wall, .graph = graph, .part = wall.inner.parts[component], .component = component};
-  int own = side.part.node, distance = mesh_table(scope->lowering, EDGE_DISTANCE, scope->edge->index);
+  struct side side = {.scope = *scope,
+                      .wall = wall,
+                      .graph = graph,
+                      .scalar = wall.inner.components[component],
+                      .component = component};
+  int own = side.scalar.node, distance = mesh_table(scope->lowering, EDGE_DISTANCE, scope->edge->index);
   read_rule(&side, rule);
   switch (side.kind) {
   case RULE_DIRICHLET: return build_subtract(graph, build_times(graph, 2, datum(&side, 0)), own);
@@ -243,21 +251,22 @@ struct value add_layer(const struct scope *scope, const struct symbol *owner, co
   for (int c = 0; c < inner.count; c++) {
     struct side sides[2];
     for (wall.side = 0; wall.side < 2; wall.side++) sides[wall.side] = describe_side(scope, wall, c);
-    inner.parts[c].node = layer <= LAYER_PINNED ? pin(sides) : extend(scope->lowering, sides);
+    inner.components[c].node = layer <= LAYER_PINNED ? pin(sides) : extend(scope->lowering, sides);
   }
   return inner;
 }
 
 /* In a corner, data are needed beyond the walls of earlier axes. A field with no rule there gives its nearest value. */
-static int clamp_open_sides(struct graph *graph, const struct symbol *field, struct part part, int axis) {
-  int64_t last = grid_box(&graph->domain, part.location).hi[axis];
-  struct node node = {.op = OP_WALL, .args = {part.node}, .axis = axis, .slot = -1, .lo = -UNBOUNDED, .hi = UNBOUNDED};
+static int clamp_open_sides(struct graph *graph, const struct symbol *field, struct scalar scalar, int axis) {
+  int64_t last = grid_box(&graph->domain, scalar.location).hi[axis];
+  struct node node = {
+      .op = OP_WALL, .args = {scalar.node}, .axis = axis, .wall = -1, .lo = -UNBOUNDED, .hi = UNBOUNDED};
   for (int i = 0; i < 2 && !graph->domain.periodic[axis]; i++) {
     if (rule_setting(field, axis, i)) continue;
-    node.args[1 + i] = build_map(graph, part.node, axis, 0, i * last);
+    node.args[1 + i] = build_map(graph, scalar.node, axis, 0, i * last);
     *(i ? &node.hi : &node.lo) = i * last;
   }
-  return node.args[1] || node.args[2] ? choose_by_index(graph, node) : part.node;
+  return node.args[1] || node.args[2] ? choose_by_index(graph, node) : scalar.node;
 }
 
 struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
@@ -269,15 +278,15 @@ struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
   struct value value = own ? wall->inner : field_layer(scope->lowering, scope->state, symbol, layer);
   if (scope->lowering->graph->domain.mesh && wall->axis == EDGE_AXIS) return value;
   for (int c = 0; c < value.count; c++) {
-    struct part *part = &value.parts[c];
+    struct scalar *scalar = &value.components[c];
     for (int axis = 0; !own && axis < layer - LAYER_PINNED; axis++)
-      part->node = clamp_open_sides(graph, symbol, *part, axis);
+      scalar->node = clamp_open_sides(graph, symbol, *scalar, axis);
     /* A Dirichlet vertex is computed on the edge itself. */
-    if (wall->layer >= LAYER_PINNED || !(part->location & bit))
-      part->node = build_map(graph, part->node, wall->axis, 0,
-                             wall->side ? grid_box(&graph->domain, part->location).hi[wall->axis] : 0);
-    part->located &= ~bit;
-    part->location &= ~bit;
+    if (wall->layer >= LAYER_PINNED || !(scalar->location & bit))
+      scalar->node = build_map(graph, scalar->node, wall->axis, 0,
+                               wall->side ? grid_box(&graph->domain, scalar->location).hi[wall->axis] : 0);
+    scalar->located &= ~bit;
+    scalar->location &= ~bit;
   }
   return value;
 }

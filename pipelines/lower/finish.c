@@ -36,7 +36,7 @@ static void check_side(const struct wall *wall, const struct node *node, int sid
 static bool check_wall(const struct lowering *lowering, const struct node *node, const struct box *demand) {
   int64_t depths[] = {node->lo - demand->lo[node->axis], demand->hi[node->axis] - node->hi};
   for (int side = 0; side < 2; side++)
-    if (depths[side] > 0 && node->slot >= 0) check_side(&lowering->walls.at[node->slot], node, side, depths[side]);
+    if (depths[side] > 0 && node->wall >= 0) check_side(&lowering->walls.at[node->wall], node, side, depths[side]);
   return depths[0] > 0 || depths[1] > 0;
 }
 

@@ -56,7 +56,7 @@ struct value lower_input(struct lowering *lowering, const struct symbol *field, 
                           AXES * lowering->symbols.count + pipeline->inputs.count,
                           location < 0 ? pipeline->location : location, read_choices(lowering, group)};
     APPEND(lowering->arena, pipeline->inputs, input);
-    value.parts[c] = (struct part){.node = build_field(lowering->graph, input.slot)};
+    value.components[c] = (struct scalar){.node = build_field(lowering->graph, input.slot)};
   }
   return value;
 }

@@ -17,7 +17,7 @@ static struct value lower_numbers(const struct scope *scope, const struct expres
   return value;
 }
 
-static struct part lower_scalar(const struct scope *scope, const struct expression *expression) {
+static struct scalar lower_scalar(const struct scope *scope, const struct expression *expression) {
   return expect_scalar(lower_expression(scope, expression), expression);
 }
 
@@ -29,25 +29,26 @@ static void expect_same_shape(struct value a, struct value b, const struct expre
 }
 
 /* Whether a term is a product that stands in the sum as written. A named value keeps its own rounding. */
-static bool is_written_product(const struct graph *graph, const struct expression *term, struct part part) {
-  enum op op = node_at(graph, part.node)->op;
+static bool is_written_product(const struct graph *graph, const struct expression *term, struct scalar scalar) {
+  enum op op = node_at(graph, scalar.node)->op;
   bool written = is_operator(term, "*") || is_operator(term, "/") || is_operator(term, "^");
   return (op == OP_MULTIPLY && written) ||
          (op == OP_SCALE && term->kind != EXPRESSION_NAME && term->kind != EXPRESSION_COMPONENT);
 }
 
-static struct part add_parts(struct lowering *lowering, const struct expression *sum, struct part a, struct part b) {
+static struct scalar add_scalars(struct lowering *lowering, const struct expression *sum, struct scalar a,
+                                 struct scalar b) {
   struct graph *graph = lowering->graph;
   bool subtracts = is_operator(sum, "-");
-  struct part parts[] = {a, b};
-  struct part result = locate_together(lowering, parts, 2, sum);
-  bool left = is_written_product(graph, sum->args.at[0], parts[0]),
-       right = is_written_product(graph, sum->args.at[1], parts[1]);
+  struct scalar scalars[] = {a, b};
+  struct scalar result = locate_together(lowering, scalars, 2, sum);
+  bool left = is_written_product(graph, sum->args.at[0], scalars[0]),
+       right = is_written_product(graph, sum->args.at[1], scalars[1]);
   /* a*b - c*d stays unfused, so that equal products cancel. */
   if ((!left && !right) || (subtracts && left && right))
     return combine(lowering, subtracts ? OP_SUBTRACT : OP_ADD, a, b, sum);
-  struct node product = *node_at(graph, parts[right].node);
-  int factor = product.args[0], addend = parts[!right].node;
+  struct node product = *node_at(graph, scalars[right].node);
+  int factor = product.args[0], addend = scalars[!right].node;
   if (subtracts && right) factor = build_negate(graph, factor);
   if (subtracts && left) addend = build_negate(graph, addend);
   result.node = build_fma(graph, factor, product.args[1], addend);
@@ -57,7 +58,8 @@ static struct part add_parts(struct lowering *lowering, const struct expression 
 static struct value lower_sum(const struct scope *scope, const struct expression *sum) {
   struct value a = lower_numbers(scope, sum->args.at[0]), b = lower_numbers(scope, sum->args.at[1]);
   expect_same_shape(a, b, sum);
-  for (int i = 0; i < a.count; i++) a.parts[i] = add_parts(scope->lowering, sum, a.parts[i], b.parts[i]);
+  for (int i = 0; i < a.count; i++)
+    a.components[i] = add_scalars(scope->lowering, sum, a.components[i], b.components[i]);
   return a;
 }
 
@@ -68,18 +70,20 @@ static struct value lower_product(const struct scope *scope, const struct expres
     expression_fail(product, "two vectors cannot be multiplied with *; write dot(a, b) or cross(a, b)");
   struct value result = {.count = GREATER(a.count, b.count)};
   for (int i = 0; i < result.count; i++)
-    result.parts[i] = combine(scope->lowering, op, a.parts[a.count > 1 ? i : 0], b.parts[b.count > 1 ? i : 0], product);
+    result.components[i] =
+        combine(scope->lowering, op, a.components[a.count > 1 ? i : 0], b.components[b.count > 1 ? i : 0], product);
   return result;
 }
 
 static struct value lower_select(const struct scope *scope, const struct expression *select) {
-  struct part condition = lower_scalar(scope, select->args.at[0]);
+  struct scalar condition = lower_scalar(scope, select->args.at[0]);
   struct value a = lower_numbers(scope, select->args.at[1]), b = lower_numbers(scope, select->args.at[2]);
   expect_same_shape(a, b, select);
   for (int i = 0; i < a.count; i++) {
-    struct part parts[] = {condition, a.parts[i], b.parts[i]};
-    a.parts[i] = locate_together(scope->lowering, parts, 3, select);
-    a.parts[i].node = build_op(scope->lowering->graph, OP_SELECT, parts[0].node, parts[1].node, parts[2].node);
+    struct scalar scalars[] = {condition, a.components[i], b.components[i]};
+    a.components[i] = locate_together(scope->lowering, scalars, 3, select);
+    a.components[i].node =
+        build_op(scope->lowering->graph, OP_SELECT, scalars[0].node, scalars[1].node, scalars[2].node);
   }
   return a;
 }
@@ -87,16 +91,16 @@ static struct value lower_select(const struct scope *scope, const struct express
 static struct value lower_prefix(const struct scope *scope, const struct expression *prefix) {
   struct graph *graph = scope->lowering->graph;
   if (prefix->name[0] == '!') {
-    struct part operand = lower_scalar(scope, prefix->args.at[0]), zero = {.node = build_constant(graph, 0)};
+    struct scalar operand = lower_scalar(scope, prefix->args.at[0]), zero = {.node = build_constant(graph, 0)};
     return scalar_value(combine(scope->lowering, OP_EQUAL, operand, zero, prefix));
   }
   struct value value = lower_numbers(scope, prefix->args.at[0]);
-  for (int i = 0; i < value.count; i++) value.parts[i].node = build_negate(graph, value.parts[i].node);
+  for (int i = 0; i < value.count; i++) value.components[i].node = build_negate(graph, value.components[i].node);
   return value;
 }
 
-static struct part apply_to_scalars(struct lowering *lowering, const struct expression *at, struct part a,
-                                    struct part b) {
+static struct scalar apply_to_scalars(struct lowering *lowering, const struct expression *at, struct scalar a,
+                                      struct scalar b) {
   static const struct {
     const char *spelling;
     enum op op;
@@ -116,17 +120,17 @@ static struct value lower_operator(const struct scope *scope, const struct expre
   if (is_operator(expression, "*")) return lower_product(scope, expression, OP_MULTIPLY);
   if (is_operator(expression, "/")) return lower_product(scope, expression, OP_DIVIDE);
   if (is_operator(expression, "+") || is_operator(expression, "-")) return lower_sum(scope, expression);
-  struct part a = lower_scalar(scope, expression->args.at[0]), b = lower_scalar(scope, expression->args.at[1]);
+  struct scalar a = lower_scalar(scope, expression->args.at[0]), b = lower_scalar(scope, expression->args.at[1]);
   return scalar_value(apply_to_scalars(scope->lowering, expression, a, b));
 }
 
 /* Each term is lowered once, so that in 0.2 < random() < 0.5 both comparisons see one number. */
 static struct value lower_chain(const struct scope *scope, const struct expression *chain) {
-  struct part left = lower_scalar(scope, chain->args.at[0]->args.at[0]), all = {0};
+  struct scalar left = lower_scalar(scope, chain->args.at[0]->args.at[0]), all = {0};
   for (int i = 0; i < chain->args.count; i++) {
     const struct expression *link = chain->args.at[i];
-    struct part right = lower_scalar(scope, link->args.at[link->args.count - 1]);
-    struct part holds = apply_to_scalars(scope->lowering, link, left, right);
+    struct scalar right = lower_scalar(scope, link->args.at[link->args.count - 1]);
+    struct scalar holds = apply_to_scalars(scope->lowering, link, left, right);
     all = i ? combine(scope->lowering, OP_AND, all, holds, link) : holds;
     left = right;
   }
@@ -156,7 +160,7 @@ static struct value lower_shift(const struct scope *scope, const struct expressi
     if (scope->lowering->graph->domain.mesh && axis < 2 && offset != 0)
       expression_fail(at, "a mesh can be shifted only between levels; for neighbours, use across in over_edges");
     for (int i = 0; i < value.count; i++)
-      value.parts[i].node = build_shift(graph, value.parts[i].node, axis, (int64_t)offset);
+      value.components[i].node = build_shift(graph, value.components[i].node, axis, (int64_t)offset);
   }
   return value;
 }
@@ -169,7 +173,7 @@ static struct value lower_component(const struct scope *scope, const struct expr
   if (component->name[1] || index < 0 || index >= value.count)
     expression_fail(component, "there is no component '%s'; the last is '%c'", component->name,
                     axis_letter(value.count - 1));
-  return scalar_value(value.parts[index]);
+  return scalar_value(value.components[index]);
 }
 
 static struct value lower_by_kind(const struct scope *scope, const struct expression *expression) {
@@ -206,7 +210,7 @@ struct value lower_setting(const struct scope *scope, struct setting *setting) {
   if (value.count <= 1) return lower_numbers(scope, setting_expression(setting));
   if (value.count > AXES) setting_fail(setting, "a vector has at most three components");
   for (int i = 0; i < value.count; i++)
-    value.parts[i] = lower_scalar(scope, setting_expression(setting_item(setting, i)));
+    value.components[i] = lower_scalar(scope, setting_expression(setting_item(setting, i)));
   return value;
 }
 

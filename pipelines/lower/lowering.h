@@ -6,17 +6,17 @@
 #include "pipelines/product/product.h"
 #include "pipelines/syntax/expression.h"
 
-/* A scalar. Its location is open along the axes that `located` lacks, as that of `2*x` is. */
-struct part {
+/* One number at each point. Its location is open along the axes that `located` lacks, as that of `2*x` is. */
+struct scalar {
   int node;
   int located, location;
   int differenced; /* axes along which it is a central first difference, perhaps times something */
 };
 
-/* A scalar, a vector, or with no parts a weight table. */
+/* A scalar, a vector, or with no components a weight table. */
 struct value {
   int count;
-  struct part parts[AXES];
+  struct scalar components[AXES];
   int table;
 };
 
@@ -74,7 +74,7 @@ struct wall {
   bool given[2], mirrors[2], on_vertices;
 };
 
-/* On a mesh, what an OP_WALL node stands for whose `scale` is 1 more than this one's index. */
+/* What an OP_WALL node stands for on a mesh: enough to lower its rules later, at whichever edge is read across. */
 struct mark {
   struct scope scope;
   struct wall_scope wall;

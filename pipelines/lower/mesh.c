@@ -58,7 +58,7 @@ int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge)
   int column = mesh_column(quantity, edge);
   bool single = graph->domain.single && !mesh_column_is_position(column);
   int_list_add(graph->arena, &graph->columns, column);
-  return graph_intern(graph, (struct node){.op = OP_GEOMETRY, .slot = column, .single = single});
+  return graph_intern(graph, (struct node){.op = OP_GEOMETRY, .column = column, .single = single});
 }
 
 static const struct {

@@ -91,14 +91,14 @@ struct value add_mesh_walls(const struct scope *scope, struct wall_scope wall) {
   struct lowering *lowering = scope->lowering;
   struct value marked = wall.inner;
   for (int c = 0; c < marked.count; c++) {
-    int node = marked.parts[c].node;
+    int node = marked.components[c].node;
     APPEND(lowering->arena, lowering->marks, (struct mark){*scope, wall, c});
-    marked.parts[c].node =
+    marked.components[c].node =
         graph_intern(lowering->graph, (struct node){.op = OP_WALL,
                                                     .args = {node},
                                                     .axis = EDGE_AXIS,
-                                                    .scale = lowering->marks.count,
-                                                    .slot = -1,
+                                                    .mark = lowering->marks.count,
+                                                    .wall = -1,
                                                     .single = node_at(lowering->graph, node)->single});
   }
   return marked;

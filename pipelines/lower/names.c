@@ -76,7 +76,7 @@ static struct value parameter_value(struct lowering *lowering, struct symbol *sy
   enter_definition(lowering, symbol->setting, 0);
   if (setting_count(symbol->setting) == 1) {
     symbol->value = node_value(build_parameter(lowering->graph, parameter_number(lowering, symbol)));
-    name_node(lowering->graph, symbol->value.parts[0].node, symbol->name, false);
+    name_node(lowering->graph, symbol->value.components[0].node, symbol->name, false);
   } else {
     symbol->value = read_weight_table(lowering, symbol->setting);
   }
@@ -108,7 +108,7 @@ static int position_node(const struct scope *scope, int row, int axis) {
   if (!wall || wall->axis != axis)
     return row == NAME_INDEX ? build_index(lowering->graph, axis) : grid_coordinate(lowering, axis);
   if (row == NAME_COORDINATE) return wall->side ? lowering->upper[axis] : lowering->lower[axis];
-  struct box box = grid_box(&lowering->graph->domain, wall->inner.parts[0].location);
+  struct box box = grid_box(&lowering->graph->domain, wall->inner.components[0].location);
   return build_constant(lowering->graph, wall->side ? (double)box.hi[axis] : 0);
 }
 

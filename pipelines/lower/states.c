@@ -17,7 +17,7 @@ void state_fill(struct lowering *lowering, struct state *state, const int *nodes
     const struct symbol *field = &lowering->symbols.at[i];
     if (field->kind != SYMBOL_FIELD) continue;
     struct value value = field->value;
-    for (int c = 0; c < value.count; c++) value.parts[c].node = nodes[field->slot + c];
+    for (int c = 0; c < value.count; c++) value.components[c].node = nodes[field->slot + c];
     for (int layer = LAYER_RAW; layer <= (pinned ? LAYER_PINNED : LAYER_RAW); layer++) state->layers[i][layer] = value;
   }
 }
@@ -62,11 +62,11 @@ static struct value initial_value(struct lowering *lowering, struct state *state
   if (initial) value = from_files ? lower_input(lowering, field, initial) : lower_initial(lowering, state, initial);
   for (int c = 0; c < value.count; c++) {
     int location = declared_location(lowering, field, c, value.count);
-    struct part *part = &value.parts[c];
-    *part = locate(lowering, *part, ~0, location < 0 ? lowering->pipeline->location : location,
-                   initial && !from_files ? first_expression(initial) : NULL);
-    part->node = build_convert(lowering->graph, part->node, lowering->graph->domain.single);
-    part->differenced = 0;
+    struct scalar *scalar = &value.components[c];
+    *scalar = locate(lowering, *scalar, ~0, location < 0 ? lowering->pipeline->location : location,
+                     initial && !from_files ? first_expression(initial) : NULL);
+    scalar->node = build_convert(lowering->graph, scalar->node, lowering->graph->domain.single);
+    scalar->differenced = 0;
   }
   return field->value = value;
 }
@@ -75,8 +75,8 @@ static void name_value(struct lowering *lowering, const struct state *state, con
                        struct value value, bool is_state) {
   for (int c = 0; c < value.count; c++) {
     const char *name = format(lowering->arena, "%s%s", component_name(lowering, symbol, c, value.count), state->label);
-    if (node_at(lowering->graph, value.parts[c].node)->op != OP_FIELD)
-      name_node(lowering->graph, value.parts[c].node, name, is_state);
+    if (node_at(lowering->graph, value.components[c].node)->op != OP_FIELD)
+      name_node(lowering->graph, value.components[c].node, name, is_state);
   }
 }
 
@@ -96,7 +96,7 @@ int *state_nodes(struct lowering *lowering, struct state *state) {
     struct symbol *field = &lowering->symbols.at[i];
     if (field->kind != SYMBOL_FIELD) continue;
     struct value value = field_layer(lowering, state, field, LAYER_PINNED);
-    for (int c = 0; c < value.count; c++) nodes[field->slot + c] = value.parts[c].node;
+    for (int c = 0; c < value.count; c++) nodes[field->slot + c] = value.components[c].node;
   }
   return nodes;
 }
@@ -123,9 +123,9 @@ static struct value place_task(const struct scope *scope, struct symbol *task, s
     expression_fail(at, "the task has %d components, but '%s' has %d", value.count, like->name, model.count);
   for (int c = 0; c < value.count; c++) {
     int location = declared_location(lowering, task, c, value.count);
-    if (location >= 0) value.parts[c] = locate(lowering, value.parts[c], ~0, location, at);
-    if (borrows) value.parts[c] = locate(lowering, value.parts[c], ~0, model.parts[c].location, at);
-    if (like) value.parts[c] = locate_anywhere(lowering, value.parts[c]);
+    if (location >= 0) value.components[c] = locate(lowering, value.components[c], ~0, location, at);
+    if (borrows) value.components[c] = locate(lowering, value.components[c], ~0, model.components[c].location, at);
+    if (like) value.components[c] = locate_anywhere(lowering, value.components[c]);
   }
   return value;
 }

@@ -2,23 +2,23 @@
 
 #include "pipelines/lower/lower.h"
 
-struct value scalar_value(struct part part) {
-  return (struct value){.count = 1, .parts = {part}};
+struct value scalar_value(struct scalar scalar) {
+  return (struct value){.count = 1, .components = {scalar}};
 }
 
 struct value node_value(int node) {
-  return scalar_value((struct part){.node = node});
+  return scalar_value((struct scalar){.node = node});
 }
 
 void expect_numbers(struct value value, const struct expression *at) {
   if (!value.count) expression_fail(at, "a list of numbers is a weight table, which only correlate_x, _y and _z take");
 }
 
-struct part expect_scalar(struct value value, const struct expression *at) {
+struct scalar expect_scalar(struct value value, const struct expression *at) {
   expect_numbers(value, at);
   if (value.count > 1)
     expression_fail(at, "this is a vector, where a scalar belongs; write a component, such as v.x, or norm(v)");
-  return value.parts[0];
+  return value.components[0];
 }
 
 static int settle(struct lowering *lowering, int node, int axis, bool on_vertices) {
@@ -31,56 +31,59 @@ static int settle(struct lowering *lowering, int node, int axis, bool on_vertice
   return graph_rewrite(lowering->graph, node, settled);
 }
 
-struct part locate(struct lowering *lowering, struct part part, int axes, int location, const struct expression *at) {
+struct scalar locate(struct lowering *lowering, struct scalar scalar, int axes, int location,
+                     const struct expression *at) {
   for (int axis = 0; axis < lowering->graph->domain.dimensions; axis++) {
     int bit = 1 << axis;
-    if (axes & part.located & (location ^ part.location) & bit)
+    if (axes & scalar.located & (location ^ scalar.location) & bit)
       expression_fail(at, "values on cells and on vertices along %c meet here; move one of them with mid_%c",
                       axis_letter(axis), axis_letter(axis));
-    if (!(axes & ~part.located & bit)) continue;
-    if (lowering->staggered) part.node = settle(lowering, part.node, axis, location & bit);
-    part.located |= bit;
-    part.location |= location & bit;
+    if (!(axes & ~scalar.located & bit)) continue;
+    if (lowering->staggered) scalar.node = settle(lowering, scalar.node, axis, location & bit);
+    scalar.located |= bit;
+    scalar.location |= location & bit;
   }
-  return part;
+  return scalar;
 }
 
-struct part locate_anywhere(struct lowering *lowering, struct part part) {
-  return locate(lowering, part, ~part.located, lowering->pipeline->location, NULL);
+struct scalar locate_anywhere(struct lowering *lowering, struct scalar scalar) {
+  return locate(lowering, scalar, ~scalar.located, lowering->pipeline->location, NULL);
 }
 
-struct part locate_together(struct lowering *lowering, struct part *parts, int count, const struct expression *at) {
-  struct part common = {0};
+struct scalar locate_together(struct lowering *lowering, struct scalar *scalars, int count,
+                              const struct expression *at) {
+  struct scalar common = {0};
   for (int i = 0; i < count; i++) {
-    common.located |= parts[i].located;
-    common.location |= parts[i].location;
+    common.located |= scalars[i].located;
+    common.location |= scalars[i].location;
   }
-  for (int i = 0; i < count; i++) parts[i] = locate(lowering, parts[i], common.located, common.location, at);
+  for (int i = 0; i < count; i++) scalars[i] = locate(lowering, scalars[i], common.located, common.location, at);
   return common;
 }
 
-struct part combine(struct lowering *lowering, enum op op, struct part a, struct part b, const struct expression *at) {
+struct scalar combine(struct lowering *lowering, enum op op, struct scalar a, struct scalar b,
+                      const struct expression *at) {
   struct graph *graph = lowering->graph;
-  struct part parts[] = {a, b};
-  struct part result = locate_together(lowering, parts, 2, at);
+  struct scalar scalars[] = {a, b};
+  struct scalar result = locate_together(lowering, scalars, 2, at);
   if (op == OP_MULTIPLY) {
-    result.node = build_multiply(graph, parts[0].node, parts[1].node);
+    result.node = build_multiply(graph, scalars[0].node, scalars[1].node);
     result.differenced = a.differenced ^ b.differenced;
   } else if (op == OP_DIVIDE) {
-    result.node = build_divide(graph, parts[0].node, parts[1].node);
+    result.node = build_divide(graph, scalars[0].node, scalars[1].node);
   } else if (op == OP_POW) {
-    result.node = build_power(graph, parts[0].node, parts[1].node);
+    result.node = build_power(graph, scalars[0].node, scalars[1].node);
   } else {
-    result.node = build_op(graph, op, parts[0].node, parts[1].node, 0);
+    result.node = build_op(graph, op, scalars[0].node, scalars[1].node, 0);
   }
   return result;
 }
 
-struct part combine_fma(struct lowering *lowering, struct part a, struct part b, struct part c,
-                        const struct expression *at) {
-  struct part parts[] = {a, b, c};
-  struct part result = locate_together(lowering, parts, 3, at);
-  result.node = build_fma(lowering->graph, parts[0].node, parts[1].node, parts[2].node);
+struct scalar combine_fma(struct lowering *lowering, struct scalar a, struct scalar b, struct scalar c,
+                          const struct expression *at) {
+  struct scalar scalars[] = {a, b, c};
+  struct scalar result = locate_together(lowering, scalars, 3, at);
+  result.node = build_fma(lowering->graph, scalars[0].node, scalars[1].node, scalars[2].node);
   return result;
 }
 

@@ -1,4 +1,4 @@
-/* The graph's part in error control: the error norm, and a first step size. */
+/* What error control computes: the error norm, and a first step size. */
 #include "pipelines/lower/boundary.h"
 #include "pipelines/methods/methods.h"
 

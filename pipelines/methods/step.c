@@ -27,7 +27,7 @@ static int *lower_each_field(struct lowering *lowering, struct state *state, con
       expression_fail(at, "'%s' is a vector of %d components; write as many, with vec(...) or as a list", field->name,
                       field->value.count);
     for (int c = 0; c < value.count; c++)
-      nodes[field->slot + c] = locate(lowering, value.parts[c], ~0, field->value.parts[c].location, at).node;
+      nodes[field->slot + c] = locate(lowering, value.components[c], ~0, field->value.components[c].location, at).node;
   }
   return nodes;
 }

@@ -25,13 +25,13 @@ struct value lower_upwind(const struct call *call) {
       graph, build_times(graph, upwind_stencils[(int)order / 2].denominator, call->lowering->spacing[call->axis]));
   struct value f = call->args[1];
   for (int i = 0; i < f.count; i++) {
-    struct part parts[] = {call_scalar(call, 0), f.parts[i]};
-    f.parts[i] = locate_together(call->lowering, parts, 2, call->at);
-    int behind = upwind_slope(graph, weights, parts[1].node, call->axis, 1),
-        ahead = upwind_slope(graph, weights, parts[1].node, call->axis, -1);
-    int rightward = build_op(graph, OP_LESS, build_constant(graph, 0), parts[0].node, 0);
+    struct scalar scalars[] = {call_scalar(call, 0), f.components[i]};
+    f.components[i] = locate_together(call->lowering, scalars, 2, call->at);
+    int behind = upwind_slope(graph, weights, scalars[1].node, call->axis, 1),
+        ahead = upwind_slope(graph, weights, scalars[1].node, call->axis, -1);
+    int rightward = build_op(graph, OP_LESS, build_constant(graph, 0), scalars[0].node, 0);
     int slope = build_op(graph, OP_SELECT, rightward, behind, ahead);
-    f.parts[i].node = build_scale(graph, factor, build_multiply(graph, parts[0].node, slope));
+    f.components[i].node = build_scale(graph, factor, build_multiply(graph, scalars[0].node, slope));
   }
   return f;
 }
@@ -86,7 +86,7 @@ static int jiang_shu(const struct call *call, int f, int axis) {
   int squares[3], weights[3];
   find_bends(graph, &profile);
   for (int i = 0; i < 3; i++) {
-    int rough = roughness(graph, &profile, i, call->args[1].parts[0].node);
+    int rough = roughness(graph, &profile, i, call->args[1].components[0].node);
     squares[i] = build_multiply(graph, rough, rough);
   }
   weigh(graph, squares, weights);
@@ -154,6 +154,6 @@ struct value lower_weno(const struct call *call) {
   struct value f = call->args[0];
   if (call->count > 1) check_epsilon(call);
   for (int i = 0; i < f.count; i++)
-    f.parts[i] = at_midpoint(call, f.parts[i], call->axis, call->count > 1 ? jiang_shu : weno_z);
+    f.components[i] = at_midpoint(call, f.components[i], call->axis, call->count > 1 ? jiang_shu : weno_z);
   return f;
 }

@@ -6,7 +6,7 @@
 
 enum { MANY = 1 << 20 };
 
-struct part call_scalar(const struct call *call, int index) {
+struct scalar call_scalar(const struct call *call, int index) {
   return expect_scalar(call->args[index], call->at->args.at[index]);
 }
 
@@ -47,7 +47,7 @@ static struct value lower_random(const struct call *call) {
 
 static struct value lower_function(const struct call *call) {
   enum op op = call->variant;
-  struct part result = call_scalar(call, 0);
+  struct scalar result = call_scalar(call, 0);
   result.differenced = 0;
   if (op_facts(op)->arity == 1) result.node = build_op(call->graph, op, result.node, 0, 0);
   for (int i = 1; i < call->count; i++) result = combine(call->lowering, op, result, call_scalar(call, i), call->at);

@@ -33,7 +33,7 @@ static int inverse_spacing(const struct call *call, int axis) {
   return build_inverse(call->graph, call->lowering->spacing[axis]);
 }
 
-struct part first_difference(const struct call *call, struct part f, int axis, int order) {
+struct scalar first_difference(const struct call *call, struct scalar f, int axis, int order) {
   expect_axis(call, axis);
   if (f.differenced >> axis & 1)
     warn(call->lowering, expression_message(call->at, "a central difference of a central difference cannot see a "
@@ -59,16 +59,16 @@ static int second_differences(const struct call *call, int f, int axes, int orde
   return build_scale(graph, build_inverse(graph, build_multiply(graph, spacing, spacing)), sum);
 }
 
-struct part second_difference(const struct call *call, struct part f, int axis, int order) {
+struct scalar second_difference(const struct call *call, struct scalar f, int axis, int order) {
   f.node = second_differences(call, f.node, 1 << axis, order);
   f.differenced = 0;
   return f;
 }
 
 static struct value each_component(const struct call *call,
-                                   struct part (*stencil)(const struct call *, struct part, int axis, int order)) {
+                                   struct scalar (*stencil)(const struct call *, struct scalar, int axis, int order)) {
   struct value f = call->args[0];
-  for (int i = 0; i < f.count; i++) f.parts[i] = stencil(call, f.parts[i], call->axis, call_order(call, 1));
+  for (int i = 0; i < f.count; i++) f.components[i] = stencil(call, f.components[i], call->axis, call_order(call, 1));
   return f;
 }
 
@@ -81,7 +81,7 @@ struct value lower_dd(const struct call *call) {
 }
 
 /* The variant is the sum of the two axes. */
-static struct part mixed_difference(const struct call *call, struct part f, int unused, int order) {
+static struct scalar mixed_difference(const struct call *call, struct scalar f, int unused, int order) {
   (void)unused;
   int outer = call->variant == 3, inner = call->variant - outer;
   return first_difference(call, first_difference(call, f, inner, order), outer, order);
@@ -91,7 +91,7 @@ struct value lower_mixed(const struct call *call) {
   return each_component(call, mixed_difference);
 }
 
-static struct part laplacian(const struct call *call, struct part f, int unused, int order) {
+static struct scalar laplacian(const struct call *call, struct scalar f, int unused, int order) {
   (void)unused;
   const double *spacing = call->lowering->pipeline->spacing;
   int sum = 0, dimensions = call->graph->domain.dimensions;
@@ -102,7 +102,7 @@ static struct part laplacian(const struct call *call, struct part f, int unused,
     sum = build_accumulate(call->graph, sum, 1, second_differences(call, f.node, alike, order));
     done |= alike;
   }
-  return (struct part){.node = sum, .located = f.located, .location = f.location};
+  return (struct scalar){.node = sum, .located = f.located, .location = f.location};
 }
 
 struct value lower_laplace(const struct call *call) {
@@ -117,8 +117,8 @@ static int move_half_down(const struct call *call, int node, int axis) {
   return graph_rewrite(call->graph, node, &replacements);
 }
 
-struct part at_midpoint(const struct call *call, struct part f, int axis,
-                        int (*formula)(const struct call *, int f, int axis)) {
+struct scalar at_midpoint(const struct call *call, struct scalar f, int axis,
+                          int (*formula)(const struct call *, int f, int axis)) {
   int bit = 1 << axis;
   if (call->lowering->staggered && !(f.located & bit)) f.node = move_half_down(call, f.node, axis);
   f.node = formula(call, f.node, axis);
@@ -136,7 +136,7 @@ static int interpolate(const struct call *call, int f, int axis) {
                         build_constant(call->graph, 1));
 }
 
-static struct part midpoint(const struct call *call, struct part f, int axis, int order) {
+static struct scalar midpoint(const struct call *call, struct scalar f, int axis, int order) {
   struct call ordered = *call;
   ordered.variant = order;
   return at_midpoint(&ordered, f, axis, interpolate);
@@ -155,7 +155,7 @@ int staggered_slope(const struct call *call, int f, int axis, int order, bool up
   return build_scale(graph, inverse_spacing(call, axis), sum);
 }
 
-static struct part staggered_difference(const struct call *call, struct part f, int axis, int order) {
+static struct scalar staggered_difference(const struct call *call, struct scalar f, int axis, int order) {
   bool upward = call->variant == TOWARD_UPPER;
   int bit = 1 << axis, letter = (unsigned char)axis_letter(axis);
   if (call->lowering->staggered) {
@@ -182,12 +182,12 @@ static int correlation(const struct call *call, int f, int table) {
     int held =
         graph_intern(graph, (struct node){.op = OP_HOLD, .args = {build_convert(graph, f, single)}, .single = single});
     return graph_intern(
-        graph, (struct node){.op = OP_CORRELATE, .args = {held}, .axis = call->axis, .slot = table, .single = single});
+        graph, (struct node){.op = OP_CORRELATE, .args = {held}, .axis = call->axis, .table = table, .single = single});
   }
   int sum = 0;
   for (int m = 0; m < weights.count; m++) {
     int weight =
-        graph_intern(graph, (struct node){.op = OP_PARAMETER, .slot = table, .lo = m + 1, .value = weights.at[m]});
+        graph_intern(graph, (struct node){.op = OP_PARAMETER, .table = table, .lo = m + 1, .value = weights.at[m]});
     int term = build_shift(graph, f, call->axis, m - weights.count / 2);
     sum = sum ? build_fma(graph, weight, term, sum) : build_multiply(graph, weight, term);
   }
@@ -201,8 +201,8 @@ struct value lower_correlate(const struct call *call) {
   else if (call->graph->tables.at[w.table].count % 2 == 0)
     expression_fail(weights, "a weight table has an odd length, 2r + 1");
   for (int i = 0; i < f.count; i++) {
-    int *node = &f.parts[i].node;
-    *node = w.count ? build_multiply(call->graph, w.parts[0].node, *node) : correlation(call, *node, w.table);
+    int *node = &f.components[i].node;
+    *node = w.count ? build_multiply(call->graph, w.components[0].node, *node) : correlation(call, *node, w.table);
   }
   return f;
 }

@@ -59,22 +59,22 @@ static enum wall_flux flux_by_rule(const struct line *line, enum rule_kind kind)
 }
 
 static void find_walls(const struct line *line, int value, enum wall_flux walls[2]) {
-  int_list parts = ingredients(line, value, false);
-  for (int i = 0; i < parts.count; i++) {
-    if (node_is_uniform(line->graph, parts.at[i]) || node_at(line->graph, parts.at[i])->op == OP_INDEX) continue;
+  int_list scalars = ingredients(line, value, false);
+  for (int i = 0; i < scalars.count; i++) {
+    if (node_is_uniform(line->graph, scalars.at[i]) || node_at(line->graph, scalars.at[i])->op == OP_INDEX) continue;
     for (int side = 0; side < 2; side++) {
-      enum wall_flux flux = flux_by_rule(line, rule_of_wall(line->call->lowering, parts.at[i], side).kind);
+      enum wall_flux flux = flux_by_rule(line, rule_of_wall(line->call->lowering, scalars.at[i], side).kind);
       walls[side] = GREATER(walls[side], flux);
     }
   }
 }
 
 static bool is_clamped(const struct line *line, int side) {
-  int_list parts = ingredients(line, line->f, false);
-  for (int i = 0; i < parts.count; i++) {
-    const struct node *node = node_at(line->graph, parts.at[i]);
+  int_list scalars = ingredients(line, line->f, false);
+  for (int i = 0; i < scalars.count; i++) {
+    const struct node *node = node_at(line->graph, scalars.at[i]);
     bool is_level = node->variation <= UNIFORM || (node->op == OP_INDEX && node->axis != line->axis);
-    if (!is_level && rule_of_wall(line->call->lowering, parts.at[i], side).kind != RULE_CLAMP) return false;
+    if (!is_level && rule_of_wall(line->call->lowering, scalars.at[i], side).kind != RULE_CLAMP) return false;
   }
   return true;
 }
@@ -82,7 +82,7 @@ static bool is_clamped(const struct line *line, int side) {
 /* `clamp` insulates half a step beyond the edge. Its deeper ghosts would leak, so f is mirrored there instead. */
 static void mirror_clamps(struct line *line) {
   struct node wall = {
-      .op = OP_WALL, .args = {line->f}, .axis = line->axis, .slot = -1, .lo = -UNBOUNDED, .hi = UNBOUNDED};
+      .op = OP_WALL, .args = {line->f}, .axis = line->axis, .wall = -1, .lo = -UNBOUNDED, .hi = UNBOUNDED};
   for (int side = 0; side < 2; side++) {
     if (!(line->clamped[side] = is_clamped(line, side))) continue;
     int64_t edge = side ? grid_box(&line->graph->domain, line->location).hi[line->axis] : 0;
@@ -98,7 +98,7 @@ static int choose(const struct line *line, enum op op, int inner, const int oute
   return choose_by_index(line->graph, (struct node){.op = op,
                                                     .args = {inner, outer[0], outer[1]},
                                                     .axis = line->axis,
-                                                    .slot = op == OP_WALL ? -1 : 0,
+                                                    .wall = op == OP_WALL ? -1 : 0,
                                                     .lo = outer[0] ? line->ends[0] + depth : -UNBOUNDED,
                                                     .hi = outer[1] ? line->ends[1] - depth : UNBOUNDED});
 }
@@ -159,10 +159,10 @@ static int ingredient_on_wall(const struct line *line, int id, int side) {
 static int k_on_wall(const struct line *line, int side) {
   struct lowering *lowering = line->call->lowering;
   struct table on_wall = {.arena = line->scratch};
-  int_list parts = ingredients(line, line->k, true);
-  for (int i = 0; i < parts.count; i++)
-    graph_replace(&on_wall, parts.at[i], ingredient_on_wall(line, parts.at[i], side));
-  struct part coordinate = {.node = grid_coordinate(lowering, line->axis)};
+  int_list scalars = ingredients(line, line->k, true);
+  for (int i = 0; i < scalars.count; i++)
+    graph_replace(&on_wall, scalars.at[i], ingredient_on_wall(line, scalars.at[i], side));
+  struct scalar coordinate = {.node = grid_coordinate(lowering, line->axis)};
   graph_replace(&on_wall, locate(lowering, coordinate, ~0, line->location, line->call->at).node,
                 (side ? lowering->upper : lowering->lower)[line->axis]);
   return graph_rewrite(line->graph, line->k, &on_wall);
@@ -177,7 +177,7 @@ static int mirrored(const struct line *line, int node, int side) {
 static int wall_flux(const struct line *line, int flux, int side) {
   struct graph *graph = line->graph;
   if (!line->on_vertices) return build_map(graph, flux, line->axis, 0, line->ends[side]);
-  int slope = first_difference(line->call, (struct part){.node = line->f}, line->axis, 2).node;
+  int slope = first_difference(line->call, (struct scalar){.node = line->f}, line->axis, 2).node;
   return build_map(graph, build_multiply(graph, line->k, slope), line->axis, 0, line->ends[side] + side);
 }
 
@@ -219,9 +219,9 @@ static int along_axis(struct line line) {
   return staggered_slope(line.call, flux_on_faces(&line), line.axis, line.order, !line.above);
 }
 
-static struct part diffusion(struct line line, struct part k, struct part f) {
+static struct scalar diffusion(struct line line, struct scalar k, struct scalar f) {
   struct lowering *lowering = line.call->lowering;
-  struct part operands[] = {k, f};
+  struct scalar operands[] = {k, f};
   locate_together(lowering, operands, 2, line.call->at);
   f = locate_anywhere(lowering, operands[1]);
   line.k = locate_anywhere(lowering, operands[0]).node;
@@ -230,19 +230,19 @@ static struct part diffusion(struct line line, struct part k, struct part f) {
   /* A formula of position is a double, whose means would be dear on a GPU. */
   if (!node_is_uniform(line.graph, line.k) && node_at(line.graph, line.f)->single && !exceeds_float(line.graph, line.k))
     line.k = build_convert(line.graph, line.k, true);
-  struct part sum = {.located = f.located, .location = f.location};
+  struct scalar sum = {.located = f.located, .location = f.location};
   for (line.axis = 0; line.axis < line.graph->domain.dimensions; line.axis++)
     sum.node = build_accumulate(line.graph, sum.node, 1, along_axis(line));
   return sum;
 }
 
 struct value lower_diffuse(const struct call *call) {
-  struct part k = call_scalar(call, 0);
+  struct scalar k = call_scalar(call, 0);
   struct line line = {.call = call, .graph = call->graph, .order = call_order(call, 2)};
   line.scratch = arena_child(call->lowering->arena);
   line.harmonic = !depends_on_solution(call->scope, call->at->args.at[0]);
   struct value f = call->args[1];
-  for (int i = 0; i < f.count; i++) f.parts[i] = diffusion(line, k, f.parts[i]);
+  for (int i = 0; i < f.count; i++) f.components[i] = diffusion(line, k, f.components[i]);
   arena_clear(line.scratch);
   return f;
 }

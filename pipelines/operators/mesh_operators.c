@@ -25,7 +25,7 @@ struct value lower_over_edges(const struct scope *scope, const struct expression
     expect_numbers(term, at->args.at[0]);
     sum.count = term.count;
     for (int c = 0; c < term.count; c++)
-      sum.parts[c].node = add_edge(scope->lowering, sum.parts[c].node, term.parts[c].node, edge);
+      sum.components[c].node = add_edge(scope->lowering, sum.components[c].node, term.components[c].node, edge);
   }
   return sum;
 }
@@ -34,7 +34,7 @@ struct value lower_across(const struct call *call) {
   if (!call->scope->edge) expression_fail(call->at, "across belongs inside over_edges(...)");
   struct value value = call->args[0];
   for (int c = 0; c < value.count; c++)
-    value.parts[c].node = across(call, value.parts[c].node, call->scope->edge->index);
+    value.components[c].node = across(call, value.components[c].node, call->scope->edge->index);
   return value;
 }
 
@@ -69,15 +69,15 @@ static int per_area(const struct call *call, int flux) {
 struct value lower_mesh_laplace(const struct call *call) {
   struct value value = call->args[0];
   for (int c = 0; c < value.count; c++) {
-    int f = value.parts[c].node, flux = 0;
+    int f = value.components[c].node, flux = 0;
     for (int edge = 0; edge < edge_count(call->lowering); edge++) {
       flux = add_weighted(call->lowering, flux, EDGE_CONDUCTANCE, edge, jump(call, f, edge));
       flux = add_skew(call, flux, f, edge);
     }
     int sum = per_area(call, flux);
     if (call->variant && has_levels(call))
-      sum = build_add(call->graph, sum, second_difference(call, value.parts[c], 2, 2).node);
-    value.parts[c].node = sum;
+      sum = build_add(call->graph, sum, second_difference(call, value.components[c], 2, 2).node);
+    value.components[c].node = sum;
   }
   return value;
 }
@@ -103,7 +103,7 @@ static int rise_to_edge(const struct call *call, int f, int edge) {
 
 /* Green and Gauss's sum. */
 struct value lower_mesh_grad(const struct call *call) {
-  struct part f = call_scalar(call, 0);
+  struct scalar f = call_scalar(call, 0);
   struct value gradient = {.count = 2 + has_levels(call)};
   int sums[2] = {0};
   for (int edge = 0; edge < edge_count(call->lowering); edge++) {
@@ -111,8 +111,8 @@ struct value lower_mesh_grad(const struct call *call) {
     for (int axis = 0; axis < 2; axis++)
       sums[axis] = add_weighted(call->lowering, sums[axis], EDGE_NORMAL_X + axis, edge, term);
   }
-  for (int axis = 0; axis < 2; axis++) gradient.parts[axis].node = per_area(call, sums[axis]);
-  if (has_levels(call)) gradient.parts[2] = first_difference(call, f, 2, 2);
+  for (int axis = 0; axis < 2; axis++) gradient.components[axis].node = per_area(call, sums[axis]);
+  if (has_levels(call)) gradient.components[2] = first_difference(call, f, 2, 2);
   return gradient;
 }
 
@@ -150,7 +150,7 @@ static int adjoint_of_drifts(const struct call *call, const int v[2], int axis) 
 struct value lower_mesh_div(const struct call *call) {
   struct value vector = call->args[0];
   if (vector.count < 2) expression_fail(call->at->args.at[0], "div needs a vector; build one with vec(a, b)");
-  int v[] = {vector.parts[0].node, vector.parts[1].node}, own[2], outflow = 0;
+  int v[] = {vector.components[0].node, vector.components[1].node}, own[2], outflow = 0;
   for (int axis = 0; axis < 2; axis++) own[axis] = adjoint_of_drifts(call, v, axis);
   for (int edge = 0; edge < edge_count(call->lowering); edge++) {
     int middle[2], beyond[2];
@@ -166,6 +166,6 @@ struct value lower_mesh_div(const struct call *call) {
   }
   int sum = per_area(call, outflow);
   if (has_levels(call) && vector.count == AXES)
-    sum = build_add(call->graph, sum, first_difference(call, vector.parts[2], 2, 2).node);
+    sum = build_add(call->graph, sum, first_difference(call, vector.components[2], 2, 2).node);
   return node_value(sum);
 }

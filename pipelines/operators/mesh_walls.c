@@ -3,9 +3,9 @@
 
 #include <strings.h>
 
-static bool is_mark(const struct node *node) { return node->op == OP_WALL && node->scale; }
+static bool is_mark(const struct node *node) { return node->op == OP_WALL && node->mark; }
 
-static bool is_position(const struct node *node) { return node->op == OP_GEOMETRY && node->slot <= CELL_Y; }
+static bool is_position(const struct node *node) { return node->op == OP_GEOMETRY && node->column <= CELL_Y; }
 
 static int with_arguments(struct graph *graph, struct node node) {
   node.is_state = false;
@@ -18,7 +18,7 @@ static int recomputed_beyond(struct lowering *lowering, struct table *known, int
   struct node node = *node_at(lowering->graph, id);
   if (node.variation <= UNIFORM) return id;
   if (is_mark(&node)) return recomputed_beyond(lowering, known, node.args[0], edge);
-  if (node.op == OP_GEOMETRY) return is_position(&node) ? mesh_table(lowering, node.slot, edge + FROM_BEYOND) : 0;
+  if (node.op == OP_GEOMETRY) return is_position(&node) ? mesh_table(lowering, node.column, edge + FROM_BEYOND) : 0;
   int moved = table_get(known, &id, sizeof id);
   if (moved >= 0) return moved;
   for (int i = 0; i < 3; i++) {
@@ -44,7 +44,7 @@ int gather(struct lowering *lowering, int node, int edge) {
   node = build_array(graph, node);
   if (!flat && node_at(graph, node)->op != OP_HOLD)
     node = graph_intern(graph, (struct node){.op = OP_HOLD, .args = {node}, .single = single});
-  return graph_intern(graph, (struct node){.op = OP_GATHER, .args = {node}, .slot = edge, .single = single});
+  return graph_intern(graph, (struct node){.op = OP_GATHER, .args = {node}, .edge = edge, .single = single});
 }
 
 /* Where an expression is wanted: in the cell's mirror image, or at the wall's midpoint as on_wall describes. */
@@ -112,7 +112,7 @@ static int field_on_side(const struct mirror *mirror, int id, struct mark mark, 
 static int field_image(const struct mirror *mirror, int id) {
   struct lowering *lowering = mirror->call->lowering;
   const struct mesh *mesh = lowering->graph->domain.mesh;
-  struct mark mark = lowering->marks.at[node_at(lowering->graph, id)->scale - 1];
+  struct mark mark = lowering->marks.at[node_at(lowering->graph, id)->mark - 1];
   int image = 0;
   for (int side = 0; side < mesh->sides.count; side++) {
     if (!mesh->sides.at[side].has_walls) continue;
@@ -130,9 +130,9 @@ static int new_image(struct mirror *mirror, int id) {
   struct node node = *node_at(lowering->graph, id);
   if (is_mark(&node)) return build_convert(lowering->graph, field_image(mirror, id), node.single);
   if (is_position(&node))
-    return mirror->destination == IN_THE_IMAGE ? toward_image(lowering, mirror->edge, node.slot, 1)
-                                               : mesh_table(lowering, EDGE_X + node.slot, mirror->edge);
-  if (node.op == OP_GATHER || (node.op == OP_GEOMETRY && node.slot >= EDGE_WALL))
+    return mirror->destination == IN_THE_IMAGE ? toward_image(lowering, mirror->edge, node.column, 1)
+                                               : mesh_table(lowering, EDGE_X + node.column, mirror->edge);
+  if (node.op == OP_GATHER || (node.op == OP_GEOMETRY && node.column >= EDGE_WALL))
     expression_fail(mirror->call->at,
                     "%s needs its argument beyond the walls, but that is made from a cell's edges; make it a task with "
                     "a `boundary`",

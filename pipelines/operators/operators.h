@@ -24,7 +24,7 @@ struct argument {
 };
 
 /* calls.c */
-struct part call_scalar(const struct call *call, int index);
+struct scalar call_scalar(const struct call *call, int index);
 void expect_axis(const struct call *call, int axis);
 
 /* weights.c: the weight of the points m away, for a stencil of accuracy `order`, correctly rounded. */
@@ -37,11 +37,11 @@ double midpoint_weight(int order, int m);
 /* differences.c */
 enum { TOWARD_LOWER, TOWARD_UPPER };
 int call_order(const struct call *call, int index);
-struct part first_difference(const struct call *call, struct part f, int axis, int order);
-struct part second_difference(const struct call *call, struct part f, int axis, int order);
+struct scalar first_difference(const struct call *call, struct scalar f, int axis, int order);
+struct scalar second_difference(const struct call *call, struct scalar f, int axis, int order);
 /* Takes a formula for the value at i + 1/2 to its place, which in a staggered pipeline is the other location. */
-struct part at_midpoint(const struct call *call, struct part f, int axis,
-                        int (*formula)(const struct call *, int f, int axis));
+struct scalar at_midpoint(const struct call *call, struct scalar f, int axis,
+                          int (*formula)(const struct call *, int f, int axis));
 /* The derivative at i + 1/2, or else at i - 1/2. */
 int staggered_slope(const struct call *call, int f, int axis, int order, bool upward);
 struct value lower_d(const struct call *call);

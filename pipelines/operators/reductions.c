@@ -30,8 +30,8 @@ static int mean(struct graph *graph, int f, int location) {
 
 struct value lower_reduction(const struct call *call) {
   struct graph *graph = call->graph;
-  struct part part = locate_anywhere(call->lowering, call_scalar(call, 0));
-  int f = build_convert(graph, part.node, false), location = part.location;
+  struct scalar scalar = locate_anywhere(call->lowering, call_scalar(call, 0));
+  int f = build_convert(graph, scalar.node, false), location = scalar.location;
   switch (call->variant) {
   case REDUCE_SUM: return node_value(build_reduction(graph, OP_SUM, f, location));
   case REDUCE_MEAN: return node_value(mean(graph, f, location));
@@ -94,7 +94,7 @@ static void expect_position(const struct call *call, int first) {
 struct value lower_at(const struct call *call) {
   struct graph *graph = call->graph;
   expect_position(call, 1);
-  struct part f = locate_anywhere(call->lowering, call_scalar(call, 0));
+  struct scalar f = locate_anywhere(call->lowering, call_scalar(call, 0));
   int weight = build_constant(graph, 1);
   for (int axis = 0; axis < graph->domain.dimensions; axis++) {
     int steps = position_argument(call, 1 + axis, axis), half = build_constant(graph, f.location >> axis & 1 ? 0 : 0.5);

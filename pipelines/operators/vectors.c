@@ -17,13 +17,13 @@ static void expect_alike(const struct call *call) {
 
 struct value lower_vec(const struct call *call) {
   struct value vector = {.count = call->count};
-  for (int i = 0; i < call->count; i++) vector.parts[i] = call_scalar(call, i);
+  for (int i = 0; i < call->count; i++) vector.components[i] = call_scalar(call, i);
   return vector;
 }
 
-static struct part dot_product(const struct call *call, struct value a, struct value b) {
-  struct part sum = combine(call->lowering, OP_MULTIPLY, a.parts[0], b.parts[0], call->at);
-  for (int i = 1; i < a.count; i++) sum = combine_fma(call->lowering, a.parts[i], b.parts[i], sum, call->at);
+static struct scalar dot_product(const struct call *call, struct value a, struct value b) {
+  struct scalar sum = combine(call->lowering, OP_MULTIPLY, a.components[0], b.components[0], call->at);
+  for (int i = 1; i < a.count; i++) sum = combine_fma(call->lowering, a.components[i], b.components[i], sum, call->at);
   return sum;
 }
 
@@ -33,25 +33,25 @@ struct value lower_dot(const struct call *call) {
 }
 
 struct value lower_norm(const struct call *call) {
-  struct part square = dot_product(call, call->args[0], call->args[0]);
+  struct scalar square = dot_product(call, call->args[0], call->args[0]);
   square.node = build_op(call->graph, OP_SQRT, square.node, 0, 0);
   return scalar_value(square);
 }
 
 /* Builds component i as term(i + 1, i + 2) - term(i + 2, i + 1). In a plane only the z component exists, as a scalar.
  */
-static struct value antisymmetric(const struct call *call, struct part (*term)(const struct call *, int, int)) {
+static struct value antisymmetric(const struct call *call, struct scalar (*term)(const struct call *, int, int)) {
   struct value result = {.count = vector_argument(call, 0, 2).count == AXES ? AXES : 1};
   for (int i = 0; i < result.count; i++) {
     int first = result.count == 1 ? 0 : (i + 1) % AXES, second = (first + 1) % AXES;
-    struct part positive = term(call, first, second);
-    result.parts[i] = combine(call->lowering, OP_SUBTRACT, positive, term(call, second, first), call->at);
+    struct scalar positive = term(call, first, second);
+    result.components[i] = combine(call->lowering, OP_SUBTRACT, positive, term(call, second, first), call->at);
   }
   return result;
 }
 
-static struct part product_term(const struct call *call, int i, int j) {
-  return combine(call->lowering, OP_MULTIPLY, call->args[0].parts[i], call->args[1].parts[j], call->at);
+static struct scalar product_term(const struct call *call, int i, int j) {
+  return combine(call->lowering, OP_MULTIPLY, call->args[0].components[i], call->args[1].components[j], call->at);
 }
 
 struct value lower_cross(const struct call *call) {
@@ -59,9 +59,9 @@ struct value lower_cross(const struct call *call) {
   return antisymmetric(call, product_term);
 }
 
-static struct part derivative_term(const struct call *call, int axis, int component) {
-  if (axis >= call->graph->domain.dimensions) return (struct part){.node = build_constant(call->graph, 0)};
-  return first_difference(call, call->args[0].parts[component], axis, call_order(call, 1));
+static struct scalar derivative_term(const struct call *call, int axis, int component) {
+  if (axis >= call->graph->domain.dimensions) return (struct scalar){.node = build_constant(call->graph, 0)};
+  return first_difference(call, call->args[0].components[component], axis, call_order(call, 1));
 }
 
 struct value lower_curl(const struct call *call) {
@@ -71,19 +71,19 @@ struct value lower_curl(const struct call *call) {
 struct value lower_grad(const struct call *call) {
   struct value gradient = {.count = call->graph->domain.dimensions};
   call_scalar(call, 0);
-  for (int axis = 0; axis < gradient.count; axis++) gradient.parts[axis] = derivative_term(call, axis, 0);
+  for (int axis = 0; axis < gradient.count; axis++) gradient.components[axis] = derivative_term(call, axis, 0);
   return gradient;
 }
 
-static struct part add_term(const struct call *call, struct part sum, struct part term) {
+static struct scalar add_term(const struct call *call, struct scalar sum, struct scalar term) {
   if (!sum.node) return term;
-  return combine_fma(call->lowering, (struct part){.node = build_constant(call->graph, 1)}, term, sum, call->at);
+  return combine_fma(call->lowering, (struct scalar){.node = build_constant(call->graph, 1)}, term, sum, call->at);
 }
 
 struct value lower_div(const struct call *call) {
   int dimensions = call->graph->domain.dimensions;
   vector_argument(call, 0, dimensions);
-  struct part sum = {0};
+  struct scalar sum = {0};
   for (int axis = 0; axis < dimensions; axis++) sum = add_term(call, sum, derivative_term(call, axis, axis));
   return scalar_value(sum);
 }
@@ -92,12 +92,13 @@ struct value lower_graddiv(const struct call *call) {
   int dimensions = call->graph->domain.dimensions, order = call_order(call, 1);
   struct value v = vector_argument(call, 0, dimensions), result = {.count = v.count};
   for (int i = 0; i < v.count; i++) {
-    if (i >= dimensions) result.parts[i].node = build_constant(call->graph, 0);
+    if (i >= dimensions) result.components[i].node = build_constant(call->graph, 0);
     for (int j = 0; j < dimensions && i < dimensions; j++) {
-      struct part term = i == j ? second_difference(call, v.parts[j], i, order)
-                                : first_difference(call, first_difference(call, v.parts[j], GREATER(i, j), order),
-                                                   LESSER(i, j), order);
-      result.parts[i] = add_term(call, result.parts[i], term);
+      struct scalar term = i == j
+                               ? second_difference(call, v.components[j], i, order)
+                               : first_difference(call, first_difference(call, v.components[j], GREATER(i, j), order),
+                                                  LESSER(i, j), order);
+      result.components[i] = add_term(call, result.components[i], term);
     }
   }
   return result;

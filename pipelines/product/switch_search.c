@@ -70,7 +70,7 @@ static bool are_steady(struct search *search, double from, double to) {
     struct interval args[] = {bounds[node->args[0]], bounds[node->args[1]], bounds[node->args[2]]};
     bounds[id] = node->variation <= FIXED ? (struct interval){node->value, node->value}
                  : node->op != OP_CLOCK   ? bound(node, args)
-                 : node->slot == CLOCK_T  ? (struct interval){from, to}
+                 : node->entry == CLOCK_T ? (struct interval){from, to}
                                           : (struct interval){0, 0};
   }
   for (int i = 0; i < search->timing->switches.count; i++)

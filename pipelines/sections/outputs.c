@@ -77,12 +77,12 @@ static void add_symbol(const struct scope *scope, struct output *output, struct 
     setting_fail(name, "'%s' is not a field or a task", setting_string(name));
   struct value value = symbol_value(scope, symbol);
   for (int c = 0; c < value.count; c++) {
-    struct part part = locate_anywhere(lowering, value.parts[c]);
-    struct variable variable = {component_name(lowering, symbol, c, value.count), symbol->slot + c, part.location};
+    struct scalar scalar = locate_anywhere(lowering, value.components[c]);
+    struct variable variable = {component_name(lowering, symbol, c, value.count), symbol->slot + c, scalar.location};
     if (symbol->kind == SYMBOL_TASK) {
       if (!output->tasks) output->tasks = program_new(lowering, "output");
       variable.slot = lowering->pipeline->slots++;
-      program_add_result(lowering, output->tasks, part.node, variable.slot, part.location);
+      program_add_result(lowering, output->tasks, scalar.node, variable.slot, scalar.location);
     }
     add_variable(lowering, output, variable, name);
   }

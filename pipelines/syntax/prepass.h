@@ -1,4 +1,4 @@
-/* Rewrites a file into the part of libconfig's syntax that every version reads correctly: includes are expanded,
+/* Rewrites a file into the subset of libconfig's syntax that every version reads correctly: includes are expanded,
  * comments removed, arrays made lists, and each string or number made a string "<s or n><line>:<text>". A name in
  * quotes that libconfig cannot spell becomes * and its bytes in hexadecimal. */
 #ifndef PIPELINES_SYNTAX_PREPASS_H

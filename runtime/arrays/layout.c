@@ -15,7 +15,7 @@ static struct box stored_hull(struct arena *arena, const struct program *program
     for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
       may_be_stored[node->args[a]] |= may_be_stored[id] || op_is_reduction(node->op) || node->is_state;
     if (op_moves(node->op) && !(node->op == OP_MAP && node->is_state)) continue;
-    if (op_is_reduction(node->op)) hull = box_hull(hull, grid_box(&graph->domain, node->slot));
+    if (op_is_reduction(node->op)) hull = box_hull(hull, grid_box(&graph->domain, node->location));
     if (node->variation == VARYING && (may_be_stored[id] || node->is_state)) hull = box_hull(hull, demand[id]);
   }
   return hull;

@@ -15,8 +15,8 @@ static uint64_t formula_hash(struct arena *arena, const struct pipeline *pipelin
     if (node->op == OP_FIELD && node->slot < pipeline->fields.count)
       node->slot = (int)(hash_string(0, pipeline->fields.at[node->slot].name) >> 33);
     if (node->op != OP_CORRELATE) continue;
-    const struct weights *weights = &graph.tables.at[node->slot];
-    node->slot = (int)(hash_bytes(0, weights->at, weights->count * sizeof(double)) >> 33);
+    const struct weights *weights = &graph.tables.at[node->table];
+    node->table = (int)(hash_bytes(0, weights->at, weights->count * sizeof(double)) >> 33);
   }
   graph.tables.count = 0;
   program.graph = &graph;

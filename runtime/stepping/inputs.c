@@ -46,9 +46,9 @@ void check_inputs(struct stepper *stepper) {
 /* Steps through `box` in pieces that follow the file's order, so that a transposed file too is read in long runs.
  * Start with `cursor` empty. */
 static bool next_in_file(const struct reading *reading, struct box box, struct box *cursor, struct box *piece) {
-  struct box turned = {{0}, {0}};
-  for (int i = 0; i < AXES; i++) turned.hi[i] = box_size(&box, reading->order[i]) - 1;
-  if (box_is_empty(&box) || !next_piece(&turned, cursor)) return false;
+  struct box permuted = {{0}, {0}};
+  for (int i = 0; i < AXES; i++) permuted.hi[i] = box_size(&box, reading->order[i]) - 1;
+  if (box_is_empty(&box) || !next_piece(&permuted, cursor)) return false;
   for (int i = 0; i < AXES; i++) {
     int axis = reading->order[i];
     piece->lo[axis] = box.lo[axis] + cursor->lo[i];

@@ -43,7 +43,7 @@ static int write_read(struct flattener *flattener, const struct sight *sight, en
   if (op_reads_around(op)) {
     read.node = node->args[0];
     read.axis = node->axis;
-    read.table = node->slot;
+    read.table = node->table;
   }
   for (int axis = 0; axis < AXES; axis++) {
     if (sight->view.scale[axis] == 1) continue;
@@ -58,7 +58,7 @@ static int write_leaf(struct flattener *flattener, const struct sight *sight) {
   struct instruction leaf = {
       .op = node->variation == LITERAL ? OP_CONSTANT : OP_PARAMETER, .node = (int)sight->node, .single = node->single};
   if (node->op == OP_GEOMETRY)
-    leaf = (struct instruction){.op = OP_GEOMETRY, .table = node->slot, .single = node->single};
+    leaf = (struct instruction){.op = OP_GEOMETRY, .table = node->column, .single = node->single};
   if (node->op == OP_INDEX) {
     leaf = (struct instruction){.op = OP_INDEX, .axis = node->axis};
     leaf.view.scale[node->axis] = sight->view.scale[node->axis];

@@ -86,7 +86,7 @@ static bool add_pass(struct builder *builder, int level, const int *nodes, int c
   struct pass pass = {.level = level, .grid = node_at(builder->graph, nodes[0])->grid, .box = EMPTY_BOX};
   for (int i = 0; i < count; i++) {
     const struct node *node = node_at(builder->graph, nodes[i]);
-    struct box box = op_is_reduction(node->op) ? grid_box(grid_at(builder->graph, pass.grid), node->slot)
+    struct box box = op_is_reduction(node->op) ? grid_box(grid_at(builder->graph, pass.grid), node->location)
                                                : builder->demand[nodes[i]];
     APPEND(builder->arena, pass.products, (struct product){nodes[i], box});
     pass.box = box_hull(pass.box, box);
