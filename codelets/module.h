@@ -29,7 +29,9 @@ struct kernel {
   struct lookup *lookups[LOOKUPS]; /* that it takes after its arrays, or NULLs */
 
   void *functions[MOST_DEVICES]; /* by the slot of the device */
-  int registers, spilled_bytes;  /* of a GPU thread, once loaded */
+  /* Of a GPU thread, once compiled or found in the cache; 0 where the compiled form does not tell. The bytes are all
+   * that it keeps in memory of its own. */
+  int registers, spilled_bytes;
 };
 
 /* Returns 0 unless memory ran out. */
@@ -65,8 +67,13 @@ struct toolchain {
   const char *remedy;
   /* The supervisor's job that compiles the file `source` to `output`. */
   word_list (*job)(struct arena *arena, const struct module *module, const char *source, const char *output);
-  /* Instead of a job: writes `output` within this process, and returns the compiler's log. */
-  const char *(*compile)(struct arena *arena, const struct module *module, const char *output);
+  /* Where a job cannot start, as on a device that only one process may open: compiles the text `source` within this
+   * process, and returns the log. It may be NULL. */
+  const char *(*compile)(struct arena *arena, const struct module *module, const char *source, const char *output);
+  /* Sets a kernel's registers and spilled bytes from the compiled form. It may be NULL. */
+  void (*read_usage)(struct kernel *kernel, const char *binary, size_t size);
+  /* Adds to the compiler's log what only the compiled form tells. It may be NULL. */
+  void (*describe)(struct text *log, const char *binary, size_t size);
   /* Finds each kernel's function, and fails if one could not be launched. */
   void (*load)(struct arena *arena, struct module *module, const struct processor *processor);
   /* Queues a GPU kernel, having zeroed `zeroed` words of its workspace. Returns NULL, or what went wrong. */

@@ -33,3 +33,14 @@ void describe_code_object(struct text *text, const char *object, size_t size) {
                number_at(at, end, ".sgpr_spill_count"));
   }
 }
+
+void read_code_object_usage(struct kernel *kernel, const char *object, size_t size) {
+  const unsigned char *end = (const unsigned char *)object + size;
+  size_t length = strlen(kernel->name);
+  for (const unsigned char *at = (const unsigned char *)object; (at = find_value(at, end, ".name"));) {
+    if (*at != (SHORT_STRING | length) || memcmp(at + 1, kernel->name, length) != 0) continue;
+    kernel->registers = (int)GREATER(number_at(at, end, ".vgpr_count"), 0);
+    kernel->spilled_bytes = (int)GREATER(number_at(at, end, ".private_segment_fixed_size"), 0);
+    return;
+  }
+}

@@ -1,6 +1,5 @@
 /* Compiles modules through the cache. */
 #include "codelets/module.h"
-#include "support/clock.h"
 
 #include <math.h>
 #include <poll.h>
@@ -32,19 +31,27 @@ static void name_module(struct arena *arena, const struct cache *cache, struct m
   arena_clear(scratch);
 }
 
+static bool read_entry(struct arena *arena, struct module *module) {
+  struct arena *scratch = arena_child(arena);
+  size_t size = 0;
+  const char *binary = cache_read_sealed(scratch, module->path, &size);
+  for (int g = 0; binary && module->toolchain->read_usage && g < module->plan->groups.count; g++)
+    module->toolchain->read_usage(&module->kernels[g], binary, size);
+  arena_clear(scratch);
+  return binary;
+}
+
 bool module_is_cached(struct arena *arena, const struct cache *cache, struct module *module) {
   name_module(arena, cache, module);
   if (!module->plan->groups.count) return true;
-  struct arena *scratch = arena_child(arena);
   cache_mark_used(module->path);
-  bool is_cached = !module->recompiles && cache_read_sealed(scratch, module->path, &(size_t){0});
-  arena_clear(scratch);
-  return is_cached;
+  return !module->recompiles && read_entry(arena, module);
 }
 
 static void store_output(struct compilation *compilation) {
   cache_seal(&compilation->work, compilation->output);
   cache_move(&compilation->work, compilation->output, compilation->module->path);
+  read_entry(&compilation->work, compilation->module);
   compilation->has_ended = true;
 }
 
@@ -55,13 +62,6 @@ static void begin(void *context) {
   const char *folder = cache_workshop(work, module->path), *source = format(work, "%s/source", folder);
   compilation->output = format(work, "%s/output", folder);
   compilation->log = format(work, "%s/log", folder);
-  if (module->toolchain->compile) {
-    double start = wall_seconds();
-    module->log = format(compilation->arena, "%s", module->toolchain->compile(work, module, compilation->output));
-    module->compile_seconds = wall_seconds() - start;
-    store_output(compilation);
-    return;
-  }
   write_file(work, source, module->source, strlen(module->source));
   word_list job = module->toolchain->job(work, module, source, compilation->output);
   compilation->process =
@@ -89,9 +89,17 @@ static void conclude(void *context) {
   const char *log = read_file(&compilation->work, compilation->log, LONGEST_LOG, &(size_t){0});
   module->compile_seconds = compilation->process->verdict.seconds;
   module->is_late = compilation->process->verdict.is_late;
-  judge(compilation, log ? log : "");
+  if (WEXITSTATUS(compilation->process->verdict.status) == CANNOT_START && module->toolchain->compile &&
+      !compilation->at_low_priority)
+    log = module->toolchain->compile(&compilation->work, module, module->source, compilation->output);
+  else judge(compilation, log ? log : "");
   store_output(compilation);
-  module->log = format(compilation->arena, "%s", log ? log : "");
+  struct text text = text_new(compilation->arena);
+  text_print(&text, "%s", log ? log : "");
+  size_t size = 0;
+  const char *binary = module_binary(&compilation->work, module, &size);
+  if (module->toolchain->describe) module->toolchain->describe(&text, binary, size);
+  module->log = text.chars;
 }
 
 static void advance(struct compilation *compilation, void (*stage)(void *)) {

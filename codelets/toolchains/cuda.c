@@ -2,6 +2,7 @@
  * runtime, so one binary starts quickly and runs where there is no GPU. */
 #include "codelets/module.h"
 #include "codelets/texts.h"
+#include "codelets/toolchains/cubin.h"
 #include "config.h"
 
 static const char *const DIALECT[] = {cuda_like_text, nvidia_text, ptx_copies_text, NULL};
@@ -80,10 +81,6 @@ static void load_kernel(struct arena *arena, cudaLibrary_t library, struct kerne
   cudaKernel_t function = NULL;
   check(arena, cudaLibraryGetKernel(&function, library, kernel->name));
   kernel->functions[slot] = function;
-  struct cudaFuncAttributes attributes;
-  check(arena, cudaFuncGetAttributes(&attributes, function));
-  kernel->registers = attributes.numRegs;
-  kernel->spilled_bytes = (int)attributes.localSizeBytes;
   check(arena,
         cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)kernel->needs.local_bytes));
   if (capacity(arena, kernel, function) < kernel->needs.together)
@@ -177,9 +174,16 @@ const char *cuda_bus_id(struct arena *arena, int number) {
   return cudaDeviceGetPCIBusId(id, LONGEST_ID, number) ? NULL : id;
 }
 
-const struct toolchain cuda_toolchain = {
-    "cuda",     DIALECT,      .probe = probe,   .identity = identity, .compiler = compiler,
-    .job = job, .load = load, .launch = launch, .copy = queue_copy};
+const struct toolchain cuda_toolchain = {"cuda",
+                                         DIALECT,
+                                         .probe = probe,
+                                         .identity = identity,
+                                         .compiler = compiler,
+                                         .job = job,
+                                         .read_usage = read_cubin_usage,
+                                         .load = load,
+                                         .launch = launch,
+                                         .copy = queue_copy};
 
 #else
 

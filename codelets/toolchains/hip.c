@@ -17,6 +17,10 @@ static const char *const DIALECT[] = {cuda_like_text, amd_text, NULL};
 #include <string.h>
 
 #ifdef __HIP_PLATFORM_NVIDIA__
+/* Here hiprtc is only a header over NVRTC. */
+#define RTC_PREFIX "nvrtc"
+#define RTC_FORM "PTX"
+#define RTC_FUNCTION nvrtcCreateProgram
 #define COOPERATIVE_LAUNCH cuLaunchCooperativeKernel
 static const char *const OPTIONS[] = {"--fmad=false", "--std=c++17", "--disable-warnings"};
 
@@ -36,6 +40,9 @@ static void allow_shared_memory(hipFunction_t function, int bytes) {
 }
 
 #else
+#define RTC_PREFIX "hiprtc"
+#define RTC_FORM "Code"
+#define RTC_FUNCTION hiprtcCreateProgram
 #if HIP_VERSION >= 50500000
 #define COOPERATIVE_LAUNCH hipModuleLaunchCooperativeKernel
 #endif
@@ -87,32 +94,21 @@ static const char *identity(struct arena *arena, const struct machine *machine) 
   return text.chars;
 }
 
-static void destroy_program(void *program) { hiprtcDestroyProgram(program); }
+static const char *compiler(struct arena *arena) {
+  (void)arena;
+  return "hiprtc";
+}
 
-static const char *compile(struct arena *arena, const struct module *module, const char *output) {
-  const char *options[COUNT_OF(OPTIONS) + 1] = {architecture_option(arena, module->machine->target)};
-  if (!options[0])
+static word_list job(struct arena *arena, const struct module *module, const char *source, const char *output) {
+  const char *architecture = architecture_option(arena, module->machine->target);
+  if (!architecture)
     fail(arena->error, FAULT_MACHINE, "this stpipe's HIP is for another maker's GPUs than %s", module->machine->target);
-  memcpy(options + 1, OPTIONS, sizeof OPTIONS);
-  hiprtcProgram *program = NEW(arena, hiprtcProgram, 1);
-  if (hiprtcCreateProgram(program, module->source, "kernels.hip", 0, NULL, NULL))
-    fail(arena->error, FAULT_MACHINE, "hiprtc ran out of memory");
-  arena_defer(arena, destroy_program, program);
-  hiprtcResult result = hiprtcCompileProgram(*program, COUNT_OF(options), options);
-  size_t size = 0;
-  hiprtcGetProgramLogSize(*program, &size);
-  char *said = NEW(arena, char, size + 1);
-  if (size) hiprtcGetProgramLog(*program, said);
-  if (result || hiprtcGetCodeSize(*program, &size))
-    fail(arena->error, FAULT_MACHINE, "hiprtc could not compile the kernels for %s:\n%s", module->machine->target,
-         said);
-  char *binary = NEW(arena, char, size);
-  hiprtcGetCode(*program, binary);
-  write_file(arena, output, binary, size);
-  struct text log = text_new(arena);
-  text_print(&log, "%s", said);
-  describe_code_object(&log, binary, size);
-  return log.chars;
+  word_list words = {0};
+  const char *first[] = {JOB_RTC,     library_of((void (*)(void))RTC_FUNCTION), RTC_PREFIX, RTC_FORM, source, output,
+                         architecture};
+  for (int i = 0; i < COUNT_OF(first); i++) APPEND(arena, words, first[i]);
+  for (int i = 0; i < COUNT_OF(OPTIONS); i++) APPEND(arena, words, OPTIONS[i]);
+  return words;
 }
 
 static void check(struct arena *arena, hipError_t result) {
@@ -194,7 +190,10 @@ const struct toolchain hip_toolchain = {"hip",
                                         .probe = probe,
                                         .restrict_to_abilities = restrict_to_abilities,
                                         .identity = identity,
-                                        .compile = compile,
+                                        .compiler = compiler,
+                                        .job = job,
+                                        .read_usage = read_code_object_usage,
+                                        .describe = describe_code_object,
                                         .load = load,
                                         .launch = launch,
                                         .copy = queue_copy};

@@ -39,14 +39,10 @@ const char *processor_name(struct arena *arena) {
 static const char *vector_maths(void) {
 #ifdef HAVE_SLEEF
   double Sleef_exp_u10(double);
-  union {
-    double (*function)(double);
-    void *address;
-  } symbol = {Sleef_exp_u10};
-  Dl_info library;
-  if (dladdr(symbol.address, &library)) return library.dli_fname;
-#endif
+  return library_of((void (*)(void))Sleef_exp_u10);
+#else
   return NULL;
+#endif
 }
 
 static void add_words(struct arena *arena, word_list *words, const char *text) {

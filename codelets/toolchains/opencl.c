@@ -1,4 +1,4 @@
-/* Kernels through OpenCL. They are compiled in a context of their own, before StarPU's workers start. */
+/* Kernels through OpenCL. They are compiled in a context of their own. */
 #include "codelets/module.h"
 #include "codelets/texts.h"
 #include "config.h"
@@ -82,13 +82,13 @@ static const char *build(struct arena *arena, const struct module *module, cl_pr
   return log;
 }
 
-static const char *compile(struct arena *arena, const struct module *module, const char *output) {
+static const char *compile(struct arena *arena, const struct module *module, const char *source, const char *output) {
   cl_int result = 0;
   cl_device_id device = device_of(arena, module->machine);
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &result);
   check(arena, result, "open the device");
   arena_defer(arena, release_context, context);
-  cl_program program = clCreateProgramWithSource(context, 1, (const char *[]){module->source}, NULL, &result);
+  cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &result);
   check(arena, result, "take the source");
   const char *log = build(arena, module, program, device);
   size_t size = 0;
@@ -98,6 +98,24 @@ static const char *compile(struct arena *arena, const struct module *module, con
         "finish compiling");
   write_file(arena, output, binary, size);
   return log;
+}
+
+static const char *compiler(struct arena *arena) {
+  (void)arena;
+  return "OpenCL";
+}
+
+static word_list job(struct arena *arena, const struct module *module, const char *source, const char *output) {
+  cl_device_id device = device_of(arena, module->machine);
+  int platform = 0, index = opencl_position(device, &platform);
+  const char *all[] = {JOB_OPENCL,
+                       library_of((void (*)(void))clBuildProgram),
+                       format(arena, "%d", platform),
+                       format(arena, "%d", index),
+                       source,
+                       output,
+                       build_options(arena, module, device)};
+  return (word_list){arena_copy(arena, all, sizeof all), COUNT_OF(all), COUNT_OF(all)};
 }
 
 static void load(struct arena *arena, struct module *module, const struct processor *processor) {
@@ -166,6 +184,8 @@ const struct toolchain opencl_toolchain = {"opencl",
                                            .probe = opencl_probe,
                                            .restrict_to_abilities = restrict_to_abilities,
                                            .identity = identity,
+                                           .compiler = compiler,
+                                           .job = job,
                                            .compile = compile,
                                            .load = load,
                                            .launch = launch,

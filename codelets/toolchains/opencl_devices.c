@@ -42,6 +42,19 @@ cl_device_id opencl_device(int number, int *count) {
   return number < *count ? devices[number] : NULL;
 }
 
+int opencl_position(cl_device_id device, int *platform) {
+  cl_platform_id platforms[MOST_PLATFORMS];
+  cl_device_id devices[MOST_LISTED];
+  cl_uint platform_count = 0, count = 0;
+  clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count);
+  for (*platform = 0; *platform < (int)LESSER(platform_count, MOST_PLATFORMS); ++*platform) {
+    if (clGetDeviceIDs(platforms[*platform], CL_DEVICE_TYPE_ALL, MOST_LISTED, devices, &count)) continue;
+    for (int i = 0; i < (int)LESSER(count, MOST_LISTED); i++)
+      if (devices[i] == device) return i;
+  }
+  return 0;
+}
+
 const char *opencl_string(struct arena *arena, cl_device_id device, cl_device_info name) {
   size_t size = 0;
   clGetDeviceInfo(device, name, 0, NULL, &size);

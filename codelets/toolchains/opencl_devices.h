@@ -10,6 +10,8 @@
 /* NULL if there is none of that number. */
 cl_device_id opencl_device(int number, int *count);
 
+/* Its number among all devices of its platform, by which another process finds it. */
+int opencl_position(cl_device_id device, int *platform);
 const char *opencl_string(struct arena *arena, cl_device_id device, cl_device_info name);
 bool opencl_has_extension(struct arena *arena, cl_device_id device, const char *name);
 

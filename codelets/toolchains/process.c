@@ -2,6 +2,7 @@
 
 #include "support/files.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -109,4 +110,13 @@ struct process *process_start(struct arena *arena, const word_list *job, const c
 bool process_has_ended(struct process *process) {
   while (!process->has_ended && listen_to(process, MSG_DONTWAIT)) continue;
   return process->has_ended;
+}
+
+const char *library_of(void (*function)(void)) {
+  union {
+    void (*function)(void);
+    void *address;
+  } symbol = {function};
+  Dl_info library;
+  return dladdr(symbol.address, &library) ? library.dli_fname : "";
 }

@@ -24,4 +24,7 @@ struct process *process_start(struct arena *arena, const word_list *job, const c
 
 bool process_has_ended(struct process *process);
 
+/* The file of the loaded library that has this function, for a job to open. */
+const char *library_of(void (*function)(void));
+
 #endif

@@ -2,6 +2,7 @@
 #include "codelets/toolchains/supervisor/jobs.h"
 
 #include "codelets/toolchains/supervisor/protocol.h"
+#include "config.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -78,7 +79,48 @@ static int run_rtc(char **words) {
   return EXIT_SUCCESS;
 }
 
+#ifdef HAVE_OPENCL
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#define OPENCL(name) ((__typeof__(&(name)))find(library, #name, "", "", ""))
+
+static cl_device_id find_device(void *library, cl_uint platform, cl_uint device) {
+  cl_platform_id platforms[platform + 1];
+  cl_device_id devices[device + 1];
+  cl_uint count = 0;
+  if (OPENCL(clGetPlatformIDs)(platform + 1, platforms, &count) || count <= platform ||
+      OPENCL(clGetDeviceIDs)(platforms[platform], CL_DEVICE_TYPE_ALL, device + 1, devices, &count) || count <= device)
+    give_up(CANNOT_START, "the device is not listed");
+  return devices[device];
+}
+
+static int run_opencl(char **words) {
+  void *library = open_library(words[0]);
+  cl_device_id device = find_device(library, strtoul(words[1], NULL, 10), strtoul(words[2], NULL, 10));
+  cl_context context = OPENCL(clCreateContext)(NULL, 1, &device, NULL, NULL, NULL);
+  if (!context) give_up(CANNOT_START, "the device cannot be opened");
+  const char *source = read_source(words[3]);
+  cl_program program = OPENCL(clCreateProgramWithSource)(context, 1, &source, NULL, NULL);
+  cl_int result = OPENCL(clBuildProgram)(program, 1, &device, words[5], NULL, NULL);
+  size_t size = 0;
+  OPENCL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = allocate(size);
+  OPENCL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  fputs(log, stderr);
+  if (!result) result = OPENCL(clGetProgramInfo)(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+  char *binary = allocate(size);
+  if (!result) result = OPENCL(clGetProgramInfo)(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL);
+  if (result) fprintf(stderr, "(error %d)", result);
+  else write_output(words[4], binary, size);
+  return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+#endif
+
 int run_job(char **words) {
+#ifdef HAVE_OPENCL
+  if (!strcmp(words[0], JOB_OPENCL)) return run_opencl(words + 1);
+#endif
   if (!strcmp(words[0], JOB_RTC)) return run_rtc(words + 1);
   execvp(words[1], words + 1);
   give_up(CANNOT_START, strerror(errno));

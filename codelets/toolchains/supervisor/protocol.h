@@ -11,6 +11,8 @@
 /* The jobs, and their words. */
 #define JOB_PROGRAM "program" /* PROGRAM ARGUMENT... */
 #define JOB_RTC "rtc"         /* LIBRARY PREFIX FORM SOURCE OUTPUT OPTION..., as in PREFIX + "Get" + FORM + "Size" */
+#define JOB_OPENCL "opencl"   /* LIBRARY PLATFORM DEVICE SOURCE OUTPUT OPTIONS, with numbers among all that are listed \
+                               */
 
 /* A job's exit status when the compiler could not be started. It has printed why. */
 enum { CANNOT_START = 127 };
