@@ -22,8 +22,9 @@ static void prepare_kernel(struct arena *arena, struct arena *scratch, struct mo
 static void emit_kernel(struct text *text, const struct module *module, int g, const struct layout *layout,
                         const struct lookups *lookups) {
   const struct group *group = &module->plan->groups.at[g];
-  struct emitter emitter = {text->arena,       text, module, layout, group, &module->kernels[g], group->grid,
-                            .lookups = lookups};
+  struct emitter emitter = {text->arena, text,    module,
+                            layout,      group,   &module->kernels[g],
+                            group->grid, lookups, names_new(text->arena, group, kernel_buffers(&module->kernels[g]))};
   text_line(text, "\n/* Group %d of the %s: %s, %s. */", g + 1, module->plan->stages->program->name,
             group->strategy->description, group_tile(text->arena, group));
   generator_of(group->strategy)->emit(&emitter);

@@ -16,11 +16,10 @@ void emit_cpu_opening(const struct emitter *emitter) {
 }
 
 void emit_cpu_array(const struct emitter *emitter, const struct group_value *value) {
-  const char *name = node_at(emitter->group->graph, value->node)->name;
-  if (name) text_line(emitter->text, "/* %s */", name);
+
   if (value->array >= 0)
-    text_line(emitter->text, "%sreal *restrict const a%d = arrays[%d];", value->pass < 0 ? "const " : "", value->array,
-              value->array);
+    text_line(emitter->text, "%sreal *restrict const %s = arrays[%d];", value->pass < 0 ? "const " : "",
+              array_name(emitter, value->array), value->array);
 }
 
 void emit_pointers(const struct cpu_emitter *cpu) {
@@ -28,8 +27,8 @@ void emit_pointers(const struct cpu_emitter *cpu) {
     const char *type = cpu->group->values.at[v].tally < 0 ? "real" : "double";
     emit_cpu_array(cpu->emitter, &cpu->group->values.at[v]);
     if (cpu->tiling.rings[v].slots)
-      text_line(cpu->text, "%s *restrict const v%d = (%s *)(scratch + %" PRId64 ") + %" PRId64 ";", type, v, type,
-                cpu->tiling.rings[v].offset, cpu->tiling.margin);
+      text_line(cpu->text, "%s *restrict const %s = (%s *)(scratch + %" PRId64 ") + %" PRId64 ";", type,
+                value_name(cpu->emitter, v, "ring"), type, cpu->tiling.rings[v].offset, cpu->tiling.margin);
   }
 }
 

@@ -79,8 +79,8 @@ void emit_cpu_load(const struct cpu_emitter *cpu, int input) {
   const char *first = limit(cpu, need, memory, 0, false), *at[AXES] = {first, "y", "z"};
   open_rows(cpu, cpu->tiling.flow.values[input].lag, need, memory);
   bool wrapped = wraps(cpu->group->placement, 0);
-  text_line(cpu->text, "st_load_%s(&%s, a%d%s, %s, %s, FIRST_X, %s);", wrapped ? "wrapped" : "row",
-            ring_element(cpu, input, at), input, rows[cpu->emitter->grid->dimensions], first,
+  text_line(cpu->text, "st_load_%s(&%s, %s%s, %s, %s, FIRST_X, %s);", wrapped ? "wrapped" : "row",
+            ring_element(cpu, input, at), array_name(cpu->emitter, input), rows[cpu->emitter->grid->dimensions], first,
             limit(cpu, need, memory, 0, true), wrapped ? "CELLS_X" : "LAST_X");
   close_rows(cpu);
 }
@@ -99,8 +99,8 @@ static void emit_delivery(const struct cpu_emitter *cpu, int v) {
   text_line(cpu->text, "const idx count = st_most(st_least(st_least(x1, hi), %" PRId64 ") - first + 1, 0);",
             value->box.hi[0]);
   if (value->array >= 0)
-    text_line(cpu->text, "%s(&a%d[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row", value->array,
-              array_offset(cpu->emitter, at), ring_element(cpu, v, at));
+    text_line(cpu->text, "%s(&%s[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row",
+              array_name(cpu->emitter, value->array), array_offset(cpu->emitter, at), ring_element(cpu, v, at));
   else
     text_line(cpu->text, "st_tally_%s(tallies + %d, &%s, count);", is_sum(cpu->group, value) ? "sum" : "largest",
               value->tally * ST_TALLY_WORDS, ring_element(cpu, v, at));
@@ -115,14 +115,14 @@ static void emit_calls(struct cpu_emitter *cpu, int p) {
     const struct instruction *call = &body->code.at[i], *time = &body->code.at[call->args[0]];
     if (call->op != OP_CALL) continue;
     int value = group_find_value(cpu->group, call->node);
-    const char *y =
-        cpu->tiling.rings[value].slots ? ring_element(cpu, value, origin) : format(cpu->arena, "a%d[IN_X(0)]", value);
+    const char *y = cpu->tiling.rings[value].slots ? ring_element(cpu, value, origin)
+                                                   : format(cpu->arena, "%s[IN_X(0)]", array_name(cpu->emitter, value));
     text_line(cpu->text, "double *const called%d = (double *)(scratch + %" PRId64 ") + %" PRId64 ";", i,
               cpu->tiling.call_rows, row++ * cpu->tiling.pitch + cpu->tiling.margin);
     text_line(cpu->text,
-              "if (lo <= hi) ((st_host *)call->host)->rates(((st_host *)call->host)->context, p%d, &%s, called%d - x0, "
+              "if (lo <= hi) ((st_host *)call->host)->rates(((st_host *)call->host)->context, %s, &%s, called%d - x0, "
               "lo, hi + 1);",
-              int_list_find(&cpu->group->uniforms, time->node), y, i);
+              uniform_name(cpu->emitter, time->node), y, i);
   }
 }
 

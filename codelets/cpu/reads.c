@@ -15,7 +15,7 @@ const char *ring_element(const struct cpu_emitter *cpu, int value, const char *c
   if (ring->rows > 1)
     text_print(&index, "(%s) * %" PRId64 " + ",
                plus(cpu->arena, format(cpu->arena, "%s - y0", at[1]), ring->rows_before), cpu->tiling.pitch);
-  return format(cpu->arena, "v%d[%s(%s - x0)]", value, index.chars, at[0]);
+  return format(cpu->arena, "%s[%s(%s - x0)]", value_name(cpu->emitter, value, "ring"), index.chars, at[0]);
 }
 
 /* A slot is a stretch of memory that one pointer reaches at constant offsets: a row or plane of a ring, or an array as
@@ -41,7 +41,7 @@ static int first_tap_on_slot(const struct cpu_emitter *cpu, int pass, int value,
 static const char *element(const struct cpu_emitter *cpu, int pass, int value, const char *const at[AXES], int tested,
                            struct box reach) {
   if (cpu->tiling.rings[value].slots) return ring_element(cpu, value, at);
-  return format(cpu->arena, "a%d[%s]", value,
+  return format(cpu->arena, "%s[%s]", array_name(cpu->emitter, value),
                 tested_offset(cpu->emitter, at, tested, box_sum(cpu->group->need[pass], reach)));
 }
 

@@ -10,6 +10,7 @@ struct writer {
   const struct body *body;
   const char **names; /* by instruction; NULL if it is not in scope */
   int_list in_scope;
+  struct table taken; /* names */
 };
 
 static const char *type_of(const struct instruction *instruction) { return instruction->single ? "float" : "double"; }
@@ -61,6 +62,17 @@ static const char *arithmetic(const struct writer *writer, const struct instruct
   if (instruction->op <= OP_DIVIDE) return format(arena, "%s %s %s", args[0], name, args[1]);
   if (instruction->op <= OP_UNEQUAL) return format(arena, "%s %s %s ? 1.0%s : 0.0%s", args[0], name, args[1], f, f);
   return format(arena, "st_%s%s(%s%s%s)", name, f, args[0], args[1] ? ", " : "", args[1] ? args[1] : "");
+}
+
+/* The user's name for a result of arithmetic, or NULL. A read shows the name of what it reads. */
+static const char *given_name(const struct writer *writer, int index) {
+  return writer->body->code.at[index].op < OP_CONVERT ? NULL
+                                                      : node_at(writer->graph, writer->body->named.at[index])->name;
+}
+
+static const char *new_name(struct writer *writer, int index) {
+  const char *given = given_name(writer, index);
+  return given ? local_name(&writer->site->emitter->names, &writer->taken, given) : format(writer->arena, "t%d", index);
 }
 
 static const char *name_of(struct writer *writer, int index);
@@ -135,9 +147,8 @@ static const char *name_of(struct writer *writer, int index) {
     return writer->site->correlation(writer->site, index);
   if (instruction->op == OP_CONSTANT)
     return number_literal(writer->arena, node_at(writer->graph, instruction->node)->value, instruction->single);
-  if (instruction->op == OP_PARAMETER)
-    return format(writer->arena, "p%d", int_list_find(&writer->site->emitter->group->uniforms, instruction->node));
-  const char *name = format(writer->arena, "t%d", index);
+  if (instruction->op == OP_PARAMETER) return uniform_name(writer->site->emitter, instruction->node);
+  const char *name = new_name(writer, index);
   if (instruction->op == OP_WALL && !writer->site->blends) write_choice(writer, instruction, name);
   else if (instruction->op == OP_CORRELATE) write_loop(writer, instruction, name);
   else text_line(writer->text, "const %s %s = %s;", type_of(instruction), name, expression(writer, instruction));
@@ -154,8 +165,12 @@ static const char *finish_product(struct writer *writer, int product) {
 const char **emit_body(const struct site *site) {
   struct emitter *emitter = site->emitter;
   const struct pass *pass = &emitter->group->passes[site->pass];
-  struct writer writer = {site, emitter->arena, emitter->text, emitter->group->graph,
-                          .body = site->guards ? &pass->guarded : &pass->plain};
+  struct writer writer = {site,
+                          emitter->arena,
+                          emitter->text,
+                          emitter->group->graph,
+                          .body = site->guards ? &pass->guarded : &pass->plain,
+                          .taken.arena = emitter->arena};
   writer.names = NEW(emitter->arena, const char *, writer.body->code.count);
   const char **products = NEW(emitter->arena, const char *, pass->products.count);
   for (int i = 0; i < writer.body->ordered; i++) {

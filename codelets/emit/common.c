@@ -64,7 +64,8 @@ const char *read_swept(const struct site *site, int value, const struct instruct
     base[axis] = site->position[axis];
     shift += read->view.offset[axis] * site->emitter->layout->stride[axis];
   }
-  return format(site->emitter->arena, "(a%d + (%s))[%" PRId64 "]", value, swept_offset(site, read, base), shift);
+  return format(site->emitter->arena, "(%s + (%s))[%" PRId64 "]", array_name(site->emitter, value),
+                swept_offset(site, read, base), shift);
 }
 
 void emit_origin(const struct emitter *emitter, const char *launch) {
@@ -77,9 +78,9 @@ void emit_uniforms(const struct emitter *emitter, const char *row) {
   const int_list *uniforms = &emitter->group->uniforms;
   for (int i = 0; i < uniforms->count; i++) {
     const struct node *node = node_at(emitter->group->graph, uniforms->at[i]);
-    const char *comment = node->name ? format(emitter->arena, " /* %s */", node->name) : "";
-    text_line(emitter->text, "const %s p%d = %s[%d].%c;%s", node->single ? "float" : "double", i, row, i,
-              node->single ? 'f' : 'd', comment);
+
+    text_line(emitter->text, "const %s %s = %s[%d].%c;", node->single ? "float" : "double", emitter->names.uniforms[i],
+              row, i, node->single ? 'f' : 'd');
   }
 }
 

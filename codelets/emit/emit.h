@@ -2,6 +2,7 @@
 #ifndef CODELETS_EMIT_EMIT_H
 #define CODELETS_EMIT_EMIT_H
 
+#include "codelets/emit/names.h"
 #include "codelets/module.h"
 
 #include <inttypes.h>
@@ -17,7 +18,19 @@ struct emitter {
   const struct kernel *kernel;
   const struct grid *grid;
   const struct lookups *lookups;
+  struct names names;
 };
+
+static inline const char *array_name(const struct emitter *emitter, int array) { return emitter->names.arrays[array]; }
+
+/* What holds a value within a tile, such as its "ring". */
+static inline const char *value_name(const struct emitter *emitter, int value, const char *holder) {
+  return format(emitter->arena, "%s_%s", emitter->names.values[value], holder);
+}
+
+static inline const char *uniform_name(const struct emitter *emitter, int node) {
+  return emitter->names.uniforms[int_list_find(&emitter->group->uniforms, node)];
+}
 
 /* How a strategy's kernel is made. */
 struct generator {

@@ -38,7 +38,7 @@ int64_t cell_ahead(const struct gpu_tiling *tiling, int cell, int lag) {
 }
 
 const char *register_element(const struct patch *patch, int value, int age, int cell) {
-  return format(patch->emitter->arena, "v%d[%d][%d]", value, age, cell);
+  return format(patch->emitter->arena, "%s[%d][%d]", value_name(patch->emitter, value, "patch"), age, cell);
 }
 
 const char *own_element(struct patch *patch, int value, int age, const struct instruction *read,
@@ -80,7 +80,8 @@ const char *read_in_tile(const struct site *site, int value, const struct instru
                          const char *const at[AXES]) {
   /* A cell of the halo may lie at any distance from the grid. */
   if (!is_held(site->emitter->group, value))
-    return format(site->emitter->arena, "a%d[%s]", value, tested_offset(site->emitter, at, ALL_AXES, EVERYWHERE));
+    return format(site->emitter->arena, "%s[%s]", array_name(site->emitter, value),
+                  tested_offset(site->emitter, at, ALL_AXES, EVERYWHERE));
   struct box reach = instruction_reach(site->emitter->group->graph, read);
   const struct patch *patch = site->context;
   if (patch->exchange->along_x && (reach.lo[0] || reach.hi[0]))

@@ -6,17 +6,15 @@ static void emit_parameters(const struct emitter *emitter) {
   const struct group *group = emitter->group;
   for (int v = 0; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
-    const char *name = node_at(group->graph, value->node)->name;
+
     /* A resident kernel's arrays trade places, and other workgroups write them. */
     const char *type = needs->repeats > 1 || (needs->reads_outputs && value->pass >= 0) ? "real *"
                        : value->pass < 0                                                ? "const real *ST_RESTRICT "
                                                                                         : "real *ST_RESTRICT ";
-    if (value->array >= 0)
-      text_line(emitter->text, "    ST_GLOBAL %sa%d,%s", type, value->array,
-                name ? format(emitter->arena, " /* %s */", name) : "");
+    if (value->array >= 0) text_line(emitter->text, "    ST_GLOBAL %s%s,", type, array_name(emitter, value->array));
   }
   for (int a = group->arrays; a < kernel_buffers(emitter->kernel); a++)
-    text_line(emitter->text, "    ST_GLOBAL real *a%d,", a);
+    text_line(emitter->text, "    ST_GLOBAL real *%s,", array_name(emitter, a));
   if (emitter->lookups)
     text_line(emitter->text, "    ST_GLOBAL const real *ST_RESTRICT geometry, ST_GLOBAL const int *ST_RESTRICT cells, "
                              "ST_GLOBAL const int *ST_RESTRICT links,");
@@ -40,7 +38,8 @@ void emit_gpu_opening(struct emitter *emitter) {
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     if (value->tally >= 0)
-      text_line(text, is_sum(group, value) ? "st_sum total%d = st_sum_empty();" : "st_word total%d = 0;", value->tally);
+      text_line(text, is_sum(group, value) ? "st_sum %s = st_sum_empty();" : "st_word %s = 0;",
+                emitter->names.totals[value->tally]);
   }
 }
 
@@ -60,10 +59,10 @@ void emit_gpu_closing(const struct emitter *emitter) {
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     if (value->tally < 0) continue;
-    text_line(
-        emitter->text,
-        "st_tally_%s(tallies + (ST_GROUP %% ST_TALLY_COPIES * %d + %d) * ST_TALLY_WORDS, total%d ST_LANES_ARGUMENT);",
-        is_sum(group, value) ? "sum" : "largest", group->tallies, value->tally, value->tally);
+    text_line(emitter->text,
+              "st_tally_%s(tallies + (ST_GROUP %% ST_TALLY_COPIES * %d + %d) * ST_TALLY_WORDS, %s ST_LANES_ARGUMENT);",
+              is_sum(group, value) ? "sum" : "largest", group->tallies, value->tally,
+              emitter->names.totals[value->tally]);
   }
   text_line(emitter->text, "}");
   if (emitter->module->toolchain->needs_launcher) emit_launcher(emitter);
@@ -116,8 +115,8 @@ void emit_tile_corner(const struct emitter *emitter) {
 }
 
 void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count) {
-  text_line(emitter->text, "st_gather_%s(&total%d, %s, %d);", is_sum(emitter->group, value) ? "sum" : "largest",
-            value->tally, terms, count);
+  text_line(emitter->text, "st_gather_%s(&%s, %s, %d);", is_sum(emitter->group, value) ? "sum" : "largest",
+            emitter->names.totals[value->tally], terms, count);
 }
 
 void emit_gpu_product(const struct site *site, int v, const char *element, const char *product, const char *counts) {
@@ -134,8 +133,8 @@ void emit_gpu_product(const struct site *site, int v, const char *element, const
 void deliver_swept(const struct site *site, int product, const char *name) {
   const struct emitter *emitter = site->emitter;
   int v = emitter->group->inputs + product;
-  emit_gpu_product(
-      site, v,
-      format(emitter->arena, "a%d[%s]", emitter->group->values.at[v].array, array_offset(emitter, site->position)),
-      name, "");
+  emit_gpu_product(site, v,
+                   format(emitter->arena, "%s[%s]", array_name(emitter, emitter->group->values.at[v].array),
+                          array_offset(emitter, site->position)),
+                   name, "");
 }

@@ -51,7 +51,8 @@ static void emit_columns(const struct tile_emitter *tile) {
 static void emit_load(const struct tile_emitter *tile, int value, const char *target, int lag) {
   int vector = tile->tiling->vector;
   for (int cell = 0; cell < tile->tiling->cells; cell += vector) {
-    const char *element = format(tile->arena, "a%d[%s]", value, memory_offset(tile, cell, lag, "AT"));
+    const char *element =
+        format(tile->arena, "%s[%s]", array_name(tile->emitter, value), memory_offset(tile, cell, lag, "AT"));
     text_line(tile->text, "ST_LOAD(%d, &%s[%d], ST_GLOBAL, &%s);", vector, target, cell, element);
   }
 }
@@ -70,8 +71,8 @@ static const char *staged_element(const struct tile_emitter *tile, int value, in
 static void emit_requests(const struct tile_emitter *tile, int ahead) {
   for (int v = 0; v < held_inputs(tile->group); v++)
     for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
-      text_line(tile->text, "st_request(%d, &%s, &a%d[%s]);", tile->tiling->vector * group_element_size(tile->group),
-                staged_element(tile, v, cell, ahead), v,
+      text_line(tile->text, "st_request(%d, &%s, &%s[%s]);", tile->tiling->vector * group_element_size(tile->group),
+                staged_element(tile, v, cell, ahead), array_name(tile->emitter, v),
                 memory_offset(tile, cell, tile->flow->values[v].lag - ahead, "AT"));
   text_line(tile->text, "st_send_requests();");
 }
@@ -81,8 +82,8 @@ static void emit_staged_turn(const struct tile_emitter *tile) {
   text_line(tile->text, "st_await_requests(%d);", tile->shape->prefetch - 1);
   for (int v = 0; v < held_inputs(tile->group); v++)
     for (int cell = 0; cell < tile->tiling->cells; cell += tile->tiling->vector)
-      text_line(tile->text, "ST_LOAD(%d, &v%d[0][%d], ST_LOCAL, &%s);", tile->tiling->vector, v, cell,
-                staged_element(tile, v, cell, 0));
+      text_line(tile->text, "ST_LOAD(%d, &%s[0][%d], ST_LOCAL, &%s);", tile->tiling->vector,
+                value_name(tile->emitter, v, "patch"), cell, staged_element(tile, v, cell, 0));
   emit_requests(tile, tile->shape->prefetch);
 }
 
@@ -90,12 +91,15 @@ static void emit_staged_turn(const struct tile_emitter *tile) {
 static void emit_register_turn(const struct tile_emitter *tile, bool unrolled) {
   int cells = tile->tiling->cells, prefetch = tile->shape->prefetch;
   for (int v = 0; v < held_inputs(tile->group); v++) {
-    const char *oldest = format(tile->arena, unrolled ? "ahead%d[phase %% %d]" : "ahead%d[0]", v, prefetch);
-    text_line(tile->text, "ST_COPY(%d, v%d[0], %s);", cells, v, oldest);
+    const char *oldest = unrolled
+                             ? format(tile->arena, "%s[phase %% %d]", value_name(tile->emitter, v, "ahead"), prefetch)
+                             : format(tile->arena, "%s[0]", value_name(tile->emitter, v, "ahead"));
+    text_line(tile->text, "ST_COPY(%d, %s[0], %s);", cells, value_name(tile->emitter, v, "patch"), oldest);
     if (!unrolled)
-      text_line(tile->text, "ST_UNROLL for (int row = 1; row < %d; row++) ST_COPY(%d, ahead%d[row - 1], ahead%d[row]);",
-                prefetch, cells, v, v);
-    emit_load(tile, v, unrolled ? oldest : format(tile->arena, "ahead%d[%d]", v, prefetch - 1),
+      text_line(tile->text, "ST_UNROLL for (int row = 1; row < %d; row++) ST_COPY(%d, %s[row - 1], %s[row]);", prefetch,
+                cells, value_name(tile->emitter, v, "ahead"), value_name(tile->emitter, v, "ahead"));
+    emit_load(tile, v,
+              unrolled ? oldest : format(tile->arena, "%s[%d]", value_name(tile->emitter, v, "ahead"), prefetch - 1),
               tile->flow->values[v].lag - prefetch);
   }
 }
@@ -113,10 +117,10 @@ static const char *is_kept(const struct tile_emitter *tile, int cell, int lag) {
 static void emit_store(const struct tile_emitter *tile, int value, int lag) {
   int vector = tile->tiling->vector;
   for (int cell = 0; cell < tile->tiling->cells; cell += vector) {
-    const char *element =
-        format(tile->arena, "a%d[%s]", tile->group->values.at[value].array, memory_offset(tile, cell, lag, "IN"));
-    text_line(tile->text, "if (%s) ST_STORE(%d, &%s, &v%d[0][%d]);", is_kept(tile, cell, lag), vector, element, value,
-              cell);
+    const char *element = format(tile->arena, "%s[%s]", array_name(tile->emitter, tile->group->values.at[value].array),
+                                 memory_offset(tile, cell, lag, "IN"));
+    text_line(tile->text, "if (%s) ST_STORE(%d, &%s, &%s[0][%d]);", is_kept(tile, cell, lag), vector, element,
+              value_name(tile->emitter, value, "patch"), cell);
   }
 }
 
@@ -137,7 +141,7 @@ static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int 
   for (int i = 0; i < tile->group->passes[p].products.count; i++) {
     int v = tile->group->first_product[p] + i;
     const struct group_value *value = &tile->group->values.at[v];
-    text_line(text, "v%d[0][%d] = %s;", v, patch->cell,
+    text_line(text, "%s[0][%d] = %s;", value_name(tile->emitter, v, "patch"), patch->cell,
               value->tally < 0 ? products[i]
                                : reduction_term(&site, value, products[i], is_kept(tile, patch->cell, lag)));
   }
@@ -180,7 +184,9 @@ static void emit_pass(const struct tile_emitter *tile, int p, int guards) {
   for (int v = first; v < end; v++) {
     const struct group_value *value = &tile->group->values.at[v];
     if (value->array >= 0) emit_store(tile, v, tile->flow->lag[p]);
-    if (value->tally >= 0) emit_gpu_terms(tile->emitter, value, format(tile->arena, "v%d[0]", v), tile->tiling->cells);
+    if (value->tally >= 0)
+      emit_gpu_terms(tile->emitter, value, format(tile->arena, "%s[0]", value_name(tile->emitter, v, "patch")),
+                     tile->tiling->cells);
   }
   emit_publications(tile, first, end, guards);
 }
@@ -210,8 +216,9 @@ static void emit_turns(const struct tile_emitter *tile, const char *condition, i
   emit_passes(tile, guards);
   for (int v = 0; v < tile->group->values.count; v++)
     if (tile->flow->values[v].depth)
-      text_line(tile->text, "ST_UNROLL for (int age = %d; age > 0; age--) ST_COPY(%d, v%d[age], v%d[age - 1]);",
-                tile->flow->values[v].depth, cells, v, v);
+      text_line(tile->text, "ST_UNROLL for (int age = %d; age > 0; age--) ST_COPY(%d, %s[age], %s[age - 1]);",
+                tile->flow->values[v].depth, cells, value_name(tile->emitter, v, "patch"),
+                value_name(tile->emitter, v, "patch"));
   if (tile->tiling->exchanged) emit_barrier(tile->emitter, THROUGH_SHARED_MEMORY);
   text_line(tile->text, "}");
   text_line(tile->text, "}");
@@ -265,11 +272,12 @@ static void emit_march(const struct tile_emitter *tile) {
   text_line(tile->text, "const int turns = (int)((end - %c0) / %" PRId64 ") + %d;", letter, flow->unit,
             1 + flow->before + flow->after);
   for (int v = 0; v < held_inputs(tile->group) && !tile->shape->staged; v++)
-    text_line(tile->text, "real ahead%d[%d][%d];", v, tile->shape->prefetch, tile->tiling->cells);
+    text_line(tile->text, "real %s[%d][%d];", value_name(tile->emitter, v, "ahead"), tile->shape->prefetch,
+              tile->tiling->cells);
   open_phases(tile, tile->shape->prefetch, "0", true);
   if (tile->shape->staged) emit_requests(tile, 0);
   for (int v = 0; v < held_inputs(tile->group) && !tile->shape->staged; v++)
-    emit_load(tile, v, format(tile->arena, "ahead%d[phase]", v), flow->values[v].lag);
+    emit_load(tile, v, format(tile->arena, "%s[phase]", value_name(tile->emitter, v, "ahead")), flow->values[v].lag);
   text_line(tile->text, "}");
   text_line(tile->text, "int base = 0;");
   /* Each form has a loop of its own, so that the guards take no registers from the plain one. */
@@ -283,13 +291,14 @@ static void emit_march(const struct tile_emitter *tile) {
 
 static void emit_step(const struct tile_emitter *tile) {
   for (int v = 0; v < tile->group->values.count; v++)
-    text_line(tile->text, "%s v%d[%d][%d] = {{0}};", tile->group->values.at[v].tally < 0 ? "real" : "double", v,
-              tile->flow->values[v].depth + 1, tile->tiling->cells);
+    text_line(tile->text, "%s %s[%d][%d] = {{0}};", tile->group->values.at[v].tally < 0 ? "real" : "double",
+              value_name(tile->emitter, v, "patch"), tile->flow->values[v].depth + 1, tile->tiling->cells);
   if (tile->flow->axis >= 0) {
     emit_march(tile);
     return;
   }
-  for (int v = 0; v < held_inputs(tile->group); v++) emit_load(tile, v, format(tile->arena, "v%d[0]", v), 0);
+  for (int v = 0; v < held_inputs(tile->group); v++)
+    emit_load(tile, v, format(tile->arena, "%s[0]", value_name(tile->emitter, v, "patch")), 0);
   emit_both_forms(tile, emit_passes);
 }
 
@@ -304,7 +313,8 @@ static void emit_repeats(const struct tile_emitter *tile, const char *has_tile) 
   for (int v = group->inputs; v < group->values.count; v++) {
     int output = group->values.at[v].array, input = output < 0 ? -1 : group_replaced_input(group, v);
     if (input >= 0)
-      text_line(tile->text, "{ real *const old = a%d; a%d = a%d; a%d = old; }", input, input, output, output);
+      text_line(tile->text, "{ real *const old = %s; %s = %s; %s = old; }", array_name(tile->emitter, input),
+                array_name(tile->emitter, input), array_name(tile->emitter, output), array_name(tile->emitter, output));
   }
   text_line(tile->text, "st_barrier();");
   text_line(tile->text, "if (call.launch.groups > 1) {");

@@ -22,8 +22,10 @@ static void emit_point(struct emitter *emitter, struct hexagon_plan *plan, int p
     for (int axis = 0; axis < emitter->grid->dimensions; axis++)
       counts =
           and_within(emitter->arena, counts, site.position[axis], site.position[axis], &group->values.at[v].box, axis);
-    emit_gpu_product(&site, v, format(emitter->arena, "a%d[%s]", plan->array[v], array_offset(emitter, site.position)),
-                     products[i], counts);
+    emit_gpu_product(
+        &site, v,
+        format(emitter->arena, "%s[%s]", array_name(emitter, plan->array[v]), array_offset(emitter, site.position)),
+        products[i], counts);
   }
 }
 

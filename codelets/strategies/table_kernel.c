@@ -43,10 +43,11 @@ static const char *read_column(const struct site *site, int value, const struct 
                                const char *const at[AXES]) {
   const struct table_emitter *table = site->context;
   struct box reach = instruction_reach(table->group->graph, read);
-  if (!table->levels) return format(table->arena, "a%d[%s]", value, within_level(table, read, at));
+  if (!table->levels)
+    return format(table->arena, "%s[%s]", array_name(table->emitter, value), within_level(table, read, at));
   const char *level =
       site->guards ? axis_offset(site->emitter, 2, at[2], &reach) : format(table->arena, "IN_Z(%s)", at[2]);
-  return format(table->arena, "a%d[%s + %s]", value, level, within_level(table, read, at));
+  return format(table->arena, "%s[%s + %s]", array_name(table->emitter, value), level, within_level(table, read, at));
 }
 
 static void emit_flush(const struct table_emitter *table) {
@@ -66,8 +67,8 @@ static void emit_point(struct table_emitter *table, int guards) {
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     const char *product = products[v - group->inputs];
-    const char *element =
-        format(table->arena, "a%d[%sIN_LEVEL(place)]", value->array, table->levels ? "IN_Z(z) + " : "");
+    const char *element = format(table->arena, "%s[%sIN_LEVEL(place)]", array_name(table->emitter, value->array),
+                                 table->levels ? "IN_Z(z) + " : "");
     if (table->gpu) emit_gpu_product(&site, v, element, product, "");
     else if (value->tally < 0) text_line(table->text, "%s = %s;", element, product);
     else text_line(table->text, "terms[%d][waiting] = %s;", value->tally, reduction_term(&site, value, product, ""));

@@ -11,8 +11,8 @@ static void emit_sums(const struct emitter *emitter) {
       count = group->graph->tables.at[loop->table].count;
   text_line(text, "const idx row = %s;", array_offset(emitter, (const char *[]){"FIRST_X", "y", "z"}));
   text_line(text,
-            "_Pragma(\"unroll 8\") for (int i = ST_THREAD; i < %d; i += %d) shared[i] = a%d[row + AT_X(x0 - %d + i)];",
-            threads * cells + count, threads, group_find_value(group, loop->node), count / 2);
+            "_Pragma(\"unroll 8\") for (int i = ST_THREAD; i < %d; i += %d) shared[i] = %s[row + AT_X(x0 - %d + i)];",
+            threads * cells + count, threads, array_name(emitter, group_find_value(group, loop->node)), count / 2);
   text_line(text, "st_barrier();");
   text_line(text, "real sums[%d] = {0};", cells);
   text_line(text, "ST_SLIDE(sums, %d, weights_%d, %d, shared + ST_THREAD * %d, fma%s);", cells, loop->table, count,

@@ -30,6 +30,7 @@ static int write_instruction(struct flattener *flattener, const struct instructi
   int index = table_get(&flattener->written, instruction, sizeof *instruction);
   if (index >= 0) return index;
   APPEND(flattener->arena, flattener->body->code, *instruction);
+  APPEND(flattener->arena, flattener->body->named, 0);
   table_put(&flattener->written, instruction, sizeof *instruction, flattener->body->code.count - 1);
   return flattener->body->code.count - 1;
 }
@@ -149,6 +150,7 @@ static int flatten(struct flattener *flattener, struct sight *sight, int id) {
          "one stage chains more than %d operations; use fewer stages or shorter sums", DEEPEST_CHAIN);
   index = flatten_node(flattener, sight);
   flattener->depth--;
+  if (node_at(flattener->graph, id)->name && !flattener->body->named.at[index]) flattener->body->named.at[index] = id;
   sight->node = id;
   table_put(&flattener->seen, sight, sizeof *sight, index);
   return index;
@@ -161,6 +163,7 @@ static bool flatten_body(struct flattener flattener, struct body *body, bool gua
   flattener.body = body;
   flattener.guards = guards;
   APPEND(flattener.arena, body->code, (struct instruction){0});
+  APPEND(flattener.arena, body->named, 0);
   body->results = NEW(flattener.arena, int, pass->products.count);
   for (int i = 0; i < pass->products.count; i++) {
     int id = pass->products.at[i].node;

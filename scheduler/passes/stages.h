@@ -30,6 +30,7 @@ struct instruction {
 
 struct body {
   LIST(struct instruction) code;
+  int_list named;      /* by instruction: a node with a name whose value it is, at some offset; or 0 */
   int *results;        /* one for each product */
   int *order, ordered; /* in a heavy pass, the instructions outside of ghosts as they are best run */
 };
