@@ -27,7 +27,7 @@ void emit_pointers(const struct cpu_emitter *cpu) {
     const char *type = cpu->group->values.at[v].tally < 0 ? "real" : "double";
     emit_cpu_array(cpu->emitter, &cpu->group->values.at[v]);
     if (cpu->tiling.rings[v].slots)
-      text_line(cpu->text, "%s *restrict const %s = (%s *)(scratch + %" PRId64 ") + %" PRId64 ";", type,
+      text_line(cpu->text, "%s *restrict const %s = (%s *)&scratch[%" PRId64 "] + %" PRId64 ";", type,
                 value_name(cpu->emitter, v, "ring"), type, cpu->tiling.rings[v].offset, cpu->tiling.margin);
   }
 }

@@ -102,7 +102,7 @@ static void emit_delivery(const struct cpu_emitter *cpu, int v) {
     text_line(cpu->text, "%s(&%s[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row",
               array_name(cpu->emitter, value->array), array_offset(cpu->emitter, at), ring_element(cpu, v, at));
   else
-    text_line(cpu->text, "st_tally_%s(tallies + %d, &%s, count);", is_sum(cpu->group, value) ? "sum" : "largest",
+    text_line(cpu->text, "st_tally_%s(&tallies[%d], &%s, count);", is_sum(cpu->group, value) ? "sum" : "largest",
               value->tally * ST_TALLY_WORDS, ring_element(cpu, v, at));
   text_line(cpu->text, "}");
 }
@@ -117,7 +117,7 @@ static void emit_calls(struct cpu_emitter *cpu, int p) {
     int value = group_find_value(cpu->group, call->node);
     const char *y = cpu->tiling.rings[value].slots ? ring_element(cpu, value, origin)
                                                    : format(cpu->arena, "%s[IN_X(0)]", array_name(cpu->emitter, value));
-    text_line(cpu->text, "double *const called%d = (double *)(scratch + %" PRId64 ") + %" PRId64 ";", i,
+    text_line(cpu->text, "double *const called%d = (double *)&scratch[%" PRId64 "] + %" PRId64 ";", i,
               cpu->tiling.call_rows, row++ * cpu->tiling.pitch + cpu->tiling.margin);
     text_line(cpu->text,
               "if (lo <= hi) ((st_host *)call->host)->rates(((st_host *)call->host)->context, %s, &%s, called%d - x0, "

@@ -1,7 +1,7 @@
 /* How a point on the CPU finds the values that it reads, in rings or in arrays. */
 #include "codelets/cpu/emit.h"
 
-enum { RING_BIAS = 1 << 20 }; /* keeps a slot's number positive before a tile's first row */
+#include <string.h>
 
 const char *const POINT_NAMES[AXES] = {"x", "y", "z"};
 
@@ -9,13 +9,18 @@ const char *ring_element(const struct cpu_emitter *cpu, int value, const char *c
   const struct ring *ring = &cpu->tiling.rings[value];
   int axis = cpu->tiling.flow.axis;
   struct text index = text_new(cpu->arena);
+  /* Rows are counted from the first that the tile needs, so that no slot's number is negative. */
   if (ring->slots > 1)
-    text_print(&index, "(%s - %c0 + %d) %% %d * %" PRId64 " + ", at[axis], axis_letter(axis), RING_BIAS, ring->slots,
-               ring->rows * cpu->tiling.pitch);
+    text_print(&index, "(%s - %c0 - %" PRId64 ") %% %d * %" PRId64 " + ", at[axis], axis_letter(axis),
+               cpu->group->reach.lo[axis], ring->slots, ring->rows * cpu->tiling.pitch);
   if (ring->rows > 1)
-    text_print(&index, "(%s) * %" PRId64 " + ",
-               plus(cpu->arena, format(cpu->arena, "%s - y0", at[1]), ring->rows_before), cpu->tiling.pitch);
-  return format(cpu->arena, "%s[%s(%s - x0)]", value_name(cpu->emitter, value, "ring"), index.chars, at[0]);
+    text_print(&index, "(%s - y0 + %" PRId64 ") * %" PRId64 " + ", at[1], ring->rows_before, cpu->tiling.pitch);
+  const char *row = folded(cpu->arena, "%s0", index.chars), *column = folded(cpu->arena, "%s - x0", at[0]);
+  /* The column is found first, since x itself may be too large to add to. */
+  if (index.length)
+    column =
+        strchr(column, ' ') ? format(cpu->arena, "%s + (%s)", row, column) : folded(cpu->arena, "%s + %s", row, column);
+  return format(cpu->arena, "%s[%s]", value_name(cpu->emitter, value, "ring"), column);
 }
 
 /* A slot is a stretch of memory that one pointer reaches at constant offsets: a row or plane of a ring, or an array as

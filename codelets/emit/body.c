@@ -19,7 +19,7 @@ static const char *coordinate(const struct site *site, const struct view *view, 
   struct arena *arena = site->emitter->arena;
   if (view->scale[axis] == 1) return plus(arena, site->position[axis], view->offset[axis]);
   if (view->scale[axis] == 0) return format(arena, "%" PRId64, view->offset[axis]);
-  return format(arena, "%" PRId64 " - (%s)", view->offset[axis], site->position[axis]);
+  return folded(arena, "%" PRId64 " - (%s)", view->offset[axis], site->position[axis]);
 }
 
 static const char *index_value(const struct writer *writer, const struct instruction *index) {
@@ -32,7 +32,7 @@ static const char *index_value(const struct writer *writer, const struct instruc
 static const char *read_value(const struct site *site, const struct instruction *read, const char *step) {
   const char *at[AXES];
   for (int axis = 0; axis < AXES; axis++) at[axis] = coordinate(site, &read->view, axis);
-  if (step) at[read->axis] = format(site->emitter->arena, "%s + %s", at[read->axis], step);
+  if (step) at[read->axis] = folded(site->emitter->arena, "%s + %s", at[read->axis], step);
   return site->read(site, group_find_value(site->emitter->group, read->node), read, at);
 }
 

@@ -13,8 +13,7 @@ const char *number_literal(struct arena *arena, double value, bool single) {
 }
 
 const char *plus(struct arena *arena, const char *expression, int64_t offset) {
-  return offset ? format(arena, "%s %c %" PRId64, expression, offset < 0 ? '-' : '+', offset < 0 ? -offset : offset)
-                : expression;
+  return offset ? folded(arena, "%s + %" PRId64, expression, offset) : expression;
 }
 
 const char *and_within(struct arena *arena, const char *condition, const char *lo, const char *hi,
@@ -64,8 +63,9 @@ const char *read_swept(const struct site *site, int value, const struct instruct
     base[axis] = site->position[axis];
     shift += read->view.offset[axis] * site->emitter->layout->stride[axis];
   }
-  return format(site->emitter->arena, "(%s + (%s))[%" PRId64 "]", array_name(site->emitter, value),
-                swept_offset(site, read, base), shift);
+  const char *array = array_name(site->emitter, value), *offset = swept_offset(site, read, base);
+  if (!shift) return format(site->emitter->arena, "%s[%s]", array, offset);
+  return format(site->emitter->arena, "(%s + (%s))[%" PRId64 "]", array, offset, shift);
 }
 
 void emit_origin(const struct emitter *emitter, const char *launch) {

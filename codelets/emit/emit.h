@@ -2,6 +2,7 @@
 #ifndef CODELETS_EMIT_EMIT_H
 #define CODELETS_EMIT_EMIT_H
 
+#include "codelets/emit/index.h"
 #include "codelets/emit/names.h"
 #include "codelets/module.h"
 

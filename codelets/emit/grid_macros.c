@@ -17,7 +17,10 @@ static void emit_axis(struct text *text, const struct placement *placement, cons
     text_line(text, "#define FIRST_%c (%" PRId64 ")", name, layout->box.lo[axis]);
     text_line(text, "#define LAST_%c %" PRId64, name, layout->box.hi[axis]);
   }
-  text_line(text, "#define IN_%c(i) (((idx)(i) - FIRST_%c) * %" PRId64 ")", name, name, layout->stride[axis]);
+  text_line(text,
+            layout->stride[axis] == 1 ? "#define IN_%c(i) ((idx)(i) - FIRST_%c)"
+                                      : "#define IN_%c(i) (((idx)(i) - FIRST_%c) * %" PRId64 ")",
+            name, name, layout->stride[axis]);
   if (wraps(placement, axis)) {
     text_line(text, "#define NEAR_%c(i) IN_%c(st_wrap_near(i, CELLS_%c))", name, name, name);
     text_line(text, "#define AT_%c(i) IN_%c(st_wrap(i, CELLS_%c))", name, name, name);

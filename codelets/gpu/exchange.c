@@ -17,7 +17,7 @@ const char *slot_start(const struct patch *patch, int value, int age) {
   struct arena *arena = patch->emitter->arena;
   if (place->slots == 1) return format(arena, "%" PRId64, place->offset);
   const char *turn = patch->emitter->group->shape.unroll % place->slots ? "(unsigned)turn" : "phase";
-  return format(arena, "%" PRId64 " + (%s + %d) %% %d * %" PRId64, place->offset, turn, place->slots - turns_ago,
+  return folded(arena, "%" PRId64 " + (%s + %d) %% %d * %" PRId64, place->offset, turn, place->slots - turns_ago,
                 place->slots, place->slot_size);
 }
 
@@ -29,7 +29,7 @@ const char *plane_index(const struct patch *patch, int value, int age, int cell)
 
 const char *ring_index(const struct patch *patch, int value, const char *position) {
   const struct shared_place *place = &patch->tiling->shared[value];
-  return format(patch->emitter->arena, "%" PRId64 " + ((%s) & %" PRId64 ")", place->offset, position,
+  return folded(patch->emitter->arena, "%" PRId64 " + ((%s) & %" PRId64 ")", place->offset, position,
                 place->slots * place->slot_size - 1);
 }
 
@@ -91,9 +91,10 @@ const char *read_in_tile(const struct site *site, int value, const struct instru
 
 void emit_plane_copy(const struct patch *patch, const char *condition, const char *memory, int value, int age,
                      int cell) {
-  text_line(patch->emitter->text, "%s%s[%s + thread] = %s;",
+  text_line(patch->emitter->text, "%s%s[%s] = %s;",
             condition ? format(patch->emitter->arena, "if (%s) ", condition) : "", memory,
-            plane_index(patch, value, age, cell), register_element(patch, value, age, cell));
+            folded(patch->emitter->arena, "%s + thread", plane_index(patch, value, age, cell)),
+            register_element(patch, value, age, cell));
 }
 
 void publish_in_plane(const struct patch *patch, int value, int age, int cell) {

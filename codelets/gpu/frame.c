@@ -59,9 +59,10 @@ void emit_gpu_closing(const struct emitter *emitter) {
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     if (value->tally < 0) continue;
-    text_line(emitter->text,
-              "st_tally_%s(tallies + (ST_GROUP %% ST_TALLY_COPIES * %d + %d) * ST_TALLY_WORDS, %s ST_LANES_ARGUMENT);",
-              is_sum(group, value) ? "sum" : "largest", group->tallies, value->tally,
+    text_line(emitter->text, "st_tally_%s(tallies + %s, %s ST_LANES_ARGUMENT);",
+              is_sum(group, value) ? "sum" : "largest",
+              folded(emitter->arena, "(ST_GROUP %% ST_TALLY_COPIES * %d + %d) * ST_TALLY_WORDS", group->tallies,
+                     value->tally),
               emitter->names.totals[value->tally]);
   }
   text_line(emitter->text, "}");
@@ -82,15 +83,16 @@ static const char *first_tile(const struct emitter *emitter, int axis) {
   int64_t vector = axis ? 1 : emitter->kernel->needs.cover.vector;
   if (is_fixed(emitter, axis))
     return format(emitter->arena, "%" PRId64, floor_divide(emitter->group->whole.lo[axis], vector) * vector);
-  return format(emitter->arena, "((idx)call.launch.lo[%d] & -%" PRId64 ")", axis, vector);
+  return folded(emitter->arena, "(idx)call.launch.lo[%d] & -%" PRId64, axis, vector);
 }
 
 const char *tiles_along(const struct emitter *emitter, int axis) {
   const struct cover *cover = &emitter->kernel->needs.cover;
   if (!emitter->group->placement->cuts[axis])
     return format(emitter->arena, "%" PRId64, cover_tiles(*cover, &emitter->group->whole, axis));
-  return format(emitter->arena, "((%s - %s) / %" PRId64 " + 1)", launch_end(emitter, axis), first_tile(emitter, axis),
-                cover->core[axis]);
+  return format(emitter->arena, "(%s)",
+                folded(emitter->arena, "(%s - %s) / %" PRId64 " + 1", launch_end(emitter, axis),
+                       first_tile(emitter, axis), cover->core[axis]));
 }
 
 void number_tile(const struct emitter *emitter, const char *numbers[AXES]) {
@@ -104,8 +106,9 @@ void number_tile(const struct emitter *emitter, const char *numbers[AXES]) {
 
 void emit_corner_at(const struct emitter *emitter, const char *const numbers[AXES]) {
   for (int axis = 0; axis <= slowest_axis(emitter->grid); axis++)
-    text_line(emitter->text, "const idx %c0 = %s + (idx)(%s) * %" PRId64 ";", axis_letter(axis),
-              first_tile(emitter, axis), numbers[axis], emitter->kernel->needs.cover.core[axis]);
+    text_line(emitter->text, "const idx %c0 = %s;", axis_letter(axis),
+              folded(emitter->arena, "%s + (idx)(%s) * %" PRId64, first_tile(emitter, axis), numbers[axis],
+                     emitter->kernel->needs.cover.core[axis]));
 }
 
 void emit_tile_corner(const struct emitter *emitter) {

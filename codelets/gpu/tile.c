@@ -43,7 +43,7 @@ static void emit_columns(const struct tile_emitter *tile) {
                  axis_letter(axis), at, axis_letter(axis), tile->tiling->core[axis] - 1, end);
     }
     if (is_in_plane(tile, 2)) text_print(&offset, " + AT_Z(z0)");
-    text_line(tile->text, "const idx column%d = %s;", cell, offset.chars);
+    text_line(tile->text, "const idx column%d = %s;", cell, folded(tile->arena, "%s", offset.chars));
     text_line(tile->text, "const int kept%d = %s;", cell, kept.chars);
   }
 }
@@ -64,8 +64,9 @@ static const char *staged_element(const struct tile_emitter *tile, int value, in
   int64_t slot_size = (int64_t)tile->tiling->cells * threads,
           start = tile->tiling->exchanged + (int64_t)value * slots * slot_size + (int64_t)cell * threads;
   const char *turn = tile->shape->unroll % slots == 0 ? "phase" : "(unsigned)turn";
-  return format(tile->arena, "shared[%" PRId64 " + (%s + %d) %% %d * %" PRId64 " + ST_THREAD * %d]", start, turn, ahead,
-                slots, slot_size, tile->tiling->vector);
+  return format(tile->arena, "shared[%s]",
+                folded(tile->arena, "%" PRId64 " + (%s + %d) %% %d * %" PRId64 " + ST_THREAD * %d", start, turn, ahead,
+                       slots, slot_size, tile->tiling->vector));
 }
 
 static void emit_requests(const struct tile_emitter *tile, int ahead) {
@@ -199,7 +200,7 @@ static void emit_passes(const struct tile_emitter *tile, int guards) {
 static void open_phases(const struct tile_emitter *tile, int count, const char *first_turn, bool unrolled) {
   int axis = tile->flow->axis;
   text_line(tile->text, "%s for (int phase = 0; phase < %d; phase++) {", unrolled ? "ST_UNROLL" : "ST_ROLLED", count);
-  text_line(tile->text, "const int turn = %s + phase;", first_turn);
+  text_line(tile->text, "const int turn = %s;", folded(tile->arena, "%s + phase", first_turn));
   if (axis) text_line(tile->text, "const idx front = start + turn;");
   else text_line(tile->text, "const idx front = start + (idx)turn * %" PRId64 " + seat;", tile->flow->unit);
 }
@@ -266,11 +267,13 @@ static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const 
 static void emit_march(const struct tile_emitter *tile) {
   const struct flow *flow = tile->flow;
   char letter = axis_letter(flow->axis);
-  text_line(tile->text, "const idx start = %c0 - %" PRId64 ", end = st_least(%c0 + %" PRId64 ", %s);", letter,
-            flow->before * flow->unit, letter, tile->tiling->core[flow->axis] - 1,
+  text_line(tile->text, "const idx start = %s, end = st_least(%s, %s);",
+            folded(tile->arena, "%c0 - %" PRId64, letter, flow->before * flow->unit),
+            folded(tile->arena, "%c0 + %" PRId64, letter, tile->tiling->core[flow->axis] - 1),
             launch_end(tile->emitter, flow->axis));
-  text_line(tile->text, "const int turns = (int)((end - %c0) / %" PRId64 ") + %d;", letter, flow->unit,
-            1 + flow->before + flow->after);
+  text_line(
+      tile->text, "const int turns = %s;",
+      folded(tile->arena, "(int)((end - %c0) / %" PRId64 ") + %d", letter, flow->unit, 1 + flow->before + flow->after));
   for (int v = 0; v < held_inputs(tile->group) && !tile->shape->staged; v++)
     text_line(tile->text, "real %s[%d][%d];", value_name(tile->emitter, v, "ahead"), tile->shape->prefetch,
               tile->tiling->cells);
@@ -335,9 +338,10 @@ void locate_by_number(const struct tile_emitter *tile, const char *number) {
   emit_tile_corner(tile->emitter);
   for (int axis = 0; axis < 2; axis++)
     if (is_in_plane(tile, axis))
-      text_line(tile->text, "const idx %c = %c0 - %" PRId64 " + seat %c %" PRId64 " * %d;", axis_letter(axis),
-                axis_letter(axis), tile->tiling->halo[axis], axis ? '/' : '%', tile->tiling->span[0] / shape->cells[0],
-                shape->cells[axis]);
+      text_line(tile->text, "const idx %c = %s;", axis_letter(axis),
+                folded(tile->arena, "%c0 - %" PRId64 " + seat %c %" PRId64 " * %d", axis_letter(axis),
+                       tile->tiling->halo[axis], axis ? '/' : '%', tile->tiling->span[0] / shape->cells[0],
+                       shape->cells[axis]));
   emit_columns(tile);
 }
 

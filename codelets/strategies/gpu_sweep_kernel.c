@@ -18,8 +18,8 @@ static void emit_cells(struct emitter *emitter, int guards) {
   int slowest = slowest_axis(emitter->grid);
   text_line(emitter->text, "ST_UNROLL for (int cell = 0; cell < %d; cell++) {", shape->cells[slowest]);
   if (slowest)
-    text_line(emitter->text, "const idx %c = %c0 + layer * %d + cell;", axis_letter(slowest), axis_letter(slowest),
-              shape->cells[slowest]);
+    text_line(emitter->text, "const idx %c = %s;", axis_letter(slowest),
+              folded(emitter->arena, "%c0 + layer * %d + cell", axis_letter(slowest), shape->cells[slowest]));
   else text_line(emitter->text, "const idx x = x0 + layer + cell * %d;", shape->threads[0]);
   if (guards) text_line(emitter->text, "if (!(%s)) break;", within_box(emitter, site.position));
   emit_body(&site);
@@ -36,7 +36,8 @@ static void emit_forms(struct emitter *emitter) {
     ends[axis] = plus(emitter->arena, corner, emitter->kernel->needs.cover.core[axis] - 1);
     clear[axis > 0] = and_within(emitter->arena, clear[axis > 0], corner, ends[axis], &untested, axis);
   }
-  text_line(emitter->text, "if (%s && %s && %s) {", or_true(clear[0]), or_true(clear[1]), within_box(emitter, ends));
+  text_line(emitter->text, "if (%s%s%s%s%s) {", clear[0], *clear[0] ? " && " : "", clear[1], *clear[1] ? " && " : "",
+            within_box(emitter, ends));
   emit_cells(emitter, 0);
   if (*clear[0] && *clear[1] && !emitter->group->tallies && !box_is_empty(&untested)) {
     text_line(emitter->text, "} else if (%s) {", clear[1]);
@@ -66,9 +67,9 @@ static void emit_tile(struct emitter *emitter) {
   if (shape->own[BAND]) number_in_bands(emitter, numbers);
   emit_corner_at(emitter, numbers);
   for (int axis = 0; axis < slowest; faster *= shape->threads[axis++])
-    text_line(emitter->text, "const idx %c = %c0 + ST_THREAD / %d %% %d;", axis_letter(axis), axis_letter(axis), faster,
-              shape->threads[axis]);
-  text_line(emitter->text, "const int layer = ST_THREAD / %d;", faster);
+    text_line(emitter->text, "const idx %c = %s;", axis_letter(axis),
+              folded(emitter->arena, "%c0 + ST_THREAD / %d %% %d", axis_letter(axis), faster, shape->threads[axis]));
+  text_line(emitter->text, "const int layer = %s;", folded(emitter->arena, "ST_THREAD / %d", faster));
   emit_pass_comment(emitter, 0);
   emit_forms(emitter);
 }

@@ -37,14 +37,17 @@ static void open_points(const struct emitter *emitter, const struct box *box) {
   int64_t pitch = round_up(box->hi[0] + 1 - start, step), layer = !slowest       ? 1
                                                                   : slowest == 1 ? pitch
                                                                                  : pitch * box_size(box, 1);
-  text_line(emitter->text, "const idx start = lo & -%d, count = (hi - start + 1) * %" PRId64 ";",
-            slowest ? 1 : ROW_STEP, layer);
+  text_line(emitter->text, "const idx start = %s, count = %s;",
+            folded(emitter->arena, "lo & -%d", slowest ? 1 : ROW_STEP),
+            folded(emitter->arena, "(hi - start + 1) * %" PRId64, layer));
   text_line(emitter->text, "for (idx n = member * %d + ST_THREAD; n < count; n += %d) {", shape->threads[0],
             shape->threads[0] * shape->team);
-  text_line(emitter->text, "const idx along = start + n / %" PRId64 ";", layer);
-  if (slowest) text_line(emitter->text, "const idx x = %" PRId64 " + n %% %" PRId64 ";", start, pitch);
+  text_line(emitter->text, "const idx along = %s;", folded(emitter->arena, "start + n / %" PRId64, layer));
+  if (slowest)
+    text_line(emitter->text, "const idx x = %s;", folded(emitter->arena, "%" PRId64 " + n %% %" PRId64, start, pitch));
   if (slowest == 2)
-    text_line(emitter->text, "const idx y = %" PRId64 " + n %% %" PRId64 " / %" PRId64 ";", box->lo[1], layer, pitch);
+    text_line(emitter->text, "const idx y = %s;",
+              folded(emitter->arena, "%" PRId64 " + n %% %" PRId64 " / %" PRId64, box->lo[1], layer, pitch));
   text_line(emitter->text, "if (!(%s)) continue;",
             slowest ? and_within(emitter->arena, "", "x", "x", box, 0) : "along >= lo");
   if (wraps(emitter->group->placement, slowest))

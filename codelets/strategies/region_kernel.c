@@ -16,9 +16,8 @@ static struct region region_of(struct arena *arena, const struct group *group) {
 }
 
 static const char *look_up(struct arena *arena, const struct gpu_tiling *tiling, int link, int cell) {
-  return format(arena, "(region[%d + thread] %s)",
-                REGION_HEADER + ((1 + link / 2) * tiling->cells + cell) * tiling->threads,
-                link % 2 ? ">> 16" : "& 65535");
+  return format(arena, link % 2 ? "st_high_half(region[%d + thread])" : "st_low_half(region[%d + thread])",
+                REGION_HEADER + ((1 + link / 2) * tiling->cells + cell) * tiling->threads);
 }
 
 /* Links that only walls need are looked up where they are used. */
@@ -26,9 +25,10 @@ static const char *linked_element(const struct patch *patch, int value, int age,
   const struct region *region = patch->context;
   struct arena *arena = patch->emitter->arena;
   int number = link_find(&region->links, link);
-  return format(arena, "shared[%s + %s]", slot_start(patch, value, age),
-                number < region->plain_links ? format(arena, "near%d_%d", number, patch->cell)
-                                             : look_up(arena, patch->tiling, number, patch->cell));
+  return format(arena, "shared[%s]",
+                folded(arena, "%s + %s", slot_start(patch, value, age),
+                       number < region->plain_links ? format(arena, "near%d_%d", number, patch->cell)
+                                                    : look_up(arena, patch->tiling, number, patch->cell)));
 }
 
 static const char *element(struct patch *patch, int value, int age, const struct instruction *read,
@@ -47,7 +47,7 @@ static void locate_cell(const struct tile_emitter *tile, int cell) {
   text_line(text, "const int place%d = region[%d + thread];", cell, REGION_HEADER + first);
   text_line(text, "const idx x%dc = X_OF(place%d), y%dc = Y_OF(place%d);", cell, cell, cell, cell);
   text_line(text, "const idx column%d = AT_LEVEL(place%d);", cell, cell);
-  text_line(text, "const int kept%d = %d + thread < region[%d]%s;", cell, first, REGION_CORE,
+  text_line(text, "const int kept%d = %s < region[%d]%s;", cell, plus(tile->arena, "thread", first), REGION_CORE,
             tile->emitter->group->placement->cuts[0]
                 ? format(tile->arena, " && place%d >= from && place%d <= to", cell, cell)
                 : "");

@@ -7,7 +7,7 @@ static int open_pieces_of_rows(const struct cpu_emitter *cpu) {
   int width = cpu->group->shape.cells[0], piece = LESSER(PIECE_BYTES / group_element_size(cpu->group), width);
   text_line(cpu->text, "for (idx strip = call->lo[0] & -ST_STEP; strip <= call->hi[0]; strip += %d) {", width);
   text_line(cpu->text, "const idx end = st_least(strip + %d, call->hi[0]);", width - 1);
-  text_line(cpu->text, "for (idx turn = y0; turn <= y1 + %d; turn++) {", cpu->tiling.flow.after);
+  text_line(cpu->text, "for (idx turn = y0; turn <= %s; turn++) {", plus(cpu->arena, "y1", cpu->tiling.flow.after));
   text_line(cpu->text, "for (idx x0 = strip; x0 <= end; x0 += %d) {", piece);
   text_line(cpu->text, "const idx x1 = st_least(x0 + %d, end);", piece - 1);
   return 3;
@@ -32,8 +32,9 @@ static int open_tiles(const struct cpu_emitter *cpu) {
   text_line(cpu->text, "for (idx x0 = call->lo[0] & -ST_STEP; x0 <= call->hi[0]; x0 += %d) {", cells[0]);
   text_line(cpu->text, "const idx x1 = st_least(x0 + %d, call->hi[0]);", cells[0] - 1);
   if (flow->axis < 0) return 1;
-  text_line(cpu->text, "for (idx turn = %c0 - %d; turn <= %c1 + %d; turn++) {", axis_letter(flow->axis), flow->before,
-            axis_letter(flow->axis), flow->after);
+  text_line(cpu->text, "for (idx turn = %s; turn <= %s; turn++) {",
+            folded(cpu->arena, "%c0 - %d", axis_letter(flow->axis), flow->before),
+            folded(cpu->arena, "%c1 + %d", axis_letter(flow->axis), flow->after));
   return flow->axis + 1;
 }
 

@@ -54,7 +54,7 @@ static void emit_flush(const struct table_emitter *table) {
   const struct group *group = table->group;
   for (const struct group_value *value = group->values.at; value < group->values.at + group->values.count; value++)
     if (value->tally >= 0)
-      text_line(table->text, "st_tally_%s(tallies + %d, terms[%d], waiting);", is_sum(group, value) ? "sum" : "largest",
+      text_line(table->text, "st_tally_%s(&tallies[%d], terms[%d], waiting);", is_sum(group, value) ? "sum" : "largest",
                 value->tally * ST_TALLY_WORDS, value->tally);
   text_line(table->text, "waiting = 0;");
 }
@@ -106,8 +106,9 @@ static void emit_levels(struct table_emitter *table) {
 static void emit_column(struct table_emitter *table) {
   for (int i = 0; i < table->links.count && table->form->indices != INDICES_AT_EACH_READ; i++)
     text_line(table->text, "const int near%d = %s;", i,
-              table->form->indices == INDICES_SHARED ? format(table->arena, "indices[%d + lane]", i * table->lanes)
-                                                     : look_up(table, table->links.at[i]));
+              table->form->indices == INDICES_SHARED
+                  ? format(table->arena, "indices[%s]", plus(table->arena, "lane", (int64_t)i * table->lanes))
+                  : look_up(table, table->links.at[i]));
   text_line(table->text, "const idx z1 = %s;",
             table_levels(table->group) == 1
                 ? "z0"
@@ -118,7 +119,8 @@ static void emit_column(struct table_emitter *table) {
 static void emit_sharing(const struct table_emitter *table, const char *opening) {
   text_line(table->text, "%s {", opening);
   for (int i = 0; i < table->links.count; i++)
-    text_line(table->text, "indices[%d + lane] = %s;", i * table->lanes, look_up(table, table->links.at[i]));
+    text_line(table->text, "indices[%s] = %s;", plus(table->arena, "lane", (int64_t)i * table->lanes),
+              look_up(table, table->links.at[i]));
   text_line(table->text, "}");
 }
 
@@ -149,8 +151,9 @@ static void emit_for_gpu(struct table_emitter *table) {
               cover->core[2]);
   else text_line(table->text, "const unsigned tile = ST_GROUP;");
   text_line(table->text, "const int place = from + tile %% across * %d + lane;", table->lanes);
-  text_line(table->text, "const idx z0 = bottom + (idx)(tile / across) * %" PRId64 " + layer * %" PRId64 ";",
-            cover->core[2], table_levels(table->group));
+  text_line(table->text, "const idx z0 = %s;",
+            folded(table->arena, "bottom + (idx)(tile / across) * %" PRId64 " + layer * %" PRId64, cover->core[2],
+                   table_levels(table->group)));
   if (shares) emit_sharing(table, "if (!layer && place <= to)");
   if (shares) text_line(table->text, "st_barrier();");
   text_line(table->text, "if (place <= to && z0 <= top) {");

@@ -12,3 +12,7 @@ ST_FUNCTION int st_entry(ST_GLOBAL const int *ST_RESTRICT links, int pitch, int 
 ST_FUNCTION int st_follow(ST_GLOBAL const int *ST_RESTRICT links, int pitch, int width, int column, int place) {
   return place + st_entry(links, pitch, width, column, place);
 }
+
+/* A word may hold two local indices. */
+ST_FUNCTION int st_low_half(int word) { return word & 65535; }
+ST_FUNCTION int st_high_half(int word) { return word >> 16; }
