@@ -54,10 +54,10 @@ struct site {
   /* If set, it gives the sum of a long weight table, which has been made already. */
   const char *(*correlation)(const struct site *site, int instruction);
   /* If set, it takes each product as soon as that is made, which frees its register. */
-  void (*deliver)(const struct site *site, int product, const char *name);
+  void (*deliver)(const struct site *site, int product, const char *value);
 };
 
-/* body.c. Writes the statements for one point of a pass, and returns the name of each product. */
+/* body.c. Writes the statements for one point of a pass, and returns an expression for each product. */
 const char **emit_body(const struct site *site);
 /* The value that weight number `m` of a long table multiplies. */
 const char *weighted_value(const struct site *site, const struct instruction *loop);
