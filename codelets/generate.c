@@ -36,10 +36,12 @@ static void emit_kernels(struct text *text, const struct module *module, const s
   const struct group *groups = module->plan->groups.at;
   for (int g = 0, count = module->plan->groups.count; g < count;) {
     int grid = groups[g].passes->grid;
-    const char *macros = grid_macros(text->arena, groups[g].placement, &layouts[grid], lookups[grid]);
-    text_print(text, "%s", macros);
+    const struct placement *placement = groups[g].placement;
+    struct text kernels = text_new(text->arena);
     for (; g < count && groups[g].passes->grid == grid; g++)
-      emit_kernel(text, module, g, &layouts[grid], lookups[grid]);
+      emit_kernel(&kernels, module, g, &layouts[grid], lookups[grid]);
+    const char *macros = grid_macros(text->arena, placement, &layouts[grid], lookups[grid], kernels.chars);
+    text_print(text, "%s%s", macros, kernels.chars);
     if (g < count) undefine_macros(text, macros);
   }
 }
@@ -53,9 +55,9 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
   plan_check(scratch, plan);
   for (int g = 0; g < plan->groups.count; g++)
     prepare_kernel(arena, scratch, module, g, lookups[plan->groups.at[g].passes->grid]);
-  emit_preamble(&text, module, layouts);
+
   emit_kernels(&text, module, layouts, lookups);
-  module->source = arena_string(arena, text.chars, text.length);
+  module->source = format(arena, "%s%s", preamble(scratch, module, layouts, text.chars), text.chars);
   arena_clear(scratch);
   return module;
 }

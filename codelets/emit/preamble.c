@@ -1,6 +1,7 @@
 #include "codelets/emit/preamble.h"
 
 #include "codelets/emit/emit.h"
+#include "codelets/emit/sections.h"
 #include "codelets/texts.h"
 
 #include <string.h>
@@ -43,6 +44,7 @@ static struct needs find_needs(struct arena *arena, const struct module *module,
 }
 
 static void emit_text(struct text *text, const char *fixed) {
+  begin_section(text, "all");
   text_append(text, fixed, strlen(fixed));
   text_append(text, "\n", 1);
 }
@@ -71,20 +73,25 @@ static void emit_tables(struct text *text, const struct graph *graph, const stru
 }
 
 static void emit_abilities(struct text *text, const struct machine *machine) {
-  text_line(text, "#define ST_WARP %d", machine->warp);
-  text_line(text, "#define ST_TALLY_LANES %d", machine->one_path ? 1 : machine->warp);
-  text_line(text, "#define ST_SHUFFLES %d", machine->shuffles);
-  text_line(text, "#define ST_ASYNC_COPIES %d\n", machine->async_copies);
+  define_macro(text, "ST_WARP %d", machine->warp);
+  define_macro(text, "ST_TALLY_LANES %d", machine->one_path ? 1 : machine->warp);
+  define_macro(text, "ST_SHUFFLES %d", machine->shuffles);
+  define_macro(text, "ST_ASYNC_COPIES %d", machine->async_copies);
 }
 
 static void emit_types(struct text *text, const struct graph *graph, const struct needs *needs) {
   enum { LAUNCH_OVERSHOOT = 1 << 26 };
-  text_line(text, "#define ST_REAL %s\ntypedef ST_REAL real;", graph_is_single(graph) ? "float" : "double");
+  const char *real = graph_is_single(graph) ? "float" : "double";
+  define_macro(text, "ST_REAL %s", real);
+  begin_section(text, "all");
+  text_line(text, "typedef %s real;", real);
   text_line(text, "typedef %s idx;\n",
             needs->largest + 4 * needs->farthest < INT32_MAX - LAUNCH_OVERSHOOT ? "int" : "long");
 }
 
-void emit_preamble(struct text *text, const struct module *module, const struct layout *layouts) {
+const char *preamble(struct arena *arena, const struct module *module, const struct layout *layouts,
+                     const char *kernels) {
+  struct text offered = text_new(arena), *text = &offered;
   const struct graph *graph = module->plan->stages->program->graph;
   struct needs needs = find_needs(text->arena, module, layouts);
   bool gpu = module->machine->gpu;
@@ -101,6 +108,8 @@ void emit_preamble(struct text *text, const struct module *module, const struct 
     emit_text(text, tally_text);
     emit_text(text, gpu ? gpu_tally_text : cpu_tally_text);
   }
+  begin_section(text, "all");
   emit_functions(text, &needs);
   emit_tables(text, graph, &needs);
+  return needed_sections(arena, offered.chars, kernels);
 }

@@ -5,6 +5,7 @@
 #include "codelets/module.h"
 
 /* `layouts` are by grid. */
-void emit_preamble(struct text *text, const struct module *module, const struct layout *layouts);
+const char *preamble(struct arena *arena, const struct module *module, const struct layout *layouts,
+                     const char *kernels);
 
 #endif

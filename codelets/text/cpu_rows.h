@@ -2,6 +2,7 @@
 #define ST_SIMD _Pragma("omp simd")
 enum { ST_STEP = 16 }; /* loops cover whole multiples of this, and so have no remainder */
 
+/* For: st_blend st_blendf */
 /* `ghost` where i lies from lo to hi. It works on bits, since a compiler would turn a choice back into a branch. */
 #define ST_BLEND(type, f, word)                                                                                        \
   ST_FUNCTION type st_blend##f(idx i, idx lo, idx hi, type ghost, type otherwise) {                                    \
@@ -16,24 +17,28 @@ enum { ST_STEP = 16 }; /* loops cover whole multiples of this, and so have no re
 ST_BLEND(double, , long)
 ST_BLEND(float, f, int)
 
+/* For: st_opaque */
 /* Hides where an address came from, so that offsets from it stay offsets. */
 ST_FUNCTION const real *st_opaque(const real *address) {
   __asm__("" : "+r"(address));
   return address;
 }
 
+/* For: ST_PREFETCHED st_prefetch */
 enum { ST_PREFETCHED = 256 / sizeof(real) };
 ST_FUNCTION void st_prefetch(const real *run) {
   _Pragma("GCC unroll 8") for (int at = 0; at < ST_PREFETCHED; at += 64 / sizeof(real))
       __builtin_prefetch(run + at, 0, 2);
 }
 
+/* For: st_load_row */
 /* Copies points lo to hi of a row that holds `first` to `last`. Beyond a wall there is nothing to copy. */
 ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi, idx first, idx last) {
   const idx from = st_most(lo, first), count = st_least(hi, last) - from + 1;
   if (count > 0) memcpy(to + (from - lo), row + (from - first), count * sizeof(real));
 }
 
+/* For: st_load_wrapped */
 /* The same for a row that wraps. */
 ST_FUNCTION void st_load_wrapped(real *restrict to, const real *restrict row, idx lo, idx hi, idx first, idx period) {
   for (idx x = lo; x <= hi;) {
@@ -43,15 +48,18 @@ ST_FUNCTION void st_load_wrapped(real *restrict to, const real *restrict row, id
   }
 }
 
+/* For: st_store_row */
 ST_FUNCTION void st_store_row(real *restrict to, const real *restrict from, idx count) {
   memcpy(to, from, count * sizeof(real));
 }
 
+/* For: st_host */
 typedef struct {
   void (*rates)(void *context, double t, const double *y, double *dydt, long first, long end);
   void *context;
 } st_host;
 
+/* For: st_stream_row st_finish_streaming */
 #if defined(__x86_64__) && defined(__AVX__)
 #ifdef __AVX512F__
 typedef float st_vector __attribute__((vector_size(64), aligned(4), may_alias));

@@ -1,4 +1,5 @@
 /* Reductions of rows. Slices and keys add and compare exactly, so the lanes may take them in any order. */
+/* For: st_tally_largest */
 ST_FUNCTION int st_may_exceed(st_word key, const double *row, idx count) {
   const double peak = st_keyed(key);
   long exceeds = key == st_key(-0.0);
@@ -20,6 +21,7 @@ ST_FUNCTION void st_tally_largest(st_word *tally, const double *row, idx count) 
   tally[ST_PEAK] = key;
 }
 
+/* For: st_tally_sum */
 ST_FUNCTION void st_tally_sum(st_word *tally, const double *row, idx count) {
   st_sum sum = st_sum_empty();
   long peak = 0;

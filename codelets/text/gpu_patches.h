@@ -8,15 +8,18 @@
 #define ST_LANES_PARAMETER
 #define ST_LANES_ARGUMENT
 #endif
+/* For: st_request st_send_requests st_await_requests */
 #ifndef st_request
 #define st_request(bytes, to, from) ST_COPY((int)((bytes) / sizeof(real)), to, from)
 #define st_send_requests()
 #define st_await_requests(pending)
 #endif
 
+/* For: ST_COPY */
 /* Moving a thread's cells. Neighbours travel to and from memory in one instruction. */
 #define ST_COPY(count, to, from) ST_UNROLL for (int i = 0; i < (count); i++)(to)[i] = (from)[i]
 
+/* For: ST_LOAD ST_STORE */
 #ifdef ST_VECTOR
 #define ST_CELLS(count)                                                                                                \
   union {                                                                                                              \

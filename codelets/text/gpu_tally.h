@@ -1,7 +1,9 @@
+/* For: st_gather_largest */
 ST_FUNCTION void st_gather_largest(st_word *key, const double *terms, int count) {
   ST_UNROLL for (int i = 0; i < count; i++) *key = st_larger(*key, st_key(terms[i]));
 }
 
+/* For: st_gather_sum */
 /* One test makes room for all the terms, since a branch for each would keep their arithmetic from overlapping. */
 ST_FUNCTION void st_gather_sum(st_sum *sum, double *terms, int count) {
   int fit = 1;
@@ -12,6 +14,7 @@ ST_FUNCTION void st_gather_sum(st_sum *sum, double *terms, int count) {
   ST_UNROLL for (int i = 0; i < count; i++) st_sum_deposit(sum, terms[i]);
 }
 
+/* For: st_tally_largest st_tally_sum */
 /* Merges results into a tally, by way of their warp unless that would take fragile barriers. Every lane calls these. */
 ST_FUNCTION void st_tally_largest(ST_GLOBAL st_word *tally, st_word key ST_LANES_PARAMETER) {
   for (int mask = 1; mask < ST_TALLY_LANES; mask *= 2) key = st_larger(key, st_shuffle_xor(key, mask));

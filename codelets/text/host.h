@@ -4,8 +4,10 @@
 
 #define ST_FUNCTION static inline
 #define ST_RESTRICT restrict
+/* For: ST_TABLE */
 #define ST_TABLE static const
 
+/* For: ST_LIBRARY */
 #define ST_ARGUMENTS_1(type) type
 #define ST_ARGUMENTS_2(type) type, type
 

@@ -1,14 +1,19 @@
 /* Spellings for NVIDIA's GPUs, under CUDA or HIP. */
 #define ST_KERNEL(threads, groups) extern "C" __global__ void __launch_bounds__(threads, groups)
 #define ST_CALL const __grid_constant__
+/* For: ST_SHARED_ADDRESS */
 #define ST_SHARED_ADDRESS(pointer) (unsigned)__cvta_generic_to_shared(pointer)
 
+/* For: st_shuffle */
 #define st_shuffle(value, lanes)                                                                                       \
   ((lanes) < 0 ? __shfl_up_sync(~0U, value, -(lanes)) : __shfl_down_sync(~0U, value, lanes))
+/* For: st_shuffle_xor */
 #define st_shuffle_xor(value, mask) __shfl_xor_sync(~0U, value, mask)
+/* For: st_warp_number */
 /* By way of a shuffle, so that the compiler knows it is the same in every lane. */
 #define st_warp_number() __shfl_sync(~0U, ST_THREAD / ST_WARP, 0)
 
+/* For: st_arrive_and_wait */
 /* One thread announces that its workgroup's writes are done, and waits for `goal` announcements in all. */
 ST_FUNCTION void st_arrive_and_wait(unsigned long *arrivals, unsigned long goal) {
   unsigned long seen;
@@ -17,6 +22,7 @@ ST_FUNCTION void st_arrive_and_wait(unsigned long *arrivals, unsigned long goal)
   while (seen < goal);
 }
 
+/* For: st_cluster_barrier st_cluster_barrier_for_arrays st_cluster_memory */
 #if __CUDA_ARCH__ >= 900
 /* This orders shared memory alone, and so does not wait for stores to arrays. */
 ST_FUNCTION void st_cluster_barrier(void) {

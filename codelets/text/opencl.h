@@ -20,22 +20,26 @@
 #define ST_GROUP ((int)get_group_id(0))
 
 #define st_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+/* For: st_atomic_add st_atomic_max st_atomic_or */
 #define st_atomic_add atom_add
 #define st_atomic_max atom_max
 #define st_atomic_or atom_or
 
+/* For: all */
 #define fmaf fma
 #define fabsf fabs
 #define floorf floor
 #define ceilf ceil
 #define sqrtf sqrt
 #define fmodf fmod
+/* For: ST_LIBRARY */
 #define ST_LIBRARY_1(type, ours, name)                                                                                 \
   ST_FUNCTION type ours(type a) { return name(a); }
 #define ST_LIBRARY_2(type, ours, name)                                                                                 \
   ST_FUNCTION type ours(type a, type b) { return name(a, b); }
 #define ST_LIBRARY(type, name, f, arity, accuracy) ST_LIBRARY_##arity(type, st_##name##f, name)
 
+/* For: ST_VECTOR ST_VECTOR_OF */
 /* The language's own vectors are the ones that travel in one instruction. */
 #define double1 double
 #define float1 float

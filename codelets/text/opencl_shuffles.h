@@ -5,6 +5,7 @@
 #define ST_WARP_ATTRIBUTE
 #endif
 
+/* For: st_shuffle st_shuffle_xor st_warp_number */
 #define ST_LANE (ST_THREAD % ST_WARP)
 #define st_shuffle_xor(value, mask) st_from_lane(value, ST_LANE ^ (mask))
 

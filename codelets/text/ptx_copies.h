@@ -1,3 +1,4 @@
+/* For: st_request st_send_requests st_await_requests */
 /* Copies from main to shared memory while the thread goes on. Waiting leaves the last `pending` batches under way. */
 #if ST_ASYNC_COPIES
 #define ST_REQUEST(bytes, cache, to, from)                                                                             \
