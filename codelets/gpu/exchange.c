@@ -16,7 +16,7 @@ const char *slot_start(const struct patch *patch, int value, int age) {
   const struct shared_place *place = &patch->tiling->shared[value];
   struct arena *arena = patch->emitter->arena;
   if (place->slots == 1) return format(arena, "%" PRId64, place->offset);
-  const char *turn = patch->emitter->group->shape.unroll % place->slots ? "(unsigned)turn" : "phase";
+  const char *turn = patch->emitter->group->shape.unroll % place->slots ? "(unsigned)turn" : "copy";
   return folded(arena, "%" PRId64 " + (%s + %d) %% %d * %" PRId64, place->offset, turn, place->slots - turns_ago,
                 place->slots, place->slot_size);
 }

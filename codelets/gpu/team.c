@@ -5,7 +5,8 @@ static void declare_workspace(struct emitter *emitter) {
   const struct kernel *kernel = emitter->kernel;
   int64_t teams = kernel->needs.together / kernel->needs.cover.groups_per_tile, elements = kernel->needs.posted;
   text_line(emitter->text,
-            "st_arrivals met = 0, *const arrivals = tallies + %zu + (call.launch.phase * %" PRId64 " + team) * %d;",
+            "st_arrivals awaited_count = 0, *const arrivals = tallies + %zu + (call.launch.phase * %" PRId64
+            " + team) * %d;",
             kernel->needs.tally_words, teams, COUNTER_WORDS);
   text_line(emitter->text,
             "/* Cells that other workgroups read are also written here, where they lie as in shared memory. */");
@@ -36,6 +37,6 @@ void close_team(const struct emitter *emitter) {
 void emit_barrier(const struct emitter *emitter, enum handover handover) {
   const struct shape *shape = &emitter->group->shape;
   if (!shape->team) text_line(emitter->text, "st_barrier();");
-  else if (!shape->cluster) text_line(emitter->text, "ST_TEAM_BARRIER(arrivals, met += %d);", shape->team);
+  else if (!shape->cluster) text_line(emitter->text, "ST_TEAM_BARRIER(arrivals, awaited_count += %d);", shape->team);
   else text_line(emitter->text, "st_cluster_barrier%s();", handover == THROUGH_ARRAYS ? "_for_arrays" : "");
 }

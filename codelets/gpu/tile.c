@@ -3,6 +3,11 @@
 #include "codelets/gpu/frame.h"
 #include "codelets/gpu/team.h"
 
+/* Within the whole tile. */
+static const char *thread_number(const struct tile_emitter *tile) {
+  return tile->shape->team ? "team_thread" : "thread";
+}
+
 static bool is_in_plane(const struct tile_emitter *tile, int axis) {
   return axis != tile->flow->axis && axis <= slowest_axis(tile->emitter->grid);
 }
@@ -63,7 +68,7 @@ static const char *staged_element(const struct tile_emitter *tile, int value, in
   int slots = tile->shape->prefetch + 1, threads = tile->tiling->group_threads;
   int64_t slot_size = (int64_t)tile->tiling->cells * threads,
           start = tile->tiling->exchanged + (int64_t)value * slots * slot_size + (int64_t)cell * threads;
-  const char *turn = tile->shape->unroll % slots == 0 ? "phase" : "(unsigned)turn";
+  const char *turn = tile->shape->unroll % slots == 0 ? "copy" : "(unsigned)turn";
   return format(tile->arena, "shared[%s]",
                 folded(tile->arena, "%" PRId64 " + (%s + %d) %% %d * %" PRId64 " + ST_THREAD * %d", start, turn, ahead,
                        slots, slot_size, tile->tiling->vector));
@@ -93,7 +98,7 @@ static void emit_register_turn(const struct tile_emitter *tile, bool unrolled) {
   int cells = tile->tiling->cells, prefetch = tile->shape->prefetch;
   for (int v = 0; v < held_inputs(tile->group); v++) {
     const char *oldest = unrolled
-                             ? format(tile->arena, "%s[phase %% %d]", value_name(tile->emitter, v, "ahead"), prefetch)
+                             ? format(tile->arena, "%s[copy %% %d]", value_name(tile->emitter, v, "ahead"), prefetch)
                              : format(tile->arena, "%s[0]", value_name(tile->emitter, v, "ahead"));
     text_line(tile->text, "ST_COPY(%d, %s[0], %s);", cells, value_name(tile->emitter, v, "patch"), oldest);
     if (!unrolled)
@@ -197,12 +202,15 @@ static void emit_passes(const struct tile_emitter *tile, int guards) {
   for (int p = 0; p < tile->group->count; p++) emit_pass(tile, p, guards);
 }
 
-static void open_phases(const struct tile_emitter *tile, int count, const char *first_turn, bool unrolled) {
+/* Opens a loop over `count` turns. `copy` tells which copy of the body this is, once that loop is unrolled. */
+static void open_copies(const struct tile_emitter *tile, int count, const char *first_turn, bool unrolled) {
   int axis = tile->flow->axis;
-  text_line(tile->text, "%s for (int phase = 0; phase < %d; phase++) {", unrolled ? "ST_UNROLL" : "ST_ROLLED", count);
-  text_line(tile->text, "const int turn = %s;", folded(tile->arena, "%s + phase", first_turn));
+  text_line(tile->text, "%s for (int copy = 0; copy < %d; copy++) {", unrolled ? "ST_UNROLL" : "ST_ROLLED", count);
+  text_line(tile->text, "const int turn = %s;", folded(tile->arena, "%s + copy", first_turn));
   if (axis) text_line(tile->text, "const idx front = start + turn;");
-  else text_line(tile->text, "const idx front = start + (idx)turn * %" PRId64 " + seat;", tile->flow->unit);
+  else
+    text_line(tile->text, "const idx front = start + (idx)turn * %" PRId64 " + %s;", tile->flow->unit,
+              thread_number(tile));
 }
 
 /* A loop that takes turns while `condition` holds.  */
@@ -211,7 +219,7 @@ static void emit_turns(const struct tile_emitter *tile, const char *condition, i
   bool unrolled = is_unrolled(tile, guards);
   text_line(tile->text, "for (; base < turns%s%s; base += %d) {", *condition ? " && " : "", condition,
             tile->shape->unroll);
-  open_phases(tile, tile->shape->unroll, "base", unrolled);
+  open_copies(tile, tile->shape->unroll, "base", unrolled);
   if (tile->shape->staged) emit_staged_turn(tile);
   else emit_register_turn(tile, unrolled);
   emit_passes(tile, guards);
@@ -277,10 +285,10 @@ static void emit_march(const struct tile_emitter *tile) {
   for (int v = 0; v < held_inputs(tile->group) && !tile->shape->staged; v++)
     text_line(tile->text, "real %s[%d][%d];", value_name(tile->emitter, v, "ahead"), tile->shape->prefetch,
               tile->tiling->cells);
-  open_phases(tile, tile->shape->prefetch, "0", true);
+  open_copies(tile, tile->shape->prefetch, "0", true);
   if (tile->shape->staged) emit_requests(tile, 0);
   for (int v = 0; v < held_inputs(tile->group) && !tile->shape->staged; v++)
-    emit_load(tile, v, format(tile->arena, "%s[phase]", value_name(tile->emitter, v, "ahead")), flow->values[v].lag);
+    emit_load(tile, v, format(tile->arena, "%s[copy]", value_name(tile->emitter, v, "ahead")), flow->values[v].lag);
   text_line(tile->text, "}");
   text_line(tile->text, "int base = 0;");
   /* Each form has a loop of its own, so that the guards take no registers from the plain one. */
@@ -334,20 +342,19 @@ void locate_by_number(const struct tile_emitter *tile, const char *number) {
   if (shape->team) open_team(tile->emitter, tile->tiling->exchanged);
   else if (tiles_per_group == 1) text_line(tile->text, "const int tile = ST_GROUP;");
   else text_line(tile->text, "const int tile = ST_GROUP * %d + st_warp_number();", tiles_per_group);
-  text_line(tile->text, "const int seat = %s;", number);
+  if (shape->team) text_line(tile->text, "const int team_thread = %s;", number);
   emit_tile_corner(tile->emitter);
   for (int axis = 0; axis < 2; axis++)
     if (is_in_plane(tile, axis))
       text_line(tile->text, "const idx %c = %s;", axis_letter(axis),
-                folded(tile->arena, "%c0 - %" PRId64 " + seat %c %" PRId64 " * %d", axis_letter(axis),
-                       tile->tiling->halo[axis], axis ? '/' : '%', tile->tiling->span[0] / shape->cells[0],
-                       shape->cells[axis]));
+                folded(tile->arena, "%c0 - %" PRId64 " + %s %c %" PRId64 " * %d", axis_letter(axis),
+                       tile->tiling->halo[axis], thread_number(tile), axis ? '/' : '%',
+                       tile->tiling->span[0] / shape->cells[0], shape->cells[axis]));
   emit_columns(tile);
 }
 
 void locate_in_box(const struct tile_emitter *tile) {
-  locate_by_number(tile,
-                   tile->shape->team ? format(tile->arena, "member * %d + thread", tile->tiling->threads) : "thread");
+  locate_by_number(tile, format(tile->arena, "member * %d + thread", tile->tiling->threads));
 }
 
 void emit_gpu_tile(struct emitter *emitter, const struct tile_style *style, const void *context) {
@@ -364,7 +371,9 @@ void emit_gpu_tile(struct emitter *emitter, const struct tile_style *style, cons
   if (group->shape.resident) {
     emit_repeats(&tile, has_tile);
   } else {
-    if (may_lack_tile) text_line(tile.text, "if (!(%s)) %s;", has_tile, group->shape.team ? "break" : "return");
+    if (may_lack_tile)
+      text_line(tile.text, "if (%c0 > last) %s;", axis_letter(slowest_axis(emitter->grid)),
+                group->shape.team ? "break" : "return");
     emit_uniforms(emitter, "call.numbers[0]");
     emit_step(&tile);
   }

@@ -28,7 +28,8 @@ struct tile_style {
 
 void emit_gpu_tile(struct emitter *emitter, const struct tile_style *style, const void *context);
 
-/* A `locate` for a box. Threads are numbered through the whole tile: one workgroup after another, or as `number` says.
+/* A `locate` for a box. A team's threads are numbered through the whole tile: one workgroup after another, or as
+ * `number` says.
  */
 void locate_in_box(const struct tile_emitter *tile);
 void locate_by_number(const struct tile_emitter *tile, const char *number);

@@ -10,7 +10,7 @@ static const char *plane_element(const struct patch *patch, int value, int age, 
       all = tiling->team * tiling->threads;
   if (tiling->team == 1 || !owner.threads[tiling->team_axis])
     return format(arena, "shared[%s]", folded(arena, "%s + thread + %d", index, away));
-  const char *other = format(arena, "(unsigned)(seat + %" PRId64 ") %% %d", wrap_index(away, all), all);
+  const char *other = format(arena, "(unsigned)(team_thread + %" PRId64 ") %% %d", wrap_index(away, all), all);
   return format(arena, "(HELD_BY(%s / %d) + %s %% %d)[%s]", other, tiling->threads, other, tiling->threads, index);
 }
 

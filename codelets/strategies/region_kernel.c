@@ -45,7 +45,7 @@ static void locate_cell(const struct tile_emitter *tile, int cell) {
   struct text *text = tile->text;
   int first = cell * tile->tiling->threads;
   text_line(text, "const int place%d = region[%d + thread];", cell, REGION_HEADER + first);
-  text_line(text, "const idx x%dc = X_OF(place%d), y%dc = Y_OF(place%d);", cell, cell, cell, cell);
+  text_line(text, "const idx x_%d = X_OF(place%d), y_%d = Y_OF(place%d);", cell, cell, cell, cell);
   text_line(text, "const idx column%d = AT_LEVEL(place%d);", cell, cell);
   text_line(text, "const int kept%d = %s < region[%d]%s;", cell, plus(tile->arena, "thread", first), REGION_CORE,
             tile->emitter->group->placement->cuts[0]
@@ -72,7 +72,7 @@ static void locate(const struct tile_emitter *tile) {
 }
 
 static const char *position(const struct tile_emitter *tile, int cell, int axis) {
-  return format(tile->arena, "%c%dc", axis_letter(axis), cell);
+  return format(tile->arena, "%c_%d", axis_letter(axis), cell);
 }
 
 static const char *is_clear(const struct tile_emitter *tile) {

@@ -84,8 +84,8 @@ static void emit_levels(struct table_emitter *table) {
   struct box clear = untested_box(table->emitter, 0);
   const char *plain =
       has_side_walls(table->group) ? format(table->arena, "!st_entry(links, PITCH, %d, 0, place)", table->width) : "";
-  if (*plain) text_line(table->text, "const int inland = %s;", plain);
-  plain = and_within(table->arena, *plain ? "inland" : "", "z", "z", &clear, 2);
+  if (*plain) text_line(table->text, "const int clear_of_walls = %s;", plain);
+  plain = and_within(table->arena, *plain ? "clear_of_walls" : "", "z", "z", &clear, 2);
   emit_pass_comment(table->emitter, 0);
   text_line(table->text, "for (idx z = z0; z <= z1; z++) {");
   if (!box_is_empty(&table->group->interior)) {

@@ -10,7 +10,7 @@ static const char *ring_element(const struct patch *patch, const char *memory, i
   const struct shared_place *place = &patch->tiling->shared[value];
   struct arena *arena = patch->emitter->arena;
   bool known = patch->unrolled && patch->emitter->group->shape.unroll % place->slots == 0;
-  const char *base = plus(arena, format(arena, "%s * %" PRId64, known ? "phase" : "(unsigned)turn", place->slot_size),
+  const char *base = plus(arena, format(arena, "%s * %" PRId64, known ? "copy" : "(unsigned)turn", place->slot_size),
                           cycles / patch->tiling->team);
   if (!known) return format(arena, "%s[%s]", memory, ring_index(patch, value, format(arena, "%s + %s", base, within)));
   return format(arena, "(%s + %s)[%" PRId64 " + st_in_ring(%s, %s, %d, %" PRId64 ")]", memory, within, place->offset,
@@ -28,8 +28,9 @@ static const char *along_x(const struct site *site, int value, const struct inst
   int64_t cycles =
       cell_ahead(patch->tiling, patch->cell, patch->tiling->flow.lag[site->pass]) + read->view.offset[0] - rest;
   if (fixed && !rest) return ring_element(patch, "shared", value, cycles, "thread", shape->threads[0]);
-  const char *arguments = format(
-      arena, "(%s, %d, %d)", fixed ? plus(arena, "seat", rest) : format(arena, "%s - start", at), stride, shape->team);
+  const char *arguments =
+      format(arena, "(%s, %d, %d)", fixed ? plus(arena, "team_thread", rest) : format(arena, "%s - start", at), stride,
+             shape->team);
   const char *held_at = format(arena, "st_held_at%s", arguments),
              *memory = format(arena, "HELD_BY(st_holder%s)", arguments);
   if (fixed) return ring_element(patch, memory, value, cycles, held_at, shape->threads[0] + stride);

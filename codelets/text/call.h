@@ -8,7 +8,7 @@ typedef struct {
   long host;         /* the address of the graph's host_function */
   int groups;        /* workgroups in the launch, or tasks that share its tiles */
   int repeats;       /* steps, for a resident kernel */
-  int phase;         /* of hexagons */
+  int phase;         /* which launch, if a run takes several */
 } st_launch;
 
 /* A launch is followed by the kernel's uniform values, a row for each repeat. */

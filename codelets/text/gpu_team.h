@@ -10,7 +10,7 @@
 typedef unsigned long st_arrivals;
 
 /* For: st_holder st_held_at */
-/* Which workgroup holds a cell of a line that is dealt out a stride at a time, and where among its cells. */
+/* Which workgroup holds a cell of a line that is distributed block-cyclically, and where among its cells. */
 ST_FUNCTION unsigned st_holder(unsigned cell, unsigned stride, unsigned team) { return cell / stride % team; }
 ST_FUNCTION unsigned st_held_at(unsigned cell, unsigned stride, unsigned team) {
   return cell / (stride * team) * stride + cell % stride;
