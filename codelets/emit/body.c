@@ -79,14 +79,16 @@ static int applicable(const struct writer *writer, int index) {
   return index;
 }
 
-/* The user's name for a result of arithmetic, or NULL. A read shows the name of what it reads. */
+/* The user's name for a result of arithmetic, or NULL.  */
 static const char *given_name(const struct writer *writer, int index) {
   return writer->body->code.at[index].op < OP_CONVERT ? NULL
                                                       : node_at(writer->graph, writer->body->named.at[index])->name;
 }
 
 static const char *new_name(struct writer *writer, int index) {
-  const char *given = given_name(writer, index);
+  const struct instruction *instruction = &writer->body->code.at[index];
+  const char *given =
+      instruction->op == OP_FIELD ? node_at(writer->graph, instruction->node)->name : given_name(writer, index);
   return given ? local_name(&writer->site->emitter->names, &writer->taken, given) : format(writer->arena, "t%d", index);
 }
 
