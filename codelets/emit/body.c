@@ -6,6 +6,7 @@
  * takes its operands from the top, and before any statement is written all that still wait become statements too. */
 #include "codelets/emit/emit.h"
 #include "codelets/emit/spelling.h"
+#include "support/invariant.h"
 
 #include <string.h>
 
@@ -115,6 +116,7 @@ static void take_operands(struct writer *writer, const int *indices, int count, 
   for (int i = count - 1; i >= 0; i--) {
     int index = applicable(writer, indices[i]);
     if (writer->names[index] == WAITS) {
+      INVARIANT(writer->arena->error, writer->stack.at && writer->stack.count > 0);
       const struct waiting *top = &writer->stack.at[writer->stack.count - 1];
       if (i < inlined && top->index == index &&
           (count == 1 || length + strlen(top->expression.text) <= LONGEST_OPERANDS)) {

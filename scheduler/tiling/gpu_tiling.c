@@ -1,5 +1,7 @@
 #include "scheduler/tiling/gpu_tiling.h"
 
+#include "support/invariant.h"
+
 enum {
   FARTHEST_REGISTER_READ = 16,
   LONGEST_QUEUE = 64,
@@ -151,6 +153,7 @@ int gpu_most_repeats(const struct group *group) {
 
 struct launch_needs tile_launch(struct arena *arena, const struct group *group) {
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
+  INVARIANT(arena->error, !tiling.refusal && tiling.threads > 0);
   struct launch_needs needs = gpu_launch(group, tile_cover(&tiling), tiling.shared_elements);
   if (group->shape.team) launch_in_teams(&needs, group, tiling.exchanged);
   if (!group->shape.resident) return needs;
@@ -163,6 +166,7 @@ struct launch_needs tile_launch(struct arena *arena, const struct group *group) 
 
 const char *tile_phrase(struct arena *arena, const struct group *group) {
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
+  INVARIANT(arena->error, !tiling.refusal && tiling.threads > 0);
   return format(arena, "%s%s%s", group->shape.resident ? "resident " : "",
                 cover_phrase(arena, group, tile_cover(&tiling), team_phrase(arena, &group->shape)),
                 group->shape.direct ? ", inputs read in place" : "");
