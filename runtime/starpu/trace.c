@@ -40,7 +40,7 @@ static json_t *event_json(struct arena *arena, const struct trace_event *event, 
 void trace_print(const struct trace *trace, struct text *text, int rank) {
   enum { EVENTS_HELD = 256 };
   struct arena *scratch = arena_child(text->arena);
-  text_print(text, "[\n");
+  text_print(text, "[%s", trace->count ? "\n" : "");
   for (int i = 0; i < trace->count; i++) {
     if (i) text_print(text, ",");
     print_json(text, event_json(scratch, &trace->events[i], rank), JSON_REAL_PRECISION(15));
