@@ -172,6 +172,11 @@ def test_factors_that_a_float_cannot_hold(stpipe, backend):
     rates = [
         "1e-46*u*u",
         "u*tiny*u*u*u",
+        "tiny*u^3",
+        "-u^3*1e-46",
+        "u*u*u/3*tiny",
+        "u*u/v/1e45",
+        "1e-45*v^-3",
         "1e-42*u + v",
         "v*1e45",
         "u/1e45",

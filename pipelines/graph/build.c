@@ -43,11 +43,25 @@ static bool is_literal(const struct graph *graph, int id, double value) {
   return node_at(graph, id)->variation == LITERAL && node_at(graph, id)->value == value;
 }
 
-/* A product or quotient of `a` and `b`. Where a float cannot hold one of them, it is taken in double and rounded. */
+/* A node in double. A product of floats is taken again in double, since it may overflow before its factor is applied.
+ */
+static int widened(struct graph *graph, int id, int depth) {
+  struct node node = *node_at(graph, id);
+  bool is_product = node.op == OP_MULTIPLY || node.op == OP_DIVIDE || node.op == OP_QUOTIENT || node.op == OP_NEGATE;
+  if (!depth || !is_product || !node.single || node.variation != VARYING || node.is_state)
+    return build_convert(graph, unrounded_product(graph, id), false);
+  int a = widened(graph, node.args[0], depth - 1), b = widened(graph, node.args[1], depth - 1);
+  return build_op(graph, node.op == OP_QUOTIENT ? OP_DIVIDE : node.op, a, b, 0);
+}
+
+/* A product or quotient of `a` and `b`. Where a float cannot hold one of them, it is taken in double and rounded.
+ * A stencil's terms must all be rounded alike, so they are taken as they are. */
 static int build_product(struct graph *graph, enum op op, int a, int b, int c) {
+  enum { DEEPEST_PRODUCT = 10 };
   if (!product_needs_double(graph, a, b)) return build_op(graph, op, a, b, c);
-  a = build_convert(graph, unrounded_product(graph, a), false);
-  b = build_convert(graph, unrounded_product(graph, b), false);
+  int depth = op == OP_MULTIPLY || op == OP_DIVIDE ? DEEPEST_PRODUCT : 0;
+  a = widened(graph, a, depth);
+  b = widened(graph, b, depth);
   return build_convert(graph, build_op(graph, op, a, b, build_convert(graph, c, false)), true);
 }
 
