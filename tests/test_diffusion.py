@@ -129,3 +129,25 @@ def test_order_between_walls_that_mirror_the_data(stpipe, location):
         fields = {"c": {"initial": 2, "boundary": "clamp"}, "u": {"initial": "sin(x)", "boundary": "dirichlet(0)"}}
         errors.append(evaluate(stpipe, grid, fields, {"error": "max(abs(diffuse(c, u) + 2*u))"})["error"])
     assert np.log2(errors[0] / errors[1]) == pytest.approx(4, abs=0.1)
+
+
+@pytest.mark.parametrize("order", [2, 4])
+@pytest.mark.parametrize("k", ["1 - x^2", "stored"])
+def test_a_k_that_vanishes_on_an_insulated_vertex(stpipe, k, order):
+    """Legendre's equation, of which x is a mode."""
+    fields = {
+        "stored": {"initial": "1 - x^2 + 1e-16", "boundary": "clamp"},
+        "u": {"initial": "x", "rate": f"diffuse({k}, u, {order})", "boundary": "neumann(0)"},
+    }
+    grid = {"points": 21, "lower": -1, "upper": 1, "location": "vertex"}
+    found = evaluate(stpipe, grid, fields, time={"dt": 0.002, "end": 0.5})
+    np.testing.assert_allclose(found["u"], np.linspace(-1, 1, 21) / np.e, atol=0.02)
+
+
+@pytest.mark.parametrize("order", [2, 4])
+@pytest.mark.parametrize(("k", "on_wall"), [("sqrt(x) + 1", 1), ("x + 0.01", 0.01)])
+def test_a_k_that_fails_beyond_a_wall(stpipe, k, on_wall, order):
+    rules = {"x_lower": "neumann(2)", "x_upper": "neumann(0)"}
+    fields = {"u": {"initial": "x^2", "boundary": rules}}
+    found = evaluate(stpipe, {"points": 10, "upper": 1}, fields, {"gain": f"integral(diffuse({k}, u, {order}))"})
+    assert abs(found["gain"]) == pytest.approx(2 * on_wall)

@@ -75,13 +75,17 @@ static bool is_zero(const struct graph *graph, int id, enum variation at_most) {
   return node_at(graph, id)->variation <= at_most && node_at(graph, id)->value == 0;
 }
 
+static struct side new_side(const struct scope *scope, struct wall_scope wall, int component) {
+  return (struct side){.scope = *scope,
+                       .wall = wall,
+                       .graph = scope->lowering->graph,
+                       .scalar = wall.inner.components[component],
+                       .component = component};
+}
+
 static struct side describe_side(const struct scope *scope, struct wall_scope wall, int component) {
   struct graph *graph = scope->lowering->graph;
-  struct side side = {.scope = *scope,
-                      .wall = wall,
-                      .graph = graph,
-                      .scalar = wall.inner.components[component],
-                      .component = component};
+  struct side side = new_side(scope, wall, component);
   side.on_vertices = side.scalar.location >> wall.axis & 1;
   side.edge = wall.side ? grid_box(&graph->domain, side.scalar.location).hi[wall.axis] : 0;
   read_rule(&side, rule_setting(wall.like, wall.axis, wall.side));
@@ -219,11 +223,7 @@ static int reflected(const struct side *side, int edge) {
 
 int edge_ghost(const struct scope *scope, struct wall_scope wall, int component, struct setting *rule) {
   struct graph *graph = scope->lowering->graph;
-  struct side side = {.scope = *scope,
-                      .wall = wall,
-                      .graph = graph,
-                      .scalar = wall.inner.components[component],
-                      .component = component};
+  struct side side = new_side(scope, wall, component);
   int own = side.scalar.node, distance = mesh_table(scope->lowering, EDGE_DISTANCE, scope->edge->index);
   read_rule(&side, rule);
   switch (side.kind) {

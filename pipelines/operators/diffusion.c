@@ -168,6 +168,40 @@ static int k_on_wall(const struct line *line, int side) {
   return graph_rewrite(line->graph, line->k, &on_wall);
 }
 
+/* Where k vanishes on an insulated wall, as the radius does on an axis, the harmonic mean would cut its vertex off. */
+static int k_beside_vertex(const struct line *line, int on_wall, int inner, int mean) {
+  struct graph *graph = line->graph;
+  int negligible = build_times(graph, 1e-6, build_op(graph, OP_ABS, inner, 0, 0));
+  int vanishes = build_op(graph, OP_LESS, build_op(graph, OP_ABS, on_wall, 0, 0), negligible, 0);
+  return build_op(graph, OP_SELECT, vanishes, arithmetic_mean(graph, on_wall, inner), mean);
+}
+
+static bool k_uses_position(const struct line *line) {
+  int_list scalars = ingredients(line, line->k, false);
+  for (int i = 0; i < scalars.count; i++) {
+    const struct node *node = node_at(line->graph, scalars.at[i]);
+    if (node->op == OP_INDEX && node->axis == line->axis) return true;
+  }
+  return false;
+}
+
+/* The k of the outermost face, or 0 if that is the `mean` of the values `beside` it. */
+static int k_at_end(const struct line *line, const int beside[2], int mean, int side) {
+  struct graph *graph = line->graph;
+  int outer = beside[side], inner = beside[!side];
+  if (line->walls[side] == FLUX_OPEN) return 0;
+  if (line->walls[side] == FLUX_DIRICHLET) return mean_of(line, inner, k_on_wall(line, side));
+  if (line->on_vertices) {
+    bool is_free = line->walls[side] == FLUX_ODD || line->clamped[side] || is_clamped(line, side);
+    return line->harmonic && is_free ? k_beside_vertex(line, outer, inner, mean) : 0;
+  }
+  if (!k_uses_position(line)) return 0;
+  /* A formula such as sqrt(x) need not hold beyond the wall. */
+  int signed_ghost = build_op(graph, OP_MULTIPLY, build_op(graph, OP_SIGN, inner, 0, 0), outer, 0);
+  int holds = build_op(graph, OP_LESS, build_constant(graph, 0), signed_ghost, 0);
+  return build_op(graph, OP_SELECT, holds, mean, k_on_wall(line, side));
+}
+
 static int mirrored(const struct line *line, int node, int side) {
   int half_steps = line->on_vertices ? 1 + line->clamped[side] : 0; /* from the outermost face to the wall */
   return build_map(line->graph, node, line->axis, -1, 2 * line->ends[side] + (side ? half_steps : -half_steps));
@@ -191,13 +225,14 @@ static int flux_beyond(const struct line *line, int k, int slope, int flux, int 
 
 static int flux_on_faces(const struct line *line) {
   struct graph *graph = line->graph;
-  int beside[2], wall_k[2] = {0}, by_rule[2] = {0}, beyond[2];
+  int beside[2], wall_k[2], by_rule[2] = {0}, beyond[2];
   for (int side = 0; side < 2; side++) beside[side] = beside_face(line, line->k, side, 1);
   int mean = node_is_uniform(graph, line->k) ? line->k : mean_of(line, beside[0], beside[1]);
   for (int side = 0; side < 2; side++) {
-    if (line->walls[side] == FLUX_DIRICHLET) wall_k[side] = mean_of(line, beside[!side], k_on_wall(line, side));
+    wall_k[side] = k_at_end(line, beside, mean, side);
     if (line->walls[side] == FLUX_ODD && !line->on_vertices && line->order > 2)
-      by_rule[side] = build_multiply(graph, mean, staggered_slope(line->call, line->f, line->axis, 2, line->above));
+      by_rule[side] = build_multiply(graph, wall_k[side] ? wall_k[side] : mean,
+                                     staggered_slope(line->call, line->f, line->axis, 2, line->above));
   }
   int k = choose(line, OP_PIN, k_on_faces(line, mean), wall_k, 1);
   int slope = staggered_slope(line->call, line->f, line->axis, line->order, line->above);
