@@ -72,6 +72,7 @@ def test_broken_files(stpipe):
         ("b", {"long_name": "Latitude of the nodes"}),
         ("Mesh2_node_lat", {}),
         ("latVertex", {}),
+        ("b", {"_CoordinateAxisType": "Lat"}),
     ],
 )
 def test_a_globe_is_not_a_plane(stpipe, name, marks):

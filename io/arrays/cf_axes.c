@@ -48,18 +48,21 @@ static bool is_one_of(struct arena *arena, const char *text, const char *list) {
 /* A name that suggests two roles has neither. */
 static enum role role_of_name(struct arena *arena, const char *name) {
   static const char *const words[ROLE_UNKNOWN] = {
-      [ROLE_X] = "x nx xc xt xu xh xq xi easting west_east " LONGITUDES,
-      [ROLE_Y] = "y ny yc yt yu yv yh yq eta northing south_north " LATITUDES,
-      [ROLE_Z] = "z nz zc zt zw zl zi lev levs level levels nlev plev depth deptht depthu depthv depthw height "
+      [ROLE_X] = "x nx xdim xc xt xu xh xq xi easting west_east " LONGITUDES,
+      [ROLE_Y] = "y ny ydim yc yt yu yv yh yq eta northing south_north " LATITUDES,
+      [ROLE_Z] = "z nz zdim zc zt zw zl zi lev levs level levels nlev plev depth deptht depthu depthv depthw height "
                  "altitude alt layer layers pressure isobaric sigma bottom_top s_rho s_w",
       [ROLE_TIME] = "time times ntime nt date datetime"};
+  /* These are too common to count as one word of a longer name. */
+  static const char *const whole_names[ROLE_UNKNOWN] = {
+      [ROLE_X] = "i ni long", [ROLE_Y] = "j nj", [ROLE_Z] = "k nk", [ROLE_TIME] = "t"};
   enum role found = ROLE_UNKNOWN;
   for (enum role role = ROLE_X; role < ROLE_UNKNOWN; role++) {
-    if (!mentions(arena, name, words[role])) continue;
+    if (!mentions(arena, name, words[role]) && !is_one_of(arena, name, whole_names[role])) continue;
     if (found != ROLE_UNKNOWN) return ROLE_UNKNOWN;
     found = role;
   }
-  return is_one_of(arena, name, "t") ? ROLE_TIME : is_one_of(arena, name, "long") ? ROLE_X : found;
+  return found;
 }
 
 static const char *text_of(const struct array_file *file, const char *name) { return read_attribute(file, name).text; }
@@ -73,9 +76,11 @@ static enum role role_of_units(struct arena *arena, const char *units) {
 enum role coordinate_role(const struct array_file *coordinate) {
   struct arena *arena = coordinate->arena;
   enum role signs[] = {role_of_name(arena, text_of(coordinate, "axis")),
+                       role_of_name(arena, text_of(coordinate, "_CoordinateAxisType")),
                        role_of_name(arena, text_of(coordinate, "standard_name")),
                        role_of_units(arena, text_of(coordinate, "units")),
-                       *text_of(coordinate, "positive") ? ROLE_Z : ROLE_UNKNOWN, role_of_name(arena, coordinate->name)};
+                       *text_of(coordinate, "positive") ? ROLE_Z : ROLE_UNKNOWN,
+                       role_of_name(arena, coordinate->name)};
   for (int i = 0; i < COUNT_OF(signs); i++)
     if (signs[i] != ROLE_UNKNOWN) return signs[i];
   return role_of_name(arena, text_of(coordinate, "long_name"));
@@ -92,7 +97,8 @@ bool is_longitude_or_latitude(const struct array_file *coordinate) {
   struct arena *arena = coordinate->arena;
   const char *units = text_of(coordinate, "units"), *standard = text_of(coordinate, "standard_name");
   if (mentions(arena, units, "degree degrees deg rad radian radians " EASTWARD " " NORTHWARD) ||
-      strstr(units, "\xC2\xB0") || mentions(arena, standard, LONGITUDES " " LATITUDES))
+      strstr(units, "\xC2\xB0") || mentions(arena, standard, LONGITUDES " " LATITUDES) ||
+      is_one_of(arena, text_of(coordinate, "_CoordinateAxisType"), "lon lat"))
     return true;
   if (mentions(arena, standard, "projection") ||
       is_one_of(arena, units, "m km cm mm meter meters metre metres kilometer kilometers kilometre kilometres ft feet"))

@@ -64,8 +64,19 @@ static struct attribute attribute_at(struct arena *arena, hid_t owner, const cha
   return (struct attribute){"", numbers, (int)count, kind == H5T_FLOAT};
 }
 
+/* What HDF5 gives where nothing was written, if the writer chose it. Zero is data, as it is by default. */
+static struct attribute own_fill(const struct array_file *file, hid_t dataset) {
+  double *fill = NEW(file->arena, double, 1);
+  hid_t options = hdf_own(file->arena, H5Dget_create_plist(dataset));
+  bool is_chosen = H5Pget_fill_value(options, H5T_NATIVE_DOUBLE, fill) >= 0 && *fill != 0;
+  return (struct attribute){"", fill, is_chosen, file->kind == 'f'};
+}
+
 static struct attribute attribute_of(const struct array_file *file, const char *name) {
-  return attribute_at(file->arena, ((const struct reader *)file->context)->dataset, name);
+  hid_t dataset = ((const struct reader *)file->context)->dataset;
+  struct attribute found = attribute_at(file->arena, dataset, name);
+  bool lacks_fill = !strcmp(name, "_FillValue") && !found.count && !*found.text;
+  return lacks_fill && file->origin == FROM_ELSEWHERE ? own_fill(file, dataset) : found;
 }
 
 static herr_t note_scale(hid_t dataset, unsigned axis, hid_t scale, void *found) {

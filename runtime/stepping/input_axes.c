@@ -139,7 +139,12 @@ static void set_extra_axes_aside(struct matcher *matcher) {
 /* The field's axis for a kept one that has a role. A section, such as (z, x) for a plane, keeps the order x, y, z. */
 static int axis_by_role(const struct matcher *matcher, enum role role) {
   int before = 0, after = 0;
-  if (role == ROLE_TIME || (*matcher->input->choices.dimensions && !is_wanted(matcher, role))) refuse_shape(matcher);
+  if (role == ROLE_TIME)
+    refuse(matcher, format(matcher->arena,
+                           "has the shape %s, of which one axis is time, but the field needs %s; if that axis is "
+                           "not time, `dimensions` says which it is",
+                           file_shape(matcher), field_shape(matcher)));
+  if (*matcher->input->choices.dimensions && !is_wanted(matcher, role)) refuse_shape(matcher);
   for (int i = 0; i < matcher->kept.count; i++) {
     enum role other = matcher->roles[matcher->kept.at[i]];
     before += other < role;
