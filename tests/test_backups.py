@@ -255,6 +255,48 @@ def test_a_released_checkpoint_continues_its_outputs(stpipe, released):
     assert all_means(stpipe) == [0.5, 1.5, 2.5, 3.5, 4.5] and len(means(stpipe, "cut.h5")) == 5
 
 
+def test_a_released_series_is_written_anew_with_its_owners_additions(stpipe, released):
+    path = stpipe.folder / "run.h5"
+    with h5py.File(path, "a") as file:
+        file.attrs["note"], file["u"].attrs["range"], file["mine/table"] = "first try", [0, 9], [1, 2, 3]
+        file["alias"] = h5py.SoftLink("/u")
+        frames, text = file["u"][:], file.attrs["pipeline"]
+    path.chmod(0o640)
+    assert run(stpipe, released, RESTART, "time.end=3") == ""
+    with h5py.File(path) as file:
+        assert (file.attrs["note"], file.attrs["pipeline"], file.attrs["stpipe_repeatable"]) == ("first try", text, 0)
+        assert (list(file["u"].attrs["range"]), list(file["mine/table"])) == ([0, 9], [1, 2, 3])
+        assert (file["alias"][:-1] == frames).all()
+    assert path.read_bytes().index(b"TREE") % 512 == 0 and path.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(("change", "is_own"), [("time.end=7", True), ("fields.u.initial=5", False)])
+def test_a_released_checkpoint_knows_another_experiments_series(stpipe, released, change, is_own):
+    with h5py.File(stpipe.folder / "run.h5", "a") as file:
+        file.attrs["pipeline"] += f"\n# --set {change}\n"
+    run(stpipe, released, RESTART, "time.end=3")
+    kept = {"run.h5.~1~", "run.csv.~1~", "f_000000.npy.~1~"}
+    assert kept & set(backups(stpipe)) == (set() if is_own else kept)
+    assert len(means(stpipe, "run.h5")) == (4 if is_own else 2)
+
+
+def test_a_released_checkpoint_knows_another_experiments_rows(stpipe, released):
+    path = stpipe.folder / "run.csv"
+    path.write_text(path.read_text().rsplit(",", 1)[0] + ",77\n")
+    run(stpipe, released, RESTART, "time.end=3")
+    assert {"run.csv.~1~", "f_000000.npy.~1~"} <= set(backups(stpipe)) and len(means(stpipe, "run.h5")) == 4
+
+
+def test_frames_of_a_field_that_is_no_longer_written_go_too(stpipe):
+    """Those of p are an input, and those of q are too few to be that run's."""
+    fields = {name: {"rate": 1} for name in "uvwpq"}
+    pipeline = {"grid": {"points": 2}, "fields": fields, "time": {"dt": 1, "steps": 1}, "output": {"file": "o.npy"}}
+    run(stpipe, pipeline)
+    (stpipe.folder / "o_q_000001.npy").unlink()
+    run(stpipe, pipeline, 'output.fields=["u","v"]', 'fields.p.initial={file="o_p_000001.npy";}')
+    assert backups(stpipe) == [f"o_{name}_00000{frame}.npy.~1~" for name in "uvw" for frame in (0, 1)]
+
+
 def test_a_released_checkpoint_knows_what_its_outputs_meant(stpipe, released):
     run(stpipe, released, RESTART, "time.end=3", "parameters.y0=0.8", 'monitors.size="max(u)"')
     assert backups(stpipe) == ["cut.h5.~1~", "cut.xdmf.~1~", "run.csv.~1~"] and len(means(stpipe, "run.h5")) == 4

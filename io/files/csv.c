@@ -3,9 +3,11 @@
 #include "io/files/csv.h"
 #include "io/files/growing.h"
 #include "io/files/safety.h"
+#include "support/files.h"
 #include "support/hash.h"
 #include "support/text.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,12 +54,26 @@ struct csv_start csv_inspect(struct arena *scratch, const char *path, const char
     const char *comma = strchr(line, ',');
     start.has_more = start.rows == rows;
     if (start.has_more || !comma || (start.rows < 0 && strcmp(line, first_line) != 0)) break;
-    start = (struct csv_start){start.rows + 1, start.bytes + length, strtoll(comma + 1, NULL, 10),
-                               hash_bytes(start.digest, line, length), false};
+    start = (struct csv_start){start.rows + 1,
+                               start.bytes + length,
+                               strtoll(comma + 1, NULL, 10),
+                               hash_bytes(start.digest, line, length),
+                               false,
+                               length};
   }
   free(line);
   if (file) fclose(file);
   return start;
+}
+
+const double *csv_last_monitors(struct arena *scratch, const char *path, const struct csv_start *start, int count) {
+  char *row = NEW(scratch, char, start->last_length + 1);
+  double *numbers = NEW(scratch, double, 2 + count);
+  if (!read_at(open_owned(scratch, path, O_RDONLY), start->bytes - start->last_length, row, start->last_length))
+    return NULL;
+  const char *at = row;
+  for (int i = 0; i < 2 + count; i++, at += *at == ',') numbers[i] = parse_number(at, &at);
+  return numbers + 2;
 }
 
 void csv_append(struct csv *csv, struct arena *scratch, double time, int64_t step, const double *values) {

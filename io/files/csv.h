@@ -13,9 +13,12 @@ struct csv_start {
   int64_t bytes, last_step;
   uint64_t digest;
   bool has_more; /* whole rows */
+  int64_t last_length;
 };
 struct csv_start csv_inspect(struct arena *scratch, const char *path, const char *const *names, int count,
                              int64_t rows);
+/* Those of the last row of `start`, or NULL if it cannot be read. */
+const double *csv_last_monitors(struct arena *scratch, const char *path, const struct csv_start *start, int count);
 /* Drops all that follows `start`. */
 struct csv *csv_continue(struct arena *arena, const char *path, int count, const struct csv_start *start);
 void csv_append(struct csv *csv, struct arena *scratch, double time, int64_t step, const double *values);

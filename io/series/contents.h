@@ -39,4 +39,7 @@ static inline hid_t series_number_type(const struct series *series) {
 /* series_inspect.c. Finds the datasets and the times in an open file. False if they are not those of the header. */
 bool series_find_contents(struct series *series, struct arena *scratch);
 
+/* series_realign.c. Replaces a series of stpipe 0.1 with a copy of its first frames. Clear `scratch` afterwards. */
+void series_realign(struct arena *scratch, const char *path, const struct series_header *header, int frames);
+
 #endif

@@ -223,6 +223,9 @@ static void drop_later_frames(const struct series *whole, struct arena *scratch,
 struct series *series_continue(struct arena *arena, struct arena *scratch, const char *path,
                                const struct series_header *header, int frames) {
   hdf_hush(scratch);
+  struct arena *passing = arena_child(scratch);
+  series_realign(passing, path, header, frames);
+  arena_clear(passing);
   struct series *series = new_series(arena, path, header);
   if (!journal_recover(series->staged.held.file)) checked(series, -1);
   drop_later_frames(series, scratch, frames);

@@ -36,7 +36,8 @@ void series_commit(struct series *series);
 
 /* series_inspect.c. Opens a series for reading. NULL if it is damaged, or has other variables or receivers. */
 struct series *series_inspect(struct arena *arena, const char *path, const struct series_header *header);
-bool series_has_pipeline(const struct series *series, const char *text);
+/* The text of the run that began it, or NULL. */
+const char *series_pipeline(const struct series *series);
 /* Whether it is known to come from its pipeline alone; and that with the header's pipeline and version. */
 bool series_is_untouched(const struct series *series);
 bool series_may_be_repeated(const struct series *series);

@@ -67,11 +67,11 @@ static bool has_text(const struct series *series, const char *name, const char *
   return found && !strcmp(found, text);
 }
 
-bool series_has_pipeline(const struct series *series, const char *text) { return has_text(series, "pipeline", text); }
+const char *series_pipeline(const struct series *series) { return hdf_text(series->arena, series->file, "pipeline"); }
 
 bool series_may_be_repeated(const struct series *series) {
   return series->is_repeatable && has_text(series, "stpipe_version", series->header.version) &&
-         series_has_pipeline(series, series->header.pipeline);
+         has_text(series, "pipeline", series->header.pipeline);
 }
 
 bool series_is_untouched(const struct series *series) { return series->is_repeatable; }
@@ -150,7 +150,7 @@ bool series_holds_all_of(const struct series *series, const struct series *other
 struct series *series_inspect(struct arena *arena, const char *path, const struct series_header *header) {
   return NULL;
 }
-bool series_has_pipeline(const struct series *series, const char *text) { return false; }
+const char *series_pipeline(const struct series *series) { return NULL; }
 bool series_may_be_repeated(const struct series *series) { return false; }
 bool series_is_untouched(const struct series *series) { return false; }
 uint64_t series_digest(const struct series *series, struct arena *scratch, int frames) { return 0; }

@@ -29,10 +29,49 @@ static void back_up_series(struct outputs *outputs, const struct writer *writer,
     back_up(outputs, (struct backup){.path = xdmf, .series = is_ours ? writer->output->file : NULL});
 }
 
+static int count_in(const struct sequence *sequence, frame_list frames) {
+  int count = 0;
+  for (int i = 0; i < frames.count; i++) count += number_in_sequence(sequence, frames.at[i].path) >= 0;
+  return count;
+}
+
+/* Whether this run reads or writes any frame of a sequence. */
+static bool is_in_use(struct arena *scratch, const struct pipeline *pipeline, const struct sequence *sequence) {
+  for (int i = 0; i < pipeline->inputs.count; i++)
+    if (number_in_sequence(sequence, real_path(scratch, pipeline->inputs.at[i].file.path)) >= 0) return true;
+  for (const struct output *output = pipeline->outputs.at; output < pipeline->outputs.at + pipeline->outputs.count;
+       output++)
+    for (int i = 0; i < output->variables.count && has_numbered_frames(output); i++)
+      if (number_in_sequence(sequence, in_real_folder(scratch, frame_path(scratch, output, i, 0))) >= 0) return true;
+  return false;
+}
+
+/* The earlier run may have written more fields. Such a one has just as many frames as those that are replaced. */
+static void back_up_dropped_fields(struct outputs *outputs, const struct output *output, frame_list replaced) {
+  struct arena *scratch = &outputs->context->scratch;
+  int length = 0;
+  for (int i = 0; i < output->variables.count; i++) {
+    struct sequence sequence = frame_sequence(scratch, output, i);
+    length = GREATER(length, count_in(&sequence, replaced));
+  }
+  struct output of_all = *output;
+  of_all.variables = outputs->pipeline->fields;
+  frame_list frames = existing_frames(scratch, &of_all);
+  for (int field = 0; field < of_all.variables.count; field++) {
+    struct sequence sequence = frame_sequence(scratch, &of_all, field);
+    if (count_in(&sequence, frames) != length || is_in_use(scratch, outputs->pipeline, &sequence)) continue;
+    for (int i = 0; i < frames.count; i++)
+      if (number_in_sequence(&sequence, frames.at[i].path) >= 0)
+        back_up(outputs, (struct backup){.path = frames.at[i].path});
+  }
+}
+
 static void back_up_frames(struct outputs *outputs, const struct writer *writer) {
   frame_list frames = existing_frames(&outputs->context->scratch, writer->output);
   for (int i = 0; i < frames.count; i++)
     if (frames.at[i].number >= writer->frames) back_up(outputs, (struct backup){.path = frames.at[i].path});
+  if (frames.count && !writer->goes_on && writer->output->variables.count > 1)
+    back_up_dropped_fields(outputs, writer->output, frames);
 }
 
 static void survey_output(struct outputs *outputs, struct writer *writer) {

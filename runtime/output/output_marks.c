@@ -52,8 +52,8 @@ static uint64_t tasks_hash(struct arena *arena, const struct pipeline *pipeline,
 static uint64_t meaning_of(struct arena *arena, const struct pipeline *pipeline, const struct output *output,
                            const struct series_header *header) {
   if (output->kind == OUTPUT_CSV) return formula_hash(arena, pipeline, *pipeline->monitors);
-  uint64_t parts[] = {sampling_hash(header), tasks_hash(arena, pipeline, output)};
-  return hash_bytes(output->kind, parts, sizeof parts);
+  uint64_t hashes[] = {sampling_hash(header), tasks_hash(arena, pipeline, output)};
+  return hash_bytes(output->kind, hashes, sizeof hashes);
 }
 
 /* Of the last frame only, since users clear earlier ones away. 0 if that is gone too. */
@@ -94,7 +94,6 @@ struct holding {
   bool is_gone;    /* none of them is left */
   bool is_in_step; /* they end where the checkpoint is, as far as the file tells */
   uint64_t digest;
-  const struct series *series;
 };
 
 static struct holding inspect_series(struct outputs *outputs, const struct writer *writer, int64_t frames) {
@@ -105,7 +104,7 @@ static struct holding inspect_series(struct outputs *outputs, const struct write
   return (struct holding){true, count > frames,
                           .is_in_step =
                               (!frames || times[frames - 1] <= now) && (count == frames || times[frames] > now),
-                          series_digest(series, &outputs->context->scratch, (int)frames), series};
+                          series_digest(series, &outputs->context->scratch, (int)frames)};
 }
 
 static struct holding inspect_csv(struct outputs *outputs, const struct writer *writer, int64_t rows) {
@@ -180,23 +179,86 @@ static void recall_output(void *context) {
   }
 }
 
+struct comparison {
+  struct outputs *outputs;
+  const char *texts[2];
+  uint64_t experiments[2];
+};
+
+static void hash_experiments(void *context) {
+  struct comparison *comparison = context;
+  struct arena *arena = &comparison->outputs->context->scratch;
+  for (int i = 0; i < 2; i++) {
+    struct source source = recorded_source(arena, comparison->outputs->source, comparison->texts[i]);
+    const struct pipeline *pipeline = source_lower(arena, &source);
+    uint64_t hashes[] = {formula_hash(arena, pipeline, *pipeline->initial),
+                         formula_hash(arena, pipeline, *pipeline->step)};
+    comparison->experiments[i] = hash_bytes(0, hashes, sizeof hashes);
+  }
+}
+
+/* A recorded pipeline may name inputs that are gone. Returns false then. */
+static bool try_to_recall(struct outputs *outputs, void (*recall)(void *), void *context) {
+  struct error *error = &outputs->context->error;
+  bool done = attempt(error, recall, context);
+  if (!done && error->fault != FAULT_INPUT) fail_again(error);
+  return done;
+}
+
+/* A series has the text of the run that began it. Restarts may have changed the end or the outputs since. */
+static bool series_is_anothers(struct outputs *outputs, const struct writer *writer, const char *text) {
+  const struct series *series = series_inspect(&outputs->context->scratch, writer->path, &writer->header);
+  struct comparison comparison = {outputs, .texts = {text, series ? series_pipeline(series) : NULL}};
+  if (!text || !comparison.texts[1] || !strcmp(text, comparison.texts[1])) return false;
+  return series_is_untouched(series) || (try_to_recall(outputs, hash_experiments, &comparison) &&
+                                         comparison.experiments[0] != comparison.experiments[1]);
+}
+
+/* A row at the checkpoint's step must show the checkpoint's state. Another back end may give other last digits. */
+static bool csv_is_anothers(struct outputs *outputs, const struct writer *writer, int64_t rows) {
+  struct arena *scratch = &outputs->context->scratch;
+  int count = outputs->pipeline->monitor_names.count;
+  struct csv_start start = csv_inspect(scratch, writer->path, outputs->pipeline->monitor_names.at, count, rows);
+  if (start.rows < 1 || start.last_step != outputs->stepper->progress.now.steps) return false;
+  const double *stored = csv_last_monitors(scratch, writer->path, &start, count), *own = outputs->stepper->monitors;
+  for (int i = 0; i < count && stored; i++)
+    if (fabs(stored[i] - own[i]) > 1e-5 * fabs(own[i])) return true;
+  return false;
+}
+
+/* How many frames the checkpoint counted for an output, or -1 if it had none that meant the same. */
+static int64_t counted_frames(struct outputs *outputs, const struct writer *writer, const char *text) {
+  struct recollection recollection = {outputs, writer, text, writer->output->file, true};
+  if (text) try_to_recall(outputs, recall_output, &recollection);
+  const struct setting *counts = setting_find(outputs->stepper->restored, "frames");
+  const char *key = key_of(&outputs->context->scratch, recollection.spelling);
+  return recollection.means_the_same && setting_find(counts, key) ? stored_count(counts, key) : -1;
+}
+
+/* Rows and numbered frames do not say who wrote them, but a run that replaced one output replaced the others too. */
+static bool any_is_anothers(struct outputs *outputs, const char *text) {
+  for (const struct writer *writer = outputs->writers; writer < outputs->writers + outputs->pipeline->outputs.count;
+       writer++) {
+    if (!writer->path || has_numbered_frames(writer->output)) continue;
+    int64_t frames = counted_frames(outputs, writer, text);
+    if (frames < 0) continue;
+    if (writer->output->kind == OUTPUT_CSV ? csv_is_anothers(outputs, writer, frames)
+                                           : series_is_anothers(outputs, writer, text))
+      return true;
+  }
+  return false;
+}
+
 /* A checkpoint without marks still has its pipeline and its counts of frames. If that pipeline's inputs are gone, the
  * files' own shapes must do. */
 static struct own_frames find_without_marks(struct outputs *outputs, const struct writer *writer) {
   struct arena *scratch = &outputs->context->scratch;
   const char *text = read_hdf_text(scratch, "--restart: ", outputs->context->options.restart, "pipeline");
-  struct recollection recollection = {outputs, writer, text, writer->output->file, true};
-  if (text && !attempt(&outputs->context->error, recall_output, &recollection) &&
-      outputs->context->error.fault != FAULT_INPUT)
-    fail(&outputs->context->error, outputs->context->error.fault, "%s",
-         format(scratch, "%s", outputs->context->error.message));
-  const struct setting *counts = setting_find(outputs->stepper->restored, "frames");
-  const char *key = key_of(scratch, recollection.spelling);
-  if (!recollection.means_the_same || !setting_find(counts, key)) return (struct own_frames){.count = -1};
-  int64_t frames = stored_count(counts, key);
+  int64_t frames = counted_frames(outputs, writer, text);
+  if (frames < 0) return (struct own_frames){.count = -1};
   struct holding holding = inspect(outputs, writer, frames);
-  bool is_anothers =
-      text && holding.series && series_is_untouched(holding.series) && !series_has_pipeline(holding.series, text);
+  bool is_anothers = writer->output->kind == OUTPUT_SERIES ? series_is_anothers(outputs, writer, text)
+                                                           : any_is_anothers(outputs, text);
   bool is_own = holding.is_gone || (holding.has_them && holding.is_in_step && !is_anothers);
   return (struct own_frames){is_own ? frames : -1, holding.has_more};
 }

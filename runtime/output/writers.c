@@ -58,6 +58,9 @@ void open_writers(struct outputs *outputs) {
       pipeline->checkpoint.file ? real_path(&outputs->context->arena, pipeline->checkpoint.file) : NULL;
   outputs->checkpoint_step = -1;
   claim_files(outputs);
+  /* A checkpoint without marks knows its rows by its monitors, which all ranks compute together. */
+  if (outputs->stepper->restored && !setting_find(outputs->stepper->restored, "outputs"))
+    update_monitors(outputs->stepper);
   if (!outputs->context->ranks.rank) clear_the_way(outputs);
   outputs->thread = writer_thread_new(&outputs->context->arena, commit_output_files, outputs);
   if (writes_files(outputs)) writer_thread_do(outputs->thread, open_output_files, outputs);
