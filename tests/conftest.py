@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -115,6 +116,63 @@ def mpirun(stpipe, devices, monkeypatch):
         return done
 
     return run
+
+
+def build_setting(name):
+    return re.search(f"^{name} = (.*)", (STPIPE.parent / "Makefile").read_text(), re.M).group(1)
+
+
+def sanitizers():
+    """A host must be built with the same ones as the library."""
+    return " ".join(flag for flag in build_setting("CFLAGS").split() if "sanitize" in flag)
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The environment in which pkg-config finds a fresh installation, and its prefix."""
+    prefix = tmp_path_factory.mktemp("installed")
+    subprocess.run(["make", "-s", "-C", STPIPE.parent, "install", f"DESTDIR={prefix}"], check=True, capture_output=True)
+    description = next(prefix.rglob("stpipe.pc"))
+    description.write_text(re.sub("^prefix=", f"prefix={prefix}", description.read_text()))
+    starpu = build_setting("PKG_CONFIG_PATH")
+    return {"PKG_CONFIG_PATH": f"{description.parent}:{starpu}", "LD_RUN_PATH": f"{starpu}/.."}, description.parents[2]
+
+
+@pytest.fixture
+def host(installed, tmp_path):
+    """Builds a program in a folder of its own, runs it, and returns what it printed."""
+
+    def run(source, *arguments, modules="", flags="", before=(), compiler="cc"):
+        env = os.environ | installed[0] | {"STARPU_SILENT": "1", "STARPU_HOME": str(tmp_path)}
+        for folder in ("examples", "tests/hosts"):
+            shutil.copytree(TOP / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.h5"), dirs_exist_ok=True)
+        (tmp_path / source).parent.mkdir(exist_ok=True)
+        shutil.copy(TOP / source, tmp_path / source)
+        if modules and subprocess.run(["pkg-config", "--exists", *modules.split()], env=env, check=False).returncode:
+            pytest.skip(f"pkg-config does not know {modules}")
+        found = subprocess.check_output(f"pkg-config --cflags --libs stpipe {modules}".split(), env=env, text=True)
+        build = f"{compiler} -Wall -Wextra -Werror {sanitizers()} {source} {found.strip()} {flags}"
+        subprocess.run(build, shell=True, cwd=tmp_path, env=env, check=True)
+        done = subprocess.run(
+            [*before, "./a.out", *map(str, arguments)],
+            cwd=tmp_path,
+            env=env,
+            capture_output=True,
+            text=True,
+            timeout=280,
+            check=False,
+        )
+        complaints = re.sub(r".*ASan doesn't fully support makecontext.*\n", "", done.stderr)  # under the emulator
+        assert (done.returncode, complaints) == (0, ""), done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def evaluate(stpipe, grid, initials, monitors=None, options=(), backend="reference", **settings):
+    fields = {name: value if isinstance(value, dict) else {"initial": value} for name, value in initials.items()}
+    pipeline = {"grid": grid, "fields": fields, "time": {"steps": 0}, "monitors": monitors or {}} | settings
+    return stpipe.run(pipeline, *options, backend=backend)
 
 
 def on_backends(*names):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from test_operators import evaluate
+from conftest import evaluate
 
 RING = {"points": 24, "periodic": True}
 NO_STEP = {"dt": 1, "steps": 0}

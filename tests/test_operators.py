@@ -5,15 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from conftest import on_backends
+from conftest import evaluate, on_backends
 from scipy import ndimage, special, stats
-from test_library import host, installed  # noqa: F401
-
-
-def evaluate(stpipe, grid, initials, monitors=None, options=(), backend="reference", **settings):
-    fields = {name: value if isinstance(value, dict) else {"initial": value} for name, value in initials.items()}
-    pipeline = {"grid": grid, "fields": fields, "time": {"steps": 0}, "monitors": monitors or {}} | settings
-    return stpipe.run(pipeline, *options, backend=backend)
 
 
 def observed_order(stpipe, difference, order, points=12):
@@ -204,7 +197,7 @@ def test_factors_that_a_float_cannot_hold(stpipe, backend):
         np.testing.assert_allclose(found[f"f{n}"], values, rtol=0, atol=3e-6 * np.abs(values).max(), err_msg=rate)
 
 
-def test_a_factor_that_a_host_changes(host):  # noqa: F811
+def test_a_factor_that_a_host_changes(host):
     assert host("tests/hosts/factors.c", flags="-lm") == ""
 
 

@@ -4,7 +4,6 @@ import h5py
 import numpy as np
 import pytest
 from conftest import TOP, on_backends
-from test_library import host, installed  # noqa: F401
 
 MEDIUM = {
     "grid": {"points": 8, "location": "vertex"},
@@ -94,5 +93,5 @@ def test_a_checkpoint_that_lists_no_parameters(stpipe):
 
 
 @on_backends("reference", "cpu", "emulator", "gpu")
-def test_from_the_library(host, backend):  # noqa: F811
+def test_from_the_library(host, backend):
     assert host("tests/hosts/parameters.c", backend, flags="-lm") == ""
