@@ -1,9 +1,10 @@
 /* stpipe: fused stencil pipelines on CPUs and GPUs. docs/library.md is the manual.
  *
  * Create a solver, give it options and a pipeline, start it, and step it. A function that fails returns a status other
- * than STPIPE_OK, leaves the cause in stpipe_message(), and leaves the solver usable. The library never prints and
- * never ends the process, and leaves signal handlers and the floating-point environment as they were. Use each solver
- * from one thread at a time, and only in the process that started it. */
+ * than STPIPE_OK, leaves the cause in stpipe_message(), and leaves the solver usable unless a kernel could not be
+ * launched. The library never prints or ends the process, though StarPU and MPI do if their own allocations fail. It
+ * leaves signal handlers and the floating-point environment as they were. Use each solver from one thread at a time,
+ * and only in the process that started it. */
 #ifndef STPIPE_H
 #define STPIPE_H
 
