@@ -93,7 +93,8 @@ static struct vector2 gradient_weight(const struct mesh *mesh, const struct mesh
   return least_squares_weight(mesh, cell, index, ghosts || cell->needs_ghosts);
 }
 
-/* A cell whose gradient needs ghosts leaves its half to a neighbour whose gradient does not. */
+/* An edge's value is corrected by the mean of its two cells' gradients. If only one of them can be had without
+ * ghosts, that one counts in full. */
 static double drift_share(const struct mesh *mesh, const struct mesh_cell *cell, int beyond) {
   if (beyond < 0 || mesh->cells.at[beyond].needs_ghosts == cell->needs_ghosts) return 0.5;
   return !cell->needs_ghosts;

@@ -185,7 +185,8 @@ static int record_wall(struct lowering *lowering, const struct side sides[2]) {
   return lowering->walls.count - 1;
 }
 
-/* The value is made whatever b is, so that the graph's form does not depend on a parameter. */
+/* Notes a wall's rule for rule_of_wall. robin(a, b, g) counts as Dirichlet if b is 0. Its value on the wall is built
+ * for any b, so that a new value of a parameter leaves the graph's nodes as they are. */
 static void record_rule(struct lowering *lowering, int node, struct side *side) {
   struct wall_rule rule = {.kind = side->kind};
   if (!side->on_vertices && (rule.kind == RULE_DIRICHLET || rule.kind == RULE_ROBIN))

@@ -40,7 +40,8 @@ static bool check_wall(const struct lowering *lowering, const struct node *node,
   return depths[0] > 0 || depths[1] > 0;
 }
 
-/* A gather or a correlation needs an array of its own only if it reads ghosts. Returns what can stand in, or 0. */
+/* The argument of a gather or a correlation is held in an array of its own, ghosts included. If no ghost is read, the
+ * field or task itself will do. Returns that, or 0. */
 static int held_needlessly(const struct graph *graph, const struct node *node, const struct box *demand) {
   if (node->op != OP_HOLD || graph->host.rates || box_is_empty(demand) ||
       !box_holds(grid_box(&graph->domain, 0), *demand))

@@ -86,7 +86,8 @@ struct side_rule side_rule(struct lowering *lowering, const struct mark *mark, i
   return found;
 }
 
-/* Nothing reads beyond the mark itself, so program_finish drops it. */
+/* A mark is an OP_WALL node that only tells `across` whose rules apply. It has no ghosts, and program_finish drops it.
+ */
 struct value add_mesh_walls(const struct scope *scope, struct wall_scope wall) {
   struct lowering *lowering = scope->lowering;
   struct value marked = wall.inner;

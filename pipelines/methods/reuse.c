@@ -11,7 +11,7 @@ static struct box without_pins(const struct graph *graph, int state, struct box 
   return box;
 }
 
-/* The part of each rate that is worth carrying, in the finished form that the step holds it in. */
+/* Computes what one step hands to the next of each first rate, by the same nodes as in the finished step. */
 static struct program *first_stage_program(struct lowering *lowering, const int *first_rates, const int *results) {
   struct graph *graph = lowering->graph;
   struct pipeline *pipeline = lowering->pipeline;

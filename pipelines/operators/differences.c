@@ -15,7 +15,8 @@ static int pair(struct graph *graph, enum op op, int f, int axis, int upper, int
   return build_op(graph, op, above, build_shift(graph, f, axis, lower), 0);
 }
 
-/* The weighted sum of f[m] op f[gap - m], times `factor`. A lone weight joins the factor and so costs nothing. */
+/* `factor` times the sum, over m from 1 to order/2, of weight(order, m) (f[m] op f[gap - m]). At order 2 the only
+ * weight is merged into the factor, which saves a multiplication. */
 static int paired_stencil(struct graph *graph, enum op op, int f, int axis, int gap, int order,
                           double (*weight)(int, int), int factor) {
   if (order == 2) {
@@ -109,7 +110,8 @@ struct value lower_laplace(const struct call *call) {
   return each_component(call, laplacian);
 }
 
-/* An operand whose location is still open is taken half a step below wherever the result will be. */
+/* A formula such as 2*x has no location until it meets a field. The stencil gives its value at i + 1/2, so moving its
+ * coordinate half a step down puts that value at i, wherever i comes to lie. */
 static int move_half_down(const struct call *call, int node, int axis) {
   struct table replacements = {.arena = call->lowering->arena};
   int half = grid_half(call->lowering, axis);

@@ -59,22 +59,22 @@ static enum wall_flux flux_by_rule(const struct line *line, enum rule_kind kind)
 }
 
 static void find_walls(const struct line *line, int value, enum wall_flux walls[2]) {
-  int_list scalars = ingredients(line, value, false);
-  for (int i = 0; i < scalars.count; i++) {
-    if (node_is_uniform(line->graph, scalars.at[i]) || node_at(line->graph, scalars.at[i])->op == OP_INDEX) continue;
+  int_list leaves = ingredients(line, value, false);
+  for (int i = 0; i < leaves.count; i++) {
+    if (node_is_uniform(line->graph, leaves.at[i]) || node_at(line->graph, leaves.at[i])->op == OP_INDEX) continue;
     for (int side = 0; side < 2; side++) {
-      enum wall_flux flux = flux_by_rule(line, rule_of_wall(line->call->lowering, scalars.at[i], side).kind);
+      enum wall_flux flux = flux_by_rule(line, rule_of_wall(line->call->lowering, leaves.at[i], side).kind);
       walls[side] = GREATER(walls[side], flux);
     }
   }
 }
 
 static bool is_clamped(const struct line *line, int side) {
-  int_list scalars = ingredients(line, line->f, false);
-  for (int i = 0; i < scalars.count; i++) {
-    const struct node *node = node_at(line->graph, scalars.at[i]);
+  int_list leaves = ingredients(line, line->f, false);
+  for (int i = 0; i < leaves.count; i++) {
+    const struct node *node = node_at(line->graph, leaves.at[i]);
     bool is_level = node->variation <= UNIFORM || (node->op == OP_INDEX && node->axis != line->axis);
-    if (!is_level && rule_of_wall(line->call->lowering, scalars.at[i], side).kind != RULE_CLAMP) return false;
+    if (!is_level && rule_of_wall(line->call->lowering, leaves.at[i], side).kind != RULE_CLAMP) return false;
   }
   return true;
 }
@@ -159,9 +159,9 @@ static int ingredient_on_wall(const struct line *line, int id, int side) {
 static int k_on_wall(const struct line *line, int side) {
   struct lowering *lowering = line->call->lowering;
   struct table on_wall = {.arena = line->scratch};
-  int_list scalars = ingredients(line, line->k, true);
-  for (int i = 0; i < scalars.count; i++)
-    graph_replace(&on_wall, scalars.at[i], ingredient_on_wall(line, scalars.at[i], side));
+  int_list leaves = ingredients(line, line->k, true);
+  for (int i = 0; i < leaves.count; i++)
+    graph_replace(&on_wall, leaves.at[i], ingredient_on_wall(line, leaves.at[i], side));
   struct scalar coordinate = {.node = grid_coordinate(lowering, line->axis)};
   graph_replace(&on_wall, locate(lowering, coordinate, ~0, line->location, line->call->at).node,
                 (side ? lowering->upper : lowering->lower)[line->axis]);
@@ -177,9 +177,9 @@ static int k_beside_vertex(const struct line *line, int on_wall, int inner, int 
 }
 
 static bool k_uses_position(const struct line *line) {
-  int_list scalars = ingredients(line, line->k, false);
-  for (int i = 0; i < scalars.count; i++) {
-    const struct node *node = node_at(line->graph, scalars.at[i]);
+  int_list leaves = ingredients(line, line->k, false);
+  for (int i = 0; i < leaves.count; i++) {
+    const struct node *node = node_at(line->graph, leaves.at[i]);
     if (node->op == OP_INDEX && node->axis == line->axis) return true;
   }
   return false;

@@ -82,7 +82,8 @@ struct value lower_mesh_laplace(const struct call *call) {
   return value;
 }
 
-/* div cannot know the rule of grad's argument, so to be its adjoint under any rule, these gradients avoid ghosts. */
+/* An edge's drift leads from halfway between its two cells' centres to its midpoint. The gradients here use no ghosts:
+ * div must be the adjoint of grad, and cannot know which boundary rule grad's argument has. */
 int add_drift(const struct call *call, int sum, int f, int edge) {
   for (int axis = 0; axis < 2; axis++)
     sum = add_weighted(call->lowering, sum, EDGE_DRIFT_X + axis, edge, slope(call, f, axis, WITHOUT_GHOSTS));
