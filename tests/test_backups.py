@@ -290,11 +290,13 @@ def test_a_released_checkpoint_knows_another_experiments_rows(stpipe, released):
 def test_frames_of_a_field_that_is_no_longer_written_go_too(stpipe):
     """Those of p are an input, and those of q are too few to be that run's."""
     fields = {name: {"rate": 1} for name in "uvwpq"}
+    everything = 'output.fields=["u","v","w","p","q","twice"]'
     pipeline = {"grid": {"points": 2}, "fields": fields, "time": {"dt": 1, "steps": 1}, "output": {"file": "o.npy"}}
-    run(stpipe, pipeline)
+    pipeline["tasks"] = {"twice": "2*u"}
+    run(stpipe, pipeline, everything)
     (stpipe.folder / "o_q_000001.npy").unlink()
     run(stpipe, pipeline, 'output.fields=["u","v"]', 'fields.p.initial={file="o_p_000001.npy";}')
-    assert backups(stpipe) == [f"o_{name}_00000{frame}.npy.~1~" for name in "uvw" for frame in (0, 1)]
+    assert backups(stpipe) == [f"o_{name}_00000{frame}.npy.~1~" for name in ("twice", *"uvw") for frame in (0, 1)]
 
 
 def test_a_released_checkpoint_knows_what_its_outputs_meant(stpipe, released):

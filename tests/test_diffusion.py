@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import evaluate
+from conftest import evaluate, on_backends
 
 RING = {"points": 24, "periodic": True}
 NO_STEP = {"dt": 1, "steps": 0}
@@ -151,3 +151,15 @@ def test_a_k_that_fails_beyond_a_wall(stpipe, k, on_wall, order):
     fields = {"u": {"initial": "x^2", "boundary": rules}}
     found = evaluate(stpipe, {"points": 10, "upper": 1}, fields, {"gain": f"integral(diffuse({k}, u, {order}))"})
     assert abs(found["gain"]) == pytest.approx(2 * on_wall)
+
+
+@on_backends("cpu", "emulator", "cuda")
+@pytest.mark.parametrize("location", ["cell", "vertex"])
+def test_kernels_agree_where_k_vanishes_on_a_wall(stpipe, location, backend):
+    grid = {"points": [19, 11], "upper": 1, "location": location}
+    fields = {"u": {"initial": "random()", "rate": "diffuse(sqrt(x*(1 - y)), u)", "boundary": "neumann(0.1)"}}
+    found, expected = (
+        evaluate(stpipe, grid, fields, backend=name, time={"method": "heun", "dt": 1e-4, "steps": 3})["u"]
+        for name in (backend, "reference")
+    )
+    assert found.tobytes() == expected.tobytes()

@@ -35,6 +35,7 @@ struct pipeline {
   LIST(const char *) monitor_names;
   LIST(struct input) inputs;
   LIST(struct output) outputs;
+  variable_list writable; /* the names that an output's variables could have */
   struct checkpointing checkpoint;
   LIST(struct program *) programs; /* all of the above */
   struct program *rates;

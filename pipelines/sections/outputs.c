@@ -102,11 +102,27 @@ static void lower_output(const struct scope *scope, struct setting *group) {
   APPEND(lowering->arena, lowering->pipeline->outputs, output);
 }
 
+/* A task that is not written has no shape yet, so it is listed as a scalar and as a vector. */
+static void list_writable(struct lowering *lowering) {
+  for (const struct symbol *symbol = lowering->symbols.at; symbol < lowering->symbols.at + lowering->symbols.count;
+       symbol++) {
+    if (symbol->kind == SYMBOL_PARAMETER) continue;
+    APPEND(lowering->arena, lowering->pipeline->writable, (struct variable){.name = symbol->name});
+    for (int c = 0; c < AXES; c++) {
+      const char *name = component_name(lowering, symbol, c, AXES);
+      const struct symbol *namesake = find_symbol(lowering, name);
+      if (!namesake || namesake->kind == SYMBOL_PARAMETER)
+        APPEND(lowering->arena, lowering->pipeline->writable, (struct variable){.name = name});
+    }
+  }
+}
+
 void lower_outputs(struct lowering *lowering) {
   struct scope scope = state_scope(lowering, stored_state(lowering));
   lower_monitors(&scope);
   lower_health(lowering);
   struct setting *outputs = setting_find(lowering->root, "output");
   for (int i = 0; i < setting_count(outputs); i++) lower_output(&scope, setting_item(outputs, i));
+  list_writable(lowering);
   lower_checkpoint(lowering);
 }

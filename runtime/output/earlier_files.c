@@ -46,7 +46,8 @@ static bool is_in_use(struct arena *scratch, const struct pipeline *pipeline, co
   return false;
 }
 
-/* The earlier run may have written more fields. Such a one has just as many frames as those that are replaced. */
+/* The earlier run may have written more fields or tasks. Such a one has just as many frames as those that are replaced.
+ */
 static void back_up_dropped_fields(struct outputs *outputs, const struct output *output, frame_list replaced) {
   struct arena *scratch = &outputs->context->scratch;
   int length = 0;
@@ -55,10 +56,10 @@ static void back_up_dropped_fields(struct outputs *outputs, const struct output 
     length = GREATER(length, count_in(&sequence, replaced));
   }
   struct output of_all = *output;
-  of_all.variables = outputs->pipeline->fields;
+  of_all.variables = outputs->pipeline->writable;
   frame_list frames = existing_frames(scratch, &of_all);
-  for (int field = 0; field < of_all.variables.count; field++) {
-    struct sequence sequence = frame_sequence(scratch, &of_all, field);
+  for (int variable = 0; variable < of_all.variables.count; variable++) {
+    struct sequence sequence = frame_sequence(scratch, &of_all, variable);
     if (count_in(&sequence, frames) != length || is_in_use(scratch, outputs->pipeline, &sequence)) continue;
     for (int i = 0; i < frames.count; i++)
       if (number_in_sequence(&sequence, frames.at[i].path) >= 0)
