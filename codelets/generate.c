@@ -4,6 +4,11 @@
 #include "codelets/strategies/table.h"
 #include "support/invariant.h"
 
+#include <math.h>
+
+/* Of kernels in one piece: about a second of compiling, of which starting the compiler is a small part. */
+enum { PIECE_BYTES = 48 << 10 };
+
 static void prepare_kernel(struct arena *arena, struct arena *scratch, struct module *module, int g,
                            struct lookups *lookups) {
   const struct group *group = &module->plan->groups.at[g];
@@ -30,34 +35,64 @@ static void emit_kernel(struct text *text, const struct module *module, int g, c
   generator_of(group->strategy)->emit(&emitter);
 }
 
+/* A module's kernels, each as text. Layouts and lookups are by grid. */
+struct draft {
+  struct arena *arena;
+  const struct module *module;
+  const struct layout *layouts;
+  struct lookups *const *lookups;
+  struct text *kernels;
+};
+
 /* Kernels that follow each other on one grid share its macros. */
-static void emit_kernels(struct text *text, const struct module *module, const struct layout *layouts,
-                         struct lookups *const *lookups) {
-  const struct group *groups = module->plan->groups.at;
-  for (int g = 0, count = module->plan->groups.count; g < count;) {
+static const char *source_of(struct arena *arena, const struct draft *draft, int first, int count) {
+  const struct group *groups = draft->module->plan->groups.at;
+  struct arena *scratch = arena_child(draft->arena);
+  struct text text = text_new(scratch);
+  for (int g = first, end = first + count; g < end;) {
     int grid = groups[g].passes->grid;
     const struct placement *placement = groups[g].placement;
-    struct text kernels = text_new(text->arena);
-    for (; g < count && groups[g].passes->grid == grid; g++)
-      emit_kernel(&kernels, module, g, &layouts[grid], lookups[grid]);
-    const char *macros = grid_macros(text->arena, placement, &layouts[grid], lookups[grid], kernels.chars);
-    text_print(text, "%s%s", macros, kernels.chars);
-    if (g < count) undefine_macros(text, macros);
+    struct text kernels = text_new(scratch);
+    for (; g < end && groups[g].passes->grid == grid; g++)
+      text_append(&kernels, draft->kernels[g].chars, draft->kernels[g].length);
+    const char *macros = grid_macros(scratch, placement, &draft->layouts[grid], draft->lookups[grid], kernels.chars);
+    text_print(&text, "%s%s", macros, kernels.chars);
+    if (g < end) undefine_macros(&text, macros);
   }
+  const char *source = format(arena, "%s%s", preamble(scratch, draft->module, draft->layouts, text.chars), text.chars);
+  arena_clear(scratch);
+  return source;
+}
+
+/* The cut does not depend on the cores at hand, so that every run finds the same pieces in the cache. */
+static void cut_pieces(struct arena *arena, struct module *module, const struct draft *draft) {
+  int count = module->plan->groups.count, first = 0;
+  do {
+    int end = first;
+    for (size_t length = 0; end < count && length < PIECE_BYTES; end++) length += draft->kernels[end].length;
+    const char *source = end - first == count ? module->source : source_of(arena, draft, first, end - first);
+    APPEND(arena, module->pieces, (struct piece){first, end - first, .source = source});
+    first = end;
+  } while (first < count);
 }
 
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
                                const struct plan *plan, const struct layout *layouts, struct lookups *const *lookups) {
   struct module *module = NEW(arena, struct module, 1);
-  *module = (struct module){toolchain, machine, plan, .kernels = NEW(arena, struct kernel, plan->groups.count)};
+  *module = (struct module){toolchain, machine, plan, .kernels = NEW(arena, struct kernel, plan->groups.count),
+                            .limit_seconds = INFINITY};
   struct arena *scratch = arena_child(arena);
-  struct text text = text_new(scratch);
   plan_check(scratch, plan);
   for (int g = 0; g < plan->groups.count; g++)
     prepare_kernel(arena, scratch, module, g, lookups[plan->groups.at[g].passes->grid]);
-
-  emit_kernels(&text, module, layouts, lookups);
-  module->source = format(arena, "%s%s", preamble(scratch, module, layouts, text.chars), text.chars);
+  struct draft draft = {scratch, module, layouts, lookups, NEW(scratch, struct text, plan->groups.count)};
+  for (int g = 0; g < plan->groups.count; g++) {
+    int grid = plan->groups.at[g].passes->grid;
+    draft.kernels[g] = text_new(scratch);
+    emit_kernel(&draft.kernels[g], module, g, &layouts[grid], lookups[grid]);
+  }
+  module->source = source_of(arena, &draft, 0, plan->groups.count);
+  cut_pieces(arena, module, &draft);
   arena_clear(scratch);
   return module;
 }

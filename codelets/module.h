@@ -3,9 +3,9 @@
 #define CODELETS_MODULE_H
 
 #include "codelets/cache/cache.h"
+#include "codelets/supervisor/process.h"
 #include "codelets/tables/lookups.h"
 #include "codelets/text/call.h"
-#include "codelets/toolchains/process.h"
 #include "scheduler/search/plan.h"
 
 #include "support/copy.h"
@@ -37,18 +37,28 @@ struct kernel {
 /* Returns 0 unless memory ran out. */
 typedef int host_kernel(void *const *arrays, st_word *tallies, const st_launch *call, char *scratch);
 
+/* Consecutive kernels that are compiled together. A long module has several, for compilers to take side by side. */
+struct piece {
+  int first, count;
+  const char *source;
+  const char *path; /* of the compiled form */
+};
+
 struct module {
   const struct toolchain *toolchain;
   const struct machine *machine;
   const struct plan *plan;
   struct kernel *kernels; /* by group */
   const char *source;
-  const char *path; /* of the compiled form */
-  const char *log;  /* the compiler's words, or NULL if the cache had it */
-  bool recompiles;  /* even then, for the sake of the log */
+  LIST(struct piece) pieces;
+  double limit_seconds; /* of wall time for compiling; at first infinite */
+  bool is_cheap;        /* it runs so briefly that optimising would cost more than it gains */
+  const char *path;     /* of the first piece */
+  const char *log;      /* the compiler's words, or NULL if the cache had it all */
+  bool recompiles;      /* even then, for the sake of the log */
   const char *failure;
-  bool is_late; /* it failed by passing its time limit */
-  double compile_seconds;
+  bool is_late;           /* it failed by passing its limit */
+  double compile_seconds; /* summed over its pieces */
 };
 
 struct toolchain {
@@ -74,8 +84,9 @@ struct toolchain {
   void (*read_usage)(struct kernel *kernel, const char *binary, size_t size);
   /* Adds to the compiler's log what only the compiled form tells. It may be NULL. */
   void (*describe)(struct text *log, const char *binary, size_t size);
-  /* Finds each kernel's function, and fails if one could not be launched. */
-  void (*load)(struct arena *arena, struct module *module, const struct processor *processor);
+  /* Finds the function of each kernel of a piece, and fails if one could not be launched. */
+  void (*load_piece)(struct arena *arena, struct module *module, const struct piece *piece,
+                     const struct processor *processor);
   /* Queues a GPU kernel, having zeroed `zeroed` words of its workspace. Returns NULL, or what went wrong. */
   const char *(*launch)(const struct kernel *kernel, int slot, void *const *arrays, void *workspace, size_t zeroed,
                         const st_launch *call, void *queue);
@@ -98,11 +109,22 @@ bool module_is_cached(struct arena *arena, const struct cache *cache, struct mod
  */
 struct compilation *compilation_start(struct arena *arena, const struct cache *cache, struct module *module,
                                       bool at_low_priority, double limit_seconds);
-/* Never waits. Once it is true, the module is in the cache or has its `failure`. */
+/* The same for modules of one toolchain, each with its own limit, and with up to `width` compilers at once. */
+struct compilation *compilations_start(struct arena *arena, const struct cache *cache, struct module **modules,
+                                       int count, int width, bool at_low_priority);
+/* Starts the next pieces, and never waits. Once it is true, each module is in the cache or has its `failure`. */
 bool compilation_has_ended(struct compilation *compilation);
+/* The same, after waiting up to `seconds` for the end. */
+bool compilation_wait(struct compilation *compilation, double seconds);
 
 /* Compiles those that the cache lacks, side by side. One that does not compile gets its `failure`. */
 void modules_compile(struct arena *arena, const struct cache *cache, struct module **modules, int count, int threads);
+
+/* Onto one device, until the arena is cleared. */
+static inline void module_load(struct arena *arena, struct module *module, const struct processor *processor) {
+  for (int i = 0; i < module->pieces.count && module->pieces.at[i].count; i++)
+    module->toolchain->load_piece(arena, module, &module->pieces.at[i], processor);
+}
 
 static inline int kernel_buffers(const struct kernel *kernel) {
   return kernel->group->arrays + kernel->needs.temporaries;
@@ -129,7 +151,7 @@ static inline void list_parameters(void **parameters, const struct kernel *kerne
 }
 
 /* compile.c. The compiled form, from the cache. */
-const char *module_binary(struct arena *arena, const struct module *module, size_t *size);
+const char *piece_binary(struct arena *arena, const struct piece *piece, size_t *size);
 
 /* cuda.c. NULL if it is unknown. */
 const char *cuda_bus_id(struct arena *arena, int number);

@@ -66,6 +66,7 @@ LAYERS = {
         "text",
         "texts.h",
         "cache",
+        "supervisor",
         "tables",
         "module.h",
         "emit",

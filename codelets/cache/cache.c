@@ -30,13 +30,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
   return remove(path);
 }
 
-static void remove_folder(void *folder) { nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
+void cache_remove_folder(void *folder) { nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
 
 static struct cache temporary_cache(struct arena *arena, const char *cause) {
   char *folder = format(arena, "%s/stpipe-XXXXXX", setting_of("TMPDIR") ? getenv("TMPDIR") : "/tmp");
   if (!mkdtemp(folder))
     fail(arena->error, FAULT_MACHINE, "%s, and no temporary folder can be made; set STPIPE_CACHE", cause);
-  arena_defer(arena, remove_folder, folder);
+  arena_defer(arena, cache_remove_folder, folder);
   return (struct cache){folder, format(arena, "%s, so kernels and tuning are not kept; set STPIPE_CACHE", cause)};
 }
 
@@ -72,24 +72,6 @@ const char *cache_temporary(struct arena *arena, const char *path) {
   close(file);
   arena_defer(arena, remove_file, name);
   return name;
-}
-
-struct workshop {
-  char *folder;
-  pid_t owner;
-};
-
-static void remove_workshop(void *context) {
-  const struct workshop *workshop = context;
-  if (workshop->owner == getpid()) remove_folder(workshop->folder);
-}
-
-const char *cache_workshop(struct arena *arena, const char *path) {
-  struct workshop *workshop = NEW(arena, struct workshop, 1);
-  *workshop = (struct workshop){format(arena, "%s.XXXXXX", path), getpid()};
-  if (!mkdtemp(workshop->folder)) cannot_write(arena, path);
-  arena_defer(arena, remove_workshop, workshop);
-  return workshop->folder;
 }
 
 void cache_move(struct arena *arena, const char *temporary, const char *path) {

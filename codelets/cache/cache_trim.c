@@ -33,7 +33,7 @@ static double allowed_bytes(struct arena *arena) {
   return mebibytes * 0x1p20;
 }
 
-/* The folder may be one that holds the user's files too. Drafts that a killed run left have a further ending. */
+/* The folder may be one that holds the user's files too. Compilers' workshops have a further ending. */
 static bool is_kernel(const char *name) {
   enum { KEY_DIGITS = 32 };
   const char *key = strchr(name, '-');
@@ -51,9 +51,12 @@ void cache_trim(struct arena *scratch, const struct cache *cache) {
   arena_defer(scratch, close_folder, folder);
   LIST(struct entry) entries = {0};
   struct stat status;
-  for (const struct dirent *file; (file = readdir(folder));)
-    if (is_kernel(file->d_name) && !fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW))
-      APPEND(scratch, entries, (struct entry){format(scratch, "%s", file->d_name), status.st_mtime, status.st_size});
+  for (const struct dirent *file; (file = readdir(folder));) {
+    if (!is_kernel(file->d_name) || fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW)) continue;
+    if (S_ISDIR(status.st_mode))
+      cache_remove_if_abandoned(scratch, format(scratch, "%s/%s", cache->folder, file->d_name), status.st_mtime);
+    else APPEND(scratch, entries, (struct entry){format(scratch, "%s", file->d_name), status.st_mtime, status.st_size});
+  }
   if (entries.count) qsort(entries.at, entries.count, sizeof(struct entry), newest_first);
   for (int i = 0; i < entries.count; i++) {
     room -= (double)entries.at[i].bytes;

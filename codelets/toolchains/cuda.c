@@ -89,16 +89,17 @@ static void load_kernel(struct arena *arena, cudaLibrary_t library, struct kerne
 
 static void return_to_device(void *number) { (void)cudaSetDevice(*(int *)number); }
 
-static void load(struct arena *arena, struct module *module, const struct processor *processor) {
+static void load_piece(struct arena *arena, struct module *module, const struct piece *piece,
+                       const struct processor *processor) {
   cudaLibrary_t library = NULL;
   struct arena *visit = arena_child(arena);
   int *current = NEW(visit, int, 1);
   check(arena, cudaGetDevice(current));
   arena_defer(visit, return_to_device, current);
   check(arena, cudaSetDevice(processor->number));
-  check(arena, cudaLibraryLoadData(&library, module_binary(arena, module, &(size_t){0}), NULL, NULL, 0, NULL, NULL, 0));
+  check(arena, cudaLibraryLoadData(&library, piece_binary(arena, piece, &(size_t){0}), NULL, NULL, 0, NULL, NULL, 0));
   arena_defer(arena, unload, library);
-  for (int g = 0; g < module->plan->groups.count; g++)
+  for (int g = piece->first; g < piece->first + piece->count; g++)
     load_kernel(arena, library, &module->kernels[g], processor->slot);
   arena_clear(visit);
 }
@@ -181,7 +182,7 @@ const struct toolchain cuda_toolchain = {"cuda",
                                          .compiler = compiler,
                                          .job = job,
                                          .read_usage = read_cubin_usage,
-                                         .load = load,
+                                         .load_piece = load_piece,
                                          .launch = launch,
                                          .copy = queue_copy};
 

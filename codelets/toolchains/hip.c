@@ -133,16 +133,17 @@ static void load_kernel(struct arena *arena, hipModule_t library, struct kernel 
 
 static void return_to_device(void *number) { (void)hipSetDevice(*(int *)number); }
 
-static void load(struct arena *arena, struct module *module, const struct processor *processor) {
+static void load_piece(struct arena *arena, struct module *module, const struct piece *piece,
+                       const struct processor *processor) {
   hipModule_t library = NULL;
   struct arena *visit = arena_child(arena);
   int *current = NEW(visit, int, 1);
   check(arena, hipGetDevice(current));
   arena_defer(visit, return_to_device, current);
   check(arena, hipSetDevice(processor->number));
-  check(arena, hipModuleLoadData(&library, module_binary(arena, module, &(size_t){0})));
+  check(arena, hipModuleLoadData(&library, piece_binary(arena, piece, &(size_t){0})));
   arena_defer(arena, unload, library);
-  for (int g = 0; g < module->plan->groups.count; g++)
+  for (int g = piece->first; g < piece->first + piece->count; g++)
     load_kernel(arena, library, &module->kernels[g], processor->slot);
   arena_clear(visit);
 }
@@ -194,7 +195,7 @@ const struct toolchain hip_toolchain = {"hip",
                                         .job = job,
                                         .read_usage = read_code_object_usage,
                                         .describe = describe_code_object,
-                                        .load = load,
+                                        .load_piece = load_piece,
                                         .launch = launch,
                                         .copy = queue_copy};
 

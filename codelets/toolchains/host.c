@@ -89,8 +89,8 @@ static const char *compiler(struct arena *arena) { return format(arena, "the C c
 static const char REMEDY[] = "; install one, or name it in STPIPE_CC";
 
 static word_list job(struct arena *arena, const struct module *module, const char *source, const char *output) {
-  (void)module;
   word_list words = {0}, first = command(arena);
+  if (module->is_cheap) add_words(arena, &first, "-O1 -fno-tree-vectorize");
   const char *rest[] = {"-o", output, "-x", "c", source, "-x", "none", "-lm", vector_maths()};
   APPEND(arena, words, JOB_PROGRAM);
   for (int i = 0; i < first.count; i++) APPEND(arena, words, first.at[i]);
@@ -100,11 +100,12 @@ static word_list job(struct arena *arena, const struct module *module, const cha
 
 static void unload(void *library) { dlclose(library); }
 
-static void load(struct arena *arena, struct module *module, const struct processor *processor) {
-  void *library = dlopen(module->path, RTLD_NOW | RTLD_LOCAL);
+static void load_piece(struct arena *arena, struct module *module, const struct piece *piece,
+                       const struct processor *processor) {
+  void *library = dlopen(piece->path, RTLD_NOW | RTLD_LOCAL);
   if (!library) fail(arena->error, FAULT_MACHINE, "cannot load the kernels: %s", dlerror());
   arena_defer(arena, unload, library);
-  for (int g = 0; g < module->plan->groups.count; g++) {
+  for (int g = piece->first; g < piece->first + piece->count; g++) {
     module->kernels[g].functions[processor->slot] = dlsym(library, module->kernels[g].name);
     if (!module->kernels[g].functions[processor->slot])
       fail(arena->error, FAULT_MACHINE, "cannot load the kernels: %s", dlerror());
@@ -124,7 +125,7 @@ const struct toolchain cpu_toolchain = {"cpu",
                                         .compiler = compiler,
                                         .remedy = REMEDY,
                                         .job = job,
-                                        .load = load};
+                                        .load_piece = load_piece};
 const struct toolchain emulator_toolchain = {"emulator",
                                              (const char *const[]){host_text, emulator_text, NULL},
                                              .needs_launcher = true,
@@ -133,4 +134,4 @@ const struct toolchain emulator_toolchain = {"emulator",
                                              .compiler = compiler,
                                              .remedy = REMEDY,
                                              .job = job,
-                                             .load = load};
+                                             .load_piece = load_piece};

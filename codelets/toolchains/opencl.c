@@ -118,15 +118,16 @@ static word_list job(struct arena *arena, const struct module *module, const cha
   return (word_list){arena_copy(arena, all, sizeof all), COUNT_OF(all), COUNT_OF(all)};
 }
 
-static void load(struct arena *arena, struct module *module, const struct processor *processor) {
+static void load_piece(struct arena *arena, struct module *module, const struct piece *piece,
+                       const struct processor *processor) {
   cl_int result = 0;
   size_t size = 0;
   cl_device_id device = processor->device;
-  const unsigned char *binary = (const unsigned char *)module_binary(arena, module, &size);
+  const unsigned char *binary = (const unsigned char *)piece_binary(arena, piece, &size);
   cl_program program = clCreateProgramWithBinary(processor->context, 1, &device, &size, &binary, NULL, &result);
   check(arena, result, "load the kernels");
   build(arena, module, program, device);
-  for (int g = 0; g < module->plan->groups.count; g++) {
+  for (int g = piece->first; g < piece->first + piece->count; g++) {
     struct kernel *kernel = &module->kernels[g];
     kernel->functions[processor->slot] = clCreateKernel(program, kernel->name, &result);
     check(arena, result, "find a kernel");
@@ -187,7 +188,7 @@ const struct toolchain opencl_toolchain = {"opencl",
                                            .compiler = compiler,
                                            .job = job,
                                            .compile = compile,
-                                           .load = load,
+                                           .load_piece = load_piece,
                                            .launch = launch,
                                            .copy = queue_copy};
 

@@ -27,6 +27,9 @@ struct executor {
   struct executable *step;           /* the plan's, perhaps of several steps */
   struct executable *single_step;    /* for what is left over */
   LIST(struct executable *) helpers; /* one for each of the pipeline's other programs */
+
+  double compile_wait; /* in seconds, so far */
+  bool has_shown_wait;
 };
 
 /* placement.c */
@@ -50,12 +53,16 @@ struct plan read_plan(struct arena *arena, const struct request *request, const 
 /* One plan, or the `trials` of a report of tuning. */
 plan_list read_candidates(struct arena *arena, const struct request *request, const char *path, const char *json);
 
+/* compiling.c. The seconds after which a plan is given up, if another could run instead. */
+double compile_limit(struct executor *executor, const struct plan *plan);
+/* Waits for them all. One that passes its `limit_seconds`, or did so in an earlier run, is late and has a `failure`. */
+void compile_all(struct executor *executor, struct module **modules, int count);
+
 /* loading.c. Until the store is open, arrays can still grow to hold the halos of more plans. */
 void allow_for(struct executor *executor, const struct plan *plans, int count);
 struct layout kernel_layout(const struct executor *executor);
 /* The module, and later its kernels and executable, live in `arena`. */
 struct module *generate(struct executor *executor, struct arena *arena, const struct plan *plan);
-void compile_all(struct executor *executor, struct module **modules, int count);
 /* NULL if the module did not compile or cannot be launched; its `failure` then says why. */
 struct executable *load_module(struct executor *executor, struct arena *arena, struct module *module);
 /* After choose_device, everything short of touching output. With `steps` false, the step itself is left unplanned. */

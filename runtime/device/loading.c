@@ -26,23 +26,6 @@ struct module *generate(struct executor *executor, struct arena *arena, const st
                          &executor->store.lookups);
 }
 
-/* One rank of each machine compiles, and the others then find its work in the cache. */
-void compile_all(struct executor *executor, struct module **modules, int count) {
-  for (int leads = 1; leads >= 0; leads--) {
-    keep_awake(executor, executor->queued);
-    if (leads == !executor->context->ranks.local_rank)
-      modules_compile(&executor->context->arena, &executor->cache, modules, count, available_cores());
-    keep_awake(executor, true);
-    ranks_call_roll(&executor->context->ranks);
-  }
-  for (int i = 0; i < count; i++) {
-    const char *name = modules[i]->plan->stages->program->name;
-    if (modules[i]->log)
-      note(executor->context, STPIPE_DETAIL,
-           format(&executor->context->arena, "compiled the %s in %.2f s", name, modules[i]->compile_seconds));
-  }
-}
-
 struct loading {
   struct executor *executor;
   struct arena *arena;
@@ -65,7 +48,7 @@ static void load_kernels(void *context) {
   if (module->failure) fail(&executor->context->error, FAULT_MACHINE, "%s", module->failure);
   store_wait(&executor->store);
   for (int slot = 0; slot < executor->device.count && module->plan->groups.count; slot++)
-    module->toolchain->load(loading->arena, module, &executor->workers[slot].processor);
+    module_load(loading->arena, module, &executor->workers[slot].processor);
   for (int slot = 0; slot < executor->device.count; slot++)
     for (int g = 0; g < module->plan->groups.count; g++) load_lookups(executor, &module->kernels[g], slot);
   for (int p = 0; p < executor->store.parts.count; p++)
@@ -83,20 +66,53 @@ static bool is_forced(const struct options *options) {
   return options->plan_file || options->fuse_stages || options->fuse_steps;
 }
 
-/* Loads the first of the plans that works. `module` is the first one's, compiled already. */
+static int candidate_count(const struct executor *executor, const plan_list *plans) {
+  return is_forced(&executor->context->options) ? 1 : LESSER(plans->count, MOST_FALLBACKS + 1);
+}
+
+/* The last candidate has no time limit. */
+static struct module *generate_candidate(struct executor *executor, const plan_list *plans, int index) {
+  struct module *module = generate(executor, &executor->context->arena, &plans->at[index]);
+  if (index + 1 < candidate_count(executor, plans)) module->limit_seconds = compile_limit(executor, module->plan);
+  return module;
+}
+
+static struct executable *load_or_fail(struct executor *executor, struct module *module) {
+  struct executable *executable = load_module(executor, &executor->context->arena, module);
+  if (!executable) fail(&executor->context->error, FAULT_MACHINE, "%s", module->failure);
+  return executable;
+}
+
+static struct executable *load_plan(struct executor *executor, const struct plan *plan) {
+  struct module *module = generate(executor, &executor->context->arena, plan);
+  compile_all(executor, &module, 1);
+  return load_or_fail(executor, module);
+}
+
+/* Only news is worth a warning. */
+static void note_fallback(struct executor *executor, const struct module *module) {
+  struct arena *arena = &executor->context->arena;
+  note(executor->context, module->is_late && !module->compile_seconds ? STPIPE_DETAIL : STPIPE_WARNING,
+       format(arena, "the plan '%s' failed, so the next candidate is tried: %s", plan_summary(arena, module->plan),
+              module->failure));
+}
+
+/* Picks the plan to start on: the first that compiles in time and loads. If none does, one that was only late is waited
+ * for. `module` is the first one's, compiled already. */
 static struct executable *load_first_working(struct executor *executor, const plan_list *plans, struct module *module) {
-  for (int tried = 1;; tried++) {
+  const struct plan *late = NULL;
+  for (int next = 1;; next++) {
     struct executable *executable = load_module(executor, &executor->context->arena, module);
     if (executable) return executable;
-    if (tried == plans->count || tried > MOST_FALLBACKS || is_forced(&executor->context->options))
-      fail(&executor->context->error, FAULT_MACHINE, "%s", module->failure);
-    note(executor->context, STPIPE_WARNING,
-         format(&executor->context->arena, "the plan '%s' failed, so the next candidate is tried: %s",
-                plan_summary(&executor->context->arena, module->plan), module->failure));
+    if (ranks_largest(&executor->context->ranks, module->is_late) > 0 && !late) late = module->plan;
+    if (next == candidate_count(executor, plans)) break;
+    note_fallback(executor, module);
     executor->plan_origin = "model";
-    module = generate(executor, &executor->context->arena, &plans->at[tried]);
+    module = generate_candidate(executor, plans, next);
     compile_all(executor, &module, 1);
   }
+  if (!late) fail(&executor->context->error, FAULT_MACHINE, "%s", module->failure);
+  return load_plan(executor, late);
 }
 
 /* For the steps that do not fill a fused group. */
@@ -138,7 +154,7 @@ static bool may_fuse_steps(const plan_list *plans) {
 /* `module` is that of the first plan for single steps, or NULL if the first choice did not need one. */
 static void load_single_step(struct executor *executor, const plan_list *plans, struct module *module) {
   if (!module) {
-    module = generate(executor, &executor->context->arena, plans->at);
+    module = generate_candidate(executor, plans, 0);
     compile_all(executor, &module, 1);
   }
   executor->single_step = load_first_working(executor, plans, module);
@@ -157,9 +173,8 @@ static void start_kernels(struct executor *executor, bool steps) {
     struct plan rates = helper_plan(executor, executor->pipeline->rates);
     allow_for(executor, &rates, 1);
   }
-  struct module *step = steps ? generate(executor, &executor->context->arena, plans.at) : NULL,
-                *single = steps && plan_steps(plans.at) > 1 ? generate(executor, &executor->context->arena, singles.at)
-                                                            : NULL;
+  struct module *step = steps ? generate_candidate(executor, &plans, 0) : NULL,
+                *single = steps && plan_steps(plans.at) > 1 ? generate_candidate(executor, &singles, 0) : NULL;
   if (step) APPEND(arena, modules, step);
   if (single) APPEND(arena, modules, single);
   for (int i = 0; i < helpers.count; i++)
@@ -167,7 +182,7 @@ static void start_kernels(struct executor *executor, bool steps) {
   compile_all(executor, modules.at, modules.count);
   open_store(executor);
   for (int i = !!step + !!single; i < modules.count; i++)
-    APPEND(arena, executor->helpers, load_first_working(executor, &(plan_list){.count = 1}, modules.at[i]));
+    APPEND(arena, executor->helpers, load_or_fail(executor, modules.at[i]));
   if (!step) return;
   executor->step = executor->single_step = load_first_working(executor, &plans, step);
   executor->plan = executor->step->module->plan;
@@ -183,9 +198,7 @@ void start_device(struct executor *executor, bool steps) {
 struct executable *load_late(struct executor *executor, const struct program *program) {
   if (!executor->device.backend->toolchain) return executable_new(&executor->context->arena, program, NULL);
   struct plan plan = helper_plan(executor, program);
-  struct module *module = generate(executor, &executor->context->arena, &plan);
-  compile_all(executor, &module, 1);
-  return load_first_working(executor, &(plan_list){.count = 1}, module);
+  return load_plan(executor, &plan);
 }
 
 struct executable *find_helper(const struct executor *executor, const struct program *program) {

@@ -63,7 +63,7 @@ static struct module *loaded_module(struct arena *arena, const struct problem *p
                                           problem->layouts, (struct lookups *[GRIDS]){0});
   modules_compile(arena, &cache, &module, 1, 1);
   assert_null(module->failure);
-  cpu_toolchain.load(arena, module, &(struct processor){0});
+  module_load(arena, module, &(struct processor){0});
   return module;
 }
 

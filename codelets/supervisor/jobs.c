@@ -1,7 +1,7 @@
 /* Runs a compiler that is a program or a library. Nothing is released, since the process ends with the job. */
-#include "codelets/toolchains/supervisor/jobs.h"
+#include "codelets/supervisor/jobs.h"
 
-#include "codelets/toolchains/supervisor/protocol.h"
+#include "codelets/supervisor/protocol.h"
 #include "config.h"
 
 #include <dlfcn.h>

@@ -1,9 +1,9 @@
 /* A compiler in a process of its own. It is never a fork of this one, whose locks, drivers and memory it would share.
  */
-#ifndef CODELETS_TOOLCHAINS_PROCESS_H
-#define CODELETS_TOOLCHAINS_PROCESS_H
+#ifndef CODELETS_SUPERVISOR_PROCESS_H
+#define CODELETS_SUPERVISOR_PROCESS_H
 
-#include "codelets/toolchains/supervisor/protocol.h"
+#include "codelets/supervisor/protocol.h"
 #include "support/arena.h"
 
 #include <sys/types.h>

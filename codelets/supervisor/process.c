@@ -1,4 +1,4 @@
-#include "codelets/toolchains/process.h"
+#include "codelets/supervisor/process.h"
 
 #include "support/files.h"
 
@@ -89,7 +89,7 @@ struct process *process_start(struct arena *arena, const word_list *job, const c
   struct process *process = NEW(arena, struct process, 1);
   struct arena *scratch = arena_child(arena);
   word_list words = {0};
-  const char *first[] = {"kernel-compiler", folder, format(scratch, "%.0fe-3", 1e3 * fmin(limit_seconds, 1e9)),
+  const char *first[] = {"kernel-compiler", folder, format(scratch, "%.0fe-3", 1e3 * fmax(fmin(limit_seconds, 1e9), 0)),
                          format(scratch, "%d", at_low_priority ? LOWEST_PRIORITY : 0)};
   for (int i = 0; i < COUNT_OF(first); i++) APPEND(scratch, words, first[i]);
   for (int i = 0; i < job->count; i++) APPEND(scratch, words, job->at[i]);

@@ -1,7 +1,7 @@
 /* The supervisor: a small program, carried inside the library, that stands between stpipe and a compiler. It outlives a
  * stpipe that is killed, to end the compiler with all its children and to remove their files. See protocol.h. */
-#include "codelets/toolchains/supervisor/jobs.h"
-#include "codelets/toolchains/supervisor/protocol.h"
+#include "codelets/supervisor/jobs.h"
+#include "codelets/supervisor/protocol.h"
 #include "support/clock.h"
 
 #include <dirent.h>

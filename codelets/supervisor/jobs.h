@@ -1,6 +1,6 @@
 /* Each of these returns the exit status of a process that does nothing else. */
-#ifndef CODELETS_TOOLCHAINS_SUPERVISOR_JOBS_H
-#define CODELETS_TOOLCHAINS_SUPERVISOR_JOBS_H
+#ifndef CODELETS_SUPERVISOR_JOBS_H
+#define CODELETS_SUPERVISOR_JOBS_H
 
 int run_job(char **words);
 
