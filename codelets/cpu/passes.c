@@ -2,6 +2,10 @@
  * guarded form for the few points beside a wall. Finished rows go to their arrays or reductions from there. */
 #include "codelets/cpu/emit.h"
 
+static const char *summed_element(const struct site *site, int instruction) {
+  return format(site->emitter->arena, "summed%d[n]", instruction);
+}
+
 static struct site point_site(struct cpu_emitter *cpu, int pass, int guards) {
   return (struct site){cpu->emitter,
                        {"x", "y", "z"},
@@ -9,16 +13,12 @@ static struct site point_site(struct cpu_emitter *cpu, int pass, int guards) {
                        guards,
                        read_on_cpu,
                        cpu,
-                       .blends = guards && has_vector_edges(cpu->group, pass)};
-}
-
-static const char *summed_element(const struct site *site, int instruction) {
-  return format(site->emitter->arena, "summed%d[n]", instruction);
+                       .blends = guards && has_vector_edges(cpu->group, pass),
+                       .correlation = guards ? NULL : summed_element};
 }
 
 static void emit_point(struct cpu_emitter *cpu, int pass, int guards) {
   struct site site = point_site(cpu, pass, guards);
-  if (!guards) site.correlation = summed_element;
   const char **products = emit_body(&site);
   for (int i = 0; i < cpu->group->passes[pass].products.count; i++)
     text_line(cpu->text, "%s = %s;", ring_element(cpu, cpu->group->first_product[pass] + i, POINT_NAMES), products[i]);
@@ -73,7 +73,7 @@ static void close_rows(const struct cpu_emitter *cpu) {
   text_line(cpu->text, "}");
 }
 
-void emit_cpu_load(const struct cpu_emitter *cpu, int input) {
+static void emit_load(const struct cpu_emitter *cpu, int input) {
   static const char *const rows[AXES + 1] = {"", "", " + AT_Y(y)", " + AT_Z(z) + AT_Y(y)"};
   const struct box *need = &cpu->group->values.at[input].need, *memory = &cpu->emitter->layout->box;
   const char *first = limit(cpu, need, memory, 0, false), *at[AXES] = {first, "y", "z"};
@@ -83,6 +83,13 @@ void emit_cpu_load(const struct cpu_emitter *cpu, int input) {
             ring_element(cpu, input, at), array_name(cpu->emitter, input), rows[cpu->emitter->grid->dimensions], first,
             limit(cpu, need, memory, 0, true), wrapped ? "CELLS_X" : "LAST_X");
   close_rows(cpu);
+}
+
+void emit_cpu_loads(const struct cpu_emitter *cpu) {
+  int_list inputs = {0};
+  for (int v = 0; v < cpu->group->inputs; v++)
+    if (cpu->tiling.rings[v].slots) APPEND(cpu->arena, inputs, v);
+  emit_for_values(cpu, inputs, emit_load);
 }
 
 static void emit_delivery(const struct cpu_emitter *cpu, int v) {
@@ -136,7 +143,7 @@ static void emit_vector_bounds(const struct cpu_emitter *cpu, const struct pass 
 }
 
 /* A loop within a point would keep the row's loop scalar, so long weight tables are summed first. */
-static void emit_sums(struct cpu_emitter *cpu, int p) {
+void emit_sums(struct cpu_emitter *cpu, int p) {
   const struct body *body = &cpu->group->passes[p].plain;
   struct site site = point_site(cpu, p, 0);
   for (int i = 1; i < body->code.count; i++) {
@@ -147,7 +154,16 @@ static void emit_sums(struct cpu_emitter *cpu, int p) {
   }
 }
 
+static void emit_sliced_points(struct cpu_emitter *cpu, int p, int guards, bool in_vectors) {
+  struct site site = point_site(cpu, p, guards);
+  emit_slices(cpu, &site, in_vectors);
+}
+
 static void emit_vectors(struct cpu_emitter *cpu, int p, int guards) {
+  if (cpu->large) {
+    emit_sliced_points(cpu, p, guards, true);
+    return;
+  }
   text_line(cpu->text, "ST_SIMD for (long n = 0; n < length; n++) {");
   text_line(cpu->text, "const idx x = start + (idx)n;");
   emit_point(cpu, p, guards);
@@ -165,6 +181,10 @@ static void emit_plain_vectors(struct cpu_emitter *cpu, int p) {
   const char *run = pass->loop ? "ST_MOST_SUMS" : prefetches(cpu) ? "ST_PREFETCHED" : NULL;
   emit_calls(cpu, p);
   emit_vector_bounds(cpu, pass);
+  if (cpu->large) {
+    emit_vectors(cpu, p, 0);
+    return;
+  }
   if (run) {
     text_line(cpu->text, "for (idx next = start, stop = start + length; next < stop; next += %s) {", run);
     text_line(cpu->text, "const idx start = next, length = st_least(stop - start, %s);", run);
@@ -176,6 +196,24 @@ static void emit_plain_vectors(struct cpu_emitter *cpu, int p) {
   if (run) text_line(cpu->text, "}");
 }
 
+static void open_sides(const struct cpu_emitter *cpu) {
+  text_line(cpu->text, "for (int side = 0; side < 2; side++) {");
+}
+
+static void emit_side_bounds(const struct cpu_emitter *cpu) {
+  text_line(
+      cpu->text,
+      "const idx from = side ? st_most(plain_hi + 1, plain_lo) : lo, to = side ? hi : st_least(plain_lo - 1, hi);");
+}
+
+static void emit_sliced_edges(struct cpu_emitter *cpu, int p) {
+  open_sides(cpu);
+  emit_side_bounds(cpu);
+  text_line(cpu->text, "const idx start = from, length = to - from + 1;");
+  emit_sliced_points(cpu, p, ALL_AXES, false);
+  text_line(cpu->text, "}");
+}
+
 static void emit_scalar_edges(struct cpu_emitter *cpu, int p) {
   text_line(cpu->text, "for (idx x = lo; x <= hi; x++) {");
   text_line(cpu->text, "if (x == plain_lo && plain_lo <= plain_hi && (x = plain_hi + 1) > hi) break;");
@@ -185,20 +223,18 @@ static void emit_scalar_edges(struct cpu_emitter *cpu, int p) {
 
 /* Most rows have walls only at their ends. The row is taken from left to right, as the hardware expects. */
 static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_row, bool has_plain) {
-  text_line(cpu->text, "for (int side = 0; side < 2; side++) {");
+  open_sides(cpu);
   if (has_plain) {
     text_line(cpu->text, "if (side) {");
     emit_plain_vectors(cpu, p);
     text_line(cpu->text, "}");
   }
-  text_line(
-      cpu->text,
-      "const idx from = side ? st_most(plain_hi + 1, plain_lo) : lo, to = side ? hi : st_least(plain_lo - 1, hi);");
+  emit_side_bounds(cpu);
   text_line(cpu->text,
             "const idx start = from & -ST_STEP, length = to < from ? 0 : (to - start + ST_STEP) & -ST_STEP;");
   if (*plain_row && !box_is_empty(&cpu->group->passes[p].interior)) {
     text_line(cpu->text, "if (%s) {", plain_row);
-    emit_slot_pointers(cpu, p);
+    if (!cpu->large) emit_slot_pointers(cpu, p);
     emit_vectors(cpu, p, 1);
     text_line(cpu->text, "continue;");
     text_line(cpu->text, "}");
@@ -240,7 +276,7 @@ static void emit_row(struct cpu_emitter *cpu, int p) {
     return;
   }
   if (!box_is_empty(&interior)) emit_plain_vectors(cpu, p);
-  if (guarded) emit_scalar_edges(cpu, p);
+  if (guarded) (cpu->large ? emit_sliced_edges : emit_scalar_edges)(cpu, p);
 }
 
 void emit_cpu_pass(struct cpu_emitter *cpu, int pass) {
@@ -249,7 +285,9 @@ void emit_cpu_pass(struct cpu_emitter *cpu, int pass) {
   open_rows(cpu, cpu->tiling.flow.lag[pass], &group->need[pass], &group->passes[pass].box);
 
   emit_row(cpu, pass);
+  int_list delivered = {0};
   for (int v = group->first_product[pass]; v < group->first_product[pass] + group->passes[pass].products.count; v++)
-    if (group->values.at[v].array >= 0 || group->values.at[v].tally >= 0) emit_delivery(cpu, v);
+    if (group->values.at[v].array >= 0 || group->values.at[v].tally >= 0) APPEND(cpu->arena, delivered, v);
+  emit_for_values(cpu, delivered, emit_delivery);
   close_rows(cpu);
 }

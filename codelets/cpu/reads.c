@@ -29,8 +29,16 @@ static bool leaves_slot(const struct cpu_emitter *cpu, int value, int axis) {
   return cpu->tiling.rings[value].slots ? axis == cpu->tiling.flow.axis : wraps(cpu->emitter->group->placement, axis);
 }
 
+/* A large kernel reaches all rings of one shape through the same pointers, since finding each would be most of its
+ * code. */
+static bool shares_slots(const struct cpu_emitter *cpu, int node, int value) {
+  if (node == cpu->group->values.at[value].node) return true;
+  return cpu->large && cpu->tiling.rings[value].slots &&
+         have_like_rings(cpu, group_find_value(cpu->group, node), value);
+}
+
 static bool is_on_slot(const struct cpu_emitter *cpu, const struct tap *tap, int value, const int64_t offset[AXES]) {
-  bool is_on = tap->node == cpu->group->values.at[value].node;
+  bool is_on = shares_slots(cpu, tap->node, value);
   for (int axis = 1; axis < AXES && is_on; axis++)
     is_on = !leaves_slot(cpu, value, axis) || tap->reach.lo[axis] == offset[axis];
   return is_on;
@@ -40,6 +48,11 @@ static int first_tap_on_slot(const struct cpu_emitter *cpu, int pass, int value,
   int t = 0;
   while (!is_on_slot(cpu, &cpu->group->passes[pass].taps.at[t], value, offset)) t++;
   return t;
+}
+
+bool opens_slot(const struct cpu_emitter *cpu, int pass, int t) {
+  const struct tap *tap = &cpu->group->passes[pass].taps.at[t];
+  return first_tap_on_slot(cpu, pass, group_find_value(cpu->group, tap->node), tap->reach.lo) == t;
 }
 
 /* `reach` is how far the point is from one that the pass computes. */
@@ -57,7 +70,7 @@ void emit_slot_pointers(const struct cpu_emitter *cpu, int p) {
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
     int value = group_find_value(cpu->group, tap->node), tested = 0;
-    if (first_tap_on_slot(cpu, p, value, tap->reach.lo) < t) continue;
+    if (!opens_slot(cpu, p, t)) continue;
     const char *at[AXES] = {"start", "y", "z"};
     for (int axis = 1; axis < AXES; axis++) {
       if (!leaves_slot(cpu, value, axis)) continue;
@@ -76,8 +89,11 @@ static const char *slot_element(const struct cpu_emitter *cpu, int pass, int val
     if (!leaves_slot(cpu, value, axis))
       distance +=
           offset[axis] * (cpu->tiling.rings[value].slots ? cpu->tiling.pitch : cpu->emitter->layout->stride[axis]);
-  return format(cpu->arena, "slot%d[%s]", first_tap_on_slot(cpu, pass, value, offset),
-                plus(cpu->arena, index, distance));
+  int tap = first_tap_on_slot(cpu, pass, value, offset);
+  if (!cpu->large) return format(cpu->arena, "slot%d[%s]", tap, plus(cpu->arena, index, distance));
+  int pointed = group_find_value(cpu->group, cpu->group->passes[pass].taps.at[tap].node);
+  distance += (cpu->tiling.rings[value].offset - cpu->tiling.rings[pointed].offset) / group_element_size(cpu->group);
+  return format(cpu->arena, "at%d[%" PRId64 "]", tap, distance);
 }
 
 /* Of all that a pass reads of an array, only the farthest row is not in a cache already. */
@@ -94,15 +110,15 @@ void emit_prefetches(const struct cpu_emitter *cpu, int p) {
   }
 }
 
-static bool is_shift(const struct instruction *read) {
-  return read->view.scale[0] == 1 && read->view.scale[1] == 1 && read->view.scale[2] == 1;
+bool is_read_by_slot(int guards, const struct instruction *read) {
+  return guards <= 1 && read->op == OP_FIELD && read->view.scale[0] == 1 && read->view.scale[1] == 1 &&
+         read->view.scale[2] == 1;
 }
 
 const char *read_on_cpu(const struct site *site, int value, const struct instruction *read,
                         const char *const point[AXES]) {
   const struct cpu_emitter *cpu = site->context;
-  if (site->guards <= 1 && read->op == OP_FIELD && is_shift(read))
-    return slot_element(cpu, site->pass, value, read->view.offset, "n");
+  if (is_read_by_slot(site->guards, read)) return slot_element(cpu, site->pass, value, read->view.offset, "n");
   const char *at[AXES] = {point[0], point[1], point[2]};
   struct box reach = instruction_reach(cpu->group->graph, read);
   for (int axis = 1; axis < AXES && site->blends; axis++)

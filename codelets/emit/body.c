@@ -265,8 +265,9 @@ static const char *finish_product(struct writer *writer, int product) {
   const struct site *site = writer->site;
   const struct group *group = site->emitter->group;
   bool at_once = site->deliver || group->passes[site->pass].products.count == 1;
-  const char *value = last_operand(writer, writer->body->results[product],
-                                   at_once && group->values.at[group->first_product[site->pass] + product].tally < 0);
+  const char *value = last_operand(
+      writer, writer->body->results[product],
+      site->delivers_always || (at_once && group->values.at[group->first_product[site->pass] + product].tally < 0));
   if (site->deliver) site->deliver(site, product, value);
   return value;
 }

@@ -74,14 +74,14 @@ void emit_origin(const struct emitter *emitter, const char *launch) {
       text_line(emitter->text, "const idx origin_%c = (idx)%sorigin[%d];", axis_letter(axis), launch, axis);
 }
 
-void emit_uniforms(const struct emitter *emitter, const char *row) {
-  const int_list *uniforms = &emitter->group->uniforms;
-  for (int i = 0; i < uniforms->count; i++) {
-    const struct node *node = node_at(emitter->group->graph, uniforms->at[i]);
+void emit_uniform(const struct emitter *emitter, const char *row, int index) {
+  bool single = node_at(emitter->group->graph, emitter->group->uniforms.at[index])->single;
+  text_line(emitter->text, "const %s %s = %s[%d].%c;", single ? "float" : "double", emitter->names.uniforms[index], row,
+            index, single ? 'f' : 'd');
+}
 
-    text_line(emitter->text, "const %s %s = %s[%d].%c;", node->single ? "float" : "double", emitter->names.uniforms[i],
-              row, i, node->single ? 'f' : 'd');
-  }
+void emit_uniforms(const struct emitter *emitter, const char *row) {
+  for (int i = 0; i < emitter->group->uniforms.count; i++) emit_uniform(emitter, row, i);
 }
 
 /* Names hold only identifier characters and spaces, so they cannot end the comment. */

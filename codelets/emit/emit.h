@@ -55,6 +55,7 @@ struct site {
   const char *(*correlation)(const struct site *site, int instruction);
   /* If set, it takes each product as soon as that is made, which frees its register. */
   void (*deliver)(const struct site *site, int product, const char *value);
+  bool delivers_always; /* even a reduction's term, which is otherwise taken under a condition */
 };
 
 /* body.c. Writes the statements for one point of a pass, and returns an expression for each product. */
@@ -89,6 +90,7 @@ const char *axis_offset(const struct emitter *emitter, int axis, const char *ind
 const char *read_swept(const struct site *site, int value, const struct instruction *read, const char *const at[AXES]);
 /* Declares the uniform values, from the row of numbers that `row` points to. */
 void emit_uniforms(const struct emitter *emitter, const char *row);
+void emit_uniform(const struct emitter *emitter, const char *row, int index);
 void emit_pass_comment(const struct emitter *emitter, int pass);
 /* A reduction's term where `condition` holds and the point lies in the reduction's box, and elsewhere one that
  * changes nothing. */

@@ -32,8 +32,8 @@ static void emit_shared_tiles(struct cpu_emitter *cpu) {
     /* Values take over each other's memory, so no pointer may outlive its step. */
     text_line(cpu->text, "if (step == %d) {", step);
     emit_pointers(cpu);
-    for (int v = 0; v < cpu->group->inputs && !step; v++) emit_cpu_load(cpu, v);
     if (step) emit_cpu_pass(cpu, step - 1);
+    else emit_cpu_loads(cpu);
     text_line(cpu->text, "}");
   }
   text_line(cpu->text, "}");

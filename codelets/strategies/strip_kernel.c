@@ -41,8 +41,7 @@ static int open_tiles(const struct cpu_emitter *cpu) {
 static void emit_own_tiles(struct cpu_emitter *cpu) {
   emit_pointers(cpu);
   int loops = open_tiles(cpu);
-  for (int v = 0; v < cpu->group->inputs; v++)
-    if (cpu->tiling.rings[v].slots) emit_cpu_load(cpu, v);
+  emit_cpu_loads(cpu);
   for (int p = 0; p < cpu->group->count; p++) emit_cpu_pass(cpu, p);
   while (loops--) text_line(cpu->text, "}");
   if (cpu->streams) text_line(cpu->text, "st_finish_streaming();");

@@ -81,3 +81,16 @@ ST_FUNCTION void st_stream_row(real *restrict to, const real *restrict from, idx
 #define st_stream_row st_store_row
 #define st_finish_streaming() ((void)0)
 #endif
+
+/* For: st_run ST_SLICE */
+#include <stdlib.h>
+
+/* The points of a row that the slices of a large kernel take in turn. */
+typedef struct {
+  void *const *arrays;
+  const st_launch *call;
+  char *scratch;
+  void *carried; /* results, from one slice to later ones */
+  idx start, length, x0, y0, y, z0, z;
+} st_run;
+#define ST_SLICE static __attribute__((noinline))
