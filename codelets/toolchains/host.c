@@ -90,7 +90,7 @@ static const char REMEDY[] = "; install one, or name it in STPIPE_CC";
 
 static word_list job(struct arena *arena, const struct module *module, const char *source, const char *output) {
   word_list words = {0}, first = command(arena);
-  if (module->is_cheap) add_words(arena, &first, "-O1 -fno-tree-vectorize");
+  if (module->is_cheap) add_words(arena, &first, "-O0");
   const char *rest[] = {"-o", output, "-x", "c", source, "-x", "none", "-lm", vector_maths()};
   APPEND(arena, words, JOB_PROGRAM);
   for (int i = 0; i < first.count; i++) APPEND(arena, words, first.at[i]);

@@ -145,6 +145,23 @@ static plan_list plan_helpers(struct executor *executor) {
   return plans;
 }
 
+/* Unoptimised, it takes some tens of milliseconds at most, and it seldom runs twice. */
+static bool is_cheap(const struct pipeline *pipeline, const struct plan *plan) {
+  const double most_operations = 4e6;
+  const struct program *program = plan->stages->program;
+  double operations = 0;
+  for (const struct pass *pass = plan->stages->passes.at; pass < plan->stages->passes.at + plan->stages->passes.count;
+       pass++)
+    operations += (double)box_volume(&pass->box) * (pass->plain.code.count + pass->loop);
+  return (program == pipeline->initial || program == pipeline->vertices) && operations <= most_operations;
+}
+
+static struct module *generate_helper(struct executor *executor, const struct plan *plan) {
+  struct module *module = generate(executor, &executor->context->arena, plan);
+  module->is_cheap = is_cheap(executor->pipeline, plan);
+  return module;
+}
+
 static bool may_fuse_steps(const plan_list *plans) {
   for (int i = 0; i < LESSER(plans->count, MOST_FALLBACKS + 1); i++)
     if (plan_steps(&plans->at[i]) > 1) return true;
@@ -177,8 +194,7 @@ static void start_kernels(struct executor *executor, bool steps) {
                 *single = steps && plan_steps(plans.at) > 1 ? generate_candidate(executor, &singles, 0) : NULL;
   if (step) APPEND(arena, modules, step);
   if (single) APPEND(arena, modules, single);
-  for (int i = 0; i < helpers.count; i++)
-    APPEND(arena, modules, generate(executor, &executor->context->arena, &helpers.at[i]));
+  for (int i = 0; i < helpers.count; i++) APPEND(arena, modules, generate_helper(executor, &helpers.at[i]));
   compile_all(executor, modules.at, modules.count);
   open_store(executor);
   for (int i = !!step + !!single; i < modules.count; i++)
