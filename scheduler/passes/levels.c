@@ -13,7 +13,7 @@ struct leveller {
   struct stages *stages;
   const struct graph *graph;
   int_list used;   /* the nodes that the program needs, in order */
-  int_list centre; /* those that are computed once, at their own point */
+  int_list centre; /* those that are computed once, at their own point, and have no level yet */
   int *earliest;
   bool *required;    /* must be computed at its earliest level */
   int_list *sources; /* of a centre node: the centre nodes and fields that it reads */
@@ -84,11 +84,12 @@ static void find_earliest(struct leveller *leveller) {
 static bool *find_evolving(const struct leveller *leveller) {
   const struct program *program = leveller->stages->program;
   bool *evolving = NEW(leveller->arena, bool, leveller->stages->nodes);
+  struct table written = {.arena = leveller->arena};
+  for (int r = 0; r < program->results.count; r++) table_put(&written, &program->results.at[r].slot, sizeof(int), r);
   for (int i = 0; i < leveller->used.count; i++) {
     int id = leveller->used.at[i];
     const struct node *node = node_at(leveller->graph, id);
-    for (int r = 0; node->op == OP_FIELD && r < program->results.count; r++)
-      evolving[id] |= program->results.at[r].slot == node->slot;
+    evolving[id] = node->op == OP_FIELD && table_get(&written, &node->slot, sizeof(int)) >= 0;
     for (int a = 0; a < 3 && node->variation == VARYING; a++) evolving[id] |= evolving[node->args[a]];
     evolving[id] |= leveller->stages->kept[id];
   }
@@ -213,6 +214,13 @@ static void place_optional(struct leveller *leveller, struct arena *scratch, int
   }
 }
 
+static void forget_placed(struct leveller *leveller) {
+  int left = 0;
+  for (int i = 0; i < leveller->centre.count; i++)
+    if (!is_placed(leveller, leveller->centre.at[i])) leveller->centre.at[left++] = leveller->centre.at[i];
+  leveller->centre.count = left;
+}
+
 int *assign_levels(struct arena *arena, struct stages *stages, const struct box *demand) {
   const struct program *program = stages->program;
   struct leveller leveller = {.arena = arena, .stages = stages, .graph = program->graph};
@@ -235,6 +243,7 @@ int *assign_levels(struct arena *arena, struct stages *stages, const struct box 
   for (int level = 1; level <= last; level++) {
     place_required(&leveller, level);
     place_optional(&leveller, scratch, level);
+    forget_placed(&leveller);
     arena_clear(scratch);
   }
   return leveller.earliest;

@@ -24,31 +24,61 @@ void network_connect(struct network *network, int from, int to, int capacity) {
   add_edge(network, to, from, 0);
 }
 
-static void explore(const struct network *network, bool *reached, int *arrival, int *queue) {
-  memset(reached, 0, network->first_edge.count * sizeof *reached);
-  reached[SOURCE] = true;
-  queue[0] = SOURCE;
-  for (int head = 0, tail = 1; head < tail && !reached[SINK]; head++)
-    for (int e = network->first_edge.at[queue[head]]; e >= 0; e = network->edges.at[e].next) {
+/* Dinic's method: each round fills all the shortest paths that have room. */
+struct search {
+  struct network *network;
+  int *distance; /* from the source, which has 1; or 0 if it cannot be reached */
+  int *untried;  /* each vertex's next edge */
+  int *trail;    /* a queue of vertices, and then a path of edges */
+};
+
+static void measure_distances(const struct search *search) {
+  const struct network *network = search->network;
+  memset(search->distance, 0, network->first_edge.count * sizeof(int));
+  search->distance[SOURCE] = 1;
+  search->trail[0] = SOURCE;
+  for (int head = 0, tail = 1; head < tail; head++)
+    for (int e = network->first_edge.at[search->trail[head]]; e >= 0; e = network->edges.at[e].next) {
       const struct edge *edge = &network->edges.at[e];
-      if (!edge->room || reached[edge->to]) continue;
-      reached[edge->to] = true;
-      arrival[edge->to] = e;
-      queue[tail++] = edge->to;
+      if (!edge->room || search->distance[edge->to]) continue;
+      search->distance[edge->to] = search->distance[search->trail[head]] + 1;
+      search->trail[tail++] = edge->to;
     }
 }
 
-/* Capacities are tiny, so one unit of flow at a time is enough. */
-bool *network_cut(struct network *network) {
-  int count = network->first_edge.count;
-  bool *reached = NEW(network->arena, bool, count);
-  int *arrival = NEW(network->arena, int, count), *queue = NEW(network->arena, int, count);
-  for (;;) {
-    explore(network, reached, arrival, queue);
-    if (!reached[SINK]) return reached;
-    for (int vertex = SINK; vertex != SOURCE; vertex = network->edges.at[arrival[vertex] ^ 1].to) {
-      network->edges.at[arrival[vertex]].room--;
-      network->edges.at[arrival[vertex] ^ 1].room++;
+/* Capacities are tiny, so one unit at a time is enough. Returns whether a path was left. */
+static bool send_unit(const struct search *search) {
+  struct edge *edges = search->network->edges.at;
+  int length = 0;
+  for (int vertex = SOURCE; vertex != SINK;) {
+    int e = search->untried[vertex];
+    if (e < 0) {
+      if (!length) return false;
+      search->distance[vertex] = 0;
+      vertex = edges[search->trail[--length] ^ 1].to;
+    } else if (edges[e].room && search->distance[edges[e].to] == search->distance[vertex] + 1) {
+      search->trail[length++] = e;
+      vertex = edges[e].to;
+    } else {
+      search->untried[vertex] = edges[e].next;
     }
   }
+  for (int i = 0; i < length; i++) {
+    edges[search->trail[i]].room--;
+    edges[search->trail[i] ^ 1].room++;
+  }
+  return true;
+}
+
+bool *network_cut(struct network *network) {
+  int count = network->first_edge.count;
+  struct search search = {network, NEW(network->arena, int, count), NEW(network->arena, int, count),
+                          NEW(network->arena, int, count)};
+  for (measure_distances(&search); search.distance[SINK]; measure_distances(&search)) {
+    memcpy(search.untried, network->first_edge.at, count * sizeof(int));
+    while (send_unit(&search)) continue;
+  }
+  bool *reached = NEW(network->arena, bool, count);
+  for (int vertex = 0; vertex < count; vertex++) reached[vertex] = search.distance[vertex];
+  return reached;
 }

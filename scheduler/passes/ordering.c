@@ -3,7 +3,7 @@
 #include "scheduler/passes/stages.h"
 
 #include <limits.h>
-#include <string.h>
+#include <stdlib.h>
 
 struct orderer {
   struct arena *arena;
@@ -12,6 +12,8 @@ struct orderer {
   int *waiting;    /* users that have yet to run */
   bool *done;
   int_list candidates;
+  int_list cone;      /* what a result still needs */
+  int *visited, walk; /* by instruction: the last walk over a cone that met it */
   int live, peak;
 };
 
@@ -62,27 +64,28 @@ static void place(struct orderer *orderer, int index) {
   propose_users(orderer, index);
 }
 
-/* Marks what a result still needs, and counts the waiting results that this would read. */
-static int mark_cone(const struct orderer *orderer, int result, bool *cone) {
+/* Lists what a result still needs, and counts the waiting results that this would read. */
+static int find_cone(struct orderer *orderer, int result) {
   int arguments[3], waiting = 0;
-  memset(cone, 0, orderer->body->code.count);
-  cone[result] = true;
-  for (int i = result; i > 0; i--) {
-    waiting += cone[i] && orderer->done[i];
-    for (int a = cone[i] && !orderer->done[i] ? list_arguments(orderer, i, arguments) - 1 : -1; a >= 0; a--)
-      cone[arguments[a]] = true;
-  }
+  orderer->walk++;
+  orderer->cone.count = 0;
+  APPEND(orderer->arena, orderer->cone, result);
+  for (int i = 0; i < orderer->cone.count; i++)
+    for (int a = list_arguments(orderer, orderer->cone.at[i], arguments) - 1; a >= 0; a--) {
+      if (orderer->visited[arguments[a]] == orderer->walk) continue;
+      orderer->visited[arguments[a]] = orderer->walk;
+      if (orderer->done[arguments[a]]) waiting++;
+      else APPEND(orderer->arena, orderer->cone, arguments[a]);
+    }
   return waiting;
 }
 
-/* The first result that is not done; or with `related`, the one that has most in common with what waits. 0 at the end.
- */
-static int next_result(const struct orderer *orderer, int products, bool related, bool *cone) {
+/* Of these results, the one that has most in common with what waits. */
+static int most_related(struct orderer *orderer, const int *results, int count) {
   int best = 0, most = -1;
-  for (const int *result = orderer->body->results; result < orderer->body->results + products && (related || !best);
-       result++) {
-    int common = orderer->done[*result] ? -1 : mark_cone(orderer, *result, cone);
-    if (common > most) best = *result;
+  for (int i = 0; i < count; i++) {
+    int common = orderer->done[results[i]] ? -1 : find_cone(orderer, results[i]);
+    if (common > most) best = results[i];
     most = GREATER(most, common);
   }
   return best;
@@ -95,10 +98,25 @@ static void place_free(struct orderer *orderer) {
   }
 }
 
+/* The code is in depth-first order already. */
+static void place_cone(struct orderer *orderer, int result) {
+  find_cone(orderer, result);
+  qsort(orderer->cone.at, orderer->cone.count, sizeof(int), compare_ints);
+  for (int i = 0; i < orderer->cone.count; i++) {
+    if (!orderer->done[orderer->cone.at[i]]) place(orderer, orderer->cone.at[i]);
+    place_free(orderer);
+  }
+}
+
+/* Results are taken in their own order, or with `related` by what they have in common. */
 static int order_one_way(struct arena *scratch, struct body *body, int products, bool related) {
   int count = body->code.count, arguments[3];
-  struct orderer orderer = {scratch, body, NEW(scratch, int_list, count), NEW(scratch, int, count),
-                            .done = NEW(scratch, bool, count)};
+  struct orderer orderer = {scratch,
+                            body,
+                            NEW(scratch, int_list, count),
+                            NEW(scratch, int, count),
+                            .done = NEW(scratch, bool, count),
+                            .visited = NEW(scratch, int, count)};
   bool *cone = NEW(scratch, bool, count);
   body->ordered = 0;
   for (int i = 0; i < products; i++) cone[body->results[i]] = true;
@@ -108,14 +126,9 @@ static int order_one_way(struct arena *scratch, struct body *body, int products,
       orderer.waiting[arguments[a]]++;
       APPEND(scratch, orderer.users[arguments[a]], i);
     }
-  for (int result; (result = next_result(&orderer, products, related, cone));) {
-    mark_cone(&orderer, result, cone);
-    /* The code is in depth-first order already. */
-    for (int i = 1; i <= result; i++) {
-      if (cone[i] && !orderer.done[i]) place(&orderer, i);
-      place_free(&orderer);
-    }
-  }
+  for (int p = 0; p < products; p++)
+    while (!orderer.done[body->results[p]])
+      place_cone(&orderer, related ? most_related(&orderer, body->results + p, products - p) : body->results[p]);
   return orderer.peak;
 }
 

@@ -61,11 +61,9 @@ static void extend(struct slicer *slicer, struct outline *outline, int index, in
   }
 }
 
-static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
-
 static void write_code(struct arena *arena, struct slicer *slicer, struct outline *outline, int slice,
                        struct body *body) {
-  qsort(outline->members.at, outline->members.count, sizeof(int), ascending);
+  qsort(outline->members.at, outline->members.count, sizeof(int), compare_ints);
   APPEND(arena, body->code, (struct instruction){0});
   APPEND(arena, body->named, 0);
   for (int m = 0; m < outline->members.count; m++) {

@@ -95,6 +95,8 @@ bool flatten_pass(struct arena *arena, const struct stages *stages, struct pass 
 /* ordering.c. Sets the order, and returns the most results that wait at once in it. */
 int order_body(struct arena *arena, struct body *body, int products);
 
+static inline int compare_ints(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+
 /* The offsets that a read may have. */
 struct box instruction_reach(const struct graph *graph, const struct instruction *read);
 
