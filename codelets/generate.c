@@ -2,6 +2,7 @@
 #include "codelets/emit/grid_macros.h"
 #include "codelets/emit/preamble.h"
 #include "codelets/strategies/table.h"
+#include "support/deep.h"
 #include "support/invariant.h"
 
 #include <math.h>
@@ -43,6 +44,16 @@ struct draft {
   struct lookups *const *lookups;
   struct text *kernels;
 };
+
+static void draft_kernels(void *context) {
+  const struct draft *draft = context;
+  const struct plan *plan = draft->module->plan;
+  for (int g = 0; g < plan->groups.count; g++) {
+    int grid = plan->groups.at[g].passes->grid;
+    draft->kernels[g] = text_new(draft->arena);
+    emit_kernel(&draft->kernels[g], draft->module, g, &draft->layouts[grid], draft->lookups[grid]);
+  }
+}
 
 /* Kernels that follow each other on one grid share its macros. */
 static const char *source_of(struct arena *arena, const struct draft *draft, int first, int count) {
@@ -86,11 +97,7 @@ struct module *module_generate(struct arena *arena, const struct toolchain *tool
   for (int g = 0; g < plan->groups.count; g++)
     prepare_kernel(arena, scratch, module, g, lookups[plan->groups.at[g].passes->grid]);
   struct draft draft = {scratch, module, layouts, lookups, NEW(scratch, struct text, plan->groups.count)};
-  for (int g = 0; g < plan->groups.count; g++) {
-    int grid = plan->groups.at[g].passes->grid;
-    draft.kernels[g] = text_new(scratch);
-    emit_kernel(&draft.kernels[g], module, g, &layouts[grid], lookups[grid]);
-  }
+  run_deep(arena->error, draft_kernels, &draft);
   module->source = source_of(arena, &draft, 0, plan->groups.count);
   cut_pieces(arena, module, &draft);
   arena_clear(scratch);

@@ -3,6 +3,7 @@
 
 #include "pipelines/lower/mesh.h"
 #include "pipelines/sections/sections.h"
+#include "support/deep.h"
 
 #include <string.h>
 
@@ -87,6 +88,25 @@ static void lower_vertices(struct lowering *lowering) {
     pipeline->vertex_sources[i] = result_sources(lowering->arena, program, i);
 }
 
+static void lower_sections(void *context) {
+  struct lowering *lowering = context;
+  struct pipeline *pipeline = lowering->pipeline;
+  declare_symbols(lowering);
+  read_globals(lowering);
+  lower_initial_state(lowering);
+  const struct grid *domain = &pipeline->graph->domain;
+  if (lowering->hosting->function.rates &&
+      (pipeline->fields.count != 1 || domain->dimensions != 1 || domain->periodic[0] || domain->single ||
+       lowering->staggered || pipeline->graph->domain.mesh || pipeline->location))
+    setting_fail(lowering->root,
+                 "a system with a C function is one field on a line of cells with two ends, in double precision");
+  lower_time(lowering);
+  lower_outputs(lowering);
+  lower_vertices(lowering);
+  list_symbols(lowering);
+  pipeline->nodes = pipeline->graph->nodes.count;
+}
+
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {
   setting_expect_group(root,
                        "grid mesh precision seed parameters functions tasks fields time monitors output checkpoint");
@@ -98,19 +118,8 @@ struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const
                               .pipeline = pipeline,
                               .root = root,
                               .wall_index.arena = arena,
+                              .last_visits.arena = arena,
                               .hosting = hosting};
-  declare_symbols(&lowering);
-  read_globals(&lowering);
-  lower_initial_state(&lowering);
-  const struct grid *domain = &pipeline->graph->domain;
-  if (hosting->function.rates &&
-      (pipeline->fields.count != 1 || domain->dimensions != 1 || domain->periodic[0] || domain->single ||
-       lowering.staggered || pipeline->graph->domain.mesh || pipeline->location))
-    setting_fail(root, "a system with a C function is one field on a line of cells with two ends, in double precision");
-  lower_time(&lowering);
-  lower_outputs(&lowering);
-  lower_vertices(&lowering);
-  list_symbols(&lowering);
-  pipeline->nodes = pipeline->graph->nodes.count;
+  run_deep(arena->error, lower_sections, &lowering);
   return pipeline;
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_WORK = 20000000, DEEPEST_EXPANSION = 2500, LARGEST_OFFSET = 1 << 30 };
+enum { MOST_WORK = 20000000, DEEPEST_EXPANSION = 50000, LARGEST_OFFSET = 1 << 30 };
 
 static bool is_operator(const struct expression *expression, const char *spelling) {
   return expression->kind == EXPRESSION_OPERATOR && expression->args.count > 1 && !strcmp(expression->name, spelling);

@@ -99,6 +99,7 @@ struct lowering {
   LIST(struct wall) walls;
   LIST(struct mark) marks;
   LIST(struct visit) visits; /* the definitions being expanded */
+  struct table last_visits;  /* where each has last stood among them */
   int lower[AXES], upper[AXES], spacing[AXES];
   int64_t points[AXES], seed, work;
   int order, depth;

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_CHAIN = 1000 };
+enum { LONGEST_CHAIN = 20000 };
 
 struct symbol *find_symbol(const struct lowering *lowering, const char *name) {
   int index = table_get(&lowering->symbol_index, name, strlen(name));
@@ -41,8 +41,10 @@ void declare_symbols(struct lowering *lowering) {
 }
 
 void enter_definition(struct lowering *lowering, const struct setting *setting, int layer) {
-  for (int first = 0; first < lowering->visits.count; first++) {
-    if (lowering->visits.at[first].setting != setting || lowering->visits.at[first].layer != layer) continue;
+  uintptr_t key[] = {(uintptr_t)setting, layer};
+  int first = table_get(&lowering->last_visits, key, sizeof key);
+  if (first >= 0 && first < lowering->visits.count && lowering->visits.at[first].setting == setting &&
+      lowering->visits.at[first].layer == layer) {
     struct text cycle = text_new(lowering->arena);
     for (int i = first; i < lowering->visits.count; i++)
       text_print(&cycle, "%s -> ", setting_path(lowering->visits.at[i].setting));
@@ -50,6 +52,7 @@ void enter_definition(struct lowering *lowering, const struct setting *setting, 
   }
   if (lowering->visits.count == LONGEST_CHAIN)
     setting_fail(setting, "more than %d definitions depend on each other in a chain", LONGEST_CHAIN);
+  table_put(&lowering->last_visits, key, sizeof key, lowering->visits.count);
   APPEND(lowering->arena, lowering->visits, (struct visit){.setting = setting, .layer = layer});
 }
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { DEEPEST_CHAIN = 9000 };
+enum { DEEPEST_CHAIN = 100000 };
 
 /* A node seen from the points of `range`. */
 struct sight {

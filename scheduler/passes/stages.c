@@ -1,5 +1,6 @@
 /* Builds the passes from the last to the first, so that each makes only the values that a later one reads. */
 #include "scheduler/passes/stages.h"
+#include "support/deep.h"
 
 #include <limits.h>
 
@@ -17,6 +18,8 @@ struct builder {
   const struct box *demand;
   const int *earliest;
   bool *wanted;
+  struct arena *scratch;
+  bool fits;
 };
 
 static bool is_read(const struct instruction *instruction) {
@@ -124,8 +127,22 @@ static void put_in_order(struct stages *stages) {
     stages->last_reader[stages->program->results.at[i].node] = INT_MAX;
 }
 
+static void add_levels(void *context) {
+  struct builder *builder = context;
+  struct stages *stages = builder->stages;
+  builder->earliest = assign_levels(builder->scratch, stages, builder->demand);
+  int grids = grid_count(builder->graph), levels = 0;
+  for (int id = 0; id < stages->nodes; id++) levels = GREATER(levels, stages->level[id]);
+  int_list *lists = NEW(builder->scratch, int_list, (size_t)(levels + 1) * grids); /* by level, and then by grid */
+  for (int id = 0; id < stages->nodes; id++)
+    if (stages->level[id])
+      APPEND(builder->scratch, lists[stages->level[id] * grids + node_at(builder->graph, id)->grid], id);
+  for (int list = (levels + 1) * grids - 1; list >= grids && builder->fits; list--)
+    builder->fits = add_level(builder, list / grids, lists[list]);
+}
+
 struct stages *stages_build(struct arena *arena, const struct program *program, enum sharing sharing, int splits) {
-  int nodes = program->graph->nodes.count, levels = 0;
+  int nodes = program->graph->nodes.count;
   struct stages *stages = NEW(arena, struct stages, 1);
   *stages = (struct stages){program,
                             sharing,
@@ -135,19 +152,16 @@ struct stages *stages_build(struct arena *arena, const struct program *program, 
                             NEW(arena, int, nodes),
                             .last_reader = NEW(arena, int, nodes)};
   struct arena *scratch = arena_child(arena);
-  struct builder builder = {arena, stages, program->graph, program_demand(scratch, program),
-                            .wanted = NEW(scratch, bool, nodes)};
-  builder.earliest = assign_levels(scratch, stages, builder.demand);
+  struct builder builder = {arena,
+                            stages,
+                            program->graph,
+                            program_demand(scratch, program),
+                            .wanted = NEW(scratch, bool, nodes),
+                            .scratch = scratch,
+                            .fits = true};
   for (int i = 0; i < program->results.count; i++) builder.wanted[program->results.at[i].node] = true;
-  for (int id = 0; id < nodes; id++) levels = GREATER(levels, stages->level[id]);
-  int grids = grid_count(program->graph);
-  int_list *lists = NEW(scratch, int_list, (size_t)(levels + 1) * grids); /* by level, and then by grid */
-  for (int id = 0; id < nodes; id++)
-    if (stages->level[id]) APPEND(scratch, lists[stages->level[id] * grids + node_at(program->graph, id)->grid], id);
-  bool fits = true;
-  for (int list = (levels + 1) * grids - 1; list >= grids && fits; list--)
-    fits = add_level(&builder, list / grids, lists[list]);
+  run_deep(arena->error, add_levels, &builder);
   arena_clear(scratch);
   put_in_order(stages);
-  return fits ? stages : NULL;
+  return builder.fits ? stages : NULL;
 }
