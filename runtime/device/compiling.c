@@ -11,7 +11,7 @@ enum { USUAL_LIMIT_SECONDS = 10, SILENT_SECONDS = 2 };
 
 /* Every plan of a large pipeline takes long, so giving up on one would gain nothing. */
 double compile_limit(struct executor *executor, const struct plan *plan) {
-  const double seconds_per_instruction = 1e-3;
+  const double usual_instructions = 4000, seconds_per_instruction = 5e-3;
   const char *text = getenv("STPIPE_COMPILE_SECONDS"), *end = text;
   if (text && *text) {
     double seconds = parse_number(text, &end);
@@ -22,7 +22,8 @@ double compile_limit(struct executor *executor, const struct plan *plan) {
   }
   double instructions = 0;
   for (int p = 0; p < plan->stages->passes.count; p++) instructions += plan->stages->passes.at[p].plain.code.count;
-  return fmax(USUAL_LIMIT_SECONDS, ceil(seconds_per_instruction * instructions / plan_steps(plan)));
+  return USUAL_LIMIT_SECONDS +
+         floor(seconds_per_instruction * fmax(instructions / plan_steps(plan) - usual_instructions, 0));
 }
 
 /* An empty entry of the cache says that a module passed this limit. */

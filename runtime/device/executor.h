@@ -26,7 +26,7 @@ struct executor {
   plan_list candidates;
   struct executable *step;           /* the plan's, perhaps of several steps */
   struct executable *single_step;    /* for what is left over */
-  LIST(struct executable *) helpers; /* one for each of the pipeline's other programs */
+  LIST(struct executable *) helpers; /* for the pipeline's other programs */
 
   double compile_wait; /* in seconds, so far */
   bool has_shown_wait;
@@ -70,6 +70,7 @@ void start_device(struct executor *executor, bool steps);
 /* For a program that was not needed at the start. */
 struct executable *load_late(struct executor *executor, const struct program *program);
 void reserve_arrays(struct executor *executor, const struct executable *executable);
-struct executable *find_helper(const struct executor *executor, const struct program *program);
+/* It is loaded now if it was not at the start. */
+struct executable *find_helper(struct executor *executor, const struct program *program);
 
 #endif

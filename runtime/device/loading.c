@@ -41,6 +41,10 @@ static void load_lookups(struct executor *executor, const struct kernel *kernel,
   }
 }
 
+static void load_first_stage(void *executor) {
+  find_helper(executor, ((struct executor *)executor)->pipeline->first_stage);
+}
+
 static void load_kernels(void *context) {
   const struct loading *loading = context;
   struct executor *executor = loading->executor;
@@ -57,7 +61,9 @@ static void load_kernels(void *context) {
 }
 
 struct executable *load_module(struct executor *executor, struct arena *arena, struct module *module) {
-  if (!ranks_attempt(&executor->context->ranks, load_kernels, &(struct loading){executor, arena, module}))
+  struct ranks *ranks = &executor->context->ranks;
+  if (!ranks_attempt(ranks, load_kernels, &(struct loading){executor, arena, module}) ||
+      (module->plan->reuses && !ranks_attempt(ranks, load_first_stage, executor)))
     module->failure = format(arena, "%s", executor->context->error.message);
   return module->failure ? NULL : executable_new(arena, module->plan->stages->program, module);
 }
@@ -145,6 +151,14 @@ static plan_list plan_helpers(struct executor *executor) {
   return plans;
 }
 
+/* A helper that failed to compile in the midst of a run would lose it, so few can wait. The first stage is loaded with
+ * a plan that reuses it, and fails only that. Only a host or a checkpoint can make the vertices stale. */
+static bool can_wait(const struct executor *executor, const struct program *program, const struct module *step) {
+  const struct options *options = &executor->context->options;
+  if (program == executor->pipeline->first_stage) return !step || !step->plan->reuses;
+  return program == executor->pipeline->vertices && options->is_alone && !options->restart;
+}
+
 /* Unoptimised, it takes some tens of milliseconds at most, and it seldom runs twice. */
 static bool is_cheap(const struct pipeline *pipeline, const struct plan *plan) {
   const double most_operations = 4e6;
@@ -194,7 +208,9 @@ static void start_kernels(struct executor *executor, bool steps) {
                 *single = steps && plan_steps(plans.at) > 1 ? generate_candidate(executor, &singles, 0) : NULL;
   if (step) APPEND(arena, modules, step);
   if (single) APPEND(arena, modules, single);
-  for (int i = 0; i < helpers.count; i++) APPEND(arena, modules, generate_helper(executor, &helpers.at[i]));
+  for (int i = 0; i < helpers.count; i++)
+    if (!can_wait(executor, helpers.at[i].stages->program, step))
+      APPEND(arena, modules, generate_helper(executor, &helpers.at[i]));
   compile_all(executor, modules.at, modules.count);
   open_store(executor);
   for (int i = !!step + !!single; i < modules.count; i++)
@@ -217,10 +233,12 @@ struct executable *load_late(struct executor *executor, const struct program *pr
   return load_plan(executor, &plan);
 }
 
-struct executable *find_helper(const struct executor *executor, const struct program *program) {
-  struct executable **helper = executor->helpers.at;
-  while ((*helper)->program != program) helper++;
-  return *helper;
+struct executable *find_helper(struct executor *executor, const struct program *program) {
+  for (int i = 0; i < executor->helpers.count; i++)
+    if (executor->helpers.at[i]->program == program) return executor->helpers.at[i];
+  struct executable *helper = load_late(executor, program);
+  APPEND(&executor->context->arena, executor->helpers, helper);
+  return helper;
 }
 
 void reserve_arrays(struct executor *executor, const struct executable *executable) {
