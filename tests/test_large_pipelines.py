@@ -115,8 +115,8 @@ def test_helpers_that_a_run_cannot_need_are_not_compiled(stpipe):
 
     pipeline = coupled(1, {"points": [24], "location": "vertex"}, method="bs32", boundary="dirichlet(t)")
     pipeline["time"] = {"method": "bs32", "dt": 1e-3, "steps": 2, "rtol": 1e-3}
-    for reuse, stages in (False, 4), (True, 3):
-        groups = [{"stages": 1, "strategy": "sweep", "cells": 32}] * stages
+    for reuse in False, True:
+        groups = [{"stages": 1, "strategy": "sweep", "cells": 32}] * 4
         plan = {"version": 1, "steps": 1, "share": "states", "parts": 1, "reuse": reuse, "groups": groups}
         (stpipe.folder / f"{reuse}.json").write_text(json.dumps(plan))
     assert compiled("--plan", "False.json") == {"step", "initial state", "finiteness check"}

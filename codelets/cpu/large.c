@@ -222,7 +222,8 @@ void emit_for_values(const struct cpu_emitter *cpu, int_list values, void (*emit
   while (values.count && cpu->large) {
     int_list alike = {0};
     int first = values.at[0], left = 0;
-    for (int i = 0; i < values.count; i++) {
+    APPEND(cpu->arena, alike, first);
+    for (int i = 1; i < values.count; i++) {
       if (are_alike(cpu, first, values.at[i])) APPEND(cpu->arena, alike, values.at[i]);
       else values.at[left++] = values.at[i];
     }

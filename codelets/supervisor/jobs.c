@@ -1,4 +1,5 @@
-/* Runs a compiler that is a program or a library. Nothing is released, since the process ends with the job. */
+/* Runs a compiler that is a program or a library. The process ends with the job, so libraries are not told to clean up.
+ */
 #include "codelets/supervisor/jobs.h"
 
 #include "codelets/supervisor/protocol.h"
@@ -20,6 +21,11 @@ static char *allocate(size_t size) {
   char *memory = calloc(size + 1, 1);
   if (!memory) give_up(EXIT_FAILURE, strerror(errno));
   return memory;
+}
+
+static void print_log(char *log) {
+  fputs(log, stderr);
+  free(log);
 }
 
 static const char *read_source(const char *path) {
@@ -72,10 +78,11 @@ static int run_rtc(char **words) {
   if (create(&program, read_source(source), "kernels.cu", 0, NULL, NULL)) give_up(EXIT_FAILURE, "out of memory");
   int result = compile(program, count, words + 5);
   size_t size = 0;
-  fputs(fetch(library, prefix, "ProgramLog", program, &size), stderr);
+  print_log(fetch(library, prefix, "ProgramLog", program, &size));
   if (result) return EXIT_FAILURE;
-  const char *binary = fetch(library, prefix, form, program, &size);
+  char *binary = fetch(library, prefix, form, program, &size);
   write_output(output, binary, size);
+  free(binary);
   return EXIT_SUCCESS;
 }
 
@@ -107,12 +114,13 @@ static int run_opencl(char **words) {
   OPENCL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *log = allocate(size);
   OPENCL(clGetProgramBuildInfo)(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-  fputs(log, stderr);
+  print_log(log);
   if (!result) result = OPENCL(clGetProgramInfo)(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
   char *binary = allocate(size);
   if (!result) result = OPENCL(clGetProgramInfo)(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL);
   if (result) fprintf(stderr, "(error %d)", result);
   else write_output(words[4], binary, size);
+  free(binary);
   return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 #endif

@@ -181,7 +181,7 @@ bool compilation_wait(struct compilation *compilation, double seconds) {
   while (!compilation_has_ended(compilation)) {
     double left = fmin(deadline - wall_seconds(), longest_sleep);
     if (left <= 0) return false;
-    struct pollfd sockets[compilation->running.count];
+    struct pollfd sockets[GREATER(compilation->running.count, 1)];
     for (int i = 0; i < compilation->running.count; i++)
       sockets[i] = (struct pollfd){compilation->running.at[i]->process->socket, POLLIN, 0};
     poll(sockets, compilation->running.count, (int)ceil(1e3 * left));
