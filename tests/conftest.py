@@ -30,10 +30,10 @@ class Runner:
         path.write_text(render_pipeline(pipeline) if isinstance(pipeline, dict) else pipeline)
         return path
 
-    def shim(self, source):
+    def shim(self, source, *flags):
         """Compiles a C file for LD_PRELOAD."""
         library = self.folder / f"{source.stem}.so"
-        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library], check=True)
+        subprocess.run(["cc", "-D_GNU_SOURCE", *flags, "-shared", "-fPIC", source, "-o", library], check=True)
         return library
 
     def command(self, *words, status=0, env=None, stpipe=STPIPE):

@@ -23,8 +23,8 @@ const struct variable *find_field(stpipe_solver *solver, const char *name) {
 /* Before the start, a rank's share is not known. */
 static struct box own_points(const stpipe_solver *solver, const struct variable *field) {
   struct box whole = grid_box(&solver->source.pipeline->graph->domain, field->location), own = EMPTY_BOX;
-  for (int p = 0; p < solver->executor.store.parts.count; p++)
-    own = box_hull(own, box_overlap(whole, solver->executor.store.parts.at[p].own));
+  const struct pool *pool = solver->executor.store.pools;
+  for (int p = 0; pool && p < pool->parts.count; p++) own = box_hull(own, box_overlap(whole, pool->parts.at[p].own));
   return solver->context.ranks.count == 1 ? whole : own;
 }
 
@@ -78,7 +78,7 @@ stpipe_array check_array(stpipe_solver *solver, const struct variable *field, co
     fail(&solver->context.error, FAULT_INPUT, "the array for '%s' has the shape %s, but %s is needed, with x first",
          field->name, box_phrase(&solver->context.scratch, given), box_phrase(&solver->context.scratch, own));
   if (whole.memory == STPIPE_HOST_MEMORY || !solver->executor.device.backend) return whole;
-  require(&solver->context, !solver->executor.store.placement.storage,
+  require(&solver->context, !solver->executor.store.placements->storage,
           "with `grid.storage`, arrays must lie in host memory");
   enum worker worker = solver->executor.device.backend->worker;
   require(&solver->context, worker == WORKER_CUDA || worker == WORKER_HIP,

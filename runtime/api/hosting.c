@@ -15,11 +15,12 @@ static struct bound *find_bound(const stpipe_solver *solver, const char *field, 
 static bool is_within_reach(const stpipe_solver *solver, const stpipe_array *array) {
   const struct store *store = &solver->executor.store;
   int64_t size = grid_element_size(store->domain), step = solver->executor.device.machine.gpu ? WIDEST_LOAD : size;
-  bool fits = solver->executor.device.backend->toolchain && part_count(&store->placement) == 1 &&
+  bool fits = solver->executor.device.backend->toolchain && part_count(store->placements) == 1 &&
               array->strides[0] == 1 && (uintptr_t)array->data % step == 0 && array->shape[0] * size % step == 0 &&
               (array->memory == STPIPE_DEVICE_MEMORY) == (solver->executor.device.backend->worker >= WORKER_CUDA);
   for (int axis = 0; axis < AXES; axis++)
-    fits &= store->whole.lo[axis] == 0 && array->shape[axis] == box_size(&store->whole, axis) &&
+    fits &= store->placements->stored.lo[axis] == 0 &&
+            array->shape[axis] == box_size(&store->placements->stored, axis) &&
             (!axis || (array->strides[axis] * size % step == 0 &&
                        array->strides[axis] >= array->strides[axis - 1] * array->shape[axis - 1]));
   return fits && array->strides[2] % array->strides[1] == 0 && solver->context.ranks.count == 1;
@@ -32,11 +33,12 @@ void adopt_host_layout(stpipe_solver *solver) {
     if (!array->data) continue;
     const struct variable *field = find_field(solver, binding->field);
     if (solver->context.ranks.count == 1) check_array(solver, field, array);
-    if (solver->executor.adopted.elements || solver->executor.store.placement.storage ||
+    if (solver->executor.store.adopted.elements || solver->executor.store.placements->storage ||
         !is_within_reach(solver, array))
       continue;
-    solver->executor.adopted = (struct layout){
-        solver->executor.store.whole, {1, array->strides[1], array->strides[2]}, array->strides[2] * array->shape[2]};
+    solver->executor.store.adopted = (struct layout){solver->executor.store.placements->stored,
+                                                     {1, array->strides[1], array->strides[2]},
+                                                     array->strides[2] * array->shape[2]};
     solver->executor.device.machine.tight_arrays = true;
   }
 }
@@ -44,11 +46,11 @@ void adopt_host_layout(stpipe_solver *solver) {
 /* The buffer that stands for a bound array, or NULL if it must be copied. */
 static struct buffer *in_place(stpipe_solver *solver, const struct variable *field, struct bound *bound) {
   const stpipe_array array = check_array(solver, field, &bound->array);
-  if (!solver->executor.adopted.elements || !is_within_reach(solver, &array)) return NULL;
+  if (!solver->executor.store.adopted.elements || !is_within_reach(solver, &array)) return NULL;
   for (int axis = 1; axis < solver->executor.store.domain->dimensions; axis++)
-    if (array.strides[axis] != solver->executor.adopted.stride[axis]) return NULL;
-  if (!bound->buffer) bound->buffer = store_borrow(&solver->executor.store);
-  bound->buffer->memory[0] = array.data;
+    if (array.strides[axis] != solver->executor.store.adopted.stride[axis]) return NULL;
+  if (!bound->buffer) bound->buffer = pool_borrow(solver->executor.store.pools);
+  bound->buffer->arrays->memory = array.data;
   return bound->buffer;
 }
 
@@ -61,8 +63,7 @@ void attach_state(stpipe_solver *solver) {
     ranks_call_roll(&solver->context.ranks);
     solver->stepper.first_stage_is_stale = true;
     mark_written(&solver->stepper, field->slot);
-    if (buffer) buffer->users++;
-    if (buffer) store_assign(&solver->executor.store, field->slot, buffer);
+    if (buffer) store_assign(&solver->executor.store, field->slot, buffer_use(buffer));
     else copy_array(solver, field, store_own_slot(&solver->executor.store, field->slot), &bound->array, false);
   }
   refresh_derived(&solver->stepper);
@@ -153,7 +154,7 @@ static void deliver(stpipe_solver *solver, struct executable *executable, int in
   struct bound *bound = field ? find_bound(solver, field->name, role) : NULL;
   struct buffer **result = &executable->results[index];
   if (bound && in_place(solver, field, bound) != *result) copy_array(solver, field, *result, &bound->array, true);
-  if (!bound && (*result)->borrowed) *result = store_duplicate(&solver->executor.store, *result);
+  if (!bound && is_borrowed(*result)) *result = store_duplicate(&solver->executor.store, *result);
 }
 
 struct delivery {

@@ -28,7 +28,7 @@ static void describe_method(struct text *text, const struct timing *timing) {
 }
 
 static void describe_parts(struct text *text, const stpipe_solver *solver) {
-  const struct placement *placement = &solver->executor.store.placement;
+  const struct placement *placement = solver->executor.store.placements;
   int ranks = solver->context.options.ranks ? solver->context.options.ranks : solver->context.ranks.count;
   if (solver->executor.device.count > 1) text_print(text, ", %d of them", solver->executor.device.count);
   if (ranks > 1) text_print(text, ", on each of %d ranks", ranks);
@@ -52,7 +52,7 @@ static void describe_run(struct text *text, const stpipe_solver *solver, const s
 
 static void check(stpipe_solver *solver, struct text *text, bool json) {
   const struct timing *timing = &solver->source.pipeline->timing;
-  pipeline_box(text->arena, solver->source.pipeline);
+  pipeline_box(text->arena, solver->source.pipeline, 0);
   check_inputs(&solver->stepper);
   check_receivers(&solver->outputs);
   check_input_values(&solver->stepper);
@@ -94,6 +94,9 @@ static void show_plan(stpipe_solver *solver, struct text *text, enum report_styl
   } else {
     describe_run(text, solver, plans.at);
     plan_explain(text, &request, plans.at, &plans);
+    action_list actions = plan_actions(text->arena, plans.at, solver->executor.store.rims);
+    text_print(text, "\nactions:\n");
+    actions_print(text, plans.at, &actions);
   }
 }
 
@@ -161,13 +164,11 @@ static json_t *result_json(struct arena *arena, const stpipe_solver *solver, dou
                              "steps", (json_int_t)progress->now.steps, "rejected", (json_int_t)progress->rejected,
                              "stopped_early", progress->stopped_early, "monitors", monitors, "interrupted",
                              progress->interrupted && !progress->finished, "ranks", solver->context.ranks.count,
-                             "parts", part_count(&store->placement), "seconds", number_json(arena, progress->seconds),
+                             "parts", part_count(store->placements), "seconds", number_json(arena, progress->seconds),
                              "cell_steps_per_second", number_json(arena, speed));
   set_device(arena, object, &executor->device);
   set_json(arena, object, "plan", string_json(arena, executor->plan ? plan_summary(arena, executor->plan) : "none"));
-  json_int_t bytes =
-      kernel_layout(executor).elements * store->buffers.count * store->parts.count * grid_element_size(store->domain);
-  set_json(arena, object, "array_bytes", pack_json(arena, "I", bytes));
+  set_json(arena, object, "array_bytes", pack_json(arena, "I", (json_int_t)store_bytes(store)));
   return object;
 }
 

@@ -23,15 +23,15 @@ static void fill_order(struct store *store, const struct order *order) {
   struct ranks *ranks = store->ranks;
   size_t size = grid_element_size(store->domain);
   char *next = store->gathering->own;
-  for (int p = 0; p < store->parts.count; p++) {
-    struct box box = box_overlap(order->piece, store->parts.at[p].own);
+  for (int p = 0; p < store->pools->parts.count; p++) {
+    struct box box = box_overlap(order->piece, store->pools->parts.at[p].own);
     part_transfer(store, p, store->slots[order->slot], &(struct outside){next, layout_dense(box), false}, box, true);
     next += box_volume(&box) * size;
   }
   ranks_call_roll(ranks);
   next = store->gathering->own;
-  for (int part = 0; part < part_count(&store->placement); part++) {
-    struct box box = part_box(&store->placement, part, order->piece);
+  for (int part = 0; part < part_count(store->placements); part++) {
+    struct box box = part_box(store->placements, part, order->piece);
     int holder = store_rank_of(store, part);
     if (box_is_empty(&box) || (ranks->rank && holder != ranks->rank)) continue;
     if (ranks->rank) ranks_send(ranks, 0, next, box_volume(&box) * size);

@@ -2,10 +2,10 @@
 
 enum { SMALL_ROW = 128, ROW_STEP = 16, SMALL_ROW_STEP = 4 };
 
-static struct box stored_hull(struct arena *arena, const struct program *program) {
+static struct box stored_hull(struct arena *arena, const struct program *program, int grid) {
   const struct graph *graph = program->graph;
   const struct box *demand = program_demand(arena, program);
-  struct box hull = grid_box(&graph->domain, 0);
+  struct box hull = grid_box(grid_at(graph, grid), 0);
   bool *may_be_stored = NEW(arena, bool, graph->nodes.count);
   for (int i = 0; i < program->results.count; i++) may_be_stored[program->results.at[i].node] = true;
   for (int id = graph->nodes.count - 1; id > 0; id--) {
@@ -15,7 +15,8 @@ static struct box stored_hull(struct arena *arena, const struct program *program
     for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
       may_be_stored[node->args[a]] |= may_be_stored[id] || op_is_reduction(node->op) || node->is_state;
     if (op_moves(node->op) && !(node->op == OP_MAP && node->is_state)) continue;
-    if (op_is_reduction(node->op)) hull = box_hull(hull, grid_box(&graph->domain, node->location));
+    if (node->grid != grid) continue;
+    if (op_is_reduction(node->op)) hull = box_hull(hull, grid_box(grid_at(graph, grid), node->location));
     if (node->variation == VARYING && (may_be_stored[id] || node->is_state)) hull = box_hull(hull, demand[id]);
   }
   return hull;
@@ -24,11 +25,11 @@ static struct box stored_hull(struct arena *arena, const struct program *program
 /* Rows start on a cache line, or at least on a whole vector. */
 static int64_t row_step(const struct box *box) { return box_size(box, 0) < SMALL_ROW ? SMALL_ROW_STEP : ROW_STEP; }
 
-struct box pipeline_box(struct arena *arena, const struct pipeline *pipeline) {
+struct box pipeline_box(struct arena *arena, const struct pipeline *pipeline, int grid) {
   struct box box = EMPTY_BOX;
   struct arena *scratch = arena_child(arena);
   for (int i = 0; i < pipeline->programs.count; i++) {
-    box = box_hull(box, stored_hull(scratch, pipeline->programs.at[i]));
+    box = box_hull(box, stored_hull(scratch, pipeline->programs.at[i], grid));
     arena_clear(scratch);
   }
   if ((double)box_size(&box, 0) * (double)box_size(&box, 1) * (double)box_size(&box, 2) > 0x1p50)
@@ -52,7 +53,8 @@ static bool has_crowded_planes(const struct placement *placement, int64_t pitch,
          pitch * rows * grid_element_size(placement->grid) % CROWDED_PLANE == 0;
 }
 
-struct layout common_layout(const struct placement *placement, struct box whole, struct box halo, bool for_cpu) {
+struct layout common_layout(const struct placement *placement, struct box halo, bool for_cpu) {
+  struct box whole = placement->stored;
   struct box held = box_sum(largest_part(placement, whole), padded(halo));
   int64_t pitch = round_up(box_size(&held, 0), placement->storage ? 1 : row_step(&held)), rows = box_size(&held, 1);
   if (for_cpu && has_crowded_planes(placement, pitch, rows)) rows++;
@@ -61,6 +63,6 @@ struct layout common_layout(const struct placement *placement, struct box whole,
   return (struct layout){whole, {1, pitch, pitch * rows}, pitch * rows * box_size(&held, 2)};
 }
 
-struct box part_extent(const struct placement *placement, struct box whole, struct box halo, int part) {
-  return box_sum(part_box(placement, part, whole), padded(halo));
+struct box part_extent(const struct placement *placement, struct box halo, int part) {
+  return box_sum(part_box(placement, part, placement->stored), padded(halo));
 }

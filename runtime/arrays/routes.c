@@ -2,6 +2,7 @@
 
 struct router {
   struct store *store;
+  const struct pool *pool;
   const struct halo_need *needs;
   int count;
   struct arena *arena, *scratch;
@@ -17,7 +18,8 @@ static int_list find_neighbours(const struct router *router, int part, bool mirr
       depth.lo[axis] = -router->needs[a].depth.hi[axis];
       depth.hi[axis] = -router->needs[a].depth.lo[axis];
     }
-    halo_piece_list pieces = halo_pieces(router->scratch, &router->store->placement, part, router->store->whole, depth);
+    halo_piece_list pieces =
+        halo_pieces(router->scratch, router->pool->placement, part, router->pool->placement->stored, depth);
     for (int i = 0; i < pieces.count; i++) int_list_add(router->scratch, &neighbours, pieces.at[i].owner);
   }
   return neighbours;
@@ -29,7 +31,7 @@ static int64_t add_piece(const struct router *router, struct message *message, c
                          struct halo_piece piece, bool sends, int64_t offset) {
   const struct store *store = router->store;
   size_t size = grid_element_size(store->domain);
-  if (!store->placement.cuts[0]) piece.box.hi[0] = piece.box.lo[0] + part->layout.stride[1] - 1;
+  if (!part->placement->cuts[0]) piece.box.hi[0] = piece.box.lo[0] + part->layout.stride[1] - 1;
   for (int axis = 0; axis < AXES && sends; axis++) {
     piece.box.lo[axis] -= piece.shift[axis];
     piece.box.hi[axis] -= piece.shift[axis];
@@ -56,8 +58,8 @@ static struct message describe_message(const struct router *router, const struct
   struct message message = {.other = other};
   int64_t elements = 0;
   for (int a = 0; a < router->count; a++) {
-    halo_piece_list pieces = halo_pieces(router->scratch, &store->placement, sends ? other : part->number, store->whole,
-                                         router->needs[a].depth);
+    halo_piece_list pieces = halo_pieces(router->scratch, router->pool->placement, sends ? other : part->number,
+                                         router->pool->placement->stored, router->needs[a].depth);
     for (int i = 0; i < pieces.count; i++) {
       if (pieces.at[i].owner != (sends ? part->number : other)) continue;
       elements += add_piece(router, &message, part, pieces.at[i], sends, elements);
@@ -78,12 +80,12 @@ static message_list list_messages(const struct router *router, const struct part
 }
 
 /* Within a process both ends use the same handles, and StarPU moves them from device to device. */
-static void join_ends(const struct store *store, struct route *route, int p) {
+static void join_ends(struct route *route, int p) {
   for (int i = 0; i < route->incoming[p].count; i++) {
     struct message *message = &route->incoming[p].at[i];
     if (message->handles[0]) continue;
-    const struct message *sent = route->outgoing[message->other - store->parts.at->number].at;
-    while (sent->other != store->parts.at[p].number) sent++;
+    const struct message *sent = route->outgoing[message->other - route->pool->parts.at->number].at;
+    while (sent->other != route->pool->parts.at[p].number) sent++;
     message->handles[0] = sent->handles[0];
     message->handles[1] = sent->handles[1];
   }
@@ -98,13 +100,14 @@ static int count_copies(const message_list *messages) {
 /* Makes room for an exchange, which can then not fail. */
 static void admit_route(const struct router *router, struct route *route) {
   int most = 0;
-  for (int p = 0; p < router->store->parts.count; p++) {
+  for (int p = 0; p < router->pool->parts.count; p++) {
     int packets = route->outgoing[p].count + route->incoming[p].count;
-    engine_admit_packets(router->store->parts.at[p].engine, packets,
-                         GREATER(count_copies(&route->outgoing[p]), count_copies(&route->incoming[p])));
+    engine_admit_move(router->pool->parts.at[p].engine, packets,
+                      GREATER(count_copies(&route->outgoing[p]), count_copies(&route->incoming[p])), route->count);
     most = GREATER(most, packets);
   }
   route->packets = NEW(router->arena, struct packet, most);
+  route->arrays = NEW(router->arena, struct array, route->count);
   route->buffers = NEW(router->arena, struct buffer *, route->count);
 }
 
@@ -114,17 +117,19 @@ static void make_route(struct arena *arena, void *context) {
   router->arena = arena;
   router->scratch = arena_child(arena);
   struct route *route = router->route = NEW(arena, struct route, 1);
-  *route = (struct route){store->routes.count,
+  *route = (struct route){router->pool,
+                          store->routes.count,
                           0,
                           router->count,
                           NEW(arena, struct box, router->count),
-                          NEW(arena, message_list, store->parts.count),
-                          .incoming = NEW(arena, message_list, store->parts.count)};
+                          NEW(arena, message_list, router->pool->parts.count),
+                          .incoming = NEW(arena, message_list, router->pool->parts.count)};
   for (int a = 0; a < route->count; a++) route->depths[a] = router->needs[a].depth;
-  for (int p = 0; p < store->parts.count; p++) route->outgoing[p] = list_messages(router, &store->parts.at[p], true);
-  for (int p = 0; p < store->parts.count; p++) {
-    route->incoming[p] = list_messages(router, &store->parts.at[p], false);
-    join_ends(store, route, p);
+  for (int p = 0; p < router->pool->parts.count; p++)
+    route->outgoing[p] = list_messages(router, &router->pool->parts.at[p], true);
+  for (int p = 0; p < router->pool->parts.count; p++) {
+    route->incoming[p] = list_messages(router, &router->pool->parts.at[p], false);
+    join_ends(route, p);
   }
   arena_clear(router->scratch);
   admit_route(router, route);
@@ -132,7 +137,7 @@ static void make_route(struct arena *arena, void *context) {
 }
 
 struct route *route_new(struct store *store, const struct halo_need *needs, int count) {
-  struct router router = {store, needs, .count = count};
+  struct router router = {store, needs->buffer->pool, needs, .count = count};
   ranks_prepare(store->ranks, store->arena, make_route, &router);
   APPEND(store->arena, store->routes, router.route);
   return router.route;

@@ -4,7 +4,7 @@
 
 #include "runtime/arrays/store.h"
 
-/* One end of a message. Its two handles take turns, so that it can be packed before the last is unpacked. */
+/* One end of a message. Its two handles alternate, so that it can be packed before the last is unpacked. */
 struct message {
   int other; /* the part at the far end */
   void *handles[2];
@@ -14,12 +14,14 @@ struct message {
 typedef LIST(struct message) message_list;
 
 struct route {
-  int number, turn;
-  int count; /* of arrays */
+  const struct pool *pool;
+  int number, parity; /* the latter says which handles carry the next exchange */
+  int count;          /* of arrays */
   struct box *depths;
   message_list *outgoing, *incoming; /* by part of this process */
   /* For the exchange at hand. */
   struct buffer **buffers;
+  struct array *arrays;
   struct packet *packets;
 };
 

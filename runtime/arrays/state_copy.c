@@ -5,19 +5,14 @@ struct held_state *held_state_new(struct arena *arena, struct store *store) {
                     sizeof(struct held_state));
 }
 
-static struct buffer *use_again(struct buffer *buffer) {
-  if (buffer) buffer->users++;
-  return buffer;
-}
-
 void hold_state(struct held_state *held) {
   release_state(held);
-  for (int slot = 0; slot < held->store->slot_count; slot++) held->slots[slot] = use_again(held->store->slots[slot]);
+  for (int slot = 0; slot < held->store->slot_count; slot++) held->slots[slot] = buffer_use(held->store->slots[slot]);
 }
 
 void return_to_state(const struct held_state *held) {
   for (int slot = 0; slot < held->store->slot_count; slot++)
-    if (held->slots[slot]) store_assign(held->store, slot, use_again(held->slots[slot]));
+    if (held->slots[slot]) store_assign(held->store, slot, buffer_use(held->slots[slot]));
 }
 
 void release_slot(struct held_state *held, int slot) {
@@ -30,23 +25,23 @@ void release_state(struct held_state *held) {
 }
 
 static struct outside *array_of(const struct state_copy *copy, int result, int part) {
-  return &copy->arrays[result * copy->store->parts.count + part];
+  return &copy->arrays[result * copy->store->pools->parts.count + part];
 }
 
 struct state_copy *state_copy_new(struct arena *arena, struct store *store, const struct program *program) {
   struct state_copy *copy = NEW(arena, struct state_copy, 1);
-  int count = program->results.count * store->parts.count;
+  int count = program->results.count * store->pools->parts.count;
   size_t size = grid_element_size(store->domain);
   *copy = (struct state_copy){store, program, NEW(arena, struct outside, count),
                               arena_allocate(arena, PIECE_ELEMENTS, size)};
   double bytes = 0;
   for (int i = 0; i < count; i++) {
-    copy->arrays[i].layout = layout_dense(
-        box_overlap(program->results.at[i / store->parts.count].box, store->parts.at[i % store->parts.count].own));
+    copy->arrays[i].layout = layout_dense(box_overlap(program->results.at[i / store->pools->parts.count].box,
+                                                      store->pools->parts.at[i % store->pools->parts.count].own));
     bytes += (double)(copy->arrays[i].layout.elements * size);
   }
   /* There may be another copy, and on a CPU the two states of a step are there too. */
-  int states = count && store->parts.at->workers->kind >= WORKER_CUDA ? 2 : 4;
+  int states = count && store->pools->parts.at->workers->kind >= WORKER_CUDA ? 2 : 4;
   workers_expect_room(&(struct workers){.arena = arena, .kind = WORKER_CPU},
                       states * bytes * store->ranks->local_count);
   for (int i = 0; i < count; i++) copy->arrays[i].memory = arena_allocate(arena, copy->arrays[i].layout.elements, size);
@@ -55,7 +50,7 @@ struct state_copy *state_copy_new(struct arena *arena, struct store *store, cons
 
 static void transfer_result(const struct state_copy *copy, int result, struct buffer *buffer, bool outward) {
   store_wait(copy->store);
-  for (int p = 0; p < copy->store->parts.count; p++)
+  for (int p = 0; p < copy->store->pools->parts.count; p++)
     part_transfer(copy->store, p, buffer, array_of(copy, result, p), array_of(copy, result, p)->layout.box, outward);
 }
 
@@ -86,7 +81,7 @@ double largest_difference(const struct state_copy *copy, int result) {
   struct store *store = copy->store;
   double largest = 0;
   store_wait(store);
-  for (int p = 0; p < store->parts.count; p++) {
+  for (int p = 0; p < store->pools->parts.count; p++) {
     const struct outside *array = array_of(copy, result, p);
     struct box own = array->layout.box, corner = {{own.lo[0], own.lo[1], own.lo[2]}, {own.lo[0], own.lo[1], own.lo[2]}},
                from_zero = {{0}, {box_size(&own, 0) - 1, box_size(&own, 1) - 1, box_size(&own, 2) - 1}};

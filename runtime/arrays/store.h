@@ -1,34 +1,28 @@
-/* The arrays of a run, in each of this process's parts. Slots of the state refer to them, so a step that copies a field
- * moves a pointer, and one that is rejected costs no copy. */
+/* The arrays of a run, on all its grids. Slots of the state refer to them, so a step that copies a field moves a
+ * pointer, and one that is rejected costs no copy. */
 #ifndef RUNTIME_ARRAYS_STORE_H
 #define RUNTIME_ARRAYS_STORE_H
 
 #include "io/arrays/array.h"
 #include "runtime/arrays/layout.h"
-#include "runtime/starpu/engine.h"
-#include "runtime/starpu/ranks.h"
-
-struct buffer {
-  void **memory; /* by part */
-  int users;
-  bool borrowed;   /* the memory is a host program's */
-  struct box halo; /* as deep as it is up to date, or on its way */
-};
+#include "runtime/arrays/pool.h"
 
 struct store {
   struct arena *arena;
   struct ranks *ranks;
-  const struct grid *domain;
-  struct box whole;
-  struct placement placement;
+  const struct graph *graph;
+  const struct grid *domain; /* the main grid, which has the fields */
+  /* These three are by grid. Lookups are NULL until a kernel needs them. */
+  struct placement *placements;
+  struct pool *pools;
+  struct lookups **lookups;
+  struct layout adopted; /* for the main grid: a host program's, if it has any elements */
   int parts_per_rank;
-  bool rims; /* the cells that other parts wait for are computed first */
+  bool for_cpu, rims; /* the latter: cells that other parts wait for are computed first */
+  LIST(struct engine *) engines;
   struct trace *trace;
-  LIST(struct part) parts; /* this process's, which may be none */
-  LIST(struct buffer *) buffers;
   struct buffer **slots;
   int slot_count;
-  struct lookups *lookups; /* or NULL, until a kernel needs them */
   LIST(struct route *) routes;
   struct route *under_way; /* the exchange that has been sent and not received */
   struct gathering *gathering;
@@ -40,23 +34,28 @@ struct store {
 };
 
 static inline int store_rank_of(const struct store *store, int part) { return part / store->parts_per_rank; }
+static inline struct pool *store_pool(const struct store *store, const struct placement *placement) {
+  return &store->pools[placement - store->placements];
+}
 
-/* These allocate until there are `count` arrays, or that many idle ones. All ranks call them, and all get the arrays or
- * none does. */
-void store_reserve(struct store *store, int count);
-void store_reserve_idle(struct store *store, int count);
-/* Takes an idle array, of which there must be one. */
-struct buffer *store_acquire(struct store *store);
-void store_release(struct buffer *buffer);
-/* Hands one use of a buffer, which may be NULL, to a slot. */
+/* store_open.c. A store begins with each grid in one part, and with no halo. */
+struct store store_new(struct arena *arena, struct ranks *ranks, const struct pipeline *pipeline);
+/* Until it is open, its arrays can still grow to hold the halos of more plans. */
+void store_allow_for(struct store *store, const struct plan *plan);
+bool store_has_room_for(const struct store *store, const struct plan *plan);
+/* A plan's kernels, for these arrays. */
+struct module *store_generate(struct store *store, struct arena *arena, const struct toolchain *toolchain,
+                              const struct machine *machine, const struct plan *plan);
+/* Gives this process its parts, on `workers`, which has an entry for each of the device's GPUs. */
+void store_open(struct store *store, const struct device *device, const struct workers *workers, int blocks);
+
+/* store.c. Hands one use of a buffer, which may be NULL, to a slot. */
 void store_assign(struct store *store, int slot, struct buffer *buffer);
-
-/* A buffer with no memory yet, which is never handed out for other uses. */
-struct buffer *store_borrow(struct store *store);
-/* Gives a slot an array that nothing else uses, to be filled anew. All ranks call it. */
+/* Gives a slot an array of the main grid that nothing else uses, to be filled anew. All ranks call it. */
 struct buffer *store_own_slot(struct store *store, int slot);
-/* Trades a use of a buffer for one of a copy. */
+/* Trades a use of a borrowed buffer for one of a copy. */
 struct buffer *store_duplicate(struct store *store, struct buffer *buffer);
+double store_bytes(const struct store *store);
 
 /* Waits for the tasks that have been submitted, and drops the rest. It cannot fail. */
 void store_abandon(struct store *store);
@@ -72,14 +71,13 @@ struct halo_need {
   struct buffer *buffer;
   struct box depth;
 };
-/* Makes the messages for these needs, or finds them; NULL if there are no needs. All ranks call it, and only it can
- * fail. */
+/* Makes the messages for these needs, all on one grid, or finds them; NULL if there are none. All ranks call it, and
+ * only it can fail. */
 struct route *halos_prepare(struct store *store, const struct halo_need *needs, int count);
 void halos_send(struct store *store, struct route *route, const struct halo_need *needs);
 void halos_receive(struct store *store);
 
 /* transfer.c */
-void store_open_window(struct store *store);
 /* Copies this process's points of a box. For the host's memory, all tasks must have ended. */
 struct outside {
   void *memory;

@@ -9,11 +9,6 @@ static void copy_strided(char *to, size_t to_stride, const char *from, size_t fr
     for (int64_t i = 0; i < count; i++) memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
 }
 
-void store_open_window(struct store *store) {
-  int elements = store->placement.storage ? store->lookups->count : PIECE_ELEMENTS;
-  store->window = arena_allocate(store->arena, elements, grid_element_size(store->domain));
-}
-
 /* A stretch of one part's array, where the host can reach it. */
 struct window {
   const struct workers *workers;
@@ -32,8 +27,9 @@ static void close_window(const struct window *window, bool changed) {
 /* As many rows travel at a time as fit, padding and all. */
 static void through_windows(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
                             struct box box, bool outward) {
-  const struct part *part = &store->parts.at[p];
-  struct window window = {part->workers, buffer->memory[p], store->window, .size = grid_element_size(store->domain)};
+  const struct part *part = &buffer->pool->parts.at[p];
+  struct window window = {part->workers, buffer->arrays[p].memory, store->window,
+                          .size = grid_element_size(store->domain)};
   struct box rows = box_clip(box, 0, box.lo[0], box.lo[0]);
   int64_t last = layout_offset(&part->layout, box.hi), stride = outside->layout.stride[0];
   FOR_POINTS(point, rows)
@@ -58,9 +54,9 @@ static void through_windows(struct store *store, int p, struct buffer *buffer, c
 /* With a `storage`, a level's points lie in another order. All places between the first and the last of them travel. */
 static void through_places(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
                            struct box level, bool outward) {
-  const struct part *part = &store->parts.at[p];
-  const int *places = store->lookups->places;
-  struct window window = {part->workers, buffer->memory[p], .size = grid_element_size(store->domain),
+  const struct part *part = &buffer->pool->parts.at[p];
+  const int *places = store->lookups[buffer->pool - store->pools]->places;
+  struct window window = {part->workers, buffer->arrays[p].memory, .size = grid_element_size(store->domain),
                           .first = INT64_MAX};
   int64_t start = (level.lo[2] - part->layout.box.lo[2]) * part->layout.stride[2];
   FOR_POINTS(point, level) {
@@ -82,10 +78,10 @@ static void through_places(struct store *store, int p, struct buffer *buffer, co
 
 void part_transfer(struct store *store, int p, struct buffer *buffer, const struct outside *outside, struct box box,
                    bool outward) {
-  const struct part *part = &store->parts.at[p];
+  const struct part *part = &buffer->pool->parts.at[p];
   box = box_overlap(box, part->own);
   if (box_is_empty(&box)) return;
-  if (store->placement.storage) {
+  if (part->placement->storage) {
     for (int64_t z = box.lo[2]; z <= box.hi[2]; z++)
       through_places(store, p, buffer, outside, box_clip(box, 2, z, z), outward);
     return;
@@ -96,12 +92,12 @@ void part_transfer(struct store *store, int p, struct buffer *buffer, const stru
   }
   struct copy copy = copy_of_box(outward ? &outside->layout : &part->layout, outward ? &part->layout : &outside->layout,
                                  box, grid_element_size(store->domain));
-  copy.to.memory = outward ? outside->memory : buffer->memory[p];
-  copy.from.memory = outward ? buffer->memory[p] : outside->memory;
-  engine_copy(part->engine, &copy);
+  copy.to.memory = outward ? outside->memory : buffer->arrays[p].memory;
+  copy.from.memory = outward ? buffer->arrays[p].memory : outside->memory;
+  engine_copy(part, &copy, outward ? NULL : &buffer->arrays[p], outward ? &buffer->arrays[p] : NULL);
 }
 
 void store_transfer(struct store *store, struct buffer *buffer, const struct outside *outside, struct box box,
                     bool outward) {
-  for (int p = 0; p < store->parts.count; p++) part_transfer(store, p, buffer, outside, box, outward);
+  for (int p = 0; p < buffer->pool->parts.count; p++) part_transfer(store, p, buffer, outside, box, outward);
 }

@@ -1,22 +1,25 @@
 #include "runtime/device/executable.h"
 
-static void size_for_module(struct arena *arena, struct executable *executable) {
+static void size_for_module(struct arena *arena, struct executable *executable, const struct store *store) {
   const struct plan *plan = executable->module->plan;
   int numbers = 1, arrays = 0;
+  executable->codelets = NEW(arena, struct starpu_codelet *, plan->groups.count);
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     executable->most_repeats = executable->module->kernels[g].needs.repeats;
+    executable->codelets[g] = codelet_new(arena, format(arena, "%s, group %d", executable->program->name, g + 1));
     numbers = GREATER(numbers, group->uniforms.count);
     arrays = GREATER(arrays, kernel_arrays(&executable->module->kernels[g]));
   }
   executable->numbers = NEW(arena, st_number, (size_t)numbers * executable->most_repeats);
-  executable->arrays = NEW(arena, void *, arrays);
+  executable->arrays = NEW(arena, struct array, arrays);
   executable->buffers = NEW(arena, struct buffer *, arrays);
   executable->needs = NEW(arena, struct halo_need, arrays);
-  executable->wanted = find_wanted_halos(arena, plan);
+  executable->actions = plan_actions(arena, plan, store->rims);
 }
 
-struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module) {
+struct executable *executable_new(struct arena *arena, const struct store *store, const struct program *program,
+                                  const struct module *module) {
   const struct graph *graph = program->graph;
   struct executable *executable = NEW(arena, struct executable, 1);
   *executable =
@@ -34,23 +37,20 @@ struct executable *executable_new(struct arena *arena, const struct program *pro
       APPEND(arena, executable->changing, id);
   }
   arena_clear(executable->scratch);
-  if (module) size_for_module(arena, executable);
+  if (module) size_for_module(arena, executable, store);
   return executable;
-}
-
-static bool is_last_use(const struct group *group, int node) {
-  return node_at(group->graph, node)->op != OP_FIELD && group->stages->last_reader[node] < group->first + group->count;
 }
 
 int executable_arrays(const struct executable *executable) {
   if (!executable->module) return executable->program->results.count;
-  const struct plan *plan = executable->module->plan;
   int live = 0, most = 0;
-  for (int g = 0; g < plan->groups.count; g++) {
-    const struct group *group = &plan->groups.at[g];
-    live += group->arrays - group->inputs;
-    most = GREATER(most, live + executable->module->kernels[g].needs.temporaries);
-    for (int v = 0; v < group->inputs; v++) live -= is_last_use(group, group->values.at[v].node);
+  for (const struct action *action = executable->actions.at;
+       action < executable->actions.at + executable->actions.count; action++) {
+    const struct kernel *kernel = &executable->module->kernels[action->group];
+    if (kernel->group->grid != &executable->program->graph->domain) continue;
+    if (action->kind == ACTION_LAUNCH && action->portion != PORTION_INTERIOR) live += action->writes.count;
+    if (action->kind == ACTION_LAUNCH) most = GREATER(most, live + kernel->needs.temporaries);
+    if (action->kind == ACTION_RELEASE) live -= action->reads.count;
   }
   return most;
 }
@@ -68,76 +68,24 @@ int executable_repeats(const struct executable *executable, const struct store *
   return executable->most_repeats > 1 && executable_shares_arrays(executable, store) ? 1 : executable->most_repeats;
 }
 
-static void evaluate_uniforms(struct executable *executable, const double *clock) {
+void evaluate_uniforms(struct executable *executable, const double *clock) {
   for (int i = 0; i < executable->changing.count; i++)
     evaluate_uniform(executable->program->graph, executable->changing.at[i], clock, executable->values);
 }
 
-static void fill_numbers(struct executable *executable, const struct group *group, const double *clock, int repeats) {
-  st_number *number = executable->numbers;
-  for (int repeat = 0; repeat < repeats; repeat++) {
-    if (repeat) evaluate_uniforms(executable, clock + (size_t)repeat * executable->program->steps * CLOCK_ENTRIES);
-    for (int i = 0; i < group->uniforms.count; i++) {
-      double value = executable->values[group->uniforms.at[i]];
-      *number++ = node_at(group->graph, group->uniforms.at[i])->single ? (st_number){.f = (float)value}
-                                                                       : (st_number){.d = value};
-    }
-  }
-}
-
-static void collect_reductions(struct executable *executable, struct store *store, const struct kernel *kernel) {
-  const struct group *group = kernel->group;
-  const st_word *tallies = store_tallies(store, kernel);
-  for (int v = group->inputs; v < group->values.count; v++) {
-    const struct group_value *value = &group->values.at[v];
-    if (value->tally < 0) continue;
-    const st_word *tally = tallies + (size_t)value->tally * ST_TALLY_WORDS;
-    executable->values[value->node] =
-        node_at(group->graph, value->node)->op == OP_SUM ? tally_sum(tally) : tally_largest(tally);
-  }
-}
-
-/* After an even number of repeats, each result is back in the array that its field began in. */
-static void swap_back(struct executable *executable, struct store *store, const struct group *group) {
-  for (int v = group->inputs; v < group->values.count; v++) {
-    if (group->values.at[v].array < 0) continue;
-    struct buffer *output = executable->held[group->values.at[v].node];
-    struct buffer *input = executable_buffer(executable, store, group->values.at[group_replaced_input(group, v)].node);
-    void **memory = output->memory;
-    output->memory = input->memory;
-    input->memory = memory;
-  }
-}
-
-static void let_go(struct executable *executable, int node) {
+void executable_let_go(struct executable *executable, int node) {
   store_release(executable->held[node]);
   executable->held[node] = NULL;
-}
-
-static void run_group(struct executable *executable, struct store *store, const struct kernel *kernel,
-                      const double *clock, int repeats) {
-  const struct group *group = kernel->group;
-  fill_numbers(executable, group, clock, repeats);
-  launch_group(executable, store, kernel, repeats);
-  if (repeats % 2 == 0) swap_back(executable, store, group);
-  for (int v = 0; v < group->inputs; v++)
-    if (is_last_use(group, group->values.at[v].node)) let_go(executable, group->values.at[v].node);
-  if (!group->tallies) return;
-  collect_reductions(executable, store, kernel);
-  evaluate_uniforms(executable, clock);
 }
 
 static void run_kernels(struct executable *executable, struct store *store, const double *clock, int repeats) {
   const struct program *program = executable->program;
   evaluate_uniforms(executable, clock);
-  for (int g = 0; g < executable->module->plan->groups.count; g++)
-    run_group(executable, store, &executable->module->kernels[g], clock, repeats);
+  take_actions(executable, store, clock, repeats);
   /* Several results may be one array. */
-  for (int i = 0; i < program->results.count; i++) {
-    executable->results[i] = executable_buffer(executable, store, program->results.at[i].node);
-    executable->results[i]->users++;
-  }
-  for (int i = 0; i < program->results.count; i++) let_go(executable, program->results.at[i].node);
+  for (int i = 0; i < program->results.count; i++)
+    executable->results[i] = buffer_use(executable_buffer(executable, store, program->results.at[i].node));
+  for (int i = 0; i < program->results.count; i++) executable_let_go(executable, program->results.at[i].node);
 }
 
 static void run_interpreter(struct executable *executable, struct store *store, const double *clock) {
@@ -145,13 +93,16 @@ static void run_interpreter(struct executable *executable, struct store *store, 
   void **state = NEW(executable->scratch, void *, store->slot_count),
        **results = NEW(executable->scratch, void *, program->results.count);
   for (int slot = 0; slot < store->slot_count; slot++)
-    state[slot] = store->slots[slot] ? store->slots[slot]->memory[0] : NULL;
-  store_reserve_idle(store, program->results.count);
+    state[slot] = store->slots[slot] ? store->slots[slot]->arrays->memory : NULL;
   for (int i = 0; i < program->results.count; i++) {
-    executable->results[i] = store_acquire(store);
-    results[i] = executable->results[i]->memory[0];
+    struct pool *pool = &store->pools[node_at(program->graph, program->results.at[i].node)->grid];
+    pool_reserve_idle(pool, 1);
+    executable->results[i] = pool_acquire(pool);
+    results[i] = executable->results[i]->arrays->memory;
   }
-  interpret(executable->scratch, program, &store->parts.at->layout, state, results, clock, executable->values);
+  struct layout *layouts = NEW(executable->scratch, struct layout, grid_count(program->graph));
+  for (int grid = 0; grid < grid_count(program->graph); grid++) layouts[grid] = store->pools[grid].parts.at->layout;
+  interpret(executable->scratch, program, layouts, state, results, clock, executable->values);
   arena_clear(executable->scratch);
 }
 
@@ -177,7 +128,7 @@ static void run_program(void *context) {
 /* The groups that were launched go on, into arrays that are idle again. */
 static void undo_run(void *context) {
   struct executable *executable = ((struct run *)context)->executable;
-  for (int node = 0; node < executable->nodes; node++) let_go(executable, node);
+  for (int node = 0; node < executable->nodes; node++) executable_let_go(executable, node);
   executable_discard(executable);
   forget_targets(executable);
   arena_clear(executable->scratch);

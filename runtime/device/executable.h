@@ -3,6 +3,7 @@
 #define RUNTIME_DEVICE_EXECUTABLE_H
 
 #include "runtime/arrays/store.h"
+#include "scheduler/search/actions.h"
 
 struct executable {
   const struct program *program;
@@ -16,17 +17,19 @@ struct executable {
   int nodes;               /* that the graph had when these were made */
   struct buffer **targets; /* by node: where the next run is to put it, or NULL */
   struct buffer **results; /* of the last run */
-  struct box *wanted;      /* by node: the halo that its readers need */
+  action_list actions;
+  struct starpu_codelet **codelets; /* by group */
   /* For the launch at hand. */
   st_number *numbers;
   struct buffer **buffers;
-  void **arrays;
+  struct array *arrays;
   struct halo_need *needs;
 };
 
-struct executable *executable_new(struct arena *arena, const struct program *program, const struct module *module);
+struct executable *executable_new(struct arena *arena, const struct store *store, const struct program *program,
+                                  const struct module *module);
 
-/* The most arrays that it needs besides the state's. */
+/* The most arrays of the main grid that it needs besides the state's. */
 int executable_arrays(const struct executable *executable);
 
 /* Fields that start out equal share one array. */
@@ -50,8 +53,9 @@ static inline struct buffer *executable_buffer(const struct executable *executab
   return node->op == OP_FIELD ? store->slots[node->slot] : executable->held[id];
 }
 
-/* group_run.c */
-struct box *find_wanted_halos(struct arena *arena, const struct plan *plan);
-void launch_group(struct executable *executable, struct store *store, const struct kernel *kernel, int repeats);
+/* For actions.c, which has the last. */
+void evaluate_uniforms(struct executable *executable, const double *clock);
+void executable_let_go(struct executable *executable, int node);
+void take_actions(struct executable *executable, struct store *store, const double *clock, int repeats);
 
 #endif

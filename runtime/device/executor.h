@@ -13,13 +13,11 @@ struct executor {
   struct device device;
   int cores; /* that are this rank's, and their set if it must keep to them itself */
   const void *own_cores;
-  int blocks;      /* in each part */
-  struct box halo; /* that the arrays have room for */
+  int blocks; /* in each part */
   struct cache cache;
   struct workers *workers; /* by device */
   struct store store;
-  struct layout adopted; /* a host program's, if it has any elements */
-  bool awake, queued;    /* it keeps the workers running; and must go on doing so between calls */
+  bool awake, queued; /* it keeps the workers running; and must go on doing so between calls */
 
   const struct plan *plan;
   const char *plan_origin; /* "model", "tuned" or "given" */
@@ -60,7 +58,6 @@ void compile_all(struct executor *executor, struct module **modules, int count);
 
 /* loading.c. Until the store is open, arrays can still grow to hold the halos of more plans. */
 void allow_for(struct executor *executor, const struct plan *plans, int count);
-struct layout kernel_layout(const struct executor *executor);
 /* The module, and later its kernels and executable, live in `arena`. */
 struct module *generate(struct executor *executor, struct arena *arena, const struct plan *plan);
 /* NULL if the module did not compile or cannot be launched; its `failure` then says why. */

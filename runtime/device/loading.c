@@ -4,26 +4,12 @@
 enum { MOST_FALLBACKS = 3 };
 
 void allow_for(struct executor *executor, const struct plan *plans, int count) {
-  for (int i = 0; i < count; i++)
-    executor->halo = box_hull(executor->halo, plan_halo(&plans[i], &executor->store.placement));
-}
-
-struct layout kernel_layout(const struct executor *executor) {
-  return executor->adopted.elements ? executor->adopted
-                                    : common_layout(&executor->store.placement, executor->store.whole, executor->halo,
-                                                    !executor->device.machine.gpu);
+  for (int i = 0; i < count; i++) store_allow_for(&executor->store, &plans[i]);
 }
 
 struct module *generate(struct executor *executor, struct arena *arena, const struct plan *plan) {
-  const struct plan *kept = arena_copy(arena, plan, sizeof *plan);
-  struct layout layout = kernel_layout(executor);
-  if (!box_holds(executor->halo, plan_halo(plan, &executor->store.placement)))
-    fail(&executor->context->error, FAULT_MACHINE, "the arrays have no room for this plan's halos");
-  if (!executor->store.lookups)
-    executor->store.lookups =
-        lookups_new(&executor->context->arena, executor->pipeline->graph, &executor->store.placement);
-  return module_generate(arena, executor->device.backend->toolchain, &executor->device.machine, kept, &layout,
-                         &executor->store.lookups);
+  return store_generate(&executor->store, arena, executor->device.backend->toolchain, &executor->device.machine,
+                        arena_copy(arena, plan, sizeof *plan));
 }
 
 struct loading {
@@ -55,9 +41,9 @@ static void load_kernels(void *context) {
     module_load(loading->arena, module, &executor->workers[slot].processor);
   for (int slot = 0; slot < executor->device.count; slot++)
     for (int g = 0; g < module->plan->groups.count; g++) load_lookups(executor, &module->kernels[g], slot);
-  for (int p = 0; p < executor->store.parts.count; p++)
+  for (int p = 0; p < executor->store.engines.count; p++)
     for (int g = 0; g < module->plan->groups.count; g++)
-      engine_admit(executor->store.parts.at[p].engine, &module->kernels[g]);
+      engine_admit(executor->store.engines.at[p], &module->kernels[g]);
 }
 
 struct executable *load_module(struct executor *executor, struct arena *arena, struct module *module) {
@@ -65,7 +51,7 @@ struct executable *load_module(struct executor *executor, struct arena *arena, s
   if (!ranks_attempt(ranks, load_kernels, &(struct loading){executor, arena, module}) ||
       (module->plan->reuses && !ranks_attempt(ranks, load_first_stage, executor)))
     module->failure = format(arena, "%s", executor->context->error.message);
-  return module->failure ? NULL : executable_new(arena, module->plan->stages->program, module);
+  return module->failure ? NULL : executable_new(arena, &executor->store, module->plan->stages->program, module);
 }
 
 static bool is_forced(const struct options *options) {
@@ -138,8 +124,9 @@ static void start_interpreter(struct executor *executor) {
   open_store(executor);
   for (int i = 0; i < pipeline->programs.count; i++)
     APPEND(&executor->context->arena, executor->helpers,
-           executable_new(&executor->context->arena, pipeline->programs.at[i], NULL));
-  executor->step = executor->single_step = executable_new(&executor->context->arena, pipeline->step, NULL);
+           executable_new(&executor->context->arena, &executor->store, pipeline->programs.at[i], NULL));
+  executor->step = executor->single_step =
+      executable_new(&executor->context->arena, &executor->store, pipeline->step, NULL);
 }
 
 static plan_list plan_helpers(struct executor *executor) {
@@ -200,7 +187,7 @@ static void start_kernels(struct executor *executor, bool steps) {
   allow_for(executor, plans.at, LESSER(plans.count, MOST_FALLBACKS + 1));
   allow_for(executor, singles.at, LESSER(singles.count, MOST_FALLBACKS + 1));
   allow_for(executor, helpers.at, helpers.count);
-  if (!executor->context->options.needs_no_rates && part_count(&executor->store.placement) > 1) {
+  if (!executor->context->options.needs_no_rates && part_count(executor->store.placements) > 1) {
     struct plan rates = helper_plan(executor, executor->pipeline->rates);
     allow_for(executor, &rates, 1);
   }
@@ -228,7 +215,8 @@ void start_device(struct executor *executor, bool steps) {
 }
 
 struct executable *load_late(struct executor *executor, const struct program *program) {
-  if (!executor->device.backend->toolchain) return executable_new(&executor->context->arena, program, NULL);
+  if (!executor->device.backend->toolchain)
+    return executable_new(&executor->context->arena, &executor->store, program, NULL);
   struct plan plan = helper_plan(executor, program);
   return load_plan(executor, &plan);
 }
@@ -244,5 +232,5 @@ struct executable *find_helper(struct executor *executor, const struct program *
 void reserve_arrays(struct executor *executor, const struct executable *executable) {
   const struct pipeline *pipeline = executor->pipeline;
   int carried = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
-  store_reserve(&executor->store, pipeline->fields.count + carried + executable_arrays(executable));
+  pool_reserve(executor->store.pools, pipeline->fields.count + carried + executable_arrays(executable));
 }

@@ -28,7 +28,7 @@ static void take_cores(struct executor *executor) {
       sharers > 1 && cores >= sharers ? arena_copy(&executor->context->arena, &own, sizeof own) : NULL;
 }
 
-/* The ranks of a machine take turns through its GPUs, and share them if there are too few. */
+/* The ranks of a machine go through its GPUs in rotation, and share them if there are too few. */
 static void take_gpus(struct executor *executor) {
   struct device *device = &executor->device;
   struct ranks *ranks = &executor->context->ranks;
@@ -46,8 +46,8 @@ static void take_gpus(struct executor *executor) {
   int count = (int)GREATER(LESSER(LESSER(pool / ranks->local_count, useful), MOST_DEVICES), 1);
   device->count = (int)-ranks_largest(ranks, -count);
   for (int slot = 0; slot < device->count; slot++) {
-    int turn = (ranks->local_rank * device->count + slot) % pool;
-    device->numbers[slot] = listed->count ? listed->at[turn] : turn;
+    int place = (ranks->local_rank * device->count + slot) % pool;
+    device->numbers[slot] = listed->count ? listed->at[place] : place;
   }
   move_to_gpu(&executor->context->arena, device, device->numbers[0]);
   for (int slot = 1; slot < device->count; slot++) {
@@ -91,7 +91,7 @@ static void agree_on_machine(struct executor *executor) {
 
 static void count_cpu_blocks(struct executor *executor) {
   const struct grid *domain = &executor->pipeline->graph->domain;
-  const struct placement *placement = &executor->store.placement;
+  const struct placement *placement = executor->store.placements;
   struct box part = largest_part(placement, grid_box(domain, 0));
   int64_t busy = ceil_divide(domain->points / part_count(placement), FEWEST_BLOCK_POINTS);
   executor->blocks =
@@ -111,7 +111,7 @@ static void count_cpu_blocks(struct executor *executor) {
 void place_run(struct executor *executor) {
   const struct options *options = &executor->context->options;
   struct device *device = &executor->device;
-  struct placement *placement = &executor->store.placement;
+  struct placement *placement = executor->store.placements;
   int ranks = options->ranks ? options->ranks : executor->context->ranks.count;
   take_cores(executor);
   const struct backend *backend = options->backend || !executor->pipeline->graph->host.rates
@@ -133,6 +133,9 @@ void place_run(struct executor *executor) {
   if (device->present) take_gpus(executor);
   int per_rank = device->machine.gpu ? GREATER(device->count, options->blocks) : 1;
   cut_into_parts(placement, ranks * per_rank, device->machine.gpu);
+  for (int grid = 1; grid < grid_count(executor->pipeline->graph); grid++)
+    cut_into_parts(&placement[grid], part_count(placement), device->machine.gpu);
+  executor->store.for_cpu = !device->machine.gpu;
   executor->store.parts_per_rank = (int)ceil_divide(part_count(placement), ranks);
   executor->blocks = 1;
   if (device->backend->toolchain == &cpu_toolchain) count_cpu_blocks(executor);
@@ -178,25 +181,7 @@ static void start_workers(struct executor *executor) {
 }
 
 void open_store(struct executor *executor) {
-  struct store *store = &executor->store;
-  const struct device *device = &executor->device;
   start_workers(executor);
-  store->slot_count = executor->pipeline->slots;
-  store->slots = NEW(&executor->context->arena, struct buffer *, store->slot_count);
-  store->trace = executor->context->options.trace ? trace_new(&executor->context->arena) : NULL;
-  store->flight = flight_new(&executor->context->arena, store->trace);
-  store_open_window(store);
-  int first = executor->context->ranks.rank * store->parts_per_rank,
-      count = LESSER(store->parts_per_rank, part_count(&store->placement) - first);
-  for (int p = 0; p < count; p++) {
-    struct part part = {first + p, part_box(&store->placement, first + p, store->whole), kernel_layout(executor),
-                        .workers = &executor->workers[p * device->count / count]};
-    if (!executor->adopted.elements)
-      part.layout.box = part_extent(&store->placement, store->whole, executor->halo, part.number);
-    APPEND(&executor->context->arena, store->parts, part);
-  }
-  for (struct part *part = store->parts.at; part < store->parts.at + store->parts.count && device->backend->toolchain;
-       part++)
-    part->engine = engine_new(&executor->context->arena, part, device->backend->toolchain, &store->placement,
-                              executor->blocks, store->flight);
+  executor->store.trace = executor->context->options.trace ? trace_new(&executor->context->arena) : NULL;
+  store_open(&executor->store, &executor->device, executor->workers, executor->blocks);
 }

@@ -5,9 +5,7 @@
 #include <unistd.h>
 
 /* The interpreter is the judge of tables, and so does without them. */
-static void settle_storage(struct executor *executor) {
-  struct placement *placement = &executor->store.placement;
-  *placement = placement_new(executor->store.domain, executor->store.whole);
+static void settle_storage(struct executor *executor, struct placement *placement) {
   if (executor->context->options.backend && !executor->context->options.backend->toolchain)
     placement->storage = STORAGE_DEFAULT;
   if (!placement->storage) return;
@@ -23,9 +21,9 @@ void choose_device(struct executor *executor) {
   if (options->plan_file && (options->schedule || options->fuse_stages || options->fuse_steps))
     fail(&executor->context->error, FAULT_INPUT,
          "--plan fixes the schedule, so --schedule, --fuse-stages and --fuse-steps cannot stand beside it");
-  executor->store = (struct store){arena, &executor->context->ranks, &executor->pipeline->graph->domain,
-                                   .whole = pipeline_box(arena, executor->pipeline)};
-  settle_storage(executor);
+  executor->store = store_new(arena, &executor->context->ranks, executor->pipeline);
+  for (int grid = 0; grid < grid_count(executor->pipeline->graph); grid++)
+    settle_storage(executor, &executor->store.placements[grid]);
   place_run(executor);
   if (!executor->device.backend->toolchain) return;
   executor->cache = cache_open(arena);
@@ -64,7 +62,7 @@ struct request step_request(const struct executor *executor) {
                             why_single_steps(pipeline, options->plan_file),
 
                             .variants = 1,
-                            .placements = &executor->store.placement};
+                            .placements = executor->store.placements};
   if (executor->has_bound_arrays) {
     request.single_step_because = "the host program takes one step at a time";
     request.reusing = NULL;
@@ -80,8 +78,8 @@ const char *tuning_path(struct executor *executor) {
   const char *problem = format(
       arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
       executor->pipeline->graph->domain.mesh ? executor->pipeline->graph->domain.mesh->distance
-                                             : (int)executor->store.placement.storage,
-      machine->warp, executor->context->ranks.count, part_count(&executor->store.placement), machine->units,
+                                             : (int)executor->store.placements->storage,
+      machine->warp, executor->context->ranks.count, part_count(executor->store.placements), machine->units,
       executor->blocks, request.schedule, request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
   const char *key[] = {problem,
                        executor->device.backend->name,
@@ -137,6 +135,6 @@ plan_list choose_plans(struct executor *executor) {
 
 struct plan helper_plan(struct executor *executor, const struct program *program) {
   struct request request = {program, .machine = &executor->device.machine, .schedule = SCHEDULE_UNFUSED, .variants = 1,
-                            .placements = &executor->store.placement};
+                            .placements = executor->store.placements};
   return plan_search(&executor->context->arena, &request).at[0];
 }

@@ -1,39 +1,43 @@
-/* Runs one part's work as StarPU tasks, in order. Several CPU workers cut the part into blocks along one axis and read
- * their neighbours' cells directly; a task is then one group on one block. Otherwise many launches share a task.
+/* Turns one part's work into StarPU tasks. Each block of each array has a handle, and a task names those that it reads
+ * and writes, from which StarPU finds the order. With several blocks a task is one launch on one block; with one, many
+ * launches share a task.
  *
- * Only making an engine and admitting work to it can fail. Launching, moving and flushing cannot, since other blocks
- * and other ranks count on that work. */
+ * Only making things and admitting work can fail. Launching, moving and flushing cannot, since other blocks and other
+ * ranks count on that work. */
 #ifndef RUNTIME_STARPU_ENGINE_H
 #define RUNTIME_STARPU_ENGINE_H
 
 #include "runtime/starpu/flight.h"
-#include "runtime/starpu/workers.h"
+#include "runtime/starpu/part.h"
 
-/* A part of the domain, with arrays of its own. */
-struct part {
-  int number; /* among the parts of all ranks */
-  struct box own;
-  struct layout layout; /* of its own points and its halo */
-  const struct workers *workers;
-  struct engine *engine; /* NULL for the interpreter */
+/* `blocks` is the most that any of its parts has. */
+struct engine *engine_new(struct arena *arena, const struct workers *workers, const struct toolchain *toolchain,
+                          int number, int blocks, struct flight *flight);
+
+/* One part's share of a buffer. */
+struct array {
+  void *memory;
+  struct handle *handles; /* by block; NULL for the interpreter */
 };
-
-/* The blocks that a box can be cut into, `wanted` at most. */
-int count_blocks(const struct placement *placement, struct box box, int wanted);
-
-struct engine *engine_new(struct arena *arena, const struct part *part, const struct toolchain *toolchain,
-                          const struct placement *placement, int blocks, struct flight *flight);
+struct array array_new(struct arena *arena, const struct part *part, size_t bytes);
+/* For a host program's memory, which is filled in later. */
+struct array array_borrowed(struct arena *arena, const struct part *part);
 
 /* Makes room for a kernel's scratch memory and workspace. No task may be running. */
 void engine_admit(struct engine *engine, const struct kernel *kernel);
 
+/* A codelet, by whose name StarPU's tools know a kernel's tasks. */
+struct starpu_codelet *codelet_new(struct arena *arena, const char *name);
+
 struct launch {
   const struct kernel *kernel;
-  void *const *arrays;
+  struct starpu_codelet *codelet;
+  const struct array *arrays; /* the kernel's: first those that it only reads, and then those that it writes */
+  int reads;
   const st_number *numbers; /* a row of the kernel's uniform values for each repeat */
   int repeats;
 };
-void engine_launch(struct engine *engine, const struct launch *launch, struct box box);
+void engine_launch(const struct part *part, const struct launch *launch, struct box box);
 
 /* Copies between arrays and one StarPU vector. Without copies, the vector is only claimed, which orders its transfers.
  */
@@ -42,20 +46,27 @@ struct packet {
   const struct copy *copies;
   int count;
 };
+struct move {
+  const struct packet *packets;
+  int packet_count;
+  const struct array *arrays;
+  int array_count;
+};
 /* Makes room for a move of this many packets, with this many copies in all. */
-void engine_admit_packets(struct engine *engine, int packets, int copies);
-void engine_move(struct engine *engine, const struct packet *packets, int count, bool packs);
+void engine_admit_move(struct engine *engine, int packets, int copies, int arrays);
+void engine_move(const struct part *part, const struct move *move, bool packs);
 
-void engine_copy(struct engine *engine, const struct copy *copy);
+/* Either array may be NULL, for a host program's memory. */
+void engine_copy(const struct part *part, const struct copy *copy, const struct array *to, const struct array *from);
 
-/* Has each block's worker zero its part of a new array, so that the pages are mapped, and near that worker. */
-void engine_touch(struct engine *engine, void *array);
+/* Has each block's worker zero its share of a new array, so that the pages are mapped, and near that worker. */
+void engine_touch(const struct part *part, const struct array *array);
 
 /* Submits what has been gathered, under a name for the trace. Returns the event of the engine's last task, or NULL. */
 const struct trace_event *engine_flush(struct engine *engine, const char *name);
 
 /* These two are for when all tasks have ended. */
 void engine_check(const struct engine *engine);
-void engine_add_tallies(struct engine *engine, const struct kernel *kernel, st_word *merged);
+void engine_add_tallies(const struct part *part, const struct kernel *kernel, st_word *merged);
 
 #endif

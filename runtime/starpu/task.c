@@ -1,6 +1,7 @@
 #include "runtime/starpu/task.h"
 
 #include "config.h"
+#include "runtime/starpu/engine.h"
 
 #include <fenv.h>
 #include <starpu.h>
@@ -80,24 +81,35 @@ static void run_task(void **handles, void *header) {
   fesetenv(&environment);
 }
 
-struct starpu_codelet *launch_codelet(void) {
-  static struct starpu_codelet codelet = {
-      .name = "stpipe",
-      .nbuffers = STARPU_VARIABLE_NBUFFERS,
-      .cpu_funcs = {run_task},
 #ifdef HAVE_CUDA
-      .cuda_funcs = {run_task},
-      .cuda_flags = {STARPU_CUDA_ASYNC},
+#define ON_CUDA .cuda_funcs = {run_task}, .cuda_flags = {STARPU_CUDA_ASYNC},
+#else
+#define ON_CUDA
 #endif
 #ifdef HAVE_HIP
-      .hip_funcs = {run_task},
-      .hip_flags = {STARPU_HIP_ASYNC},
+#define ON_HIP .hip_funcs = {run_task}, .hip_flags = {STARPU_HIP_ASYNC},
+#else
+#define ON_HIP
 #endif
 #ifdef HAVE_OPENCL
-      .opencl_funcs = {run_task},
-      .opencl_flags = {STARPU_OPENCL_ASYNC},
+#define ON_OPENCL .opencl_funcs = {run_task}, .opencl_flags = {STARPU_OPENCL_ASYNC},
+#else
+#define ON_OPENCL
 #endif
-  };
+#define CODELET(title)                                                                                                 \
+  { .name = (title), .nbuffers = STARPU_VARIABLE_NBUFFERS, .cpu_funcs = {run_task}, ON_CUDA ON_HIP ON_OPENCL }
+
+struct starpu_codelet *codelet_new(struct arena *arena, const char *name) {
+  return arena_copy(arena, &(struct starpu_codelet)CODELET(name), sizeof(struct starpu_codelet));
+}
+
+struct starpu_codelet *codelet_of_batches(void) {
+  static struct starpu_codelet codelet = CODELET("several kernels");
+  return &codelet;
+}
+
+struct starpu_codelet *codelet_of_copies(void) {
+  static struct starpu_codelet codelet = CODELET("copies");
   return &codelet;
 }
 

@@ -34,7 +34,9 @@ struct task_header {
   atomic_bool in_flight;
 };
 
-struct starpu_codelet *launch_codelet(void);
+/* For tasks that have more than one kernel, and those that have none. */
+struct starpu_codelet *codelet_of_batches(void);
+struct starpu_codelet *codelet_of_copies(void);
 /* A task's callback. */
 void end_task(void *header);
 

@@ -103,8 +103,7 @@ static void recompute_fixed_fields(void *context) {
   const struct pipeline *pipeline = stepper->pipeline;
   for (const struct input *input = pipeline->inputs.at; input < pipeline->inputs.at + pipeline->inputs.count; input++) {
     struct buffer *buffer = is_needed(stepper, input) ? field_of_input(stepper, input) : stepper->store->slots[0];
-    if (buffer) buffer->users++;
-    store_assign(stepper->store, input->slot, buffer);
+    store_assign(stepper->store, input->slot, buffer_use(buffer));
     if (!buffer) load_input(stepper, input);
   }
   recompute_marked(stepper, pipeline->initial, pipeline->timing.start, pipeline->timing.dt);

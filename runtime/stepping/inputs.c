@@ -128,8 +128,8 @@ static void load_on_grid(struct stepper *stepper, const struct reading *reading)
   struct buffer *buffer = store_own_slot(store, reading->input->slot);
   store_wait(store);
   double *stored = room_for_piece(reading), *values = room_for_piece(reading);
-  for (int p = 0; p < store->parts.count; p++) {
-    struct box own = box_overlap(store->parts.at[p].own, reading->box);
+  for (int p = 0; p < store->pools->parts.count; p++) {
+    struct box own = box_overlap(store->pools->parts.at[p].own, reading->box);
     for (struct box cursor = EMPTY_BOX, piece; next_in_file(reading, own, &cursor, &piece);) {
       read_piece(reading, piece, stored, values, piece);
       for (int64_t i = 0; i < box_volume(&piece) && store->domain->single; i++)

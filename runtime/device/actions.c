@@ -1,0 +1,142 @@
+/* Takes a plan's actions, on all of a process's parts. */
+#include "runtime/device/executable.h"
+
+struct walk {
+  struct executable *executable;
+  struct store *store;
+  const double *clock;
+  int repeats;
+};
+
+static const struct kernel *kernel_of(const struct walk *walk, const struct action *action) {
+  return &walk->executable->module->kernels[action->group];
+}
+
+static struct pool *pool_of(const struct walk *walk, const struct action *action) {
+  return store_pool(walk->store, kernel_of(walk, action)->group->placement);
+}
+
+/* Sends those of some arrays' halos that are too shallow. */
+static void send_halos(const struct walk *walk, const access_list *accesses) {
+  struct halo_need *needs = walk->executable->needs;
+  int count = 0;
+  for (const struct access *access = accesses->at; access < accesses->at + accesses->count; access++) {
+    struct buffer *buffer = executable_buffer(walk->executable, walk->store, access->node);
+    if (!box_holds(buffer->halo, access->halo))
+      needs[count++] = (struct halo_need){buffer, box_hull(access->halo, buffer->halo)};
+  }
+  halos_send(walk->store, halos_prepare(walk->store, needs, count), needs);
+}
+
+static void receive(const struct walk *walk, const struct action *action) {
+  send_halos(walk, &action->writes);
+  halos_receive(walk->store);
+}
+
+static void send(const struct walk *walk, const struct action *action) { send_halos(walk, &action->reads); }
+
+static void fill_numbers(const struct walk *walk, const struct group *group) {
+  struct executable *executable = walk->executable;
+  st_number *number = executable->numbers;
+  for (int repeat = 0; repeat < walk->repeats; repeat++) {
+    if (repeat)
+      evaluate_uniforms(executable, walk->clock + (size_t)repeat * executable->program->steps * CLOCK_ENTRIES);
+    for (int i = 0; i < group->uniforms.count; i++) {
+      double value = executable->values[group->uniforms.at[i]];
+      *number++ = node_at(group->graph, group->uniforms.at[i])->single ? (st_number){.f = (float)value}
+                                                                       : (st_number){.d = value};
+    }
+  }
+}
+
+/* The interior goes on in its rim's arrays. */
+static void take_buffers(const struct walk *walk, const struct action *action) {
+  struct executable *executable = walk->executable;
+  struct pool *pool = pool_of(walk, action);
+  int temporaries = kernel_of(walk, action)->needs.temporaries, wanted = temporaries, count = 0;
+  int new_values = action->portion == PORTION_INTERIOR ? 0 : action->writes.count;
+  for (int i = 0; i < new_values; i++) wanted += !executable->targets[action->writes.at[i].node];
+  pool_reserve_idle(pool, wanted);
+  for (int i = 0; i < new_values; i++) {
+    struct buffer *target = executable->targets[action->writes.at[i].node];
+    executable->held[action->writes.at[i].node] = target ? buffer_use(target) : pool_acquire(pool);
+  }
+  for (int i = 0; i < action->reads.count; i++)
+    executable->buffers[count++] = executable_buffer(executable, walk->store, action->reads.at[i].node);
+  for (int i = 0; i < action->writes.count; i++)
+    executable->buffers[count++] = executable->held[action->writes.at[i].node];
+  for (int i = 0; i < temporaries; i++) executable->buffers[count++] = pool_acquire(pool);
+}
+
+/* Launches a slab on each side of the interior, or the whole box if there is none. */
+static void launch_around(const struct part *part, const struct launch *launch, struct box box, struct box interior) {
+  if (box_is_empty(&interior)) engine_launch(part, launch, box);
+  for (int axis = AXES - 1; axis >= 0 && !box_is_empty(&interior); axis--) {
+    engine_launch(part, launch, box_clip(box, axis, -UNBOUNDED, interior.lo[axis] - 1));
+    engine_launch(part, launch, box_clip(box, axis, interior.hi[axis] + 1, UNBOUNDED));
+    box = box_clip(box, axis, interior.lo[axis], interior.hi[axis]);
+  }
+}
+
+/* Repeats write their inputs too. */
+static void launch_on_part(const struct walk *walk, const struct action *action, int p) {
+  struct executable *executable = walk->executable;
+  const struct kernel *kernel = kernel_of(walk, action);
+  const struct part *part = &pool_of(walk, action)->parts.at[p];
+  struct launch launch = {kernel,
+                          executable->codelets[action->group],
+                          executable->arrays,
+                          walk->repeats > 1 ? 0 : action->reads.count,
+                          executable->numbers,
+                          walk->repeats};
+  struct box box = box_overlap(part->own, kernel->group->whole), interior = EMPTY_BOX;
+  if (action->portion != PORTION_ALL)
+    interior = box_overlap(box, action_interior(action, kernel->group->grid, part->own));
+  for (int a = 0; a < kernel_buffers(kernel); a++) executable->arrays[a] = executable->buffers[a]->arrays[p];
+  if (action->portion == PORTION_INTERIOR) engine_launch(part, &launch, interior);
+  else launch_around(part, &launch, box, interior);
+}
+
+/* After an even number of repeats, each result is back in the array that its field began in. */
+static void swap_back(const struct walk *walk, const struct group *group) {
+  for (int v = group->inputs; v < group->values.count; v++)
+    if (group->values.at[v].array >= 0)
+      buffers_trade(walk->executable->buffers[group->values.at[v].array],
+                    walk->executable->buffers[group_replaced_input(group, v)]);
+}
+
+static void launch(const struct walk *walk, const struct action *action) {
+  const struct kernel *kernel = kernel_of(walk, action);
+  fill_numbers(walk, kernel->group);
+  take_buffers(walk, action);
+  for (int p = 0; p < pool_of(walk, action)->parts.count; p++) launch_on_part(walk, action, p);
+  if (walk->repeats % 2 == 0) swap_back(walk, kernel->group);
+  for (int a = kernel->group->arrays; a < kernel_buffers(kernel); a++) store_release(walk->executable->buffers[a]);
+  if (action->portion != PORTION_RIM) store_throttle(walk->store);
+}
+
+static void reduce(const struct walk *walk, const struct action *action) {
+  struct executable *executable = walk->executable;
+  const st_word *tally = store_tallies(walk->store, kernel_of(walk, action));
+  for (int i = 0; i < action->writes.count; i++, tally += ST_TALLY_WORDS) {
+    int node = action->writes.at[i].node;
+    executable->values[node] =
+        node_at(executable->program->graph, node)->op == OP_SUM ? tally_sum(tally) : tally_largest(tally);
+  }
+  evaluate_uniforms(executable, walk->clock);
+}
+
+static void release(const struct walk *walk, const struct action *action) {
+  for (int i = 0; i < action->reads.count; i++) executable_let_go(walk->executable, action->reads.at[i].node);
+}
+
+void take_actions(struct executable *executable, struct store *store, const double *clock, int repeats) {
+  static void (*const take[])(const struct walk *, const struct action *) = {[ACTION_RECEIVE] = receive,
+                                                                             [ACTION_LAUNCH] = launch,
+                                                                             [ACTION_SEND] = send,
+                                                                             [ACTION_REDUCE] = reduce,
+                                                                             [ACTION_RELEASE] = release};
+  struct walk walk = {executable, store, clock, repeats};
+  for (int i = 0; i < executable->actions.count; i++)
+    take[executable->actions.at[i].kind](&walk, &executable->actions.at[i]);
+}

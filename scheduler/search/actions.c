@@ -1,0 +1,122 @@
+#include "scheduler/search/actions.h"
+
+#include "support/invariant.h"
+
+#include <string.h>
+
+/* By node. A value is wanted by later groups, and a result by the plan's next run, as the field that it becomes. */
+static struct box *wanted_halos(struct arena *arena, const struct plan *plan) {
+  const struct program *program = plan->stages->program;
+  struct box *wanted = NEW(arena, struct box, program->graph->nodes.count);
+  struct table fields = {.arena = arena}; /* their nodes, by slot */
+  for (const struct group *group = plan->groups.at; group < plan->groups.at + plan->groups.count; group++)
+    for (const struct group_value *input = group->values.at; input < group->values.at + group->inputs; input++) {
+      const struct node *node = node_at(program->graph, input->node);
+      wanted[input->node] = box_hull(wanted[input->node], halo_depth(group->placement, input->need));
+      if (node->op == OP_FIELD) table_put(&fields, &node->slot, sizeof(int), input->node);
+    }
+  struct box *within_run = arena_copy(arena, wanted, program->graph->nodes.count * sizeof *wanted);
+  for (const struct result *result = program->results.at; result < program->results.at + program->results.count;
+       result++) {
+    int field = table_get(&fields, &result->slot, sizeof(int));
+    if (field >= 0) wanted[result->node] = box_hull(wanted[result->node], within_run[field]);
+  }
+  return wanted;
+}
+
+static access_list with_halos(struct arena *arena, const access_list *accesses) {
+  access_list some = {0};
+  for (int i = 0; i < accesses->count; i++)
+    if (box_volume(&accesses->at[i].halo) > 1) APPEND(arena, some, accesses->at[i]);
+  return some;
+}
+
+static bool is_last_use(const struct group *group, int node) {
+  return node_at(group->graph, node)->op != OP_FIELD && group->stages->last_reader[node] < group->first + group->count;
+}
+
+/* A reduction's accumulators hold one launch's terms, so its group has no rim. */
+static void add_group(struct arena *arena, action_list *actions, const struct plan *plan, int g,
+                      const struct box *wanted, bool rims_first) {
+  const struct group *group = &plan->groups.at[g];
+  access_list inputs = {0}, outputs = {0}, reductions = {0}, spent = {0};
+  for (int v = 0; v < group->values.count; v++) {
+    const struct group_value *value = &group->values.at[v];
+    struct access access = {value->node, wanted[value->node]};
+    if (v < group->inputs) APPEND(arena, inputs, access);
+    else if (value->array >= 0) APPEND(arena, outputs, access);
+    else if (value->tally >= 0) APPEND(arena, reductions, access);
+    if (v < group->inputs && is_last_use(group, value->node)) APPEND(arena, spent, access);
+  }
+  access_list sent = with_halos(arena, &outputs);
+  bool has_rim = rims_first && sent.count && !reductions.count;
+  if (part_count(group->placement) > 1)
+    APPEND(arena, *actions, (struct action){ACTION_RECEIVE, g, .writes = with_halos(arena, &inputs)});
+  APPEND(arena, *actions, (struct action){ACTION_LAUNCH, g, has_rim ? PORTION_RIM : PORTION_ALL, inputs, outputs});
+  if (sent.count) APPEND(arena, *actions, (struct action){ACTION_SEND, g, .reads = sent});
+  if (has_rim) APPEND(arena, *actions, (struct action){ACTION_LAUNCH, g, PORTION_INTERIOR, inputs, outputs});
+  if (spent.count) APPEND(arena, *actions, (struct action){ACTION_RELEASE, g, .reads = spent});
+  if (reductions.count) APPEND(arena, *actions, (struct action){ACTION_REDUCE, g, .writes = reductions});
+}
+
+/* Every array is written before it is read, is not read once it is released, and is released unless it is a result. */
+static void check_actions(struct arena *scratch, const struct program *program, const action_list *actions) {
+  bool *is_held = NEW(scratch, bool, program->graph->nodes.count);
+  for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
+    for (const struct access *read = action->reads.at; read < action->reads.at + action->reads.count; read++) {
+      INVARIANT(scratch->error, is_held[read->node] || node_at(program->graph, read->node)->op == OP_FIELD);
+      is_held[read->node] &= action->kind != ACTION_RELEASE;
+    }
+    for (int i = 0; i < action->writes.count && action->kind == ACTION_LAUNCH; i++)
+      is_held[action->writes.at[i].node] = true;
+  }
+  for (int i = 0; i < program->results.count; i++) is_held[program->results.at[i].node] = false;
+  INVARIANT(scratch->error, !memchr(is_held, true, program->graph->nodes.count));
+}
+
+action_list plan_actions(struct arena *arena, const struct plan *plan, bool rims_first) {
+  struct arena *scratch = arena_child(arena);
+  const struct box *wanted = wanted_halos(scratch, plan);
+  action_list actions = {0};
+  for (int g = 0; g < plan->groups.count; g++) add_group(arena, &actions, plan, g, wanted, rims_first);
+  check_actions(scratch, plan->stages->program, &actions);
+  arena_clear(scratch);
+  return actions;
+}
+
+/* Rims are thick, since each has a tile's overheads. */
+struct box action_interior(const struct action *launch, const struct grid *grid, struct box own) {
+  enum { THINNEST_RIM = 8 }; /* as a fraction of the part */
+  struct box interior = own, depth = EMPTY_BOX;
+  for (int i = 0; i < launch->writes.count; i++) depth = box_hull(depth, launch->writes.at[i].halo);
+  for (int axis = 0; axis < AXES; axis++) {
+    int64_t step = axis ? 1 : X_CUT_STEP, least = box_size(&own, axis) / THINNEST_RIM;
+    bool ring = grid->periodic[axis];
+    if (depth.hi[axis] && (ring || own.lo[axis] > 0))
+      interior.lo[axis] = round_up(own.lo[axis] + GREATER(depth.hi[axis], least), step);
+    if (depth.lo[axis] && (ring || own.hi[axis] < grid->cells[axis] - 1))
+      interior.hi[axis] = floor_divide(own.hi[axis] + 1 - GREATER(-depth.lo[axis], least), step) * step - 1;
+  }
+  return interior;
+}
+
+static void print_accesses(struct text *text, const struct graph *graph, const char *verb, const access_list *list) {
+  enum { MOST_NAMED = 8 };
+  for (int i = 0; i < LESSER(list->count, MOST_NAMED); i++) {
+    const char *name = node_at(graph, list->at[i].node)->name;
+    text_print(text, "%s%s", i ? ", " : verb, name ? name : format(text->arena, "value %d", list->at[i].node));
+  }
+  if (list->count > MOST_NAMED) text_print(text, " and %d more", list->count - MOST_NAMED);
+}
+
+void actions_print(struct text *text, const struct plan *plan, const action_list *actions) {
+  static const char *const kinds[] = {"receive", "launch", "send", "reduce", "release"}, *const portions[] = {
+                                                                                             "", ", its rim",
+                                                                                             ", its interior"};
+  for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
+    text_print(text, "  %-8s group %d%s", kinds[action->kind], action->group + 1, portions[action->portion]);
+    print_accesses(text, plan->stages->program->graph, "; reads ", &action->reads);
+    print_accesses(text, plan->stages->program->graph, "; writes ", &action->writes);
+    text_print(text, "\n");
+  }
+}
