@@ -73,6 +73,9 @@ def test_on_ranks(stpipe, mpirun):
 
 def test_an_edited_initial_value_changes_nothing(stpipe):
     stpipe.run(MEDIUM)
+    assert "edited" not in stpipe.error(MEDIUM, "--restart", "state.h5", "--set", "parameters.c0=2", status=0)
+    assert "edited" in stpipe.error(MEDIUM, "--restart", "state.h5", "--set", "fields.c.initial=7", status=0)
+    stpipe.run(MEDIUM, "--force")
     assert np.array_equal(restarted(stpipe, "fields.curve.initial=0", "parameters.c0=5")["curve"], X**2)
 
 

@@ -24,6 +24,7 @@ UNSTABLE = {
     "with a step from the state": line("laplace(u)", {"dt": "0.75 + 0*max(u)", "steps": 100}),
     "saturating": line("laplace(u)/(1 + (max(abs(u))/1e7)^2)", {"dt": 0.8, "steps": 400}),
     "after true growth": line("t < 20 ? u : laplace(u)", {"dt": 0.72, "steps": 98}, output={"every_steps": 30}),
+    "until it is stopped": line("laplace(u)", {"dt": 0.75, "steps": 500, "stop_when": "max(u) > 1e6"}),
     "with a stabilised method": line("laplace(u)", {"method": "rkl2", "stages": 4, "dt": 2.6, "steps": 60}),
 }
 RIGHT = {
@@ -31,6 +32,7 @@ RIGHT = {
     "in coarse steps": line("u", {"method": "euler", "dt": 0.2, "end": 60}, output={"every": 5}),
     "a front from noise": line("laplace(u) + u - u^3", {"method": "heun", "dt": 0.3, "end": 60}, "1e-12*random()"),
     "a late kick": line("(t > 40)*(i == 3) - upwind_x(1, u)", {"method": "euler", "dt": 0.9, "end": 45}, initial=0),
+    "until it is stopped": line("u^2", {"dt": 0.001, "end": 2, "stop_when": "max(u) > 1e4"}, initial=1),
     "toward a singularity": line("u^2", {"method": "euler", "dt": "0.1/max(u)", "steps": 200}),
     "in a growing oscillation": line("0.2*u - d_x(u)", {"method": "ssprk3", "dt": 1, "end": 300}, output={"every": 20}),
 }

@@ -25,6 +25,7 @@ def tank(rate, **time):
         ("floor(1000*t) == 4321", 1e-3),
         ("1/abs(t - 3.33) > 1e4 || sqrt(t - 7.77) < 0.01", 3e-4),
         ("(1 + sign(1e-3 - abs(t - 4.44)))/2", 2e-3),
+        ("max(0, 1 - abs(t - 3.73)/0.001)", 1e-3),
         ("t == 5", 0),
         ("(sin(t)^2 + cos(t)^2 < 1.000000001)*(t >= 9.95)", 0.05),
         ("t > 5 ? t : -t", 25),
@@ -34,6 +35,24 @@ def test_steps_land_on_switches(stpipe, rate, total):
     report = stpipe.run(tank(rate))
     assert report["u"] == pytest.approx(total, rel=1e-8, abs=1e-13)
     assert report["rejected"] == 0
+
+
+@pytest.mark.parametrize(
+    ("rate", "total"),
+    [
+        ("t > 0 ? sin(t)/t : 1", 1.658347594),
+        ("abs(t - 0.3) < 0.1 ? sqrt(0.01 - (t - 0.3)^2) : 0", 0.005 * np.pi),
+        ("abs(t - 3) < 0.7 ? exp(-1/(1 - ((t - 3)/0.7)^2)) : 0", 0.7 * 0.443993816),
+        ("sin(t)^2 + cos(t)^2 >= 1 ? 1 : 1.000000001", 10),
+        ("max(0, 0.001 - abs(t - 3.73)) ? 1 : 0", 0.002),
+    ],
+)
+def test_switches_that_guard_a_singularity_or_flicker(stpipe, rate, total):
+    assert stpipe.run(tank(rate))["u"] == pytest.approx(total, rel=1e-5)
+
+
+def test_a_stop_in_t_alone_is_not_passed_over(stpipe):
+    assert stpipe.run(tank(1, stop_when="abs(t - 3.73) < 0.001"))["time"] == pytest.approx(3.729)
 
 
 def test_a_switch_at_an_output_time_costs_no_step(stpipe):

@@ -216,7 +216,6 @@ void lower_step(struct lowering *lowering, const struct method *method, struct t
   if (tolerance.relative)
     APPEND(lowering->arena, step->scalars, error_norm(lowering, stepper.errors, stepper.start, integrated, tolerance));
   pipeline->step = program_finish(lowering, step);
-  if (tolerance.relative) list_switches(lowering);
   if (tolerance.relative) lower_reuse(lowering, stepper.first_rates, results);
   lower_rates(&stepper, integrated);
 }

@@ -7,18 +7,24 @@ static bool jumps(enum op op) {
          op == OP_CEIL;
 }
 
-/* The switches, among all nodes, for which the node `time` stands for t. */
-static int_list switches_in(struct arena *arena, const struct graph *graph, int time) {
-  enum { OF_NOTHING, OF_TIME, OF_MORE };
-  int *uses = NEW(arena, int, graph->nodes.count);
-  int_list switches = {0};
+/* By node: whether it is a function of t alone, for which either of two nodes may stand. */
+static bool *in_time_alone(struct arena *arena, const struct graph *graph, int time, int other_time) {
+  bool *is_alone = NEW(arena, bool, graph->nodes.count);
   for (int id = 1; id < graph->nodes.count; id++) {
     const struct node *node = node_at(graph, id);
-    if (node->variation <= FIXED) continue;
-    uses[id] = id == time ? OF_TIME : node->op < OP_CONVERT ? OF_MORE : OF_NOTHING;
-    for (int i = 0; i < 3 && id != time; i++) uses[id] = GREATER(uses[id], uses[node->args[i]]);
-    if (uses[id] == OF_TIME && jumps(node->op)) APPEND(arena, switches, id);
+    is_alone[id] = node->variation == UNIFORM && node->op >= OP_CONVERT;
+    for (int i = 0; i < 3; i++)
+      is_alone[id] &= is_alone[node->args[i]] || node_at(graph, node->args[i])->variation <= FIXED;
+    is_alone[id] |= id == time || id == other_time;
   }
+  return is_alone;
+}
+
+static int_list switches_in(struct arena *arena, const struct graph *graph, int time) {
+  const bool *is_alone = in_time_alone(arena, graph, time, time);
+  int_list switches = {0};
+  for (int id = 1; id < graph->nodes.count; id++)
+    if (is_alone[id] && jumps(node_at(graph, id)->op)) APPEND(arena, switches, id);
   return switches;
 }
 
@@ -43,15 +49,27 @@ int *hold_switches(struct lowering *lowering, int *nodes, int time) {
   return nodes;
 }
 
-/* The first stage has every one. */
+/* The switch that tells where a node jumps or has a corner, or 0. A pulse may be made of corners alone. */
+static int switch_of(struct graph *graph, int id) {
+  struct node node = *node_at(graph, id);
+  if (node.op == OP_MIN || node.op == OP_MAX) return build_op(graph, OP_LESS, node.args[0], node.args[1], 0);
+  return node.op == OP_ABS ? build_with_number(graph, OP_LESS, node.args[0], 0) : jumps(node.op) ? id : 0;
+}
+
+/* The step's first stage has all of its own. */
 void list_switches(struct lowering *lowering) {
   struct graph *graph = lowering->graph;
-  struct timing *timing = &lowering->pipeline->timing;
+  struct pipeline *pipeline = lowering->pipeline;
+  struct timing *timing = &pipeline->timing;
   struct arena *scratch = arena_child(lowering->arena);
-  int_list switches = switches_in(scratch, graph, held_time(graph, build_clock(graph, CLOCK_T)));
-  const struct box *demand = program_demand(scratch, lowering->pipeline->step);
-  for (int i = 0; i < switches.count; i++)
-    if (!box_is_empty(&demand[switches.at[i]])) APPEND(lowering->arena, timing->switches, switches.at[i]);
+  int t = build_clock(graph, CLOCK_T), held = held_time(graph, t), count = graph->nodes.count;
+  const bool *is_alone = in_time_alone(scratch, graph, t, held);
+  const struct box *demand = program_demand(scratch, pipeline->step),
+                   *to_stop = pipeline->stop ? program_demand(scratch, pipeline->stop) : demand;
+  for (int id = 1; id < count; id++) {
+    int found = is_alone[id] && !(box_is_empty(&demand[id]) && box_is_empty(&to_stop[id])) ? switch_of(graph, id) : 0;
+    if (found) APPEND(lowering->arena, timing->switches, found);
+  }
   demand = program_demand(scratch, &(struct program){graph, .scalars = timing->switches});
   for (int id = 1; id < graph->nodes.count; id++)
     if (!box_is_empty(&demand[id])) APPEND(lowering->arena, timing->switch_terms, id);

@@ -114,6 +114,11 @@ static void test_computed_steps(struct lowering *lowering) {
   if (pipeline->timing.dt_reads_state) APPEND(lowering->arena, pipeline->step_size->scalars, largest);
 }
 
+static void lower_stop(struct lowering *lowering, struct setting *stop) {
+  struct scope scope = state_scope(lowering, stored_state(lowering));
+  lowering->pipeline->stop = scalar_program(lowering, "stop condition", lower_uniform(&scope, stop));
+}
+
 void lower_time(struct lowering *lowering) {
   struct pipeline *pipeline = lowering->pipeline;
   struct timing *timing = &pipeline->timing;
@@ -140,7 +145,6 @@ void lower_time(struct lowering *lowering) {
   if (timing->adaptive && !setting_find(time, "dt")) pipeline->step_size = first_step_program(lowering, tolerance);
   if (timing->dt == 0 && program_uses(lowering, pipeline->initial, build_clock(lowering->graph, CLOCK_DT)))
     setting_fail(time, "an initial value uses dt, so dt must be given as a constant");
-  if (!stop) return;
-  struct scope scope = state_scope(lowering, stored_state(lowering));
-  pipeline->stop = scalar_program(lowering, "stop condition", lower_uniform(&scope, stop));
+  if (stop) lower_stop(lowering, stop);
+  if (timing->adaptive) list_switches(lowering);
 }

@@ -2,6 +2,7 @@
 #include "runtime/stepping/inputs.h"
 #include "runtime/stepping/stepping.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static int field_named(const struct pipeline *pipeline, const char *name) {
@@ -117,9 +118,18 @@ void refresh_derived(struct stepper *stepper) {
     recompute_marked(stepper, stepper->pipeline->vertices, stepper->progress.now.t, stepper->progress.dt);
 }
 
+/* Of the formulas of all fixed fields, in any order. */
+static const char *fixed_key(struct arena *arena, const struct pipeline *pipeline, double dt) {
+  const uint64_t *hashes = result_hashes(arena, pipeline, pipeline->initial, value_hashes(arena, pipeline->graph, dt));
+  uint64_t sum = 0;
+  for (int slot = 0; slot < pipeline->fields.count; slot++) sum += pipeline->is_fixed[slot] ? hashes[slot] : 0;
+  return format(arena, "%016" PRIx64, sum);
+}
+
 void print_derivation(struct text *text, const struct stepper *stepper) {
   override_list overrides = parameter_overrides(text->arena, stepper->pipeline);
-  text_print(text, "parameters = (");
+  text_print(text, "fixed = \"%s\";\nparameters = (",
+             fixed_key(text->arena, stepper->pipeline, stepper->pipeline->timing.dt));
   for (int i = 0; i < overrides.count; i++) text_print(text, "%s\"%s\"", i ? ", " : "", overrides.at[i]);
   text_print(text, ");\nwritten = (");
   for (int slot = 0, count = 0; slot < stepper->pipeline->fields.count; slot++)
@@ -160,11 +170,14 @@ static void compare_with_checkpoint(void *context) {
     APPEND(arena, source.overrides, value);
   }
   if (differs) before = source_lower(arena, &source);
-  const char *end, *dt = setting_string(setting_require(stepper->restored, "dt"));
-  mark_changes(stepper,
-               find_changes(arena, before,
-                            has_constant_step(&pipeline->timing) ? parse_number(dt, &end) : pipeline->timing.dt,
-                            pipeline));
+  const char *end, *stored_dt = setting_string(setting_require(stepper->restored, "dt"));
+  double dt = has_constant_step(&pipeline->timing) ? parse_number(stored_dt, &end) : pipeline->timing.dt;
+  struct setting *key = setting_find(stepper->restored, "fixed");
+  mark_changes(stepper, find_changes(arena, before, dt, pipeline));
+  if (key && strcmp(setting_string(key), fixed_key(arena, before, dt)) != 0)
+    note(stepper->context, STPIPE_WARNING,
+         "a fixed field's `initial` has been edited, but a restart takes the field from the checkpoint; to change it, "
+         "change a parameter that it is made of");
 }
 
 /* Either the old parameters are known and do not fit the present text, so some have changed; or they are unknown. */

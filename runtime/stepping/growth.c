@@ -9,6 +9,7 @@
 static const double SUSPECT_GROWTH = 1000, TOO_HIGH = 100, FAR_WORSE = 1000;
 /* These are fractions of the peak. */
 static const double GENTLE_CHANGE = 1e-2, GENTLE_BEND = 1e-4, TELLING_DIFFERENCE = 1e-3, GROSS_DIFFERENCE = 0.5;
+static const double NEAR_THE_END = 0.02; /* of the run */
 enum { REPLAY_SAMPLES = 32, MOST_UNSAMPLED_STEPS = 192 };
 
 struct field_growth {
@@ -32,7 +33,7 @@ struct growth {
   struct progress at_base, present;
   bool base_is_lost;         /* it is neither copied, nor the run's start */
   struct state_copy *parked; /* the present state, while the arrays hold another */
-  bool was_tested, has_stepped, is_interrupted;
+  bool was_tested, has_stepped, has_no_verdict;
 };
 
 static int slot_of(const struct stepper *stepper, int field) { return stepper->pipeline->step->results.at[field].slot; }
@@ -161,15 +162,25 @@ static bool sample_replay(struct stepper *stepper) {
   return is_finite;
 }
 
+/* A blow-up that is meant to end the run does so in the replay too, at much the same time. */
+static bool stops_alike(struct stepper *stepper) {
+  const struct progress *present = &stepper->growth->present;
+  return present->stopped_early &&
+         present->now.t - stepper->progress.now.t < NEAR_THE_END * (present->now.t - present->first.t) &&
+         should_stop(stepper);
+}
+
 static void step_to_present(void *context) {
   struct stepper *stepper = context;
   struct growth *growth = stepper->growth;
   const struct moment *now = &stepper->progress.now, *present = &growth->present.now;
   int64_t stride = LESSER(2 * (present->steps - now->steps) / REPLAY_SAMPLES + 1, MOST_UNSAMPLED_STEPS);
-  while (sample_replay(stepper) && !has_reached(stepper, present->t) && !growth->is_interrupted) {
-    for (int64_t until = now->steps + stride; now->steps < until && !has_reached(stepper, present->t);)
-      take_steps(stepper, present->t, until - now->steps, false);
-    growth->is_interrupted = ranks_largest(&stepper->context->ranks, stepper->context->interrupt) > 0;
+  while (sample_replay(stepper) && !has_reached(stepper, present->t) && !growth->has_no_verdict) {
+    for (int64_t until = now->steps + stride; now->steps < until && !has_reached(stepper, present->t);) {
+      take_steps(stepper, present->t, growth->present.stopped_early ? 1 : until - now->steps, false);
+      if ((growth->has_no_verdict = stops_alike(stepper))) return;
+    }
+    growth->has_no_verdict = ranks_largest(&stepper->context->ranks, stepper->context->interrupt) > 0;
   }
 }
 
@@ -233,7 +244,7 @@ static void replay_and_judge(struct stepper *stepper) {
   if (!has_base && (is_lost || !return_to_start(stepper))) grow_further(stepper);
   replay(stepper, true);
   unpark(stepper);
-  for (int i = 0; i < growth->count && !growth->is_interrupted; i++) judge(stepper, i);
+  for (int i = 0; i < growth->count && !growth->has_no_verdict; i++) judge(stepper, i);
   struct copy_in_arena old = growth->base;
   growth->base = *parking;
   *parking = old;
@@ -279,7 +290,7 @@ void watch_growth(struct stepper *stepper, const double *peaks, bool at_end) {
   struct growth *growth = stepper->growth;
   if (!find_suspects(stepper, peaks, at_end)) return;
   growth->present = stepper->progress;
-  growth->is_interrupted = false;
+  growth->has_no_verdict = false;
   bool is_done = ranks_attempt(&stepper->context->ranks, test_growth, stepper);
   unpark(stepper);
   drop_copy(&growth->spare);

@@ -49,7 +49,6 @@ static void tick(const struct timing *timing, struct moment *now, double dt, dou
   clock[CLOCK_DT] = overshoots ? stop - t : dt;
   clock[CLOCK_T_NEXT] =
       overshoots || (lands && (stop == timing->end || timing->dt == 0 || timing->adaptive)) ? stop : t_next;
-  clock[CLOCK_HOLDS_SWITCHES] = 1;
   *now = (struct moment){lands ? stop : t_next, overshoots ? stop : now->base, overshoots ? 0 : now->since_base + 1,
                          now->steps + 1};
 }
@@ -95,6 +94,7 @@ static struct moment try_step(struct stepper *stepper, double dt, double stop) {
     fail(&stepper->context->error, FAULT_SOLUTION, "the step size is infinite at t = %.9g; give time.max_dt", t);
   struct moment after = {t, t, 0, progress->now.steps};
   tick(timing, &after, dt, stop, stepper->clock);
+  stepper->clock[CLOCK_HOLDS_SWITCHES] = stepper->holds_switches;
   executable_run(stepper->executor->step, stepper->store, stepper->clock, 1);
   return after;
 }
@@ -150,13 +150,32 @@ static void take_computed_step(struct stepper *stepper, double stop) {
   }
 }
 
-/* The first of a stop and a switch that a step of dt reaches. A switch within rounding of either end lies there. */
-static double landing(struct stepper *stepper, double dt, double stop) {
+static double switch_after(struct stepper *stepper, double t, double end) {
   const struct pipeline *pipeline = stepper->pipeline;
-  double t = stepper->progress.now.t, end = fmin(t + dt, stop);
-  if (!pipeline->timing.switches.count) return stop;
-  return fmin(stop, next_switch(pipeline->graph, &pipeline->timing, stepper->bounds, t + slack(0, t) + DBL_MIN,
-                                end == stop ? end - slack(0, end) : end));
+  return next_switch(pipeline->graph, &pipeline->timing, stepper->bounds, t + slack(0, t) + DBL_MIN, end);
+}
+
+/* A comparison may flicker with rounding, and no run could land on all of that. */
+static bool flickers(struct stepper *stepper, double first, double end) {
+  enum { MANY_JUMPS = 16 };
+  for (int jumps = 0; jumps < MANY_JUMPS && first <= end; jumps++) first = switch_after(stepper, first, end);
+  return first <= end;
+}
+
+/* Lands on the first switch that it reaches; one within rounding of either end lies there. What a switch guards against
+ * may happen just at its jump, as in t > 0 ? sin(t)/t : 1, and the step is then taken without holding it. */
+static struct moment try_controlled_step(struct stepper *stepper, double stop) {
+  const double short_share = 1e-4;
+  double t = stepper->progress.now.t, dt = stepper->progress.dt, end = fmin(t + dt, stop);
+  if (!stepper->pipeline->timing.switches.count) return try_step(stepper, dt, stop);
+  double jump = switch_after(stepper, t, end == stop ? end - slack(0, end) : end);
+  stepper->holds_switches = !flickers(stepper, jump, t + short_share * dt);
+  if (stepper->holds_switches) stop = fmin(stop, jump);
+  struct moment after = try_step(stepper, dt, stop);
+  if (!stepper->holds_switches || isfinite(executable_scalar(stepper->executor->step, 0))) return after;
+  executable_discard(stepper->executor->step);
+  stepper->holds_switches = false;
+  return try_step(stepper, dt, stop);
 }
 
 /* The elementary controller. A step grows at most tenfold, and not at all straight after a rejection. */
@@ -166,7 +185,7 @@ static void take_controlled_step(struct stepper *stepper, double stop) {
   struct progress *progress = &stepper->progress;
   progress->dt = fmin(progress->dt, timing->max_dt);
   for (double most_growth = 10;; most_growth = 1) {
-    struct moment after = try_step(stepper, progress->dt, landing(stepper, progress->dt, stop));
+    struct moment after = try_controlled_step(stepper, stop);
     double length = stepper->clock[CLOCK_DT], norm = executable_scalar(stepper->executor->step, 0),
            factor = safety * pow(norm, -1.0 / (timing->error_order + 1));
     if (norm <= 1) {

@@ -47,6 +47,7 @@ struct stepper {
   bool first_stage_is_stale;
   double *monitors;
   double *clock, *peaks;
+  bool holds_switches;       /* in the step at hand */
   struct interval *bounds;   /* for the search for switches */
   struct held_state *before; /* the step at hand */
   struct growth *growth;
