@@ -22,7 +22,7 @@ HEAT = {
 STALL = "mktemp; sleep 600 & echo $PPID $$ $! > ids.part; mv ids.part ids; wait"
 
 
-def compiler(stpipe, action, source="the step"):
+def compiler(stpipe, action, source="of the step:"):
     """The environment for a compiler that first takes an action if the source is this file's, or has these words."""
     test = f'cmp -s -- "$word" {source}' if source.endswith(".c") else f'grep -qs -- "{source}" "$word"'
     script = stpipe.folder / "odd-cc"
@@ -95,6 +95,13 @@ def test_a_slow_plan_gives_way_and_is_remembered(stpipe):
     (stpipe.folder / "ids").unlink()
     assert not run(stpipe, env).stderr
     assert not (stpipe.folder / "ids").exists()
+
+
+def test_ranks_give_up_a_slow_plan_together(stpipe, mpirun):
+    env = compiler(stpipe, f"mkdir stalled 2>/dev/null && {{ {STALL}; }}") | {"STPIPE_COMPILE_SECONDS": "1.5"}
+    done = mpirun(2, HEAT, "--json", env=env)
+    assert done.stderr.count("more than 1.5 s") == 1
+    assert json.loads(done.stdout)["monitors"] == stpipe.run(HEAT)["monitors"]
 
 
 @pytest.mark.parametrize("options", [[], ["--fuse-stages", 2]], ids=["last", "forced"])

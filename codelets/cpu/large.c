@@ -163,7 +163,7 @@ static const char *add_function(struct cpu_emitter *cpu, const struct site *site
   own.cpu.group = own.emitter.group = &own.group;
   own.cpu.text = own.emitter.text = &cpu->large->functions;
   own.cpu.arena = own.emitter.arena = own.emitter.names.arena = arena_child(cpu->arena);
-  text_line(own.cpu.text, "ST_SLICE void %s(const st_run *run) {", name);
+  text_line(own.cpu.text, "ST_%sSLICE void %s(const st_run *run) {", in_vectors ? "" : "EDGE_", name);
   emit_slice(&own, *site, in_vectors);
   text_line(own.cpu.text, "}");
   arena_clear(own.cpu.arena);

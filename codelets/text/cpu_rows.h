@@ -93,4 +93,14 @@ typedef struct {
   void *carried; /* results, from one slice to later ones */
   idx start, length, x0, y0, y, z0, z;
 } st_run;
-#define ST_SLICE static __attribute__((noinline))
+
+/* Passes that take long over straight code and gain little are left out, and the few points beside walls get only the
+ * quickest. Before version 12, such an attribute made GCC forget the options on its command line. */
+#if __GNUC__ >= 12 && !defined(__clang__)
+#define ST_OPTIMISE(...) __attribute__((optimize(__VA_ARGS__, "fp-contract=off")))
+#else
+#define ST_OPTIMISE(...)
+#endif
+#define ST_APART static __attribute__((noinline, flatten))
+#define ST_SLICE ST_APART ST_OPTIMISE("no-predictive-commoning", "no-schedule-insns2", "no-tree-slp-vectorize")
+#define ST_EDGE_SLICE ST_APART ST_OPTIMISE("Og")
