@@ -122,11 +122,14 @@ static const char *probe(struct arena *arena, int number, struct machine *machin
   machine->units = device.multiProcessorCount;
   machine->threads = device.maxThreadsPerMultiProcessor;
   machine->local_bytes = machine->group_bytes = (int64_t)device.sharedMemPerBlockOptin;
+  machine->workgroups = device.maxBlocksPerMultiProcessor;
+  machine->registers = device.regsPerMultiprocessor;
   machine->cache_bytes = device.l2CacheSize;
   machine->cooperative = device.cooperativeLaunch;
   machine->largest_cluster = device.clusterLaunch ? GREATER(machine->largest_cluster, PORTABLE_CLUSTER) : 0;
   machine->double_rate =
       machine->single_rate / GREATER(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, number), 1);
+  set_clock(machine, attribute(cudaDevAttrClockRate, number));
   set_bandwidth(machine, attribute(cudaDevAttrMemoryClockRate, number), device.memoryBusWidth);
   return NULL;
 }

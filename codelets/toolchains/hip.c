@@ -57,7 +57,9 @@ static void describe_device(struct arena *arena, const hipDeviceProp_t *device, 
   (void)number;
   *machine = gpu_like(arena_string(arena, device->gcnArchName, strcspn(device->gcnArchName, ":")));
   machine->local_bytes = machine->group_bytes = (int64_t)device->sharedMemPerBlock;
-  if (!known_gpu(machine->target)) set_bandwidth(machine, device->memoryClockRate, device->memoryBusWidth);
+  /* The clock of a Radeon's memory does not tell its rate. */
+  if (!known_gpu(machine->target) && device->warpSize == 64)
+    set_bandwidth(machine, device->memoryClockRate, device->memoryBusWidth);
 }
 
 static void allow_shared_memory(hipFunction_t function, int bytes) { (void)function, (void)bytes; }
@@ -80,6 +82,7 @@ static const char *probe(struct arena *arena, int number, struct machine *machin
   machine->units = device.multiProcessorCount;
   machine->threads = device.maxThreadsPerMultiProcessor;
   machine->warp = device.warpSize;
+  set_clock(machine, device.clockRate);
   machine->cooperative = device.cooperativeLaunch;
   return NULL;
 }

@@ -82,7 +82,7 @@ static void set_device(struct arena *arena, json_t *object, const struct device 
 
 static void show_plan(stpipe_solver *solver, struct text *text, enum report_style style) {
   choose_device(&solver->executor);
-  plan_list plans = choose_plans(&solver->executor);
+  plan_list plans = starting_plans(&solver->executor);
   struct request request = step_request(&solver->executor);
   if (style == REPORT_DOT) {
     plan_dot(text, plans.at);
@@ -100,17 +100,27 @@ static void show_plan(stpipe_solver *solver, struct text *text, enum report_styl
   }
 }
 
+static struct module *compile_for_log(struct executor *executor, const struct plan *plan) {
+  struct module *module = generate(executor, &executor->context->arena, plan);
+  module->recompiles = true;
+  compile_all(executor, &module, 1);
+  if (module->failure) fail(&executor->context->error, FAULT_MACHINE, "%s", module->failure);
+  return module;
+}
+
+static const struct module *emitted_module(struct executor *executor) {
+  if (!executor->context->options.target)
+    return generate(executor, &executor->context->arena, starting_plans(executor).at);
+  plan_list plans = choose_plans(executor);
+  allow_for(executor, plans.at, LESSER(plans.count, STARTING_CANDIDATES));
+  struct module *first = compile_for_log(executor, plans.at);
+  return vet_plans(executor, &plans, first) == first ? first : compile_for_log(executor, plans.at);
+}
+
 /* The compiler's own account of registers and spills follows the source, as comments. */
 static void emit(stpipe_solver *solver, struct text *text, bool json) {
   choose_device(&solver->executor);
-  const struct plan *plan = choose_plans(&solver->executor).at;
-  allow_for(&solver->executor, plan, 1);
-  struct module *module = generate(&solver->executor, &solver->context.arena, plan);
-  if (solver->context.options.target) {
-    module->recompiles = true;
-    compile_all(&solver->executor, &module, 1);
-    if (module->failure) fail(&solver->context.error, FAULT_MACHINE, "%s", module->failure);
-  }
+  const struct module *module = emitted_module(&solver->executor);
   if (json) {
     json_t *object = pack_json(text->arena, "{sO sO}", "source", string_json(text->arena, module->source), "log",
                                string_json(text->arena, module->log ? module->log : ""));

@@ -56,6 +56,16 @@ double compile_limit(struct executor *executor, const struct plan *plan);
 /* Waits for them all. One that passes its `limit_seconds`, or did so in an earlier run, is late and has a `failure`. */
 void compile_all(struct executor *executor, struct module **modules, int count);
 
+/* vetting.c. Every rank must make these calls, and gets the same answers. */
+enum { STARTING_CANDIDATES = 4 }; /* the plans that a run may start on */
+/* A module's plan, estimated with its kernels' real registers and spills. Its seconds are infinite if it failed. */
+struct plan compiled_plan(struct executor *executor, struct arena *arena, const struct module *module);
+/* `first` is the first plan's, compiled. If it turned out worse than was guessed, this compiles rivals, puts the best
+ * plan first, and returns its module. A plan that was given or tuned stays. */
+struct module *vet_plans(struct executor *executor, plan_list *plans, struct module *first);
+/* choose_plans and vet_plans, for commands that run nothing. */
+plan_list starting_plans(struct executor *executor);
+
 /* loading.c. Until the store is open, arrays can still grow to hold the halos of more plans. */
 void allow_for(struct executor *executor, const struct plan *plans, int count);
 /* The module, and later its kernels and executable, live in `arena`. */

@@ -1,8 +1,6 @@
 /* From a checked pipeline to loaded kernels. */
 #include "runtime/device/executor.h"
 
-enum { MOST_FALLBACKS = 3 };
-
 void allow_for(struct executor *executor, const struct plan *plans, int count) {
   for (int i = 0; i < count; i++) store_allow_for(&executor->store, &plans[i]);
 }
@@ -59,7 +57,7 @@ static bool is_forced(const struct options *options) {
 }
 
 static int candidate_count(const struct executor *executor, const plan_list *plans) {
-  return is_forced(&executor->context->options) ? 1 : LESSER(plans->count, MOST_FALLBACKS + 1);
+  return is_forced(&executor->context->options) ? 1 : LESSER(plans->count, STARTING_CANDIDATES);
 }
 
 /* The last candidate has no time limit. */
@@ -89,6 +87,26 @@ static void note_fallback(struct executor *executor, const struct module *module
               module->failure));
 }
 
+static double heaviest_group(const struct plan *plan) {
+  double cost = 0;
+  for (int g = 0; g < plan->groups.count; g++) cost = fmax(cost, plan->groups.at[g].cost);
+  return cost;
+}
+
+/* A near twin of a late plan would be late too, so a much lighter one takes the place `next`. */
+static void advance_lighter(const struct executor *executor, const plan_list *plans, int next,
+                            const struct plan *late) {
+  for (int i = next; i < plans->count; i++) {
+    struct plan plan = plans->at[i];
+    if (2 * heaviest_group(&plan) > heaviest_group(late) || plan_steps(&plan) > plan_steps(late) ||
+        !store_has_room_for(&executor->store, &plan))
+      continue;
+    plans->at[i] = plans->at[next];
+    plans->at[next] = plan;
+    return;
+  }
+}
+
 /* Picks the plan to start on: the first that compiles in time and loads. If none does, one that was only late is waited
  * for. `module` is the first one's, compiled already. */
 static struct executable *load_first_working(struct executor *executor, const plan_list *plans, struct module *module) {
@@ -96,8 +114,10 @@ static struct executable *load_first_working(struct executor *executor, const pl
   for (int next = 1;; next++) {
     struct executable *executable = load_module(executor, &executor->context->arena, module);
     if (executable) return executable;
-    if (ranks_largest(&executor->context->ranks, module->is_late) > 0 && !late) late = module->plan;
+    bool is_late = ranks_largest(&executor->context->ranks, module->is_late) > 0;
+    if (is_late && !late) late = module->plan;
     if (next == candidate_count(executor, plans)) break;
+    if (is_late) advance_lighter(executor, plans, next, module->plan);
     note_fallback(executor, module);
     executor->plan_origin = "model";
     module = generate_candidate(executor, plans, next);
@@ -164,7 +184,7 @@ static struct module *generate_helper(struct executor *executor, const struct pl
 }
 
 static bool may_fuse_steps(const plan_list *plans) {
-  for (int i = 0; i < LESSER(plans->count, MOST_FALLBACKS + 1); i++)
+  for (int i = 0; i < LESSER(plans->count, STARTING_CANDIDATES); i++)
     if (plan_steps(&plans->at[i]) > 1) return true;
   return false;
 }
@@ -184,8 +204,8 @@ static void start_kernels(struct executor *executor, bool steps) {
   LIST(struct module *) modules = {0};
   plan_list plans = steps ? choose_plans(executor) : (plan_list){0}, helpers = plan_helpers(executor);
   plan_list singles = may_fuse_steps(&plans) ? single_step_plans(executor) : (plan_list){0};
-  allow_for(executor, plans.at, LESSER(plans.count, MOST_FALLBACKS + 1));
-  allow_for(executor, singles.at, LESSER(singles.count, MOST_FALLBACKS + 1));
+  allow_for(executor, plans.at, LESSER(plans.count, STARTING_CANDIDATES));
+  allow_for(executor, singles.at, LESSER(singles.count, STARTING_CANDIDATES));
   allow_for(executor, helpers.at, helpers.count);
   if (!executor->context->options.needs_no_rates && part_count(executor->store.placements) > 1) {
     struct plan rates = helper_plan(executor, executor->pipeline->rates);
@@ -199,6 +219,7 @@ static void start_kernels(struct executor *executor, bool steps) {
     if (!can_wait(executor, helpers.at[i].stages->program, step))
       APPEND(arena, modules, generate_helper(executor, &helpers.at[i]));
   compile_all(executor, modules.at, modules.count);
+  if (step) step = vet_plans(executor, &plans, step);
   open_store(executor);
   for (int i = !!step + !!single; i < modules.count; i++)
     APPEND(arena, executor->helpers, load_or_fail(executor, modules.at[i]));

@@ -9,39 +9,49 @@
   W(halo_sharpness, 2)                  /* of the overlap of a halo's journey with the work */ \
   W(halo_copies, 4)                     /* reads and writes of a halo, to pack and unpack it */ \
   /* Rows: cycles for a vector */ \
-  W(operation, 0.33) \
-  W(load, 0.15) \
-  W(store, 1.5) \
-  W(unaligned_load, 2)                  /* in aligned loads, since it spans two lines */ \
-  W(pointer, 0.7)                       /* for each row, where their pointers outnumber the registers */ \
+  W(operation, 0.626) \
+  W(division, 0.0893)                   /* more for each unit of the cost of divisions, */ \
+  W(function, 1.59)                     /* of functions, */ \
+  W(widened, 3.63)                      /* and of what is in double precision on a grid in single */ \
+  W(load, 0.507) \
+  W(store, 2.26) \
+  W(unaligned_load, 0.561)              /* in aligned loads, since it spans two lines */ \
+  W(pointer, 2.99)                      /* for each row, where their pointers outnumber the registers */ \
   W(pointer_registers, 12) \
   W(vector_registers, 24)               /* intermediate results beyond these spill */ \
-  W(spilled_operations, 0.3)            /* spills for each operation, */ \
+  W(spilled_operations, 0.276)          /* spills for each operation, */ \
   W(spilled_loads, 1.2)                 /* and for each load, since what was loaded waits longest */ \
-  W(spill, 0.6) \
+  W(spill, 0.553) \
   /* Rows: other cycles */ \
-  W(edge, 1.4)                          /* for each operation of a point beside a wall, */ \
-  W(edge_load, 2)                       /* where a load counts as so many */ \
-  W(row, 13) \
-  W(row_pointer, 3.5) \
+  W(scalar_operation, 0.735)            /* in a loop that is not in vectors */ \
+  W(edge, 0.677)                        /* for each operation of a point beside a wall, */ \
+  W(edge_load, 4.78)                    /* where a load counts as so many */ \
+  W(row, 5.49) \
+  W(row_pointer, 0.932) \
   W(far_reach, 256)                     /* points along x beyond which each read is a row of its own */ \
-  W(copy, 14)                           /* for a line, from an array to a ring */ \
-  W(store_lines, 2)                     /* that a product moves, beside a read's */ \
+  W(copy, 11.8)                         /* for a line, from an array to a ring */ \
+  W(store_lines, 1.66)                  /* that a product moves, beside a read's */ \
   /* Cycles that a line adds: beyond each cache, and from which share of it on */ \
   W(first_cache_bytes, 32768) \
-  W(beyond_first, 0.1) \
-  W(beyond_own, 0.1)                    /* for each core */ \
-  W(own_onset, 0.6) \
-  W(beyond_last, 0.6) \
-  W(last_onset, 0.5) \
-  W(far_beyond_last, 3) \
-  W(far_onset, 0.75)                    /* of twice the last cache */ \
-  W(handed_line, 0.8)                   /* in a tile that passes from core to core */ \
+  W(beyond_first, 0.0435) \
+  W(beyond_own, 0.0388)                 /* for each core */ \
+  W(own_onset, 0.45) \
+  W(beyond_last, 0.143) \
+  W(last_onset, 0.617) \
+  W(far_beyond_last, 8.31) \
+  W(far_onset, 0.831)                   /* of twice the last cache */ \
+  W(handed_line, 0.194)                 /* in a tile that passes from core to core */ \
   /* Rows: the whole */ \
-  W(short_row_bytes, 600)               /* a surcharge over a row's bytes, since short rows defeat prefetching */ \
-  W(memory, 0.85) \
-  W(sharpness, 1.7) \
-  W(meeting_seconds, 3e-6)              /* of the cores that share a tile */ \
+  W(short_row_bytes, 346)               /* a surcharge over a row's bytes, since short rows defeat prefetching */ \
+  W(memory, 0.653) \
+  W(fetched_stores, 0.869)              /* share of the lines that are read before they are written */ \
+  W(stream, 0.00125)                    /* a surcharge on memory for each array */ \
+  W(crowded_memory, 0.0493)             /* the power of the cores that slows memory, */ \
+  W(crowded_cores, 0.0676)              /* and arithmetic */ \
+  W(rings, 1.01)                        /* weight of row streaming, beside a sweep */ \
+  W(shared_tile, 1.69)                  /* a surcharge */ \
+  W(sharpness, 3.14) \
+  W(meeting_seconds, 8.54e-06)          /* of the cores that share a tile */ \
   /* One pass, with neighbours from tables */ \
   W(scattered_load, 2)                  /* on a mesh or along a Z curve, in plain loads */ \
   W(shifted_load, 1.5)                  /* the same in other orders */ \

@@ -34,6 +34,8 @@ struct machine {
   int64_t local_bytes;             /* a core's own cache, or a multiprocessor's shared memory */
   double launch_seconds;
   int warp, registers, threads; /* of a multiprocessor */
+  int workgroups;               /* the most on a multiprocessor */
+  double register_appetite;     /* of its compiler, over that of NVIDIA's */
   int group_threads;            /* the most for one workgroup, */
   int64_t group_bytes;          /* and the most shared memory */
   int strips;                   /* warps of a workgroup that may each follow a path of their own */
@@ -57,6 +59,7 @@ const char *known_gpu_names(struct arena *arena);
 
 /* The same, or else that of a similar GPU, for a back end to correct with what the device tells it. */
 struct machine gpu_like(const char *target);
+void set_clock(struct machine *machine, double kilohertz);
 void set_bandwidth(struct machine *machine, double kilohertz, int bus_bits);
 
 struct machine describe_cpu(const char *name, int cores, int vector_bytes, int64_t own_cache, int64_t last_cache);

@@ -43,13 +43,27 @@ static struct pass_load pass_load(const struct group *group, int p) {
   return load;
 }
 
-/* Cycles of one core for one point of the grid.  */
+static double vector_lanes(const struct group *group) {
+  return (group->grid->single ? group->machine->single_rate : group->machine->double_rate) / 2;
+}
+
+/* The compiler calls a function only where a `?:` selects its result, and then leaves the whole loop scalar. */
+static bool selects_a_function(struct arena *arena, const struct body *body) {
+  bool *calls = NEW(arena, bool, body->code.count);
+  for (int i = 1; i < body->code.count; i++) {
+    const struct instruction *at = &body->code.at[i];
+    if (at->op == OP_SELECT && (calls[at->args[1]] || calls[at->args[2]])) return true;
+    calls[i] = is_function(at->op) || calls[at->args[0]] || calls[at->args[1]] || calls[at->args[2]];
+  }
+  return false;
+}
+
+/* Cycles of one core for one point of the grid. */
 static double pass_cycles(const struct group *group, int p, double width, double cycles_per_line) {
   const struct cpu_weights *w = cpu_weights(group);
   const struct pass *pass = &group->passes[p];
   struct pass_load load = pass_load(group, p);
-  double lanes = (group->grid->single ? group->machine->single_rate : group->machine->double_rate) / 2,
-         products = pass->products.count;
+  double products = pass->products.count;
   const bool *periodic = group->grid->periodic;
   bool wraps_rows = cpu_form(group)->in_place && (periodic[1] || periodic[2]);
   double pointers = wraps_rows && load.rows > w->pointer_registers ? load.rows : 0;
@@ -60,7 +74,7 @@ static double pass_cycles(const struct group *group, int p, double width, double
   double traffic = cycles_per_line * (load.rows + w->store_lines * products) * group_element_size(group) / CACHE_LINE;
   double edges =
       w->edge * load.edge_cells * (pass->cost + w->edge_load * load.reads) / (double)box_size(&group->box, 0);
-  return vector / lanes + traffic + edges + (w->row + w->row_pointer * (load.rows + products)) / width;
+  return vector / vector_lanes(group) + traffic + edges + (w->row + w->row_pointer * (load.rows + products)) / width;
 }
 
 static double ramp(double x) { return fmin(fmax(x, 0), 1); }
@@ -118,14 +132,23 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
     estimate.flops += points * ratio * group->passes[p].cost;
     estimate.redundancy += ratio / group->count;
     cycles += ratio * pass_cycles(group, p, extents[0], per_line);
+    if (group->function_cost > 0 && selects_a_function(arena, &group->passes[p].plain))
+      cycles += ratio * w->scalar_operation * group->passes[p].cost;
   }
+  cycles +=
+      (w->division * group->division_cost + w->function * group->function_cost + w->widened * group->widened_cost) *
+      estimate.redundancy / vector_lanes(group);
   /* Short rows defeat the hardware's prefetching. */
   double streaming = group->grid->dimensions > 1 && extents[0] < (double)box_size(&group->box, 0)
                          ? 1 + w->short_row_bytes / (extents[0] * size)
                          : 1;
-  struct demand demands[] = {{"memory", w->memory * streaming * memory_seconds(group, estimate.bytes)},
-                             {"arithmetic", points * cycles / (machine->clock * machine->units)}};
+  double fetched = w->fetched_stores * points * size * (group->arrays - group->inputs);
+  double crowding = pow(machine->units, w->crowded_memory) * (1 + w->stream * group->arrays);
+  struct demand demands[] = {
+      {"memory", w->memory * streaming * crowding * memory_seconds(group, estimate.bytes + fetched)},
+      {"arithmetic", points * cycles * pow(machine->units, w->crowded_cores) / (machine->clock * machine->units)}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), w->sharpness);
+  estimate.seconds *= group->shape.team ? 1 + w->shared_tile : cpu_form(group)->in_place ? 1 : w->rings;
   estimate.seconds += machine->launch_seconds;
   if (group->shape.team)
     estimate.seconds += points / (extents[0] * extents[1] * extents[2]) * (group->count + 1) * w->meeting_seconds;

@@ -3,9 +3,14 @@
 
 #include <math.h>
 
-int thread_registers(const struct group *group, double fixed, int values) {
-  return (int)(fixed + gpu_weights(group)->reduction_registers * group->tallies) +
-         values * group_element_size(group) / 4;
+double gpu_operations(const struct group *group) {
+  const struct gpu_weights *w = gpu_weights(group);
+  bool single = group->grid->single;
+  double widened = (group->shape.length ? w->marching_widened : w->widened) * group->widened_cost *
+                   group->machine->single_rate / group->machine->double_rate;
+  return group->cost + widened - group->division_cost - group->function_cost +
+         (single ? w->single_division : w->double_division) * group->division_cost +
+         (single ? w->single_function : w->double_function) * group->function_cost;
 }
 
 double point_latency(const struct group *group, double loads) {
@@ -27,7 +32,9 @@ double team_barrier_seconds(const struct group *group, int fit, enum handover ha
 /* What one thread does in one turn. */
 struct turn {
   double flops, exchanges, transfers, moves;
-  int registers;
+  double direct_reads; /* of inputs that the tile does not hold */
+  double spills;       /* in words */
+  double instructions;
 };
 
 /* The distinct cells of other threads that a pass reads, for taps `first` to `end`. A cell is known already if it lies
@@ -38,11 +45,7 @@ static int foreign_reads(const struct group *group, const struct gpu_tiling *til
 
   for (int t = first; t < end; t++) {
     const struct group_tap *tap = &group->taps.at[t];
-    if (!tap->plain) continue;
-    if (!is_held(group, tap->value)) {
-      reads += tiling->cells;
-      continue;
-    }
+    if (!tap->plain || !is_held(group, tap->value)) continue;
     int64_t dx = tap->reach.lo[0], dy = axis == 1 ? 0 : tap->reach.lo[1];
     if (axis == 0) reads += dx ? tiling->cells : 0;
     for (int c = 0; c < tiling->cells && axis != 0 && (dx || dy); c++) {
@@ -69,50 +72,79 @@ double patch_foreign_reads(const struct group *group, const struct gpu_tiling *t
   return reads;
 }
 
-static bool has_walls(const struct group *group) {
-  for (int axis = 0; axis < AXES; axis++)
-    if (group->interior.lo[axis] > -UNBOUNDED) return true;
-  return false;
-}
-
-/* The patches that are in registers at once: the queues, and what passes hand on within a turn. */
-static int live_patches(const struct group *group, const struct gpu_tiling *tiling) {
-  int queued = group->shape.staged ? 0 : held_inputs(group) * group->shape.prefetch, passing = 0;
-  for (int v = 0; v < group->values.count; v++) queued += tiling->flow.values[v].depth;
+/* The patches that passes hand on within a turn. */
+static int passing_patches(const struct group *group, const struct gpu_tiling *tiling) {
+  int passing = 0;
   for (int p = 0; p < group->count; p++) {
     int live = tiling->flow.axis < 0 ? 1 : group->passes[p].products.count;
     for (int v = 0; v < group->first_product[p] && tiling->flow.axis < 0; v++)
       live += group->values.at[v].read && group->stages->last_reader[group->values.at[v].node] >= group->first + p;
     passing = GREATER(passing, live);
   }
-  return queued + passing;
+  return passing;
 }
 
-int tile_registers(const struct group *group, const struct gpu_tiling *tiling) {
+/* The share of a patch's cells for which a tap stays within the patch. */
+static double own_share(const struct group *group, const struct gpu_tiling *tiling, const struct box *reach) {
+  double share = 1;
+  for (int axis = 0; axis < 2; axis++) {
+    double cells = tile_form(group)->scattered ? 1 : group->shape.cells[axis];
+    double distance = (double)GREATER(GREATER(reach->lo[axis], -reach->hi[axis]), 0);
+    if (axis != tiling->flow.axis) share *= fmax(1 - distance / cells, 0);
+  }
+  return share;
+}
+
+/* The patches that wait in registers from one turn to the next. What a thread reads only from shared memory, the
+ * compiler drops from its queue. */
+static double queued_patches(const struct group *group, const struct gpu_tiling *tiling) {
+  const struct gpu_weights *w = gpu_weights(group);
+  const struct flow *flow = &tiling->flow;
+  bool drops = flow->axis > 0 && !tile_form(group)->shuffles;
+  double depths[group->values.count + 1], queued = 0;
+  for (int v = 0; v < group->values.count; v++)
+    depths[v] = drops ? flow->values[v].youngest_shared - 1 : flow->values[v].depth;
+  for (const struct group_tap *tap = group->taps.at; drops && tap < group->taps.at + group->taps.count; tap++) {
+    double age = flow->lag[tap->pass] - flow->values[tap->value].lag - (double)tap->reach.lo[flow->axis];
+    if (is_held(group, tap->value))
+      depths[tap->value] = fmax(depths[tap->value], age * pow(own_share(group, tiling, &tap->reach), w->own_queues));
+  }
+  for (int v = 0; v < group->values.count; v++)
+    queued += w->youngest_values * fmin(fmax(depths[v], 0), 1) + w->queued_values * fmax(depths[v] - 1, 0);
+  return queued;
+}
+
+double tile_registers(const struct group *group, const struct gpu_tiling *tiling) {
   const struct gpu_weights *w = gpu_weights(group);
   int live = 0, taps = 0;
   for (int p = 0; p < group->count; p++) {
     live = GREATER(live, group->passes[p].live);
     taps = GREATER(taps, group->passes[p].taps.count);
   }
-  /* The compiler hides a few intermediate results among the patches, but not many. */
-  int values = live_patches(group, tiling) * tiling->cells + (int)fmax(live / w->live_divisor, live - w->hidden_live);
-  int tests = (int)(taps * tiling->cells / w->reads_per_guard) +
-              (int)(fmax(taps - w->few_taps, 0) * tiling->cells / w->crowded_reads_per_guard);
-  int finding = tile_form(group)->finding_registers ? tile_form(group)->finding_registers(group, tiling) : 0;
-  int columns = tiling->cells / tiling->vector;
-  double guards = has_walls(group) ? w->guard_registers + (tiling->flow.axis ? tests : 0) : 0;
-  return thread_registers(group, w->tile_registers + finding + guards + w->column_registers * columns, values);
+  double patches = queued_patches(group, tiling) + w->passing_values * passing_patches(group, tiling);
+  if (!group->shape.staged) patches += w->prefetched_values * held_inputs(group) * group->shape.prefetch;
+  double values = patches * tiling->cells + w->live_values * live + w->tap_values * taps +
+                  w->uniform_values * group->uniforms.count;
+  double fixed = w->tile_registers + w->column_registers * tiling->cells / tiling->vector +
+                 w->array_registers * group->arrays + w->direct_registers * group->shape.direct * taps +
+                 w->resident_registers * group->shape.resident + w->unrolled_registers * group->shape.unroll +
+                 w->division_registers * log1p(group->division_cost);
+  if (tile_form(group)->finding_registers) fixed += tile_form(group)->finding_registers(group, tiling);
+  if (has_walls(group))
+    fixed += w->guard_registers + (tiling->flow.axis ? w->guarded_read_registers * taps * tiling->cells : 0);
+  return needed_registers(group, fixed, values);
 }
 
-static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling) {
+static struct turn count_turn(const struct group *group, const struct gpu_tiling *tiling, double spilled_bytes) {
   const struct gpu_weights *w = gpu_weights(group);
-  struct turn turn = {.flops = group->cost * tiling->cells,
-                      .transfers = (double)group->arrays * tiling->cells,
-                      .registers = tile_registers(group, tiling)};
-  turn.exchanges = w->staging_exchanges * group->shape.staged * group->inputs * tiling->cells;
-  turn.exchanges +=
-      (tile_form(group)->foreign_reads ? tile_form(group)->foreign_reads : patch_foreign_reads)(group, tiling);
+  const struct tile_form *form = tile_form(group);
+  struct turn turn = {.flops = gpu_operations(group) * tiling->cells,
+                      .transfers = (double)(group->arrays - group->inputs + held_inputs(group)) * tiling->cells,
+                      .spills = spilled_bytes / 4};
+  turn.exchanges = w->staging_exchanges * group->shape.staged * held_inputs(group) * tiling->cells;
+  turn.exchanges += (form->foreign_reads ? form->foreign_reads : patch_foreign_reads)(group, tiling);
+  for (int t = 0; t < group->taps.count && group->shape.direct; t++)
+    turn.direct_reads += (group->taps.at[t].plain && !is_held(group, group->taps.at[t].value)) * tiling->cells;
   for (int v = 0; v < group->values.count; v++) {
     int depth = tiling->flow.values[v].depth;
     turn.exchanges += __builtin_popcount(tiling->shared[v].cells);
@@ -120,62 +152,102 @@ static struct turn count_turn(const struct group *group, const struct gpu_tiling
       turn.moves +=
           (double)tiling->cells * depth / group->shape.unroll * (depth < group->shape.unroll ? w->renamed_moves : 1);
   }
-
+  double per_exchange = form->shuffles ? w->shuffle_issue * group_words(group)
+                                       : w->exchange_issue * (form->fixed_addresses ? 1 : w->address_issue);
+  turn.instructions = w->operation_issue * turn.flops + per_exchange * turn.exchanges +
+                      w->move_issue * turn.moves * group_words(group) +
+                      w->transfer_issue * turn.transfers / tiling->vector + w->direct_issue * turn.direct_reads +
+                      w->spill_issue * turn.spills + w->turn_issue +
+                      (form->fixed_addresses || form->shuffles ? w->pass_issue : w->ring_issue) * group->count;
   return turn;
+}
+
+static double useful_turns(const struct group *group, const struct gpu_tiling *tiling) {
+  return (double)LESSER(group->shape.length, ceil_divide(box_size(&group->box, tiling->flow.axis), tiling->flow.unit));
 }
 
 static double turns_per_tile(const struct group *group, const struct gpu_tiling *tiling) {
   if (tiling->flow.axis < 0) return 1;
-  int64_t length =
-      LESSER(group->shape.length, ceil_divide(box_size(&group->box, tiling->flow.axis), tiling->flow.unit));
-  return (double)round_up(length + tiling->flow.before + tiling->flow.after, group->shape.unroll);
+  return (double)round_up((int64_t)useful_turns(group, tiling) + tiling->flow.before + tiling->flow.after,
+                          group->shape.unroll);
 }
 
-double tile_guard_factor(const struct group *group, const struct gpu_tiling *tiling) {
-  double inside = 1, plain = 0, guarded = 0;
+/* The share of tiles that have no wall at their side. */
+static double clear_share(const struct group *group, const struct gpu_tiling *tiling) {
+  double inside = 1;
   for (int axis = 0; axis < AXES; axis++)
     if (axis != tiling->flow.axis && group->interior.lo[axis] > -UNBOUNDED)
       inside *= fmax(1 - 2.0 / (tiling->across ? sqrt((double)tiling->across)
                                                : (double)cover_tiles(tile_cover(tiling), &group->box, axis)),
                      0);
-  for (int p = 0; p < group->count; p++) {
-    plain += group->passes[p].plain.code.count;
-    guarded += group->passes[p].guarded.code.count;
-  }
-  return 1 + gpu_weights(group)->guards * (1 - inside) * fmax(guarded / plain - 1, 0);
+  return inside;
+}
+
+double tile_guard_factor(const struct group *group, const struct gpu_tiling *tiling) {
+  const struct gpu_weights *w = gpu_weights(group);
+  return 1 + (w->guards * (1 - clear_share(group, tiling)) + w->straggling_guards) * guarded_excess(group);
 }
 
 /* Cycles from the start of a turn to its end, for a warp that has its multiprocessor to itself. */
-static double turn_latency(const struct group *group, const struct gpu_tiling *tiling, const struct turn *turn,
-                           bool cached) {
+static double turn_latency(const struct group *group, const struct gpu_tiling *tiling, const struct turn *turn) {
   const struct gpu_weights *w = gpu_weights(group);
-  double words = group_element_size(group) / 4.0, waiting = cached ? w->cache_latency : w->memory_latency;
-  double work = w->work_latency * (turn->flops * words + w->exchange_latency * turn->exchanges) *
+  const struct shape *shape = &group->shape;
+  double waiting = fits_in_cache(group) ? w->cached_row_latency : w->row_latency;
+  double work = (w->work_latency * turn->flops * (group->grid->single ? 1 : w->double_latency) +
+                 w->exchange_latency * turn->exchanges) *
                     (1 + w->small_patch_latency / tiling->cells) +
-                w->turn_latency;
-  if (tiling->flow.axis < 0) return waiting + work + group->count * (w->barrier_latency + w->pass_latency);
-  return fmax(work + (tile_form(group)->shuffles ? 0 : w->barrier_latency), waiting / group->shape.prefetch);
-}
-
-static bool has_wide_stencil(const struct group *group) {
-  for (int t = 0; t < group->taps.count; t++)
-    if (group->taps.at[t].plain && group->taps.at[t].reach.hi[2] > 1) return true;
-  return false;
+                w->spill_latency * turn->spills + w->turn_latency;
+  if (tiling->flow.axis < 0) return waiting + work + group->count * w->pass_latency;
+  if (tiling->exchanged) work += w->barrier_latency + w->warp_barrier_latency * tiling->threads / group->machine->warp;
+  if (shape->direct) return work + w->direct_waits * waiting;
+  return hypot(work, waiting / shape->prefetch * (shape->staged ? 1 : w->register_wait));
 }
 
 /* What slows a kernel whichever resource limits it. */
-static double surcharge(const struct group *group, const struct gpu_tiling *tiling, int registers) {
+static double surcharge(const struct group *group, const struct gpu_tiling *tiling, const struct turn *turn) {
   const struct gpu_weights *w = gpu_weights(group);
-  double budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy),
-         factor = 1 + w->spilling * fmax(registers / budget - 1, 0);
+  const struct shape *shape = &group->shape;
+  double loop = turn->instructions * GREATER(shape->unroll, 1) * (has_walls(group) ? w->walled_loop : 1);
+  double factor = 1 + w->spilling * turn->spills / MOST_REGISTERS + w->long_loop * loop / (loop + w->loop_instructions);
   if (tile_form(group)->surcharge) factor *= tile_form(group)->surcharge(group, tiling);
-  if (tiling->flow.axis == 2 && !group->shape.direct && has_wide_stencil(group)) factor *= 1 + w->wide;
-  if (group->shape.direct) factor *= 1 + w->direct;
-
-  if (group->count == 1 && !group->shape.resident) factor *= 1 + w->alone;
   if (tiling->flow.axis < 0 && tiling->exchanged && !fits_in_cache(group)) factor *= 1 + w->standing;
-  return tiling->flow.axis < 0 || group->shape.staged ? factor
-                                                      : factor * (1 + w->register_prefetch / group->shape.prefetch);
+  return tiling->flow.axis < 0 || shape->staged || shape->direct
+             ? factor
+             : factor * (1 + w->register_prefetch / shape->prefetch);
+}
+
+/* The share of the borders between tiles that fall within a unit of so many bytes. */
+static double split_share(const struct group *group, const struct gpu_tiling *tiling, int64_t unit) {
+  if (tiling->flow.axis == 0 || tiling->across) return 0;
+  int64_t row = tiling->core[0] * group_element_size(group);
+  return 1 - (double)LESSER(row & -row, unit) / (double)unit;
+}
+
+/* In the bytes that would take as long. A sector that two tiles each write a part of is fetched and written twice. */
+static double ragged_bytes(const struct group *group, const struct gpu_tiling *tiling) {
+  const struct gpu_weights *w = gpu_weights(group);
+  int outputs = group->arrays - group->inputs;
+  double borders = (double)box_volume(&group->box) / (double)tiling->core[0];
+  double sector =
+      w->split_sector * pow(outputs, w->ragged_growth) * pow(split_share(group, tiling, SECTOR), w->split_sharpness);
+  return borders * outputs * (sector + w->split_line * split_share(group, tiling, GPU_LINE));
+}
+
+/* Neighbouring tiles leave most of a halo in the cache, unless the rows that all of them stream through crowd it out.
+ */
+static double tile_bytes(const struct group *group, const struct gpu_tiling *tiling, double redundancy,
+                         double together) {
+  const struct gpu_weights *w = gpu_weights(group);
+  double size = group_element_size(group), points = (double)box_volume(&group->box);
+  double streamed = together * group->machine->units * tiling->group_threads * tiling->cells * size *
+                    (group->arrays + w->streamed_ahead * held_inputs(group) * group->shape.prefetch) /
+                    (double)group->machine->cache_bytes;
+  double missed = w->halo_traffic + w->crowded_halo_traffic * streamed / (streamed + w->crowded_cache);
+  double lead_in = tiling->flow.axis < 0 ? 1 : turns_per_tile(group, tiling) / useful_turns(group, tiling);
+  double reads = group->inputs * lead_in * (1 + missed * fmax(redundancy / lead_in - 1, 0));
+  double tables = 4.0 * tiling->table_words * (double)cover_workgroups(tile_cover(tiling), &group->box) *
+                  tiling->threads * tiling->cells;
+  return points * size * (group->arrays - group->inputs + reads) + tables;
 }
 
 /* The workgroups that the busiest multiprocessor runs. Teams come and go whole. */
@@ -186,82 +258,133 @@ static double groups_per_unit(const struct group *group, double groups, int fit)
   return waves > 1 ? waves * fit : ceil(groups / group->machine->units);
 }
 
+/* The last tiles along the march may be shorter than the others. */
+static double filled_share(const struct group *group, const struct gpu_tiling *tiling) {
+  if (tiling->flow.axis < 0) return 1;
+  double tiles =
+      (double)ceil_divide(box_size(&group->box, tiling->flow.axis), tiling->flow.unit) / useful_turns(group, tiling);
+  return tiles / ceil(tiles);
+}
+
+/* How the workgroups fill the chip. */
+struct load {
+  double groups, turns;
+  double together; /* on a multiprocessor */
+  double waves;    /* of so many, on the busiest one */
+  double seconds;  /* for it, if each turn of each thread took one lane for one cycle */
+};
+
+/* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
+static struct load spread_load(const struct group *group, const struct gpu_tiling *tiling, int fit) {
+  const struct machine *machine = group->machine;
+  struct load load = {(double)cover_workgroups(tile_cover(tiling), &group->box),
+                      .turns = turns_per_tile(group, tiling)};
+  load.groups *= filled_share(group, tiling);
+  double per_unit = groups_per_unit(group, load.groups, fit);
+  load.together = fmin(fit, per_unit);
+  load.waves = ceil(per_unit / fit);
+  double warps = ceil(load.together * tiling->group_threads / machine->warp / SCHEDULERS) * SCHEDULERS;
+  load.seconds = per_unit / load.together * warps * machine->warp * load.turns / machine->clock;
+  return load;
+}
+
+static bool is_strided(const struct group *group, const struct gpu_tiling *tiling) {
+  return !tile_form(group)->scattered && group->shape.cells[0] > tiling->vector;
+}
+
+/* The words that pass through a multiprocessor's own memory and first cache. */
+static double exchanged_words(const struct group *group, const struct gpu_tiling *tiling, const struct turn *turn) {
+  const struct gpu_weights *w = gpu_weights(group);
+  double per_exchange = !tile_form(group)->shuffles ? 1 : group->machine->shuffles ? w->shuffle : w->emulated_shuffle;
+  double numbers = turn->exchanges * per_exchange +
+                   turn->transfers * (w->transfer_exchanges + is_strided(group, tiling)) +
+                   turn->direct_reads * w->direct_exchanges;
+  return numbers * group_words(group) + w->spill_exchanges * turn->spills;
+}
+
+static void overlap_resources(struct estimate *estimate, const struct group *group, const struct gpu_tiling *tiling,
+                              const struct turn *turn, const struct load *load) {
+  const struct gpu_weights *w = gpu_weights(group);
+  const struct machine *machine = group->machine;
+  double guards = tile_guard_factor(group, tiling),
+         busy = guards * (1 + w->reduction * !!group->tallies) * load->seconds;
+  double idle = load->waves * load->together * machine->units / load->groups;
+  double moving = (1 + w->strided * is_strided(group, tiling)) * pow(idle, w->idle_units) *
+                  memory_seconds(group, estimate->bytes + ragged_bytes(group, tiling));
+  double fetched = group->inputs * (1 + w->strided_copies * group->shape.staged * is_strided(group, tiling));
+  double cached_words = load->groups * tiling->group_threads * load->turns *
+                        (fetched * tiling->cells * group_words(group) + w->spill_traffic * turn->spills);
+  struct demand demands[] = {
+      {"memory", w->tile_memory * moving},
+      {"the last cache", w->tile_cache * 4 * cached_words / machine->cache_bandwidth},
+      {"arithmetic",
+       w->tile_arithmetic * busy * turn->flops / (group->grid->single ? machine->single_rate : machine->double_rate)},
+      {"instructions", busy * turn->instructions / w->issue_rate},
+      {"exchanging cells", w->tile_exchange * load->seconds * exchanged_words(group, tiling, turn) / w->word_rate},
+      {"waiting for results", guards * load->waves * load->turns * turn_latency(group, tiling, turn) / machine->clock}};
+  overlap_demands(estimate, demands, COUNT_OF(demands),
+                  tiling->flow.axis < 0 && load->together == 1 ? w->lone_tile_sharpness : w->tile_sharpness);
+}
+
 static void estimate_time(struct estimate *estimate, const struct group *group, const struct gpu_tiling *tiling,
                           int fit) {
   const struct gpu_weights *w = gpu_weights(group);
-  const struct machine *machine = group->machine;
-  struct turn turn = count_turn(group, tiling);
-  const struct tile_form *form = tile_form(group);
-  double words = group_element_size(group) / 4.0, points = (double)box_volume(&group->box),
-         guards = tile_guard_factor(group, tiling);
-  double groups = (double)cover_workgroups(tile_cover(tiling), &group->box), turns = turns_per_tile(group, tiling),
-         per_unit = groups_per_unit(group, groups, fit);
-  /* Each of a multiprocessor's schedulers has its own warps, and the one with the most sets the pace. */
-  double together = fmin(fit, per_unit), warps = together * tiling->group_threads / machine->warp;
-  double busiest = per_unit / together * ceil(warps / SCHEDULERS) * SCHEDULERS * machine->warp * turns / machine->clock;
-  bool strided = !form->scattered && group->shape.cells[0] > tiling->vector;
-  estimate->redundancy = groups * tiling->group_threads * turns * tiling->cells / points;
-  estimate->flops = estimate->redundancy * points * group->cost;
-  estimate->bytes = points * 4 * words * (group->arrays + group->inputs * w->halo_traffic * (estimate->redundancy - 1));
-  estimate->bytes += 4.0 * tiling->table_words * groups * tiling->threads * tiling->cells;
-  double issued = turn.flops + w->exchange_issue * turn.exchanges * (form->fixed_addresses ? 1 : w->address_issue) +
-                  w->move_issue * turn.moves * words + w->transfer_issue * turn.transfers + w->turn_issue;
-  double computing =
-      fmax(turn.flops / (words == 2 ? machine->double_rate : machine->single_rate), issued / w->issue_rate);
-  double exchanging = (turn.exchanges * (!form->shuffles     ? 1
-                                         : machine->shuffles ? w->shuffle
-                                                             : w->emulated_shuffle) +
-                       turn.transfers * (1 + strided)) *
-                      words / w->word_rate;
-  struct demand demands[] = {
-      {"memory", w->tile_memory * (1 + w->strided * strided) * memory_seconds(group, estimate->bytes)},
-      {"arithmetic", w->tile_arithmetic * (1 + w->reduction * !!group->tallies) * guards * busiest * computing},
-      {"exchanging cells", w->tile_exchange * busiest * exchanging},
-      {"waiting for results", guards * ceil(per_unit / fit) * turns *
-                                  turn_latency(group, tiling, &turn, fits_in_cache(group)) / machine->clock}};
-  overlap_demands(estimate, demands, COUNT_OF(demands),
-                  tiling->flow.axis < 0 && fit == 1 ? w->lone_tile_sharpness : w->tile_sharpness);
-  estimate->seconds *= surcharge(group, tiling, turn.registers) * (1 + w->few_warps / warps);
+  struct turn turn = count_turn(group, tiling, estimate->spilled_bytes);
+  struct load load = spread_load(group, tiling, fit);
+  double points = (double)box_volume(&group->box), warps = load.together * tiling->group_threads / group->machine->warp;
+  estimate->redundancy = load.groups * tiling->group_threads * load.turns * tiling->cells / points;
+  estimate->flops = estimate->redundancy * points * gpu_operations(group);
+  estimate->bytes = tile_bytes(group, tiling, estimate->redundancy, load.together);
+  overlap_resources(estimate, group, tiling, &turn, &load);
+  estimate->seconds *= surcharge(group, tiling, &turn) * (1 + w->few_warps / warps) *
+                       (1 + w->lone_group * !!tiling->exchanged / load.together);
+  estimate->seconds *= 1 + w->small_first_cache * (group->arrays + turn.spills) * load.together *
+                               (double)estimate->local_bytes / (double)group->machine->local_bytes;
   /* Whatever the fit says, nothing outruns the hardware. */
-  estimate->seconds = fmax(estimate->seconds, w->roof * fmax(memory_seconds(group, estimate->bytes),
-                                                             arithmetic_seconds(group, estimate->flops)) +
-                                                  w->above_roof * estimate->seconds);
+  double roof = fmax(memory_seconds(group, points * group_element_size(group) * group->arrays),
+                     arithmetic_seconds(group, estimate->flops));
+  estimate->seconds = fmax(estimate->seconds, roof + w->above_roof * estimate->seconds);
   if (group->shape.team)
-    estimate->seconds += ceil(per_unit / fit) * (tiling->flow.axis < 0 ? group->count : turns) *
-                         team_barrier_seconds(group, (int)together, THROUGH_SHARED_MEMORY);
-  if (!group->shape.resident) estimate->seconds += machine->launch_seconds;
-  else if (groups > 1) estimate->seconds += w->grid_barrier_seconds;
+    estimate->seconds += load.waves * (tiling->flow.axis < 0 ? group->count : load.turns) *
+                         team_barrier_seconds(group, (int)load.together, THROUGH_SHARED_MEMORY);
+  if (!group->shape.resident) estimate->seconds += group->machine->launch_seconds;
+  else if (load.groups > 1) estimate->seconds += w->grid_barrier_seconds + w->arrival_seconds * load.groups;
 }
 
 const char *tile_lacks_room(const struct group *group, const struct gpu_tiling *tiling) {
-  if (tiling->shared_elements * group_element_size(group) > group->machine->group_bytes)
-    return "it needs more shared memory than a workgroup has";
-  int budget = gpu_register_budget(group->machine, tiling->group_threads, group->shape.occupancy);
-  return tile_registers(group, tiling) > gpu_weights(group)->tolerated_registers * budget
-             ? "it needs far more registers than a thread has"
+  return tiling->shared_elements * group_element_size(group) > group->machine->group_bytes
+             ? "it needs more shared memory than a workgroup has"
              : NULL;
 }
 
-struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group) {
+/* None of these rests on a guess, so a plan file that once ran always will. */
+static const char *launch_refusal(const struct group *group, const struct gpu_tiling *tiling) {
   const struct machine *machine = group->machine;
-  if (group->shape.resident && group->shape.direct) return refusal("a resident tile cannot be direct");
+  const struct shape *shape = &group->shape;
+  if (tile_lacks_room(group, tiling)) return tile_lacks_room(group, tiling);
+  if (gpu_groups_that_fit(machine, tiling->group_threads, 1, tiling->shared_elements * group_element_size(group)) <
+      shape->occupancy)
+    return "so many workgroups do not fit on a multiprocessor";
+  int64_t groups = cover_workgroups(tile_cover(tiling), &group->box);
+  if (groups > INT32_MAX) return "it needs too many workgroups";
+  if (!shape->resident) return NULL;
+  if (team_unavailable(machine, false)) return team_unavailable(machine, false);
+  if (!group_can_repeat(group) || gpu_most_repeats(group) < 2)
+    return "only a whole step with no reduction can be resident";
+  return groups > (int64_t)machine->units * shape->occupancy ? "the tiles do not all fit on the chip at once" : NULL;
+}
+
+struct estimate gpu_estimate_tile(struct arena *arena, const struct group *group) {
+  const struct shape *shape = &group->shape;
+  if (shape->resident && shape->direct) return refusal("a resident tile cannot be direct");
   struct gpu_tiling tiling = gpu_tiling_new(arena, group);
-  if (tiling.refusal) return refusal(tiling.refusal);
-  struct estimate estimate = {.registers = tile_registers(group, &tiling),
-                              .local_bytes = tiling.shared_elements * group_element_size(group)};
-  const char *cramped = tile_lacks_room(group, &tiling);
-  if (cramped) return refusal(cramped);
-  int budget = gpu_register_budget(machine, tiling.group_threads, group->shape.occupancy);
-  int fit =
-      gpu_groups_that_fit(machine, tiling.group_threads, LESSER(estimate.registers, budget), estimate.local_bytes);
-  if (fit < group->shape.occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
-  int64_t groups = cover_workgroups(tile_cover(&tiling), &group->box);
-  if (groups > INT32_MAX) return refusal("it needs too many workgroups");
-  if (group->shape.resident && team_unavailable(machine, false)) return refusal(team_unavailable(machine, false));
-  if (group->shape.resident && (!group_can_repeat(group) || gpu_most_repeats(group) < 2))
-    return refusal("only a whole step with no reduction can be resident");
-  if (group->shape.resident && groups > (int64_t)machine->units * group->shape.occupancy)
-    return refusal("the tiles do not all fit on the chip at once");
-  estimate_time(&estimate, group, &tiling, group->shape.team && !group->shape.cluster ? group->shape.occupancy : fit);
+  const char *why = tiling.refusal ? tiling.refusal : launch_refusal(group, &tiling);
+  if (why) return refusal(why);
+  struct estimate estimate = {.local_bytes = tiling.shared_elements * group_element_size(group)};
+  double needed = tile_registers(group, &tiling);
+  allot_registers(&estimate, group, tiling.group_threads, needed, gpu_weights(group)->tile_appetite * needed);
+  estimate_time(&estimate, group, &tiling,
+                shape->team && !shape->cluster ? shape->occupancy
+                                               : groups_at_once(&estimate, group, tiling.group_threads));
   return estimate;
 }

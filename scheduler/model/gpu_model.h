@@ -2,11 +2,13 @@
 #ifndef SCHEDULER_MODEL_GPU_MODEL_H
 #define SCHEDULER_MODEL_GPU_MODEL_H
 
-#include "scheduler/model/model.h"
+#include "scheduler/model/registers.h"
 #include "scheduler/tiling/gpu_tiling.h"
 
-/* A thread's registers: `fixed` ones, those of the group's reductions, and those that hold `values` numbers. */
-int thread_registers(const struct group *group, double fixed, int values);
+enum { SECTOR = 32, GPU_LINE = 128 }; /* bytes that main memory moves at once, and that the caches keep together */
+
+/* The group's cost for one point, with its divisions and functions at what they take in its precision. */
+double gpu_operations(const struct group *group);
 
 /* The cycles that a lone point waits for the group's arithmetic and for its loads. */
 double point_latency(const struct group *group, double loads);
@@ -14,7 +16,7 @@ double point_latency(const struct group *group, double loads);
 /* The time for which a team's barrier holds up a multiprocessor that has `fit` workgroups. */
 double team_barrier_seconds(const struct group *group, int fit, enum handover handover);
 
-int tile_registers(const struct group *group, const struct gpu_tiling *tiling);
+double tile_registers(const struct group *group, const struct gpu_tiling *tiling);
 /* How much the tiles beside a wall slow the whole. */
 double tile_guard_factor(const struct group *group, const struct gpu_tiling *tiling);
 const char *tile_lacks_room(const struct group *group, const struct gpu_tiling *tiling);

@@ -30,6 +30,22 @@ static void add_lengths(struct arena *arena, const struct group *group, const st
   }
 }
 
+/* As many workgroups as leave each thread the registers that it needs, and one fewer. */
+static void add_occupancies(struct arena *arena, struct group *trial, const struct gpu_tiling *tiling,
+                            shape_list *shapes) {
+  int roomy = roomy_occupancy(trial->machine, tiling->group_threads, tile_registers(trial, tiling),
+                              tiling->shared_elements * group_element_size(trial));
+  for (trial->shape.occupancy = roomy; trial->shape.occupancy >= GREATER(roomy - 1, 1); trial->shape.occupancy--) {
+    if (trial->shape.length) add_lengths(arena, trial, tiling, shapes);
+    else add_with_residence(arena, trial, trial->shape, shapes);
+  }
+}
+
+static bool is_hopeless(const struct group *trial, const struct gpu_tiling *tiling) {
+  return tile_registers(trial, tiling) >
+         gpu_weights(trial)->tolerated_registers * gpu_register_budget(trial->machine, tiling->group_threads, 1);
+}
+
 static bool add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
   enum { LONGEST_UNROLLED_LOOP = 3200, MOST_SOUGHT_UNROLLING = 8 };
   const double noticeable = 1.03; /* as a guard factor */
@@ -42,13 +58,7 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
     shape.unroll *= 2;
   trial.shape = shape;
   struct gpu_tiling tiling = gpu_tiling_new(arena, &trial);
-  if (!tiling.refusal) {
-    int fit = gpu_groups_that_fit(group->machine, tiling.group_threads,
-                                  LESSER(tile_registers(&trial, &tiling), MOST_REGISTERS),
-                                  tiling.shared_elements * group_element_size(group));
-    trial.shape.occupancy = GREATER(fit, 1);
-  }
-  if (tiling.refusal || tile_lacks_room(&trial, &tiling)) {
+  if (tiling.refusal || tile_lacks_room(&trial, &tiling) || is_hopeless(&trial, &tiling)) {
     if (!shapes->count) APPEND(arena, *shapes, shape); /* whose estimate then tells why nothing fits */
     return false;
   }
@@ -56,13 +66,13 @@ static bool add_shape(struct arena *arena, const struct group *group, struct sha
   if (tile_form(group)->shuffles && shape.unroll == MOST_SOUGHT_UNROLLING &&
       tile_guard_factor(&trial, &tiling) > noticeable)
     trial.shape.unroll /= 2;
-  if (shape.length) add_lengths(arena, &trial, &tiling, shapes);
-  else add_with_residence(arena, group, trial.shape, shapes);
+  add_occupancies(arena, &trial, &tiling, shapes);
   return true;
 }
 
 void gpu_add_shape(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
-  static const struct { int prefetch, staged; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}};
+  enum { MANY_INPUTS = 4 };
+  static const struct { int prefetch, staged; } loads[] = {{1, 0}, {2, 0}, {4, 0}, {3, 1}, {1, 1}};
   shape.prefetch = shape.length && shape.direct;
   if (!shape.length || shape.direct) add_shape(arena, group, shape, shapes);
   for (int i = 0; i < COUNT_OF(loads) && shape.length && !shape.direct; i++) {
@@ -70,6 +80,7 @@ void gpu_add_shape(struct arena *arena, const struct group *group, struct shape 
     shape.staged = loads[i].staged;
     /* A whole plane is a lot to have under way, and a row is little. */
     bool suits = shape.threads[1] > 1 ? shape.prefetch < 4 : shape.prefetch > 1;
+    if (shape.staged && shape.prefetch == 1 && group->inputs < MANY_INPUTS) continue;
     if (shape.staged && !group->machine->async_copies) continue;
     if (suits && !add_shape(arena, group, shape, shapes) && i == 0) break;
   }

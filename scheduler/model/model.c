@@ -3,6 +3,21 @@
 
 #include <math.h>
 
+bool has_walls(const struct group *group) {
+  for (int axis = 0; axis < AXES; axis++)
+    if (group->interior.lo[axis] > -UNBOUNDED) return true;
+  return false;
+}
+
+double guarded_excess(const struct group *group) {
+  double plain = 0, guarded = 0;
+  for (int p = 0; p < group->count; p++) {
+    plain += group->passes[p].plain.code.count;
+    guarded += group->passes[p].guarded.code.count;
+  }
+  return fmax(guarded / plain - 1, 0);
+}
+
 bool fits_in_cache(const struct group *group) {
   return WEIGHT(group->machine, cache_margin) * (double)box_volume(&group->box) * group->arrays *
              group_element_size(group) <
@@ -52,5 +67,11 @@ struct estimate estimate_with_halos(struct arena *arena, const struct group *gro
   estimate.seconds *= GREATER(machine->parts, 1);
   estimate.bytes = (estimate.bytes + WEIGHT(machine, halo_copies) * bytes) * parts;
   estimate.flops *= parts;
+  return estimate;
+}
+
+struct estimate wary_estimate(struct arena *arena, const struct group *group) {
+  struct estimate estimate = estimate_with_halos(arena, group);
+  estimate.seconds *= 1 + gpu_weights(group)->spill_aversion * fmax(estimate.spilled_bytes - HARMLESS_SPILL, 0);
   return estimate;
 }

@@ -6,8 +6,16 @@
 
 /* The strategy's estimate, with the halos that the group must receive. */
 struct estimate estimate_with_halos(struct arena *arena, const struct group *group);
+/* The same for making a choice. What a large spill costs is hard to foresee, so it counts for more than its average. */
+struct estimate wary_estimate(struct arena *arena, const struct group *group);
+enum { HARMLESS_SPILL = 64 }; /* bytes. The slow paths of sines alone keep some 40 on the stack. */
+
 static inline const struct cpu_weights *cpu_weights(const struct group *group) { return &group->machine->cpu_weights; }
 static inline const struct gpu_weights *gpu_weights(const struct group *group) { return &group->machine->gpu_weights; }
+
+bool has_walls(const struct group *group);
+/* The share by which its code beside a wall is longer. */
+double guarded_excess(const struct group *group);
 
 bool fits_in_cache(const struct group *group);
 /* The time to move the group's `bytes`, from the last cache if its arrays fit there. */

@@ -33,6 +33,11 @@ plan_list plan_search(struct arena *arena, const struct request *request);
 /* neighbours.c. The plans that one move of a knob leads to. */
 void plan_add_neighbours(struct arena *arena, const struct request *request, const struct plan *plan, plan_list *plans);
 
+/* revision.c. The plan, estimated with the registers and spills of its kernels; `usages` are by group. */
+struct plan plan_as_compiled(struct arena *arena, const struct plan *plan, const struct usage *usages);
+/* Tiles anew those groups of a compiled plan that spill, for what they turned out to need. False if none would gain. */
+bool plan_revise(struct arena *arena, const struct request *request, const struct plan *compiled, struct plan *revised);
+
 /* choices.c. A plan from its choices, as `plan --json` writes them. */
 struct knob_choice {
   const char *name;
@@ -63,6 +68,10 @@ const char *judge_group(struct arena *scratch, const struct request *request, st
 typedef LIST(struct group) group_list;
 group_list best_groups(struct arena *arena, const struct request *request, const struct stages *stages, int first,
                        int passes, const char **why);
+/* The same for a group that is made already. */
+group_list best_variants(struct arena *arena, const struct request *request, const struct group *untiled,
+                         const char **why);
+bool is_same_tiling(const struct group *a, const struct group *b);
 
 /* invariants.c. These fail only if stpipe itself is wrong. */
 void plan_check(struct arena *arena, const struct plan *plan);

@@ -2,6 +2,8 @@
 #include "scheduler/search/plan.h"
 #include "scheduler/tiling/gpu_team.h"
 
+#include <math.h>
+
 struct box plan_halo(const struct plan *plan, const struct placement *placement) {
   struct box reach = EMPTY_BOX;
   for (int g = 0; g < plan->groups.count; g++)
@@ -90,8 +92,11 @@ static void explain_group(struct text *text, const struct plan *plan, int g) {
   list_values(text, "writes", group, false, true);
   text_print(text, "  per cell  %.1f bytes, %.0f operations, each done %.2f times\n",
              estimate->bytes / (double)group->grid->points, group->cost, estimate->redundancy);
-  if (group->machine->gpu)
-    text_print(text, "  needs     about %d registers, and %.1f KiB of shared memory\n", estimate->registers,
+  if (group->compiled.registers)
+    text_print(text, "  needs     %d registers and %d bytes of stack as compiled, and %.1f KiB of shared memory\n",
+               group->compiled.registers, group->compiled.spilled_bytes, (double)estimate->local_bytes / 1024);
+  else if (group->machine->gpu)
+    text_print(text, "  needs     about %.0f registers, and %.1f KiB of shared memory\n", estimate->registers,
                (double)estimate->local_bytes / 1024);
   else text_print(text, "  needs     %.1f KiB of cache\n", (double)estimate->local_bytes / 1024);
   text_print(text, "  takes     %.3g ms, most of it for %s\n", 1e3 * estimate->seconds, estimate->limit);
@@ -137,8 +142,8 @@ void plan_explain(struct text *text, const struct request *request, const struct
 
 static json_t *estimate_json(struct arena *arena, const struct estimate *estimate) {
   return pack_json(arena, "{sO sO si sI ss}", "seconds", rounded_json(arena, "%.4g", estimate->seconds), "redundancy",
-                   rounded_json(arena, "%.3f", estimate->redundancy), "registers", estimate->registers, "local_bytes",
-                   (json_int_t)estimate->local_bytes, "limit", estimate->limit);
+                   rounded_json(arena, "%.3f", estimate->redundancy), "registers", (int)lround(estimate->registers),
+                   "local_bytes", (json_int_t)estimate->local_bytes, "limit", estimate->limit);
 }
 
 static json_t *group_json(struct arena *arena, const struct group *group) {

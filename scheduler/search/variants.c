@@ -11,6 +11,10 @@ static bool is_allowed(const struct request *request, const struct strategy *str
   return request->schedule == SCHEDULE_AUTO || request->schedule == strategy->schedule;
 }
 
+bool is_same_tiling(const struct group *a, const struct group *b) {
+  return a->strategy == b->strategy && !memcmp(&a->shape, &b->shape, sizeof a->shape);
+}
+
 static bool is_similar(const struct group *a, const struct group *b) {
   if (a->strategy != b->strategy) return false;
   for (const struct knob *knob = a->strategy->knobs; knob->name; knob++)
@@ -37,7 +41,7 @@ const char *judge_group(struct arena *scratch, const struct request *request, st
   if (out_of_range) return out_of_range;
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && part_count(group->placement) > 1) return "a resident kernel needs the grid in one block";
-  group->estimate = estimate_with_halos(scratch, group);
+  group->estimate = wary_estimate(scratch, group);
   return group->estimate.refusal;
 }
 
@@ -48,13 +52,17 @@ static bool outreaches_part(const struct group *group) {
   return false;
 }
 
-group_list best_groups(struct arena *arena, const struct request *request, const struct stages *stages, int first,
-                       int passes, const char **why) {
+/* A sweep is the last resort, and so is never that. */
+static bool is_hopeless(const struct group *group) {
+  const struct estimate *estimate = &group->estimate;
+  return group->machine->gpu && group->strategy->schedule != SCHEDULE_UNFUSED &&
+         estimate->needed_registers > gpu_weights(group)->tolerated_registers * estimate->register_budget;
+}
+
+group_list best_variants(struct arena *arena, const struct request *request, const struct group *untiled,
+                         const char **why) {
   group_list best = {0};
-  if ((*why = group_obstacle(stages, first, passes))) return best;
-  struct group group = group_new(arena, request->machine, request->placements, stages, first, passes);
-  *why = "the halo would be thicker than a part of the domain";
-  if (passes > 1 && !request->fuse_stages && !request->fuse_steps && outreaches_part(&group)) return best;
+  struct group group = *untiled;
   *why = "no such strategy applies";
   struct arena *scratch = arena_child(arena);
   for (const struct strategy *const *strategy = strategies; *strategy; strategy++) {
@@ -68,6 +76,7 @@ group_list best_groups(struct arena *arena, const struct request *request, const
     for (int i = 0; i < shapes.count; i++) {
       group.shape = shapes.at[i];
       const char *refusal = judge_group(scratch, request, &group);
+      if (!refusal && is_hopeless(&group)) refusal = "it needs far more registers than a thread has";
       if (!refusal) keep_if_good(arena, &best, &group, request->variants);
       else if (!group.shape.resident && explains) last_refusal = refusal;
     }
@@ -75,4 +84,13 @@ group_list best_groups(struct arena *arena, const struct request *request, const
     arena_clear(scratch);
   }
   return best;
+}
+
+group_list best_groups(struct arena *arena, const struct request *request, const struct stages *stages, int first,
+                       int passes, const char **why) {
+  if ((*why = group_obstacle(stages, first, passes))) return (group_list){0};
+  struct group group = group_new(arena, request->machine, request->placements, stages, first, passes);
+  *why = "the halo would be thicker than a part of the domain";
+  if (passes > 1 && !request->fuse_stages && !request->fuse_steps && outreaches_part(&group)) return (group_list){0};
+  return best_variants(arena, request, &group, why);
 }

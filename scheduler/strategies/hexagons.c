@@ -43,13 +43,13 @@ static double points_across(const struct group *group) {
   return (double)box_volume(&group->box) / (double)box_size(&group->box, slowest_axis(group->grid));
 }
 
-static int estimate_registers(const struct group *group) {
+static double estimate_registers(const struct group *group) {
   const struct gpu_weights *w = gpu_weights(group);
-  int values = 0;
+  double values = 0;
   for (int p = 0; p < group->count; p++)
-    values = GREATER(values, group->passes[p].live +
-                                 (int)(w->read_registers * fmin(group->passes[p].taps.count, w->phased_reads)));
-  return thread_registers(group, w->phased_registers, values);
+    values = fmax(values,
+                  w->phased_live_values * group->passes[p].live + w->phased_read_values * group->passes[p].taps.count);
+  return needed_registers(group, w->phased_registers, values);
 }
 
 /* The most values that wait for a later pass at once. */
@@ -80,9 +80,9 @@ static void add_widths(struct arena *arena, const struct group *group, struct sh
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   const struct machine *machine = group->machine;
   struct shape shape = {{SOUGHT_THREADS, 1, 1}, {1, 1, 1}, .occupancy = 1};
-  int registers = estimate_registers(group);
+  double registers = estimate_registers(group);
   if (gpu_register_budget(machine, SOUGHT_THREADS, 1) < registers) shape.threads[0] /= 2;
-  shape.occupancy = GREATER(gpu_groups_that_fit(machine, shape.threads[0], LESSER(registers, MOST_REGISTERS), 0), 1);
+  shape.occupancy = roomy_occupancy(machine, shape.threads[0], registers, 0);
   for (shape.team = 2; shape.team <= machine->units * shape.occupancy; shape.team *= 4) {
     shape.cluster = shape.team <= machine->largest_cluster;
     for (shape.own[HEIGHT] = group->count; shape.own[HEIGHT] >= GREATER(group->count / 2, 1); shape.own[HEIGHT] /= 2)
@@ -141,18 +141,19 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   double products = group->values.count - group->inputs - group->tallies;
   struct traffic traffic = count_traffic(
       arena, group, fmax(held - w->resident_cache, 0) + (double)plan.slant / shape->length / group->count);
-  struct estimate estimate = {.bytes = points * size * (traffic.misses + products),
-                              .flops = points * group->cost,
-                              .redundancy = 1,
-                              .registers = estimate_registers(group)};
+  struct estimate estimate = {
+      .bytes = points * size * (traffic.misses + products), .flops = points * group->cost, .redundancy = 1};
+  double needed = estimate_registers(group);
+  allot_registers(&estimate, group, shape->threads[0], needed, w->phased_appetite * needed);
   for (int p = 0; p < group->count; p++)
     estimate.bytes += points * (size * group->passes[p].columns.count + 4 * group->passes[p].gathers);
   /* A thread takes one point at a time, and waits for each. */
   double rounds = 2 * ceil(tiles / teams) * group->count, points_each = ceil(tile / shape->team / shape->threads[0]);
   double waiting = (group->grid->dimensions > 1 ? w->phased_latency : w->phased_line_latency) +
-                   point_latency(group, traffic.loads) / group->count;
+                   w->phased_work * point_latency(group, traffic.loads) / group->count +
+                   w->phased_spill_latency * estimate.spilled_bytes / 4;
   struct demand demands[] = {
-      {"memory", memory_seconds(group, estimate.bytes)},
+      {"memory", w->phased_memory * memory_seconds(group, estimate.bytes)},
       {"the last cache",
        points * size * (traffic.reads + w->phased_loads * traffic.loads + products) / machine->cache_bandwidth},
       {"arithmetic", w->phased_arithmetic * arithmetic_seconds(group, estimate.flops)},

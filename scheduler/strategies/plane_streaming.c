@@ -9,6 +9,29 @@ static void add_rows(struct arena *arena, const struct group *group, shape_list 
       gpu_add_shape(arena, group, (struct shape){.threads = {threads, 1}, .cells = {cells, 1}, .length = 1}, shapes);
 }
 
+static void add_plane(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
+  gpu_add_shape(arena, group, shape, shapes);
+  shape.direct = 1;
+  if (shape.cells[0] * shape.cells[1] == 1 && suits_direct(group)) gpu_add_shape(arena, group, shape, shapes);
+}
+
+/* Tiles that keep whole sectors of a row, for groups that store so many arrays that split sectors would cost dear. */
+static void add_aligned_planes(struct arena *arena, const struct group *group, shape_list *shapes) {
+  enum { MANY_OUTPUTS = 3, MOST_THREADS = 640 };
+  if (group->arrays - group->inputs < MANY_OUTPUTS) return;
+  for (int cells = 1; cells <= 2; cells++)
+    for (int direct = 0; direct <= (cells == 1 && suits_direct(group)); direct++) {
+      struct shape shape = {{0, 16}, {cells, 1}, .length = 1, .direct = direct};
+      struct box reach = held_reach(group, direct);
+      int halo = (int)(ceil_divide(-reach.lo[0], cells) + ceil_divide(reach.hi[0], cells));
+      for (int core = 16; core <= 32; core += 8)
+        for (shape.threads[0] = core + halo, shape.threads[1] = 8; shape.threads[1] <= 24; shape.threads[1] += 4)
+          if (shape.threads[0] * shape.threads[1] <= MOST_THREADS &&
+              shape.threads[0] * shape.threads[1] % group->machine->warp == 0)
+            gpu_add_shape(arena, group, shape, shapes);
+    }
+}
+
 static void add_planes(struct arena *arena, const struct group *group, shape_list *shapes) {
   static const int workgroups[][2] = {{16, 8},  {16, 16}, {32, 8}, {20, 16}, {24, 16}, {32, 12},
                                       {32, 16}, {40, 12}, {64, 8}, {32, 24}, {32, 32}};
@@ -17,10 +40,9 @@ static void add_planes(struct arena *arena, const struct group *group, shape_lis
   for (int w = 0; w < COUNT_OF(workgroups); w++)
     for (int p = 0; p < COUNT_OF(patches); p++) {
       struct shape shape = {{workgroups[w][0], workgroups[w][1]}, {patches[p][0], patches[p][1]}, .length = marches};
-      gpu_add_shape(arena, group, shape, shapes);
-      shape.direct = 1;
-      if (!p && suits_direct(group)) gpu_add_shape(arena, group, shape, shapes);
+      add_plane(arena, group, shape, shapes);
     }
+  if (marches) add_aligned_planes(arena, group, shapes);
 }
 
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {

@@ -75,8 +75,8 @@ static double foreign_reads(const struct group *group, const struct gpu_tiling *
   return gpu_weights(group)->scattered_read * reads * tiling->cells;
 }
 
-static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
-  return (int)(gpu_weights(group)->table_word_registers * tiling->table_words * tiling->cells);
+static double finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
+  return gpu_weights(group)->table_word_registers * tiling->table_words * tiling->cells;
 }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {

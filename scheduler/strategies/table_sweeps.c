@@ -29,12 +29,12 @@ static int farthest_step(const link_list *links) {
   return steps;
 }
 
-static int estimate_registers(const struct group *group, int links) {
+static double estimate_registers(const struct group *group, int links) {
   const struct gpu_weights *w = gpu_weights(group);
   const struct pass *pass = group->passes;
   int reads = pass->taps.count + pass->gathers + pass->columns.count;
   double values = pass->live + fmin(reads * GREATER(group->shape.unroll, 1), w->lookup_reads);
-  return thread_registers(group, w->lookup_registers + links, (int)(w->lookup_value_registers * values));
+  return needed_registers(group, w->lookup_registers + links, w->lookup_value_registers * values);
 }
 
 static void add_forms(struct arena *arena, const struct group *group, struct shape shape, shape_list *shapes) {
@@ -42,9 +42,8 @@ static void add_forms(struct arena *arena, const struct group *group, struct sha
   struct group trial = *group;
   trial.shape = shape;
   if (group->machine->gpu)
-    shape.occupancy = GREATER(gpu_groups_that_fit(group->machine, shape.threads[0] * shape.threads[2],
-                                                  LESSER(estimate_registers(&trial, links.count), MOST_REGISTERS), 0),
-                              1);
+    shape.occupancy = roomy_occupancy(group->machine, shape.threads[0] * shape.threads[2],
+                                      estimate_registers(&trial, links.count), 0);
   for (shape.own[CHASE] = 0; shape.own[CHASE] <= (farthest_step(&links) > 1); shape.own[CHASE]++)
     for (shape.own[COMPRESS] = 0; shape.own[COMPRESS] <= (links.count > 0); shape.own[COMPRESS]++)
       APPEND(arena, *shapes, shape);
@@ -148,7 +147,7 @@ static void time_on_gpu(struct estimate *estimate, const struct group *group, co
        points * (w->lookup_array_traffic * size * group->arrays + traffic->table_bytes / (double)cover.core[2]) /
            machine->cache_bandwidth * w->lookup_cache},
       {"arithmetic", arithmetic_seconds(group, estimate->flops)},
-      {"loads", cycle * (traffic->loads * size / 4 + traffic->lookups) / w->word_rate},
+      {"loads", cycle * (traffic->loads * size / 4 + traffic->lookups + estimate->spilled_bytes / 2) / w->word_rate},
       {"waiting for results", cycle * waiting / in_flight}};
   overlap_demands(estimate, demands, COUNT_OF(demands), w->lookup_sharpness);
   /* The last workgroups leave the chip half idle. */
@@ -185,12 +184,13 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
                       (double)(box_size(&group->values.at[v].need, 2) - 1) / slice;
   if (group->machine->gpu) {
     if (workgroup_refusal(group, -1)) return refusal(workgroup_refusal(group, -1));
-    estimate.registers = estimate_registers(group, links.count);
+    double needed = estimate_registers(group, links.count);
     estimate.local_bytes = shared_elements(group, &links) * group_element_size(group);
     if (estimate.local_bytes > group->machine->group_bytes)
       return refusal("it needs more shared memory than a workgroup has");
     if (shape_threads(&group->shape) * group->shape.occupancy > group->machine->threads)
       return refusal("so many workgroups do not fit on a multiprocessor");
+    allot_registers(&estimate, group, shape_threads(&group->shape), needed, needed);
     time_on_gpu(&estimate, group, &traffic);
   } else {
     time_on_cpu(&estimate, group, &traffic);

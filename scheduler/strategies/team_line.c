@@ -82,10 +82,10 @@ static double foreign_reads(const struct group *group, const struct gpu_tiling *
 }
 
 /* For the pointers to other workgroups' cells, and the tests of what to post. */
-static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
+static double finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
   const struct gpu_weights *w = gpu_weights(group);
   (void)tiling;
-  return (int)(w->cyclic_registers + (posts_cells(&group->shape) ? w->posting_registers : 0));
+  return w->cyclic_registers + (posts_cells(&group->shape) ? w->posting_registers : 0);
 }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {

@@ -24,10 +24,10 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
 }
 
 /* For the pointers to other workgroups' cells, and the tests of what to post. */
-static int finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
+static double finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
   const struct gpu_weights *w = gpu_weights(group);
   (void)tiling;
-  return (int)(w->adjacent_registers + (posts_cells(&group->shape) ? w->posting_registers : 0));
+  return w->adjacent_registers + (posts_cells(&group->shape) ? w->posting_registers : 0);
 }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {

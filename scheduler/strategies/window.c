@@ -48,24 +48,26 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
     return refusal("a window has an odd number of cells, and lies along x");
   double points = (double)box_volume(&group->box), words = group_element_size(group) / 4.0, terms = group->passes->loop;
   double groups = (double)cover_workgroups(cover, &group->box), covered = groups * (double)cover.core[0];
-  struct estimate estimate = {
-      .bytes = 4 * words * points * group->arrays,
-      .flops = covered * group->cost,
-      .redundancy = covered / points,
-      .registers =
-          thread_registers(group, w->sliding_registers, (int)(w->sliding_cell_values * cells) + group->passes->live),
-      .local_bytes = shared_elements(group) * group_element_size(group)};
+  struct estimate estimate = {.bytes = 4 * words * points * group->arrays,
+                              .flops = covered * group->cost,
+                              .redundancy = covered / points,
+                              .local_bytes = shared_elements(group) * group_element_size(group)};
   if (estimate.local_bytes > machine->group_bytes) return refusal("it needs more shared memory than a workgroup has");
   if (groups > INT32_MAX) return refusal("it needs too many workgroups");
-  int fit = gpu_groups_that_fit(machine, threads, LESSER(estimate.registers, MOST_REGISTERS), estimate.local_bytes);
-  if (fit < shape->occupancy) return refusal("so many workgroups do not fit on a multiprocessor");
-  double reads =
-      (words + 1) * terms / cells + words * (w->sliding_exchanges + w->sliding_halo * terms / (double)cover.core[0]);
+  if (gpu_groups_that_fit(machine, threads, 1, estimate.local_bytes) < shape->occupancy)
+    return refusal("so many workgroups do not fit on a multiprocessor");
+  double needed = needed_registers(group, w->sliding_registers, w->sliding_cell_values * cells + group->passes->live);
+  allot_registers(&estimate, group, threads, needed, needed);
+  int fit = groups_at_once(&estimate, group, threads);
+  double reads = w->sliding_reads * (words + 1) * terms / cells +
+                 words * (w->sliding_exchanges + w->sliding_halo * terms / (double)cover.core[0]);
   struct demand demands[] = {{"memory", memory_seconds(group, estimate.bytes)},
-                             {"arithmetic", arithmetic_seconds(group, estimate.flops)},
-                             {"exchanging cells", covered * reads / w->word_rate / (machine->units * machine->clock)}};
+                             {"arithmetic", w->sliding_arithmetic * arithmetic_seconds(group, estimate.flops)},
+                             {"exchanging cells", covered * (reads + estimate.spilled_bytes / 4) / w->word_rate /
+                                                      (machine->units * machine->clock)}};
   overlap_demands(&estimate, demands, COUNT_OF(demands), w->sliding_sharpness);
-  estimate.seconds = estimate.seconds * (1 + w->sliding_threads / (fit * threads)) + machine->launch_seconds;
+  estimate.seconds =
+      estimate.seconds * (1 + w->sliding_threads / (fit * threads) + w->sliding_groups / fit) + machine->launch_seconds;
   return estimate;
 }
 

@@ -48,9 +48,14 @@ static int vector_cells(const struct group *group) {
   return vector;
 }
 
-static const char *set_box_extents(struct gpu_tiling *tiling, const struct group *group) {
-  struct box reach = group->shape.direct ? group->need[0] : group->reach;
+struct box held_reach(const struct group *group, bool direct) {
+  struct box reach = direct ? group->need[0] : group->reach;
   for (int p = 0; p < group->count; p++) reach = box_hull(reach, group->need[p]);
+  return reach;
+}
+
+static const char *set_box_extents(struct gpu_tiling *tiling, const struct group *group) {
+  struct box reach = held_reach(group, group->shape.direct);
   for (int axis = 0; axis < AXES; axis++) {
     int64_t step = axis ? 1 : tiling->vector;
     tiling->core[axis] = tiling->span[axis] = (int64_t)group->shape.threads[axis] * group->shape.cells[axis];

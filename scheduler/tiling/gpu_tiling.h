@@ -60,13 +60,16 @@ struct tile_form {
   /* For the cost model: a thread's reads of other threads' cells in one turn, the registers that it takes to find
    * them, and a factor on the whole time. */
   double (*foreign_reads)(const struct group *group, const struct gpu_tiling *tiling);
-  int (*finding_registers)(const struct group *group, const struct gpu_tiling *tiling);
+  double (*finding_registers)(const struct group *group, const struct gpu_tiling *tiling);
   double (*surcharge)(const struct group *group, const struct gpu_tiling *tiling);
 };
 
 static inline const struct tile_form *tile_form(const struct group *group) { return group->strategy->form; }
 
 struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group);
+
+/* The offsets beyond its core at which a tile holds values. */
+struct box held_reach(const struct group *group, bool direct);
 
 struct cover tile_cover(const struct gpu_tiling *tiling);
 

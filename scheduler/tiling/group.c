@@ -36,6 +36,16 @@ static void list_inputs(struct arena *arena, struct group *group) {
   group->inputs = group->arrays;
 }
 
+static void add_cost(struct group *group, const struct pass *pass) {
+  group->cost += pass->cost;
+  for (const struct instruction *at = pass->plain.code.at; at < pass->plain.code.at + pass->plain.code.count; at++) {
+    double cost = op_facts(at->op)->cost;
+    if (group->grid->single && !at->single) group->widened_cost += cost;
+    if (at->op == OP_DIVIDE || at->op == OP_SQRT) group->division_cost += cost;
+    else if (is_function(at->op)) group->function_cost += cost;
+  }
+}
+
 static void list_pass(struct arena *arena, struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
   for (int t = 0; t < pass->taps.count; t++) {
@@ -54,7 +64,7 @@ static void list_pass(struct arena *arena, struct group *group, int p) {
   for (int i = 0; i < pass->uniforms.count; i++) int_list_add(arena, &group->uniforms, pass->uniforms.at[i]);
   for (int axis = 0; axis < AXES; axis++)
     group->interior = box_clip(group->interior, axis, pass->interior.lo[axis], pass->interior.hi[axis]);
-  group->cost += pass->cost;
+  add_cost(group, pass);
 }
 
 /* Works back from the last pass. A product's need starts as the tile itself. */

@@ -12,12 +12,19 @@ struct estimate {
   double seconds;
   double bytes, flops; /* for one run of the group, redundant work included */
   double redundancy;   /* points computed over points kept */
-  int registers;
+  /* Of a GPU's thread: the registers that it needs so as not to spill, that it may have, and that it takes. */
+  double needed_registers, register_budget, registers;
+  double spilled_bytes;
   int64_t local_bytes;
   const char *limit; /* what takes the longest */
 };
 
 static inline struct estimate refusal(const char *why) { return (struct estimate){.refusal = why}; }
+
+/* What the compiler gave each thread of a GPU kernel. Until that is known, it has no registers. */
+struct usage {
+  int registers, spilled_bytes;
+};
 
 /* An input, or a product of one of the group's passes. */
 struct group_value {
@@ -58,10 +65,17 @@ struct group {
   struct box reach;    /* of all that it needs */
   struct box interior; /* of all its passes */
   double cost;
+  double division_cost, function_cost; /* the parts of that for divisions and roots, and for other costly functions */
+  double widened_cost; /* and for what is in double precision on a grid in single, such as coordinates */
   const struct strategy *strategy;
   struct shape shape;
+  struct usage compiled;
+  double shortfall; /* the share by which the compiler has shown guesses of its registers to be too low */
   struct estimate estimate;
 };
+
+/* Such as exp and sin. */
+static inline bool is_function(enum op op) { return op_facts(op)->cost > op_facts(OP_SQRT)->cost; }
 
 /* Why the passes cannot be one group, or NULL. */
 const char *group_obstacle(const struct stages *stages, int first, int count);
@@ -81,6 +95,8 @@ bool group_can_repeat(const struct group *group);
 int group_replaced_input(const struct group *group, int output);
 
 static inline int group_element_size(const struct group *group) { return grid_element_size(group->grid); }
+/* The registers that hold one of its numbers. */
+static inline double group_words(const struct group *group) { return group_element_size(group) / 4.0; }
 
 /* The axis along which blocks are cut for a GPU, and tiles march. */
 static inline int slowest_axis(const struct grid *grid) {

@@ -24,7 +24,7 @@ int gpu_groups_that_fit(const struct machine *machine, int threads, int register
   int warps = (int)ceil_divide(threads, machine->warp);
   int warps_by_registers =
       SCHEDULERS * (machine->registers / SCHEDULERS / (int)(round_up(registers, REGISTER_STEP) * machine->warp));
-  int groups = LESSER(LESSER(warps_by_registers, machine->threads / machine->warp) / warps, MOST_OCCUPANCY);
+  int groups = LESSER(LESSER(warps_by_registers, machine->threads / machine->warp) / warps, machine->workgroups);
   return (int)LESSER(groups, (machine->local_bytes + RESERVED_BYTES) / (shared_bytes + RESERVED_BYTES));
 }
 
