@@ -37,6 +37,12 @@ stpipe_SOURCES = cli/arguments.c cli/arguments.h cli/main.c cli/progress.c cli/p
 stpipe_LDADD = libcore.la
 stpipe_LDFLAGS = $(RUN_PATHS)
 
+# For bench/fit.
+noinst_PROGRAMS += judge
+judge_SOURCES = bench/fit/judge.c cli/arguments.c cli/arguments.h
+judge_LDADD = libcore.la
+judge_LDFLAGS = $(RUN_PATHS)
+
 # For scripts/fuzz.
 EXTRA_PROGRAMS = fuzzer
 fuzzer_SOURCES = tests/fuzz/fuzz.c

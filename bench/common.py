@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,18 @@ def steps_for(seconds: float, stpipe: str, workload: str, *options: object) -> i
     cells = ask(stpipe, "check", workload, *(option for option in options if "--target" not in str(option)))["cells"]
     steps = seconds * 1e9 * speed(ask(stpipe, "plan", workload, *options)["predicted"]) / cells
     return max(round(steps / 48), 1) * 48 if steps > 16 else 12
+
+
+def split_cores() -> tuple[set[int], set[int]]:
+    """Some to drive a GPU, and the others to compile. A worker that shares its core waits for whole clock ticks."""
+    cores = sorted(os.sched_getaffinity(0))
+    driving = cores[: max(len(cores) // 4, 1)]
+    return set(driving), set(cores[len(driving) :] or cores)
+
+
+def pool_on(cores: set[int], threads: int) -> ThreadPoolExecutor:
+    """What its threads start runs on those cores too."""
+    return ThreadPoolExecutor(threads, initializer=os.sched_setaffinity, initargs=(0, cores))
 
 
 def row(*cells: object) -> str:

@@ -1,35 +1,118 @@
 """What the scheduler chooses and says, and the tools around it."""
 
 import json
+import re
 import shutil
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import TOP
+from conftest import STPIPE, TOP
 
 WORKLOADS = TOP / "bench" / "workloads"
 HEAT = WORKLOADS / "heat2d.cfg"
 SMALL = ["--set", "grid.points=[96,64]", "--set", "time.steps=12"]
 
 
-def gpu_plan(stpipe, name, *options):
-    return stpipe.json("plan", WORKLOADS / f"{name}.cfg", "--target", "sm_90", *options)
+def guesses(name, *options, variants=1):
+    """The model's candidates before anything is compiled."""
+    words = [STPIPE.with_name("judge"), "plan", WORKLOADS / f"{name}.cfg", *map(str, options)]
+    return json.loads(subprocess.check_output(words, input=f"search {variants} 0\n", text=True))
 
 
-def test_the_model_fuses_where_that_pays(stpipe):
-    assert gpu_plan(stpipe, "heat2d")["steps"] > 1
-    assert [group["stages"] for group in gpu_plan(stpipe, "heat3d")["groups"]] == [4]
-    assert len(gpu_plan(stpipe, "heat3d", "--set", "grid.order=6")["groups"]) > 1
-    assert gpu_plan(stpipe, "gray-scott")["groups"][0]["resident"]
-    assert gpu_plan(stpipe, "flat-ode", "--set", "parameters.d=1024")["groups"][0]["strategy"] == "line"
+def gpu_plan(name, *options):
+    return guesses(name, "--target", "sm_90", *options)[0]
+
+
+def fit_report(kind):
+    """The rows of the fitter's table, by problem."""
+    table = subprocess.check_output(
+        [sys.executable, TOP / "bench/fit/fit.py", STPIPE.with_name("judge"), kind, "check"], text=True
+    )
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[2:]]
+    return {row[0]: [float(cell) for cell in row[2:]] for row in rows}
+
+
+@pytest.mark.parametrize(("kind", "error", "mean", "worst"), [("gpu", 0.12, 0.92, 0.7), ("cpu", 0.2, 0.85, 0.5)])
+def test_the_weights_predict_the_timings(kind, error, mean, worst):
+    report = fit_report(kind)
+    median_error, by_guess, as_compiled, _ = report["mean"]
+    assert len(report) > 20 and median_error < error and min(by_guess, as_compiled) > mean
+    assert report["worst"][2] > worst
+
+
+@pytest.fixture
+def nvrtc(devices):
+    if "built without" in devices["cuda"]["detail"]:
+        pytest.skip(devices["cuda"]["detail"])
+
+
+def stack_bytes(report):
+    return [int(count) for count in re.findall(r"(\d+) bytes stack frame", report["log"])]
+
+
+def test_a_cap_that_makes_a_kernel_spill_is_lifted(stpipe, nvrtc):
+    options = [WORKLOADS / "lbm-d3q19.cfg", "--target=sm_90", "--set=precision=double", "--schedule=unfused"]
+    (stpipe.folder / "guess.json").write_text(json.dumps(guesses(options[0].stem, *options[1:])[0]))
+    guessed = stpipe.json("emit", *options[:3], "--plan", "guess.json")
+    env = {"STPIPE_CACHE": stpipe.folder / "cache"}
+    cold, warm = (stpipe.json("plan", *options, env=env) for _ in range(2))
+    (stpipe.folder / "chosen.json").write_text(json.dumps(cold))
+    chosen = stpipe.json("emit", *options, env=env)
+    assert cold == warm and max(stack_bytes(chosen)) <= 64 < max(stack_bytes(guessed))
+    assert chosen["source"] == stpipe.json("emit", *options[:3], "--plan", "chosen.json", env=env)["source"]
+    assert "as compiled" in stpipe.command("plan", *options, env=env).stdout
+
+
+def test_a_plan_file_is_not_refused_for_a_guess_of_registers(stpipe):
+    group = {"stages": 4, "strategy": "planes", "threads": [32, 32], "cells": [2, 1], "occupancy": 2}
+    group |= {"length": 64, "unroll": 2, "prefetch": 2}
+    plan = {"version": 1, "steps": 1, "share": "states", "parts": 1, "reuse": False, "groups": [group]}
+    (stpipe.folder / "plan.json").write_text(json.dumps(plan))
+    found = stpipe.json(
+        "plan", WORKLOADS / "heat3d.cfg", "--target", "sm_90", "--set", "precision=single", "--plan", "plan.json"
+    )
+    assert found["groups"][0]["predicted"]["registers"] == 32
+
+
+@pytest.mark.parametrize(
+    ("target", "shared_kib", "workgroups", "warp"),
+    [
+        ("sm_75", 64, 16, 32),
+        ("sm_86", 99, 16, 32),
+        ("sm_100", 227, 32, 32),
+        ("sm_120", 99, 24, 32),
+        ("gfx950", 160, 32, 64),
+        ("gfx1100", 64, 32, 32),
+    ],
+)
+def test_plans_keep_to_each_card_s_limits(target, shared_kib, workgroups, warp):
+    groups = [group for plan in guesses("heat2d", "--target", target, variants=30) for group in plan["groups"]]
+    assert max(group["predicted"]["local_bytes"] for group in groups) <= shared_kib << 10
+    assert max(group["occupancy"] for group in groups) <= workgroups
+    assert {group["threads"][0] for group in groups if group["strategy"] == "registers"} == {warp}
+    assert any("inbox" in group for group in groups) == (target in ("sm_86", "sm_100", "sm_120"))
+
+
+def test_tiles_that_store_many_arrays_keep_whole_sectors():
+    group = guesses("lbm-d3q19", "--target", "sm_90")[0]["groups"][0]
+    halo = 2 * (group["stages"] - group.get("direct", 0))
+    assert group["stages"] > 1 and 4 * (group["threads"][0] * group["cells"][0] - halo) % 32 == 0
+
+
+def test_the_model_fuses_where_that_pays():
+    assert gpu_plan("heat2d")["steps"] > 1
+    assert [group["stages"] for group in gpu_plan("heat3d")["groups"]] == [4]
+    assert len(gpu_plan("heat3d", "--set", "grid.order=6")["groups"]) > 1
+    assert gpu_plan("gray-scott")["groups"][0]["resident"]
+    assert gpu_plan("flat-ode", "--set", "parameters.d=1024")["groups"][0]["strategy"] == "line"
 
 
 def test_teams_take_over_where_one_workgroup_is_too_small(stpipe):
     def group(distance, target="sm_90"):
-        options = ["--set", f"parameters.d={distance}", "--target", target]
-        return stpipe.json("plan", WORKLOADS / "flat-ode.cfg", *options)["groups"][0]
+        return guesses("flat-ode", "--set", f"parameters.d={distance}", "--target", target)[0]["groups"][0]
 
     assert (group(4096)["strategy"], group(4096)["cluster"]) == ("team-line", 1)
     assert 2048 % (group(4096)["team"] * group(4096)["stride"]) == 0
@@ -65,9 +148,9 @@ def test_a_team_that_could_not_finish_is_refused(stpipe, changes, reason):
 
 
 @pytest.mark.parametrize(("name", "arrays"), [("heat2d", 16), ("wave3d", 4 / 2)])
-def test_unfused_moves_no_more_than_it_must(stpipe, name, arrays):
+def test_unfused_moves_no_more_than_it_must(name, arrays):
     """RK4 carries partial sums rather than all its rates, and a copied field is a swap of buffers."""
-    assert gpu_plan(stpipe, name, "--schedule", "unfused")["predicted"]["bytes_per_cell_step"] == 8 * arrays
+    assert gpu_plan(name, "--schedule", "unfused")["predicted"]["bytes_per_cell_step"] == 8 * arrays
 
 
 def test_a_step_written_by_hand_is_fused_too(stpipe):
@@ -134,9 +217,7 @@ def test_a_chosen_plan_that_does_not_compile_gives_way(stpipe):
 
 
 @pytest.mark.parametrize("name", ["heat2d-walls", "heat3d", "flat-ode", "gray-scott", "brusselator2d", "wave3d"])
-def test_cuda_kernels_compile_with_no_device(stpipe, devices, name):
-    if "built without" in devices["cuda"]["detail"]:
-        pytest.skip(devices["cuda"]["detail"])
+def test_cuda_kernels_compile_with_no_device(stpipe, nvrtc, name):
     assert "registers" in stpipe.json("emit", WORKLOADS / f"{name}.cfg", "--target", "sm_90")["log"]
 
 
