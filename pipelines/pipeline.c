@@ -43,6 +43,7 @@ static void lower_initial_state(struct lowering *lowering) {
   struct scope scope = state_scope(lowering, state);
   for (int i = 0; i < lowering->symbols.count; i++) {
     struct symbol *symbol = &lowering->symbols.at[i];
+    if (symbol->kind == SYMBOL_TASK) state->after = state; /* the fields are done, and a task may be for a `next` */
     symbol_value(&scope, symbol);
     if (symbol->kind == SYMBOL_FIELD) assign_slots(lowering, symbol);
   }

@@ -57,7 +57,7 @@ static void read_rule(struct side *side, struct setting *setting) {
   if (!setting) return;
   if (rules != 1 && rules != components)
     setting_fail(setting, "expected one rule, or one for each of the %d components", components);
-  side->rule = setting_expression(setting_item(setting, rules == 1 ? 0 : side->component));
+  side->rule = past_locals(setting_expression(setting_item(setting, rules == 1 ? 0 : side->component)));
   side->kind = kind_of(side->rule);
 }
 

@@ -31,6 +31,7 @@ static void expect_same_shape(struct value a, struct value b, const struct expre
 /* Whether a term is a product that stands in the sum as written. A named value keeps its own rounding. */
 static bool is_written_product(const struct graph *graph, const struct expression *term, struct scalar scalar) {
   enum op op = node_at(graph, scalar.node)->op;
+  term = past_locals(term);
   bool written = is_operator(term, "*") || is_operator(term, "/") || is_operator(term, "^");
   return (op == OP_MULTIPLY && written) ||
          (op == OP_SCALE && term->kind != EXPRESSION_NAME && term->kind != EXPRESSION_COMPONENT);
@@ -185,6 +186,7 @@ static struct value lower_by_kind(const struct scope *scope, const struct expres
   case EXPRESSION_COMPONENT: return lower_component(scope, expression);
   case EXPRESSION_OPERATOR: return lower_operator(scope, expression);
   case EXPRESSION_CHAIN: return lower_chain(scope, expression);
+  case EXPRESSION_BLOCK: return lower_block(scope, expression);
   default: expression_fail(expression, "a function cannot stand here");
   }
 }

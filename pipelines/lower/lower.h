@@ -21,6 +21,13 @@ void enter_definition(struct lowering *lowering, const struct setting *setting, 
 void leave_definition(struct lowering *lowering);
 const char *component_name(struct lowering *lowering, const struct symbol *symbol, int component, int count);
 
+/* locals.c. Between opening and closing a block, give its names their values in order. */
+struct scope open_block(const struct scope *scope, const struct expression *block, struct frame *frame);
+void define_local(const struct scope *inner, struct value value);
+void close_block(const struct scope *inner);
+struct value lower_block(const struct scope *scope, const struct expression *block);
+struct value local_value(const struct scope *scope, const struct expression *local);
+
 /* lower.c */
 struct value lower_expression(const struct scope *scope, const struct expression *expression);
 /* An expression, or a list of them as a vector. */

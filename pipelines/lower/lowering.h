@@ -43,12 +43,23 @@ struct state {
   int time;
   bool initial;
   const char *label;
+  struct state *after;  /* where new(f) looks, if this is what `next` sees */
+  struct state *before; /* the reverse. Fields are then built from their `next` when first read, */
+  const int *unchanged; /* or with none from these nodes, by slot */
+  int *nexts;           /* by slot, so far */
 };
 
 struct binding {
   const char *name;
   struct value value;
   const struct binding *next;
+};
+
+/* A block of local names that is being lowered. */
+struct frame {
+  const struct expression *block;
+  int first; /* of its values among lowering's locals */
+  const struct frame *outer;
 };
 
 /* Where boundary data are being evaluated. */
@@ -63,6 +74,7 @@ struct scope {
   struct state *state; /* NULL in a constant */
   int time;
   const struct binding *arguments;
+  const struct frame *frames;
   const struct wall_scope *wall;
   const struct edge_scope *edge;
   bool ghostless; /* fields are taken without their ghosts, which is right only if nothing is shifted */
@@ -98,6 +110,7 @@ struct lowering {
   struct table settled[AXES][2]; /* nodes with their location filled in */
   LIST(struct wall) walls;
   LIST(struct mark) marks;
+  LIST(struct value) locals;
   LIST(struct visit) visits; /* the definitions being expanded */
   struct table last_visits;  /* where each has last stood among them */
   int lower[AXES], upper[AXES], spacing[AXES];

@@ -1,4 +1,4 @@
-/* What names mean: arguments, then the user's definitions, then the built-in values. */
+/* What names mean: local names and arguments, then the user's definitions, then the built-in values. */
 #include "pipelines/lower/boundary.h"
 #include "pipelines/lower/mesh.h"
 
@@ -40,11 +40,20 @@ void declare_symbols(struct lowering *lowering) {
   }
 }
 
+/* A function may be called again by a task or a `next` that it reads. A cycle through those is found at them. */
+static bool closes_cycle(const struct lowering *lowering, int first) {
+  const struct setting *functions = setting_find(lowering->root, "functions");
+  if (lowering->visits.at[first].setting->parent != functions) return true;
+  for (int i = first; i < lowering->visits.count; i++)
+    if (lowering->visits.at[i].setting->parent != functions) return false;
+  return true;
+}
+
 void enter_definition(struct lowering *lowering, const struct setting *setting, int layer) {
   uintptr_t key[] = {(uintptr_t)setting, layer};
   int first = table_get(&lowering->last_visits, key, sizeof key);
   if (first >= 0 && first < lowering->visits.count && lowering->visits.at[first].setting == setting &&
-      lowering->visits.at[first].layer == layer) {
+      lowering->visits.at[first].layer == layer && closes_cycle(lowering, first)) {
     struct text cycle = text_new(lowering->arena);
     for (int i = first; i < lowering->visits.count; i++)
       text_print(&cycle, "%s -> ", setting_path(lowering->visits.at[i].setting));
@@ -131,6 +140,7 @@ static int built_in_node(const struct scope *scope, const struct expression *nam
 
 struct value lower_name(const struct scope *scope, const struct expression *name) {
   struct lowering *lowering = scope->lowering;
+  if (name->local) return local_value(scope, name->local);
   for (const struct binding *binding = scope->arguments; binding; binding = binding->next)
     if (!strcmp(binding->name, name->name)) return binding->value;
   struct symbol *symbol = find_symbol(lowering, name->name);

@@ -80,10 +80,55 @@ static void name_value(struct lowering *lowering, const struct state *state, con
   }
 }
 
+void lower_update(struct lowering *lowering, struct state *state, const struct symbol *field, struct setting *setting,
+                  int *nodes) {
+  struct scope scope = state_scope(lowering, state);
+  struct value value = lower_setting(&scope, setting);
+  const struct expression *at = first_expression(setting);
+  if (field->value.count == 1) expect_scalar(value, at);
+  if (value.count != field->value.count)
+    expression_fail(at, "'%s' is a vector of %d components; write as many, with vec(...) or as a list", field->name,
+                    field->value.count);
+  for (int c = 0; c < value.count; c++)
+    nodes[field->slot + c] = locate(lowering, value.components[c], ~0, field->value.components[c].location, at).node;
+}
+
+static void lower_next(struct lowering *lowering, struct state *after, const struct symbol *field) {
+  struct setting *next = setting_find(field->setting, "next");
+  if (after->nexts[field->slot]) return;
+  for (int c = 0; c < field->value.count && !next; c++)
+    after->nexts[field->slot + c] = after->unchanged[field->slot + c];
+  if (!next) return;
+  enter_definition(lowering, next, 0);
+  lower_update(lowering, after->before, field, next, after->nexts);
+  leave_definition(lowering);
+}
+
+int *state_nexts(struct lowering *lowering, struct state *state, const int *unchanged) {
+  struct state *after = state_new(lowering, build_clock(lowering->graph, CLOCK_T_NEXT), " after the step");
+  after->before = state;
+  after->unchanged = unchanged;
+  after->nexts = NEW(lowering->arena, int, lowering->pipeline->fields.count);
+  state->after = after;
+  for (int i = 0; i < lowering->symbols.count; i++)
+    if (lowering->symbols.at[i].kind == SYMBOL_FIELD) lower_next(lowering, after, &lowering->symbols.at[i]);
+  return after->nexts;
+}
+
+static struct value value_after_step(struct lowering *lowering, struct state *after, const struct symbol *field) {
+  struct value value = field->value;
+  lower_next(lowering, after, field);
+  for (int c = 0; c < value.count; c++)
+    value.components[c].node =
+        build_array(lowering->graph, without_ghosts(lowering->graph, after->nexts[field->slot + c]));
+  return value;
+}
+
 struct value field_layer(struct lowering *lowering, struct state *state, struct symbol *field, int layer) {
   struct value *value = &state->layers[field->index][layer];
   if (value->count) return *value;
-  if (layer == LAYER_RAW) return *value = initial_value(lowering, state, field);
+  if (layer == LAYER_RAW)
+    return *value = state->before ? value_after_step(lowering, state, field) : initial_value(lowering, state, field);
   struct scope scope = {.lowering = lowering, .state = state, .time = state->wall_times[field->index]};
   *value = add_layer(&scope, field, field, field_layer(lowering, state, field, layer - 1), layer);
   if (layer == LAYER_PINNED) name_value(lowering, state, field, *value, true);

@@ -12,6 +12,11 @@ struct scope state_scope(struct lowering *lowering, struct state *state);
 struct value field_layer(struct lowering *lowering, struct state *state, struct symbol *field, int layer);
 /* The node of each slot, with its Dirichlet vertices set. */
 int *state_nodes(struct lowering *lowering, struct state *state);
+/* Sets a field's entries among `nodes`, which are by slot, from a setting of the field's shape, such as its `rate`. */
+void lower_update(struct lowering *lowering, struct state *state, const struct symbol *field, struct setting *setting,
+                  int *nodes);
+/* The `next` of each slot, or with none its entry of `unchanged`. */
+int *state_nexts(struct lowering *lowering, struct state *state, const int *unchanged);
 struct value task_value(const struct scope *scope, struct symbol *task);
 
 #endif

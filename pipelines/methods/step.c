@@ -12,22 +12,12 @@ struct stepper {
   int *errors;
 };
 
-/* Lowers the setting `name` of each field that has it. */
-static int *lower_each_field(struct lowering *lowering, struct state *state, const char *name) {
+static int *rates_as_written(struct lowering *lowering, struct state *state) {
   int *nodes = NEW(lowering->arena, int, lowering->pipeline->fields.count);
-  struct scope scope = state_scope(lowering, state);
   for (int i = 0; i < lowering->symbols.count; i++) {
     const struct symbol *field = &lowering->symbols.at[i];
-    struct setting *setting = field->kind == SYMBOL_FIELD ? setting_find(field->setting, name) : NULL;
-    if (!setting) continue;
-    struct value value = lower_setting(&scope, setting);
-    const struct expression *at = first_expression(setting);
-    if (field->value.count == 1) expect_scalar(value, at);
-    if (value.count != field->value.count)
-      expression_fail(at, "'%s' is a vector of %d components; write as many, with vec(...) or as a list", field->name,
-                      field->value.count);
-    for (int c = 0; c < value.count; c++)
-      nodes[field->slot + c] = locate(lowering, value.components[c], ~0, field->value.components[c].location, at).node;
+    struct setting *rate = field->kind == SYMBOL_FIELD ? setting_find(field->setting, "rate") : NULL;
+    if (rate) lower_update(lowering, state, field, rate, nodes);
   }
   return nodes;
 }
@@ -35,7 +25,7 @@ static int *lower_each_field(struct lowering *lowering, struct state *state, con
 /* The host's function gives the rate of the first field. */
 int *state_rates(struct lowering *lowering, struct state *state) {
   struct graph *graph = lowering->graph;
-  int *rates = lower_each_field(lowering, state, "rate");
+  int *rates = rates_as_written(lowering, state);
   if (graph->host.rates)
     rates[0] = graph_intern(graph, (struct node){.op = OP_CALL,
                                                  .args = {state_nodes(lowering, state)[0], state->time},
@@ -205,10 +195,7 @@ void lower_step(struct lowering *lowering, const struct method *method, struct t
   stepper.errors = copy_nodes(&stepper, NULL);
   const int *sums = pipeline->timing.has_rate ? integrate(&stepper) : stepper.start;
   const int *integrated = pin_at_end(&stepper, sums);
-  int *results = lower_each_field(lowering, state_before_next(&stepper, integrated), "next");
-  for (int slot = 0; slot < stepper.slots; slot++)
-    if (!results[slot]) results[slot] = sums[slot];
-  results = pin_at_end(&stepper, results);
+  const int *results = pin_at_end(&stepper, state_nexts(lowering, state_before_next(&stepper, integrated), sums));
 
   struct program *step = program_new(lowering, "step");
   for (int slot = 0; slot < stepper.slots; slot++)

@@ -188,6 +188,10 @@ static _Noreturn void reject_unknown(struct lowering *lowering, const struct exp
 struct value lower_call(const struct scope *scope, const struct expression *call) {
   struct setting *definition = setting_find(setting_find(scope->lowering->root, "functions"), call->name);
   if (definition) return call_user_function(scope, call, definition);
+  if (!strcmp(call->name, "new")) {
+    expect_count(call, 1, 1);
+    return lower_new(scope, call);
+  }
   if (scope->lowering->graph->domain.mesh && !strcmp(call->name, "over_edges")) {
     expect_count(call, 1, 1);
     expect_neighbours(scope, call);

@@ -2,8 +2,6 @@
  * of position. The expression has been lowered, so it has no cycles and no unknown names. */
 #include "pipelines/operators/operators.h"
 
-#include <string.h>
-
 struct search {
   struct lowering *lowering;
   struct table cleared; /* the tasks and arguments that have been searched in vain */
@@ -25,8 +23,7 @@ static bool task_uses_solution(struct search *search, struct setting *task) {
 }
 
 static bool name_uses_solution(struct search *search, const char *name, const struct binding *bindings) {
-  while (bindings && strcmp(bindings->name, name) != 0) bindings = bindings->next;
-  const struct argument *argument = (const struct argument *)bindings;
+  const struct argument *argument = find_argument(bindings, name);
   if (argument) return is_first_visit(search, argument) && uses_solution(search, argument->expression, argument->outer);
   const struct symbol *symbol = find_symbol(search->lowering, name);
   if (!symbol || symbol->kind == SYMBOL_PARAMETER) return false;
@@ -46,7 +43,16 @@ static bool function_uses_solution(struct search *search, const struct expressio
   return uses_solution(search, function->args.at[call->args.count], inner);
 }
 
+static bool local_uses_solution(struct search *search, const struct expression *local, const struct binding *bindings) {
+  const void *key[] = {local, bindings};
+  if (!local->args.count || table_get(&search->cleared, (const void *)key, sizeof key) >= 0) return false;
+  table_put(&search->cleared, (const void *)key, sizeof key, 0);
+  return uses_solution(search, local->args.at[0], bindings);
+}
+
 static bool uses_solution(struct search *search, const struct expression *expression, const struct binding *bindings) {
+  expression = past_locals(expression);
+  if (expression->local) return local_uses_solution(search, expression->local, bindings);
   if (expression->kind == EXPRESSION_NAME) return name_uses_solution(search, expression->name, bindings);
   struct setting *function = expression->kind == EXPRESSION_CALL
                                  ? setting_find(setting_find(search->lowering->root, "functions"), expression->name)

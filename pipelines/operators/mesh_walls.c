@@ -89,8 +89,8 @@ static struct side_rule rule_at(const struct mirror *mirror, struct mark mark, i
 }
 
 static bool is_dirichlet(struct setting *rule, int component) {
-  return !strcasecmp(setting_expression(setting_item(rule, setting_count(rule) == 1 ? 0 : component))->name,
-                     "dirichlet");
+  return !strcasecmp(
+      past_locals(setting_expression(setting_item(rule, setting_count(rule) == 1 ? 0 : component)))->name, "dirichlet");
 }
 
 static int mean_of(struct graph *graph, int a, int b) {

@@ -58,6 +58,10 @@ struct value lower_diffuse(const struct call *call);
 /* dependence.c: whether an expression uses a field that has a `rate` or a `next`, through tasks and functions too. */
 bool depends_on_solution(const struct scope *scope, const struct expression *expression);
 
+/* new.c */
+const struct argument *find_argument(const struct binding *bindings, const char *name);
+struct value lower_new(const struct scope *scope, const struct expression *call);
+
 /* advection.c */
 struct value lower_upwind(const struct call *call);
 struct value lower_weno(const struct call *call);

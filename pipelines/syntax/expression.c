@@ -1,15 +1,24 @@
 #include "pipelines/syntax/expression.h"
 
+#include "support/hash.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 enum { DEEPEST_NESTING = 200, SHOWN_AROUND_CARET = 70 };
 
+struct visible {
+  const struct expression *local;
+  int hidden; /* an earlier one of that name, or -1 */
+};
+
 struct parser {
   const struct setting *setting;
   const char *at;
   int depth;
+  LIST(struct visible) locals;
+  struct table innermost; /* of each name among them */
 };
 
 const char *expression_message(const struct expression *at, const char *cause) {
@@ -55,6 +64,7 @@ static _Noreturn void expected(struct parser *parser, const char *what) {
     expression_fail(here, "expressions are plain ASCII; names are letters, digits and _");
   if (*parser->at == ',' && isdigit((unsigned char)parser->at[1]))
     expression_fail(here, "write numbers with a decimal point, not a comma");
+  if (*parser->at == '=') expression_fail(here, "expected %s; to compare, write ==", what);
   expression_fail(here, "expected %s", what);
 }
 
@@ -87,10 +97,15 @@ static struct expression *take_operator(struct parser *parser, const char *spell
   return node;
 }
 
+static const char *past_name(const char *at) {
+  while (*at == '_' || (*at > 0 && isalnum((unsigned char)*at))) at++;
+  return at;
+}
+
 static struct expression *parse_name(struct parser *parser) {
   struct expression *node = begin(parser, EXPRESSION_NAME);
   const char *start = parser->at;
-  while (*parser->at == '_' || (*parser->at > 0 && isalnum((unsigned char)*parser->at))) parser->at++;
+  parser->at = past_name(start);
   if (parser->at == start) expected(parser, "a number, a name or '('");
   node->name = arena_string(parser->setting->arena, start, parser->at - start);
   return node;
@@ -98,16 +113,60 @@ static struct expression *parse_name(struct parser *parser) {
 
 static const struct expression *parse_conditional(struct parser *parser);
 
+static int find_local(const struct parser *parser, const char *name) {
+  return table_get(&parser->innermost, name, strlen(name));
+}
+
+/* Adds a local name to its block. It is seen from here on. */
+static void show_local(struct parser *parser, struct expression *block, struct expression *local) {
+  local->kind = EXPRESSION_LOCAL;
+  local->block = block;
+  local->position = block->args.count;
+  add_argument(block, local);
+  APPEND(parser->setting->arena, parser->locals, (struct visible){local, find_local(parser, local->name)});
+  table_put(&parser->innermost, local->name, strlen(local->name), parser->locals.count - 1);
+}
+
+static void hide_locals(struct parser *parser, int kept) {
+  while (parser->locals.count > kept) {
+    struct visible last = parser->locals.at[--parser->locals.count];
+    table_put(&parser->innermost, last.local->name, strlen(last.local->name), last.hidden);
+  }
+}
+
+static bool defines_local(struct parser *parser) {
+  skip_space(parser);
+  struct parser ahead = *parser;
+  ahead.at = past_name(parser->at);
+  return ahead.at != parser->at && !isdigit((unsigned char)*parser->at) && take(&ahead, "=") && *ahead.at != '=';
+}
+
+static const struct expression *parse_block(struct parser *parser) {
+  if (!defines_local(parser)) return parse_conditional(parser);
+  struct expression *block = begin(parser, EXPRESSION_BLOCK);
+  int outer = parser->locals.count;
+  while (defines_local(parser)) {
+    struct expression *local = parse_name(parser);
+    expect(parser, "=");
+    add_argument(local, parse_conditional(parser));
+    if (!take(parser, ";")) expected(parser, "';' and an expression after this local name; to compare, write ==");
+    show_local(parser, block, local);
+  }
+  add_argument(block, parse_conditional(parser));
+  hide_locals(parser, outer);
+  return block;
+}
+
 static void parse_arguments(struct parser *parser, struct expression *node, const char *closing) {
   if (take(parser, closing)) return;
-  do add_argument(node, parse_conditional(parser));
+  do add_argument(node, parse_block(parser));
   while (take(parser, ","));
   expect(parser, closing);
 }
 
 static const struct expression *parse_primary(struct parser *parser) {
   if (take(parser, "(")) {
-    const struct expression *inner = parse_conditional(parser);
+    const struct expression *inner = parse_block(parser);
     expect(parser, ")");
     return inner;
   }
@@ -121,6 +180,8 @@ static const struct expression *parse_primary(struct parser *parser) {
   if (take(parser, "(")) {
     node->kind = EXPRESSION_CALL;
     parse_arguments(parser, node, ")");
+  } else if (find_local(parser, node->name) >= 0) {
+    node->local = parser->locals.at[find_local(parser, node->name)].local;
   }
   return node;
 }
@@ -225,7 +286,7 @@ static const struct expression *parse_function(struct parser *parser) {
         expression_fail(argument, "two arguments are named '%s'", argument->name);
   }
   expect(parser, "->");
-  add_argument(node, parse_conditional(parser));
+  add_argument(node, parse_block(parser));
   return node;
 }
 
@@ -233,13 +294,13 @@ static const struct expression *parse_once(struct setting *setting, const struct
   if (setting->kind == SETTING_LIST && setting->items.count == 1) return parse_once(setting->items.at[0], rule);
   if (!setting->text) setting_fail(setting, "expected one number, or one expression in quotes");
   if (setting->parsed) return setting->parsed;
-  struct parser parser = {.setting = setting, .at = setting->text};
+  struct parser parser = {.setting = setting, .at = setting->text, .innermost.arena = setting->arena};
   setting->parsed = rule(&parser);
   skip_space(&parser);
   if (*parser.at) expected(&parser, "an operator, such as *, or the end of the expression");
   return setting->parsed;
 }
 
-const struct expression *setting_expression(struct setting *setting) { return parse_once(setting, parse_conditional); }
+const struct expression *setting_expression(struct setting *setting) { return parse_once(setting, parse_block); }
 
 const struct expression *setting_function(struct setting *setting) { return parse_once(setting, parse_function); }

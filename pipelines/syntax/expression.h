@@ -12,6 +12,8 @@ enum expression_kind {
   EXPRESSION_COMPONENT, /* args[0].name */
   EXPRESSION_OPERATOR,  /* `name` is its spelling; "?" has three arguments */
   EXPRESSION_CHAIN,     /* a < b < c: a comparison, then further ones that each hold their right side alone */
+  EXPRESSION_BLOCK,     /* local names, then the expression that sees them */
+  EXPRESSION_LOCAL,     /* name = args[0]; */
   EXPRESSION_FUNCTION   /* (args...) -> the last argument */
 };
 
@@ -21,8 +23,17 @@ struct expression {
   double number;
   LIST(const struct expression *) args;
   const struct setting *setting;
-  int column; /* in the setting's text */
+  int column;                     /* in the setting's text */
+  const struct expression *local; /* the definition of a name, if that is local */
+  const struct expression *block; /* that holds a local name, */
+  int position;                   /* and where */
 };
+
+/* The expression after any local names. */
+static inline const struct expression *past_locals(const struct expression *expression) {
+  while (expression->kind == EXPRESSION_BLOCK) expression = expression->args.at[expression->args.count - 1];
+  return expression;
+}
 
 /* Parses a string or a number, once. */
 const struct expression *setting_expression(struct setting *setting);
