@@ -54,6 +54,7 @@ static const struct flag {
     {"ranks", "N", SHOWING, "plan for this many MPI ranks"},
     {"trace", "FILE", RUN, "record when tasks ran and halos arrived"},
     {"plan", "FILE", WITH_FILE, "use the plan that `plan --json` wrote; or time just the trials of `tune --json`"},
+    {"tune", "on|off", WITH_FILE, "off keeps to the cost model's plan, and tries no other"},
     {"save", "DIR", RUN, "write the final state as DIR/<field>.npy"},
     {"restart", "FILE", RUN, "go on from a checkpoint"},
     {"force", NULL, RUN, "let a fresh run replace a checkpoint"},

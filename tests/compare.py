@@ -218,6 +218,10 @@ class Comparison:
 
     def variants(self, kind):
         """Functions that each give the options of a run, since a random plan takes long to find."""
+        if kind == "changing":
+            seed = self.random.randrange(1000)
+            self.under = ["env", f"STPIPE_TUNE_SEED={seed}", f"STPIPE_CACHE={self.folder / 'cache'}", *self.under]
+            return [list, self.cuts]
         if kind == "grids" or (kind == "tables" and "points = " not in self.pipeline.read_text()):
             return [
                 lambda: ["--schedule", "unfused", *self.cuts()],
@@ -236,6 +240,8 @@ class Comparison:
 
     def faults(self, kind="grids", plans=None):
         """Describes each run that differs from the reference. A schedule that does not apply gives way to the next."""
+        if kind == "changing":  # more and shorter steps
+            self.pipeline.write_text(self.pipeline.read_text().replace("dt = 0.01;", "dt = 0.003;"))
         expected = self.outcome("--backend", "reference")
         if expected.get("status") == 3:  # a few blow up, and are compared before they do
             self.pipeline.write_text(
@@ -267,7 +273,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--under", type=shlex.split, default=[])
-    parser.add_argument("--kind", choices=["grids", "multi", "tables"], default="grids", help="of the plans to try")
+    parser.add_argument("--kind", choices=["grids", "multi", "tables", "changing"], default="grids", help="of the plans to try")
     parser.add_argument("--plans", type=int, help="how many of each pipeline's three or four plans to run")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--options", type=shlex.split, default=[], help="for every run but the reference's")

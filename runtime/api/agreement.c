@@ -38,6 +38,7 @@ static void expect_same_options(stpipe_solver *solver) {
                  {"restart", .text = given->restart},
                  {"save", .text = given->save},
                  {"force", .number = given->force},
+                 {"tune", .number = given->tuning_is_off},
                  {"budget", .number = given->budget},
                  {"objective", .number = given->least_energy},
                  {"starpu-mpi", .number = solver->context.ranks.host_started_transfers}};

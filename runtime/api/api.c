@@ -57,6 +57,7 @@ void connect_owners(stpipe_solver *solver, struct pipeline *pipeline) {
   solver->executor = (struct executor){.context = context, pipeline};
   solver->stepper = (struct stepper){.context = context, &solver->source, pipeline, &solver->executor, store};
   solver->outputs = (struct outputs){.context = context, &solver->source, pipeline, &solver->stepper, store};
+  solver->race = (struct race){.stepper = &solver->stepper};
   solver->hosted = (struct hosted_step){0};
   solver->started = solver->diverged = false;
 }

@@ -64,7 +64,7 @@ static void pause_stepping(stpipe_solver *solver) {
   enum { MOST_GROWTH = 8 };
   const double interval = 0.2;
   struct progress *progress = &solver->stepper.progress;
-  store_wait(&solver->executor.store);
+  int64_t lap = race_pause(&solver->race);
   double taken = ranks_largest(&solver->context.ranks, wall_seconds() - progress->paused_at),
          group = solver->executor.step->program->steps;
   double steps = (double)(progress->now.steps - progress->paused_step) * fmin(interval / taken, MOST_GROWTH);
@@ -72,7 +72,7 @@ static void pause_stepping(stpipe_solver *solver) {
                                                                     is_out_of_time(solver)) > 0;
   progress->checkpoint_overdue =
       ranks_largest(&solver->context.ranks, wall_seconds() >= progress->checkpoint_deadline) > 0;
-  progress->next_pause = progress->now.steps + (int64_t)(fmax(floor(steps / group), 1) * group);
+  progress->next_pause = progress->now.steps + (lap ? lap : (int64_t)(fmax(floor(steps / group), 1) * group));
   progress->paused_step = progress->now.steps;
   progress->paused_at = wall_seconds();
   if (solver->context.options.notes_pauses) note(&solver->context, TOOL_PAUSE, "");
@@ -89,10 +89,16 @@ static int64_t checkpoint_step(const stpipe_solver *solver) {
                    : 1);
 }
 
+static void check_between_steps(stpipe_solver *solver) {
+  race_stop_watch(&solver->race);
+  check_health(&solver->stepper, false);
+  race_start_watch(&solver->race);
+}
+
 static void step_until(stpipe_solver *solver, double time, int64_t steps) {
   const struct progress *progress = &solver->stepper.progress;
   while (progress->now.steps < steps && !has_reached(&solver->stepper, time) && !progress->stopped_early) {
-    if (progress->now.steps >= progress->next_check) check_health(&solver->stepper, false);
+    if (progress->now.steps >= progress->next_check) check_between_steps(solver);
     take_steps(&solver->stepper, time, steps - progress->now.steps, true);
   }
 }
@@ -121,10 +127,11 @@ bool advance_run(stpipe_solver *solver, double time, int64_t steps) {
     steps = LESSER(steps, solver->outputs.writers[i].next_step);
   }
   if (is_at(time, progress->dt, pipeline->timing.end)) time = pipeline->timing.end;
+  race_start_watch(&solver->race);
   step_to_next_event(solver, time, steps);
+  race_stop_watch(&solver->race);
   bool reports = has_ended(solver) || output_is_due(&solver->outputs);
   if (reports) check_health(&solver->stepper, has_ended(solver));
-  store_wait(&solver->executor.store);
   progress->seconds += wall_seconds() - began;
   if (reports) report(solver);
   else if (progress->interrupted) update_monitors(&solver->stepper);

@@ -6,6 +6,7 @@
 #include "runtime/api/hosting.h"
 #include "runtime/api/tools.h"
 #include "runtime/output/outputs.h"
+#include "runtime/tuning/race.h"
 #include "runtime/tuning/tuning.h"
 
 struct stpipe_solver {
@@ -15,6 +16,7 @@ struct stpipe_solver {
   struct stepper stepper;
   struct outputs outputs;
 
+  struct race race;
   struct arena answers; /* for the last that the host was lent */
   struct caller caller;
   LIST(struct binding) bindings;

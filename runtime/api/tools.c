@@ -112,7 +112,7 @@ static const struct module *emitted_module(struct executor *executor) {
   if (!executor->context->options.target)
     return generate(executor, &executor->context->arena, starting_plans(executor).at);
   plan_list plans = choose_plans(executor);
-  allow_for(executor, plans.at, LESSER(plans.count, STARTING_CANDIDATES));
+  allow_for_candidates(executor, &plans);
   struct module *first = compile_for_log(executor, plans.at);
   return vet_plans(executor, &plans, first) == first ? first : compile_for_log(executor, plans.at);
 }
@@ -176,6 +176,9 @@ static json_t *result_json(struct arena *arena, const stpipe_solver *solver, dou
                              progress->interrupted && !progress->finished, "ranks", solver->context.ranks.count,
                              "parts", part_count(store->placements), "seconds", number_json(arena, progress->seconds),
                              "cell_steps_per_second", number_json(arena, speed));
+  double pace = race_steady_pace(&solver->race);
+  set_json(arena, object, "best_cell_steps_per_second",
+           number_json(arena, pace > 0 ? (double)stpipe_cells(solver) / pace : 0));
   set_device(arena, object, &executor->device);
   set_json(arena, object, "plan", string_json(arena, executor->plan ? plan_summary(arena, executor->plan) : "none"));
   set_json(arena, object, "array_bytes", pack_json(arena, "I", (json_int_t)store_bytes(store)));

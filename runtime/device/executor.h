@@ -5,6 +5,13 @@
 #include "runtime/device/executable.h"
 #include "runtime/problem/context.h"
 
+/* How far tuning has come for this problem, in this run and earlier ones. */
+struct search_record {
+  LIST(uint64_t) tried; /* the keys of plans that have lost */
+  bool is_settled;
+  double compile_seconds; /* that a round of plans took; 0 if it is unknown */
+};
+
 struct executor {
   struct context *context;
   const struct pipeline *pipeline;
@@ -20,8 +27,10 @@ struct executor {
   bool awake, queued; /* it keeps the workers running; and must go on doing so between calls */
 
   const struct plan *plan;
-  const char *plan_origin; /* "model", "tuned" or "given" */
+  const char *plan_origin; /* "model", "tuned", "tuned at another size" or "given" */
   plan_list candidates;
+  double search_seconds; /* that finding them took */
+  struct search_record record;
   struct executable *step;           /* the plan's, perhaps of several steps */
   struct executable *single_step;    /* for what is left over */
   LIST(struct executable *) helpers; /* for the pipeline's other programs */
@@ -43,7 +52,19 @@ struct request step_request(const struct executor *executor);
 /* The plans to try, in order: a given one alone, or a tuned one and then the model's. */
 plan_list choose_plans(struct executor *executor);
 struct plan helper_plan(struct executor *executor, const struct program *program);
-const char *tuning_path(struct executor *executor);
+/* The most, with a constant step. */
+int64_t steps_between_outputs(const struct pipeline *pipeline);
+bool is_plan_forced(const struct options *options);
+/* Whether a run may change its plan. */
+bool may_tune(const struct executor *executor);
+
+/* tuning_file.c. Appends the plan that was timed for this problem or one of a near size, if there is one, and sets the
+ * origin and the record. `models` is the model's first choice. */
+void add_tuned(struct executor *executor, const struct plan *models, plan_list *plans);
+/* For the "search" of a plan's "measured". Without one, the plan is final. */
+json_t *record_json(struct arena *arena, const struct search_record *record);
+/* Returns the file's path. */
+const char *remember_plan(struct executor *executor, struct arena *arena, const json_t *plan);
 
 /* plan_file.c */
 struct plan read_plan(struct arena *arena, const struct request *request, const char *path, const char *json);
@@ -68,6 +89,8 @@ plan_list starting_plans(struct executor *executor);
 
 /* loading.c. Until the store is open, arrays can still grow to hold the halos of more plans. */
 void allow_for(struct executor *executor, const struct plan *plans, int count);
+/* For those that a run may start on, or change to. */
+void allow_for_candidates(struct executor *executor, const plan_list *plans);
 /* The module, and later its kernels and executable, live in `arena`. */
 struct module *generate(struct executor *executor, struct arena *arena, const struct plan *plan);
 /* NULL if the module did not compile or cannot be launched; its `failure` then says why. */
@@ -76,6 +99,8 @@ struct executable *load_module(struct executor *executor, struct arena *arena, s
 void start_device(struct executor *executor, bool steps);
 /* For a program that was not needed at the start. */
 struct executable *load_late(struct executor *executor, const struct program *program);
+/* Of the main grid, with the state's. */
+int arrays_needed(const struct executor *executor, const struct executable *executable);
 void reserve_arrays(struct executor *executor, const struct executable *executable);
 /* It is loaded now if it was not at the start. */
 struct executable *find_helper(struct executor *executor, const struct program *program);

@@ -5,6 +5,14 @@ void allow_for(struct executor *executor, const struct plan *plans, int count) {
   for (int i = 0; i < count; i++) store_allow_for(&executor->store, &plans[i]);
 }
 
+void allow_for_candidates(struct executor *executor, const plan_list *plans) {
+  const double worth_trying = 1.5;
+  int count = LESSER(plans->count, STARTING_CANDIDATES);
+  double least = plans->count ? plans->at[LESSER(1, plans->count - 1)].seconds : 0;
+  while (may_tune(executor) && count < plans->count && plans->at[count].seconds <= worth_trying * least) count++;
+  allow_for(executor, plans->at, count);
+}
+
 struct module *generate(struct executor *executor, struct arena *arena, const struct plan *plan) {
   return store_generate(&executor->store, arena, executor->device.backend->toolchain, &executor->device.machine,
                         arena_copy(arena, plan, sizeof *plan));
@@ -52,12 +60,8 @@ struct executable *load_module(struct executor *executor, struct arena *arena, s
   return module->failure ? NULL : executable_new(arena, &executor->store, module->plan->stages->program, module);
 }
 
-static bool is_forced(const struct options *options) {
-  return options->plan_file || options->fuse_stages || options->fuse_steps;
-}
-
 static int candidate_count(const struct executor *executor, const plan_list *plans) {
-  return is_forced(&executor->context->options) ? 1 : LESSER(plans->count, STARTING_CANDIDATES);
+  return is_plan_forced(&executor->context->options) ? 1 : LESSER(plans->count, STARTING_CANDIDATES);
 }
 
 /* The last candidate has no time limit. */
@@ -120,6 +124,7 @@ static struct executable *load_first_working(struct executor *executor, const pl
     if (is_late) advance_lighter(executor, plans, next, module->plan);
     note_fallback(executor, module);
     executor->plan_origin = "model";
+    executor->record = (struct search_record){0};
     module = generate_candidate(executor, plans, next);
     compile_all(executor, &module, 1);
   }
@@ -204,7 +209,7 @@ static void start_kernels(struct executor *executor, bool steps) {
   LIST(struct module *) modules = {0};
   plan_list plans = steps ? choose_plans(executor) : (plan_list){0}, helpers = plan_helpers(executor);
   plan_list singles = may_fuse_steps(&plans) ? single_step_plans(executor) : (plan_list){0};
-  allow_for(executor, plans.at, LESSER(plans.count, STARTING_CANDIDATES));
+  allow_for_candidates(executor, &plans);
   allow_for(executor, singles.at, LESSER(singles.count, STARTING_CANDIDATES));
   allow_for(executor, helpers.at, helpers.count);
   if (!executor->context->options.needs_no_rates && part_count(executor->store.placements) > 1) {
@@ -250,8 +255,12 @@ struct executable *find_helper(struct executor *executor, const struct program *
   return helper;
 }
 
-void reserve_arrays(struct executor *executor, const struct executable *executable) {
+int arrays_needed(const struct executor *executor, const struct executable *executable) {
   const struct pipeline *pipeline = executor->pipeline;
   int carried = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
-  pool_reserve(executor->store.pools, pipeline->fields.count + carried + executable_arrays(executable));
+  return pipeline->fields.count + carried + executable_arrays(executable);
+}
+
+void reserve_arrays(struct executor *executor, const struct executable *executable) {
+  pool_reserve(executor->store.pools, arrays_needed(executor, executable));
 }

@@ -1,8 +1,6 @@
 /* Asks the scheduler for plans, and prefers one that was given or tuned. */
 #include "runtime/device/executor.h"
-
-#include <inttypes.h>
-#include <unistd.h>
+#include "support/clock.h"
 
 /* The interpreter is the judge of tables, and so does without them. */
 static void settle_storage(struct executor *executor, struct placement *placement) {
@@ -38,16 +36,20 @@ static const char *why_single_steps(const struct pipeline *pipeline, bool is_giv
   return NULL;
 }
 
-/* The most steps that pass between two outputs. */
+int64_t steps_between_outputs(const struct pipeline *pipeline) {
+  double steps = 0x1p40;
+  for (int i = 0; i < pipeline->outputs.count && has_constant_step(&pipeline->timing); i++) {
+    const struct output *output = &pipeline->outputs.at[i];
+    if (output->every > 0) steps = fmin(steps, output->every / pipeline->timing.dt);
+    if (output->every_steps) steps = fmin(steps, (double)output->every_steps);
+  }
+  return (int64_t)fmax(ceil(steps - 1e-9), 1);
+}
+
 static int64_t longest_stretch(const struct pipeline *pipeline) {
   const struct timing *timing = &pipeline->timing;
   double steps = fmin((double)timing->steps, (timing->end - timing->start) / timing->dt);
-  for (int i = 0; i < pipeline->outputs.count; i++) {
-    const struct output *output = &pipeline->outputs.at[i];
-    if (output->every > 0) steps = fmin(steps, output->every / timing->dt);
-    if (output->every_steps) steps = fmin(steps, (double)output->every_steps);
-  }
-  return (int64_t)fmin(ceil(steps - 1e-9), 0x1p40);
+  return (int64_t)fmin(ceil(steps - 1e-9), (double)steps_between_outputs(pipeline));
 }
 
 struct request step_request(const struct executor *executor) {
@@ -71,65 +73,32 @@ struct request step_request(const struct executor *executor) {
   return request;
 }
 
-const char *tuning_path(struct executor *executor) {
-  struct arena *arena = &executor->context->arena;
-  struct request request = step_request(executor);
-  const struct machine *machine = request.machine;
-  const char *problem = format(
-      arena, "%" PRIx64 " %d %d %d %d %d %d %d %d %d %d", program_hash(arena, request.program, false),
-      executor->pipeline->graph->domain.mesh ? executor->pipeline->graph->domain.mesh->distance
-                                             : (int)executor->store.placements->storage,
-      machine->warp, executor->context->ranks.count, part_count(executor->store.placements), machine->units,
-      executor->blocks, request.schedule, request.fuse_stages, request.fuse_steps, request.single_step_because != NULL);
-  const char *key[] = {problem,
-                       executor->device.backend->name,
-                       machine->name,
-                       machine->target,
-                       executor->device.backend->toolchain->identity(arena, machine),
-                       NULL};
-  return cache_path(arena, &executor->cache, "tuned", "json", key);
+bool is_plan_forced(const struct options *options) {
+  return options->plan_file || options->fuse_stages || options->fuse_steps;
 }
 
-struct recollection {
-  struct executor *executor;
-  const char *path;
-  plan_list *plans;
-};
-
-static void recall_plan(void *context) {
-  struct recollection *recollection = context;
-  struct request request = step_request(recollection->executor);
-  struct arena *arena = &recollection->executor->context->arena;
-  struct ranks *ranks = &recollection->executor->context->ranks;
-  const char *json =
-      ranks_share_string(ranks, arena, ranks->rank ? NULL : read_source(arena, recollection->path, NULL));
-  struct plan plan = read_plan(arena, &request, recollection->path, json);
-  APPEND(arena, *recollection->plans, plan);
-}
-
-static void add_tuned(struct executor *executor, plan_list *plans) {
-  struct recollection recollection = {executor, tuning_path(executor), plans};
-  bool absent = access(recollection.path, F_OK);
-  ranks_share(&executor->context->ranks, &absent, sizeof absent);
-  if (absent) return;
-  if (ranks_attempt(&executor->context->ranks, recall_plan, &recollection)) executor->plan_origin = "tuned";
-  else
-    note(executor->context, STPIPE_WARNING,
-         format(&executor->context->arena, "the tuning file is damaged, and is ignored: %s",
-                executor->context->error.message));
+bool may_tune(const struct executor *executor) {
+  const struct options *options = &executor->context->options;
+  return executor->device.backend->toolchain && !options->tuning_is_off && !is_plan_forced(options) &&
+         !executor->has_bound_arrays;
 }
 
 plan_list choose_plans(struct executor *executor) {
+  struct context *context = executor->context;
+  const char *given = context->options.plan_file;
   plan_list plans = {0};
   struct request request = step_request(executor);
-  executor->plan_origin = executor->context->options.plan_file ? "given" : "model";
-  if (executor->context->options.plan_file) {
-    recall_plan(&(struct recollection){executor, executor->context->options.plan_file, &plans});
+  executor->plan_origin = given ? "given" : "model";
+  if (given) {
+    APPEND(&context->arena, plans,
+           read_plan(&context->arena, &request, given, read_shared_source(context, &context->arena, given)));
     return plans;
   }
-  if (!executor->context->options.target) add_tuned(executor, &plans);
-  plan_list found = plan_search(&executor->context->arena, &request);
-  for (int i = 0; i < found.count; i++) APPEND(&executor->context->arena, plans, found.at[i]);
+  double start = wall_seconds();
+  plan_list found = plan_search(&context->arena, &request);
+  executor->search_seconds = wall_seconds() - start;
+  if (!context->options.target && !context->options.tuning_is_off) add_tuned(executor, found.at, &plans);
+  for (int i = 0; i < found.count; i++) APPEND(&context->arena, plans, found.at[i]);
   return plans;
 }
 

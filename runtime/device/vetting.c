@@ -89,7 +89,7 @@ struct module *vet_plans(struct executor *executor, plan_list *plans, struct mod
 
 plan_list starting_plans(struct executor *executor) {
   plan_list plans = choose_plans(executor);
-  allow_for(executor, plans.at, LESSER(plans.count, STARTING_CANDIDATES));
+  allow_for_candidates(executor, &plans);
   if (!can_vet(executor)) return plans;
   struct module *first = generate(executor, &executor->context->arena, plans.at);
   first->limit_seconds = compile_limit(executor, plans.at);

@@ -25,6 +25,9 @@ struct context {
 
 void note(const struct context *context, stpipe_note_kind kind, const char *text);
 
+/* The first rank reads the file for all. */
+const char *read_shared_source(struct context *context, struct arena *arena, const char *path);
+
 static inline void require(struct context *context, bool condition, const char *complaint) {
   if (!condition) fail(&context->error, FAULT_INPUT, "%s", complaint);
 }

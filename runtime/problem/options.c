@@ -59,6 +59,7 @@ void set_option(struct context *context, const char *name, const char *value, bo
     context->ranks.host_started_transfers = read_word(context, name, value, "own host");
   else if (!strcmp(name, "restart")) options->restart = format(&context->lasting, "%s", value);
   else if (!strcmp(name, "force")) options->force = read_word(context, name, value, "no yes");
+  else if (!strcmp(name, "tune")) options->tuning_is_off = read_word(context, name, value, "on off");
   else if (for_tools && !strcmp(name, "save")) options->save = format(&context->lasting, "%s", value);
   else if (!strcmp(name, "trace")) options->trace = format(&context->lasting, "%s", value);
   else if (for_tools && !strcmp(name, "ranks")) options->ranks = (int)read_number(context, name, value, 1, 65536, true);

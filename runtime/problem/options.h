@@ -12,7 +12,7 @@ struct options {
   int ranks; /* to plan for, in place of those that are running */
   int_list devices;
   const char *plan_file, *target, *trace, *restart, *save;
-  bool force;
+  bool force, tuning_is_off;
   double budget; /* seconds of tuning */
   bool least_energy;
   /* What a caller may promise or ask for, as the command does. */

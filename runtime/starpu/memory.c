@@ -4,6 +4,7 @@
 
 #include <starpu.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
@@ -25,6 +26,13 @@ void workers_expect_room(const struct workers *workers, double bytes) {
     fail(workers->arena->error, FAULT_MACHINE,
          "the run needs %.0f bytes (%.1f GiB) of %s memory, and there are %.1f GiB", bytes, bytes / 0x1p30,
          workers->kind >= WORKER_CUDA ? "GPU" : "main", room / 0x1p30);
+}
+
+double workers_free_bytes(const struct workers *workers, struct arena *arena, double held) {
+  if (workers->kind >= WORKER_CUDA) return (double)starpu_memory_get_total(workers->memory_node) - held;
+  const char *facts = read_file(arena, "/proc/meminfo", (size_t)4 * PAGE, &(size_t){0}),
+             *name = "MemAvailable:", *line = facts ? strstr(facts, name) : NULL;
+  return fmin(line ? 1024 * strtod(line + strlen(name), NULL) : INFINITY, host_memory(arena) - held);
 }
 
 struct allocation {

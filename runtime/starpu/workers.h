@@ -23,6 +23,9 @@ void workers_wake(bool awake);
 /* Refuses, with the bytes needed, what cannot fit. */
 void workers_expect_room(const struct workers *workers, double bytes);
 
+/* What could still be allocated. A GPU's is what the `held` bytes leave of it. */
+double workers_free_bytes(const struct workers *workers, struct arena *arena, double held);
+
 /* Memory where the workers compute, released with `arena`. It is aligned, and on the host has ARRAY_SLACK bytes on both
  * sides. Under OpenCL it is a buffer object, not an address. */
 void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes);

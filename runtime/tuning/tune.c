@@ -1,11 +1,12 @@
 /* Tuning: time the model's candidates, then vary the details of the best, until the budget is spent. */
+#include "runtime/tuning/candidates.h"
 #include "runtime/tuning/tuning.h"
 #include "support/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { VARIANTS = 8, FINALISTS = 3, MOST_FINAL_ROUNDS = 6, DEFAULT_BUDGET = 60 };
+enum { FINALISTS = 3, MOST_FINAL_ROUNDS = 6, DEFAULT_BUDGET = 60 };
 
 struct trial {
   struct plan plan;
@@ -20,7 +21,7 @@ struct tuner {
   struct request request;
   const struct meter *meter;
   double start, budget, duration;
-  struct table tried; /* by the plan's JSON */
+  struct table tried; /* by plan_key */
   LIST(struct trial) trials;
 };
 
@@ -65,11 +66,7 @@ static void run_trial(struct tuner *tuner, struct module *module) {
 }
 
 static bool is_new(struct tuner *tuner, const struct plan *plan) {
-  struct text text = text_new(tuner->arena);
-  print_json(&text, plan_json(tuner->arena, plan), JSON_EXACT_LINE);
-  if (table_get(&tuner->tried, text.chars, text.length) >= 0) return false;
-  table_put(&tuner->tried, text.chars, text.length, 0);
-  return true;
+  return is_first_sight(&tuner->tried, plan_key(tuner->arena, plan));
 }
 
 /* Tries plans in order until a share of the budget is gone. The first of all is timed whatever the budget. */
@@ -87,25 +84,10 @@ static void try_plans(struct tuner *tuner, const plan_list *plans, double share)
   }
 }
 
-/* Different cuts come before small variations of one. */
-static int compare_promise(const void *a, const void *b) {
-  const struct plan *first = a, *second = b;
-  double one = first->seconds * (1 + 0.15 * first->rank), other = second->seconds * (1 + 0.15 * second->rank);
-  return (one > other) - (one < other);
-}
-
-static plan_list promising_plans(const struct tuner *tuner) {
-  plan_list plans = plan_search(tuner->arena, &tuner->request);
-  qsort(plans.at, plans.count, sizeof(struct plan), compare_promise);
-  return plans;
-}
-
 static plan_list given_plans(const struct tuner *tuner) {
-  struct ranks *ranks = &tuner->stepper->context->ranks;
-  const char *path = tuner->stepper->context->options.plan_file;
-  const char *json =
-      ranks_share_string(ranks, tuner->arena, ranks->rank ? NULL : read_source(tuner->arena, path, NULL));
-  return read_candidates(tuner->arena, &tuner->request, path, json);
+  struct context *context = tuner->stepper->context;
+  const char *path = context->options.plan_file;
+  return read_candidates(tuner->arena, &tuner->request, path, read_shared_source(context, tuner->arena, path));
 }
 
 static int compare_scores(const void *a, const void *b) {
@@ -165,15 +147,6 @@ static json_t *trial_json(struct arena *arena, const struct trial *trial) {
   return object;
 }
 
-static const char *remember(struct tuner *tuner) {
-  struct text text = text_new(tuner->arena);
-  print_json(&text, trial_json(tuner->arena, tuner->trials.at), JSON_FOR_EDITING);
-  const char *path = tuning_path(tuner->stepper->executor), *draft = cache_temporary(tuner->arena, path);
-  write_file(tuner->arena, draft, text.chars, text.length);
-  cache_move(tuner->arena, draft, path);
-  return path;
-}
-
 static void print_report(const struct tuner *tuner, struct text *report, bool json, const struct trial *untuned,
                          const char *path) {
   const struct trial *best = tuner->trials.at;
@@ -205,8 +178,7 @@ void tune(struct stepper *stepper, struct text *report, bool json) {
   /* An energy counter moves only every tenth of a second or so. */
   tuner.duration = tuner.meter ? 1.5 : stepper->executor->device.machine.gpu ? 0.03 : 0.15;
   tuner.request = step_request(stepper->executor);
-  tuner.request.variants = VARIANTS;
-  plan_list plans = options->plan_file ? given_plans(&tuner) : promising_plans(&tuner);
+  plan_list plans = options->plan_file ? given_plans(&tuner) : promising_plans(arena, tuner.request);
   allow_for(stepper->executor, plans.at, plans.count);
   start_device(stepper->executor, false);
   stepper_open(stepper);
@@ -218,5 +190,6 @@ void tune(struct stepper *stepper, struct text *report, bool json) {
   hold_final(&tuner, models_choice);
   const struct trial *untuned = tuner.trials.at;
   while (untuned->executable != models_choice) untuned++;
-  print_report(&tuner, report, json, untuned, remember(&tuner));
+  print_report(&tuner, report, json, untuned,
+               remember_plan(stepper->executor, arena, trial_json(arena, tuner.trials.at)));
 }
