@@ -66,3 +66,5 @@ CASES = [
     Case("lorenz-ensemble"),
     *(correlation(radius) for radius in (1, 32, 1024)),
 ]
+# One for each workload: as it stands, or else its first variation.
+PLAIN_CASES = [case for i, case in enumerate(CASES) if all(other.file != case.file for other in CASES[:i])]

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Times every workload in both precisions, beside the peers that are installed, and checks that all agree.
+"""Times every workload, beside its roofline and the installed peers, and checks that all agree.
 
-With --write it replaces the back end's part of docs/performance.md, and its picture. A peer is a script in peers/, run
-by the Python that runs this one.
+With --repeats 0 it takes all speeds from `stpipe bench`, which is several times quicker and checks nothing.
+With --write it replaces the back end's part of docs/performance.md. A peer is a script in peers/, run by the Python
+that runs this one.
 """
 
 import argparse
@@ -15,13 +16,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cases import CASES, Case
-from common import ask, speed, steps_for, table
+from cases import CASES, PLAIN_CASES, Case
+from common import ask, pool_on, speed, split_cores, steps_for, table
 
 BENCH = Path(__file__).resolve().parent
 PEERS = {
@@ -39,26 +40,53 @@ class Job:
     options: list[str]
     steps: int = 0
     speeds: dict[str, list[float]] = field(default_factory=dict)
+    roofline: float = 0
 
 
-def prepare(arguments: argparse.Namespace, job: Job) -> None:
-    """Chooses the steps. Compiling takes longer than running, and for a known GPU it needs no device."""
+def prepare(arguments: argparse.Namespace, job: Job) -> Job:
+    """Chooses the steps. Compiling takes longer than running, and for a known GPU planning does it with no device."""
     where = [f"--target={arguments.target}"] if arguments.target else []
-    job.steps = steps_for(arguments.seconds, arguments.stpipe, job.case.file, *job.options, *where)
-    job.options.append(f"--set=time.steps={job.steps}")
+    if arguments.repeats:
+        job.steps = steps_for(arguments.seconds, arguments.stpipe, job.case.file, *job.options, *where)
+        job.options.append(f"--set=time.steps={job.steps}")
     for options in RUNS.values() if where else []:
-        ask(arguments.stpipe, "emit", job.case.file, *job.options, *options, *where)
+        ask(arguments.stpipe, "plan", job.case.file, *job.options, *options, *where)
+    return job
 
 
-def time_stpipe(arguments: argparse.Namespace, job: Job) -> Any:
+def prepared(arguments: argparse.Namespace, jobs: list[Job]) -> Iterator[Job]:
+    """A GPU is timed while later jobs compile."""
+    everywhere = os.sched_getaffinity(0)
+    driving, compiling = split_cores() if arguments.target else (everywhere, everywhere)
+    with pool_on(compiling, len(compiling)) as pool:
+        ready = pool.map(lambda job: prepare(arguments, job), jobs)
+        os.sched_setaffinity(0, driving)
+        yield from ready if arguments.target else list(ready)
+    os.sched_setaffinity(0, everywhere)
+
+
+def time_runs(arguments: argparse.Namespace, job: Job) -> None:
     """Equal monitors stand for equal states, as sums do not depend on the plan."""
     reports = []
     for name in ["unfused", *["auto"] * arguments.repeats]:
-        reports.append(ask(arguments.stpipe, "run", job.case.file, *job.options, *RUNS[name]))
-        job.speeds.setdefault(name, []).append(speed(reports[-1]))
+        tunes = name == "auto" and arguments.tune == "on"
+        reports.append(
+            ask(arguments.stpipe, "run", job.case.file, *job.options, *RUNS[name], *["--tune=off"] * (not tunes))
+        )
+        steady = reports[-1]["best_cell_steps_per_second"] / 1e9 if tunes else 0
+        job.speeds.setdefault(name, []).append(steady or speed(reports[-1]))
     if any(report["monitors"] != reports[0]["monitors"] for report in reports):
         raise SystemExit(f"{job.case.name}: the plans disagree")
-    return reports[0]["device"]
+
+
+def time_stpipe(arguments: argparse.Namespace, job: Job) -> Any:
+    """The roof is that of the plan that the runs ended on."""
+    if arguments.repeats:
+        time_runs(arguments, job)
+    report = ask(arguments.stpipe, "bench", job.case.file, *job.options, "--budget", arguments.seconds)
+    job.speeds = job.speeds or {"auto": [speed(report["plan"])], "unfused": [speed(report["unfused"])]}
+    job.roofline = report["plan"]["roofline"] * statistics.median(job.speeds["auto"]) / speed(report["plan"])
+    return report["device"]
 
 
 def time_peers(arguments: argparse.Namespace, job: Job, peers: list[str], folder: Path) -> dict[str, str]:
@@ -85,34 +113,14 @@ def figure(speeds: list[float] | None) -> str:
 
 def cells_of(job: Job, peers: list[str]) -> list[str]:
     own = job.speeds["auto"]
-    spread = f"{(max(own) - min(own)) / statistics.median(own):.0%}"
+    spread = f"{(max(own) - min(own)) / statistics.median(own):.0%}" if len(own) > 1 else ""
     return [
         job.case.name,
         job.precision,
         *(figure(job.speeds.get(name)) for name in ["unfused", *peers, "auto"]),
         spread,
+        f"{job.roofline:.0%}",
     ]
-
-
-def draw(jobs: list[Job], device: str, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    jobs = [job for job in jobs if len(job.speeds) > len(RUNS)]
-    names = sorted({name for job in jobs for name in job.speeds} - {"auto"})
-    picture = Figure(figsize=(9, 3.2), layout="constrained")
-    axes = picture.subplots()
-    for n, name in enumerate(names):
-        ratios = [statistics.median(job.speeds["auto"]) / statistics.median(job.speeds[name]) for job in jobs]
-        axes.bar_label(
-            axes.bar([i + n / (len(names) + 1) for i in range(len(jobs))], ratios, 1 / (len(names) + 1), label=name),
-            fmt="%.1f",
-            fontsize=8,
-        )
-    axes.set_xticks([i + 0.25 for i in range(len(jobs))], [f"{job.case.name}\n{job.precision}" for job in jobs])
-    axes.axhline(1, color="black", linewidth=0.5)
-    axes.set(title=device, ylabel="stpipe's speed over theirs")
-    axes.legend()
-    picture.savefig(path, dpi=90)
 
 
 def write_manual(name: str, text: str) -> None:
@@ -127,46 +135,43 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("stpipe")
     parser.add_argument("backend", choices=list(PEERS))
     parser.add_argument("names", nargs="*", help="workloads; all by default")
-    parser.add_argument("--precisions", nargs="+", default=list(TOLERANCES), choices=list(TOLERANCES))
+    parser.add_argument("--precisions", nargs="+", default=["own"], choices=[*TOLERANCES, "own"])
+    parser.add_argument("--variations", action="store_true", help="other methods, orders and sizes too")
     parser.add_argument("--seconds", type=float, default=0.3, help="the length of a run")
     parser.add_argument("--repeats", type=int, default=3, help="runs, of which the median counts")
+    parser.add_argument("--tune", choices=["on", "off"], default="off", help="whether runs may change their plan")
     parser.add_argument("--target", help="the GPU's architecture, so that kernels can be compiled side by side")
-    parser.add_argument("--quick-peers", action="store_true", help="peers only in each workload's own precision")
     parser.add_argument("--write", action="store_true")
     return parser.parse_args()
 
 
 def main() -> None:
     arguments = parse_arguments()
-    peers = [peer for peer in PEERS[arguments.backend] if importlib.util.find_spec(peer)]
+    peers = [peer for peer in PEERS[arguments.backend] if arguments.repeats and importlib.util.find_spec(peer)]
     jobs = [
         Job(case, precision, [*case.options(arguments.backend), f"--set=precision={precision}"])
-        for case in CASES
-        for precision in arguments.precisions
+        for case in (CASES if arguments.variations else PLAIN_CASES)
+        for precision in dict.fromkeys(case.precision if each == "own" else each for each in arguments.precisions)
         if not arguments.names or case.file in arguments.names
     ]
     versions = {"stpipe": subprocess.check_output([arguments.stpipe, "--version"], text=True).split()[1]}
     with tempfile.TemporaryDirectory() as folder:
         os.environ["STPIPE_CACHE"] = folder
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(lambda job: prepare(arguments, job), reversed(jobs)))
-        for job in jobs:
+        for job in prepared(arguments, jobs):
             device = time_stpipe(arguments, job)
             rivals = [peer for peer in peers if job.case.name in PEERS[arguments.backend][peer]]
-            if arguments.quick_peers and job.precision != job.case.precision:
-                rivals = []
             versions |= time_peers(arguments, job, rivals, Path(folder) / "states") if rivals else {}
             print(*cells_of(job, peers), sep="\t", file=sys.stderr, flush=True)
     releases = ", ".join(" ".join(each) for each in versions.items())
     text = f"{device}, with {len(os.sched_getaffinity(0))} cores; {releases}.\n\n"
     text += table(
-        ["workload", "precision", "unfused", *peers, "stpipe", "spread"], [cells_of(job, peers) for job in jobs], 2
+        ["workload", "precision", "unfused", *peers, "stpipe", "spread", "roofline"],
+        [cells_of(job, peers) for job in jobs],
+        2,
     )
     print(text)
     if arguments.write:
         write_manual(arguments.backend, text)
-    if arguments.write and len(versions) > 1:
-        draw(jobs, device, BENCH.parent / "docs" / "pictures" / f"peers-{arguments.backend}.png")
 
 
 if __name__ == "__main__":

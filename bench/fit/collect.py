@@ -124,7 +124,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     is_cpu = arguments.backend == "cpu"
-    path = arguments.file or records.FOLDER / ("cpu.txt" if is_cpu else "gpu.txt")
+    path = arguments.file or records.file_for(arguments.backend)
     device_name, found = records.read(path)
     shares = Counter(arguments.problems or list(PROBLEMS))
     processor = ""

@@ -2,8 +2,11 @@
 """Fits the cost model's weights to the timings, by questioning the model itself.
 
 check    how well the weights that were compiled in predict the timings
-fit      improves them, and with --write puts them into scheduler/machines/
-cross    judges the fit on workloads that were left out of it, starting from weights that were scrambled
+fit      fits them anew, and with --write puts them into scheduler/machines/
+cross    judges the fit on workloads that were left out of it
+
+A fit starts from guesses/ and never from an earlier fit, so the same timings give the same weights. A weight with no
+guess is a fact, or one that no timing bears on, and keeps its value.
 """
 
 import argparse
@@ -20,9 +23,7 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.float64]
 
-# These are facts, or steer the search rather than the estimate.
-FIXED = {"cache_margin", "issue_rate", "word_rate", "memory_latency", "operation_latency", "load_latency"}
-FIXED |= {"safe_cache", "pointer_registers", "vector_registers", "first_cache_bytes", "far_reach"}
+GUESSES = Path(__file__).resolve().parent / "guesses"
 OUTLIER = 0.15  # errors in a logarithm count for less and less beyond this
 SHARED_ERROR = 0.6  # the share that is forgiven of an error common to a problem's plans, since it changes no choice
 DOUBT = 0.025  # plans predicted within this of each other might each be chosen
@@ -44,11 +45,11 @@ class Problem:
     def logarithms(self, figures: list[float]) -> Numbers:
         shifted = np.array(figures, dtype=float)
         shifted[self.spills] += SMALL_SPILL
-        return np.log(shifted)
+        return np.asarray(np.log(shifted))
 
     def slowness(self) -> Numbers:
         times = self.measured[self.compiled]
-        return times - times.min()
+        return np.asarray(times - times.min())
 
 
 def open_problem(stack: ExitStack, program: str, series: records.Series) -> Problem:
@@ -153,21 +154,24 @@ def report(problems: list[Problem], predicted: list[Numbers]) -> None:
         print(f"| {label} | {' | '.join(f'{figure:.2f}' for figure in row)} |")
 
 
-def cross_predict(problems: list[Problem], fitted: Numbers, free: NDArray[np.bool_], rounds: int) -> list[Numbers]:
+def cross_predict(problems: list[Problem], start: Numbers, free: NDArray[np.bool_], rounds: int) -> list[Numbers]:
     """All variations of a workload, and its near relations, are left out together."""
     families = [PROBLEMS[problem.series.problem][0].file.split("-")[0] for problem in problems]
     folds = [sorted(set(families)).index(family) % FOLDS for family in families]
-    predicted = {}
+    predicted: dict[int, Numbers] = {}
     for fold in range(FOLDS):
-        start = fitted + free * np.random.default_rng(fold).normal(0, 0.3, len(fitted))
         weights = improve([p for p, own in zip(problems, folds, strict=True) if own != fold], start, free, rounds)
         predicted |= {i: predict([problems[i]], weights)[0] for i, own in enumerate(folds) if own == fold}
     return [predicted[i] for i in range(len(problems))]
 
 
+def read_guesses(kind: str) -> dict[str, float]:
+    return {name: float(value) for name, value in map(str.split, (GUESSES / f"{kind}.txt").read_text().splitlines())}
+
+
 def write_weights(path: Path, weights: dict[str, float]) -> None:
     def replace(found: re.Match[str]) -> str:
-        if found[1] in FIXED:
+        if found[1] not in weights:
             return found[0]
         entry = f"W({found[1]}, {float(f'{weights[found[1]]:.3g}'):g})"
         return entry.ljust(len(found[0]) - 1) + " " if len(found[2]) > 1 else entry + " "
@@ -180,14 +184,16 @@ def main() -> None:
     parser.add_argument("judge", help="build/judge")
     parser.add_argument("kind", choices=["gpu", "cpu"])
     parser.add_argument("what", choices=["check", "fit", "cross"])
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     with ExitStack() as stack:
         _, found = records.read(records.FOLDER / f"{arguments.kind}.txt")
         problems = [open_problem(stack, arguments.judge, series) for series in found]
         named = problems[0].judge.ask("weights")
-        weights, free = np.log(list(named.values())), np.array([name not in FIXED for name in named])
+        guesses = {} if arguments.what == "check" else read_guesses(arguments.kind)
+        weights = np.log([guesses.get(name, value) for name, value in named.items()])
+        free = np.array([name in guesses for name in named])
         if arguments.what == "cross":
             report(problems, cross_predict(problems, weights, free, arguments.rounds))
             return
@@ -196,7 +202,7 @@ def main() -> None:
         report(problems, predict(problems, weights))
     if arguments.write:
         header = Path(__file__).resolve().parents[2] / "scheduler" / "machines" / f"{arguments.kind}_weights.h"
-        write_weights(header, dict(zip(named, np.exp(weights), strict=True)))
+        write_weights(header, {name: w for name, w in zip(named, np.exp(weights), strict=True) if name in guesses})
 
 
 if __name__ == "__main__":

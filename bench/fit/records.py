@@ -49,6 +49,10 @@ class Series:
     timings: list[Timing] = field(default_factory=list)
 
 
+def file_for(backend: str) -> Path:
+    return FOLDER / ("cpu.txt" if backend == "cpu" else "gpu.txt")
+
+
 def read_column(name: str, word: str) -> Any:
     return word if name == "strategy" else [int(n) for n in word.split("x")] if "x" in word else int(word)
 
