@@ -23,14 +23,17 @@ static void read_globals(struct lowering *lowering) {
   lowering->order = (int)accuracy;
 }
 
-static void assign_slots(struct lowering *lowering, struct symbol *field) {
+/* `saved` gives the symbol of each name so far. */
+static void assign_slots(struct lowering *lowering, struct symbol *field, struct table *saved) {
   variable_list *fields = &lowering->pipeline->fields;
   field->slot = fields->count;
   for (int c = 0; c < field->value.count; c++) {
     const char *name = component_name(lowering, field, c, field->value.count);
-    const struct symbol *namesake = find_symbol(lowering, name);
-    if (namesake && namesake != field && namesake->kind == SYMBOL_FIELD)
-      setting_fail(namesake->setting, "a component of the vector '%s' is saved under this name too", field->name);
+    int namesake = table_get(saved, name, strlen(name));
+    if (namesake >= 0)
+      setting_fail(field->setting, "files would hold this as '%s', but %s is saved under this name too", name,
+                   setting_path(lowering->symbols.at[namesake].setting));
+    table_put(saved, name, strlen(name), field->index);
     APPEND(lowering->arena, *fields, (struct variable){name, fields->count, field->value.components[c].location});
   }
 }
@@ -40,12 +43,13 @@ static void lower_initial_state(struct lowering *lowering) {
   struct pipeline *pipeline = lowering->pipeline;
   struct state *state = state_new(lowering, build_clock(lowering->graph, CLOCK_T), "");
   state->initial = true;
+  struct table saved = {.arena = lowering->arena};
   struct scope scope = state_scope(lowering, state);
   for (int i = 0; i < lowering->symbols.count; i++) {
     struct symbol *symbol = &lowering->symbols.at[i];
     if (symbol->kind == SYMBOL_TASK) state->after = state; /* the fields are done, and a task may be for a `next` */
     symbol_value(&scope, symbol);
-    if (symbol->kind == SYMBOL_FIELD) assign_slots(lowering, symbol);
+    if (symbol->kind == SYMBOL_FIELD) assign_slots(lowering, symbol, &saved);
   }
   if (!pipeline->fields.count)
     setting_fail(lowering->root, "the pipeline has no fields; write fields = { u = { ... }; };");
@@ -65,8 +69,8 @@ static void list_symbols(struct lowering *lowering) {
     const struct symbol *symbol = &lowering->symbols.at[i];
     if (symbol->kind == SYMBOL_PARAMETER)
       APPEND(lowering->arena, pipeline->parameters,
-             (struct named_parameter){symbol->setting, symbol->value.components->node, symbol->value.table,
-                                      symbol->is_used});
+             (struct named_parameter){symbol->setting, symbol->value.components->node, symbol->value.imaginary[0],
+                                      symbol->value.list, symbol->is_used});
     for (int c = 0; c < symbol->value.count && symbol->kind == SYMBOL_FIELD; c++)
       pipeline->is_fixed[symbol->slot + c] =
           !setting_find(symbol->setting, "rate") && !setting_find(symbol->setting, "next");
@@ -109,8 +113,8 @@ static void lower_sections(void *context) {
 }
 
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {
-  setting_expect_group(root,
-                       "grid mesh precision seed parameters functions tasks fields time monitors output checkpoint");
+  setting_expect_group(
+      root, "grid mesh precision seed indices parameters functions tasks fields time monitors output checkpoint");
   struct pipeline *pipeline = NEW(arena, struct pipeline, 1);
   pipeline->graph = graph_new(arena);
   pipeline->graph->host = hosting->function;

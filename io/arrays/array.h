@@ -49,7 +49,8 @@ struct array_file {
   struct arena *arena;
   const char *place, *path, *name; /* complaints begin with `place` */
   enum { FROM_ELSEWHERE, FROM_STPIPE, FROM_NETCDF, FROM_MATLAB } origin;
-  char kind; /* 'f', 'i' or 'u' as in NumPy, or 0 if it cannot be read as real numbers */
+  char kind;                        /* 'f', 'i' or 'u' as in NumPy, or 0 if it cannot be read as real numbers */
+  bool is_complex, reads_imaginary; /* `kind` and `bytes` are then those of one part */
   int bytes, rank;
   int64_t shape[MOST_FILE_AXES];           /* the slowest axis first */
   const char *dimensions[MOST_FILE_AXES];  /* their names, or NULL */
@@ -65,13 +66,20 @@ struct array_file {
 
 /* array_open.c */
 struct array_file open_array(struct arena *arena, const char *place, const char *path, const char *dataset);
+/* The same, but the array may be complex. */
+struct array_file open_complex_array(struct arena *arena, const char *place, const char *path, const char *dataset);
 struct attribute read_attribute(const struct array_file *file, const char *name);
 /* Another array of the same file, if there is one of that name. */
 bool open_neighbour(const struct array_file *file, const char *name, struct array_file *neighbour);
 _Noreturn void refuse_array(const struct array_file *file, const char *cause);
 
+/* array_parts.c. A position along the first axis of a NumPy array; and a part, which of real numbers may be zeros. */
+struct array_file array_member(struct array_file file, int64_t position);
+struct array_file array_part(struct array_file file, bool imaginary);
+
 /* npy_read.c, netcdf_read.c and hdf_read.c, which also reads NetCDF 4. */
 struct array_file open_npy(struct arena *arena, const char *place, const char *path);
+struct array_file open_complex_npy(struct arena *arena, const char *place, const char *path);
 struct array_file open_netcdf_array(struct arena *arena, const char *place, const char *path, const char *dataset);
 struct array_file open_hdf_array(struct arena *arena, const char *place, const char *path, const char *dataset);
 /* A text attribute of the whole file, or NULL. */

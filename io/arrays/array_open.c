@@ -100,13 +100,27 @@ static const char *foreign_kind(const struct head *head) {
   return "text, such as CSV";
 }
 
-struct array_file open_array(struct arena *arena, const char *place, const char *path, const char *dataset) {
+struct array_file open_complex_array(struct arena *arena, const char *place, const char *path, const char *dataset) {
   struct array_file file = {.arena = arena, .place = place, .path = path};
   struct head head = read_head(&file);
-  if (begins_with(&head, MAGIC("\x93NUMPY"))) return open_npy(arena, place, path);
+  if (begins_with(&head, MAGIC("\x93NUMPY"))) return open_complex_npy(arena, place, path);
   if (begins_with(&head, MAGIC("CDF")) && head.bytes[3] <= 5) return open_netcdf_array(arena, place, path, dataset);
   if (head.is_hdf5) return open_hdf_array(arena, place, path, dataset);
   refuse_array(&file,
                format(arena, "it is %s\n  stpipe reads fields from NumPy (.npy), HDF5, NetCDF and MATLAB 7.3 files",
                       foreign_kind(&head)));
+}
+
+static struct array_file expect_real(struct array_file file) {
+  if (file.is_complex)
+    refuse_array(&file, "its elements are not real numbers; only a field with complex = true takes them");
+  return file;
+}
+
+struct array_file open_array(struct arena *arena, const char *place, const char *path, const char *dataset) {
+  return expect_real(open_complex_array(arena, place, path, dataset));
+}
+
+struct array_file open_npy(struct arena *arena, const char *place, const char *path) {
+  return expect_real(open_complex_npy(arena, place, path));
 }

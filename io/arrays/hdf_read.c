@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { LONGEST_NAME = 1024 };
@@ -15,6 +16,7 @@ struct reader {
   struct arena *arena;
   const char *place, *path;
   hid_t file, dataset;
+  hid_t parts[2]; /* the types that read each part of complex numbers */
 };
 
 static _Noreturn void refuse(const struct reader *reader, const char *cause) {
@@ -22,7 +24,7 @@ static _Noreturn void refuse(const struct reader *reader, const char *cause) {
 }
 
 static struct reader *open_file(struct arena *arena, const char *place, const char *path) {
-  struct reader *reader = arena_copy(arena, &(struct reader){arena, place, path, -1, -1}, sizeof *reader);
+  struct reader *reader = arena_copy(arena, &(struct reader){arena, place, path, -1, -1, {0}}, sizeof *reader);
   if (access(path, R_OK)) refuse(reader, strerror(errno));
   hdf_hush(arena);
   reader->file = hdf_own(arena, H5Fopen(path, H5F_ACC_RDONLY, hdf_unlocked(arena)));
@@ -37,7 +39,8 @@ static void read_block(const struct array_file *file, const int64_t *start, cons
     first[axis] = start[axis];
     count[axis] = size[axis];
   }
-  if (hdf_move_block(reader->dataset, H5T_NATIVE_DOUBLE, file->rank, first, count, numbers, false) < 0)
+  hid_t type = file->is_complex ? reader->parts[file->reads_imaginary] : H5T_NATIVE_DOUBLE;
+  if (hdf_move_block(reader->dataset, type, file->rank, first, count, numbers, false) < 0)
     refuse(reader, "its data are damaged, or compressed with a filter that this HDF5 lacks; gzip works");
 }
 
@@ -137,16 +140,34 @@ static int64_t count_frames(const struct reader *reader, int64_t frames) {
   return LESSER(whole, frames);
 }
 
-static void read_layout(const struct reader *reader, struct array_file *file) {
+/* Programs store a complex number as two members, named r and i, re and im, or real and imag. */
+static bool find_parts(struct reader *reader, hid_t type) {
+  static const char *const words[] = {"real", "imaginary"};
+  int found = 0;
+  for (int member = 0; member < 2 && H5Tget_nmembers(type) == 2 && H5Tget_member_class(type, member) == H5T_FLOAT;
+       member++) {
+    char *name = H5Tget_member_name(type, member);
+    arena_defer(reader->arena, free_text, name);
+    for (int part = 0; part < 2 && name; part++) {
+      if (strncasecmp(name, words[part], strlen(name)) != 0) continue;
+      reader->parts[part] = hdf_own(reader->arena, H5Tcreate(H5T_COMPOUND, sizeof(double)));
+      found |= (H5Tinsert(reader->parts[part], name, 0, H5T_NATIVE_DOUBLE) >= 0) << part;
+    }
+  }
+  return found == 3;
+}
+
+static void read_layout(struct reader *reader, struct array_file *file) {
   hid_t type = hdf_own(reader->arena, H5Dget_type(reader->dataset)),
         space = hdf_own(reader->arena, H5Dget_space(reader->dataset));
   hsize_t sizes[H5S_MAX_RANK] = {0};
   int rank = H5Sget_simple_extent_dims(space, sizes, NULL);
   H5T_class_t kind = H5Tget_class(type);
   if (rank < 0 || rank > MOST_FILE_AXES || H5Sget_simple_extent_type(space) == H5S_NULL) return;
-  if (kind == H5T_FLOAT) file->kind = 'f';
+  file->is_complex = kind == H5T_COMPOUND && find_parts(reader, type);
+  if (kind == H5T_FLOAT || file->is_complex) file->kind = 'f';
   if (kind == H5T_INTEGER || kind == H5T_ENUM) file->kind = H5Tget_sign(type) == H5T_SGN_NONE ? 'u' : 'i';
-  file->bytes = (int)H5Tget_size(type);
+  file->bytes = (int)H5Tget_size(type) / (1 + file->is_complex);
   file->rank = rank;
   for (int axis = 0; axis < rank; axis++) file->shape[axis] = (int64_t)sizes[axis];
 }
@@ -168,7 +189,7 @@ static bool open_dataset(struct reader reader, const char *name, struct array_fi
                               .attribute = attribute_of,
                               .neighbour = neighbour_of,
                               .context = arena_copy(arena, &reader, sizeof reader)};
-  read_layout(&reader, file);
+  read_layout(file->context, file);
   find_origin(&reader, file);
   if (file->origin == FROM_STPIPE && file->rank) file->frames = count_frames(&reader, file->shape[0]);
   for (int axis = 0; axis < file->rank && file->origin != FROM_STPIPE; axis++) name_axis(&reader, file, axis);

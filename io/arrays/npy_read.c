@@ -16,8 +16,8 @@ struct npy {
   const unsigned char *bytes;
   size_t length, start;
   char kind;
-  int size;
-  bool big_endian;
+  int size; /* of a real number */
+  bool big_endian, is_complex;
   int64_t strides[MOST_FILE_AXES];
 };
 
@@ -67,12 +67,13 @@ static const char *value_of(const struct npy *npy, const char *header, const cha
 }
 
 static void read_type(struct npy *npy, const char *type) {
-  bool plain = *type && strchr("<>|=", *type) && type[1] && strchr("fiub", type[1]);
-  long size = plain ? strtol(type + 2, NULL, 10) : 0;
-  bool extended = plain && type[1] == 'f' && size == sizeof(long double);
-  if (!extended && size != 2 && size != 4 && size != 8 && (size != 1 || type[1] == 'f'))
+  bool plain = *type && strchr("<>|=", *type) && type[1] && strchr("fiubc", type[1]);
+  npy->is_complex = plain && type[1] == 'c';
+  npy->kind = (char)(!plain || npy->is_complex ? 'f' : type[1]);
+  long size = plain ? strtol(type + 2, NULL, 10) / (1 + npy->is_complex) : 0;
+  bool extended = npy->kind == 'f' && size == sizeof(long double);
+  if (!extended && size != 2 && size != 4 && size != 8 && (size != 1 || npy->kind == 'f'))
     refuse(npy, "its elements are not real numbers");
-  npy->kind = type[1];
   npy->size = (int)size;
   npy->big_endian = *type == '>' || (*type == '=' && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 }
@@ -84,7 +85,7 @@ static void read_shape(struct npy *npy, struct array_file *file, const char *sha
     if ((file->shape[file->rank++] = strtoll(shape, &end, 10)) < 0 || end == shape)
       refuse(npy, "its header is damaged");
   }
-  int64_t bytes = npy->size;
+  int64_t bytes = (int64_t)npy->size * (1 + npy->is_complex);
   for (int i = 0; i < file->rank; i++) {
     int axis = fortran ? i : file->rank - 1 - i;
     npy->strides[axis] = bytes;
@@ -130,10 +131,10 @@ static double *read_axis(const struct array_file *file, int axis, const unsigned
 
 static void read_block(const struct array_file *file, const int64_t *start, const int64_t *size, double *numbers) {
   const struct npy *npy = file->context;
-  read_axis(file, 0, npy->bytes + npy->start, start, size, numbers);
+  read_axis(file, 0, npy->bytes + npy->start + (file->reads_imaginary ? npy->size : 0), start, size, numbers);
 }
 
-struct array_file open_npy(struct arena *arena, const char *place, const char *path) {
+struct array_file open_complex_npy(struct arena *arena, const char *place, const char *path) {
   struct npy *npy = arena_copy(arena, &(struct npy){.arena = arena, .place = place, .path = path}, sizeof *npy);
   struct array_file file = {arena, place, path, "", .read = read_block, .context = npy};
   map_file(npy);
@@ -142,5 +143,6 @@ struct array_file open_npy(struct arena *arena, const char *place, const char *p
   read_shape(npy, &file, value_of(npy, header, "shape"), *value_of(npy, header, "fortran_order") == 'T');
   file.kind = (char)(npy->kind == 'b' ? 'u' : npy->kind);
   file.bytes = npy->size;
+  file.is_complex = npy->is_complex;
   return file;
 }

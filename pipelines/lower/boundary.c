@@ -2,6 +2,8 @@
  * becomes ordinary graph nodes behind a choice by index. */
 #include "pipelines/lower/boundary.h"
 
+#include "pipelines/lower/arithmetic.h"
+#include "pipelines/lower/complex.h"
 #include "pipelines/lower/mesh.h"
 
 #include <string.h>
@@ -57,22 +59,46 @@ static void read_rule(struct side *side, struct setting *setting) {
   if (!setting) return;
   if (rules != 1 && rules != components)
     setting_fail(setting, "expected one rule, or one for each of the %d components", components);
-  side->rule = past_locals(setting_expression(setting_item(setting, rules == 1 ? 0 : side->component)));
+  side->rule =
+      chosen_branch(side->scope.lowering, setting_expression(setting_item(setting, rules == 1 ? 0 : side->component)));
   side->kind = kind_of(side->rule);
 }
 
-static int datum(struct side *side, int index) {
-  if (!side->rule->args.count) return build_constant(side->graph, 0);
+static struct value whole_datum(struct side *side, int index) {
+  struct lowering *lowering = side->scope.lowering;
   const struct expression *at = side->rule->args.at[index];
   side->scope.wall = &side->wall;
-  struct value value = lower_expression(&side->scope, at);
-  struct scalar scalar =
-      value.count == side->wall.inner.count ? value.components[side->component] : expect_scalar(value, at);
-  return locate(side->scope.lowering, scalar, ~0, side->scalar.location, at).node;
+  struct value value = lower_complex(&side->scope, at);
+  if (value.count == side->wall.inner.count) value = component_of(value, side->component);
+  struct value real = part_for(lowering, side->wall.part ? PART_REAL : PART_NONE, value, at);
+  real = scalar_value(locate(lowering, expect_scalar(real, at), ~0, side->scalar.location, at));
+  return is_complex(value) ? complex_value(lowering, real, imaginary_part(lowering, value), at) : real;
+}
+
+static int own_part(const struct side *side, struct value value) {
+  return part_for(side->scope.lowering, side->wall.part, value, side->rule).components[0].node;
+}
+
+/* The last argument of a rule, which is its data, or else one of robin's coefficients, if that is real. */
+static int datum(struct side *side, int index) {
+  if (!side->rule->args.count) return build_constant(side->graph, 0);
+  struct value value = whole_datum(side, index);
+  return index == side->rule->args.count - 1 ? own_part(side, value) : value.components[0].node;
+}
+
+/* Complex coefficients tie the two parts of a field together. */
+static bool couples_parts(struct side *side) {
+  return side->wall.part && (is_complex(whole_datum(side, 0)) || is_complex(whole_datum(side, 1)));
 }
 
 static bool is_zero(const struct graph *graph, int id, enum variation at_most) {
   return node_at(graph, id)->variation <= at_most && node_at(graph, id)->value == 0;
+}
+
+static bool coefficient_is_zero(struct side *side, int index) {
+  struct value value = whole_datum(side, index);
+  return is_zero(side->graph, value.components[0].node, FIXED) &&
+         (!is_complex(value) || is_zero(side->graph, value.imaginary[0], FIXED));
 }
 
 static struct side new_side(const struct scope *scope, struct wall_scope wall, int component) {
@@ -92,20 +118,59 @@ static struct side describe_side(const struct scope *scope, struct wall_scope wa
   bool normal = component == wall.axis && (wall.inner.count > 1 || (graph->domain.dimensions == 1 && side.on_vertices &&
                                                                     !scope->lowering->pipeline->location));
   if (side.kind == RULE_REFLECT) side.kind = normal ? RULE_DIRICHLET : RULE_NEUMANN;
-  if (side.kind == RULE_ROBIN && side.on_vertices && is_zero(graph, datum(&side, 1), FIXED)) side.kind = RULE_DIRICHLET;
+  if (side.kind == RULE_ROBIN && side.on_vertices && coefficient_is_zero(&side, 1)) side.kind = RULE_DIRICHLET;
   return side;
 }
 
 static int dirichlet_value(struct side *side) {
   if (side->rule->args.count < rule_kinds[RULE_ROBIN].arity) return datum(side, 0);
+  if (couples_parts(side)) {
+    struct value a = whole_datum(side, 0);
+    return own_part(side, complex_quotient(side->scope.lowering, whole_datum(side, 2), a, side->rule));
+  }
   int a = datum(side, 0);
   return build_divide(side->graph, datum(side, 2), a);
+}
+
+/* On a mesh, a cell is its own edge and mirror. */
+static bool is_beside_edge(const struct side *side) { return side->graph->domain.mesh && side->wall.axis == EDGE_AXIS; }
+
+static int at_edge(const struct side *side, int node) {
+  return build_map(side->graph, node, side->wall.axis, 0, side->edge);
+}
+
+static int at_mirror(const struct side *side, int node) {
+  int beyond = side->on_vertices ? 0 : side->wall.side ? 1 : -1;
+  return is_beside_edge(side) ? node : build_map(side->graph, node, side->wall.axis, -1, 2 * side->edge + beyond);
+}
+
+static struct value both_parts_at(const struct side *side, int (*read)(const struct side *, int node)) {
+  struct value value = component_of(side->wall.whole, side->component);
+  value.components[0].node = read(side, value.components[0].node);
+  value.imaginary[0] = read(side, value.imaginary[0]);
+  return value;
+}
+
+/* ghost = mirror + d (c - a f)/(b + a r), where f is the edge and r is 0 on vertices, and the mirror and d/2 on cells.
+ */
+static int coupled_robin_ghost(struct side *side, int mirror, int distance) {
+  struct lowering *lowering = side->scope.lowering;
+  const struct expression *at = side->rule;
+  struct value a = whole_datum(side, 0), b = whole_datum(side, 1), c = whole_datum(side, 2);
+  struct value near = complex_product(lowering, a, both_parts_at(side, side->on_vertices ? at_edge : at_mirror), at);
+  struct value reach = complex_product(lowering, a, node_value(build_times(side->graph, 0.5, distance)), at);
+  if (!side->on_vertices) b = complex_sum(lowering, OP_ADD, b, reach, at);
+  struct value gain = complex_quotient(lowering, node_value(distance), b, at);
+  struct value rise = complex_product(lowering, gain, complex_sum(lowering, OP_SUBTRACT, c, near, at), at);
+  return build_add(side->graph, mirror, own_part(side, rise));
 }
 
 static int robin_ghost(struct side *side, int mirror, int edge, int distance) {
   struct graph *graph = side->graph;
   int a = datum(side, 0), b = datum(side, 1), c = datum(side, 2);
-  if (is_zero(graph, a, FIXED) && is_zero(graph, b, FIXED)) expression_fail(side->rule, "a and b cannot both be zero");
+  if (coefficient_is_zero(side, 0) && coefficient_is_zero(side, 1))
+    expression_fail(side->rule, "a and b cannot both be zero");
+  if (couples_parts(side)) return coupled_robin_ghost(side, mirror, distance);
   if (side->on_vertices)
     return build_fma(graph, build_divide(graph, distance, b), build_fma(graph, build_negate(graph, a), edge, c),
                      mirror);
@@ -144,11 +209,7 @@ static int by_distance(struct side *side, int (*formula)(struct side *, int, int
 
 static int ghost(struct side *side) {
   struct graph *graph = side->graph;
-  int edge = build_map(graph, side->scalar.node, side->wall.axis, 0, side->edge);
-  int mirror = build_map(graph, side->scalar.node, side->wall.axis, -1,
-                         2 * side->edge + (side->on_vertices ? 0
-                                           : side->wall.side ? 1
-                                                             : -1));
+  int edge = at_edge(side, side->scalar.node), mirror = at_mirror(side, side->scalar.node);
   switch (side->kind) {
   case RULE_DIRICHLET:
     return build_subtract(graph, build_times(graph, 2, side->on_vertices ? edge : datum(side, 0)), mirror);
@@ -191,7 +252,7 @@ static void record_rule(struct lowering *lowering, int node, struct side *side) 
   struct wall_rule rule = {.kind = side->kind};
   if (!side->on_vertices && (rule.kind == RULE_DIRICHLET || rule.kind == RULE_ROBIN))
     rule.value = dirichlet_value(side);
-  if (rule.kind == RULE_ROBIN && is_zero(side->graph, datum(side, 1), FIXED)) rule.kind = RULE_DIRICHLET;
+  if (rule.kind == RULE_ROBIN && coefficient_is_zero(side, 1)) rule.kind = RULE_DIRICHLET;
   int key[] = {node, side->wall.side};
   table_put(&lowering->wall_index, key, sizeof key, rule.value * RULE_KINDS + (int)rule.kind);
 }
@@ -237,24 +298,51 @@ int edge_ghost(const struct scope *scope, struct wall_scope wall, int component,
   }
 }
 
-struct value add_layer(const struct scope *scope, const struct symbol *owner, const struct symbol *like,
-                       struct value inner, int layer) {
+static struct value add_to_part(const struct scope *scope, struct wall_scope wall) {
+  struct value inner = wall.inner;
   const struct grid *domain = &scope->lowering->graph->domain;
-  const struct setting *boundary = setting_find(like->setting, "boundary");
+  const struct setting *boundary = setting_find(wall.like->setting, "boundary");
   bool on_mesh = scope->lowering->graph->domain.mesh, by_side = boundary && boundary->kind == SETTING_GROUP;
   if (by_side && on_mesh) expect_mesh_sides(scope->lowering, boundary);
   else if (by_side) setting_expect_group(boundary, "x y z x_lower x_upper y_lower y_upper z_lower z_upper");
-  struct wall_scope wall = {
-      .axis = (layer - 1) % AXES, .layer = layer - 1, .owner = owner, .like = like, .inner = inner};
   if (on_mesh && wall.axis <= EDGE_AXIS)
     return wall.layer == LAYER_PINNED + EDGE_AXIS ? add_mesh_walls(scope, wall) : inner;
   if (wall.axis >= domain->dimensions || domain->periodic[wall.axis]) return inner;
   for (int c = 0; c < inner.count; c++) {
     struct side sides[2];
     for (wall.side = 0; wall.side < 2; wall.side++) sides[wall.side] = describe_side(scope, wall, c);
-    inner.components[c].node = layer <= LAYER_PINNED ? pin(sides) : extend(scope->lowering, sides);
+    inner.components[c].node = wall.layer < LAYER_PINNED ? pin(sides) : extend(scope->lowering, sides);
   }
   return inner;
+}
+
+/* The symbol that holds the real part, if this is a part of a complex field. */
+static struct symbol *first_part(struct lowering *lowering, const struct symbol *symbol) {
+  return &lowering->symbols.at[symbol->index - (symbol->part == PART_IMAGINARY)];
+}
+
+struct value add_layer(const struct scope *scope, const struct symbol *owner, const struct symbol *like,
+                       struct value inner, int layer) {
+  struct lowering *lowering = scope->lowering;
+  struct wall_scope wall = {.axis = (layer - 1) % AXES,
+                            .layer = layer - 1,
+                            .owner = owner,
+                            .like = like,
+                            .inner = inner,
+                            .whole = inner,
+                            .part = owner->part};
+  if (owner->part) {
+    struct value real = field_layer(lowering, scope->state, first_part(lowering, owner), wall.layer);
+    wall.whole = complex_value(lowering, real,
+                               field_layer(lowering, scope->state, first_part(lowering, owner) + 1, wall.layer), NULL);
+  }
+  if (!is_complex(inner)) return add_to_part(scope, wall);
+  struct value parts[2];
+  for (wall.part = PART_REAL; wall.part <= PART_IMAGINARY; wall.part++) {
+    wall.inner = part_for(lowering, wall.part, inner, NULL);
+    parts[wall.part - PART_REAL] = add_to_part(scope, wall);
+  }
+  return complex_value(lowering, parts[0], parts[1], NULL);
 }
 
 /* In a corner, data are needed beyond the walls of earlier axes. A field with no rule there gives its nearest value. */
@@ -270,13 +358,11 @@ static int clamp_open_sides(struct graph *graph, const struct symbol *field, str
   return node.args[1] || node.args[2] ? choose_by_index(graph, node) : scalar.node;
 }
 
-struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
+static struct value part_at_wall(const struct scope *scope, const struct symbol *symbol, struct value value, bool own,
+                                 int layer) {
   struct graph *graph = scope->lowering->graph;
   const struct wall_scope *wall = scope->wall;
-  bool own = symbol == wall->owner || symbol == wall->like;
-  int layer = wall->owner->kind == SYMBOL_TASK ? GREATER(wall->layer, LAYER_PINNED) : wall->layer,
-      bit = 1 << wall->axis;
-  struct value value = own ? wall->inner : field_layer(scope->lowering, scope->state, symbol, layer);
+  int bit = 1 << wall->axis;
   if (scope->lowering->graph->domain.mesh && wall->axis == EDGE_AXIS) return value;
   for (int c = 0; c < value.count; c++) {
     struct scalar *scalar = &value.components[c];
@@ -290,6 +376,19 @@ struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
     scalar->location &= ~bit;
   }
   return value;
+}
+
+struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
+  struct lowering *lowering = scope->lowering;
+  const struct wall_scope *wall = scope->wall;
+  bool own = symbol == wall->owner || first_part(lowering, symbol) == first_part(lowering, wall->like);
+  int layer = wall->owner->kind == SYMBOL_TASK ? GREATER(wall->layer, LAYER_PINNED) : wall->layer;
+  if (!own) return part_at_wall(scope, symbol, field_layer(lowering, scope->state, symbol, layer), own, layer);
+  if (symbol->part || !is_complex(wall->whole))
+    return part_at_wall(scope, symbol, part_for(lowering, symbol->part, wall->whole, NULL), own, layer);
+  struct value real = part_at_wall(scope, symbol, real_part(lowering, wall->whole), own, layer);
+  return complex_value(lowering, real, part_at_wall(scope, symbol, imaginary_part(lowering, wall->whole), own, layer),
+                       NULL);
 }
 
 int zero_at_pins(struct graph *graph, int pinned, int node) {

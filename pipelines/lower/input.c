@@ -1,4 +1,5 @@
 /* The settings that name files to read. */
+#include "pipelines/lower/families.h"
 #include "pipelines/lower/lower.h"
 
 #include <ctype.h>
@@ -42,6 +43,24 @@ static struct input_choices read_choices(struct lowering *lowering, struct setti
   return choices;
 }
 
+/* A `dataset` takes the place of the field's own name, and keeps the endings of a member and of a part. */
+void name_input(struct lowering *lowering, const struct symbol *field, struct setting *dataset, int component,
+                int count, struct input *input) {
+  struct arena *arena = lowering->arena;
+  const char *stem = dataset ? setting_string(dataset) : field->setting->name,
+             *ending = field->name + strlen(field->setting->name),
+             *axis = dataset || count == 1 ? "" : format(arena, "_%c", axis_letter(component));
+  input->dataset = format(arena, "%s%s%s", stem, ending, axis);
+  if (!field->family) return;
+  input->member = (struct input_member){.rank = field->family->rank, .is_imaginary = field->part == PART_IMAGINARY};
+  for (int i = 0; i < field->family->rank; i++) {
+    input->member.subscripts[i] = field->setting->member->subscripts[i];
+    input->member.counts[i] = field->family->indices[i]->count;
+  }
+  if (field->part)
+    input->member.both_parts = format(arena, "%s%.*s%s", stem, (int)(strrchr(ending, '_') - ending), ending, axis);
+}
+
 /* The fields' own slots are not known yet, so inputs take slots beyond any that they could have. */
 struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial) {
   struct pipeline *pipeline = lowering->pipeline;
@@ -51,10 +70,11 @@ struct value lower_input(struct lowering *lowering, const struct symbol *field, 
     struct setting *group = setting_item(initial, c), *dataset = setting_find(group, "dataset");
     setting_expect_group(group, "file dataset frame dimensions missing");
     int location = declared_location(lowering, field, c, value.count);
-    struct input input = {read_input_path(lowering, setting_require(group, "file")),
-                          dataset ? setting_string(dataset) : component_name(lowering, field, c, value.count),
-                          AXES * lowering->symbols.count + pipeline->inputs.count,
-                          location < 0 ? pipeline->location : location, read_choices(lowering, group)};
+    struct input input = {.file = read_input_path(lowering, setting_require(group, "file")),
+                          .slot = AXES * lowering->symbols.count + pipeline->inputs.count,
+                          .location = location < 0 ? pipeline->location : location,
+                          .choices = read_choices(lowering, group)};
+    name_input(lowering, field, dataset, c, value.count, &input);
     APPEND(lowering->arena, pipeline->inputs, input);
     value.components[c] = (struct scalar){.node = build_field(lowering->graph, input.slot)};
   }

@@ -18,8 +18,8 @@ struct value lower_block(const struct scope *scope, const struct expression *blo
   struct frame frame;
   struct scope inner = open_block(scope, block, &frame);
   for (int i = 0; i < block->args.count - 1; i++)
-    define_local(&inner, lower_expression(&inner, block->args.at[i]->args.at[0]));
-  struct value value = lower_expression(&inner, block->args.at[block->args.count - 1]);
+    define_local(&inner, lower_anything(&inner, block->args.at[i]->args.at[0]));
+  struct value value = lower_anything(&inner, block->args.at[block->args.count - 1]);
   close_block(&inner);
   return value;
 }
@@ -28,6 +28,6 @@ struct value lower_block(const struct scope *scope, const struct expression *blo
 struct value local_value(const struct scope *scope, const struct expression *local) {
   const struct frame *frame = scope->frames;
   while (frame && frame->block != local->block) frame = frame->outer;
-  if (!frame) return lower_expression(scope, local->args.at[0]);
+  if (!frame) return lower_anything(scope, local->args.at[0]);
   return scope->lowering->locals.at[frame->first + local->position];
 }

@@ -11,14 +11,21 @@ struct scalar {
   int node;
   int located, location;
   int differenced; /* axes along which it is a central first difference, perhaps times something */
+  bool listed;     /* it is made with an index or a list's entry. If it is 0, 1 or -1, that takes no arithmetic */
+  bool is_bare;    /* it is a product with such a 1, which left the other factor as it was */
+  bool is_modulus; /* of a complex value */
 };
 
-/* A scalar, a vector, or with no components a weight table. */
+/* A scalar, a vector, or with no components a list. */
 struct value {
   int count;
   struct scalar components[AXES];
-  int table;
+  int imaginary[AXES]; /* the nodes of a complex value's other part, or 0 */
+  const struct entry *list;
 };
+
+/* What a real field or a boundary rule holds of a complex value. */
+enum part { PART_NONE, PART_REAL, PART_IMAGINARY };
 
 enum symbol_kind { SYMBOL_PARAMETER, SYMBOL_FIELD, SYMBOL_TASK };
 
@@ -28,9 +35,12 @@ struct symbol {
   struct setting *setting;
   int index;
   bool known, is_used;
-  bool moves;         /* a task that uses other points */
-  struct value value; /* of a parameter; of a field, its initial value, which gives its shape */
-  int slot;           /* of a field's first component */
+  bool moves;                  /* a task that uses other points */
+  struct value value;          /* of a parameter; of a field, its initial value, which gives its shape */
+  int slot;                    /* of a field's first component */
+  const struct family *family; /* the array or complex field that it belongs to, or NULL */
+  enum part part;
+  bool is_complex; /* of a task */
 };
 
 /* A field is built in layers: its own values, Dirichlet vertices along x, y and z, then ghosts along x, y and z. */
@@ -67,6 +77,8 @@ struct wall_scope {
   int axis, side, layer;
   const struct symbol *owner, *like;
   struct value inner; /* the owner's values so far */
+  struct value whole; /* the same with both parts, if they are complex */
+  enum part part;
 };
 
 struct scope {
@@ -77,7 +89,8 @@ struct scope {
   const struct frame *frames;
   const struct wall_scope *wall;
   const struct edge_scope *edge;
-  bool ghostless; /* fields are taken without their ghosts, which is right only if nothing is shifted */
+  bool *out_of_range; /* in a branch that is not taken, a bad subscript only sets this */
+  bool ghostless;     /* fields are taken without their ghosts, which is right only if nothing is shifted */
 };
 
 /* What an OP_WALL node stands for. */
@@ -107,7 +120,10 @@ struct lowering {
   const struct hosting *hosting;
   LIST(struct symbol) symbols;
   struct table symbol_index, wall_index;
-  struct table settled[AXES][2]; /* nodes with their location filled in */
+  struct index *indices;
+  struct table index_names, family_names, member_names; /* the last two give symbols */
+  int64_t members, copied_bytes;                        /* of the arrays so far */
+  struct table settled[AXES][2];                        /* nodes with their location filled in */
   LIST(struct wall) walls;
   LIST(struct mark) marks;
   LIST(struct value) locals;

@@ -1,5 +1,6 @@
 /* What names mean: local names and arguments, then the user's definitions, then the built-in values. */
 #include "pipelines/lower/boundary.h"
+#include "pipelines/lower/families.h"
 #include "pipelines/lower/mesh.h"
 
 #include <ctype.h>
@@ -13,16 +14,26 @@ struct symbol *find_symbol(const struct lowering *lowering, const char *name) {
   return index < 0 ? NULL : &lowering->symbols.at[index];
 }
 
-static void declare(struct lowering *lowering, struct setting *setting, enum symbol_kind kind) {
-  const struct symbol *earlier = find_symbol(lowering, setting->name);
-  if (earlier)
-    setting_fail(setting, "the name '%s' is also taken by %s", setting->name, setting_path(earlier->setting));
+const struct setting *find_definition(const struct lowering *lowering, const char *name) {
+  const struct symbol *symbol = find_symbol(lowering, name);
+  const struct family *family = find_family(lowering, name);
+  const struct index *index = find_index(lowering, name);
+  return symbol ? symbol->setting : family ? family->setting : index ? index->setting : NULL;
+}
+
+void expect_free_name(const struct lowering *lowering, const struct setting *setting) {
+  const struct setting *earlier = find_definition(lowering, setting->name);
+  if (earlier) setting_fail(setting, "the name '%s' is also taken by %s", setting->name, setting_path(earlier));
   for (const char *c = setting->name; *c; c++)
     if (!isalnum((unsigned char)*c) && *c != '_') setting_fail(setting, "a name may hold only letters, digits and _");
-  if (kind == SYMBOL_FIELD) setting_expect_group(setting, "initial rate next boundary location");
+}
+
+static void declare(struct lowering *lowering, struct setting *setting, enum symbol_kind kind) {
+  expect_free_name(lowering, setting);
+  if (kind == SYMBOL_FIELD) setting_expect_group(setting, "initial rate next boundary location over complex");
   if (kind == SYMBOL_TASK && setting->kind == SETTING_GROUP)
-    setting_expect_group(setting, "value boundary like time location");
-  lowering->staggered |= kind != SYMBOL_PARAMETER && setting_find(setting, "location");
+    setting_expect_group(setting, "value boundary like time location over complex");
+  if (kind != SYMBOL_PARAMETER && declare_family(lowering, setting, kind)) return;
   int index = lowering->symbols.count;
   table_put(&lowering->symbol_index, setting->name, strlen(setting->name), index);
   APPEND(lowering->arena, lowering->symbols,
@@ -33,10 +44,17 @@ void declare_symbols(struct lowering *lowering) {
   static const char *const sections[] = {
       [SYMBOL_PARAMETER] = "parameters", [SYMBOL_FIELD] = "fields", [SYMBOL_TASK] = "tasks"};
   lowering->symbol_index.arena = lowering->arena;
+  /* An index may count on the grid, whose reading depends on this. */
+  for (int kind = SYMBOL_FIELD; kind <= SYMBOL_TASK; kind++) {
+    const struct setting *section = setting_find(lowering->root, sections[kind]);
+    for (int i = 0; section && i < section->items.count; i++)
+      lowering->staggered |= setting_find(section->items.at[i], "location") != NULL;
+  }
   for (int kind = 0; kind < COUNT_OF(sections); kind++) {
     struct setting *section = setting_find(lowering->root, sections[kind]);
     setting_expect_group(section, NULL);
     for (int i = 0; section && i < section->items.count; i++) declare(lowering, section->items.at[i], kind);
+    if (kind == SYMBOL_PARAMETER) declare_indices(lowering);
   }
 }
 
@@ -67,36 +85,6 @@ void enter_definition(struct lowering *lowering, const struct setting *setting, 
 
 void leave_definition(struct lowering *lowering) { lowering->visits.count--; }
 
-static struct value read_weight_table(struct lowering *lowering, struct setting *list) {
-  int count = list->items.count;
-  double *weights = NEW(lowering->arena, double, count);
-  for (int i = 0; i < count; i++) weights[i] = read_number(lowering, list->items.at[i]);
-  APPEND(lowering->arena, lowering->graph->tables, (struct weights){weights, count});
-  return (struct value){.table = lowering->graph->tables.count - 1};
-}
-
-/* The file's expression is lowered in any case, so that the graph's form does not depend on the host's value. */
-static double parameter_number(struct lowering *lowering, const struct symbol *symbol) {
-  double number = read_number(lowering, symbol->setting);
-  for (int i = 0; i < lowering->hosting->values.count; i++)
-    if (!strcmp(lowering->hosting->values.at[i].name, symbol->name)) number = lowering->hosting->values.at[i].value;
-  return number;
-}
-
-static struct value parameter_value(struct lowering *lowering, struct symbol *symbol) {
-  if (symbol->known) return symbol->value;
-  enter_definition(lowering, symbol->setting, 0);
-  if (setting_count(symbol->setting) == 1) {
-    symbol->value = node_value(build_parameter(lowering->graph, parameter_number(lowering, symbol)));
-    name_node(lowering->graph, symbol->value.components[0].node, symbol->name, false);
-  } else {
-    symbol->value = read_weight_table(lowering, symbol->setting);
-  }
-  leave_definition(lowering);
-  symbol->known = true;
-  return symbol->value;
-}
-
 struct value symbol_value(const struct scope *scope, struct symbol *symbol) {
   if (symbol->kind == SYMBOL_PARAMETER) return parameter_value(scope->lowering, symbol);
   if (scope->wall && (symbol->kind == SYMBOL_FIELD || symbol == scope->wall->owner))
@@ -105,7 +93,7 @@ struct value symbol_value(const struct scope *scope, struct symbol *symbol) {
   return field_layer(scope->lowering, scope->state, symbol, scope->ghostless ? LAYER_PINNED : LAYER_EXTENDED);
 }
 
-static void expect_changing(const struct scope *scope, const struct expression *name) {
+void expect_changing(const struct scope *scope, const struct expression *name) {
   if (!scope->state) expression_fail(name, "a constant belongs here, and '%s' is not one", name->name);
 }
 
@@ -138,6 +126,31 @@ static int built_in_node(const struct scope *scope, const struct expression *nam
   return row == NAME_SPACING ? lowering->spacing[column] : position_node(scope, row, column);
 }
 
+static struct value family_value(const struct scope *scope, const struct family *family,
+                                 const struct expression *name) {
+  if (family->rank)
+    expression_fail(name, "'%s' is an array; pick a member with a subscript, as in %s{%s}", name->name, name->name,
+                    family->rank > 1 ? "0, 1" : "0");
+  expect_changing(scope, name);
+  return member_value(scope, &scope->lowering->symbols.at[family->first]);
+}
+
+static struct value index_value(struct lowering *lowering, const struct expression *name) {
+  int position = index_in_member(name);
+  if (position < 0)
+    expression_fail(name,
+                    "the index '%s' has no value here; it has one in a fold, such as sum{%s}(...), and in a field or "
+                    "task that is `over` it. Pass it to a function as an argument",
+                    name->name, name->name);
+  return scalar_value(listed_number(lowering, position));
+}
+
+static _Noreturn void refuse_saved_name(const struct symbol *member, const struct expression *name) {
+  static const char *const openings[] = {[PART_NONE] = "", [PART_REAL] = "re(", [PART_IMAGINARY] = "im("};
+  expression_fail(name, "'%s' is a name in files; here, write %s%s%s%s", name->name, openings[member->part],
+                  member->setting->name, member->setting->subscripts, member->part ? ")" : "");
+}
+
 struct value lower_name(const struct scope *scope, const struct expression *name) {
   struct lowering *lowering = scope->lowering;
   if (name->local) return local_value(scope, name->local);
@@ -147,13 +160,19 @@ struct value lower_name(const struct scope *scope, const struct expression *name
   if (symbol && symbol->kind != SYMBOL_PARAMETER) expect_changing(scope, name);
   if (symbol) symbol->is_used = true;
   if (symbol) return symbol_value(scope, symbol);
+  const struct family *family = find_family(lowering, name->name);
+  if (family) return family_value(scope, family, name);
+  if (find_index(lowering, name->name)) return index_value(lowering, name);
   int table = mesh_name(scope, name);
   if (table) return node_value(table);
   for (int row = 0; row < COUNT_OF(built_in_names); row++)
     for (int column = 0; column < AXES; column++)
       if (!strcmp(built_in_names[row][column], name->name)) return node_value(built_in_node(scope, name, row, column));
+  int member = table_get(&lowering->member_names, name->name, strlen(name->name));
+  if (member >= 0) refuse_saved_name(&lowering->symbols.at[member], name);
   struct suggestion nearest = {.word = name->name};
-  for (int i = 0; i < lowering->symbols.count; i++) suggestion_consider(&nearest, lowering->symbols.at[i].name);
+  for (int i = 0; i < lowering->symbols.count; i++)
+    suggestion_consider(&nearest, lowering->symbols.at[i].setting->name);
   for (int i = 0; i < COUNT_OF(built_in_names) * AXES; i++)
     suggestion_consider(&nearest, built_in_names[i / AXES][i % AXES]);
   expression_fail(name, "unknown name '%s'%s", name->name, suggestion_phrase(lowering->arena, &nearest));

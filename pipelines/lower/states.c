@@ -1,6 +1,8 @@
 #include "pipelines/lower/states.h"
 
 #include "pipelines/lower/boundary.h"
+#include "pipelines/lower/complex.h"
+#include "pipelines/lower/families.h"
 #include "pipelines/lower/lower.h"
 
 struct state *state_new(struct lowering *lowering, int time, const char *label) {
@@ -40,7 +42,8 @@ struct scope state_scope(struct lowering *lowering, struct state *state) {
 
 /* One field may start from another whose boundary data use the first. That is a cycle only if the ghosts are read, so
  * they are left out unless the expression turns out to need them. */
-static struct value lower_initial(struct lowering *lowering, struct state *state, struct setting *initial) {
+static struct value lower_initial(struct lowering *lowering, struct state *state, const struct symbol *field,
+                                  struct setting *initial) {
   struct scope scope = state_scope(lowering, state);
   struct value value = {0};
   bool outer_moved = lowering->moved;
@@ -48,7 +51,7 @@ static struct value lower_initial(struct lowering *lowering, struct state *state
   for (int round = 0; round <= lowering->moved; round++) {
     scope.ghostless = round == 0;
     enter_definition(lowering, initial, 0);
-    value = lower_setting(&scope, initial);
+    value = lower_for_field(&scope, field, initial);
     leave_definition(lowering);
   }
   lowering->moved = outer_moved;
@@ -59,14 +62,15 @@ static struct value initial_value(struct lowering *lowering, struct state *state
   struct setting *initial = setting_find(field->setting, "initial");
   struct value value = node_value(build_constant(lowering->graph, 0));
   bool from_files = names_files(initial);
-  if (initial) value = from_files ? lower_input(lowering, field, initial) : lower_initial(lowering, state, initial);
+  if (initial)
+    value = from_files ? lower_input(lowering, field, initial) : lower_initial(lowering, state, field, initial);
   for (int c = 0; c < value.count; c++) {
     int location = declared_location(lowering, field, c, value.count);
     struct scalar *scalar = &value.components[c];
     *scalar = locate(lowering, *scalar, ~0, location < 0 ? lowering->pipeline->location : location,
                      initial && !from_files ? first_expression(initial) : NULL);
     scalar->node = build_convert(lowering->graph, scalar->node, lowering->graph->domain.single);
-    scalar->differenced = 0;
+    *scalar = (struct scalar){.node = scalar->node, .located = scalar->located, .location = scalar->location};
   }
   return field->value = value;
 }
@@ -77,13 +81,15 @@ static void name_value(struct lowering *lowering, const struct state *state, con
     const char *name = format(lowering->arena, "%s%s", component_name(lowering, symbol, c, value.count), state->label);
     if (node_at(lowering->graph, value.components[c].node)->op != OP_FIELD)
       name_node(lowering->graph, value.components[c].node, name, is_state);
+    if (value.imaginary[c] && node_at(lowering->graph, value.imaginary[c])->op != OP_FIELD)
+      name_node(lowering->graph, value.imaginary[c], format(lowering->arena, "im %s", name), is_state);
   }
 }
 
 void lower_update(struct lowering *lowering, struct state *state, const struct symbol *field, struct setting *setting,
                   int *nodes) {
   struct scope scope = state_scope(lowering, state);
-  struct value value = lower_setting(&scope, setting);
+  struct value value = lower_for_field(&scope, field, setting);
   const struct expression *at = first_expression(setting);
   if (field->value.count == 1) expect_scalar(value, at);
   if (value.count != field->value.count)
@@ -154,14 +160,21 @@ static struct symbol *rules_of(struct lowering *lowering, struct symbol *task) {
   if (time && !like && !boundary)
     setting_fail(time, "this says when boundary data are taken, so the task needs `like` or `boundary`");
   if (!like) return boundary ? task : NULL;
-  struct symbol *field = find_symbol(lowering, setting_string(like));
-  if (!field || field->kind != SYMBOL_FIELD) setting_fail(like, "'%s' is not a field", setting_string(like));
-  return field;
+  struct symbol_range fields = named_symbols(lowering, like);
+  if (!fields.count || fields.first->kind != SYMBOL_FIELD)
+    setting_fail(like, "'%s' is not a field", setting_string(like));
+  if (fields.count > (fields.first->part ? 2 : 1))
+    setting_fail(like, "'%s' is an array; pick a member with a subscript", setting_string(like));
+  return fields.first;
 }
 
 static struct value place_task(const struct scope *scope, struct symbol *task, struct symbol *like, struct value value,
                                const struct expression *at) {
   struct lowering *lowering = scope->lowering;
+  if (is_complex(value)) {
+    struct value real = place_task(scope, task, like, real_part(lowering, value), at);
+    return complex_value(lowering, real, place_task(scope, task, like, imaginary_part(lowering, value), at), at);
+  }
   bool borrows = like && like != task;
   struct value model = borrows ? field_layer(lowering, scope->state, like, LAYER_RAW) : value;
   if (model.count != value.count)
@@ -202,7 +215,9 @@ struct value task_value(const struct scope *scope, struct symbol *task) {
   enter_definition(lowering, task->setting, scope->wall ? scope->wall->layer : LAYERS + scope->ghostless);
   bool outer_moved = lowering->moved;
   lowering->moved = false;
-  struct value value = lower_setting(&inner, definition);
+  struct value value = lower_complex_setting(&inner, definition);
+  if (is_declared_complex(task->setting)) value = as_complex(lowering, value);
+  task->is_complex |= is_complex(value);
   task->moves = lowering->moved;
   lowering->moved |= outer_moved;
   if (!scope->wall) {

@@ -1,6 +1,11 @@
 #include "pipelines/lower/values.h"
 
+#include "pipelines/lower/arithmetic.h"
+#include "pipelines/lower/complex.h"
 #include "pipelines/lower/lower.h"
+
+#include <string.h>
+#include <strings.h>
 
 struct value scalar_value(struct scalar scalar) {
   return (struct value){.count = 1, .components = {scalar}};
@@ -10,8 +15,19 @@ struct value node_value(int node) {
   return scalar_value((struct scalar){.node = node});
 }
 
+struct scalar listed_number(struct lowering *lowering, double number) {
+  return (struct scalar){.node = build_constant(lowering->graph, number), .listed = true};
+}
+
+bool is_listed(const struct lowering *lowering, struct scalar scalar, double number) {
+  const struct node *node = node_at(lowering->graph, scalar.node);
+  return scalar.listed && node->variation == LITERAL && node->value == number;
+}
+
 void expect_numbers(struct value value, const struct expression *at) {
-  if (!value.count) expression_fail(at, "a list of numbers is a weight table, which only correlate_x, _y and _z take");
+  if (!value.count) expression_fail(at, "this is a list, where a number belongs; pick an entry, as in w{0}");
+  if (is_complex(value))
+    expression_fail(at, "this is complex, where a real value belongs; take its re, im, abs or arg");
 }
 
 struct scalar expect_scalar(struct value value, const struct expression *at) {
@@ -56,16 +72,44 @@ struct scalar locate_together(struct lowering *lowering, struct scalar *scalars,
   for (int i = 0; i < count; i++) {
     common.located |= scalars[i].located;
     common.location |= scalars[i].location;
+    common.listed |= scalars[i].listed;
   }
   for (int i = 0; i < count; i++) scalars[i] = locate(lowering, scalars[i], common.located, common.location, at);
   return common;
 }
 
+/* A sum or a product that needs no new arithmetic, or less, because of a listed 0 or -1; otherwise 0. */
+static int simplified(struct lowering *lowering, enum op op, struct scalar a, struct scalar b) {
+  struct graph *graph = lowering->graph;
+  if (op == OP_MULTIPLY && is_listed(lowering, a, -1)) return build_negate(graph, b.node);
+  if (op == OP_MULTIPLY && is_listed(lowering, b, -1)) return build_negate(graph, a.node);
+  if (op != OP_ADD && op != OP_SUBTRACT) return 0;
+  if (is_listed(lowering, b, 0)) return a.node;
+  if (is_listed(lowering, a, 0)) return op == OP_ADD ? b.node : build_negate(graph, b.node);
+  struct node left = *node_at(graph, a.node), right = *node_at(graph, b.node);
+  if (b.listed && right.op == OP_NEGATE)
+    return build_op(graph, op == OP_ADD ? OP_SUBTRACT : OP_ADD, a.node, right.args[0], 0);
+  return a.listed && left.op == OP_NEGATE && op == OP_ADD ? build_subtract(graph, b.node, left.args[0]) : 0;
+}
+
+static bool is_listed_sign(const struct lowering *lowering, struct scalar scalar) {
+  return is_listed(lowering, scalar, 1) || is_listed(lowering, scalar, -1);
+}
+
+static bool drops_product(const struct lowering *lowering, struct scalar a, struct scalar b) {
+  return is_listed(lowering, a, 0) || is_listed(lowering, b, 0);
+}
+
 struct scalar combine(struct lowering *lowering, enum op op, struct scalar a, struct scalar b,
                       const struct expression *at) {
   struct graph *graph = lowering->graph;
+  if ((op == OP_MULTIPLY && drops_product(lowering, a, b)) || (op == OP_DIVIDE && is_listed(lowering, a, 0)))
+    return listed_number(lowering, 0);
   struct scalar scalars[] = {a, b};
   struct scalar result = locate_together(lowering, scalars, 2, at);
+  result.is_bare = op == OP_MULTIPLY && (is_listed_sign(lowering, a) || is_listed_sign(lowering, b));
+  result.node = simplified(lowering, op, scalars[0], scalars[1]);
+  if (result.node) return result;
   if (op == OP_MULTIPLY) {
     result.node = build_multiply(graph, scalars[0].node, scalars[1].node);
     result.differenced = a.differenced ^ b.differenced;
@@ -81,10 +125,23 @@ struct scalar combine(struct lowering *lowering, enum op op, struct scalar a, st
 
 struct scalar combine_fma(struct lowering *lowering, struct scalar a, struct scalar b, struct scalar c,
                           const struct expression *at) {
+  if (drops_product(lowering, a, b) || is_listed_sign(lowering, a) || is_listed_sign(lowering, b) ||
+      is_listed(lowering, c, 0))
+    return combine(lowering, OP_ADD, c, combine(lowering, OP_MULTIPLY, a, b, at), at);
   struct scalar scalars[] = {a, b, c};
   struct scalar result = locate_together(lowering, scalars, 3, at);
   result.node = build_fma(lowering->graph, scalars[0].node, scalars[1].node, scalars[2].node);
   return result;
+}
+
+/* The word may be chosen by a constant condition, as in "a == 0 ? vertex : cell". */
+static int location_word(struct lowering *lowering, struct setting *setting) {
+  static const char *const words[] = {"cell", "vertex", "face"};
+  if (!strchr(setting_string(setting), '?')) return setting_keyword(setting, "cell vertex face");
+  const struct expression *chosen = chosen_branch(lowering, setting_expression(setting));
+  for (int i = 0; i < COUNT_OF(words) && chosen->kind == EXPRESSION_NAME; i++)
+    if (!strcasecmp(chosen->name, words[i])) return i;
+  expression_fail(chosen, "expected cell, vertex or face");
 }
 
 int declared_location(struct lowering *lowering, const struct symbol *symbol, int component, int count) {
@@ -95,7 +152,7 @@ int declared_location(struct lowering *lowering, const struct symbol *symbol, in
   if (words != 1 && words != dimensions)
     setting_fail(setting, "expected one word, or one for each of the %d axes", dimensions);
   for (int axis = 0; axis < dimensions; axis++) {
-    int word = setting_keyword(setting_item(setting, words == 1 ? 0 : axis), "cell vertex face");
+    int word = location_word(lowering, setting_item(setting, words == 1 ? 0 : axis));
     if (word == FACE && (words > 1 || (count == 1 && dimensions > 1)))
       setting_fail(setting,
                    "\"face\" stands alone, on a vector; for a scalar write \"cell\" or \"vertex\" for each axis");

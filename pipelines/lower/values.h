@@ -6,6 +6,10 @@
 
 struct value scalar_value(struct scalar scalar);
 struct value node_value(int node);
+/* An index, or an entry of a list. */
+struct scalar listed_number(struct lowering *lowering, double number);
+bool is_listed(const struct lowering *lowering, struct scalar scalar, double number);
+/* These two refuse a complex value. */
 struct scalar expect_scalar(struct value value, const struct expression *at);
 void expect_numbers(struct value value, const struct expression *at);
 /* Puts a scalar at a location along the given axes, which must not contradict where it is. */

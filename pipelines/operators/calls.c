@@ -1,7 +1,10 @@
 /* Calls: the user's functions, mathematical functions, random numbers and the table of operators. */
+#include "pipelines/lower/complex.h"
+#include "pipelines/lower/families.h"
 #include "pipelines/operators/mesh_operators.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { MANY = 1 << 20 };
@@ -45,7 +48,7 @@ static struct value lower_random(const struct call *call) {
   return node_value(build_multiply(graph, radius, build_op(graph, OP_COS, angle, 0, 0)));
 }
 
-static struct value lower_function(const struct call *call) {
+struct value lower_function(const struct call *call) {
   enum op op = call->variant;
   struct scalar result = call_scalar(call, 0);
   result.differenced = 0;
@@ -68,7 +71,7 @@ enum needs { NEEDS_NOTHING, NEEDS_STATE, NEEDS_GRID };
 static const struct operator_row {
   const char *name;
   int least, most;
-  struct value (*lower)(const struct call *);
+  operator_function *lower;
   int variant;
   enum needs needs;
 } operators[] = {
@@ -94,6 +97,10 @@ static const struct operator_row {
     {"dot", 2, 2, lower_dot, 0, NEEDS_NOTHING},
     {"cross", 2, 2, lower_cross, 0, NEEDS_NOTHING},
     {"norm", 1, 1, lower_norm, 0, NEEDS_NOTHING},
+    {"re", 1, 1, lower_part, TAKE_REAL, NEEDS_NOTHING},
+    {"im", 1, 1, lower_part, TAKE_IMAGINARY, NEEDS_NOTHING},
+    {"conj", 1, 1, lower_part, TAKE_CONJUGATE, NEEDS_NOTHING},
+    {"arg", 1, 1, lower_part, TAKE_ARGUMENT, NEEDS_NOTHING},
     {"sum", 1, 1, lower_reduction, REDUCE_SUM, NEEDS_STATE},
     {"mean", 1, 1, lower_reduction, REDUCE_MEAN, NEEDS_STATE},
     {"rms", 1, 1, lower_reduction, REDUCE_RMS, NEEDS_STATE},
@@ -138,11 +145,12 @@ static struct value call_operator(const struct scope *scope, const struct expres
                     at->name);
   if (row->needs == NEEDS_GRID) expect_axis(&call, axis);
   if (call.count > COUNT_OF(few)) call.args = NEW(lowering->arena, struct value, call.count);
+  bool any_is_complex = false;
   for (int i = 0; i < call.count; i++) {
-    call.args[i] = lower_expression(scope, at->args.at[i]);
-    if (row->lower != lower_correlate || i == 0) expect_numbers(call.args[i], at->args.at[i]);
+    call.args[i] = (row->lower == lower_correlate && i ? lower_anything : lower_complex)(scope, at->args.at[i]);
+    any_is_complex |= is_complex(call.args[i]);
   }
-  return row->lower(&call);
+  return any_is_complex ? lower_on_complex(&call, row->lower) : row->lower(&call);
 }
 
 static struct value call_user_function(const struct scope *scope, const struct expression *at,
@@ -155,12 +163,12 @@ static struct value call_user_function(const struct scope *scope, const struct e
   struct argument few[4], *arguments = count > COUNT_OF(few) ? NEW(lowering->arena, struct argument, count) : few;
   inner.arguments = NULL;
   for (int i = 0; i < count; i++) {
-    struct binding binding = {function->args.at[i]->name, lower_expression(scope, at->args.at[i]), inner.arguments};
+    struct binding binding = {function->args.at[i]->name, lower_anything(scope, at->args.at[i]), inner.arguments};
     arguments[i] = (struct argument){binding, at->args.at[i], scope->arguments};
     inner.arguments = &arguments[i].binding;
   }
   enter_definition(lowering, definition, scope->wall ? scope->wall->layer : LAYERS + scope->ghostless);
-  struct value value = lower_expression(&inner, function->args.at[count]);
+  struct value value = lower_anything(&inner, function->args.at[count]);
   leave_definition(lowering);
   return value;
 }
@@ -185,7 +193,24 @@ static _Noreturn void reject_unknown(struct lowering *lowering, const struct exp
   expression_fail(at, "unknown function '%s'%s", at->name, suggestion_phrase(lowering->arena, &nearest));
 }
 
+/* d{a}(f) is d_x(f), d_y(f) or d_z(f), and d{a, b}(f) is d_xx(f), d_xy(f) and so on. */
+static struct value call_along_axes(const struct scope *scope, const struct expression *call) {
+  int count = call->axes->args.count - 1, axes[2] = {0};
+  for (int i = 0; i < LESSER(count, 2); i++)
+    axes[i] = lower_position(scope, call->axes->args.at[1 + i], axis_count(scope->lowering), "the list of axes");
+  char letters[] = {axis_letter(count == 1 ? axes[0] : LESSER(axes[0], axes[1])),
+                    axis_letter(GREATER(axes[0], axes[1]))};
+  char name[2 * LONGEST_OPERATOR], spelling[LONGEST_OPERATOR];
+  snprintf(name, sizeof name, "%s_%.*s", call->name, LESSER(count, 2), letters);
+  for (int i = 0; i < COUNT_OF(operators) * AXES && count <= 2; i++)
+    if (!strcmp(name, spell(spelling, operators[i / AXES].name, i % AXES)))
+      return call_operator(scope, call, &operators[i / AXES], i % AXES);
+  expression_fail(call, "'%s' is no fold, nor an operator with %d ax%ss, as in sum{q}(e), d{a}(f) and d{a, b}(f)",
+                  call->name, count, count == 1 ? "i" : "e");
+}
+
 struct value lower_call(const struct scope *scope, const struct expression *call) {
+  if (call->kind == EXPRESSION_AXIS_CALL) return call_along_axes(scope, call);
   struct setting *definition = setting_find(setting_find(scope->lowering->root, "functions"), call->name);
   if (definition) return call_user_function(scope, call, definition);
   if (!strcmp(call->name, "new")) {

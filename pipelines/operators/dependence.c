@@ -1,10 +1,14 @@
 /* Tells coefficients from the solution. It reads what was written, since in the initial state both are mere formulas
- * of position. The expression has been lowered, so it has no cycles and no unknown names. */
+ * of position. The expression has been lowered, but for the branches that constant conditions skip. */
+#include "pipelines/lower/families.h"
 #include "pipelines/operators/operators.h"
+
+enum { DEEPEST_CALL = 20000 };
 
 struct search {
   struct lowering *lowering;
   struct table cleared; /* the tasks and arguments that have been searched in vain */
+  int depth;
 };
 
 static bool uses_solution(struct search *search, const struct expression *expression, const struct binding *bindings);
@@ -25,7 +29,9 @@ static bool task_uses_solution(struct search *search, struct setting *task) {
 static bool name_uses_solution(struct search *search, const char *name, const struct binding *bindings) {
   const struct argument *argument = find_argument(bindings, name);
   if (argument) return is_first_visit(search, argument) && uses_solution(search, argument->expression, argument->outer);
-  const struct symbol *symbol = find_symbol(search->lowering, name);
+  const struct family *family = find_family(search->lowering, name);
+  const struct symbol *symbol =
+      family ? &search->lowering->symbols.at[family->first] : find_symbol(search->lowering, name);
   if (!symbol || symbol->kind == SYMBOL_PARAMETER) return false;
   if (symbol->kind == SYMBOL_TASK) return is_first_visit(search, symbol) && task_uses_solution(search, symbol->setting);
   return setting_find(symbol->setting, "rate") || setting_find(symbol->setting, "next") ||
@@ -34,13 +40,17 @@ static bool name_uses_solution(struct search *search, const char *name, const st
 
 static bool function_uses_solution(struct search *search, const struct expression *function,
                                    const struct expression *call, const struct binding *outer) {
+  if (call->args.count != function->args.count - 1 || search->depth == DEEPEST_CALL) return true;
   struct argument *arguments = NEW(search->cleared.arena, struct argument, call->args.count);
   const struct binding *inner = NULL;
   for (int i = 0; i < call->args.count; i++) {
     arguments[i] = (struct argument){{.name = function->args.at[i]->name, .next = inner}, call->args.at[i], outer};
     inner = &arguments[i].binding;
   }
-  return uses_solution(search, function->args.at[call->args.count], inner);
+  search->depth++;
+  bool uses = uses_solution(search, function->args.at[call->args.count], inner);
+  search->depth--;
+  return uses;
 }
 
 static bool local_uses_solution(struct search *search, const struct expression *local, const struct binding *bindings) {
@@ -64,7 +74,7 @@ static bool uses_solution(struct search *search, const struct expression *expres
 }
 
 bool depends_on_solution(const struct scope *scope, const struct expression *expression) {
-  struct search search = {scope->lowering, {.arena = arena_child(scope->lowering->arena)}};
+  struct search search = {scope->lowering, {.arena = arena_child(scope->lowering->arena)}, 0};
   bool depends = uses_solution(&search, expression, scope->arguments);
   arena_clear(search.cleared.arena);
   return depends;

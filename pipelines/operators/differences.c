@@ -200,11 +200,12 @@ struct value lower_correlate(const struct call *call) {
   struct value f = call->args[0], w = call->args[1];
   const struct expression *weights = call->at->args.at[1];
   if (w.count) expect_constant(call->scope, w, weights); /* a table of one weight */
-  else if (call->graph->tables.at[w.table].count % 2 == 0)
-    expression_fail(weights, "a weight table has an odd length, 2r + 1");
+  else if (w.list->table < 0) expression_fail(weights, "a weight table holds real numbers alone, with no rows");
+  else if (w.list->count % 2 == 0) expression_fail(weights, "a weight table has an odd length, 2r + 1");
   for (int i = 0; i < f.count; i++) {
     int *node = &f.components[i].node;
-    *node = w.count ? build_multiply(call->graph, w.components[0].node, *node) : correlation(call, *node, w.table);
+    *node =
+        w.count ? build_multiply(call->graph, w.components[0].node, *node) : correlation(call, *node, w.list->table);
   }
   return f;
 }

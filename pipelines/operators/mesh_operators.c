@@ -1,5 +1,6 @@
 /* Finite volumes. A sum over edges is written out for each edge that a cell can have. */
 #include "pipelines/operators/mesh_operators.h"
+#include "pipelines/lower/complex.h"
 
 static int edge_count(const struct lowering *lowering) { return lowering->graph->domain.mesh->most_edges; }
 
@@ -21,11 +22,12 @@ struct value lower_over_edges(const struct scope *scope, const struct expression
   struct scope inner = *scope;
   for (int edge = 0; edge < edge_count(scope->lowering); edge++) {
     inner.edge = &(struct edge_scope){.index = edge};
-    struct value term = lower_expression(&inner, at->args.at[0]);
-    expect_numbers(term, at->args.at[0]);
+    struct value term = lower_complex(&inner, at->args.at[0]);
     sum.count = term.count;
-    for (int c = 0; c < term.count; c++)
+    for (int c = 0; c < term.count; c++) {
       sum.components[c].node = add_edge(scope->lowering, sum.components[c].node, term.components[c].node, edge);
+      if (is_complex(term)) sum.imaginary[c] = add_edge(scope->lowering, sum.imaginary[c], term.imaginary[c], edge);
+    }
   }
   return sum;
 }

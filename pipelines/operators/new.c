@@ -1,4 +1,5 @@
 /* new(f): a field after this step. */
+#include "pipelines/lower/families.h"
 #include "pipelines/operators/operators.h"
 
 #include <string.h>
@@ -19,10 +20,11 @@ static const struct expression *as_written(struct scope *scope, const struct exp
 }
 
 static bool names_field(const struct scope *scope, const struct expression *name) {
-  while (name->kind == EXPRESSION_COMPONENT) name = name->args.at[0];
+  while (name->kind == EXPRESSION_COMPONENT || name->kind == EXPRESSION_SUBSCRIPT) name = name->args.at[0];
   if (name->kind != EXPRESSION_NAME || name->local || find_argument(scope->arguments, name->name)) return false;
   const struct symbol *symbol = find_symbol(scope->lowering, name->name);
-  return !symbol || symbol->kind == SYMBOL_FIELD;
+  const struct family *family = find_family(scope->lowering, name->name);
+  return symbol ? symbol->kind == SYMBOL_FIELD : family && family->kind == SYMBOL_FIELD;
 }
 
 struct value lower_new(const struct scope *scope, const struct expression *call) {
@@ -32,5 +34,5 @@ struct value lower_new(const struct scope *scope, const struct expression *call)
   const struct expression *field = as_written(&later, call->args.at[0]);
   if (!names_field(&later, field)) expression_fail(field, "new takes a field; write new(f) for each field in this");
   later.state = scope->state->after;
-  return lower_expression(&later, field);
+  return lower_complex(&later, field);
 }

@@ -23,7 +23,10 @@ struct argument {
   const struct binding *outer; /* the bindings that the expression sees */
 };
 
+typedef struct value operator_function(const struct call *call);
+
 /* calls.c */
+struct value lower_function(const struct call *call);
 struct scalar call_scalar(const struct call *call, int index);
 void expect_axis(const struct call *call, int axis);
 
@@ -57,6 +60,12 @@ struct value lower_diffuse(const struct call *call);
 
 /* dependence.c: whether an expression uses a field that has a `rate` or a `next`, through tasks and functions too. */
 bool depends_on_solution(const struct scope *scope, const struct expression *expression);
+
+/* on_complex.c */
+enum { TAKE_REAL, TAKE_IMAGINARY, TAKE_CONJUGATE, TAKE_ARGUMENT };
+struct value lower_part(const struct call *call);
+/* An operator with a complex argument. It is refused unless that file lists the operator as linear. */
+struct value lower_on_complex(const struct call *call, operator_function *lower);
 
 /* new.c */
 const struct argument *find_argument(const struct binding *bindings, const char *name);

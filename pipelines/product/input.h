@@ -10,7 +10,7 @@ struct named_file {
   const char *place; /* the start of a complaint about it */
 };
 
-enum { MOST_FRAMES = 4 };
+enum { MOST_FRAMES = 4, MOST_INDICES = 4 };
 
 /* What a field's settings say about its file. With all of it zero, the array is taken exactly as it is stored. */
 struct input_choices {
@@ -22,12 +22,20 @@ struct input_choices {
   double missing;
 };
 
+/* Where a field lies in a NumPy array that holds all the members of its array, and in an array of complex numbers. */
+struct input_member {
+  int rank, subscripts[MOST_INDICES], counts[MOST_INDICES];
+  const char *both_parts; /* the name of that array; NULL for a real field */
+  bool is_imaginary;
+};
+
 /* An array that the initial state is made from. */
 struct input {
   struct named_file file;
   const char *dataset;
   int slot, location;
   struct input_choices choices;
+  struct input_member member;
 };
 
 #endif

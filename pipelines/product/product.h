@@ -3,15 +3,9 @@
 #define PIPELINES_PRODUCT_PRODUCT_H
 
 #include "pipelines/product/outputs.h"
+#include "pipelines/product/parameters.h"
 #include "pipelines/product/timing.h"
 #include "pipelines/syntax/settings.h"
-
-/* One number, or with no node a weight table. */
-struct named_parameter {
-  const struct setting *setting;
-  int node, table;
-  bool is_used;
-};
 
 struct pipeline {
   struct graph *graph;
@@ -39,8 +33,9 @@ struct pipeline {
   struct checkpointing checkpoint;
   LIST(struct program *) programs; /* all of the above */
   struct program *rates;
-  int *rate_slots; /* by field; 0 where it has no rate */
-  int nodes;       /* of the graph, before any planning */
+  int *rate_slots;  /* by field; 0 where it has no rate */
+  int nodes;        /* of the graph, before any planning */
+  uint64_t choices; /* a hash of the constants that shaped the graph but need not be in it, such as subscripts */
   LIST(const char *) warnings;
 };
 

@@ -18,7 +18,7 @@ static bool has_same_tables(const struct graph *a, const struct graph *b) {
 }
 
 bool pipeline_has_same_form(const struct pipeline *a, const struct pipeline *b) {
-  if (a->nodes != b->nodes ||
+  if (a->nodes != b->nodes || a->choices != b->choices ||
       memcmp(a->graph->domain.cells, b->graph->domain.cells, sizeof a->graph->domain.cells) != 0)
     return false;
   for (int id = 1; id < a->nodes; id++)

@@ -1,4 +1,6 @@
 /* The `monitors` and `output` settings. */
+#include "pipelines/lower/complex.h"
+#include "pipelines/lower/families.h"
 #include "pipelines/sections/sections.h"
 
 #include <math.h>
@@ -70,12 +72,16 @@ static void add_variable(struct lowering *lowering, struct output *output, struc
   APPEND(lowering->arena, output->variables, variable);
 }
 
-static void add_symbol(const struct scope *scope, struct output *output, struct setting *name) {
-  struct lowering *lowering = scope->lowering;
-  struct symbol *symbol = find_symbol(lowering, setting_string(name));
-  if (!symbol || symbol->kind == SYMBOL_PARAMETER)
-    setting_fail(name, "'%s' is not a field or a task", setting_string(name));
-  struct value value = symbol_value(scope, symbol);
+static const char *const part_endings[] = {[PART_NONE] = "", [PART_REAL] = "_re", [PART_IMAGINARY] = "_im"};
+
+/* A complex task's parts are named as a field's are. */
+static struct symbol part_of_task(struct lowering *lowering, struct symbol task, enum part part) {
+  task.name = format(lowering->arena, "%s%s", task.name, part_endings[part]);
+  return task;
+}
+
+static void add_components(struct lowering *lowering, struct output *output, const struct symbol *symbol,
+                           struct value value, const struct setting *name) {
   for (int c = 0; c < value.count; c++) {
     struct scalar scalar = locate_anywhere(lowering, value.components[c]);
     struct variable variable = {component_name(lowering, symbol, c, value.count), symbol->slot + c, scalar.location};
@@ -88,6 +94,20 @@ static void add_symbol(const struct scope *scope, struct output *output, struct 
   }
 }
 
+static void add_symbols(const struct scope *scope, struct output *output, struct setting *name) {
+  struct lowering *lowering = scope->lowering;
+  struct symbol_range symbols = named_symbols(lowering, name);
+  if (!symbols.count) setting_fail(name, "'%s' is not a field or a task", setting_string(name));
+  for (struct symbol *symbol = symbols.first; symbol < symbols.first + symbols.count; symbol++) {
+    struct value value = symbol_value(scope, symbol);
+    if (!is_complex(value)) add_components(lowering, output, symbol, value, name);
+    for (enum part part = PART_REAL; part <= PART_IMAGINARY && is_complex(value); part++) {
+      struct symbol named = part_of_task(lowering, *symbol, part);
+      add_components(lowering, output, &named, part_for(lowering, part, value, NULL), name);
+    }
+  }
+}
+
 static void lower_output(const struct scope *scope, struct setting *group) {
   struct lowering *lowering = scope->lowering;
   setting_expect_group(group, "file every every_steps times fields slice points range");
@@ -97,22 +117,27 @@ static void lower_output(const struct scope *scope, struct setting *group) {
   if (file) output.file = read_output_path(lowering, file, &output.kind);
   read_sampling(lowering, group, &output);
   if (!names) output.variables = lowering->pipeline->fields;
-  for (int i = 0; i < setting_count(names); i++) add_symbol(scope, &output, setting_item(names, i));
+  for (int i = 0; i < setting_count(names); i++) add_symbols(scope, &output, setting_item(names, i));
   if (output.tasks) program_finish(lowering, output.tasks);
   APPEND(lowering->arena, lowering->pipeline->outputs, output);
 }
 
+static void list_once(struct lowering *lowering, struct table *listed, const char *name) {
+  if (table_get(listed, name, strlen(name)) >= 0) return;
+  table_put(listed, name, strlen(name), 0);
+  APPEND(lowering->arena, lowering->pipeline->writable, (struct variable){.name = name});
+}
+
 /* A task that is not written has no shape yet, so it is listed as a scalar and as a vector. */
 static void list_writable(struct lowering *lowering) {
+  struct table listed = {.arena = lowering->arena};
   for (const struct symbol *symbol = lowering->symbols.at; symbol < lowering->symbols.at + lowering->symbols.count;
        symbol++) {
-    if (symbol->kind == SYMBOL_PARAMETER) continue;
-    APPEND(lowering->arena, lowering->pipeline->writable, (struct variable){.name = symbol->name});
-    for (int c = 0; c < AXES; c++) {
-      const char *name = component_name(lowering, symbol, c, AXES);
-      const struct symbol *namesake = find_symbol(lowering, name);
-      if (!namesake || namesake->kind == SYMBOL_PARAMETER)
-        APPEND(lowering->arena, lowering->pipeline->writable, (struct variable){.name = name});
+    enum part last = symbol->is_complex ? PART_IMAGINARY : PART_NONE;
+    for (enum part part = PART_NONE; part <= last && symbol->kind != SYMBOL_PARAMETER; part++) {
+      struct symbol named = part_of_task(lowering, *symbol, part);
+      list_once(lowering, &listed, named.name);
+      for (int c = 0; c < AXES; c++) list_once(lowering, &listed, component_name(lowering, &named, c, AXES));
     }
   }
 }

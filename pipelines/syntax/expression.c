@@ -174,6 +174,10 @@ static const struct expression *parse_primary(struct parser *parser) {
     struct expression *node = begin(parser, EXPRESSION_NUMBER);
     node->number = parse_number(parser->at, &parser->at);
     if (isinf(node->number)) expression_fail(node, "this number is too large");
+    if ((*parser->at == 'j' || *parser->at == 'J') && past_name(parser->at) == parser->at + 1) {
+      node->kind = EXPRESSION_IMAGINARY;
+      parser->at++;
+    }
     return node;
   }
   struct expression *node = parse_name(parser);
@@ -186,9 +190,66 @@ static const struct expression *parse_primary(struct parser *parser) {
   return node;
 }
 
+static void descend(struct parser *parser) {
+  if (++parser->depth > DEEPEST_NESTING)
+    expression_fail(begin(parser, EXPRESSION_NAME), "the expression is nested too deeply");
+}
+
+static struct expression *named_like(const struct expression *name, enum expression_kind kind) {
+  struct expression node = {.kind = kind, .name = name->name, .setting = name->setting, .column = name->column};
+  return arena_copy(name->setting->arena, &node, sizeof node);
+}
+
+/* sum{a, b}(e) is sum{a}(sum{b}(e)). */
+static const struct expression *parse_fold(struct parser *parser, const struct expression *head, int position) {
+  if (position == head->args.count) return parse_block(parser);
+  const struct expression *index = head->args.at[position];
+  if (index->kind != EXPRESSION_NAME) expression_fail(index, "a fold runs over an index, so its name belongs here");
+  struct expression *fold = named_like(head->args.at[0], EXPRESSION_FOLD);
+  int outer = parser->locals.count;
+  descend(parser);
+  show_local(parser, fold, named_like(index, EXPRESSION_LOCAL));
+  add_argument(fold, parse_fold(parser, head, position + 1));
+  hide_locals(parser, outer);
+  parser->depth--;
+  return fold;
+}
+
+static bool is_fold(const char *name) {
+  static const char *const folds[] = {"sum", "product", "min", "max", "vec"};
+  for (int i = 0; i < COUNT_OF(folds); i++)
+    if (!strcmp(name, folds[i])) return true;
+  return false;
+}
+
+static const struct expression *parse_subscripted_call(struct parser *parser, const struct expression *head) {
+  if (is_fold(head->args.at[0]->name)) {
+    const struct expression *fold = parse_fold(parser, head, 1);
+    expect(parser, ")");
+    return fold;
+  }
+  struct expression *call = named_like(head->args.at[0], EXPRESSION_AXIS_CALL);
+  call->axes = head;
+  parse_arguments(parser, call, ")");
+  return call;
+}
+
+/* M{a}{b} is M{a, b}. */
+static const struct expression *parse_subscripts(struct parser *parser, const struct expression *operand) {
+  struct expression *node = take_operator(parser, "{", operand);
+  node->kind = EXPRESSION_SUBSCRIPT;
+  node->column = operand->column;
+  do {
+    if (looking_at(parser, "}")) expected(parser, "a subscript");
+    parse_arguments(parser, node, "}");
+  } while (take(parser, "{"));
+  return operand->kind == EXPRESSION_NAME && take(parser, "(") ? parse_subscripted_call(parser, node) : node;
+}
+
 static const struct expression *parse_postfix(struct parser *parser) {
   const struct expression *operand = parse_primary(parser);
   for (struct expression *node;; operand = node) {
+    while (looking_at(parser, "{")) operand = parse_subscripts(parser, operand);
     if ((node = take_operator(parser, "[", operand))) {
       node->kind = EXPRESSION_SHIFT;
       parse_arguments(parser, node, "]");
@@ -199,11 +260,6 @@ static const struct expression *parse_postfix(struct parser *parser) {
       return operand;
     }
   }
-}
-
-static void descend(struct parser *parser) {
-  if (++parser->depth > DEEPEST_NESTING)
-    expression_fail(begin(parser, EXPRESSION_NAME), "the expression is nested too deeply");
 }
 
 /* Signs, and powers, which bind tighter on their left and take a sign on their right. */

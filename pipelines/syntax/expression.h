@@ -6,14 +6,18 @@
 
 enum expression_kind {
   EXPRESSION_NUMBER,
+  EXPRESSION_IMAGINARY, /* `number` times the imaginary unit */
   EXPRESSION_NAME,
   EXPRESSION_CALL,      /* name(args...) */
+  EXPRESSION_AXIS_CALL, /* name{axes...}(args...) */
+  EXPRESSION_FOLD,      /* name{args[0]}(args[1]), a block whose one local name is the index */
+  EXPRESSION_SUBSCRIPT, /* args[0]{args[1]...} */
   EXPRESSION_SHIFT,     /* args[0][args[1]...] */
   EXPRESSION_COMPONENT, /* args[0].name */
   EXPRESSION_OPERATOR,  /* `name` is its spelling; "?" has three arguments */
   EXPRESSION_CHAIN,     /* a < b < c: a comparison, then further ones that each hold their right side alone */
   EXPRESSION_BLOCK,     /* local names, then the expression that sees them */
-  EXPRESSION_LOCAL,     /* name = args[0]; */
+  EXPRESSION_LOCAL,     /* name = args[0]; or with no argument, a fold's index */
   EXPRESSION_FUNCTION   /* (args...) -> the last argument */
 };
 
@@ -24,6 +28,7 @@ struct expression {
   LIST(const struct expression *) args;
   const struct setting *setting;
   int column;                     /* in the setting's text */
+  const struct expression *axes;  /* of an axis call: its name with the subscripts */
   const struct expression *local; /* the definition of a name, if that is local */
   const struct expression *block; /* that holds a local name, */
   int position;                   /* and where */

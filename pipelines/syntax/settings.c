@@ -105,7 +105,8 @@ const char *setting_path(const struct setting *setting) {
   if (!parent) return "";
   const char *above = setting_path(parent);
   if (parent->kind == SETTING_GROUP)
-    return format(setting->arena, "%s%s%s", above, *above ? "." : "", written_name(setting->arena, setting->name));
+    return format(setting->arena, "%s%s%s%s", above, *above ? "." : "", written_name(setting->arena, setting->name),
+                  setting->subscripts ? setting->subscripts : "");
   int index = 0;
   while (parent->items.at[index] != setting) index++;
   return parent->items.count == 1 ? above : format(setting->arena, "%s[%d]", above, index);

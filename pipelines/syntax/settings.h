@@ -21,6 +21,8 @@ struct setting {
   struct setting *parent;
   LIST(struct setting *) items;
   const struct expression *parsed; /* see setting_expression */
+  const struct member *member;     /* of an array, for which this copy was made; or NULL */
+  const char *subscripts;          /* that follow the name in a path, or NULL */
 };
 
 /* A text file without its byte-order mark. `from` is the place that names it, if there is one. */
@@ -30,6 +32,9 @@ struct setting *settings_parse(struct arena *arena, const char *name, const char
 
 /* Applies PATH=VALUE. */
 void settings_override(struct setting *root, const char *assignment);
+
+/* A copy of an array's settings, for one member. The parent does not list it. */
+struct setting *setting_for_member(const struct setting *setting, const struct member *member, const char *subscripts);
 
 /* A group's member, or NULL if it or the group is absent. */
 struct setting *setting_find(const struct setting *group, const char *name);

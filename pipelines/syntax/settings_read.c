@@ -56,6 +56,16 @@ static struct setting *copy_setting(struct arena *arena, const struct prepared *
   return setting;
 }
 
+struct setting *setting_for_member(const struct setting *setting, const struct member *member, const char *subscripts) {
+  struct setting *copy = arena_copy(setting->arena, setting, sizeof *setting);
+  copy->member = member;
+  copy->subscripts = subscripts;
+  copy->parsed = NULL;
+  memset(&copy->items, 0, sizeof copy->items);
+  for (int i = 0; i < setting->items.count; i++) adopt(copy, setting_for_member(setting->items.at[i], member, NULL));
+  return copy;
+}
+
 static void destroy_config(void *config) { config_destroy(config); }
 
 static struct setting *parse(struct arena *arena, struct place start, const char *source) {

@@ -218,7 +218,8 @@ static void change_parameter(stpipe_solver *solver, const struct parameter *chan
   const struct pipeline *changed = lower_with(solver, change);
   if (!pipeline_has_same_form(solver->source.pipeline, changed))
     fail(&solver->context.error, FAULT_INPUT,
-         "the parameter '%s' sets a size, an offset, an order, a power or a weight, or takes a factor into or out of "
+         "the parameter '%s' sets a size, an offset, an order, a power, a subscript or a weight, or takes a factor "
+         "into or out of "
          "the range of single precision, so it cannot change once the pipeline is loaded",
          change->name);
   const struct derivation *changes = find_changes(&solver->context.scratch, solver->source.pipeline, dt, changed);

@@ -73,12 +73,9 @@ override_list parameter_overrides(struct arena *arena, const struct pipeline *pi
   override_list overrides = {0};
   for (int i = 0; i < pipeline->parameters.count; i++) {
     const struct named_parameter *parameter = &pipeline->parameters.at[i];
-    struct weights numbers = parameter->node ? (struct weights){&node_at(pipeline->graph, parameter->node)->value, 1}
-                                             : pipeline->graph->tables.at[parameter->table];
-    struct text text = text_new(arena);
-    text_print(&text, "parameters.%s=(", parameter->setting->name);
-    for (int n = 0; n < numbers.count; n++) text_print(&text, "%s%.17g", n ? ", " : "", numbers.at[n]);
-    APPEND(arena, overrides, format(arena, "%s)", text.chars));
+    APPEND(
+        arena, overrides,
+        format(arena, "parameters.%s=%s", parameter->setting->name, parameter_text(arena, pipeline->graph, parameter)));
   }
   return overrides;
 }

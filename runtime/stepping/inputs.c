@@ -21,8 +21,8 @@ static int pace(const struct reading *reading, int position) {
 }
 
 static struct reading open_reading(struct arena *arena, const struct graph *graph, const struct input *input) {
-  struct reading reading = {input, graph, open_array(arena, input->file.place, input->file.path, input->dataset),
-                            .box = grid_box(&graph->domain, input->location), .order = {0, 1, 2}};
+  struct reading reading = {input, graph, open_input(arena, input), .box = grid_box(&graph->domain, input->location),
+                            .order = {0, 1, 2}};
   if (!reading.file.kind)
     refuse_array(&reading.file, "its elements are not real numbers, or it has more than eight axes");
   reading.arrangement = arrange_axes(graph, input, &reading.file);

@@ -13,6 +13,9 @@ struct arrangement {
 };
 struct arrangement arrange_axes(const struct graph *graph, const struct input *input, const struct array_file *file);
 
+/* input_members.c */
+struct array_file open_input(struct arena *arena, const struct input *input);
+
 /* inputs.c */
 /* Opens the files and checks their shapes. */
 void check_inputs(struct stepper *stepper);
