@@ -66,7 +66,8 @@ static const char *source_of(struct arena *arena, const struct draft *draft, int
     struct text kernels = text_new(scratch);
     for (; g < end && groups[g].passes->grid == grid; g++)
       text_append(&kernels, draft->kernels[g].chars, draft->kernels[g].length);
-    const char *macros = grid_macros(scratch, placement, &draft->layouts[grid], draft->lookups[grid], kernels.chars);
+    const char *macros = grid_macros(scratch, groups[first].graph, placement, &draft->layouts[grid],
+                                     draft->lookups[grid], kernels.chars);
     text_print(&text, "%s%s", macros, kernels.chars);
     if (g < end) undefine_macros(&text, macros);
   }

@@ -127,7 +127,7 @@ static inline void module_load(struct arena *arena, struct module *module, const
 }
 
 static inline int kernel_buffers(const struct kernel *kernel) {
-  return kernel->group->arrays + kernel->needs.temporaries;
+  return kernel->group->arrays + kernel->needs.temporaries + kernel->group->packed.count;
 }
 static inline int kernel_arrays(const struct kernel *kernel) {
   return kernel_buffers(kernel) + (kernel->lookups[0] ? LOOKUPS : 0);

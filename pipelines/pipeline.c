@@ -1,6 +1,7 @@
 /* Lowers a whole file, section by section. */
 #include "pipelines/pipeline.h"
 
+#include "pipelines/lower/extent.h"
 #include "pipelines/lower/mesh.h"
 #include "pipelines/sections/sections.h"
 #include "support/deep.h"
@@ -34,6 +35,7 @@ static void assign_slots(struct lowering *lowering, struct symbol *field, struct
       setting_fail(field->setting, "files would hold this as '%s', but %s is saved under this name too", name,
                    setting_path(lowering->symbols.at[namesake].setting));
     table_put(saved, name, strlen(name), field->index);
+    pack_slot(lowering->graph, fields->count, field->packings[c]);
     APPEND(lowering->arena, *fields, (struct variable){name, fields->count, field->value.components[c].location});
   }
 }
@@ -81,7 +83,7 @@ static void list_symbols(struct lowering *lowering) {
 static void lower_vertices(struct lowering *lowering) {
   struct pipeline *pipeline = lowering->pipeline;
   struct state *stored = stored_state(lowering), *state = state_new(lowering, stored->time, "");
-  state_fill(lowering, state, state_nodes(lowering, stored), false);
+  state_fill(lowering, state, confine_state(lowering, state_nodes(lowering, stored)), false);
   const int *nodes = state_nodes(lowering, state);
   struct program *program = program_new(lowering, "Dirichlet vertices");
   for (int slot = 0; slot < pipeline->fields.count; slot++)

@@ -55,6 +55,7 @@ void emit_for_values(const struct cpu_emitter *cpu, int_list values, void (*emit
 
 /* frame.c. The opening is the signature, the surroundings and the uniform values. */
 void emit_cpu_signature(const struct emitter *emitter);
+void emit_packed_pointers(const struct emitter *emitter);
 void emit_cpu_surroundings(const struct emitter *emitter);
 void emit_cpu_opening(const struct emitter *emitter);
 void emit_cpu_array(const struct emitter *emitter, const struct group_value *value);

@@ -1,5 +1,6 @@
 /* What CPU kernels share: their signature and their pointers. */
 #include "codelets/cpu/emit.h"
+#include "codelets/emit/packed.h"
 
 void emit_cpu_signature(const struct emitter *emitter) {
   text_line(emitter->text,
@@ -7,10 +8,19 @@ void emit_cpu_signature(const struct emitter *emitter) {
             emitter->kernel->name);
 }
 
+void emit_packed_pointers(const struct emitter *emitter) {
+  const struct group *group = emitter->group;
+  for (int i = 0; i < group->packed.count; i++)
+    text_line(emitter->text, "%sreal *restrict const %s = arrays[%d];", i < group->packed_outputs ? "" : "const ",
+              packed_array_name(emitter, group->packed.at[i].node),
+              kernel_buffers(emitter->kernel) - group->packed.count + i);
+}
+
 void emit_cpu_surroundings(const struct emitter *emitter) {
   int first = kernel_buffers(emitter->kernel);
   text_line(emitter->text, "const st_number *numbers = (const st_number *)(call + 1);");
   emit_origin(emitter, "call->");
+  emit_packed_pointers(emitter);
   if (!emitter->lookups) return;
   text_line(emitter->text, "const real *restrict const geometry = arrays[%d];", first + LOOKUP_GEOMETRY);
   text_line(emitter->text, "const int *restrict const cells = arrays[%d], *restrict const links = arrays[%d];",

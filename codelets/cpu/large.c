@@ -98,7 +98,7 @@ static void emit_operands(struct slice_emitter *own, int guards) {
   for (const struct instruction *read = body->code.at + 1; read < body->code.at + body->code.count; read++) {
     if (read->op == OP_PARAMETER)
       emit_uniform(&own->emitter, "numbers", int_list_find(&own->group.uniforms, read->node));
-    if ((read->op != OP_FIELD && !op_reads_around(read->op)) || is_carried(read)) continue;
+    if ((read->op != OP_FIELD && !op_reads_around(read->op)) || group_find_value(&own->group, read->node) < 0) continue;
     bool by_slot = is_read_by_slot(guards, read);
     if (by_slot)
       APPEND(arena, own->pass.taps, (struct tap){read->node, .reach = instruction_reach(own->group.graph, read)});
@@ -247,6 +247,7 @@ void emit_large_kernel(struct cpu_emitter *cpu, void (*emit_tiles)(struct cpu_em
   text_append(whole, large.functions.chars, large.functions.length);
   emit_cpu_signature(emitter);
   emit_origin(emitter, "call->");
+  emit_packed_pointers(emitter);
   if (cpu->group->tallies) text_line(whole, "unsigned long *const all_tallies = tallies;");
   text_line(whole, "void *const carried = aligned_alloc(%d, %" PRId64 ");", CACHE_LINE,
             round_up(large.carried * (int64_t)sizeof(double) + 1, CACHE_LINE));

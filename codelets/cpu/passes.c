@@ -1,6 +1,7 @@
 /* On the CPU every pass computes a row at a time into scratch memory: a vector loop with no tests in it, then the
  * guarded form for the few points beside a wall. Finished rows go to their arrays or reductions from there. */
 #include "codelets/cpu/emit.h"
+#include "codelets/emit/packed.h"
 
 static const char *summed_element(const struct site *site, int instruction) {
   return format(site->emitter->arena, "summed%d[n]", instruction);
@@ -20,8 +21,9 @@ static struct site point_site(struct cpu_emitter *cpu, int pass, int guards) {
 static void emit_point(struct cpu_emitter *cpu, int pass, int guards) {
   struct site site = point_site(cpu, pass, guards);
   const char **products = emit_body(&site);
-  for (int i = 0; i < cpu->group->passes[pass].products.count; i++)
-    text_line(cpu->text, "%s = %s;", ring_element(cpu, cpu->group->first_product[pass] + i, POINT_NAMES), products[i]);
+  for (int i = 0, v = cpu->group->first_product[pass]; i < cpu->group->passes[pass].products.count; i++, v++)
+    if (cpu->group->values.at[v].read || !is_in_hole(cpu->group, &cpu->group->values.at[v], guards))
+      text_line(cpu->text, "%s = %s;", ring_element(cpu, v, POINT_NAMES), products[i]);
 }
 
 /* The first or last index that a tile needs along an axis, within `box` unless the axis wraps. */
@@ -92,19 +94,42 @@ void emit_cpu_loads(const struct cpu_emitter *cpu) {
   emit_for_values(cpu, inputs, emit_load);
 }
 
-static void emit_delivery(const struct cpu_emitter *cpu, int v) {
-  const struct group_value *value = &cpu->group->values.at[v];
-  const char *kept = "", *at[AXES] = {"first", "y", "z"};
+/* Opens a block for this row's points from `first` on that lie in a box and in the tile. */
+static void open_kept(const struct cpu_emitter *cpu, const char *kept, const struct box *box) {
   for (int axis = 1; axis < LESSER(cpu->emitter->grid->dimensions, AXES); axis++) {
     const char *own = POINT_NAMES[axis];
     kept = and_within(cpu->arena,
                       format(cpu->arena, "%s%s%s >= %s0 && %s <= %s1", kept, *kept ? " && " : "", own, own, own, own),
-                      own, own, &value->box, axis);
+                      own, own, box, axis);
   }
   text_line(cpu->text, "if (%s) {", or_true(kept));
-  text_line(cpu->text, "const idx first = st_most(st_most(x0, lo), %" PRId64 ");", value->box.lo[0]);
+  text_line(cpu->text, "const idx first = st_most(st_most(x0, lo), %" PRId64 ");", box->lo[0]);
   text_line(cpu->text, "const idx count = st_most(st_least(st_least(x1, hi), %" PRId64 ") - first + 1, 0);",
-            value->box.hi[0]);
+            box->hi[0]);
+}
+
+static void emit_packed_delivery(const struct cpu_emitter *cpu, int v) {
+  const struct group_value *value = &cpu->group->values.at[v];
+  const struct packing *packing = packing_of(cpu->group->graph, value->node);
+  const char *chosen = "", *at[AXES] = {"first", "y", "z"};
+  for (int axis = 1; axis < AXES; axis++)
+    if (packing->lacks >> axis & 1)
+      chosen = format(cpu->arena, "%s%s%s == %s", chosen, *chosen ? " && " : "", at[axis],
+                      storing_index(cpu->emitter, axis));
+  for (int s = 0; s < packing->count; s++) {
+    struct box box = box_overlap(packing->slabs[s], value->box);
+    open_kept(cpu, chosen, &box);
+    if (cpu->large) emit_ring_pointer(cpu, v, "");
+    text_line(cpu->text, "if (count) st_store_row(&%s, &%s, %s);", packed_element(cpu->emitter, value->node, at, false),
+              ring_element(cpu, v, at), packing->lacks & 1 ? "1" : "count");
+    text_line(cpu->text, "}");
+  }
+}
+
+static void emit_delivery(const struct cpu_emitter *cpu, int v) {
+  const struct group_value *value = &cpu->group->values.at[v];
+  const char *at[AXES] = {"first", "y", "z"};
+  open_kept(cpu, "", &value->box);
   if (value->array >= 0)
     text_line(cpu->text, "%s(&%s[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row",
               array_name(cpu->emitter, value->array), array_offset(cpu->emitter, at), ring_element(cpu, v, at));
@@ -286,8 +311,10 @@ void emit_cpu_pass(struct cpu_emitter *cpu, int pass) {
 
   emit_row(cpu, pass);
   int_list delivered = {0};
-  for (int v = group->first_product[pass]; v < group->first_product[pass] + group->passes[pass].products.count; v++)
+  for (int v = group->first_product[pass]; v < group->first_product[pass] + group->passes[pass].products.count; v++) {
     if (group->values.at[v].array >= 0 || group->values.at[v].tally >= 0) APPEND(cpu->arena, delivered, v);
+    if (group->values.at[v].is_packed_output) emit_packed_delivery(cpu, v);
+  }
   emit_for_values(cpu, delivered, emit_delivery);
   close_rows(cpu);
 }

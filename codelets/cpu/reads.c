@@ -33,7 +33,7 @@ static bool leaves_slot(const struct cpu_emitter *cpu, int value, int axis) {
  * code. */
 static bool shares_slots(const struct cpu_emitter *cpu, int node, int value) {
   if (node == cpu->group->values.at[value].node) return true;
-  return cpu->large && cpu->tiling.rings[value].slots &&
+  return cpu->large && cpu->tiling.rings[value].slots && group_find_value(cpu->group, node) >= 0 &&
          have_like_rings(cpu, group_find_value(cpu->group, node), value);
 }
 
@@ -70,7 +70,7 @@ void emit_slot_pointers(const struct cpu_emitter *cpu, int p) {
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
     int value = group_find_value(cpu->group, tap->node), tested = 0;
-    if (!opens_slot(cpu, p, t)) continue;
+    if (value < 0 || !opens_slot(cpu, p, t)) continue;
     const char *at[AXES] = {"start", "y", "z"};
     for (int axis = 1; axis < AXES; axis++) {
       if (!leaves_slot(cpu, value, axis)) continue;

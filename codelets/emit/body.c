@@ -5,6 +5,7 @@
  * the scheduler chose the order to spare registers, and compilers keep much of it. Such results wait on a stack. A user
  * takes its operands from the top, and before any statement is written all that still wait become statements too. */
 #include "codelets/emit/emit.h"
+#include "codelets/emit/packed.h"
 #include "codelets/emit/spelling.h"
 #include "support/invariant.h"
 
@@ -46,12 +47,21 @@ static const char *index_value(const struct writer *writer, const struct instruc
   return format(writer->arena, "(double)st_wrap(%s, CELLS_%c)", at, 'X' + index->axis);
 }
 
+/* Only the CPU's vector loops gain by it. */
+bool stays_near_row(const struct site *site, const struct instruction *read) {
+  enum { FARTHEST = 16 };
+  const struct group *group = site->emitter->group;
+  return !group->machine->gpu && !group->grid->periodic[0] && read->view.scale[0] == 1 &&
+         imaxabs(read->view.offset[0]) <= FARTHEST && !site->guards;
+}
+
 /* `step` is added along the instruction's axis. */
 static const char *read_value(const struct site *site, const struct instruction *read, const char *step) {
   const char *at[AXES];
   for (int axis = 0; axis < AXES; axis++) at[axis] = coordinate(site, &read->view, axis);
   if (step) at[read->axis] = folded(site->emitter->arena, "%s + %s", at[read->axis], step);
-  return site->read(site, group_find_value(site->emitter->group, read->node), read, at);
+  int value = group_find_value(site->emitter->group, read->node);
+  return value < 0 && read->node ? read_packed(site, read, at) : site->read(site, value, read, at);
 }
 
 const char *weighted_value(const struct site *site, const struct instruction *loop) {
@@ -69,7 +79,7 @@ static const char *geometry_value(const struct writer *writer, const struct inst
 static bool can_apply(const struct site *site, const struct instruction *choice) {
   if (!choice->args[0]) return true; /* every point is beyond a wall, so there is no other value to take */
   if (!(site->guards >> choice->axis & 1)) return false;
-  if (choice->axis || !site->period) return true;
+  if (choice->axis || choice->table || !site->period) return true;
   return wrap_index(site->residue - choice->range.lo[0], site->period) < box_size(&choice->range, 0);
 }
 
@@ -141,7 +151,9 @@ static const char *last_operand(struct writer *writer, int index, bool inlined) 
 static void write_choice(struct writer *writer, const struct instruction *choice, const char *name) {
   const char *otherwise = last_operand(writer, choice->args[0], true), *at = writer->site->position[choice->axis];
   text_line(writer->text, "%s %s = %s;", type_of(choice), name, otherwise);
-  if (box_size(&choice->range, choice->axis) == 1)
+  if (choice->table)
+    text_line(writer->text, "if (!(%s)) {", and_within(writer->arena, "", at, at, &choice->range, choice->axis));
+  else if (box_size(&choice->range, choice->axis) == 1)
     text_line(writer->text, "if (%s == %" PRId64 ") {", at, choice->range.lo[choice->axis]);
   else text_line(writer->text, "if (%s) {", and_within(writer->arena, "", at, at, &choice->range, choice->axis));
   int outer = writer->in_scope.count;
@@ -157,7 +169,7 @@ static const char *blend(struct writer *writer, const struct instruction *choice
              *ghost = last_operand(writer, choice->args[1], false);
   return format(writer->arena, "st_blend%s(%s, %" PRId64 ", %" PRId64 ", %s, %s)", choice->single ? "f" : "",
                 writer->site->position[choice->axis], choice->range.lo[choice->axis], choice->range.hi[choice->axis],
-                ghost, otherwise);
+                choice->table ? otherwise : ghost, choice->table ? ghost : otherwise);
 }
 
 static void write_loop(struct writer *writer, const struct instruction *loop, const char *name) {

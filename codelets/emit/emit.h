@@ -63,6 +63,9 @@ const char **emit_body(const struct site *site);
 /* The value that weight number `m` of a long table multiplies. */
 const char *weighted_value(const struct site *site, const struct instruction *loop);
 
+/* Whether a read along x can go unclamped, since at worst it strays into the next row or the slack beyond the last. */
+bool stays_near_row(const struct site *site, const struct instruction *read);
+
 /* Whether reads wrap around an axis. On one that is cut they find a halo. */
 static inline bool wraps(const struct placement *placement, int axis) {
   return placement->grid->periodic[axis] && !placement->cuts[axis];

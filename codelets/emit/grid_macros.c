@@ -1,6 +1,6 @@
 #include "codelets/emit/grid_macros.h"
 
-#include "codelets/emit/emit.h"
+#include "codelets/emit/packed.h"
 #include "codelets/emit/sections.h"
 
 #include <string.h>
@@ -23,9 +23,11 @@ static void emit_axis(struct text *text, const struct placement *placement, cons
                                          : "IN_%c(i) (((idx)(i) - FIRST_%c) * %" PRId64 ")",
                name, name, layout->stride[axis]);
   if (wraps(placement, axis)) {
+    define_macro(text, "ALONG_%c(i) (st_wrap(i, CELLS_%c) - FIRST_%c)", name, name, name);
     define_macro(text, "NEAR_%c(i) IN_%c(st_wrap_near(i, CELLS_%c))", name, name, name);
     define_macro(text, "AT_%c(i) IN_%c(st_wrap(i, CELLS_%c))", name, name, name);
   } else {
+    define_macro(text, "ALONG_%c(i) (st_clamp(i, FIRST_%c, LAST_%c) - FIRST_%c)", name, name, name, name);
     define_macro(text, "NEAR_%c(i) IN_%c(st_clamp(i, FIRST_%c, LAST_%c))", name, name, name, name);
     define_macro(text, "AT_%c NEAR_%c", name, name);
   }
@@ -53,13 +55,14 @@ static void emit_places(struct text *text, const struct lookups *lookups) {
   }
 }
 
-const char *grid_macros(struct arena *arena, const struct placement *placement, const struct layout *layout,
-                        const struct lookups *lookups, const char *kernels) {
+const char *grid_macros(struct arena *arena, const struct graph *graph, const struct placement *placement,
+                        const struct layout *layout, const struct lookups *lookups, const char *kernels) {
   struct text text = text_new(arena);
   begin_section(&text, "all");
   text_line(&text,
             "\n/* An index's share of its point's place in an array: IN the grid, NEAR it, or AT any distance. */");
   for (int axis = 0; axis <= slowest_axis(placement->grid); axis++) emit_axis(&text, placement, layout, axis);
+  define_slab_macros(&text, graph, layout);
   if (lookups) emit_places(&text, lookups);
   return needed_sections(arena, text.chars, kernels);
 }

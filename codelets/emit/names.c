@@ -57,6 +57,11 @@ struct names names_new(struct arena *arena, const struct group *group, int array
     if (value->tally >= 0) names.totals[value->tally] = format(arena, "%s_total", names.values[v]);
   }
   for (int a = group->arrays; a < arrays; a++) names.arrays[a] = format(arena, "temporary%d", a - group->arrays);
+  for (int i = 0; i < group->packed.count; i++) {
+    const char *wish = node_at(group->graph, group->packed.at[i].node)->name;
+    names.arrays[arrays - group->packed.count + i] =
+        format(arena, "%s_packed", unique(arena, &stems, &stems, wish ? wish : "value"));
+  }
   for (int i = 0; i < group->uniforms.count; i++) {
     const char *wish = node_at(group->graph, group->uniforms.at[i])->name;
     names.uniforms[i] = wish ? local_name(&names, &names.taken, wish) : format(arena, "number%d", i);

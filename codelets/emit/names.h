@@ -14,7 +14,7 @@ struct names {
   const char **uniforms; /* in the group's order */
 };
 
-/* `arrays` counts temporaries too. */
+/* `arrays` counts temporaries and packed arrays too. */
 struct names names_new(struct arena *arena, const struct group *group, int arrays);
 
 /* For an intermediate result. `local` holds the names that are taken within the point's code. */

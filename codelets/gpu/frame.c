@@ -1,6 +1,8 @@
 
 #include "codelets/gpu/frame.h"
 
+#include "codelets/emit/packed.h"
+
 static void emit_parameters(const struct emitter *emitter) {
   const struct launch_needs *needs = &emitter->kernel->needs;
   const struct group *group = emitter->group;
@@ -13,8 +15,11 @@ static void emit_parameters(const struct emitter *emitter) {
                                                                                         : "real *ST_RESTRICT ";
     if (value->array >= 0) text_line(emitter->text, "    ST_GLOBAL %s%s,", type, array_name(emitter, value->array));
   }
-  for (int a = group->arrays; a < kernel_buffers(emitter->kernel); a++)
+  for (int a = group->arrays; a < group->arrays + needs->temporaries; a++)
     text_line(emitter->text, "    ST_GLOBAL real *%s,", array_name(emitter, a));
+  for (int i = 0; i < group->packed.count; i++)
+    text_line(emitter->text, "    ST_GLOBAL %sreal *ST_RESTRICT %s,", i < group->packed_outputs ? "" : "const ",
+              packed_array_name(emitter, group->packed.at[i].node));
   if (emitter->lookups)
     text_line(emitter->text, "    ST_GLOBAL const real *ST_RESTRICT geometry, ST_GLOBAL const int *ST_RESTRICT cells, "
                              "ST_GLOBAL const int *ST_RESTRICT links,");
@@ -127,6 +132,7 @@ void emit_gpu_product(const struct site *site, int v, const char *element, const
   const struct group_value *value = &emitter->group->values.at[v];
   if (value->tally < 0) {
     text_line(emitter->text, "%s = %s;", element, product);
+    emit_packed_store(site, v, element, counts);
     return;
   }
   text_line(emitter->text, "double term%d = %s;", v, reduction_term(site, value, product, counts));
@@ -136,6 +142,10 @@ void emit_gpu_product(const struct site *site, int v, const char *element, const
 void deliver_swept(const struct site *site, int product, const char *name) {
   const struct emitter *emitter = site->emitter;
   int v = emitter->group->inputs + product;
+  if (emitter->group->values.at[v].is_packed_output) {
+    emit_packed_store(site, v, name, "");
+    return;
+  }
   emit_gpu_product(site, v,
                    format(emitter->arena, "%s[%s]", array_name(emitter, emitter->group->values.at[v].array),
                           array_offset(emitter, site->position)),

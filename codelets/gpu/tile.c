@@ -1,5 +1,6 @@
 #include "codelets/gpu/tile.h"
 
+#include "codelets/emit/packed.h"
 #include "codelets/gpu/frame.h"
 #include "codelets/gpu/team.h"
 
@@ -150,6 +151,8 @@ static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int 
     text_line(text, "%s[0][%d] = %s;", value_name(tile->emitter, v, "patch"), patch->cell,
               value->tally < 0 ? products[i]
                                : reduction_term(&site, value, products[i], is_kept(tile, patch->cell, lag)));
+    if (value->is_packed_output)
+      emit_packed_store(&site, v, register_element(patch, v, 0, patch->cell), is_kept(tile, patch->cell, lag));
   }
   text_line(text, "}");
 }

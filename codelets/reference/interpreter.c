@@ -1,6 +1,7 @@
 /* The reference: each node of the graph becomes a whole array, in order. It knows nothing of passes, tiles or
  * kernels, and every other way of running a program is compared with it. */
 #include "codelets/module.h"
+#include "pipelines/graph/folds.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,14 @@ struct interpreter {
   double *values;
   struct array *arrays;
   int count;
+  struct packed_layout *packed; /* by packing */
 };
+
+/* In a node's array, or -1 if that does not hold the point. */
+static int64_t place_of(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES]) {
+  if (!node->packing) return layout_offset(&interpreter->layouts[node->grid], point);
+  return packed_offset(packing_at(interpreter->graph, node->packing), &interpreter->packed[node->packing], point);
+}
 
 static double value_at(const struct interpreter *interpreter, int id, const int64_t point[AXES]) {
   const struct array *array = &interpreter->arrays[id];
@@ -51,13 +59,15 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
                     mesh_column_at(grid_at(interpreter->graph, node->grid)->mesh, node->column, (int)index), 0, 0);
   case OP_FIELD: {
     const void *field = interpreter->state[node->slot];
-    int64_t offset = layout_offset(&interpreter->layouts[node->grid], point);
+    int64_t offset = place_of(interpreter, node, point);
+    if (offset < 0) return 0;
     return node->single ? ((const float *)field)[offset] : ((const double *)field)[offset];
   }
   case OP_MAP: return value_along(interpreter, node, point, node->scale * index + node->lo);
   case OP_WALL:
   case OP_PIN: return value_at(interpreter, args[index < node->lo ? 1 : index > node->hi ? 2 : 0], point);
-  case OP_HOLD: return value_at(interpreter, args[0], point);
+  case OP_HOLD:
+  case OP_TERMS: return value_at(interpreter, args[0], point);
   case OP_GATHER:
     return value_along(interpreter, node, point,
                        mesh_beyond(grid_at(interpreter->graph, node->grid)->mesh, (int)index, node->edge));
@@ -99,6 +109,23 @@ static void apply_to_rows(const struct interpreter *interpreter, const struct no
   }
 }
 
+static void fold_lines(const struct interpreter *interpreter, const struct node *node, const struct array *array) {
+  const struct box *box = &array->layout.box;
+  int axis = node->axis;
+  struct box starts = box_without(*box, 1 << axis), whole = grid_box(&interpreter->graph->domain, node->location);
+  FOR_POINTS(start, starts) {
+    int64_t point[AXES] = {start[0], start[1], start[2]};
+    double carry = 0;
+    for (; point[axis] <= whole.hi[axis]; point[axis]++) {
+      double value = fold_term(node, point[axis], &carry, value_at(interpreter, node->args[0], point));
+      if (point[axis] >= box->lo[axis] && point[axis] <= box->hi[axis])
+        array->numbers[layout_offset(&array->layout, point)] = op_apply(OP_CONVERT, node->single, value, 0, 0);
+    }
+    for (point[axis] = box->lo[axis]; point[axis] <= box->hi[axis] && node->fold != FOLD_RUNNING; point[axis]++)
+      array->numbers[layout_offset(&array->layout, point)] = op_apply(OP_CONVERT, node->single, carry, 0, 0);
+  }
+}
+
 static void fill(struct arena *arena, struct interpreter *interpreter, int id, struct box box) {
   struct array *array = &interpreter->arrays[id];
   array->layout = layout_dense(box);
@@ -112,6 +139,7 @@ static void fill(struct arena *arena, struct interpreter *interpreter, int id, s
   if (node->op == OP_CALL)
     host->rates(host->context, interpreter->values[node->args[1]], interpreter->arrays[node->args[0]].numbers, next, 0,
                 box.hi[0] + 1);
+  else if (node->op == OP_FOLD) fold_lines(interpreter, node, array);
   else if (node->op >= OP_CONVERT) apply_to_rows(interpreter, node, box, next);
   else
     FOR_POINTS(point, box) *next++ = evaluate(interpreter, node, point);
@@ -120,7 +148,8 @@ static void fill(struct arena *arena, struct interpreter *interpreter, int id, s
 static void store(const struct interpreter *interpreter, const struct result *result, void *target) {
   FOR_POINTS(point, result->box) {
     double value = value_at(interpreter, result->node, point);
-    int64_t offset = layout_offset(&interpreter->layouts[node_at(interpreter->graph, result->node)->grid], point);
+    int64_t offset = place_of(interpreter, node_at(interpreter->graph, result->node), point);
+    if (offset < 0) continue;
     if (graph_is_single(interpreter->graph)) ((float *)target)[offset] = (float)value;
     else ((double *)target)[offset] = value;
   }
@@ -141,8 +170,14 @@ void interpret(struct arena *arena, const struct program *program, const struct 
   const struct graph *graph = program->graph;
   const struct box *demand = program_demand(arena, program);
   struct interpreter *interpreter = NEW(arena, struct interpreter, 1);
-  *interpreter = (struct interpreter){
-      graph, layouts, state, values, NEW(arena, struct array, graph->nodes.count), graph->nodes.count};
+  *interpreter = (struct interpreter){graph,
+                                      layouts,
+                                      state,
+                                      values,
+                                      NEW(arena, struct array, graph->nodes.count),
+                                      graph->nodes.count,
+                                      NEW(arena, struct packed_layout, packing_count(graph))};
+  for (int i = 1; i < packing_count(graph); i++) interpreter->packed[i] = lay_out_slabs(packing_at(graph, i), layouts);
   arena_defer(arena, release_all, interpreter);
   struct array *arrays = interpreter->arrays;
   for (int id = 1; id < interpreter->count; id++)

@@ -19,6 +19,7 @@ struct output_variable {
   const char *name;
   struct output_axis axes[AXES];  /* of its array, the fastest first */
   struct output_axis space[AXES]; /* x, y and z, where a slice has one point */
+  int fewer;                      /* than its output's: the axes that its array lacks */
   bool has_gaps;                  /* NaN stands for no value */
 };
 

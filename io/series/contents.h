@@ -27,7 +27,7 @@ struct series {
 const char *series_unused_name(const struct series *series, const char *name);
 struct box series_variable_box(const struct series *series, int variable);
 /* HDF5 lists the slowest axis first. Entry 0 is time. */
-void series_file_order(const struct series *series, hsize_t *numbers, hsize_t time, const struct box *box, bool sizes);
+void series_file_order(int dimensions, hsize_t *numbers, hsize_t time, const struct box *box, bool sizes);
 /* Reads or writes a piece of a frame. */
 herr_t series_move_piece(const struct series *series, int variable, hsize_t frame, struct box piece, void *values,
                          bool writes);

@@ -73,24 +73,24 @@ const char *series_unused_name(const struct series *series, const char *name) {
 
 struct box series_variable_box(const struct series *series, int variable) {
   struct box box = {{0}, {0}};
-  for (int axis = 0; axis < series->header.dimensions; axis++)
+  for (int axis = 0; axis < variable_dimensions(&series->header, variable); axis++)
     box.hi[axis] = series->header.variables[variable].axes[axis].count - 1;
   return box;
 }
 
-void series_file_order(const struct series *series, hsize_t *numbers, hsize_t time, const struct box *box, bool sizes) {
+void series_file_order(int dimensions, hsize_t *numbers, hsize_t time, const struct box *box, bool sizes) {
   numbers[0] = time;
-  for (int axis = 0; axis < series->header.dimensions; axis++)
-    numbers[series->header.dimensions - axis] = sizes ? box_size(box, axis) : box->lo[axis];
+  for (int axis = 0; axis < dimensions; axis++)
+    numbers[dimensions - axis] = sizes ? box_size(box, axis) : box->lo[axis];
 }
 
 static hid_t create_growing(const struct series *series, const char *name, hid_t type, int rank, struct box box) {
   hsize_t size[AXES + 1], most[AXES + 1], chunk[AXES + 1];
   struct box piece = EMPTY_BOX;
   next_piece(&box, &piece);
-  series_file_order(series, size, 0, &box, true);
-  series_file_order(series, most, H5S_UNLIMITED, &box, true);
-  series_file_order(series, chunk, ceil_divide(FEWEST_IN_A_CHUNK, GREATER(box_volume(&piece), 1)), &piece, true);
+  series_file_order(rank - 1, size, 0, &box, true);
+  series_file_order(rank - 1, most, H5S_UNLIMITED, &box, true);
+  series_file_order(rank - 1, chunk, ceil_divide(FEWEST_IN_A_CHUNK, GREATER(box_volume(&piece), 1)), &piece, true);
   hid_t space = owned(series, H5Screate_simple(rank, size, most)),
         options = owned(series, H5Pcreate(H5P_DATASET_CREATE));
   checked(series, H5Pset_chunk(options, rank, chunk));
@@ -128,7 +128,7 @@ static hid_t scale_of(struct series *series, const struct output_axis *axis) {
 
 static hid_t create_variable(struct series *series, int index) {
   const struct output_variable *variable = &series->header.variables[index];
-  int dimensions = series->header.dimensions;
+  int dimensions = variable_dimensions(&series->header, index);
   hid_t dataset = create_growing(series, variable->name, series_number_type(series), dimensions + 1,
                                  series_variable_box(series, index));
   checked(series, H5DSattach_scale(dataset, series->time, 0));
@@ -182,7 +182,7 @@ static bool set_frames(const struct series *series, hsize_t frames) {
   for (int i = 0; i < series->header.count && done; i++) {
     hsize_t size[AXES + 1];
     struct box box = series_variable_box(series, i);
-    series_file_order(series, size, frames, &box, true);
+    series_file_order(variable_dimensions(&series->header, i), size, frames, &box, true);
     done = H5Dset_extent(series->datasets[i], size) >= 0;
   }
   return done;
@@ -250,10 +250,11 @@ static int64_t chunked_points(const struct box *box) {
 herr_t series_move_piece(const struct series *series, int variable, hsize_t frame, struct box piece, void *values,
                          bool writes) {
   hsize_t start[AXES + 1], size[AXES + 1];
-  series_file_order(series, start, frame, &piece, false);
-  series_file_order(series, size, 1, &piece, true);
-  return hdf_move_block(series->datasets[variable], series_number_type(series), series->header.dimensions + 1, start,
-                        size, values, writes);
+  int dimensions = variable_dimensions(&series->header, variable);
+  series_file_order(dimensions, start, frame, &piece, false);
+  series_file_order(dimensions, size, 1, &piece, true);
+  return hdf_move_block(series->datasets[variable], series_number_type(series), dimensions + 1, start, size, values,
+                        writes);
 }
 
 static void expect_no_refusal(const struct series *series) {

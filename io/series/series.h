@@ -18,6 +18,10 @@ struct series_header {
   const struct mesh *mesh; /* or NULL. Its cells are the first axis, and their centres the positions */
 };
 
+static inline int variable_dimensions(const struct series_header *header, int variable) {
+  return header->dimensions - header->variables[variable].fewer;
+}
+
 /* series.c: a time series in HDF5. */
 /* Why this build cannot write a series, or NULL. */
 const char *series_unavailable(void);

@@ -13,8 +13,9 @@ static bool open_variable(struct series *series, int index) {
   struct box box = series_variable_box(series, index);
   hid_t dataset = series->datasets[index] =
       hdf_own(series->arena, H5Dopen2(series->file, series->header.variables[index].name, H5P_DEFAULT));
-  if (dataset < 0 || hdf_shape(dataset, found) != series->header.dimensions + 1) return false;
-  series_file_order(series, wanted, GREATER(found[0], (hsize_t)series->times.count), &box, true);
+  if (dataset < 0 || hdf_shape(dataset, found) != variable_dimensions(&series->header, index) + 1) return false;
+  series_file_order(variable_dimensions(&series->header, index), wanted,
+                    GREATER(found[0], (hsize_t)series->times.count), &box, true);
   return !memcmp(found, wanted, sizeof found) &&
          H5Tequal(hdf_own(series->arena, H5Dget_type(dataset)), series_number_type(series)) > 0;
 }

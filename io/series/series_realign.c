@@ -57,7 +57,7 @@ static void copy_frames(struct arena *scratch, const struct series *old, struct 
   struct array_source *sources = NEW(scratch, struct array_source, old->header.count);
   for (int i = 0; i < old->header.count; i++)
     sources[i] = (struct array_source){
-        old->header.dimensions, series_variable_box(old, i), old->header.single, read_old, &frame, i};
+        variable_dimensions(&old->header, i), series_variable_box(old, i), old->header.single, read_old, &frame, i};
   for (struct arena *one = arena_child(scratch); frame.number < frames; frame.number++, arena_clear(one))
     series_append(copy, one, old->times.at[frame.number], sources);
 }

@@ -47,12 +47,12 @@ struct xdmf *xdmf_create(struct arena *arena, const char *series_path, const str
 
 static bool share_a_grid(const struct output_variable *a, const struct output_variable *b) {
   for (int axis = 0; axis < AXES; axis++)
-    if (a->space[axis].offset != b->space[axis].offset) return false;
+    if (a->space[axis].offset != b->space[axis].offset || a->space[axis].count != b->space[axis].count) return false;
   return true;
 }
 
 static void print_attribute(struct text *text, const struct xdmf *xdmf, const struct output_variable *variable) {
-  int rank = xdmf->header.dimensions + 1;
+  int rank = xdmf->header.dimensions - variable->fewer + 1;
   struct text sizes = text_new(text->arena);
   for (int axis = rank - 2; axis >= 0; axis--) text_print(&sizes, " %" PRId64, variable->axes[axis].count);
   text_print(text,

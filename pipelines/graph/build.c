@@ -1,6 +1,7 @@
 #include "pipelines/graph/build.h"
 
 #include "pipelines/graph/factors.h"
+#include "pipelines/graph/packing.h"
 
 #include <math.h>
 
@@ -23,7 +24,9 @@ int build_index(struct graph *graph, int axis) {
 }
 
 int build_field(struct graph *graph, int slot) {
-  return graph_intern(graph, (struct node){.op = OP_FIELD, .slot = slot, .single = graph->domain.single});
+  return graph_intern(
+      graph, (struct node){
+                 .op = OP_FIELD, .slot = slot, .packing = slot_packing(graph, slot), .single = graph->domain.single});
 }
 
 int build_convert(struct graph *graph, int id, bool single) {
@@ -182,6 +185,14 @@ int build_array(struct graph *graph, int a) {
   a = build_convert(graph, a, graph->domain.single);
   if (node_at(graph, a)->variation == VARYING) return a;
   return graph_intern(graph, (struct node){.op = OP_HOLD, .args = {a}, .single = graph->domain.single});
+}
+
+int build_packed(struct graph *graph, int a, int packing) {
+  a = build_convert(graph, a, graph->domain.single);
+  const struct node *node = node_at(graph, a);
+  if (node->variation == VARYING && node->packing == packing && node->op != OP_FOLD) return a;
+  return graph_intern(graph,
+                      (struct node){.op = OP_HOLD, .args = {a}, .packing = packing, .single = graph->domain.single});
 }
 
 int build_reduction(struct graph *graph, enum op op, int a, int location) {

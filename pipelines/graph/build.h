@@ -38,6 +38,8 @@ int build_shift(struct graph *graph, int a, int axis, int64_t offset);
 
 /* A node that is an array in the fields' precision, whatever it depends on. */
 int build_array(struct graph *graph, int a);
+/* The same with a certain packing. The node must be 0 outside its slabs, and constant along the axes that it lacks. */
+int build_packed(struct graph *graph, int a, int packing);
 int build_reduction(struct graph *graph, enum op op, int a, int location);
 
 /* A field or task inside its walls. */

@@ -1,6 +1,8 @@
 /* Keeps each node once. */
 #include "pipelines/graph/graph.h"
 
+#include "pipelines/graph/folds.h"
+#include "pipelines/graph/packing.h"
 #include "support/invariant.h"
 
 enum { MOST_NODES = 2000000 };
@@ -33,13 +35,39 @@ static int inherited_grid(const struct graph *graph, const struct node *node) {
 
 static enum variation variation_of(const struct graph *graph, const struct node *node) {
   static const enum variation least[OP_COUNT] = {
-      [OP_PARAMETER] = FIXED,     [OP_CLOCK] = UNIFORM,   [OP_HALF] = UNIFORM,
-      [OP_INDEX] = POSITIONAL,    [OP_WALL] = POSITIONAL, [OP_PIN] = POSITIONAL,
-      [OP_GEOMETRY] = POSITIONAL, [OP_FIELD] = VARYING,   [OP_HOLD] = VARYING};
+      [OP_PARAMETER] = FIXED, [OP_CLOCK] = UNIFORM,  [OP_HALF] = UNIFORM,        [OP_INDEX] = POSITIONAL,
+      [OP_WALL] = POSITIONAL, [OP_PIN] = POSITIONAL, [OP_GEOMETRY] = POSITIONAL, [OP_FIELD] = VARYING,
+      [OP_HOLD] = VARYING,    [OP_TERMS] = VARYING};
   if (op_is_reduction(node->op)) return UNIFORM;
   enum variation variation = least[node->op];
   for (int i = 0; i < 3; i++) variation = GREATER(variation, node_at(graph, node->args[i])->variation);
   return variation;
+}
+
+static int varies_of(const struct graph *graph, const struct node *node) {
+  int own = 1 << node->axis, all = VARIES_IN_TIME | ((1 << graph->domain.dimensions) - 1), inherited = 0;
+  if (op_is_reduction(node->op) || node->op == OP_CLOCK) return VARIES_IN_TIME;
+  for (int i = 0; i < 3; i++) inherited |= node_at(graph, node->args[i])->varies;
+  switch (node->op) {
+  case OP_INDEX:
+  case OP_WALL:
+  case OP_PIN: return inherited | own;
+  case OP_GEOMETRY: return all & ~VARIES_IN_TIME;
+  case OP_FIELD: return all & ~packing_at(graph, node->packing)->lacks;
+  case OP_HOLD:
+  case OP_TERMS: return inherited | VARIES_IN_TIME;
+  case OP_FOLD: return node->fold == FOLD_RUNNING ? inherited | own : inherited & ~own;
+  case OP_MAP:
+  case OP_CORRELATE: return inherited;
+  default: return node->op < OP_CONVERT && node->variation > UNIFORM ? all : inherited;
+  }
+}
+
+/* Nothing is shifted along an axis that its arrays lack, so it needs no ghosts there. */
+static bool moves_nothing(const struct graph *graph, const struct node *map) {
+  const struct node *moved = node_at(graph, map->args[0]);
+  return moved->variation <= UNIFORM ||
+         (graph->packings.count && moved->variation == VARYING && !(moved->varies >> map->axis & 1));
 }
 
 /* Gives arithmetic on known numbers its value. Literals fold; what depends on a parameter stays an expression. */
@@ -55,16 +83,17 @@ static struct node with_value(const struct graph *graph, struct node node) {
 }
 
 int graph_intern(struct graph *graph, struct node node) {
-  if (node.op == OP_MAP && node_is_uniform(graph, node.args[0])) return node.args[0];
+  if (node.op == OP_MAP && moves_nothing(graph, &node)) return node.args[0];
   node.variation = variation_of(graph, &node);
+  node.varies = varies_of(graph, &node);
   node.grid = inherited_grid(graph, &node);
   node = with_value(graph, node);
   union {
     double number;
     int64_t bits;
   } value = {node.value};
-  int64_t key[] = {node.op,   node.args[0], node.args[1], node.args[2], node.axis, node.scale,
-                   node.slot, node.lo,      node.hi,      node.single,  node.grid, value.bits};
+  int64_t key[] = {node.op, node.args[0], node.args[1], node.args[2], node.axis,  node.scale,  node.slot,
+                   node.lo, node.hi,      node.single,  node.grid,    value.bits, node.packing};
   int id = table_get(&graph->known, key, sizeof key);
   if (id >= 0) {
     graph->nodes.at[id].is_state |= node.is_state;

@@ -20,6 +20,8 @@ enum op {
   OP_WALL,      /* argument 0 from lo to hi along `axis`, and ghosts 1 below and 2 above */
   OP_PIN,       /* the same choice among values at one point, such as Dirichlet vertices */
   OP_HOLD,      /* its argument, as an array */
+  OP_TERMS,     /* the same, for one OP_FOLD alone */
+  OP_FOLD,      /* a `fold` of its terms along `axis`, made between kernels */
   OP_CORRELATE, /* a `table` of weights, applied along `axis` to a held argument */
   OP_CALL,      /* the host's function of argument 0, up to `hi` points away, at the time that argument 1 gives */
   OP_GATHER,    /* its argument, an array, in the cell beyond an `edge` of the mesh */
@@ -74,6 +76,8 @@ enum op {
 /* What a node's value changes with. The first three are the same at every point, and are computed on the host. */
 enum variation { LITERAL, FIXED, UNIFORM, POSITIONAL, VARYING };
 
+enum { VARIES_IN_TIME = 1 << AXES };
+
 /* CLOCK_HOLDS_SWITCHES is 1 in a step within which no switch changes, and otherwise 0. */
 enum clock_entry { CLOCK_T, CLOCK_DT, CLOCK_T_NEXT, CLOCK_HOLDS_SWITCHES, CLOCK_ENTRIES };
 #define ONE_STEP(t, dt) ((double[CLOCK_ENTRIES]){t, dt, (t) + (dt)})
@@ -85,6 +89,7 @@ struct node {
   /* Each op has at most one member of each union. Code that compares or hashes any node reads the first. */
   union {
     int scale; /* OP_MAP */
+    int fold;  /* OP_TERMS and OP_FOLD: an `enum fold` */
     int mark;  /* OP_WALL on a mesh: 1 more than the index of lowering's mark */
   };
   union {
@@ -95,14 +100,16 @@ struct node {
     int wall;     /* OP_WALL: the index of lowering's record of its rules, or -1 */
     int table;    /* OP_CORRELATE; and OP_PARAMETER, if that is the table's weight number `lo` - 1 */
     int edge;     /* OP_GATHER */
-    int location; /* of a reduction's terms */
+    int location; /* of a reduction's or a fold's terms */
   };
-  int grid; /* on which its values lie, or a reduction's terms; 0 for any other uniform node */
+  int grid;    /* on which its values lie, or a reduction's terms; 0 for any other uniform node */
+  int packing; /* of a node that is an array; 0 if that holds the whole grid */
   int64_t lo, hi;
   double value; /* of a LITERAL or FIXED node */
   bool single;
   /* The rest does not count in a node's identity. */
   enum variation variation;
+  int varies;       /* a bit for each axis along which it may, and VARIES_IN_TIME */
   bool is_state;    /* a whole field at some stage, which is never worth recomputing */
   const char *name; /* made of identifier characters and spaces, or NULL */
 };
@@ -135,6 +142,8 @@ struct graph {
   struct host_function host;
   struct grid domain; /* the main grid, whose number is 0 */
   LIST(const struct grid *) other_grids;
+  LIST(const struct packing *) packings; /* from number 1 on */
+  struct table slot_packings;
 
   int_list columns; /* of a mesh's geometry that the nodes use */
   LIST(struct node) nodes;
@@ -168,6 +177,9 @@ double op_apply(enum op op, bool single, double a, double b, double c);
 
 static inline bool op_is_reduction(enum op op) { return op == OP_SUM || op == OP_LARGEST; }
 static inline bool op_reads_around(enum op op) { return op == OP_CORRELATE || op == OP_CALL || op == OP_GATHER; }
+/* Whether no pass computes it, and kernels find it in an array. */
+static inline bool op_is_given(enum op op) { return op == OP_FIELD || op == OP_FOLD; }
+static inline bool op_holds(enum op op) { return op == OP_HOLD || op == OP_TERMS; }
 static inline bool op_moves(enum op op) { return op == OP_MAP || op == OP_WALL; }
 
 /* Sets values[id] for a uniform node other than a reduction, from its arguments' entries. */

@@ -1,5 +1,19 @@
 /* Questions about whole programs, and rewriting them. */
-#include "pipelines/graph/graph.h"
+#include "pipelines/graph/packing.h"
+
+static struct box spanning(struct box box, const struct box *whole, int axis) {
+  box.lo[axis] = whole->lo[axis];
+  box.hi[axis] = whole->hi[axis];
+  return box;
+}
+
+/* Each part of the domain keeps its own copy along an axis that an array lacks, and so must compute it. */
+static struct box in_every_part(const struct graph *graph, int id, struct box box) {
+  struct box whole = box_hull(box, grid_box(&graph->domain, 0));
+  for (int axis = 0; axis < AXES && !box_is_empty(&box); axis++)
+    if (packing_of(graph, id)->lacks >> axis & 1) box = spanning(box, &whole, axis);
+  return box;
+}
 
 /* The box that argument `arg` of a node must cover for the node to cover `box`. */
 static struct box argument_demand(const struct graph *graph, const struct node *node, int arg, struct box box) {
@@ -14,6 +28,10 @@ static struct box argument_demand(const struct graph *graph, const struct node *
     box.hi[axis] = GREATER(node->scale * lo, node->scale * hi) + node->lo;
     return box;
   case OP_CALL: return box_overlap(box_sum(box, (struct box){{-node->hi}, {node->hi}}), grid_box(grid, 0));
+  case OP_FOLD: {
+    struct box whole = grid_box(grid, node->location);
+    return spanning(box, &whole, axis);
+  }
   case OP_GATHER: return (struct box){{0, box.lo[1], box.lo[2]}, {grid->cells[0] - 1, box.hi[1], box.hi[2]}};
   case OP_CORRELATE:
     box.lo[axis] -= graph->tables.at[node->table].count / 2;
@@ -39,6 +57,7 @@ struct box *program_demand(struct arena *arena, const struct program *program) {
     demand[program->scalars.at[i]] = box_hull(demand[program->scalars.at[i]], grid_box(&graph->domain, 0));
   for (int id = graph->nodes.count - 1; id > 0; id--) {
     const struct node *node = node_at(graph, id);
+    if (node->packing) demand[id] = in_every_part(graph, id, demand[id]);
     for (int i = 0; i < 3 && !box_is_empty(&demand[id]); i++)
       if (node->args[i])
         demand[node->args[i]] = box_hull(demand[node->args[i]], argument_demand(graph, node, i, demand[id]));
@@ -105,6 +124,7 @@ struct program *program_repeat(struct arena *arena, const struct program *step, 
       struct node field = {.op = OP_FIELD,
                            .slot = step->results.at[i].slot,
                            .grid = node_at(graph, step->results.at[i].node)->grid,
+                           .packing = slot_packing(graph, step->results.at[i].slot),
                            .single = graph->domain.single};
       graph_replace(&replacements, graph_intern(graph, field), program->results.at[i].node);
     }
@@ -133,6 +153,8 @@ uint64_t program_hash(struct arena *arena, const struct program *program, bool n
     const struct grid *grid = grid_at(graph, number);
     hash = hash_bytes(hash_bytes(hash, grid->cells, sizeof grid->cells), grid->periodic, sizeof grid->periodic);
   }
+  for (int i = 0; i < graph->packings.count; i++)
+    hash = hash_bytes(hash, graph->packings.at[i], sizeof(struct packing));
   for (int i = 0; i < program->results.count; i++)
     hash = hash_bytes(hash, &hashes[program->results.at[i].node], sizeof hash);
   for (int i = 0; i < program->scalars.count; i++)

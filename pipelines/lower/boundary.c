@@ -4,6 +4,7 @@
 
 #include "pipelines/lower/arithmetic.h"
 #include "pipelines/lower/complex.h"
+#include "pipelines/lower/extent.h"
 #include "pipelines/lower/mesh.h"
 
 #include <string.h>
@@ -309,6 +310,9 @@ static struct value add_to_part(const struct scope *scope, struct wall_scope wal
     return wall.layer == LAYER_PINNED + EDGE_AXIS ? add_mesh_walls(scope, wall) : inner;
   if (wall.axis >= domain->dimensions || domain->periodic[wall.axis]) return inner;
   for (int c = 0; c < inner.count; c++) {
+    int lacks = owner->kind == SYMBOL_FIELD ? lacking_axes(scope->lowering, owner)
+                                            : derived_lacks(scope->lowering->graph, inner.components[c].node);
+    if (lacks >> wall.axis & 1) continue;
     struct side sides[2];
     for (wall.side = 0; wall.side < 2; wall.side++) sides[wall.side] = describe_side(scope, wall, c);
     inner.components[c].node = wall.layer < LAYER_PINNED ? pin(sides) : extend(scope->lowering, sides);
@@ -350,7 +354,7 @@ static int clamp_open_sides(struct graph *graph, const struct symbol *field, str
   int64_t last = grid_box(&graph->domain, scalar.location).hi[axis];
   struct node node = {
       .op = OP_WALL, .args = {scalar.node}, .axis = axis, .wall = -1, .lo = -UNBOUNDED, .hi = UNBOUNDED};
-  for (int i = 0; i < 2 && !graph->domain.periodic[axis]; i++) {
+  for (int i = 0; i < 2 && !graph->domain.periodic[axis] && scalar.located >> axis & 1; i++) {
     if (rule_setting(field, axis, i)) continue;
     node.args[1 + i] = build_map(graph, scalar.node, axis, 0, i * last);
     *(i ? &node.hi : &node.lo) = i * last;
@@ -392,7 +396,7 @@ struct value value_at_wall(const struct scope *scope, struct symbol *symbol) {
 }
 
 int zero_at_pins(struct graph *graph, int pinned, int node) {
-  struct node pin = *node_at(graph, pinned);
+  struct node pin = *node_at(graph, unconfined(graph, pinned));
   if (pin.op != OP_PIN) return node;
   int inner = zero_at_pins(graph, pin.args[0], node), zero = build_constant(graph, 0);
   return choose_by_index(graph, (struct node){.op = OP_PIN,

@@ -1,5 +1,8 @@
 #include "pipelines/lower/finish.h"
 
+#include "pipelines/graph/folds.h"
+#include "pipelines/graph/packing.h"
+
 #include <inttypes.h>
 
 struct program *program_new(struct lowering *lowering, const char *name) {
@@ -11,7 +14,7 @@ void program_add_result(struct lowering *lowering, struct program *program, int 
   struct graph *graph = lowering->graph;
   node = without_ghosts(graph, node);
   if (node == build_field(graph, slot)) return;
-  node = build_array(graph, node);
+  node = build_packed(graph, node, slot_packing(graph, slot));
   name_node(graph, node, NULL, true);
   APPEND(lowering->arena, program->results, (struct result){node, slot, grid_box(&graph->domain, location)});
 }
@@ -43,11 +46,19 @@ static bool check_wall(const struct lowering *lowering, const struct node *node,
 /* The argument of a gather or a correlation is held in an array of its own, ghosts included. If no ghost is read, the
  * field or task itself will do. Returns that, or 0. */
 static int held_needlessly(const struct graph *graph, const struct node *node, const struct box *demand) {
-  if (node->op != OP_HOLD || graph->host.rates || box_is_empty(demand) ||
+  if (node->op != OP_HOLD || node->packing || graph->host.rates || box_is_empty(demand) ||
       !box_holds(grid_box(&graph->domain, 0), *demand))
     return 0;
   int inner = without_ghosts(graph, node->args[0]);
+  if (node_at(graph, inner)->packing) return 0;
   return node_at(graph, inner)->variation == VARYING && !op_moves(node_at(graph, inner)->op) ? inner : 0;
+}
+
+static void check_running(const struct lowering *lowering, const struct node *fold, const struct box *demand) {
+  struct box whole = grid_box(&lowering->graph->domain, fold->location);
+  if (box_is_empty(demand) || (demand->lo[fold->axis] >= 0 && demand->hi[fold->axis] <= whole.hi[fold->axis])) return;
+  expression_fail(lowering->cumulative_calls[fold->axis],
+                  "this is read beyond a wall; make it a task, and give that a `boundary`");
 }
 
 struct program *program_finish(struct lowering *lowering, struct program *program) {
@@ -58,6 +69,7 @@ struct program *program_finish(struct lowering *lowering, struct program *progra
   const struct box *demand = program_demand(scratch, program);
   for (int id = 1; id < count; id++) {
     const struct node *node = node_at(graph, id);
+    if (node->op == OP_FOLD && node->fold == FOLD_RUNNING) check_running(lowering, node, &demand[id]);
     int stand_in = held_needlessly(graph, node, &demand[id]);
     if (node->op == OP_WALL && !box_is_empty(&demand[id]) && !check_wall(lowering, node, &demand[id]))
       graph_replace(&pruned, id, graph_rewrite(graph, node->args[0], &pruned));
@@ -65,7 +77,7 @@ struct program *program_finish(struct lowering *lowering, struct program *progra
   }
   for (int i = 0; i < program->results.count; i++) {
     int *node = &program->results.at[i].node;
-    *node = build_array(graph, graph_rewrite(graph, *node, &pruned));
+    *node = build_packed(graph, graph_rewrite(graph, *node, &pruned), slot_packing(graph, program->results.at[i].slot));
   }
   for (int i = 0; i < program->scalars.count; i++)
     program->scalars.at[i] = graph_rewrite(graph, program->scalars.at[i], &pruned);

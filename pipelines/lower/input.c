@@ -1,4 +1,5 @@
 /* The settings that name files to read. */
+#include "pipelines/lower/extent.h"
 #include "pipelines/lower/families.h"
 #include "pipelines/lower/lower.h"
 
@@ -75,6 +76,7 @@ struct value lower_input(struct lowering *lowering, const struct symbol *field, 
                           .location = location < 0 ? pipeline->location : location,
                           .choices = read_choices(lowering, group)};
     name_input(lowering, field, dataset, c, value.count, &input);
+    pack_slot(lowering->graph, input.slot, packing_without(lowering->graph, lacking_axes(lowering, field)));
     APPEND(lowering->arena, pipeline->inputs, input);
     value.components[c] = (struct scalar){.node = build_field(lowering->graph, input.slot)};
   }

@@ -4,6 +4,7 @@
 #include "pipelines/lower/arithmetic.h"
 #include "pipelines/lower/complex.h"
 #include "pipelines/lower/families.h"
+#include "pipelines/lower/extent.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -168,7 +169,8 @@ int lower_uniform(const struct scope *scope, struct setting *setting) {
   struct graph *graph = scope->lowering->graph;
   const struct expression *expression = setting_expression(setting);
   int node = locate_anywhere(scope->lowering, lower_scalar(scope, expression)).node;
-  if (node_is_uniform(graph, node)) return node;
+  int number = as_one_number(graph, node);
+  if (number) return number;
   if (graph->domain.dimensions)
     expression_fail(expression, "this varies over the grid; reduce it to one number with max, mean, sum or at");
   return build_reduction(graph, OP_LARGEST, node, 0);

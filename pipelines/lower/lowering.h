@@ -40,7 +40,9 @@ struct symbol {
   int slot;                    /* of a field's first component */
   const struct family *family; /* the array or complex field that it belongs to, or NULL */
   enum part part;
-  bool is_complex; /* of a task */
+  bool is_complex;      /* of a task */
+  int conditions[AXES]; /* by a field's component: the node of its `within`, or 0 */
+  int packings[AXES];
 };
 
 /* A field is built in layers: its own values, Dirichlet vertices along x, y and z, then ghosts along x, y and z. */
@@ -52,6 +54,7 @@ struct state {
   int *wall_times;                /* by symbol: when its boundary data are taken */
   int time;
   bool initial;
+  const struct expression *within; /* if the state is that of such a condition, which has no fields */
   const char *label;
   struct state *after;  /* where new(f) looks, if this is what `next` sees */
   struct state *before; /* the reverse. Fields are then built from their `next` when first read, */
@@ -130,6 +133,7 @@ struct lowering {
   LIST(struct visit) visits; /* the definitions being expanded */
   struct table last_visits;  /* where each has last stood among them */
   int lower[AXES], upper[AXES], spacing[AXES];
+  const struct expression *cumulative_calls[AXES]; /* the latest */
   int64_t points[AXES], seed, work;
   int order, depth;
   bool moved; /* since it was last cleared, an expression has used other points */

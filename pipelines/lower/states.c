@@ -2,6 +2,7 @@
 
 #include "pipelines/lower/boundary.h"
 #include "pipelines/lower/complex.h"
+#include "pipelines/lower/extent.h"
 #include "pipelines/lower/families.h"
 #include "pipelines/lower/lower.h"
 
@@ -72,7 +73,8 @@ static struct value initial_value(struct lowering *lowering, struct state *state
     scalar->node = build_convert(lowering->graph, scalar->node, lowering->graph->domain.single);
     *scalar = (struct scalar){.node = scalar->node, .located = scalar->located, .location = scalar->location};
   }
-  return field->value = value;
+  return field->value =
+             settle_extent(lowering, field, value, initial && !from_files ? first_expression(initial) : NULL);
 }
 
 static void name_value(struct lowering *lowering, const struct state *state, const struct symbol *symbol,
@@ -95,8 +97,11 @@ void lower_update(struct lowering *lowering, struct state *state, const struct s
   if (value.count != field->value.count)
     expression_fail(at, "'%s' is a vector of %d components; write as many, with vec(...) or as a list", field->name,
                     field->value.count);
-  for (int c = 0; c < value.count; c++)
-    nodes[field->slot + c] = locate(lowering, value.components[c], ~0, field->value.components[c].location, at).node;
+  for (int c = 0; c < value.count; c++) {
+    const struct scalar *own = &field->value.components[c];
+    int node = locate(lowering, value.components[c], own->located, own->location, at).node;
+    nodes[field->slot + c] = confine_and_pack(lowering, field, c, node, at);
+  }
 }
 
 static void lower_next(struct lowering *lowering, struct state *after, const struct symbol *field) {
@@ -133,10 +138,14 @@ static struct value value_after_step(struct lowering *lowering, struct state *af
 struct value field_layer(struct lowering *lowering, struct state *state, struct symbol *field, int layer) {
   struct value *value = &state->layers[field->index][layer];
   if (value->count) return *value;
+  if (state->within)
+    expression_fail(state->within, "`within` is a condition on position and parameters, and cannot use the field '%s'",
+                    field->name);
   if (layer == LAYER_RAW)
     return *value = state->before ? value_after_step(lowering, state, field) : initial_value(lowering, state, field);
   struct scope scope = {.lowering = lowering, .state = state, .time = state->wall_times[field->index]};
   *value = add_layer(&scope, field, field, field_layer(lowering, state, field, layer - 1), layer);
+  *value = confine_layer(lowering, field, *value, layer);
   if (layer == LAYER_PINNED) name_value(lowering, state, field, *value, true);
   return *value;
 }

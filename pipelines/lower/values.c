@@ -2,6 +2,7 @@
 
 #include "pipelines/lower/arithmetic.h"
 #include "pipelines/lower/complex.h"
+#include "pipelines/lower/extent.h"
 #include "pipelines/lower/lower.h"
 
 #include <string.h>
@@ -148,12 +149,11 @@ int declared_location(struct lowering *lowering, const struct symbol *symbol, in
   enum { CELL, VERTEX, FACE };
   struct setting *setting = setting_find(symbol->setting, "location");
   if (!setting) return -1;
-  int dimensions = lowering->graph->domain.dimensions, words = setting_count(setting), location = 0;
-  if (words != 1 && words != dimensions)
-    setting_fail(setting, "expected one word, or one for each of the %d axes", dimensions);
-  for (int axis = 0; axis < dimensions; axis++) {
-    int word = location_word(lowering, setting_item(setting, words == 1 ? 0 : axis));
-    if (word == FACE && (words > 1 || (count == 1 && dimensions > 1)))
+  int axes[AXES], stored = listed_axes(lowering, symbol, axes), words = setting_count(setting), location = 0;
+  if (words != 1 && words != stored) setting_fail(setting, "expected one word, or one for each of the %d axes", stored);
+  for (int i = 0; i < stored; i++) {
+    int axis = axes[i], word = location_word(lowering, setting_item(setting, words == 1 ? 0 : i));
+    if (word == FACE && (words > 1 || (count == 1 && lowering->graph->domain.dimensions > 1)))
       setting_fail(setting,
                    "\"face\" stands alone, on a vector; for a scalar write \"cell\" or \"vertex\" for each axis");
     if (word == VERTEX || (word == FACE && axis == component)) location |= 1 << axis;

@@ -1,4 +1,5 @@
 /* One step as a program: the method integrates every rate, and then every `next` is evaluated on the result. */
+#include "pipelines/graph/packing.h"
 #include "pipelines/lower/boundary.h"
 #include "pipelines/methods/methods.h"
 
@@ -165,6 +166,7 @@ static void lower_rates(const struct stepper *stepper, const int *pinned) {
   for (int slot = 0; slot < stepper->slots; slot++) {
     if (!stepper->first_rates[slot]) continue;
     pipeline->rate_slots[slot] = pipeline->slots++;
+    pack_slot(stepper->graph, pipeline->rate_slots[slot], slot_packing(stepper->graph, slot));
     program_add_result(lowering, rates, zero_at_pins(stepper->graph, pinned[slot], stepper->first_rates[slot]),
                        pipeline->rate_slots[slot], pipeline->fields.at[slot].location);
   }

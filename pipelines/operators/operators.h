@@ -88,7 +88,13 @@ struct value lower_graddiv(const struct call *call);
 /* reductions.c */
 enum { REDUCE_SUM, REDUCE_MEAN, REDUCE_RMS, REDUCE_INTEGRAL, REDUCE_MIN, REDUCE_MAX };
 struct value lower_reduction(const struct call *call);
+/* `value` on the two end vertices of a bounded axis, and 1 elsewhere. `half` is 0 on vertices. */
+int at_end_vertices(struct graph *graph, int axis, int half, double value);
 struct value lower_at(const struct call *call);
 struct value lower_delta(const struct call *call);
+
+/* along.c. The variants of the first are those of a reduction. */
+struct value lower_along(const struct call *call);
+struct value lower_cumulative(const struct call *call);
 
 #endif

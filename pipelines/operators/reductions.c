@@ -1,8 +1,8 @@
 /* Operators that involve the whole grid: reductions, values at a position, and point sources. */
+#include "pipelines/lower/extent.h"
 #include "pipelines/operators/mesh_operators.h"
 
-/* `value` on the two end vertices of a bounded axis, and 1 elsewhere. `half` is 0 on vertices. */
-static int at_end_vertices(struct graph *graph, int axis, int half, double value) {
+int at_end_vertices(struct graph *graph, int axis, int half, double value) {
   if (graph->domain.periodic[axis]) return build_constant(graph, 1);
   int steps = build_add(graph, build_index(graph, axis), half);
   int first = build_with_number(graph, OP_EQUAL, steps, 0),
@@ -48,8 +48,8 @@ struct value lower_reduction(const struct call *call) {
 static int position_argument(const struct call *call, int index, int axis) {
   struct graph *graph = call->graph;
   const struct expression *at = call->at->args.at[index];
-  int position = call_scalar(call, index).node;
-  if (!node_is_uniform(graph, position)) expression_fail(at, "a position must be the same for the whole grid");
+  int position = as_one_number(graph, call_scalar(call, index).node);
+  if (!position) expression_fail(at, "a position must be the same for the whole grid");
   int steps =
       build_divide(graph, build_subtract(graph, position, call->lowering->lower[axis]), call->lowering->spacing[axis]);
   const struct node *known = node_at(graph, steps);

@@ -1,11 +1,12 @@
 /* New values of parameters, for a pipeline whose kernels exist already. */
+#include "pipelines/graph/packing.h"
 #include "pipelines/product/product.h"
 
 #include <string.h>
 
 static bool differs_in_value_alone(const struct node *a, const struct node *b) {
   return a->op == b->op && !memcmp(a->args, b->args, sizeof a->args) && a->axis == b->axis && a->scale == b->scale &&
-         a->slot == b->slot && a->lo == b->lo && a->hi == b->hi && a->single == b->single &&
+         a->slot == b->slot && a->packing == b->packing && a->lo == b->lo && a->hi == b->hi && a->single == b->single &&
          (a->op != OP_CONSTANT || a->value == b->value || (a->value != a->value && b->value != b->value));
 }
 
@@ -17,13 +18,20 @@ static bool has_same_tables(const struct graph *a, const struct graph *b) {
   return true;
 }
 
+static bool has_same_packings(const struct graph *a, const struct graph *b) {
+  bool same = packing_count(a) == packing_count(b);
+  for (int i = 1; i < packing_count(a) && same; i++)
+    same = !memcmp(packing_at(a, i), packing_at(b, i), sizeof(struct packing));
+  return same;
+}
+
 bool pipeline_has_same_form(const struct pipeline *a, const struct pipeline *b) {
   if (a->nodes != b->nodes || a->choices != b->choices ||
       memcmp(a->graph->domain.cells, b->graph->domain.cells, sizeof a->graph->domain.cells) != 0)
     return false;
   for (int id = 1; id < a->nodes; id++)
     if (!differs_in_value_alone(node_at(a->graph, id), node_at(b->graph, id))) return false;
-  return has_same_tables(a->graph, b->graph);
+  return has_same_packings(a->graph, b->graph) && has_same_tables(a->graph, b->graph);
 }
 
 void pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *other) {

@@ -1,6 +1,7 @@
 /* The `monitors` and `output` settings. */
 #include "pipelines/lower/complex.h"
 #include "pipelines/lower/families.h"
+#include "pipelines/lower/extent.h"
 #include "pipelines/sections/sections.h"
 
 #include <math.h>
@@ -88,6 +89,8 @@ static void add_components(struct lowering *lowering, struct output *output, con
     if (symbol->kind == SYMBOL_TASK) {
       if (!output->tasks) output->tasks = program_new(lowering, "output");
       variable.slot = lowering->pipeline->slots++;
+      pack_slot(lowering->graph, variable.slot,
+                packing_without(lowering->graph, derived_lacks(lowering->graph, scalar.node)));
       program_add_result(lowering, output->tasks, scalar.node, variable.slot, scalar.location);
     }
     add_variable(lowering, output, variable, name);

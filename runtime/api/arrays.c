@@ -22,8 +22,8 @@ const struct variable *find_field(stpipe_solver *solver, const char *name) {
 
 /* Before the start, a rank's share is not known. */
 static struct box own_points(const stpipe_solver *solver, const struct variable *field) {
-  struct box whole = grid_box(&solver->source.pipeline->graph->domain, field->location), own = EMPTY_BOX;
-  const struct pool *pool = solver->executor.store.pools;
+  struct box whole = slot_box(solver->source.pipeline->graph, field->slot, field->location), own = EMPTY_BOX;
+  const struct pool *pool = solver->executor.store.pools ? slot_pool(&solver->executor.store, field->slot) : NULL;
   for (int p = 0; pool && p < pool->parts.count; p++) own = box_hull(own, box_overlap(whole, pool->parts.at[p].own));
   return solver->context.ranks.count == 1 ? whole : own;
 }
@@ -67,19 +67,22 @@ static const char *box_phrase(struct arena *arena, struct box box) {
 }
 
 stpipe_array check_array(stpipe_solver *solver, const struct variable *field, const stpipe_array *array) {
-  const struct grid *domain = &solver->source.pipeline->graph->domain;
+  const struct graph *graph = solver->source.pipeline->graph;
+  const struct grid *domain = &graph->domain;
   stpipe_array whole = complete_array(solver, array);
   struct box given = array_layout(&whole).box, own = own_points(solver, field);
   if (!whole.single != !domain->single)
     fail(&solver->context.error, FAULT_INPUT, "the array for '%s' must be in %s precision", field->name,
          domain->single ? "single" : "double");
   arena_clear(&solver->context.scratch);
-  if (!box_holds(given, own) || !box_holds(grid_box(domain, field->location), given))
+  if (!box_holds(given, own) || !box_holds(slot_box(graph, field->slot, field->location), given))
     fail(&solver->context.error, FAULT_INPUT, "the array for '%s' has the shape %s, but %s is needed, with x first",
          field->name, box_phrase(&solver->context.scratch, given), box_phrase(&solver->context.scratch, own));
   if (whole.memory == STPIPE_HOST_MEMORY || !solver->executor.device.backend) return whole;
   require(&solver->context, !solver->executor.store.placements->storage,
           "with `grid.storage`, arrays must lie in host memory");
+  require(&solver->context, !has_slabs(packing_at(graph, slot_packing(graph, field->slot))),
+          "the arrays of a field with `within` must lie in host memory");
   enum worker worker = solver->executor.device.backend->worker;
   require(&solver->context, worker == WORKER_CUDA || worker == WORKER_HIP,
           "device memory needs the back end cuda or hip");

@@ -34,7 +34,7 @@ void adopt_host_layout(stpipe_solver *solver) {
     const struct variable *field = find_field(solver, binding->field);
     if (solver->context.ranks.count == 1) check_array(solver, field, array);
     if (solver->executor.store.adopted.elements || solver->executor.store.placements->storage ||
-        !is_within_reach(solver, array))
+        slot_packing(solver->source.pipeline->graph, field->slot) || !is_within_reach(solver, array))
       continue;
     solver->executor.store.adopted = (struct layout){solver->executor.store.placements->stored,
                                                      {1, array->strides[1], array->strides[2]},
@@ -46,6 +46,7 @@ void adopt_host_layout(stpipe_solver *solver) {
 /* The buffer that stands for a bound array, or NULL if it must be copied. */
 static struct buffer *in_place(stpipe_solver *solver, const struct variable *field, struct bound *bound) {
   const stpipe_array array = check_array(solver, field, &bound->array);
+  if (slot_packing(solver->source.pipeline->graph, field->slot)) return NULL;
   if (!solver->executor.store.adopted.elements || !is_within_reach(solver, &array)) return NULL;
   for (int axis = 1; axis < solver->executor.store.domain->dimensions; axis++)
     if (array.strides[axis] != solver->executor.store.adopted.stride[axis]) return NULL;

@@ -65,7 +65,7 @@ void store_gather(struct store *store, void (*work)(void *), void *context) {
 
 struct array_source store_source(struct store *store, const struct variable *variable) {
   return (struct array_source){store->domain->dimensions,
-                               grid_box(store->domain, variable->location),
+                               slot_box(store->graph, variable->slot, variable->location),
                                store->domain->single,
                                read_piece,
                                store,

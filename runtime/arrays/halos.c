@@ -4,8 +4,9 @@
 #include <string.h>
 
 static bool serves(const struct route *route, const struct halo_need *needs, int count) {
-  bool same = route->count == count && route->pool == needs->buffer->pool;
-  for (int a = 0; a < count && same; a++) same = !memcmp(&route->depths[a], &needs[a].depth, sizeof(struct box));
+  bool same = route->count == count;
+  for (int a = 0; a < count && same; a++)
+    same = route->pools[a] == needs[a].buffer->pool && !memcmp(&route->depths[a], &needs[a].depth, sizeof(struct box));
   return same;
 }
 

@@ -13,11 +13,13 @@ static struct box stored_hull(struct arena *arena, const struct program *program
     if (box_is_empty(&demand[id])) continue;
     /* Ghosts are always recomputed by their readers. */
     for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
-      may_be_stored[node->args[a]] |= may_be_stored[id] || op_is_reduction(node->op) || node->is_state;
+      may_be_stored[node->args[a]] |=
+          may_be_stored[id] || op_is_reduction(node->op) || node->is_state || node->packing || node->op == OP_FOLD;
     if (op_moves(node->op) && !(node->op == OP_MAP && node->is_state)) continue;
     if (node->grid != grid) continue;
     if (op_is_reduction(node->op)) hull = box_hull(hull, grid_box(grid_at(graph, grid), node->location));
-    if (node->variation == VARYING && (may_be_stored[id] || node->is_state)) hull = box_hull(hull, demand[id]);
+    if (node->variation == VARYING && (may_be_stored[id] || node->is_state || node->packing || node->op == OP_FOLD))
+      hull = box_hull(hull, demand[id]);
   }
   return hull;
 }

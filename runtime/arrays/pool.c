@@ -2,12 +2,13 @@
 
 #include "support/invariant.h"
 
-static size_t array_bytes(const struct part *part) {
-  return part->layout.elements * grid_element_size(part->placement->grid);
+static size_t array_bytes(const struct pool *pool, const struct part *part) {
+  return (pool->packing ? lay_out_slabs(pool->packing, &part->layout).elements : part->layout.elements) *
+         grid_element_size(part->placement->grid);
 }
 
 double pool_buffer_bytes(const struct pool *pool) {
-  return pool->parts.count ? (double)pool->parts.count * (double)array_bytes(pool->parts.at) : 0;
+  return pool->parts.count ? (double)pool->parts.count * (double)array_bytes(pool, pool->parts.at) : 0;
 }
 
 /* Parts on one device share its memory, and so may the ranks of one machine. */
@@ -16,7 +17,7 @@ static void expect_room(const struct pool *pool, int count) {
     double sharers = 0;
     for (int q = 0; q < pool->parts.count; q++) sharers += pool->parts.at[q].workers == part->workers;
     if (part->workers->kind < WORKER_CUDA) sharers *= pool->ranks->local_count;
-    workers_expect_room(part->workers, sharers * count * (double)array_bytes(part));
+    workers_expect_room(part->workers, sharers * count * (double)array_bytes(pool, part));
   }
 }
 
@@ -27,7 +28,7 @@ static void allocate_buffer(struct arena *arena, void *context) {
   buffer->arena = arena;
   buffer->arrays = NEW(arena, struct array, pool->parts.count);
   for (int p = 0; p < pool->parts.count; p++)
-    buffer->arrays[p] = array_new(arena, &pool->parts.at[p], array_bytes(&pool->parts.at[p]));
+    buffer->arrays[p] = array_new(arena, &pool->parts.at[p], array_bytes(pool, &pool->parts.at[p]));
 }
 
 void pool_reserve(struct pool *pool, int count) {
@@ -38,7 +39,7 @@ void pool_reserve(struct pool *pool, int count) {
     ranks_prepare(pool->ranks, pool->arena, allocate_buffer, buffer);
     APPEND(pool->arena, pool->buffers, buffer);
     for (int p = 0; p < pool->parts.count; p++)
-      if (pool->parts.at[p].engine) engine_touch(&pool->parts.at[p], &buffer->arrays[p]);
+      if (pool->parts.at[p].engine && !pool->packing) engine_touch(&pool->parts.at[p], &buffer->arrays[p]);
   }
 }
 

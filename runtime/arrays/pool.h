@@ -1,4 +1,5 @@
-/* The arrays of one grid, in each of this process's parts. They all have one layout, so any idle one serves any value.
+/* The arrays of one grid and packing, in each of this process's parts. They all have one layout, so any idle one serves
+ * any value.
  */
 #ifndef RUNTIME_ARRAYS_POOL_H
 #define RUNTIME_ARRAYS_POOL_H
@@ -21,6 +22,7 @@ struct pool {
   struct box halo;         /* that the arrays have room for */
   LIST(struct part) parts; /* which may be none */
   LIST(struct buffer *) buffers;
+  const struct packing *packing; /* or NULL. Each part then owns all of any axis that it lacks */
 };
 
 /* Of one buffer, in all its parts. */

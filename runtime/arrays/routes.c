@@ -43,6 +43,32 @@ static int64_t add_piece(const struct router *router, struct message *message, c
   return packed.elements;
 }
 
+/* The same for a packed array. A slab that does not follow the part along an axis has one place for all periods. */
+static int64_t add_packed_piece(const struct router *router, struct message *message, const struct part *part,
+                                const struct packing *packing, struct halo_piece piece, bool sends, int64_t offset) {
+  struct packed_layout layouts = lay_out_slabs(packing, &part->layout);
+  size_t size = grid_element_size(router->store->domain);
+  int64_t length = 0;
+  for (int s = 0; s < packing->count; s++) {
+    const struct slab_layout *slab = &layouts.slabs[s];
+    struct box back = {{-piece.shift[0], -piece.shift[1], -piece.shift[2]},
+                       {-piece.shift[0], -piece.shift[1], -piece.shift[2]}};
+    struct box box = box_without(box_overlap(box_sum(piece.box, back), packing->slabs[s]), packing->lacks);
+    if (box_is_empty(&box)) continue;
+    for (int axis = 0; axis < AXES && !sends; axis++) {
+      box.lo[axis] += slab->follows >> axis & 1 ? piece.shift[axis] : 0;
+      box.hi[axis] += slab->follows >> axis & 1 ? piece.shift[axis] : 0;
+    }
+    struct layout dense = layout_dense(box);
+    struct copy copy = copy_of_box(sends ? &dense : &slab->layout, sends ? &slab->layout : &dense, box, size);
+    (sends ? &copy.to : &copy.from)->offset = (offset + length) * size;
+    (sends ? &copy.from : &copy.to)->offset += slab->start * size;
+    APPEND(router->arena, message->copies, copy);
+    length += dense.elements;
+  }
+  return length;
+}
+
 static void make_handles(const struct router *router, struct message *message, const struct workers *workers,
                          int64_t elements) {
   size_t size = grid_element_size(router->store->domain);
@@ -62,11 +88,13 @@ static struct message describe_message(const struct router *router, const struct
                                          router->pool->placement->stored, router->needs[a].depth);
     for (int i = 0; i < pieces.count; i++) {
       if (pieces.at[i].owner != (sends ? part->number : other)) continue;
-      elements += add_piece(router, &message, part, pieces.at[i], sends, elements);
-      APPEND(router->arena, message.arrays, a);
+      const struct packing *packing = router->needs[a].buffer->pool->packing;
+      elements += packing ? add_packed_piece(router, &message, part, packing, pieces.at[i], sends, elements)
+                          : add_piece(router, &message, part, pieces.at[i], sends, elements);
+      while (message.arrays.count < message.copies.count) APPEND(router->arena, message.arrays, a);
     }
   }
-  if (sends || store_rank_of(store, other) != store->ranks->rank)
+  if (elements && (sends || store_rank_of(store, other) != store->ranks->rank))
     make_handles(router, &message, part->workers, elements);
   return message;
 }
@@ -74,8 +102,10 @@ static struct message describe_message(const struct router *router, const struct
 static message_list list_messages(const struct router *router, const struct part *part, bool sends) {
   int_list neighbours = find_neighbours(router, part->number, sends);
   message_list messages = {0};
-  for (int i = 0; i < neighbours.count; i++)
-    APPEND(router->arena, messages, describe_message(router, part, neighbours.at[i], sends));
+  for (int i = 0; i < neighbours.count; i++) {
+    struct message message = describe_message(router, part, neighbours.at[i], sends);
+    if (message.copies.count) APPEND(router->arena, messages, message);
+  }
   return messages;
 }
 
@@ -122,9 +152,13 @@ static void make_route(struct arena *arena, void *context) {
                           0,
                           router->count,
                           NEW(arena, struct box, router->count),
+                          NEW(arena, const struct pool *, router->count),
                           NEW(arena, message_list, router->pool->parts.count),
                           .incoming = NEW(arena, message_list, router->pool->parts.count)};
-  for (int a = 0; a < route->count; a++) route->depths[a] = router->needs[a].depth;
+  for (int a = 0; a < route->count; a++) {
+    route->depths[a] = router->needs[a].depth;
+    route->pools[a] = router->needs[a].buffer->pool;
+  }
   for (int p = 0; p < router->pool->parts.count; p++)
     route->outgoing[p] = list_messages(router, &router->pool->parts.at[p], true);
   for (int p = 0; p < router->pool->parts.count; p++) {

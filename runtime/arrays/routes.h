@@ -18,6 +18,7 @@ struct route {
   int number, parity; /* the latter says which handles carry the next exchange */
   int count;          /* of arrays */
   struct box *depths;
+  const struct pool **pools;         /* by array */
   message_list *outgoing, *incoming; /* by part of this process */
   /* For the exchange at hand. */
   struct buffer **buffers;

@@ -36,8 +36,9 @@ struct state_copy *state_copy_new(struct arena *arena, struct store *store, cons
                               arena_allocate(arena, PIECE_ELEMENTS, size)};
   double bytes = 0;
   for (int i = 0; i < count; i++) {
-    copy->arrays[i].layout = layout_dense(box_overlap(program->results.at[i / store->pools->parts.count].box,
-                                                      store->pools->parts.at[i % store->pools->parts.count].own));
+    const struct result *result = &program->results.at[i / store->pools->parts.count];
+    copy->arrays[i].layout = layout_dense(
+        box_overlap(result->box, slot_pool(store, result->slot)->parts.at[i % store->pools->parts.count].own));
     bytes += (double)(copy->arrays[i].layout.elements * size);
   }
   /* There may be another copy, and on a CPU the two states of a step are there too. */

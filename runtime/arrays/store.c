@@ -11,8 +11,8 @@ void store_assign(struct store *store, int slot, struct buffer *buffer) {
 
 struct buffer *store_own_slot(struct store *store, int slot) {
   if (!store->slots[slot] || store->slots[slot]->users > 1) {
-    pool_reserve_idle(store->pools, 1);
-    store_assign(store, slot, pool_acquire(store->pools));
+    pool_reserve_idle(slot_pool(store, slot), 1);
+    store_assign(store, slot, pool_acquire(slot_pool(store, slot)));
   }
   halos_receive(store);
   store->slots[slot]->halo = (struct box){{0}, {0}};
@@ -36,6 +36,8 @@ double store_bytes(const struct store *store) {
   double bytes = 0;
   for (int grid = 0; grid < grid_count(store->graph); grid++)
     bytes += store->pools[grid].buffers.count * pool_buffer_bytes(&store->pools[grid]);
+  for (int packing = 1; packing < packing_count(store->graph); packing++)
+    bytes += packing_pool(store, packing)->buffers.count * pool_buffer_bytes(packing_pool(store, packing));
   return bytes;
 }
 

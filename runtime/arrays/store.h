@@ -16,7 +16,8 @@ struct store {
   struct placement *placements;
   struct pool *pools;
   struct lookups **lookups;
-  struct layout adopted; /* for the main grid: a host program's, if it has any elements */
+  struct pool *packed_pools; /* by packing, from number 1 on */
+  struct layout adopted;     /* for the main grid: a host program's, if it has any elements */
   int parts_per_rank;
   bool for_cpu, rims; /* the latter: cells that other parts wait for are computed first */
   LIST(struct engine *) engines;
@@ -38,6 +39,17 @@ static inline struct pool *store_pool(const struct store *store, const struct pl
   return &store->pools[placement - store->placements];
 }
 
+static inline struct pool *packing_pool(const struct store *store, int packing) {
+  return packing ? &store->packed_pools[packing - 1] : store->pools;
+}
+static inline struct pool *node_pool(const struct store *store, int id) {
+  const struct node *node = node_at(store->graph, id);
+  return node->packing ? packing_pool(store, node->packing) : &store->pools[node->grid];
+}
+static inline struct pool *slot_pool(const struct store *store, int slot) {
+  return packing_pool(store, slot_packing(store->graph, slot));
+}
+
 /* store_open.c. A store begins with each grid in one part, and with no halo. */
 struct store store_new(struct arena *arena, struct ranks *ranks, const struct pipeline *pipeline);
 /* Until it is open, its arrays can still grow to hold the halos of more plans. */
@@ -51,7 +63,7 @@ void store_open(struct store *store, const struct device *device, const struct w
 
 /* store.c. Hands one use of a buffer, which may be NULL, to a slot. */
 void store_assign(struct store *store, int slot, struct buffer *buffer);
-/* Gives a slot an array of the main grid that nothing else uses, to be filled anew. All ranks call it. */
+/* Gives a slot an array that nothing else uses, to be filled anew. All ranks call it. */
 struct buffer *store_own_slot(struct store *store, int slot);
 /* Trades a use of a borrowed buffer for one of a copy. */
 struct buffer *store_duplicate(struct store *store, struct buffer *buffer);
@@ -78,7 +90,8 @@ void halos_send(struct store *store, struct route *route, const struct halo_need
 void halos_receive(struct store *store);
 
 /* transfer.c */
-/* Copies this process's points of a box. For the host's memory, all tasks must have ended. */
+/* Copies this process's points of a box. For the host's memory, all tasks must have ended. Along an axis that the array
+ * lacks, the index is 0; slabs go to and from the host's memory only. */
 struct outside {
   void *memory;
   struct layout layout;
@@ -88,6 +101,10 @@ void store_transfer(struct store *store, struct buffer *buffer, const struct out
                     bool outward);
 void part_transfer(struct store *store, int p, struct buffer *buffer, const struct outside *outside, struct box box,
                    bool outward);
+
+/* folding.c. Fills `result` with an OP_FOLD of the terms in `box`. All ranks call it. */
+void store_fold(struct store *store, struct arena *scratch, int fold, struct box box, struct buffer *terms,
+                struct buffer *result);
 
 /* gather.c. Only the first rank runs `work`, which may read from sources; the others supply their pieces meanwhile. */
 void store_gather(struct store *store, void (*work)(void *), void *context);

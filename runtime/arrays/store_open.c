@@ -19,6 +19,9 @@ struct store store_new(struct arena *arena, struct ranks *ranks, const struct pi
     store.placements[grid] = placement_new(grid_at(graph, grid), pipeline_box(arena, pipeline, grid));
     store.pools[grid] = (struct pool){arena, ranks, .placement = &store.placements[grid]};
   }
+  store.packed_pools = NEW(arena, struct pool, graph->packings.count);
+  for (int i = 0; i < graph->packings.count; i++)
+    store.packed_pools[i] = (struct pool){arena, ranks, store.placements, .packing = graph->packings.at[i]};
   return store;
 }
 
@@ -73,6 +76,14 @@ static void add_parts(struct store *store, struct pool *pool, const struct devic
   }
 }
 
+static void add_packed_parts(struct store *store, struct pool *pool) {
+  for (int p = 0; p < store->pools->parts.count; p++) {
+    struct part part = store->pools->parts.at[p];
+    part.own = box_without(part.own, pool->packing->lacks);
+    APPEND(store->arena, pool->parts, part);
+  }
+}
+
 void store_open(struct store *store, const struct device *device, const struct workers *workers, int blocks) {
   int window = PIECE_ELEMENTS;
   store->flight = flight_new(store->arena, store->trace);
@@ -80,5 +91,6 @@ void store_open(struct store *store, const struct device *device, const struct w
     add_parts(store, &store->pools[grid], device, workers, blocks);
     if (store->placements[grid].storage) window = GREATER(window, store->lookups[grid]->count);
   }
+  for (int i = 0; i < store->graph->packings.count; i++) add_packed_parts(store, &store->packed_pools[i]);
   store->window = arena_allocate(store->arena, window, grid_element_size(store->domain));
 }

@@ -25,16 +25,16 @@ static void close_window(const struct window *window, bool changed) {
 }
 
 /* As many rows travel at a time as fit, padding and all. */
-static void through_windows(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
-                            struct box box, bool outward) {
+static void through_windows(struct store *store, int p, struct buffer *buffer, const struct slab_layout *slab,
+                            const struct outside *outside, struct box box, bool outward) {
   const struct part *part = &buffer->pool->parts.at[p];
   struct window window = {part->workers, buffer->arrays[p].memory, store->window,
                           .size = grid_element_size(store->domain)};
   struct box rows = box_clip(box, 0, box.lo[0], box.lo[0]);
-  int64_t last = layout_offset(&part->layout, box.hi), stride = outside->layout.stride[0];
+  int64_t last = slab->start + layout_offset(&slab->layout, box.hi), stride = outside->layout.stride[0];
   FOR_POINTS(point, rows)
     for (int64_t done = 0, count; done < box_size(&box, 0); done += count) {
-      int64_t offset = layout_offset(&part->layout, point) + done;
+      int64_t offset = slab->start + layout_offset(&slab->layout, point) + done;
       if (!window.bytes || offset >= window.end) {
         close_window(&window, !outward);
         window.first = offset;
@@ -76,6 +76,21 @@ static void through_places(struct store *store, int p, struct buffer *buffer, co
   close_window(&window, !outward);
 }
 
+static void clear_outside(const struct outside *outside, struct box box, size_t size) {
+  FOR_POINTS(point, box) memset((char *)outside->memory + layout_offset(&outside->layout, point) * size, 0, size);
+}
+
+static void through_slabs(struct store *store, int p, struct buffer *buffer, const struct outside *outside,
+                          struct box box, bool outward) {
+  const struct packing *packing = buffer->pool->packing;
+  struct packed_layout packed = lay_out_slabs(packing, &buffer->pool->parts.at[p].layout);
+  if (outward && has_slabs(packing)) clear_outside(outside, box, grid_element_size(store->domain));
+  for (int s = 0; s < packing->count; s++) {
+    struct box held = box_overlap(box, packing->slabs[s]);
+    if (!box_is_empty(&held)) through_windows(store, p, buffer, &packed.slabs[s], outside, held, outward);
+  }
+}
+
 void part_transfer(struct store *store, int p, struct buffer *buffer, const struct outside *outside, struct box box,
                    bool outward) {
   const struct part *part = &buffer->pool->parts.at[p];
@@ -86,12 +101,15 @@ void part_transfer(struct store *store, int p, struct buffer *buffer, const stru
       through_places(store, p, buffer, outside, box_clip(box, 2, z, z), outward);
     return;
   }
+  const struct packing *packing = buffer->pool->packing;
   if (!outside->on_device) {
-    through_windows(store, p, buffer, outside, box, outward);
+    if (packing) through_slabs(store, p, buffer, outside, box, outward);
+    else through_windows(store, p, buffer, &(struct slab_layout){.layout = part->layout}, outside, box, outward);
     return;
   }
-  struct copy copy = copy_of_box(outward ? &outside->layout : &part->layout, outward ? &part->layout : &outside->layout,
-                                 box, grid_element_size(store->domain));
+  struct layout own = packing ? lay_out_slabs(packing, &part->layout).slabs[0].layout : part->layout;
+  struct copy copy = copy_of_box(outward ? &outside->layout : &own, outward ? &own : &outside->layout, box,
+                                 grid_element_size(store->domain));
   copy.to.memory = outward ? outside->memory : buffer->arrays[p].memory;
   copy.from.memory = outward ? buffer->arrays[p].memory : outside->memory;
   engine_copy(part, &copy, outward ? NULL : &buffer->arrays[p], outward ? &buffer->arrays[p] : NULL);

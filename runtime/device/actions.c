@@ -49,23 +49,32 @@ static void fill_numbers(const struct walk *walk, const struct group *group) {
   }
 }
 
+static struct buffer *new_buffer(struct pool *pool) {
+  pool_reserve_idle(pool, 1);
+  return pool_acquire(pool);
+}
+
+static void hold_new_values(const struct walk *walk, const access_list *writes) {
+  for (const struct access *write = writes->at; write < writes->at + writes->count; write++) {
+    struct buffer *target = walk->executable->targets[write->node];
+    walk->executable->held[write->node] = target ? buffer_use(target) : new_buffer(node_pool(walk->store, write->node));
+  }
+}
+
 /* The interior goes on in its rim's arrays. */
 static void take_buffers(const struct walk *walk, const struct action *action) {
   struct executable *executable = walk->executable;
-  struct pool *pool = pool_of(walk, action);
-  int temporaries = kernel_of(walk, action)->needs.temporaries, wanted = temporaries, count = 0;
-  int new_values = action->portion == PORTION_INTERIOR ? 0 : action->writes.count;
-  for (int i = 0; i < new_values; i++) wanted += !executable->targets[action->writes.at[i].node];
-  pool_reserve_idle(pool, wanted);
-  for (int i = 0; i < new_values; i++) {
-    struct buffer *target = executable->targets[action->writes.at[i].node];
-    executable->held[action->writes.at[i].node] = target ? buffer_use(target) : pool_acquire(pool);
-  }
-  for (int i = 0; i < action->reads.count; i++)
-    executable->buffers[count++] = executable_buffer(executable, walk->store, action->reads.at[i].node);
-  for (int i = 0; i < action->writes.count; i++)
-    executable->buffers[count++] = executable->held[action->writes.at[i].node];
-  for (int i = 0; i < temporaries; i++) executable->buffers[count++] = pool_acquire(pool);
+  const struct group *group = kernel_of(walk, action)->group;
+  struct buffer **next = executable->buffers;
+  int temporaries = kernel_of(walk, action)->needs.temporaries;
+  if (action->portion != PORTION_INTERIOR) hold_new_values(walk, &action->writes);
+  if (temporaries) pool_reserve_idle(pool_of(walk, action), temporaries);
+  for (int i = 0; i < group->inputs; i++)
+    *next++ = executable_buffer(executable, walk->store, action->reads.at[i].node);
+  for (int i = 0; i < group->arrays - group->inputs; i++) *next++ = executable->held[action->writes.at[i].node];
+  for (int i = 0; i < temporaries; i++) *next++ = pool_acquire(pool_of(walk, action));
+  for (int i = 0; i < group->packed.count; i++)
+    *next++ = executable_buffer(executable, walk->store, group->packed.at[i].node);
 }
 
 /* Launches a slab on each side of the interior, or the whole box if there is none. */
@@ -86,7 +95,7 @@ static void launch_on_part(const struct walk *walk, const struct action *action,
   struct launch launch = {kernel,
                           executable->codelets[action->group],
                           executable->arrays,
-                          walk->repeats > 1 ? 0 : action->reads.count,
+                          walk->repeats > 1 ? 0 : kernel->group->inputs,
                           executable->numbers,
                           walk->repeats};
   struct box box = box_overlap(part->own, kernel->group->whole), interior = EMPTY_BOX;
@@ -111,7 +120,8 @@ static void launch(const struct walk *walk, const struct action *action) {
   take_buffers(walk, action);
   for (int p = 0; p < pool_of(walk, action)->parts.count; p++) launch_on_part(walk, action, p);
   if (walk->repeats % 2 == 0) swap_back(walk, kernel->group);
-  for (int a = kernel->group->arrays; a < kernel_buffers(kernel); a++) store_release(walk->executable->buffers[a]);
+  for (int i = 0; i < kernel->needs.temporaries; i++)
+    store_release(walk->executable->buffers[kernel->group->arrays + i]);
   if (action->portion != PORTION_RIM) store_throttle(walk->store);
 }
 
@@ -126,16 +136,24 @@ static void reduce(const struct walk *walk, const struct action *action) {
   evaluate_uniforms(executable, walk->clock);
 }
 
+static void fold(const struct walk *walk, const struct action *action) {
+  struct executable *executable = walk->executable;
+  const struct group *group = kernel_of(walk, action)->group;
+  int terms = action->reads.at->node, result = action->writes.at->node;
+  hold_new_values(walk, &action->writes);
+  store_fold(walk->store, executable->scratch, result, group->values.at[group_find_value(group, terms)].box,
+             executable->held[terms], executable->held[result]);
+  arena_clear(executable->scratch);
+}
+
 static void release(const struct walk *walk, const struct action *action) {
   for (int i = 0; i < action->reads.count; i++) executable_let_go(walk->executable, action->reads.at[i].node);
 }
 
 void take_actions(struct executable *executable, struct store *store, const double *clock, int repeats) {
-  static void (*const take[])(const struct walk *, const struct action *) = {[ACTION_RECEIVE] = receive,
-                                                                             [ACTION_LAUNCH] = launch,
-                                                                             [ACTION_SEND] = send,
-                                                                             [ACTION_REDUCE] = reduce,
-                                                                             [ACTION_RELEASE] = release};
+  static void (*const take[])(const struct walk *, const struct action *) = {
+      [ACTION_RECEIVE] = receive, [ACTION_LAUNCH] = launch, [ACTION_SEND] = send,
+      [ACTION_REDUCE] = reduce,   [ACTION_FOLD] = fold,     [ACTION_RELEASE] = release};
   struct walk walk = {executable, store, clock, repeats};
   for (int i = 0; i < executable->actions.count; i++)
     take[executable->actions.at[i].kind](&walk, &executable->actions.at[i]);

@@ -41,16 +41,25 @@ struct executable *executable_new(struct arena *arena, const struct store *store
   return executable;
 }
 
+static int count_whole(const struct graph *graph, const access_list *accesses) {
+  int count = 0;
+  for (int i = 0; i < accesses->count; i++) count += !node_at(graph, accesses->at[i].node)->packing;
+  return count;
+}
+
 int executable_arrays(const struct executable *executable) {
-  if (!executable->module) return executable->program->results.count;
+  const struct program *program = executable->program;
   int live = 0, most = 0;
+  for (int i = 0; i < program->results.count && !executable->module; i++)
+    most += !node_at(program->graph, program->results.at[i].node)->packing;
   for (const struct action *action = executable->actions.at;
        action < executable->actions.at + executable->actions.count; action++) {
     const struct kernel *kernel = &executable->module->kernels[action->group];
     if (kernel->group->grid != &executable->program->graph->domain) continue;
-    if (action->kind == ACTION_LAUNCH && action->portion != PORTION_INTERIOR) live += action->writes.count;
-    if (action->kind == ACTION_LAUNCH) most = GREATER(most, live + kernel->needs.temporaries);
-    if (action->kind == ACTION_RELEASE) live -= action->reads.count;
+    bool writes = action->kind == ACTION_LAUNCH || action->kind == ACTION_FOLD;
+    if (writes && action->portion != PORTION_INTERIOR) live += count_whole(program->graph, &action->writes);
+    if (writes) most = GREATER(most, live + kernel->needs.temporaries);
+    if (action->kind == ACTION_RELEASE) live -= count_whole(program->graph, &action->reads);
   }
   return most;
 }
@@ -95,7 +104,7 @@ static void run_interpreter(struct executable *executable, struct store *store, 
   for (int slot = 0; slot < store->slot_count; slot++)
     state[slot] = store->slots[slot] ? store->slots[slot]->arrays->memory : NULL;
   for (int i = 0; i < program->results.count; i++) {
-    struct pool *pool = &store->pools[node_at(program->graph, program->results.at[i].node)->grid];
+    struct pool *pool = node_pool(store, program->results.at[i].node);
     pool_reserve_idle(pool, 1);
     executable->results[i] = pool_acquire(pool);
     results[i] = executable->results[i]->arrays->memory;

@@ -29,7 +29,7 @@ struct executable {
 struct executable *executable_new(struct arena *arena, const struct store *store, const struct program *program,
                                   const struct module *module);
 
-/* The most arrays of the main grid that it needs besides the state's. */
+/* The most whole arrays of the main grid that it needs besides the state's. */
 int executable_arrays(const struct executable *executable);
 
 /* Fields that start out equal share one array. */

@@ -29,6 +29,11 @@ static struct output_variable describe_variable(struct arena *arena, const struc
   for (int axis = 0, kept = 0; axis < AXES; axis++) {
     struct output_axis *space = &described.space[axis];
     *space = grid_axis(arena, pipeline, variable->location, axis);
+    if (slot_lacks(pipeline->graph, variable->slot) >> axis & 1) {
+      space->count = 1;
+      described.fewer += !output->sliced[axis];
+      continue;
+    }
     if (!output->sliced[axis]) {
       described.axes[kept++] = *space;
       continue;
@@ -103,6 +108,7 @@ struct series_header describe_output(struct arena *arena, const struct pipeline 
   for (int i = 0; i < header.count; i++) {
     variables[i] = describe_variable(arena, pipeline, output, &output->variables.at[i]);
     if (receivers) variables[i].axes[0] = (struct output_axis){"point", receivers, .spacing = 1};
+    if (receivers) variables[i].fewer = 0;
   }
   if (pipeline->graph->domain.mesh) describe_mesh(arena, pipeline->graph->domain.mesh, &header, variables);
   return header;
@@ -191,11 +197,12 @@ struct array_source sample(struct arena *arena, const struct pipeline *pipeline,
   struct slice slice = {.whole = file_source(arena, pipeline, store, &output->variables.at[variable])};
   if (pipeline->graph->domain.mesh)
     return output->sliced[2] ? level_of(&slice.whole, (int64_t)described->space[2].offset) : slice.whole;
-  struct array_source source = {header->dimensions, .single = header->single,
+  struct array_source source = {variable_dimensions(header, variable), .single = header->single,
                                 .read = header->positions ? read_memory : read_slice};
   for (int axis = 0; axis < AXES; axis++) {
-    if (axis < header->dimensions) source.box.hi[axis] = described->axes[axis].count - 1;
+    if (axis < source.dimensions) source.box.hi[axis] = described->axes[axis].count - 1;
     slice.index[axis] = output->sliced[axis] ? (int64_t)described->space[axis].offset : -1;
+    if (slot_lacks(pipeline->graph, output->variables.at[variable].slot) >> axis & 1) slice.index[axis] = 0;
   }
   source.context = header->positions ? arena_allocate(arena, described->axes->count, sizeof(double))
                                      : arena_copy(arena, &slice, sizeof slice);

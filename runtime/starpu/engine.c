@@ -150,12 +150,22 @@ static void add_launch(const struct part *part, const struct launch *launch, str
                     (double)box_volume(&kernel->group->box);
 }
 
+/* Every block writes all of an array that lacks the axis between them. */
+static bool writes_across_blocks(const struct part *part, const struct group *group) {
+  for (int i = 0; i < group->packed_outputs && part->blocks.count > 1; i++)
+    if (packing_of(group->graph, group->packed.at[i].node)->lacks >> part->blocks.axis & 1) return true;
+  return false;
+}
+
 /* With a `storage`, a block's points are not the rows that its handle stands for. */
 void engine_launch(const struct part *part, const struct launch *launch, struct box box) {
   const struct launch_needs *needs = &launch->kernel->needs;
   const struct array *written = launch->arrays + launch->reads;
-  int arrays = kernel_buffers(launch->kernel), writes = arrays - launch->reads, axis = part->blocks.axis;
-  bool writes_anywhere = !needs->divisible || part->placement->storage;
+  const struct group *group = launch->kernel->group;
+  int arrays = kernel_buffers(launch->kernel), packed_reads = group->packed.count - group->packed_outputs;
+  int writes = arrays - launch->reads - packed_reads, axis = part->blocks.axis;
+  int64_t reach = GREATER(-needs->reach.lo[axis], needs->reach.hi[axis]);
+  bool writes_anywhere = !needs->divisible || part->placement->storage || writes_across_blocks(part, group);
   if (box_is_empty(&box)) return;
   begin_work(part, most_handles(part->engine, arrays));
   if (writes_anywhere) fence(part, written, writes);
@@ -166,8 +176,8 @@ void engine_launch(const struct part *part, const struct launch *launch, struct 
     if (writes_anywhere) {
       use_between_fences(part, launch->arrays, arrays);
     } else {
-      use_near(part, launch->arrays, launch->reads, block, GREATER(-needs->reach.lo[axis], needs->reach.hi[axis]),
-               STARPU_R);
+      use_near(part, launch->arrays, launch->reads, block, reach, STARPU_R);
+      use_near(part, written + writes, packed_reads, block, reach, STARPU_R);
       use_near(part, written, writes, block, 0, STARPU_W);
     }
     end_share(part, block, "work");

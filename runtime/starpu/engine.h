@@ -32,7 +32,8 @@ struct starpu_codelet *codelet_new(struct arena *arena, const char *name);
 struct launch {
   const struct kernel *kernel;
   struct starpu_codelet *codelet;
-  const struct array *arrays; /* the kernel's: first those that it only reads, and then those that it writes */
+  const struct array
+      *arrays; /* the kernel's: `reads` that it only reads, those that it writes, and its packed inputs */
   int reads;
   const st_number *numbers; /* a row of the kernel's uniform values for each repeat */
   int repeats;

@@ -212,6 +212,13 @@ void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_
   else MPI_Allgather(own, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, ranks->communicators->local);
 }
 
+void ranks_merge_bits(struct ranks *ranks, st_word *words, int64_t count) {
+  ranks_call_roll(ranks);
+  for (int64_t done = 0; done < count && ranks->count > 1; done += 1 << 24)
+    MPI_Allreduce(MPI_IN_PLACE, words + done, (int)LESSER(count - done, 1 << 24), MPI_UNSIGNED_LONG, MPI_BOR,
+                  ranks->communicators->all);
+}
+
 /* Synchronous, so that pieces cannot pile up at the rank that writes. */
 void ranks_send(struct ranks *ranks, int to, const void *data, size_t size) {
   MPI_Ssend(data, (int)size, MPI_BYTE, to, 0, ranks->communicators->all);
@@ -257,6 +264,7 @@ void ranks_call_roll(struct ranks *ranks) {}
 void ranks_meet(struct ranks *ranks) {}
 void ranks_share(struct ranks *ranks, void *data, size_t size) {}
 void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count) {}
+void ranks_merge_bits(struct ranks *ranks, st_word *words, int64_t count) {}
 void ranks_send(struct ranks *ranks, int to, const void *data, size_t size) {}
 void ranks_receive(struct ranks *ranks, int from, void *data, size_t size) {}
 void ranks_post(struct ranks *ranks, bool sends, int other, int64_t tag, void *handle, void (*done)(void *),

@@ -47,6 +47,8 @@ const char *ranks_share_string(struct ranks *ranks, struct arena *arena, const c
 int ranks_find_unlike(struct ranks *ranks, uint64_t number);
 double ranks_largest(struct ranks *ranks, double number);
 void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count);
+/* Sets each bit that any rank has set. */
+void ranks_merge_bits(struct ranks *ranks, st_word *words, int64_t count);
 /* Fills `all` with `size` bytes from each rank of this machine. */
 void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_t size);
 

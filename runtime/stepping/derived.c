@@ -98,14 +98,18 @@ static bool is_needed(struct stepper *stepper, const struct input *input) {
   return needed;
 }
 
-/* A file is read only if it must be, since it may be gone. Any array serves for an input whose results are dropped. */
+/* A file is read only if it must be, since it may be gone. Any array of its kind serves for an input whose results are
+ * dropped. */
 static void recompute_fixed_fields(void *context) {
   struct stepper *stepper = context;
   const struct pipeline *pipeline = stepper->pipeline;
   for (const struct input *input = pipeline->inputs.at; input < pipeline->inputs.at + pipeline->inputs.count; input++) {
-    struct buffer *buffer = is_needed(stepper, input) ? field_of_input(stepper, input) : stepper->store->slots[0];
-    store_assign(stepper->store, input->slot, buffer_use(buffer));
-    if (!buffer) load_input(stepper, input);
+    bool needed = is_needed(stepper, input);
+    struct buffer *buffer = needed ? field_of_input(stepper, input) : stepper->store->slots[0];
+    if (buffer && buffer->pool == slot_pool(stepper->store, input->slot))
+      store_assign(stepper->store, input->slot, buffer_use(buffer));
+    else if (needed) load_input(stepper, input);
+    else store_own_slot(stepper->store, input->slot);
   }
   recompute_marked(stepper, pipeline->initial, pipeline->timing.start, pipeline->timing.dt);
   drop_inputs(stepper);

@@ -38,17 +38,19 @@ static const char *file_shape(const struct matcher *matcher) {
 }
 
 static int field_axis(const struct matcher *matcher, int position) {
+  for (int axis = 0; axis <= position; axis++) position += slot_lacks(matcher->graph, matcher->input->slot) >> axis & 1;
   return matcher->graph->domain.mesh && position ? AXES - 1 : position;
 }
 
 static const char *field_shape(const struct matcher *matcher) {
-  static const char *const orders[2][AXES + 1] = {{"", "(nx,) = ", "(ny, nx) = ", "(nz, ny, nx) = "},
-                                                  {"", "(cells,) = ", "(levels, cells) = "}};
-  struct text text = text_new(matcher->arena);
-  for (int i = matcher->rank - 1; i >= 0; i--)
-    text_print(&text, "%" PRId64 "%s", matcher->sizes[field_axis(matcher, i)], i ? ", " : "");
-  return format(matcher->arena, "%s(%s%s)", orders[matcher->graph->domain.mesh != NULL][matcher->rank], text.chars,
-                matcher->rank == 1 ? "," : "");
+  static const char *const counts[2][AXES] = {{"nx", "ny", "nz"}, {"cells", NULL, "levels"}};
+  struct text names = text_new(matcher->arena), sizes = text_new(matcher->arena);
+  for (int i = matcher->rank - 1; i >= 0; i--) {
+    const char *comma = i ? ", " : matcher->rank == 1 ? "," : "";
+    text_print(&names, "%s%s", counts[matcher->graph->domain.mesh != NULL][field_axis(matcher, i)], comma);
+    text_print(&sizes, "%" PRId64 "%s", matcher->sizes[field_axis(matcher, i)], comma);
+  }
+  return matcher->rank ? format(matcher->arena, "(%s) = (%s)", names.chars, sizes.chars) : "()";
 }
 
 static _Noreturn void refuse_shape(const struct matcher *matcher) {
@@ -255,8 +257,9 @@ static void choose_frames(struct matcher *matcher) {
 struct arrangement arrange_axes(const struct graph *graph, const struct input *input, const struct array_file *file) {
   struct arrangement result = {.axes = {-1, -1, -1}};
   struct matcher matcher = {file->arena, input, file, graph, .result = &result};
-  struct box box = grid_box(&graph->domain, input->location);
-  matcher.rank = graph->domain.mesh ? mesh_rank(&graph->domain) : graph->domain.dimensions;
+  struct box box = slot_box(graph, input->slot, input->location);
+  matcher.rank = graph->domain.mesh ? mesh_rank(&graph->domain)
+                                    : graph->domain.dimensions - __builtin_popcount(slot_lacks(graph, input->slot));
   for (int axis = 0; axis < AXES; axis++)
     if ((matcher.sizes[axis] = box_size(&box, axis)) > 1) APPEND(matcher.arena, matcher.wanted, axis);
   find_roles(&matcher);

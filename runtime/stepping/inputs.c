@@ -21,7 +21,7 @@ static int pace(const struct reading *reading, int position) {
 }
 
 static struct reading open_reading(struct arena *arena, const struct graph *graph, const struct input *input) {
-  struct reading reading = {input, graph, open_input(arena, input), .box = grid_box(&graph->domain, input->location),
+  struct reading reading = {input, graph, open_input(arena, input), .box = slot_box(graph, input->slot, input->location),
                             .order = {0, 1, 2}};
   if (!reading.file.kind)
     refuse_array(&reading.file, "its elements are not real numbers, or it has more than eight axes");
@@ -129,7 +129,7 @@ static void load_on_grid(struct stepper *stepper, const struct reading *reading)
   store_wait(store);
   double *stored = room_for_piece(reading), *values = room_for_piece(reading);
   for (int p = 0; p < store->pools->parts.count; p++) {
-    struct box own = box_overlap(store->pools->parts.at[p].own, reading->box);
+    struct box own = box_overlap(buffer->pool->parts.at[p].own, reading->box);
     for (struct box cursor = EMPTY_BOX, piece; next_in_file(reading, own, &cursor, &piece);) {
       read_piece(reading, piece, stored, values, piece);
       for (int64_t i = 0; i < box_volume(&piece) && store->domain->single; i++)

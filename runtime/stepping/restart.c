@@ -36,6 +36,9 @@ static const char *fields_phrase(struct arena *arena, const struct pipeline *pip
     text_print(&text, "%s%s%s", i ? ", " : "", fields[i].name, fields[i].location ? " on vertices along " : "");
     for (int axis = 0; axis < AXES; axis++)
       if (fields[i].location >> axis & 1) text_print(&text, "%c", axis_letter(axis));
+    int lacks = slot_lacks(pipeline->graph, fields[i].slot);
+    for (int axis = 0; axis < AXES; axis++)
+      if (lacks >> axis & 1) text_print(&text, "%s%c", lacks & ((1 << axis) - 1) ? "" : " without ", axis_letter(axis));
   }
   return text.chars;
 }

@@ -121,7 +121,7 @@ static int flatten_choice(struct flattener *flattener, struct sight *sight, cons
 
 static bool is_readable(const struct flattener *flattener, const struct sight *sight) {
   int id = (int)sight->node, level = flattener->stages->level[id];
-  if (node_at(flattener->graph, id)->op == OP_FIELD) return true;
+  if (op_is_given(node_at(flattener->graph, id)->op)) return true;
   if (!level || level >= flattener->pass->level) return false;
   return flattener->stages->kept[id] || !memcmp(&sight->view, &OWN_POINT, sizeof OWN_POINT);
 }
@@ -134,10 +134,44 @@ static int flatten_node(struct flattener *flattener, struct sight *sight) {
   if (op_reads_around(node->op)) return write_read(flattener, sight, node->op);
   if (node->op == OP_MAP) return flatten_map(flattener, sight, node);
   if (node->op == OP_WALL || node->op == OP_PIN) return flatten_choice(flattener, sight, node);
-  if (node->op == OP_HOLD) return flatten(flattener, sight, node->args[0]);
+  if (op_holds(node->op)) return flatten(flattener, sight, node->args[0]);
   struct instruction instruction = {.op = node->op, .single = node->single};
   for (int i = 0; i < 3 && node->args[i]; i++) instruction.args[i] = flatten(flattener, sight, node->args[i]);
   return write_instruction(flattener, &instruction);
+}
+
+/* The points that see the hole of a packed node, where it is 0. */
+static struct box seen_hole(const struct flattener *flattener, const struct sight *sight) {
+  struct box hole = packing_of(flattener->graph, (int)sight->node)->hole;
+  for (int axis = 0; axis < AXES; axis++) {
+    if (slab_spans(&hole, axis)) continue;
+    if (sight->view.scale[axis] != 1) return EMPTY_BOX;
+    if (hole.lo[axis] > -UNBOUNDED) hole.lo[axis] -= sight->view.offset[axis];
+    if (hole.hi[axis] < UNBOUNDED) hole.hi[axis] -= sight->view.offset[axis];
+  }
+  return hole;
+}
+
+/* Slabs are like walls: the plain form knows nothing of them, and the pass's interior shrinks to their hole. Where that
+ * would leave little of it, the node is computed everywhere. */
+static int flatten_packed(struct flattener *flattener, struct sight *sight) {
+  struct pass *pass = flattener->pass;
+  struct box hole = seen_hole(flattener, sight), before = box_overlap(pass->interior, pass->box),
+             after = box_overlap(before, hole);
+  bool single = node_at(flattener->graph, (int)sight->node)->single;
+  if (box_is_empty(&after)) return flatten_node(flattener, sight);
+  if (!flattener->guards && 2 * box_volume(&after) > box_volume(&before))
+    pass->interior = box_overlap(pass->interior, hole);
+  if (!lies_within(pass->interior, hole)) return flatten_node(flattener, sight);
+  int result = write_instruction(flattener, &(struct instruction){.op = OP_CONSTANT, .single = single});
+  int value = flattener->guards ? flatten_node(flattener, sight) : 0;
+  for (int axis = 0; axis < AXES && value; axis++) {
+    struct instruction guard = {.op = OP_WALL, .args = {result, value}, .axis = axis, .table = 1, .single = single};
+    guard.range.lo[axis] = hole.lo[axis] > -UNBOUNDED ? hole.lo[axis] : pass->box.lo[axis];
+    guard.range.hi[axis] = hole.hi[axis] < UNBOUNDED ? hole.hi[axis] : pass->box.hi[axis];
+    if (!slab_spans(&hole, axis)) result = write_instruction(flattener, &guard);
+  }
+  return result;
 }
 
 static int flatten(struct flattener *flattener, struct sight *sight, int id) {
@@ -148,7 +182,7 @@ static int flatten(struct flattener *flattener, struct sight *sight, int id) {
   if (++flattener->depth > DEEPEST_CHAIN)
     fail(flattener->arena->error, FAULT_INPUT,
          "one stage chains more than %d operations; use fewer stages or shorter sums", DEEPEST_CHAIN);
-  index = flatten_node(flattener, sight);
+  index = (node_at(flattener->graph, id)->packing ? flatten_packed : flatten_node)(flattener, sight);
   flattener->depth--;
   if (node_at(flattener->graph, id)->name && !flattener->body->named.at[index]) flattener->body->named.at[index] = id;
   sight->node = id;

@@ -35,11 +35,11 @@ static void keep_states_and_stencils(struct leveller *leveller) {
   for (int i = 0; i < leveller->used.count; i++) {
     int id = leveller->used.at[i];
     const struct node *node = node_at(leveller->graph, id);
-    if (node->variation != VARYING || node->op == OP_FIELD) continue;
-    kept[id] |= (node->is_state && node->op != OP_WALL) || node->op == OP_HOLD ||
+    if (node->variation != VARYING || op_is_given(node->op)) continue;
+    kept[id] |= (node->is_state && node->op != OP_WALL) || op_holds(node->op) ||
                 (op_reads_around(node->op) && node->op != OP_GATHER);
     int operand = node->args[0];
-    kept[operand] |= op_reads_around(node->op) && node_at(leveller->graph, operand)->op != OP_FIELD;
+    kept[operand] |= op_reads_around(node->op) && !op_is_given(node_at(leveller->graph, operand)->op);
     if (op_moves(node->op) && leveller->stages->sharing >= SHARE_STENCILS &&
         !op_moves(node_at(leveller->graph, operand)->op))
       kept[operand] |= holds_shift[operand];
@@ -76,6 +76,7 @@ static void find_earliest(struct leveller *leveller) {
       elsewhere[id] = GREATER(elsewhere[id], elsewhere[arg]);
     }
     if (op_is_reduction(node->op)) elsewhere[id] = ++earliest[id];
+    if (node->op == OP_FOLD) earliest[id] = elsewhere[id];
     if (leveller->stages->kept[id]) elsewhere[id] = earliest[id] + 1;
   }
 }
@@ -105,9 +106,10 @@ static void find_centre(struct leveller *leveller, bool *is_centre) {
     leveller->required[id] |= leveller->stages->kept[id] || op_is_reduction(node->op);
     is_centre[id] |= leveller->required[id];
     if (node->op == OP_CONVERT && is_wider_than_arrays(leveller, node->args[0])) continue;
+    if (node->packing) continue; /* to carry a part of its arithmetic would take a whole array */
     for (int a = 0; a < 3 && is_centre[id] && !op_moves(node->op); a++) {
       enum op op = node_at(leveller->graph, node->args[a])->op;
-      is_centre[node->args[a]] |= evolving[node->args[a]] && !op_moves(op) && op != OP_FIELD;
+      is_centre[node->args[a]] |= evolving[node->args[a]] && !op_moves(op) && !op_is_given(op);
     }
   }
 }
@@ -127,7 +129,7 @@ static void find_sources(struct leveller *leveller) {
   for (int i = 0; i < leveller->used.count; i++) {
     int id = leveller->used.at[i];
     const struct node *node = node_at(leveller->graph, id);
-    bool is_value = leveller->stages->kept[id] || node->op == OP_FIELD;
+    bool is_value = leveller->stages->kept[id] || op_is_given(node->op);
     if (is_value) APPEND(leveller->arena, values[id], id);
     if (is_centre[id]) APPEND(leveller->arena, leveller->centre, id);
     for (int a = 0; a < 3; a++) {
@@ -157,7 +159,7 @@ static void place_required(struct leveller *leveller, int level) {
     if (!levels[id] && leveller->required[id] && due_level(leveller, id) == level) levels[id] = level;
     for (int s = 0; levels[id] == level && s < leveller->sources[id].count; s++) {
       int source = leveller->sources[id].at[s];
-      if (!levels[source] && node_at(leveller->graph, source)->op != OP_FIELD) levels[source] = level;
+      if (!levels[source] && !op_is_given(node_at(leveller->graph, source)->op)) levels[source] = level;
     }
   }
 }
@@ -170,7 +172,7 @@ struct cut {
 };
 
 static bool is_placed(const struct leveller *leveller, int id) {
-  return leveller->stages->level[id] || node_at(leveller->graph, id)->op == OP_FIELD;
+  return leveller->stages->level[id] || op_is_given(node_at(leveller->graph, id)->op);
 }
 
 static bool is_optional(const struct cut *cut, int id) {

@@ -42,6 +42,11 @@ static void note_operands(struct builder *builder, struct pass *pass, const stru
     table_put(known, &key, sizeof key, 0);
     APPEND(builder->arena, pass->taps, (struct tap){instruction->node, key.reach, body == &pass->plain});
     builder->wanted[instruction->node] = true;
+    const struct node *read = node_at(builder->graph, instruction->node);
+    if (read->op != OP_FOLD) continue;
+    builder->wanted[read->args[0]] = true;
+    builder->stages->last_reader[read->args[0]] = INT_MAX;
+    pass->waits_for = GREATER(pass->waits_for, builder->earliest[read->args[0]]);
   }
 }
 

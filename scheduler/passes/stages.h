@@ -3,7 +3,7 @@
 #ifndef SCHEDULER_PASSES_STAGES_H
 #define SCHEDULER_PASSES_STAGES_H
 
-#include "pipelines/graph/graph.h"
+#include "pipelines/graph/packing.h"
 
 /* The point scale * i + offset, for the point i being computed. A scale other than 1 mirrors, or fixes an edge. */
 struct view {
@@ -18,7 +18,8 @@ struct view {
  *   OP_CORRELATE               weight table `table` along `axis`, about that
  *   OP_CALL                    the host's function of that, at the time that argument 0 gives
  *   OP_GATHER                  that, beyond edge `table` of the mesh
- *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0 */
+ *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0;
+ *                              or if `table` is 1, argument 1 outside `range` */
 struct instruction {
   enum op op;
   int args[3]; /* 0 is absent */
@@ -50,7 +51,7 @@ struct tap {
 
 struct pass {
   int level, grid;
-  int waits_for; /* the last level whose reductions it uses, or 0 */
+  int waits_for; /* the last level whose reductions or folds it uses, or 0 */
   LIST(struct product) products;
   struct box box;      /* the products' hull */
   struct box interior; /* where no wall is felt, and `plain` may stand in for `guarded` */

@@ -1,20 +1,34 @@
 #include "scheduler/search/actions.h"
 
+#include "pipelines/graph/folds.h"
 #include "support/invariant.h"
 
 #include <string.h>
+
+/* With the halos that this group alone wants. */
+static access_list group_inputs(struct arena *arena, const struct group *group) {
+  access_list inputs = {0};
+  for (const struct group_value *input = group->values.at; input < group->values.at + group->inputs; input++)
+    APPEND(arena, inputs, (struct access){input->node, halo_depth(group->placement, input->need)});
+  for (int i = group->packed_outputs; i < group->packed.count; i++)
+    APPEND(arena, inputs,
+           (struct access){group->packed.at[i].node, halo_depth(group->placement, group->packed.at[i].need)});
+  return inputs;
+}
 
 /* By node. A value is wanted by later groups, and a result by the plan's next run, as the field that it becomes. */
 static struct box *wanted_halos(struct arena *arena, const struct plan *plan) {
   const struct program *program = plan->stages->program;
   struct box *wanted = NEW(arena, struct box, program->graph->nodes.count);
   struct table fields = {.arena = arena}; /* their nodes, by slot */
-  for (const struct group *group = plan->groups.at; group < plan->groups.at + plan->groups.count; group++)
-    for (const struct group_value *input = group->values.at; input < group->values.at + group->inputs; input++) {
+  for (const struct group *group = plan->groups.at; group < plan->groups.at + plan->groups.count; group++) {
+    access_list inputs = group_inputs(arena, group);
+    for (const struct access *input = inputs.at; input < inputs.at + inputs.count; input++) {
       const struct node *node = node_at(program->graph, input->node);
-      wanted[input->node] = box_hull(wanted[input->node], halo_depth(group->placement, input->need));
+      wanted[input->node] = box_hull(wanted[input->node], input->halo);
       if (node->op == OP_FIELD) table_put(&fields, &node->slot, sizeof(int), input->node);
     }
+  }
   struct box *within_run = arena_copy(arena, wanted, program->graph->nodes.count * sizeof *wanted);
   for (const struct result *result = program->results.at; result < program->results.at + program->results.count;
        result++) {
@@ -35,19 +49,35 @@ static bool is_last_use(const struct group *group, int node) {
   return node_at(group->graph, node)->op != OP_FIELD && group->stages->last_reader[node] < group->first + group->count;
 }
 
+static void add_folds(struct arena *arena, action_list *actions, const struct graph *graph, int g,
+                      const access_list *outputs) {
+  for (const struct access *output = outputs->at; output < outputs->at + outputs->count; output++) {
+    if (node_at(graph, output->node)->op != OP_TERMS) continue;
+    struct action fold = {.kind = ACTION_FOLD, .group = g};
+    APPEND(arena, fold.reads, *output);
+    APPEND(arena, fold.writes, (struct access){.node = fold_of_terms(graph, output->node)});
+    APPEND(arena, *actions, fold);
+    APPEND(arena, *actions, (struct action){ACTION_RELEASE, g, .reads = fold.reads});
+  }
+}
+
 /* A reduction's accumulators hold one launch's terms, so its group has no rim. */
 static void add_group(struct arena *arena, action_list *actions, const struct plan *plan, int g,
                       const struct box *wanted, bool rims_first) {
   const struct group *group = &plan->groups.at[g];
-  access_list inputs = {0}, outputs = {0}, reductions = {0}, spent = {0};
-  for (int v = 0; v < group->values.count; v++) {
+  access_list inputs = group_inputs(arena, group), outputs = {0}, reductions = {0}, spent = {0};
+  for (struct access *input = inputs.at; input < inputs.at + inputs.count; input++) {
+    input->halo = wanted[input->node];
+    if (is_last_use(group, input->node)) APPEND(arena, spent, *input);
+  }
+  for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
     struct access access = {value->node, wanted[value->node]};
-    if (v < group->inputs) APPEND(arena, inputs, access);
-    else if (value->array >= 0) APPEND(arena, outputs, access);
+    if (value->array >= 0) APPEND(arena, outputs, access);
     else if (value->tally >= 0) APPEND(arena, reductions, access);
-    if (v < group->inputs && is_last_use(group, value->node)) APPEND(arena, spent, access);
   }
+  for (int i = 0; i < group->packed_outputs; i++)
+    APPEND(arena, outputs, (struct access){group->packed.at[i].node, wanted[group->packed.at[i].node]});
   access_list sent = with_halos(arena, &outputs);
   bool has_rim = rims_first && sent.count && !reductions.count;
   if (part_count(group->placement) > 1)
@@ -57,6 +87,7 @@ static void add_group(struct arena *arena, action_list *actions, const struct pl
   if (has_rim) APPEND(arena, *actions, (struct action){ACTION_LAUNCH, g, PORTION_INTERIOR, inputs, outputs});
   if (spent.count) APPEND(arena, *actions, (struct action){ACTION_RELEASE, g, .reads = spent});
   if (reductions.count) APPEND(arena, *actions, (struct action){ACTION_REDUCE, g, .writes = reductions});
+  add_folds(arena, actions, group->graph, g, &outputs);
 }
 
 /* Every array is written before it is read, is not read once it is released, and is released unless it is a result. */
@@ -67,7 +98,7 @@ static void check_actions(struct arena *scratch, const struct program *program, 
       INVARIANT(scratch->error, is_held[read->node] || node_at(program->graph, read->node)->op == OP_FIELD);
       is_held[read->node] &= action->kind != ACTION_RELEASE;
     }
-    for (int i = 0; i < action->writes.count && action->kind == ACTION_LAUNCH; i++)
+    for (int i = 0; i < action->writes.count && (action->kind == ACTION_LAUNCH || action->kind == ACTION_FOLD); i++)
       is_held[action->writes.at[i].node] = true;
   }
   for (int i = 0; i < program->results.count; i++) is_held[program->results.at[i].node] = false;
@@ -110,9 +141,9 @@ static void print_accesses(struct text *text, const struct graph *graph, const c
 }
 
 void actions_print(struct text *text, const struct plan *plan, const action_list *actions) {
-  static const char *const kinds[] = {"receive", "launch", "send", "reduce", "release"}, *const portions[] = {
-                                                                                             "", ", its rim",
-                                                                                             ", its interior"};
+  static const char *const kinds[] = {"receive", "launch", "send", "reduce", "fold", "release"}, *const portions[] = {
+                                                                                                     "", ", its rim",
+                                                                                                     ", its interior"};
   for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
     text_print(text, "  %-8s group %d%s", kinds[action->kind], action->group + 1, portions[action->portion]);
     print_accesses(text, plan->stages->program->graph, "; reads ", &action->reads);

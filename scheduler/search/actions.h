@@ -6,9 +6,10 @@
 
 enum action_kind {
   ACTION_RECEIVE, /* writes the halos that are on their way, and fetches any that are still too shallow */
-  ACTION_LAUNCH,  /* reads and writes a kernel's arrays, in their order */
+  ACTION_LAUNCH,  /* reads and writes a kernel's arrays, in their order, with the packed ones last */
   ACTION_SEND,    /* reads the cells that other parts will want */
   ACTION_REDUCE,  /* writes numbers, from what the last launch has accumulated in each part */
+  ACTION_FOLD,    /* reads terms, and writes their fold along an axis */
   ACTION_RELEASE  /* reads values for the last time, so that their arrays can serve others */
 };
 

@@ -21,7 +21,7 @@ static void check_values(struct error *error, const struct group *group, bool *s
     const struct group_value *value = &group->values.at[v];
     INVARIANT(error, v >= group->inputs || (stored[value->node] && value->array == v));
     INVARIANT(error, grid_of(group->graph, value->node) == group->grid);
-    stored[value->node] |= value->array >= 0;
+    stored[value->node] |= value->array >= 0 || value->is_packed_output;
   }
 }
 
@@ -29,7 +29,7 @@ void plan_check(struct arena *arena, const struct plan *plan) {
   const struct stages *stages = plan->stages;
   const struct program *program = stages->program;
   bool *stored = NEW(arena, bool, stages->nodes);
-  for (int id = 0; id < stages->nodes; id++) stored[id] = node_at(program->graph, id)->op == OP_FIELD;
+  for (int id = 0; id < stages->nodes; id++) stored[id] = op_is_given(node_at(program->graph, id)->op);
   int next = 0;
   for (const struct group *group = plan->groups.at; group < plan->groups.at + plan->groups.count; group++) {
     INVARIANT(arena->error, group->stages == stages && group->first == next && group->count > 0);

@@ -1,18 +1,26 @@
 /* What a group reads, stores and needs around a tile. */
 #include "scheduler/tiling/group.h"
 
+static bool is_finished_outside(enum op op) { return op_is_reduction(op) || op == OP_TERMS; }
+
 const char *group_obstacle(const struct stages *stages, int first, int count) {
   for (int p = first + 1; p < first + count; p++)
     if (stages->passes.at[p].grid != stages->passes.at[first].grid) return "a later stage lies on another grid";
   for (int p = first; p < first + count; p++)
     for (int q = first; q < p && stages->passes.at[q].level <= stages->passes.at[p].waits_for; q++)
       for (int i = 0; i < stages->passes.at[q].products.count; i++)
-        if (op_is_reduction(node_at(stages->program->graph, stages->passes.at[q].products.at[i].node)->op))
+        if (is_finished_outside(node_at(stages->program->graph, stages->passes.at[q].products.at[i].node)->op))
           return "a later stage needs a reduction over the whole grid";
   return NULL;
 }
 
 int group_find_value(const struct group *group, int node) { return table_get(&group->by_node, &node, sizeof node); }
+
+int group_find_packed(const struct group *group, int node) {
+  int index = group->packed.count - 1;
+  while (index >= 0 && group->packed.at[index].node != node) index--;
+  return index;
+}
 
 static void add_value(struct arena *arena, struct group *group, struct group_value value) {
   value.last_use = value.pass;
@@ -26,6 +34,7 @@ static void list_inputs(struct arena *arena, struct group *group) {
   for (const struct pass *pass = group->passes; pass < group->passes + group->count; pass++) {
     for (int t = 0; t < pass->taps.count; t++) {
       int node = pass->taps.at[t].node;
+      if (node_at(group->graph, node)->packing) continue;
       if (group_find_value(group, node) >= 0 || table_get(&made, &node, sizeof node) >= 0) continue;
       add_value(
           arena, group,
@@ -50,15 +59,20 @@ static void list_pass(struct arena *arena, struct group *group, int p) {
   const struct pass *pass = &group->passes[p];
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
+    if (group_find_value(group, tap->node) < 0) continue;
     APPEND(arena, group->taps, (struct group_tap){p, group_find_value(group, tap->node), tap->reach, tap->plain});
   }
   group->first_product[p] = group->values.count;
   for (int i = 0; i < pass->products.count; i++) {
     struct group_value value = {
         .node = pass->products.at[i].node, .pass = p, .array = -1, .tally = -1, .box = pass->products.at[i].box};
-    if (op_is_reduction(node_at(group->graph, value.node)->op)) value.tally = group->tallies++;
-    else if (group->stages->last_reader[value.node] >= group->first + group->count) value.array = group->arrays++;
-    if (value.tally >= 0 || value.array >= 0) group->whole = box_hull(group->whole, value.box);
+    const struct node *node = node_at(group->graph, value.node);
+    bool is_output = group->stages->last_reader[value.node] >= group->first + group->count;
+    value.is_packed_output = is_output && node->packing;
+    if (op_is_reduction(node->op)) value.tally = group->tallies++;
+    else if (value.is_packed_output) APPEND(arena, group->packed, (struct packed_array){.node = value.node});
+    else if (is_output) value.array = group->arrays++;
+    if (value.tally >= 0 || is_output) group->whole = box_hull(group->whole, value.box);
     add_value(arena, group, value);
   }
   for (int i = 0; i < pass->uniforms.count; i++) int_list_add(arena, &group->uniforms, pass->uniforms.at[i]);
@@ -80,6 +94,21 @@ static void find_needs(struct group *group) {
   }
 }
 
+static void list_packed_inputs(struct arena *arena, struct group *group) {
+  group->packed_outputs = group->packed.count;
+  for (int p = 0; p < group->count; p++)
+    for (const struct tap *tap = group->passes[p].taps.at; tap < group->passes[p].taps.at + group->passes[p].taps.count;
+         tap++) {
+      if (group_find_value(group, tap->node) >= 0) continue;
+      if (group_find_packed(group, tap->node) < 0)
+        APPEND(arena, group->packed, (struct packed_array){tap->node, EMPTY_BOX});
+      struct box *need = &group->packed.at[group_find_packed(group, tap->node)].need;
+      *need =
+          box_hull(*need, box_without(box_sum(group->need[p], tap->reach), packing_of(group->graph, tap->node)->lacks));
+      group->reach = box_hull(group->reach, *need);
+    }
+}
+
 struct group group_new(struct arena *arena, const struct machine *machine, const struct placement *placements,
                        const struct stages *stages, int first, int count) {
   struct group group = {.stages = stages,
@@ -98,6 +127,7 @@ struct group group_new(struct arena *arena, const struct machine *machine, const
   list_inputs(arena, &group);
   for (int p = 0; p < count; p++) list_pass(arena, &group, p);
   find_needs(&group);
+  list_packed_inputs(arena, &group);
   /* In another order, less than a whole level is no range of places. */
   for (int axis = 0; axis < 2 && group.placement->storage; axis++) {
     group.whole.lo[axis] = group.placement->stored.lo[axis];

@@ -29,13 +29,20 @@ struct usage {
 /* An input, or a product of one of the group's passes. */
 struct group_value {
   int node;
-  int pass;        /* within the group; -1 for an input */
-  int array;       /* which of the kernel's arrays, inputs first; or -1 */
-  int tally;       /* which of its reductions, or -1 */
-  int last_use;    /* the last pass that reads it, or else the one that makes it */
-  bool read;       /* by the group's own passes */
-  struct box box;  /* of a product */
-  struct box need; /* offsets beyond a tile at which it is needed */
+  int pass;              /* within the group; -1 for an input */
+  int array;             /* which of the kernel's arrays, inputs first; or -1 */
+  int tally;             /* which of its reductions, or -1 */
+  int last_use;          /* the last pass that reads it, or else the one that makes it */
+  bool read;             /* by the group's own passes */
+  bool is_packed_output; /* which has no `array` */
+  struct box box;        /* of a product */
+  struct box need;       /* offsets beyond a tile at which it is needed */
+};
+
+/* A packed array that a group reads or writes. Strategies and their estimates know nothing of these. */
+struct packed_array {
+  int node;
+  struct box need; /* of an input */
 };
 
 /* A tap, with its value found. */
@@ -59,6 +66,8 @@ struct group {
   int *first_product;              /* by pass: an index into `values` */
   struct box *need;                /* by pass */
   int inputs, arrays, tallies;
+  LIST(struct packed_array) packed; /* the outputs, then the inputs */
+  int packed_outputs;
   int_list uniforms;
   struct box whole;    /* of all that it stores or reduces */
   struct box box;      /* as large as that, or as the largest part of it if the grid is cut */
@@ -82,7 +91,9 @@ const char *group_obstacle(const struct stages *stages, int first, int count);
 /* `placements` are by grid. */
 struct group group_new(struct arena *arena, const struct machine *machine, const struct placement *placements,
                        const struct stages *stages, int first, int count);
+/* These give -1 for a node that is not among them. */
 int group_find_value(const struct group *group, int node);
+int group_find_packed(const struct group *group, int node);
 
 /* Assigns storage to values, which must come in the order in which they are made. `free_from` has the time from which
  * each place is free. Returns the first place that is free at `now`, and reserves it until `until`. */
