@@ -1,6 +1,7 @@
 /* Lowers a whole file, section by section. */
 #include "pipelines/pipeline.h"
 
+#include "pipelines/lower/data.h"
 #include "pipelines/lower/extent.h"
 #include "pipelines/lower/mesh.h"
 #include "pipelines/sections/sections.h"
@@ -15,13 +16,16 @@ static void read_globals(struct lowering *lowering) {
                  *functions = setting_find(root, "functions");
   lowering->graph->domain.single = precision && setting_keyword(precision, "double single");
   setting_expect_group(functions, NULL);
-  for (int i = 0; functions && i < functions->items.count; i++) setting_function(functions->items.at[i]);
+  for (int i = 0; functions && i < functions->items.count; i++)
+    if (functions->items.at[i]->kind != SETTING_GROUP) setting_function(functions->items.at[i]);
   mesh_read(lowering);
   grid_read_corners(lowering);
   lowering->seed = seed ? read_whole(lowering, seed, -((int64_t)1 << 53), (int64_t)1 << 53) : 0;
   double accuracy = order ? read_number(lowering, order) : 2;
   if (!order_is_valid(accuracy)) setting_fail(order, "the order is one of 2, 4, 6, ... 16");
   lowering->order = (int)accuracy;
+  for (int i = 0; functions && i < functions->items.count; i++)
+    if (functions->items.at[i]->kind == SETTING_GROUP) table_data(lowering, functions->items.at[i]);
 }
 
 /* `saved` gives the symbol of each name so far. */
@@ -53,6 +57,7 @@ static void lower_initial_state(struct lowering *lowering) {
     symbol_value(&scope, symbol);
     if (symbol->kind == SYMBOL_FIELD) assign_slots(lowering, symbol, &saved);
   }
+  check_sources(&scope);
   if (!pipeline->fields.count)
     setting_fail(lowering->root, "the pipeline has no fields; write fields = { u = { ... }; };");
   pipeline->slots = pipeline->fields.count;
@@ -116,7 +121,7 @@ static void lower_sections(void *context) {
 
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {
   setting_expect_group(
-      root, "grid mesh precision seed indices parameters functions tasks fields time monitors output checkpoint");
+      root, "grid mesh precision seed indices parameters functions sources tasks fields time monitors output checkpoint");
   struct pipeline *pipeline = NEW(arena, struct pipeline, 1);
   pipeline->graph = graph_new(arena);
   pipeline->graph->host = hosting->function;
@@ -125,6 +130,7 @@ struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const
                               .pipeline = pipeline,
                               .root = root,
                               .wall_index.arena = arena,
+                              .read_data.arena = arena,
                               .last_visits.arena = arena,
                               .hosting = hosting};
   run_deep(arena->error, lower_sections, &lowering);

@@ -37,7 +37,8 @@ static enum variation variation_of(const struct graph *graph, const struct node 
   static const enum variation least[OP_COUNT] = {
       [OP_PARAMETER] = FIXED, [OP_CLOCK] = UNIFORM,  [OP_HALF] = UNIFORM,        [OP_INDEX] = POSITIONAL,
       [OP_WALL] = POSITIONAL, [OP_PIN] = POSITIONAL, [OP_GEOMETRY] = POSITIONAL, [OP_FIELD] = VARYING,
-      [OP_HOLD] = VARYING,    [OP_TERMS] = VARYING};
+      [OP_HOLD] = VARYING,    [OP_TERMS] = VARYING, [OP_PLACE] = FIXED, [OP_POINTS] = FIXED, [OP_SPREAD] = POSITIONAL,
+      [OP_TABLE] = FIXED, [OP_RANK] = FIXED, [OP_ROW] = FIXED};
   if (op_is_reduction(node->op)) return UNIFORM;
   enum variation variation = least[node->op];
   for (int i = 0; i < 3; i++) variation = GREATER(variation, node_at(graph, node->args[i])->variation);
@@ -52,7 +53,8 @@ static int varies_of(const struct graph *graph, const struct node *node) {
   case OP_INDEX:
   case OP_WALL:
   case OP_PIN: return inherited | own;
-  case OP_GEOMETRY: return all & ~VARIES_IN_TIME;
+  case OP_GEOMETRY:
+  case OP_SPREAD: return inherited | (all & ~VARIES_IN_TIME);
   case OP_FIELD: return all & ~packing_at(graph, node->packing)->lacks;
   case OP_HOLD:
   case OP_TERMS: return inherited | VARIES_IN_TIME;
@@ -77,7 +79,7 @@ static struct node with_value(const struct graph *graph, struct node node) {
   if (node.variation > FIXED) return node;
   const struct node *nodes = graph->nodes.at;
   node.value =
-      op_apply(node.op, node.single, nodes[node.args[0]].value, nodes[node.args[1]].value, nodes[node.args[2]].value);
+      node_apply(graph, &node, nodes[node.args[0]].value, nodes[node.args[1]].value, nodes[node.args[2]].value);
   if (node.variation == FIXED) return node;
   return (struct node){.op = OP_CONSTANT, .value = node.value, .single = node.single};
 }
@@ -93,7 +95,7 @@ int graph_intern(struct graph *graph, struct node node) {
     int64_t bits;
   } value = {node.value};
   int64_t key[] = {node.op, node.args[0], node.args[1], node.args[2], node.axis,  node.scale,  node.slot,
-                   node.lo, node.hi,      node.single,  node.grid,    value.bits, node.packing};
+                   node.lo, node.hi,      node.single,  node.grid,    value.bits, node.packing, node.data};
   int id = table_get(&graph->known, key, sizeof key);
   if (id >= 0) {
     graph->nodes.at[id].is_state |= node.is_state;

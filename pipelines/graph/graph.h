@@ -25,8 +25,13 @@ enum op {
   OP_CORRELATE, /* a `table` of weights, applied along `axis` to a held argument */
   OP_CALL,      /* the host's function of argument 0, up to `hi` points away, at the time that argument 1 gives */
   OP_GATHER,    /* its argument, an array, in the cell beyond an `edge` of the mesh */
+  OP_PLACE,     /* a position, in cells from the lower corner along each axis */
+  OP_POINTS,    /* a place, or those of its `data`, with the weight of argument 1; and then the points of argument 2 */
+  OP_SPREAD,    /* points, shared among the cells at the location that argument 1 gives; or a record of theirs */
+  OP_AT,        /* what a probe finds at a place */
   OP_SUM,       /* reductions */
   OP_LARGEST,
+  OP_PROBE,   /* its argument around some places; for receivers, where in the traces it goes, and their points */
   OP_CONVERT, /* from here on, arithmetic at one point */
   OP_NEGATE,
   OP_ADD,
@@ -44,7 +49,10 @@ enum op {
   OP_AND,
   OP_OR,
   OP_RANDOM,
-  OP_MIN, /* from here on, functions that users call by name */
+  OP_TABLE, /* the function that its `data` tabulates */
+  OP_RANK,  /* how many of its `data`'s first column are at most the argument; only on the host */
+  OP_ROW,   /* that entry of the first column; likewise */
+  OP_MIN,   /* from here on, functions that users call by name */
   OP_MAX,
   OP_ABS,
   OP_SIGN,
@@ -78,8 +86,9 @@ enum variation { LITERAL, FIXED, UNIFORM, POSITIONAL, VARYING };
 
 enum { VARIES_IN_TIME = 1 << AXES };
 
-/* CLOCK_HOLDS_SWITCHES is 1 in a step within which no switch changes, and otherwise 0. */
-enum clock_entry { CLOCK_T, CLOCK_DT, CLOCK_T_NEXT, CLOCK_HOLDS_SWITCHES, CLOCK_ENTRIES };
+/* CLOCK_HOLDS_SWITCHES is 1 in a step within which no switch changes, and otherwise 0. CLOCK_STEP counts the steps
+ * before. */
+enum clock_entry { CLOCK_T, CLOCK_DT, CLOCK_T_NEXT, CLOCK_HOLDS_SWITCHES, CLOCK_STEP, CLOCK_ENTRIES };
 #define ONE_STEP(t, dt) ((double[CLOCK_ENTRIES]){t, dt, (t) + (dt)})
 
 struct node {
@@ -104,6 +113,7 @@ struct node {
   };
   int grid;    /* on which its values lie, or a reduction's terms; 0 for any other uniform node */
   int packing; /* of a node that is an array; 0 if that holds the whole grid */
+  int data;    /* 1 more than the index of the graph's data that it reads, or 0 */
   int64_t lo, hi;
   double value; /* of a LITERAL or FIXED node */
   bool single;
@@ -130,6 +140,14 @@ struct weights {
   int count;
 };
 
+/* Numbers that kernels read rather than contain, a column after another. */
+struct data {
+  double *at;
+  int rows, columns;
+  uint64_t hash;
+  bool is_settled; /* it stays as it is when a parameter changes */
+};
+
 /* A program's own right-hand side. codelets/text/cpu_rows.h reads the first two members. */
 struct host_function {
   void (*rates)(void *context, double t, const double *y, double *dydt, int64_t first, int64_t end);
@@ -148,6 +166,8 @@ struct graph {
   int_list columns; /* of a mesh's geometry that the nodes use */
   LIST(struct node) nodes;
   LIST(struct weights) tables;
+  LIST(struct data) data;
+  int64_t revision; /* how often parameters have changed */
   struct table known;
 };
 
@@ -163,6 +183,7 @@ struct program {
   const char *name;
   LIST(struct result) results;
   int_list scalars;
+  int_list probes; /* for receivers */
   int steps;
 };
 
@@ -175,12 +196,19 @@ struct op_facts {
 const struct op_facts *op_facts(enum op op);
 double op_apply(enum op op, bool single, double a, double b, double c);
 
-static inline bool op_is_reduction(enum op op) { return op == OP_SUM || op == OP_LARGEST; }
+static inline bool op_is_reduction(enum op op) { return op == OP_SUM || op == OP_LARGEST || op == OP_PROBE; }
 static inline bool op_reads_around(enum op op) { return op == OP_CORRELATE || op == OP_CALL || op == OP_GATHER; }
 /* Whether no pass computes it, and kernels find it in an array. */
 static inline bool op_is_given(enum op op) { return op == OP_FIELD || op == OP_FOLD; }
 static inline bool op_holds(enum op op) { return op == OP_HOLD || op == OP_TERMS; }
 static inline bool op_moves(enum op op) { return op == OP_MAP || op == OP_WALL; }
+
+/* data.c. The first returns what a node's `data` would be. */
+int graph_add_data(struct graph *graph, double *numbers, int rows, int columns);
+double node_apply(const struct graph *graph, const struct node *node, double a, double b, double c);
+static inline const struct data *data_of(const struct graph *graph, const struct node *node) {
+  return &graph->data.at[node->data - 1];
+}
 
 /* Sets values[id] for a uniform node other than a reduction, from its arguments' entries. */
 void evaluate_uniform(const struct graph *graph, int id, const double *clock, double *values);

@@ -23,6 +23,14 @@ static const struct op_facts facts[OP_COUNT] = {
     [OP_CORRELATE] = {"correlate", 1, 0},
     [OP_SUM] = {"sum", 1, 0},
     [OP_LARGEST] = {"largest", 1, 0},
+    [OP_PROBE] = {"probe", 3, 0},
+    [OP_PLACE] = {"place", 3, 0},
+    [OP_POINTS] = {"points", 3, 0},
+    [OP_SPREAD] = {"spread", 3, 0},
+    [OP_AT] = {"at", 2, 0},
+    [OP_TABLE] = {"table", 1, 40},
+    [OP_RANK] = {"rank", 1, 0},
+    [OP_ROW] = {"row", 1, 0},
     [OP_CONVERT] = {"convert", 1, 2},
     [OP_NEGATE] = {"-", 1, 0},
     [OP_ADD] = {"+", 2, 1},
@@ -130,5 +138,5 @@ void evaluate_uniform(const struct graph *graph, int id, const double *clock, do
   const int *args = node->args;
   if (node->variation <= FIXED) values[id] = node->value;
   else if (node->op == OP_CLOCK) values[id] = clock[node->entry];
-  else values[id] = op_apply(node->op, node->single, values[args[0]], values[args[1]], values[args[2]]);
+  else if (node->op != OP_AT) values[id] = node_apply(graph, node, values[args[0]], values[args[1]], values[args[2]]);
 }

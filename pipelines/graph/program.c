@@ -55,6 +55,7 @@ struct box *program_demand(struct arena *arena, const struct program *program) {
   }
   for (int i = 0; i < program->scalars.count; i++)
     demand[program->scalars.at[i]] = box_hull(demand[program->scalars.at[i]], grid_box(&graph->domain, 0));
+  for (int i = 0; i < program->probes.count; i++) demand[program->probes.at[i]] = grid_box(&graph->domain, 0);
   for (int id = graph->nodes.count - 1; id > 0; id--) {
     const struct node *node = node_at(graph, id);
     if (node->packing) demand[id] = in_every_part(graph, id, demand[id]);
@@ -112,6 +113,7 @@ struct program *program_repeat(struct arena *arena, const struct program *step, 
   struct program *program = arena_copy(arena, step, sizeof *step);
   program->results.at = arena_copy(arena, step->results.at, step->results.count * sizeof(struct result));
   program->steps = steps;
+  program->probes.capacity = program->probes.count; /* so that appending copies the list */
   struct arena *scratch = arena_child(arena);
   for (int later = 1; later < steps; later++) {
     struct table replacements = {.arena = scratch};
@@ -130,16 +132,19 @@ struct program *program_repeat(struct arena *arena, const struct program *step, 
     }
     for (int i = 0; i < step->results.count; i++)
       program->results.at[i].node = graph_rewrite(graph, step->results.at[i].node, &replacements);
+    for (int i = 0; i < step->probes.count; i++)
+      APPEND(arena, program->probes, graph_rewrite(graph, step->probes.at[i], &replacements));
     arena_clear(scratch);
   }
   return program;
 }
 
-static uint64_t node_hash(const struct node *node, const uint64_t *hashes, bool numbers) {
+static uint64_t node_hash(const struct graph *graph, const struct node *node, const uint64_t *hashes, bool numbers) {
   if (numbers && node->op == OP_PARAMETER) return hash_bytes(0, &node->value, sizeof node->value);
   int64_t facts[] = {node->axis, node->scale, node->slot, node->lo, node->hi, node->single, node->is_state && !numbers};
   uint64_t hash = hash_bytes(hash_string(0, op_facts(node->op)->name), facts, sizeof facts);
   if (node->grid) hash = hash_bytes(hash, &node->grid, sizeof node->grid);
+  if (node->data && numbers) hash = hash_bytes(hash, &data_of(graph, node)->hash, sizeof hash);
   for (int i = 0; i < 3; i++) hash = hash_bytes(hash, &hashes[node->args[i]], sizeof hash);
   return node->op == OP_CONSTANT ? hash_bytes(hash, &node->value, sizeof node->value) : hash;
 }
@@ -147,7 +152,7 @@ static uint64_t node_hash(const struct node *node, const uint64_t *hashes, bool 
 uint64_t program_hash(struct arena *arena, const struct program *program, bool numbers) {
   const struct graph *graph = program->graph;
   uint64_t *hashes = NEW(arena, uint64_t, graph->nodes.count);
-  for (int id = 1; id < graph->nodes.count; id++) hashes[id] = node_hash(node_at(graph, id), hashes, numbers);
+  for (int id = 1; id < graph->nodes.count; id++) hashes[id] = node_hash(graph, node_at(graph, id), hashes, numbers);
   uint64_t hash = graph->domain.single;
   for (int number = 0; number < grid_count(graph); number++) {
     const struct grid *grid = grid_at(graph, number);
@@ -172,7 +177,7 @@ const uint64_t *value_hashes(struct arena *arena, const struct graph *graph, dou
     struct weights numbers = node->op == OP_CORRELATE                          ? graph->tables.at[node->table]
                              : node->op == OP_CLOCK && node->entry == CLOCK_DT ? (struct weights){&dt, 1}
                                                                                : (struct weights){&dt, 0};
-    hashes[id] = hash_bytes(node_hash(node, hashes, true), numbers.at, numbers.count * sizeof(double));
+    hashes[id] = hash_bytes(node_hash(graph, node, hashes, true), numbers.at, numbers.count * sizeof(double));
   }
   return hashes;
 }

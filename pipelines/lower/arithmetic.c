@@ -1,5 +1,6 @@
 #include "pipelines/lower/arithmetic.h"
 
+#include "pipelines/graph/point_sums.h"
 #include "pipelines/lower/complex.h"
 #include "pipelines/lower/lower.h"
 
@@ -34,6 +35,8 @@ static struct scalar add_scalars(struct lowering *lowering, enum op op, const st
   bool subtracts = op == OP_SUBTRACT;
   struct scalar scalars[] = {a->value.components[component], b->value.components[component]};
   struct scalar result = locate_together(lowering, scalars, 2, at);
+  result.node = add_point_term(graph, scalars[0].node, scalars[1].node, subtracts);
+  if (result.node) return result;
   bool left = is_written_product(graph, a->written, scalars[0]),
        right = is_written_product(graph, b->written, scalars[1]);
   bool is_one_term = is_listed(lowering, scalars[0], 0) || is_listed(lowering, scalars[1], 0);

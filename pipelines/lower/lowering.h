@@ -123,6 +123,7 @@ struct lowering {
   const struct hosting *hosting;
   LIST(struct symbol) symbols;
   struct table symbol_index, wall_index;
+  struct table read_data; /* by setting: a table's data, or a source's points */
   struct index *indices;
   struct table index_names, family_names, member_names; /* the last two give symbols */
   int64_t members, copied_bytes;                        /* of the arrays so far */

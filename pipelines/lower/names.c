@@ -1,6 +1,7 @@
 /* What names mean: local names and arguments, then the user's definitions, then the built-in values. */
 #include "pipelines/lower/boundary.h"
 #include "pipelines/lower/families.h"
+#include "pipelines/lower/data.h"
 #include "pipelines/lower/mesh.h"
 
 #include <ctype.h>
@@ -163,6 +164,8 @@ struct value lower_name(const struct scope *scope, const struct expression *name
   const struct family *family = find_family(lowering, name->name);
   if (family) return family_value(scope, family, name);
   if (find_index(lowering, name->name)) return index_value(lowering, name);
+  struct value source = source_value(scope, name);
+  if (source.count) return source;
   int table = mesh_name(scope, name);
   if (table) return node_value(table);
   for (int row = 0; row < COUNT_OF(built_in_names); row++)

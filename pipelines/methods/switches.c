@@ -1,5 +1,6 @@
 /* A switch is a function of t alone that is constant but for jumps, such as t > 5. Error control assumes smooth rates,
  * so its steps land on the jumps, and every stage of a step sees the value that a switch has in the middle of it. */
+#include "pipelines/lower/data.h"
 #include "pipelines/methods/methods.h"
 
 static bool jumps(enum op op) {
@@ -52,6 +53,7 @@ int *hold_switches(struct lowering *lowering, int *nodes, int time) {
 /* The switch that tells where a node jumps or has a corner, or 0. A pulse may be made of corners alone. */
 static int switch_of(struct graph *graph, int id) {
   struct node node = *node_at(graph, id);
+  if (node.op == OP_TABLE || node.op == OP_RANK) return build_on_data(graph, OP_RANK, node.data, node.args[0]);
   if (node.op == OP_MIN || node.op == OP_MAX) return build_op(graph, OP_LESS, node.args[0], node.args[1], 0);
   return node.op == OP_ABS ? build_with_number(graph, OP_LESS, node.args[0], 0) : jumps(node.op) ? id : 0;
 }

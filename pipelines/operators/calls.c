@@ -1,6 +1,7 @@
 /* Calls: the user's functions, mathematical functions, random numbers and the table of operators. */
 #include "pipelines/lower/complex.h"
 #include "pipelines/lower/families.h"
+#include "pipelines/lower/data.h"
 #include "pipelines/operators/mesh_operators.h"
 
 #include <math.h>
@@ -54,6 +55,13 @@ struct value lower_function(const struct call *call) {
   result.differenced = 0;
   if (op_facts(op)->arity == 1) result.node = build_op(call->graph, op, result.node, 0, 0);
   for (int i = 1; i < call->count; i++) result = combine(call->lowering, op, result, call_scalar(call, i), call->at);
+  return scalar_value(result);
+}
+
+static struct value lower_table(const struct call *call) {
+  struct scalar result = call_scalar(call, 0);
+  result.differenced = 0;
+  result.node = build_table(call->graph, call->variant, result.node);
   return scalar_value(result);
 }
 
@@ -218,6 +226,11 @@ static struct value call_along_axes(const struct scope *scope, const struct expr
 struct value lower_call(const struct scope *scope, const struct expression *call) {
   if (call->kind == EXPRESSION_AXIS_CALL) return call_along_axes(scope, call);
   struct setting *definition = setting_find(setting_find(scope->lowering->root, "functions"), call->name);
+  if (definition && definition->kind == SETTING_GROUP)
+    return call_operator(
+        scope, call,
+        &(struct operator_row){call->name, 1, 1, lower_table, table_data(scope->lowering, definition), NEEDS_NOTHING},
+        0);
   if (definition) return call_user_function(scope, call, definition);
   if (!strcmp(call->name, "new")) {
     expect_count(call, 1, 1);

@@ -67,7 +67,8 @@ static bool uses_solution(struct search *search, const struct expression *expres
   struct setting *function = expression->kind == EXPRESSION_CALL
                                  ? setting_find(setting_find(search->lowering->root, "functions"), expression->name)
                                  : NULL;
-  if (function) return function_uses_solution(search, setting_function(function), expression, bindings);
+  if (function && function->kind != SETTING_GROUP)
+    return function_uses_solution(search, setting_function(function), expression, bindings);
   for (int i = 0; i < expression->args.count; i++)
     if (uses_solution(search, expression->args.at[i], bindings)) return true;
   return false;

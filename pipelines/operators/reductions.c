@@ -1,6 +1,10 @@
 /* Operators that involve the whole grid: reductions, values at a position, and point sources. */
+#include "pipelines/graph/point_sums.h"
+#include "pipelines/lower/data.h"
 #include "pipelines/lower/extent.h"
 #include "pipelines/operators/mesh_operators.h"
+
+#include <math.h>
 
 int at_end_vertices(struct graph *graph, int axis, int half, double value) {
   if (graph->domain.periodic[axis]) return build_constant(graph, 1);
@@ -54,7 +58,7 @@ static int position_argument(const struct call *call, int index, int axis) {
       build_divide(graph, build_subtract(graph, position, call->lowering->lower[axis]), call->lowering->spacing[axis]);
   const struct node *known = node_at(graph, steps);
   bool inside = known->value >= -1e-6 && known->value <= (double)graph->domain.cells[axis] + 1e-6;
-  if (known->variation <= FIXED && !inside && !graph->domain.periodic[axis])
+  if (known->variation <= FIXED && !inside && !(graph->domain.periodic[axis] && isfinite(known->value)))
     expression_fail(at, "this position lies outside the grid along %c", axis_letter(axis));
   return steps;
 }
@@ -91,14 +95,31 @@ static void expect_position(const struct call *call, int first) {
     expression_fail(call->at, "%s needs one coordinate for each of the grid's %d axes", call->at->name, dimensions);
 }
 
+/* Returns the place that the steps make, or 0 if it moves. */
+static int read_place(const struct call *call, int first, int steps[AXES]) {
+  bool moves = false;
+  expect_position(call, first);
+  for (int axis = 0; axis < call->graph->domain.dimensions; axis++) {
+    steps[axis] = position_argument(call, first + axis, axis);
+    moves |= node_at(call->graph, steps[axis])->variation > FIXED;
+  }
+  return moves ? 0 : build_place(call->graph, steps);
+}
+
+/* All the places of one expression share a probe. One that moves is sought all over the grid. */
 struct value lower_at(const struct call *call) {
   struct graph *graph = call->graph;
-  expect_position(call, 1);
+  int steps[AXES] = {0}, place = read_place(call, 1, steps);
   struct scalar f = locate_anywhere(call->lowering, call_scalar(call, 0));
+  if (place) {
+    struct node probe = {
+        .op = OP_PROBE, .args = {build_convert(graph, f.node, graph_is_single(graph))}, .location = f.location};
+    return node_value(graph_intern(graph, (struct node){.op = OP_AT, .args = {graph_intern(graph, probe), place}}));
+  }
   int weight = build_constant(graph, 1);
   for (int axis = 0; axis < graph->domain.dimensions; axis++) {
-    int steps = position_argument(call, 1 + axis, axis), half = build_constant(graph, f.location >> axis & 1 ? 0 : 0.5);
-    weight = build_multiply(graph, weight, linear_weights(graph, axis, steps, half, true));
+    int half = build_constant(graph, f.location >> axis & 1 ? 0 : 0.5);
+    weight = build_multiply(graph, weight, linear_weights(graph, axis, steps[axis], half, true));
   }
   int term = build_multiply(graph, weight, build_convert(graph, f.node, false));
   return node_value(
@@ -107,14 +128,15 @@ struct value lower_at(const struct call *call) {
 
 struct value lower_delta(const struct call *call) {
   struct graph *graph = call->graph;
-  expect_position(call, 0);
-  int source = build_constant(graph, 1), volume = source;
+  int steps[AXES] = {0}, place = read_place(call, 0, steps), weight = inverse_volume(call->lowering);
+  if (place)
+    return node_value(build_spread(graph, build_points(graph, place, 0, weight, 0), open_location(call->lowering), 0));
+  int source = build_constant(graph, 1);
   for (int axis = 0; axis < graph->domain.dimensions; axis++) {
-    int steps = position_argument(call, axis, axis), half = grid_half(call->lowering, axis);
-    source = build_multiply(graph, source, linear_weights(graph, axis, steps, half, false));
+    int half = grid_half(call->lowering, axis);
+    source = build_multiply(graph, source, linear_weights(graph, axis, steps[axis], half, false));
     if (call->lowering->staggered || call->lowering->pipeline->location)
       source = build_multiply(graph, source, at_end_vertices(graph, axis, half, 2));
-    volume = build_multiply(graph, volume, call->lowering->spacing[axis]);
   }
-  return node_value(build_multiply(graph, source, build_inverse(graph, volume)));
+  return node_value(build_multiply(graph, source, weight));
 }

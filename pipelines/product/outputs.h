@@ -2,7 +2,7 @@
 #ifndef PIPELINES_PRODUCT_OUTPUTS_H
 #define PIPELINES_PRODUCT_OUTPUTS_H
 
-#include "pipelines/product/input.h"
+#include "pipelines/product/data.h"
 
 /* A scalar array with a name: a field, or one component of a vector. */
 struct variable {
@@ -28,9 +28,8 @@ struct output {
   variable_list variables;
   bool sliced[AXES];
   double slice[AXES];
-  int64_t points; /* receivers on a line between these two ends; or 0 */
-  double ends[2][AXES];
-  struct named_file points_file;
+  struct rows receivers; /* their positions, if it has any, */
+  int points;            /* and their node */
   double range[2];       /* of a picture's values; empty if each frame has its own */
   struct program *tasks; /* computes the variables that are not fields, or NULL */
 };

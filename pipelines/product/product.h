@@ -2,6 +2,7 @@
 #ifndef PIPELINES_PRODUCT_PRODUCT_H
 #define PIPELINES_PRODUCT_PRODUCT_H
 
+#include "pipelines/product/data.h"
 #include "pipelines/product/outputs.h"
 #include "pipelines/product/parameters.h"
 #include "pipelines/product/timing.h"
@@ -28,6 +29,7 @@ struct pipeline {
   struct program *health; /* the largest magnitude of each field */
   LIST(const char *) monitor_names;
   LIST(struct input) inputs;
+  LIST(const char *) data_files; /* all else that it reads, but for a mesh */
   LIST(struct output) outputs;
   variable_list writable; /* the names that an output's variables could have */
   struct checkpointing checkpoint;
@@ -57,6 +59,7 @@ struct parameter {
 struct hosting {
   struct host_function function;
   struct mesh *(*read_mesh)(struct arena *arena, const char *place, const char *path);
+  const struct data_readers *readers;
   bool open_ended;               /* the time needs no end */
   LIST(struct parameter) values; /* in place of the file's; the last of a name counts */
 };

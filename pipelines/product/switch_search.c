@@ -21,22 +21,22 @@ static int landmarks(struct interval x, double *values) {
   return is_point(x) ? 1 : x.lo <= 0 && x.hi >= 0 ? 4 : 2;
 }
 
-static struct interval at_landmarks(const struct node *node, const struct interval *args) {
+static struct interval at_landmarks(const struct graph *graph, const struct node *node, const struct interval *args) {
   double values[3][4];
   int counts[3], undefined = 0;
   for (int i = 0; i < 3; i++) counts[i] = landmarks(args[i], values[i]);
   struct interval hull = {NAN, NAN};
   for (int i = 0; i < counts[0] * counts[1] * counts[2]; i++) {
-    double value = op_apply(node->op, node->single, values[0][i % counts[0]], values[1][i / counts[0] % counts[1]],
-                            values[2][i / counts[0] / counts[1]]);
+    double value = node_apply(graph, node, values[0][i % counts[0]], values[1][i / counts[0] % counts[1]],
+                              values[2][i / counts[0] / counts[1]]);
     undefined += isnan(value) != 0;
     hull = (struct interval){fmin(hull.lo, value), fmax(hull.hi, value)};
   }
   return undefined && !isnan(hull.lo) ? ANY : hull;
 }
 
-static struct interval bound(const struct node *node, const struct interval *args) {
-  struct interval hull = at_landmarks(node, args), a = args[0], b = args[1];
+static struct interval bound(const struct graph *graph, const struct node *node, const struct interval *args) {
+  struct interval hull = at_landmarks(graph, node, args), a = args[0], b = args[1];
   if (is_point(a) && is_point(b)) return hull;
   double crest = node->op == OP_SIN ? M_PI / 2 : 0;
   switch (node->op) {
@@ -69,7 +69,7 @@ static bool are_steady(struct search *search, double from, double to) {
     const struct node *node = node_at(search->graph, id);
     struct interval args[] = {bounds[node->args[0]], bounds[node->args[1]], bounds[node->args[2]]};
     bounds[id] = node->variation <= FIXED ? (struct interval){node->value, node->value}
-                 : node->op != OP_CLOCK   ? bound(node, args)
+                 : node->op != OP_CLOCK   ? bound(search->graph, node, args)
                  : node->entry == CLOCK_T ? (struct interval){from, to}
                                           : (struct interval){0, 0};
   }

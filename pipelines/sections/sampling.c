@@ -1,7 +1,6 @@
 /* The settings that choose which points an output has, and how a picture shows them. */
+#include "pipelines/lower/data.h"
 #include "pipelines/sections/sections.h"
-
-enum { MOST_RECEIVERS = 1 << 19 };
 
 static double read_position(struct lowering *lowering, struct setting *setting, int axis) {
   const struct pipeline *pipeline = lowering->pipeline;
@@ -24,21 +23,12 @@ static void read_slice(struct lowering *lowering, struct setting *slice, struct 
   }
 }
 
+/* Their file has their positions once, so those never change. */
 static void read_points(struct lowering *lowering, struct setting *points, struct output *output) {
-  int dimensions = lowering->graph->domain.dimensions;
-  setting_expect_group(points, setting_find(points, "file") ? "file" : "from to count file");
-  if (setting_find(points, "file")) {
-    output->points_file = read_input_path(lowering, setting_find(points, "file"));
-    return;
-  }
-  output->points = read_whole(lowering, setting_require(points, "count"), 1, MOST_RECEIVERS);
-  for (int end = 0; end < 2; end++) {
-    struct setting *position = setting_require(points, end ? "to" : "from");
-    if (setting_count(position) != dimensions)
-      setting_fail(position, "expected a number for each of the %d axes", dimensions);
-    for (int axis = 0; axis < dimensions; axis++)
-      output->ends[end][axis] = read_position(lowering, setting_item(position, axis), axis);
-  }
+  struct graph *graph = lowering->graph;
+  output->receivers = read_positions(lowering, points, false);
+  output->points = points_at(lowering, output->receivers, build_constant(graph, 1));
+  graph->data.at[graph->data.count - 1].is_settled = true;
 }
 
 /* Of three dimensions, a picture shows the middle plane across z. */

@@ -68,6 +68,12 @@ static int write_leaf(struct flattener *flattener, const struct sight *sight) {
   return write_instruction(flattener, &leaf);
 }
 
+static int write_spread(struct flattener *flattener, const struct sight *sight, const struct node *spread) {
+  struct instruction read = {.op = OP_SPREAD, .node = (int)sight->node, .single = spread->single, .view = sight->view};
+  if (spread->args[2]) read.args[0] = flatten(flattener, &(struct sight){0}, spread->args[2]);
+  return write_instruction(flattener, &read);
+}
+
 static int flatten_map(struct flattener *flattener, const struct sight *sight, const struct node *map) {
   const struct grid *grid = grid_at(flattener->graph, map->grid);
   struct sight moved = *sight;
@@ -132,10 +138,12 @@ static int flatten_node(struct flattener *flattener, struct sight *sight) {
     return write_leaf(flattener, sight);
   if (is_readable(flattener, sight)) return write_read(flattener, sight, OP_FIELD);
   if (op_reads_around(node->op)) return write_read(flattener, sight, node->op);
+  if (node->op == OP_SPREAD) return write_spread(flattener, sight, node);
   if (node->op == OP_MAP) return flatten_map(flattener, sight, node);
   if (node->op == OP_WALL || node->op == OP_PIN) return flatten_choice(flattener, sight, node);
   if (op_holds(node->op)) return flatten(flattener, sight, node->args[0]);
   struct instruction instruction = {.op = node->op, .single = node->single};
+  if (node->data) instruction.node = (int)sight->node;
   for (int i = 0; i < 3 && node->args[i]; i++) instruction.args[i] = flatten(flattener, sight, node->args[i]);
   return write_instruction(flattener, &instruction);
 }

@@ -98,6 +98,7 @@ static bool add_pass(struct builder *builder, int level, const int *nodes, int c
                                                : builder->demand[nodes[i]];
     APPEND(builder->arena, pass.products, (struct product){nodes[i], box});
     pass.box = box_hull(pass.box, box);
+    if (node->op == OP_PROBE && node->args[1]) int_list_add(builder->arena, &pass.uniforms, node->args[1]);
   }
   int limit = builder->stages->sharing == SHARE_STATES ? LONGEST_RECOMPUTING_PASS : LONGEST_PASS;
   if (!flatten_pass(builder->arena, builder->stages, &pass, limit)) return false;

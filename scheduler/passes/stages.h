@@ -18,6 +18,8 @@ struct view {
  *   OP_CORRELATE               weight table `table` along `axis`, about that
  *   OP_CALL                    the host's function of that, at the time that argument 0 gives
  *   OP_GATHER                  that, beyond edge `table` of the mesh
+ *   OP_SPREAD                  the source `node` at `view`; argument 0 is its record, if it has any
+ *   OP_TABLE                   arithmetic, on the data of `node`
  *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0;
  *                              or if `table` is 1, argument 1 outside `range` */
 struct instruction {

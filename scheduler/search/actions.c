@@ -1,6 +1,7 @@
 #include "scheduler/search/actions.h"
 
 #include "pipelines/graph/folds.h"
+#include "pipelines/graph/points.h"
 #include "support/invariant.h"
 
 #include <string.h>
@@ -49,6 +50,8 @@ static bool is_last_use(const struct group *group, int node) {
   return node_at(group->graph, node)->op != OP_FIELD && group->stages->last_reader[node] < group->first + group->count;
 }
 
+static bool is_awaited(const struct node *node) { return op_is_reduction(node->op) && !is_for_receivers(node); }
+
 static void add_folds(struct arena *arena, action_list *actions, const struct graph *graph, int g,
                       const access_list *outputs) {
   for (const struct access *output = outputs->at; output < outputs->at + outputs->count; output++) {
@@ -74,7 +77,7 @@ static void add_group(struct arena *arena, action_list *actions, const struct pl
     const struct group_value *value = &group->values.at[v];
     struct access access = {value->node, wanted[value->node]};
     if (value->array >= 0) APPEND(arena, outputs, access);
-    else if (value->tally >= 0) APPEND(arena, reductions, access);
+    else if (is_awaited(node_at(group->graph, value->node))) APPEND(arena, reductions, access);
   }
   for (int i = 0; i < group->packed_outputs; i++)
     APPEND(arena, outputs, (struct access){group->packed.at[i].node, wanted[group->packed.at[i].node]});

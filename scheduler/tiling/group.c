@@ -69,10 +69,10 @@ static void list_pass(struct arena *arena, struct group *group, int p) {
     const struct node *node = node_at(group->graph, value.node);
     bool is_output = group->stages->last_reader[value.node] >= group->first + group->count;
     value.is_packed_output = is_output && node->packing;
-    if (op_is_reduction(node->op)) value.tally = group->tallies++;
+    if (op_is_reduction(node->op)) value.tally = node->op == OP_PROBE ? -1 : group->tallies++;
     else if (value.is_packed_output) APPEND(arena, group->packed, (struct packed_array){.node = value.node});
     else if (is_output) value.array = group->arrays++;
-    if (value.tally >= 0 || is_output) group->whole = box_hull(group->whole, value.box);
+    if (op_is_reduction(node->op) || is_output) group->whole = box_hull(group->whole, value.box);
     add_value(arena, group, value);
   }
   for (int i = 0; i < pass->uniforms.count; i++) int_list_add(arena, &group->uniforms, pass->uniforms.at[i]);

@@ -1,0 +1,58 @@
+#include "runtime/problem/data_files.h"
+
+#include "io/arrays/array.h"
+#include "io/files/columns.h"
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static struct rows read_whole_array(struct arena *arena, const struct array_file *file, int columns) {
+  if (!file->kind) refuse_array(file, "its elements are not real numbers");
+  struct rows rows = {NEW(arena, double, file->shape[0] * columns), .count = (int)file->shape[0]};
+  file->read(file, (int64_t[MOST_FILE_AXES]){0}, file->shape, rows.at);
+  return rows;
+}
+
+static struct rows read_points(struct arena *arena, struct named_file named, int dimensions) {
+  struct arena *scratch = arena_child(arena);
+  struct array_file file = open_npy(scratch, named.place, named.path);
+  if (file.shape[0] < 1 || file.shape[0] > MOST_POINTS ||
+      (file.rank == 1 ? dimensions != 1 : file.rank != 2 || file.shape[1] != dimensions))
+    fail(arena->error, FAULT_INPUT, "%s%s must have the shape (points, %d), with x first and 1 to %d points",
+         named.place, named.path, dimensions, MOST_POINTS);
+  struct rows rows = read_whole_array(arena, &file, dimensions);
+  arena_clear(scratch);
+  return rows;
+}
+
+static struct rows read_npy_table(struct arena *arena, struct arena *scratch, struct named_file named) {
+  struct array_file file = open_npy(scratch, named.place, named.path);
+  if (file.rank != 2 || file.shape[1] != 2 || file.shape[0] > MOST_TABLE_POINTS)
+    fail(arena->error, FAULT_INPUT, "%s%s must have the shape (points, 2), with at most %d points%s", named.place,
+         named.path, MOST_TABLE_POINTS, file.rank == 2 && file.shape[0] == 2 ? "; transpose it" : "");
+  return read_whole_array(arena, &file, 2);
+}
+
+static struct rows read_text_table(struct arena *arena, struct arena *scratch, struct named_file named) {
+  text_row_list text = read_columns(scratch, named.place, named.path);
+  int *lines = NEW(arena, int, text.count);
+  struct rows rows = {NEW(arena, double, 2 * (size_t)text.count), text.count, lines};
+  for (size_t i = 0; i < (size_t)text.count; i++) {
+    memcpy(&rows.at[2 * i], text.at[i].numbers, sizeof text.at[i].numbers);
+    lines[i] = text.at[i].line;
+  }
+  return rows;
+}
+
+static struct rows read_table(struct arena *arena, struct named_file named) {
+  struct arena *scratch = arena_child(arena);
+  char magic[6];
+  bool is_npy = read_at(open_owned(scratch, named.path, O_RDONLY | O_NONBLOCK), 0, magic, sizeof magic) &&
+                !memcmp(magic, "\x93NUMPY", sizeof magic);
+  struct rows rows = (is_npy ? read_npy_table : read_text_table)(arena, scratch, named);
+  arena_clear(scratch);
+  return rows;
+}
+
+const struct data_readers DATA_READERS = {read_table, read_points};
