@@ -17,6 +17,7 @@ static void prepare_kernel(struct arena *arena, struct arena *scratch, struct mo
   struct kernel *kernel = &module->kernels[g];
   *kernel =
       (struct kernel){group, format(arena, "group_%d", g + 1), .needs = group->strategy->describe(scratch, group)};
+  kernel->data = note_data_items(&module->items, group);
   launch_check(arena->error, group, &kernel->needs);
   INVARIANT(arena->error, generator);
   for (int i = 0; i < LOOKUPS && lookups; i++)
@@ -91,7 +92,11 @@ static void cut_pieces(struct arena *arena, struct module *module, const struct 
 struct module *module_generate(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine,
                                const struct plan *plan, const struct layout *layouts, struct lookups *const *lookups) {
   struct module *module = NEW(arena, struct module, 1);
-  *module = (struct module){toolchain, machine, plan, .kernels = NEW(arena, struct kernel, plan->groups.count),
+  *module = (struct module){toolchain,
+                            machine,
+                            plan,
+                            .kernels = NEW(arena, struct kernel, plan->groups.count),
+                            .items.numbers.arena = arena,
                             .limit_seconds = INFINITY};
   struct arena *scratch = arena_child(arena);
   plan_check(scratch, plan);

@@ -3,8 +3,9 @@
 #define CODELETS_MODULE_H
 
 #include "codelets/cache/cache.h"
+#include "codelets/reference/interpreter.h"
 #include "codelets/supervisor/process.h"
-#include "codelets/tables/lookups.h"
+#include "codelets/tables/kernel_data.h"
 #include "codelets/text/call.h"
 #include "scheduler/search/plan.h"
 
@@ -27,6 +28,7 @@ struct kernel {
   const char *name;
   struct launch_needs needs;
   struct lookup *lookups[LOOKUPS]; /* that it takes after its arrays, or NULLs */
+  struct data_uses data;           /* if it has any, it takes the module's data and the traces last */
 
   void *functions[MOST_DEVICES]; /* by the slot of the device */
   /* Of a GPU thread, once compiled or found in the cache; 0 where the compiled form does not tell. The bytes are all
@@ -49,6 +51,7 @@ struct module {
   const struct machine *machine;
   const struct plan *plan;
   struct kernel *kernels; /* by group */
+  struct data_items items;
   const char *source;
   LIST(struct piece) pieces;
   double limit_seconds; /* of wall time for compiling; at first infinite */
@@ -130,7 +133,7 @@ static inline int kernel_buffers(const struct kernel *kernel) {
   return kernel->group->arrays + kernel->needs.temporaries + kernel->group->packed.count;
 }
 static inline int kernel_arrays(const struct kernel *kernel) {
-  return kernel_buffers(kernel) + (kernel->lookups[0] ? LOOKUPS : 0);
+  return kernel_buffers(kernel) + (kernel->lookups[0] ? LOOKUPS : 0) + (kernel->data.any ? 2 : 0);
 }
 
 static inline int kernel_workgroups(const struct kernel *kernel, const struct box *box) {
@@ -164,10 +167,5 @@ bool opencl_is_on_cpus(void);
 
 /* host.c */
 const char *processor_name(struct arena *arena);
-
-/* interpreter.c. Runs a program on arrays in host memory: `layouts` by grid, `state` by slot, `results` in the
- * program's order. Leaves each uniform node's value in `values`. */
-void interpret(struct arena *arena, const struct program *program, const struct layout *layouts, void *const *state,
-               void *const *results, const double *clock, double *values);
 
 #endif

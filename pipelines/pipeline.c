@@ -72,15 +72,17 @@ static void lower_initial_state(struct lowering *lowering) {
 static void list_symbols(struct lowering *lowering) {
   struct pipeline *pipeline = lowering->pipeline;
   pipeline->is_fixed = NEW(lowering->arena, bool, pipeline->fields.count);
+  pipeline->has_series = NEW(lowering->arena, bool, pipeline->fields.count);
   for (int i = 0; i < lowering->symbols.count; i++) {
     const struct symbol *symbol = &lowering->symbols.at[i];
     if (symbol->kind == SYMBOL_PARAMETER)
       APPEND(lowering->arena, pipeline->parameters,
              (struct named_parameter){symbol->setting, symbol->value.components->node, symbol->value.imaginary[0],
                                       symbol->value.list, symbol->is_used});
-    for (int c = 0; c < symbol->value.count && symbol->kind == SYMBOL_FIELD; c++)
-      pipeline->is_fixed[symbol->slot + c] =
-          !setting_find(symbol->setting, "rate") && !setting_find(symbol->setting, "next");
+    for (int c = 0; c < symbol->value.count && symbol->kind == SYMBOL_FIELD; c++) {
+      pipeline->has_series[symbol->slot + c] = has_series(symbol);
+      pipeline->is_fixed[symbol->slot + c] = !is_evolved(symbol) && !has_series(symbol);
+    }
   }
 }
 
@@ -114,6 +116,7 @@ static void lower_sections(void *context) {
                  "a system with a C function is one field on a line of cells with two ends, in double precision");
   lower_time(lowering);
   lower_outputs(lowering);
+  lower_recording(lowering);
   lower_vertices(lowering);
   list_symbols(lowering);
   pipeline->nodes = pipeline->graph->nodes.count;
@@ -121,7 +124,8 @@ static void lower_sections(void *context) {
 
 struct pipeline *pipeline_lower(struct arena *arena, struct setting *root, const struct hosting *hosting) {
   setting_expect_group(
-      root, "grid mesh precision seed indices parameters functions sources tasks fields time monitors output checkpoint");
+      root,
+      "grid mesh precision seed indices parameters functions sources tasks fields time monitors output checkpoint");
   struct pipeline *pipeline = NEW(arena, struct pipeline, 1);
   pipeline->graph = graph_new(arena);
   pipeline->graph->host = hosting->function;

@@ -18,7 +18,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import h5py
+import numpy as np
+from random_features import pipeline_with_features
 from random_pipeline import random_pipeline
+
+FIRST_WITH_FEATURES = 1000  # of the seeds
 
 STORAGES = ["row", "zcurve", "stretched_zcurve"]
 ACCESSES = ["naive", "variables", "shared-indices", "z-loop", "z-slices"]
@@ -58,23 +63,54 @@ class Comparison:
         self.under, self.options, self.ranks = [*launcher(ranks), *under], list(options), ranks
         self.random = random.Random(seed)
         self.pipeline = self.folder / "random.cfg"
-        self.pipeline.write_text(random_pipeline(seed, scale))
+        self.seed, self.scale = seed, scale
         self.runs, self.plans, self.cutting = 0, [], ()
+
+    def write_pipeline(self, kind):
+        if self.seed < FIRST_WITH_FEATURES:
+            text = random_pipeline(self.seed, self.scale)
+        else:
+            text = pipeline_with_features(self.seed, self.scale, self.folder, in_rows=kind != "tables")
+        self.pipeline.write_text(text.replace("dt = 0.01;", "dt = 0.003;") if kind == "changing" else text)
 
     def command(self, name, *options, under=()):
         words = [*under, self.stpipe, name, str(self.pipeline), "--json", *map(str, options)]
-        return subprocess.run(words, capture_output=True, text=True, timeout=600, check=False)
+        return subprocess.run(words, cwd=self.folder, capture_output=True, text=True, timeout=600, check=False)
 
     def outcome(self, *options, under=()):
         """All that must not depend on how the pipeline runs."""
         self.runs += 1
         saved = self.folder / f"saved{self.runs}"
-        run = self.command("run", "--save", saved, *options, under=under)
+        run = self.command("run", "--save", saved, "--force", *options, under=under)
         if run.returncode:
             return {"status": run.returncode, "message": run.stderr + run.stdout or f"status {run.returncode}"}
         report = json.loads(re.search(r"^\{.*", run.stdout, re.M).group())
         arrays = {path.name: path.read_bytes() for path in saved.iterdir()}
+        if (self.folder / "receivers.h5").exists():
+            with h5py.File(self.folder / "receivers.h5", locking=False) as series:
+                arrays |= {f"receivers' {name}": series[name][:].tobytes() for name in series}
         return {key: report[key] for key in ("time", "steps", "rejected", "monitors")} | arrays
+
+    def restart(self):
+        """Takes two steps under one plan, and returns the options that go on from there under another."""
+        kept = ["--set", "checkpoint.file=state.h5"]
+        first = ["--backend", self.backend, *self.options, *kept, "--set", "time.steps=2", *self.cuts()]
+        self.command("run", "--force", *first, under=self.under)
+        return [*kept, "--restart", "state.h5", "--schedule", "unfused"]
+
+    def can_restart(self, expected):
+        """A run that ends between two frames has one more."""
+        return expected["steps"] > 2 and not re.search(r"receivers.h5[^}]*every = ", self.pipeline.read_text())
+
+    def with_own_functions(self, reference):
+        """What a back end gives with its own maths functions, if that is the reference's result to rounding."""
+        folder = self.folder / f"saved{self.runs}"
+        own = self.outcome("--backend", self.backend, "--schedule", "unfused")
+        for path in folder.iterdir() if "status" not in own else []:
+            close = np.isclose(np.load(path), np.load(self.folder / f"saved{self.runs}" / path.name), 1e-4, 1e-4)
+            if close.mean() < 0.9 or own["steps"] != reference["steps"]:
+                return {"status": 0, "message": f"{path.name} is far from the reference's"}
+        return own
 
     def refusal(self, plan):
         path = self.folder / "plan.json"
@@ -185,7 +221,7 @@ class Comparison:
     def random_plan(self, make=None, cutting=()):
         """Writes a legal plan that the cost model had no say in, and returns the options that use it."""
         self.cutting = cutting
-        points = re.search(r"points = \(([^)]*)\)", self.pipeline.read_text())
+        points = re.search(r"grid = \{ points = \(([^)]*)\)", self.pipeline.read_text())
         dimensions = len(points.group(1).split(",")) if points else 0
         pick = self.random.choice
         for _ in range(200):
@@ -240,18 +276,21 @@ class Comparison:
 
     def faults(self, kind="grids", plans=None):
         """Describes each run that differs from the reference. A schedule that does not apply gives way to the next."""
-        if kind == "changing":  # more and shorter steps
-            self.pipeline.write_text(self.pipeline.read_text().replace("dt = 0.01;", "dt = 0.003;"))
+        self.write_pipeline(kind)
         expected = self.outcome("--backend", "reference")
         if expected.get("status") == 3:  # a few blow up, and are compared before they do
             self.pipeline.write_text(
                 re.sub(r"\b(end|steps) = [^;]*;", "steps = 1;", self.pipeline.read_text(), count=1)
             )
             expected = self.outcome("--backend", "reference")
+        if "status" not in expected and re.search(r"noise|normal", self.pipeline.read_text()):
+            expected = self.with_own_functions(expected)
         if "status" in expected:
             return [f"the reference failed: {expected}"]
         faults, compared = [], 0
         variants = self.variants(kind)
+        if self.seed >= FIRST_WITH_FEATURES and self.can_restart(expected):
+            variants.append(self.restart)
         for variant in self.random.sample(variants, len(variants)):
             if compared == plans:
                 break
@@ -261,7 +300,7 @@ class Comparison:
                 continue
             compared += 1
             if found != expected:
-                differing = found.get("message") or [key for key in expected if found[key] != expected[key]]
+                differing = found.get("message") or [key for key in expected if found.get(key) != expected[key]]
                 faults.append(f"{' '.join(map(str, options))}: {differing}")
         return faults if compared else ["no plan ran"]
 

@@ -93,7 +93,7 @@ def test_text_never_becomes_code_or_markup(stpipe):
         assert "#error from" not in text and "touch" not in text
 
 
-@pytest.mark.parametrize("name", ["=1+1", "@SUM", "-2", "a*/b", '"a"'])
+@pytest.mark.parametrize("name", ["=1+1", "@SUM", "-2", "a*/b", '"=1+1"', '"a*/b"', '"a,b"'])
 def test_a_name_cannot_be_a_formula_or_end_a_comment(stpipe, name):
     assert "test.cfg:2" in stpipe.error(
         f'fields = {{ u = {{}}; }}; time = {{ steps = 1; }};\nmonitors = {{ {name} = "1"; }};'

@@ -22,7 +22,7 @@ def test_the_tutorial(tmp_path):
     script = "".join(blocks(page, "sh"))
     said = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
     assert said.returncode == 0, said.stderr
-    assert "finite" in said.stderr
+    assert "smaller dt" in said.stderr
     heat = float(re.search(r"^ +\d+ +0.5 +(\S+)", said.stdout, re.M).group(1))
     assert f"The heat reaches {heat:.3f}." in page.read_text()
     assert all((tmp_path / name).exists() for name in re.findall(r"`(plate\S*)`", page.read_text()))

@@ -8,12 +8,12 @@ from conftest import TOP
 MAY_INCLUDE = {
     "support": ["support/", "<jansson"],
     "pipelines": ["support/", "pipelines/", "<libconfig"],
-    "scheduler": ["support/", "scheduler/", "pipelines/graph/graph.h"],
+    "scheduler": ["support/", "scheduler/", "pipelines/graph/"],
     "codelets": [
         "support/",
         "scheduler/",
         "codelets/",
-        "pipelines/graph/graph.h",
+        "pipelines/graph/",
         "config.h",
         "<cuda",
         "<nvrtc",
@@ -67,6 +67,7 @@ LAYERS = {
         "texts.h",
         "cache",
         "supervisor",
+        "reference",
         "tables",
         "module.h",
         "emit",
@@ -75,9 +76,8 @@ LAYERS = {
         "strategies",
         "generate.c",
         "toolchains",
-        "reference",
     ],
-    "runtime": ["starpu", "arrays", "problem", "device", "stepping", "output", "tuning", "api"],
+    "runtime": ["input", "starpu", "arrays", "problem", "device", "stepping", "output", "tuning", "api"],
 }
 
 

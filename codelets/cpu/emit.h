@@ -45,6 +45,14 @@ void emit_cpu_pass(struct cpu_emitter *cpu, int pass);
 /* Declares the sums of a pass's long weight tables. */
 void emit_sums(struct cpu_emitter *cpu, int pass);
 
+/* points.c. Declares the values of a site's sources for `count` points from start + from on, if it has any. */
+bool has_spread_rows(const struct site *site);
+void emit_spread_rows(struct site *site, const char *from, const char *count);
+/* A pass that only probes is skipped in a row that has no probed point, if this test fails. It may be empty. */
+const char *row_is_probed(const struct cpu_emitter *cpu, int pass);
+/* Keeps the samples among `count` points of a value's row, from `first` on. */
+void emit_probe_row(const struct cpu_emitter *cpu, int probe, int value);
+
 /* large.c */
 bool is_large_kernel(const struct group *group);
 void emit_large_kernel(struct cpu_emitter *cpu, void (*emit_tiles)(struct cpu_emitter *cpu));
@@ -55,7 +63,7 @@ void emit_for_values(const struct cpu_emitter *cpu, int_list values, void (*emit
 
 /* frame.c. The opening is the signature, the surroundings and the uniform values. */
 void emit_cpu_signature(const struct emitter *emitter);
-void emit_packed_pointers(const struct emitter *emitter);
+void emit_shared_pointers(const struct emitter *emitter);
 void emit_cpu_surroundings(const struct emitter *emitter);
 void emit_cpu_opening(const struct emitter *emitter);
 void emit_cpu_array(const struct emitter *emitter, const struct group_value *value);

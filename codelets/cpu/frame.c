@@ -8,19 +8,22 @@ void emit_cpu_signature(const struct emitter *emitter) {
             emitter->kernel->name);
 }
 
-void emit_packed_pointers(const struct emitter *emitter) {
+void emit_shared_pointers(const struct emitter *emitter) {
   const struct group *group = emitter->group;
   for (int i = 0; i < group->packed.count; i++)
     text_line(emitter->text, "%sreal *restrict const %s = arrays[%d];", i < group->packed_outputs ? "" : "const ",
               packed_array_name(emitter, group->packed.at[i].node),
               kernel_buffers(emitter->kernel) - group->packed.count + i);
+  if (!emitter->kernel->data.any) return;
+  text_line(emitter->text, "const long *restrict const data = arrays[%d];", kernel_arrays(emitter->kernel) - 2);
+  text_line(emitter->text, "real *const traces = arrays[%d];", kernel_arrays(emitter->kernel) - 1);
 }
 
 void emit_cpu_surroundings(const struct emitter *emitter) {
   int first = kernel_buffers(emitter->kernel);
   text_line(emitter->text, "const st_number *numbers = (const st_number *)(call + 1);");
   emit_origin(emitter, "call->");
-  emit_packed_pointers(emitter);
+  emit_shared_pointers(emitter);
   if (!emitter->lookups) return;
   text_line(emitter->text, "const real *restrict const geometry = arrays[%d];", first + LOOKUP_GEOMETRY);
   text_line(emitter->text, "const int *restrict const cells = arrays[%d], *restrict const links = arrays[%d];",

@@ -5,19 +5,21 @@
 
 #include <string.h>
 
-enum { MOST_INSTRUCTIONS = 2500, MOST_VALUES = 160, MOST_TALLIES = 12, SLICE_LENGTH = 200 };
+enum { MOST_INSTRUCTIONS = 2500, MOST_VALUES = 160, MOST_TALLIES = 12, MOST_SPREADS = 24, SLICE_LENGTH = 200 };
 
 /* In points; and the room for carried results, which should stay in the first cache. */
 enum { LONGEST_RUN = 512, CARRIED_BYTES = 16 << 10 };
 
 /* The host's function is called for a whole row at once. */
 bool is_large_kernel(const struct group *group) {
-  int instructions = 0;
+  int instructions = 0, spreads = 0;
   for (int p = 0; p < group->count; p++) {
     if (group->passes[p].calls) return false;
     instructions += group->passes[p].plain.code.count;
+    spreads = GREATER(spreads, group->passes[p].spreads);
   }
-  return instructions > MOST_INSTRUCTIONS || group->values.count > MOST_VALUES || group->tallies > MOST_TALLIES;
+  return instructions > MOST_INSTRUCTIONS || group->values.count > MOST_VALUES || group->tallies > MOST_TALLIES ||
+         spreads > MOST_SPREADS;
 }
 
 /* The point of a plain ODE system, 0, is the first of its vector. */
@@ -124,8 +126,15 @@ static void emit_surroundings(const struct slice_emitter *own) {
 }
 
 static void emit_slice(struct slice_emitter *own, struct site site, bool in_vectors) {
+  site.emitter = &own->emitter;
+  site.context = own;
+  site.pass = 0;
+  site.read = read_in_slice;
+  site.deliver = deliver_from_slice;
+  site.delivers_always = true;
   emit_surroundings(own);
   emit_operands(own, site.guards);
+  if (in_vectors) emit_spread_rows(&site, "0", "length");
   emit_product_pointers(own, false);
   emit_slot_pointers(&own->cpu, 0);
   if (!site.guards) emit_sums(&own->cpu, 0);
@@ -137,12 +146,6 @@ static void emit_slice(struct slice_emitter *own, struct site site, bool in_vect
   for (int t = 0; t < own->pass.taps.count; t++)
     if (opens_slot(&own->cpu, 0, t)) text_line(own->cpu.text, "const real *const at%d = slot%d + n;", t, t);
   emit_product_pointers(own, true);
-  site.emitter = &own->emitter;
-  site.context = own;
-  site.pass = 0;
-  site.read = read_in_slice;
-  site.deliver = deliver_from_slice;
-  site.delivers_always = true;
   emit_body(&site);
   text_line(own->cpu.text, "}");
 }
@@ -247,7 +250,7 @@ void emit_large_kernel(struct cpu_emitter *cpu, void (*emit_tiles)(struct cpu_em
   text_append(whole, large.functions.chars, large.functions.length);
   emit_cpu_signature(emitter);
   emit_origin(emitter, "call->");
-  emit_packed_pointers(emitter);
+  emit_shared_pointers(emitter);
   if (cpu->group->tallies) text_line(whole, "unsigned long *const all_tallies = tallies;");
   text_line(whole, "void *const carried = aligned_alloc(%d, %" PRId64 ");", CACHE_LINE,
             round_up(large.carried * (int64_t)sizeof(double) + 1, CACHE_LINE));

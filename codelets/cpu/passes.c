@@ -1,6 +1,7 @@
 /* On the CPU every pass computes a row at a time into scratch memory: a vector loop with no tests in it, then the
  * guarded form for the few points beside a wall. Finished rows go to their arrays or reductions from there. */
 #include "codelets/cpu/emit.h"
+#include "codelets/emit/data.h"
 #include "codelets/emit/packed.h"
 
 static const char *summed_element(const struct site *site, int instruction) {
@@ -18,11 +19,22 @@ static struct site point_site(struct cpu_emitter *cpu, int pass, int guards) {
                        .correlation = guards ? NULL : summed_element};
 }
 
-static void emit_point(struct cpu_emitter *cpu, int pass, int guards) {
-  struct site site = point_site(cpu, pass, guards);
-  const char **products = emit_body(&site);
-  for (int i = 0, v = cpu->group->first_product[pass]; i < cpu->group->passes[pass].products.count; i++, v++)
-    if (cpu->group->values.at[v].read || !is_in_hole(cpu->group, &cpu->group->values.at[v], guards))
+/* The value in whose row a product is found: for a probe, another product of its pass may serve. */
+static int row_holder(const struct cpu_emitter *cpu, int v) {
+  const struct group_value *value = &cpu->group->values.at[v];
+  const struct node *node = node_at(cpu->group->graph, value->node);
+  int probed = node->op == OP_PROBE ? group_find_value(cpu->group, node->args[0]) : -1;
+  bool serves = probed >= 0 && cpu->group->values.at[probed].pass == value->pass &&
+                !node_at(cpu->group->graph, node->args[0])->packing;
+  return serves ? probed : v;
+}
+
+static void emit_point(struct cpu_emitter *cpu, const struct site *site) {
+  const char **products = emit_body(site);
+  for (int i = 0, v = cpu->group->first_product[site->pass]; i < cpu->group->passes[site->pass].products.count;
+       i++, v++)
+    if (cpu->group->values.at[v].read ||
+        (row_holder(cpu, v) == v && !is_in_hole(cpu->group, &cpu->group->values.at[v], site->guards)))
       text_line(cpu->text, "%s = %s;", ring_element(cpu, v, POINT_NAMES), products[i]);
 }
 
@@ -189,10 +201,18 @@ static void emit_vectors(struct cpu_emitter *cpu, int p, int guards) {
     emit_sliced_points(cpu, p, guards, true);
     return;
   }
-  text_line(cpu->text, "ST_SIMD for (long n = 0; n < length; n++) {");
+  struct site site = point_site(cpu, p, guards);
+  bool in_runs = has_spread_rows(&site);
+  if (in_runs) {
+    text_line(cpu->text, "for (long done = 0; done < length; done += ST_MOST_SPREAD) {");
+    text_line(cpu->text, "const long run = st_least(length - done, ST_MOST_SPREAD);");
+    emit_spread_rows(&site, "done", "run");
+  }
+  text_line(cpu->text, "ST_SIMD for (long n = %s; n++) {", in_runs ? "done; n < done + run" : "0; n < length");
   text_line(cpu->text, "const idx x = start + (idx)n;");
-  emit_point(cpu, p, guards);
+  emit_point(cpu, &site);
   text_line(cpu->text, "}");
+  if (in_runs) text_line(cpu->text, "}");
 }
 
 /* In three dimensions a sweep reads more rows than the hardware can follow. */
@@ -242,7 +262,8 @@ static void emit_sliced_edges(struct cpu_emitter *cpu, int p) {
 static void emit_scalar_edges(struct cpu_emitter *cpu, int p) {
   text_line(cpu->text, "for (idx x = lo; x <= hi; x++) {");
   text_line(cpu->text, "if (x == plain_lo && plain_lo <= plain_hi && (x = plain_hi + 1) > hi) break;");
-  emit_point(cpu, p, ALL_AXES);
+  struct site site = point_site(cpu, p, ALL_AXES);
+  emit_point(cpu, &site);
   text_line(cpu->text, "}");
 }
 
@@ -308,13 +329,19 @@ void emit_cpu_pass(struct cpu_emitter *cpu, int pass) {
   const struct group *group = cpu->group;
   emit_pass_comment(cpu->emitter, pass);
   open_rows(cpu, cpu->tiling.flow.lag[pass], &group->need[pass], &group->passes[pass].box);
-
+  const char *probed = row_is_probed(cpu, pass);
+  if (*probed) text_line(cpu->text, "if (%s) {", probed);
   emit_row(cpu, pass);
   int_list delivered = {0};
   for (int v = group->first_product[pass]; v < group->first_product[pass] + group->passes[pass].products.count; v++) {
     if (group->values.at[v].array >= 0 || group->values.at[v].tally >= 0) APPEND(cpu->arena, delivered, v);
     if (group->values.at[v].is_packed_output) emit_packed_delivery(cpu, v);
+    if (!is_probe(group, &group->values.at[v])) continue;
+    open_kept(cpu, "", &group->values.at[v].box);
+    emit_probe_row(cpu, v, row_holder(cpu, v));
+    text_line(cpu->text, "}");
   }
   emit_for_values(cpu, delivered, emit_delivery);
+  if (*probed) text_line(cpu->text, "}");
   close_rows(cpu);
 }

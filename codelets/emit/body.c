@@ -4,7 +4,7 @@
  * A result that is used once is written into its user's expression, as long as that changes the order of no operation:
  * the scheduler chose the order to spare registers, and compilers keep much of it. Such results wait on a stack. A user
  * takes its operands from the top, and before any statement is written all that still wait become statements too. */
-#include "codelets/emit/emit.h"
+#include "codelets/emit/data.h"
 #include "codelets/emit/packed.h"
 #include "codelets/emit/spelling.h"
 #include "support/invariant.h"
@@ -34,7 +34,7 @@ struct writer {
 
 static const char WAITS[] = "";
 
-static const char *coordinate(const struct site *site, const struct view *view, int axis) {
+const char *viewed_index(const struct site *site, const struct view *view, int axis) {
   struct arena *arena = site->emitter->arena;
   if (view->scale[axis] == 1) return plus(arena, site->position[axis], view->offset[axis]);
   if (view->scale[axis] == 0) return format(arena, "%" PRId64, view->offset[axis]);
@@ -42,7 +42,7 @@ static const char *coordinate(const struct site *site, const struct view *view, 
 }
 
 static const char *index_value(const struct writer *writer, const struct instruction *index) {
-  const char *at = coordinate(writer->site, &index->view, index->axis);
+  const char *at = viewed_index(writer->site, &index->view, index->axis);
   if (!writer->site->emitter->grid->periodic[index->axis]) return format(writer->arena, "(double)(%s)", at);
   return format(writer->arena, "(double)st_wrap(%s, CELLS_%c)", at, 'X' + index->axis);
 }
@@ -58,7 +58,7 @@ bool stays_near_row(const struct site *site, const struct instruction *read) {
 /* `step` is added along the instruction's axis. */
 static const char *read_value(const struct site *site, const struct instruction *read, const char *step) {
   const char *at[AXES];
-  for (int axis = 0; axis < AXES; axis++) at[axis] = coordinate(site, &read->view, axis);
+  for (int axis = 0; axis < AXES; axis++) at[axis] = viewed_index(site, &read->view, axis);
   if (step) at[read->axis] = folded(site->emitter->arena, "%s + %s", at[read->axis], step);
   int value = group_find_value(site->emitter->group, read->node);
   return value < 0 && read->node ? read_packed(site, read, at) : site->read(site, value, read, at);
@@ -184,6 +184,7 @@ static struct expression arithmetic(struct writer *writer, const struct instruct
   struct expression operands[3] = {0};
   int count = instruction->args[2] ? 3 : instruction->args[1] ? 2 : 1;
   take_operands(writer, instruction->args, count, instruction->op == OP_SELECT ? 1 : count, operands);
+  if (instruction->op == OP_TABLE) return primary(table_value(writer->site->emitter, instruction, operands->text));
   return spell_arithmetic(writer->arena, instruction, operands);
 }
 
@@ -195,6 +196,8 @@ static struct expression expression_of(struct writer *writer, int index) {
   case OP_WALL: return primary(blend(writer, instruction));
   case OP_CALL: return primary(format(writer->arena, "called%d[x - x0]", index));
   case OP_FIELD: return primary(read_value(writer->site, instruction, NULL));
+  case OP_SPREAD: return primary(spread_value(writer->site, instruction, index));
+  case OP_PROFILE: return primary(profile_value(writer->site, instruction));
   case OP_GEOMETRY: return primary(geometry_value(writer, instruction, x));
   case OP_GATHER:
     return primary(
@@ -207,6 +210,7 @@ static struct expression expression_of(struct writer *writer, int index) {
 static bool has_own_type(const struct writer *writer, const struct instruction *instruction) {
   if (instruction->op == OP_FIELD || instruction->op == OP_GATHER)
     return instruction->single == writer->site->emitter->grid->single;
+  if (instruction->op == OP_SPREAD) return true;
   if (instruction->op == OP_CALL || instruction->op == OP_GEOMETRY) return !instruction->single;
   for (int i = 0; i < 3 && instruction->args[i] && instruction->op != OP_CONVERT; i++)
     if (writer->body->code.at[applicable(writer, instruction->args[i])].single != instruction->single) return false;

@@ -1,13 +1,43 @@
 #include "codelets/emit/data.h"
 
+#include "scheduler/tiling/cpu_tiling.h"
+
+/* An index's size depends on its points, so the item's own word says where it is. */
+static const char *index_of(const struct emitter *emitter, int item) {
+  return format(emitter->arena, "ST_INDEX(%" PRId64 ")", emitter->module->items.starts.at[item]);
+}
+
 static int item_of(const struct emitter *emitter, int node) {
-  return data_item(&emitter->module->items, emitter->group->graph, node);
+  return data_item(&emitter->module->items, emitter->group->stages, node);
 }
 
 const char *table_value(const struct emitter *emitter, const struct instruction *table, const char *argument) {
   const struct graph *graph = emitter->group->graph;
-  return format(emitter->arena, "st_table((ST_GLOBAL const double *)ST_ITEM(%d), %d, %s)", item_of(emitter, table->node),
+  return format(emitter->arena, "st_table((ST_GLOBAL const double *)(data + %" PRId64 "), %d, %s)",
+                emitter->module->items.starts.at[item_of(emitter, table->node)],
                 data_of(graph, node_at(graph, table->node))->rows, argument);
+}
+
+/* A core's vectors stray only a little beyond a pass's points, and a clamp would make their loads gathers. */
+static bool stays_within_margin(const struct site *site, const struct instruction *profile, const struct box *line) {
+  const struct group *group = site->emitter->group;
+  const struct box *box = &group->passes[site->pass].box;
+  int64_t room = PROFILE_MARGIN - CPU_TILE_STEP, offset = profile->view.offset[0];
+  return !group->machine->gpu && !site->emitter->lookups && !profile->axis && profile->view.scale[0] == 1 &&
+         box->lo[0] + offset >= line->lo[0] - room && box->hi[0] + offset <= line->hi[0] + room;
+}
+
+const char *profile_value(const struct site *site, const struct instruction *profile) {
+  const struct emitter *emitter = site->emitter;
+  const struct box *line = emitter->group->stages->profiles[profile->node];
+  int axis = profile->axis;
+  const char *index = viewed_index(site, &profile->view, axis);
+  if (emitter->grid->periodic[axis]) index = format(emitter->arena, "st_wrap(%s, CELLS_%c)", index, 'X' + axis);
+  else if (!stays_within_margin(site, profile, line))
+    index = format(emitter->arena, "st_clamp(%s, %" PRId64 ", %" PRId64 ")", index, line->lo[axis], line->hi[axis]);
+  return format(emitter->arena, "((ST_GLOBAL const %s *)(data + %" PRId64 "))[%s]",
+                profile->single ? "float" : "double", emitter->module->items.starts.at[item_of(emitter, profile->node)],
+                plus(emitter->arena, index, PROFILE_MARGIN - line->lo[axis]));
 }
 
 /* The traces from the place that a uniform node gives. */
@@ -28,23 +58,29 @@ static const char *point_arguments(const struct emitter *emitter, const char *co
 const char *spread_arguments(const struct site *site, const struct instruction *spread, const char *const at[AXES]) {
   const struct emitter *emitter = site->emitter;
   struct site from = *site;
-  int item = item_of(emitter, spread->node), record = node_at(emitter->group->graph, spread->node)->args[2];
+  int record = node_at(emitter->group->graph, spread->node)->args[2];
+  const char *index = index_of(emitter, item_of(emitter, spread->node));
   const char *seen[AXES];
   for (int axis = 0; axis < AXES; axis++) from.position[axis] = at[axis];
   for (int axis = 0; axis < AXES; axis++) seen[axis] = viewed_index(&from, &spread->view, axis);
-  return format(emitter->arena, "ST_ITEM(%d), %s%s", item,
-                record ? traces_from(emitter, record) : format(emitter->arena, "st_amounts(ST_ITEM(%d))", item),
+  return format(emitter->arena, "%s, %s%s", index,
+                record ? traces_from(emitter, record) : format(emitter->arena, "st_amounts(%s)", index),
                 point_arguments(emitter, seen, true));
 }
 
-const char *spread_value(const struct site *site, const struct instruction *spread) {
+const char *spread_value(const struct site *site, const struct instruction *spread, int index) {
   if (site->is_far_from_points) return spread->single ? "0.0f" : "0.0";
+  if (site->has_spread_rows && is_shifted(&spread->view)) return format(site->emitter->arena, "spread%d[n]", index);
   return format(site->emitter->arena, "st_spread%s(%s)", spread->single ? "f" : "",
                 spread_arguments(site, spread, site->position));
 }
 
+const char *probe_index(const struct emitter *emitter, const struct group_value *probe) {
+  return index_of(emitter, item_of(emitter, probe->node));
+}
+
 const char *probe_arguments(const struct emitter *emitter, const struct group_value *probe) {
-  return format(emitter->arena, "ST_ITEM(%d), %s", item_of(emitter, probe->node),
+  return format(emitter->arena, "%s, %s", probe_index(emitter, probe),
                 traces_from(emitter, node_at(emitter->group->graph, probe->node)->args[1]));
 }
 
@@ -62,9 +98,11 @@ const char *and_far_from_points(const struct emitter *emitter, const char *condi
   for (int kind = 0; kind < ST_POINT_KINDS; kind++) {
     if (!emitter->kernel->data.points[kind]) continue;
     const char *joint = text.length ? " && !(" : "!(";
+    if (!first[0] && !first[1] && !first[2]) text_print(&text, "%s1", joint);
     for (int axis = AXES - 1; axis >= 0; axis--) {
       if (!first[axis]) continue;
-      text_print(&text, "%sst_meets(%s, %" PRId64 ", call.launch.near[%d][0][%d], call.launch.near[%d][1][%d], %" PRId64 ")",
+      text_print(&text,
+                 "%sst_meets(%s, %" PRId64 ", call.launch.near[%d][0][%d], call.launch.near[%d][1][%d], %" PRId64 ")",
                  joint, first[axis], count[axis], kind, axis, kind, axis,
                  emitter->grid->periodic[axis] ? emitter->grid->cells[axis] : 0);
       joint = " && ";

@@ -1,4 +1,4 @@
-/* Tables, point sources and probes, as kernels spell them. */
+/* Tables, profiles, point sources and probes, as kernels spell them. */
 #ifndef CODELETS_EMIT_DATA_H
 #define CODELETS_EMIT_DATA_H
 
@@ -14,10 +14,17 @@ static inline bool has_points(const struct emitter *emitter) {
 
 const char *table_value(const struct emitter *emitter, const struct instruction *table, const char *argument);
 
+const char *profile_value(const struct site *site, const struct instruction *profile);
+
+static inline bool is_shifted(const struct view *view) {
+  return view->scale[0] == 1 && view->scale[1] == 1 && view->scale[2] == 1;
+}
+
 /* A source's index and amounts, and the point that an instruction reads, as arguments. */
 const char *spread_arguments(const struct site *site, const struct instruction *spread, const char *const at[AXES]);
-const char *spread_value(const struct site *site, const struct instruction *spread);
+const char *spread_value(const struct site *site, const struct instruction *spread, int index);
 
+const char *probe_index(const struct emitter *emitter, const struct group_value *probe);
 /* A probe's index, and where its samples go, as arguments. */
 const char *probe_arguments(const struct emitter *emitter, const struct group_value *probe);
 /* Keeps a value if the site's point is probed, and `condition` holds or is empty. */

@@ -22,7 +22,10 @@ struct emitter {
   struct names names;
 };
 
-static inline const char *array_name(const struct emitter *emitter, int array) { return emitter->names.arrays[array]; }
+/* A reduction has none. */
+static inline const char *array_name(const struct emitter *emitter, int array) {
+  return array < 0 ? "" : emitter->names.arrays[array];
+}
 
 /* What holds a value within a tile, such as its "ring". */
 static inline const char *value_name(const struct emitter *emitter, int value, const char *holder) {
@@ -55,11 +58,15 @@ struct site {
   const char *(*correlation)(const struct site *site, int instruction);
   /* If set, it takes each product as soon as that is made, which frees its register. */
   void (*deliver)(const struct site *site, int product, const char *value);
-  bool delivers_always; /* even a reduction's term, which is otherwise taken under a condition */
+  bool delivers_always;    /* even a reduction's term, which is otherwise taken under a condition */
+  bool is_far_from_points; /* it feels no source, and is not probed */
+  bool has_spread_rows;    /* sources that are only shifted have been written out for its run of points */
 };
 
 /* body.c. Writes the statements for one point of a pass, and returns an expression for each product. */
 const char **emit_body(const struct site *site);
+/* The index that a site sees through a view. */
+const char *viewed_index(const struct site *site, const struct view *view, int axis);
 /* The value that weight number `m` of a long table multiplies. */
 const char *weighted_value(const struct site *site, const struct instruction *loop);
 

@@ -39,7 +39,7 @@ static const char *unique(struct arena *arena, struct table *own, const struct t
 static const char *value_wish(struct arena *arena, const struct group *group, int v) {
   const struct node *node = node_at(group->graph, group->values.at[v].node);
   if (node->name) return node->name;
-  return node->op == OP_SUM ? "sum" : node->op == OP_LARGEST ? "largest" : format(arena, "value%d", v);
+  return op_is_reduction(node->op) || node->op == OP_RECORD ? op_facts(node->op)->name : format(arena, "value%d", v);
 }
 
 struct names names_new(struct arena *arena, const struct group *group, int arrays) {

@@ -101,6 +101,8 @@ const char *preamble(struct arena *arena, const struct module *module, const str
   emit_text(text, call_text);
   emit_text(text, arithmetic_text);
   emit_text(text, gpu ? gpu_patches_text : cpu_rows_text);
+  if (module->items.nodes.count) emit_text(text, points_text);
+  if (needs.ops[OP_TABLE][0]) emit_text(text, interpolation_text);
   if (needs.lookups) emit_text(text, tables_text);
   if (needs.tables.count) emit_text(text, gpu ? gpu_window_text : cpu_window_text);
   if (needs.teams) emit_text(text, gpu ? gpu_team_text : cpu_team_text);

@@ -1,6 +1,7 @@
 
 #include "codelets/gpu/frame.h"
 
+#include "codelets/emit/data.h"
 #include "codelets/emit/packed.h"
 
 static void emit_parameters(const struct emitter *emitter) {
@@ -23,6 +24,8 @@ static void emit_parameters(const struct emitter *emitter) {
   if (emitter->lookups)
     text_line(emitter->text, "    ST_GLOBAL const real *ST_RESTRICT geometry, ST_GLOBAL const int *ST_RESTRICT cells, "
                              "ST_GLOBAL const int *ST_RESTRICT links,");
+  if (emitter->kernel->data.any)
+    text_line(emitter->text, "    ST_GLOBAL const long *ST_RESTRICT data, ST_GLOBAL real *traces,");
 }
 
 void emit_gpu_opening(struct emitter *emitter) {
@@ -130,6 +133,10 @@ void emit_gpu_terms(const struct emitter *emitter, const struct group_value *val
 void emit_gpu_product(const struct site *site, int v, const char *element, const char *product, const char *counts) {
   const struct emitter *emitter = site->emitter;
   const struct group_value *value = &emitter->group->values.at[v];
+  if (is_probe(emitter->group, value)) {
+    emit_probe(site, value, product, counts);
+    return;
+  }
   if (value->tally < 0) {
     text_line(emitter->text, "%s = %s;", element, product);
     emit_packed_store(site, v, element, counts);

@@ -1,5 +1,6 @@
 #include "codelets/gpu/tile.h"
 
+#include "codelets/emit/data.h"
 #include "codelets/emit/packed.h"
 #include "codelets/gpu/frame.h"
 #include "codelets/gpu/team.h"
@@ -142,6 +143,7 @@ static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int 
                       tile->tiling->vector,
                       .residue = patch->cell % tile->tiling->vector};
   int lag = tile->flow->lag[p];
+  site.is_far_from_points = tile->flow->axis < 0 ? !guards : is_unrolled(tile, guards);
   for (int axis = 0; axis < AXES; axis++) site.position[axis] = cell_position(tile, patch->cell, lag, axis);
   text_line(text, "{");
   const char **products = emit_body(&site);
@@ -151,6 +153,8 @@ static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int 
     text_line(text, "%s[0][%d] = %s;", value_name(tile->emitter, v, "patch"), patch->cell,
               value->tally < 0 ? products[i]
                                : reduction_term(&site, value, products[i], is_kept(tile, patch->cell, lag)));
+    if (is_probe(tile->group, value))
+      emit_probe(&site, value, register_element(patch, v, 0, patch->cell), is_kept(tile, patch->cell, lag));
     if (value->is_packed_output)
       emit_packed_store(&site, v, register_element(patch, v, 0, patch->cell), is_kept(tile, patch->cell, lag));
   }
@@ -236,12 +240,27 @@ static void emit_turns(const struct tile_emitter *tile, const char *condition, i
   text_line(tile->text, "}");
 }
 
-/* The test that the coming turns feel neither the wall ahead nor the one behind. */
+/* Adds the test that no source or probe is near: in the plane, and along the march from `first` on. */
+static const char *and_far(const struct tile_emitter *tile, const char *condition, const char *first, int64_t count) {
+  const char *firsts[AXES] = {0};
+  int64_t counts[AXES] = {0};
+  for (int axis = 0; axis < AXES; axis++) {
+    if (axis == tile->flow->axis) firsts[axis] = first;
+    else if (is_in_plane(tile, axis) && !tile->style->position)
+      firsts[axis] = plus(tile->arena, format(tile->arena, "%c0", axis_letter(axis)), -tile->tiling->halo[axis]);
+    counts[axis] = axis == tile->flow->axis ? count : tile->tiling->span[axis];
+  }
+  return and_far_from_points(tile->emitter, condition, firsts, counts);
+}
+
+/* The test that the coming turns feel neither the wall ahead nor the one behind, and no point. */
 static const char *is_clear_ahead(const struct tile_emitter *tile) {
   const struct flow *flow = tile->flow;
   const char *front = flow->axis ? "start + base" : format(tile->arena, "start + (idx)base * %" PRId64, flow->unit);
-  return and_within(tile->arena, "", plus(tile->arena, front, -flow->after * flow->unit),
-                    plus(tile->arena, front, tile->shape->unroll * flow->unit - 1), &tile->group->interior, flow->axis);
+  const char *first = plus(tile->arena, front, -flow->after * flow->unit),
+             *last = plus(tile->arena, front, tile->shape->unroll * flow->unit - 1);
+  return and_far(tile, and_within(tile->arena, "", first, last, &tile->group->interior, flow->axis), first,
+                 (flow->after + tile->shape->unroll) * flow->unit);
 }
 
 static void emit_clear_turns(const struct tile_emitter *tile, int guards) {
@@ -264,6 +283,7 @@ static void emit_both_forms(const struct tile_emitter *tile, void (*emit)(const 
     sides |= 1 << axis;
   }
   if (*clear && tile->style->is_clear) clear = tile->style->is_clear(tile);
+  if (tile->flow->axis < 0) clear = and_far(tile, clear, NULL, 0);
   if (!*clear || has_only_guarded_form(tile)) {
     emit(tile, *clear ? ALL_AXES : 0);
     return;
@@ -297,9 +317,12 @@ static void emit_march(const struct tile_emitter *tile) {
   /* Each form has a loop of its own, so that the guards take no registers from the plain one. */
   const char *clear = is_clear_ahead(tile);
   bool ever_clear = !has_only_guarded_form(tile);
+  bool alternates = ever_clear && has_points(tile->emitter);
+  if (alternates) text_line(tile->text, "while (base < turns) {");
   if (ever_clear && *clear) emit_turns(tile, format(tile->arena, "!(%s)", clear), ALL_AXES);
   if (ever_clear) emit_both_forms(tile, emit_clear_turns);
-  if (!ever_clear || *clear) emit_turns(tile, "", ALL_AXES);
+  if (alternates) text_line(tile->text, "}");
+  else if (!ever_clear || *clear) emit_turns(tile, "", ALL_AXES);
   if (tile->shape->staged) text_line(tile->text, "st_await_requests(0);");
 }
 

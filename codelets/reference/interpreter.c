@@ -1,7 +1,11 @@
 /* The reference: each node of the graph becomes a whole array, in order. It knows nothing of passes, tiles or
  * kernels, and every other way of running a program is compared with it. */
-#include "codelets/module.h"
+#include "codelets/reference/interpreter.h"
+
 #include "pipelines/graph/folds.h"
+#include "pipelines/graph/packing.h"
+#include "pipelines/graph/points.h"
+#include "support/tally_result.h"
 
 #include <stdlib.h>
 
@@ -13,9 +17,10 @@ struct array {
 
 struct interpreter {
   const struct graph *graph;
-  const struct layout *layouts;
-  void *const *state;
+  const struct surroundings *surroundings;
   double *values;
+  const struct box *demand;
+  const int_list *probe_readers; /* by node */
   struct array *arrays;
   int count;
   struct packed_layout *packed; /* by packing */
@@ -23,7 +28,7 @@ struct interpreter {
 
 /* In a node's array, or -1 if that does not hold the point. */
 static int64_t place_of(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES]) {
-  if (!node->packing) return layout_offset(&interpreter->layouts[node->grid], point);
+  if (!node->packing) return layout_offset(&interpreter->surroundings->layouts[node->grid], point);
   return packed_offset(packing_at(interpreter->graph, node->packing), &interpreter->packed[node->packing], point);
 }
 
@@ -36,7 +41,8 @@ static double value_along(const struct interpreter *interpreter, const struct no
                           int64_t index) {
   const struct grid *grid = grid_at(interpreter->graph, node->grid);
   int64_t moved[AXES] = {point[0], point[1], point[2]};
-  moved[node->axis] = grid->periodic[node->axis] ? wrap_index(index, grid->cells[node->axis]) : index;
+  moved[node->axis] =
+      grid->periodic[node->axis] ? wrap_index(index, box_size(&interpreter->demand[node->args[0]], node->axis)) : index;
   return value_at(interpreter, node->args[0], moved);
 }
 
@@ -57,12 +63,6 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_GEOMETRY:
     return op_apply(OP_CONVERT, node->single,
                     mesh_column_at(grid_at(interpreter->graph, node->grid)->mesh, node->column, (int)index), 0, 0);
-  case OP_FIELD: {
-    const void *field = interpreter->state[node->slot];
-    int64_t offset = place_of(interpreter, node, point);
-    if (offset < 0) return 0;
-    return node->single ? ((const float *)field)[offset] : ((const double *)field)[offset];
-  }
   case OP_MAP: return value_along(interpreter, node, point, node->scale * index + node->lo);
   case OP_WALL:
   case OP_PIN: return value_at(interpreter, args[index < node->lo ? 1 : index > node->hi ? 2 : 0], point);
@@ -71,7 +71,7 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_GATHER:
     return value_along(interpreter, node, point,
                        mesh_beyond(grid_at(interpreter->graph, node->grid)->mesh, (int)index, node->edge));
-  default: return correlate(interpreter, node, point); /* fill() does calls and arithmetic itself */
+  default: return correlate(interpreter, node, point); /* fill() does the rest itself */
   }
 }
 
@@ -105,7 +105,8 @@ static void apply_to_rows(const struct interpreter *interpreter, const struct no
       rows[a] = steps[a] ? array->numbers + layout_offset(&array->layout, point) : &interpreter->values[node->args[a]];
     }
     for (int64_t i = 0; i < box_size(&box, 0); i++)
-      *next++ = op_apply(node->op, node->single, rows[0][i * steps[0]], rows[1][i * steps[1]], rows[2][i * steps[2]]);
+      *next++ =
+          node_apply(interpreter->graph, node, rows[0][i * steps[0]], rows[1][i * steps[1]], rows[2][i * steps[2]]);
   }
 }
 
@@ -126,6 +127,49 @@ static void fold_lines(const struct interpreter *interpreter, const struct node 
   }
 }
 
+static void load(const struct interpreter *interpreter, const struct node *node, struct box box, double *next) {
+  const struct surroundings *around = interpreter->surroundings;
+  const void *field = node->op == OP_FIELD
+                          ? around->state[node->slot]
+                          : around->record(around->context, node->slot, (int)interpreter->values[node->args[0]]);
+  FOR_POINTS(point, box) {
+    int64_t offset = place_of(interpreter, node, point);
+    *next++ = offset < 0 ? 0 : node->single ? ((const float *)field)[offset] : ((const double *)field)[offset];
+  }
+}
+
+static bool has_point(const struct box *box, const int64_t at[AXES]) {
+  return box_holds(*box, (struct box){{at[0], at[1], at[2]}, {at[0], at[1], at[2]}});
+}
+
+static void spread(struct arena *scratch, const struct interpreter *interpreter, const struct node *node,
+                   const struct array *array) {
+  const struct graph *graph = interpreter->graph;
+  const struct surroundings *around = interpreter->surroundings;
+  const struct node *amounts = node_at(graph, node->args[2]);
+  struct footprint footprint = source_footprint(scratch, graph, node->args[0], spread_location(graph, node));
+  double *sums = NEW(scratch, double, footprint.count);
+  spread_amounts(&footprint,
+                 node->args[2]
+                     ? around->amounts(around->context, amounts->slot, (int)interpreter->values[amounts->args[0]])
+                     : NULL,
+                 sums);
+  for (int entry = 0; entry < footprint.count; entry++)
+    if (has_point(&array->layout.box, footprint.cells[entry]))
+      array->numbers[layout_offset(&array->layout, footprint.cells[entry])] =
+          op_apply(OP_CONVERT, node->single, sums[entry], 0, 0);
+}
+
+static void probe(struct arena *scratch, const struct interpreter *interpreter, int id) {
+  const struct graph *graph = interpreter->graph;
+  int_list readers = interpreter->probe_readers[id];
+  struct footprint footprint = readers_footprint(scratch, graph, id, readers);
+  double *samples = NEW(scratch, double, footprint.count);
+  for (int entry = 0; entry < footprint.count; entry++)
+    samples[entry] = value_at(interpreter, node_at(graph, id)->args[0], footprint.cells[entry]);
+  interpolate_readers(&footprint, readers, samples, interpreter->values);
+}
+
 static void fill(struct arena *arena, struct interpreter *interpreter, int id, struct box box) {
   struct array *array = &interpreter->arrays[id];
   array->layout = layout_dense(box);
@@ -139,6 +183,8 @@ static void fill(struct arena *arena, struct interpreter *interpreter, int id, s
   if (node->op == OP_CALL)
     host->rates(host->context, interpreter->values[node->args[1]], interpreter->arrays[node->args[0]].numbers, next, 0,
                 box.hi[0] + 1);
+  else if (node->op == OP_FIELD || node->op == OP_RECORD) load(interpreter, node, box, next);
+  else if (node->op == OP_SPREAD) spread(arena, interpreter, node, array);
   else if (node->op == OP_FOLD) fold_lines(interpreter, node, array);
   else if (node->op >= OP_CONVERT) apply_to_rows(interpreter, node, box, next);
   else
@@ -165,32 +211,55 @@ static void release_all(void *context) {
   for (int id = 0; id < interpreter->count; id++) release(&interpreter->arrays[id]);
 }
 
-void interpret(struct arena *arena, const struct program *program, const struct layout *layouts, void *const *state,
-               void *const *results, const double *clock, double *values) {
+/* Leaves the results' arrays, until the arena is cleared. */
+static struct interpreter *run(struct arena *arena, const struct program *program,
+                               const struct surroundings *surroundings, double *values) {
   const struct graph *graph = program->graph;
   const struct box *demand = program_demand(arena, program);
   struct interpreter *interpreter = NEW(arena, struct interpreter, 1);
+  struct array *arrays = NEW(arena, struct array, graph->nodes.count);
+  struct arena *scratch = arena_child(arena);
   *interpreter = (struct interpreter){graph,
-                                      layouts,
-                                      state,
+                                      surroundings,
                                       values,
-                                      NEW(arena, struct array, graph->nodes.count),
+                                      demand,
+                                      probe_readers(arena, graph, demand),
+                                      arrays,
                                       graph->nodes.count,
                                       NEW(arena, struct packed_layout, packing_count(graph))};
-  for (int i = 1; i < packing_count(graph); i++) interpreter->packed[i] = lay_out_slabs(packing_at(graph, i), layouts);
+  for (int i = 1; i < packing_count(graph) && surroundings->layouts; i++)
+    interpreter->packed[i] = lay_out_slabs(packing_at(graph, i), surroundings->layouts);
   arena_defer(arena, release_all, interpreter);
-  struct array *arrays = interpreter->arrays;
   for (int id = 1; id < interpreter->count; id++)
     for (int a = 0; a < 3 && !box_is_empty(&demand[id]); a++) arrays[node_at(graph, id)->args[a]].readers++;
   for (int i = 0; i < program->results.count; i++) arrays[program->results.at[i].node].readers++;
-  for (int id = 1; id < interpreter->count; id++) {
+  for (int id = 1; id < interpreter->count; id++, arena_clear(scratch)) {
     const struct node *node = node_at(graph, id);
     if (box_is_empty(&demand[id])) continue;
-    if (op_is_reduction(node->op)) values[id] = reduce(interpreter, node);
-    else if (node->variation <= UNIFORM) evaluate_uniform(graph, id, clock, values);
-    else fill(arena, interpreter, id, demand[id]);
+    if (node->op == OP_PROBE && is_awaited(node)) probe(scratch, interpreter, id);
+    else if (is_awaited(node)) values[id] = reduce(interpreter, node);
+    else if (node->variation <= UNIFORM) evaluate_uniform(graph, id, surroundings->clock, values);
+    else fill(scratch, interpreter, id, demand[id]);
     for (int a = 0; a < 3; a++)
       if (!--arrays[node->args[a]].readers) release(&arrays[node->args[a]]);
   }
+  return interpreter;
+}
+
+void interpret(struct arena *arena, const struct program *program, const struct surroundings *surroundings,
+               void *const *results, double *values) {
+  const struct interpreter *interpreter = run(arena, program, surroundings, values);
   for (int i = 0; i < program->results.count; i++) store(interpreter, &program->results.at[i], results[i]);
+}
+
+double **interpret_formulas(struct arena *arena, const struct program *program) {
+  const struct interpreter *interpreter =
+      run(arena, program, NEW(arena, struct surroundings, 1), NEW(arena, double, program->graph->nodes.count));
+  double **numbers = NEW(arena, double *, program->results.count);
+  for (int i = 0; i < program->results.count; i++) {
+    const struct result *result = &program->results.at[i];
+    double *next = numbers[i] = NEW(arena, double, box_volume(&result->box));
+    FOR_POINTS(point, result->box) *next++ = value_at(interpreter, result->node, point);
+  }
+  return numbers;
 }

@@ -1,4 +1,5 @@
 /* The GPU's sweep. A workgroup that is clear of walls, wraps and the box's ends runs code with no tests in it. */
+#include "codelets/emit/data.h"
 #include "codelets/gpu/frame.h"
 #include "scheduler/strategies/gpu_sweep.h"
 
@@ -14,7 +15,12 @@ static const char *within_box(const struct emitter *emitter, const char *const e
 static void emit_cells(struct emitter *emitter, int guards) {
   const struct group *group = emitter->group;
   const struct shape *shape = &group->shape;
-  struct site site = {emitter, {"x", "y", "z"}, .guards = guards, .read = read_swept, .deliver = deliver_swept};
+  struct site site = {emitter,
+                      {"x", "y", "z"},
+                      .guards = guards,
+                      .read = read_swept,
+                      .deliver = deliver_swept,
+                      .is_far_from_points = guards != ALL_AXES};
   int slowest = slowest_axis(emitter->grid);
   text_line(emitter->text, "ST_UNROLL for (int cell = 0; cell < %d; cell++) {", shape->cells[slowest]);
   if (slowest)
@@ -30,12 +36,13 @@ static void emit_cells(struct emitter *emitter, int guards) {
 static void emit_forms(struct emitter *emitter) {
   struct box untested = untested_box(emitter, 0);
   int slowest = slowest_axis(emitter->grid);
-  const char *ends[AXES] = {0}, *clear[2] = {"", ""}; /* along x, and along the other axes */
+  const char *corners[AXES] = {0}, *ends[AXES] = {0}, *clear[2] = {"", ""}; /* along x, and along the other axes */
   for (int axis = 0; axis <= slowest; axis++) {
-    const char *corner = format(emitter->arena, "%c0", axis_letter(axis));
+    const char *corner = corners[axis] = format(emitter->arena, "%c0", axis_letter(axis));
     ends[axis] = plus(emitter->arena, corner, emitter->kernel->needs.cover.core[axis] - 1);
     clear[axis > 0] = and_within(emitter->arena, clear[axis > 0], corner, ends[axis], &untested, axis);
   }
+  clear[1] = and_far_from_points(emitter, clear[1], corners, emitter->kernel->needs.cover.core);
   text_line(emitter->text, "if (%s%s%s%s%s) {", clear[0], *clear[0] ? " && " : "", clear[1], *clear[1] ? " && " : "",
             within_box(emitter, ends));
   emit_cells(emitter, 0);

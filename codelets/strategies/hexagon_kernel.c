@@ -1,5 +1,6 @@
 /* The kernel of hexagons. A launch is one phase; a team takes a tile through it a pass at a time, each a small sweep.
  */
+#include "codelets/emit/data.h"
 #include "codelets/gpu/frame.h"
 #include "codelets/gpu/team.h"
 #include "scheduler/strategies/hexagons.h"
@@ -14,7 +15,7 @@ static const char *read_array(const struct site *site, int value, const struct i
 
 static void emit_point(struct emitter *emitter, struct hexagon_plan *plan, int p, int guards) {
   const struct group *group = emitter->group;
-  struct site site = {emitter, {"x", "y", "z"}, p, guards, read_array, .context = plan};
+  struct site site = {emitter, {"x", "y", "z"}, p, guards, read_array, .context = plan, .is_far_from_points = !guards};
   const char **products = emit_body(&site);
   for (int i = 0; i < group->passes[p].products.count; i++) {
     int v = group->first_product[p] + i;
@@ -72,10 +73,12 @@ static void emit_pass(struct emitter *emitter, struct hexagon_plan *plan, int p)
   text_line(emitter->text, "const idx lo = st_most(side + inset, %s), hi = st_least(side + %d - inset, %s);", from,
             group->shape.length - 1, to);
   open_points(emitter, box);
+  const char *point[AXES] = {0};
   for (int axis = 0; axis <= slowest; axis++) {
-    const char *own = format(emitter->arena, "%c", axis_letter(axis));
-    clear = and_within(emitter->arena, clear, own, own, &untested, axis);
+    point[axis] = format(emitter->arena, "%c", axis_letter(axis));
+    clear = and_within(emitter->arena, clear, point[axis], point[axis], &untested, axis);
   }
+  clear = and_far_from_points(emitter, clear, point, (int64_t[]){1, 1, 1});
   text_line(emitter->text, "if (%s) {", or_true(clear));
   emit_point(emitter, plan, p, 0);
   text_line(emitter->text, "} else {");

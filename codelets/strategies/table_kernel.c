@@ -1,6 +1,7 @@
 /* The sweep through tables, for cores and GPUs alike. A thread, or an iteration of a loop, takes one column of cells,
  * at `place`, from level z0 to z1. */
 #include "codelets/cpu/emit.h"
+#include "codelets/emit/data.h"
 #include "codelets/gpu/frame.h"
 #include "codelets/strategies/sweep_table.h"
 #include "scheduler/strategies/table_sweeps.h"
@@ -70,6 +71,7 @@ static void emit_point(struct table_emitter *table, int guards) {
     const char *element = format(table->arena, "%s[%sIN_LEVEL(place)]", array_name(table->emitter, value->array),
                                  table->levels ? "IN_Z(z) + " : "");
     if (table->gpu) emit_gpu_product(&site, v, element, product, "");
+    else if (is_probe(group, value)) emit_probe(&site, value, product, "");
     else if (value->tally < 0) text_line(table->text, "%s = %s;", element, product);
     else text_line(table->text, "terms[%d][waiting] = %s;", value->tally, reduction_term(&site, value, product, ""));
   }

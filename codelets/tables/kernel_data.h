@@ -1,5 +1,5 @@
-/* The data that a module's kernels read: tables of functions, and indexes of the cells around sources and probes. They
- * are not in the kernels' text, so other numbers and other positions compile nothing. */
+/* The data that a module's kernels read: tables of functions, profiles, and indexes of the cells around sources and
+ * probes. They are not in the kernels' text, so other numbers and other positions compile nothing. */
 #ifndef CODELETS_TABLES_KERNEL_DATA_H
 #define CODELETS_TABLES_KERNEL_DATA_H
 
@@ -11,8 +11,12 @@
 /* The items that a module needs, each by a node that uses it. */
 struct data_items {
   int_list nodes;
+  LIST(int64_t) starts; /* in words */
+  int64_t words;
   struct table numbers;
 };
+
+enum { PROFILE_MARGIN = 32 }; /* zeros at each end */
 
 /* What one group has of them. */
 struct data_uses {
@@ -20,12 +24,12 @@ struct data_uses {
 };
 
 struct data_uses note_data_items(struct data_items *items, const struct group *group);
-int data_item(const struct data_items *items, const struct graph *graph, int node);
+int data_item(const struct data_items *items, const struct stages *stages, int node);
 
 /* The items' contents, for the parameters' present values. */
 struct kernel_data {
   struct lookup words;
-  struct footprint *footprints;          /* by item */
+  struct footprint *footprints;       /* by item */
   struct box (*near)[ST_POINT_KINDS]; /* by group: the hull of the points that feel a source, and of those probed */
 };
 

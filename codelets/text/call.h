@@ -2,13 +2,16 @@
 #ifndef CODELETS_CALL_H
 #define CODELETS_CALL_H
 
+enum { ST_SOURCES, ST_PROBES, ST_POINT_KINDS };
+
 typedef struct {
-  long lo[3], hi[3]; /* the points to compute */
-  long origin[3];    /* the arrays' first point */
-  long host;         /* the address of the graph's host_function */
-  int groups;        /* workgroups in the launch, or tasks that share its tiles */
-  int repeats;       /* steps, for a resident kernel */
-  int phase;         /* which launch, if a run takes several */
+  long lo[3], hi[3];               /* the points to compute */
+  long near[ST_POINT_KINDS][2][3]; /* the corners of the points that feel a source, and of those that are probed */
+  long origin[3];                  /* the arrays' first point */
+  long host;                       /* the address of the graph's host_function */
+  int groups;                      /* workgroups in the launch, or tasks that share its tiles */
+  int repeats;                     /* steps, for a resident kernel */
+  int phase;                       /* which launch, if a run takes several */
 } st_launch;
 
 /* A launch is followed by the kernel's uniform values, a row for each repeat. */

@@ -2,7 +2,7 @@
 #ifndef ST_GLOBAL
 #define ST_GLOBAL
 #endif
-#define ST_ITEM(number) (data + data[number])
+#define ST_INDEX(word) (data + data[word])
 enum { ST_FIRST = 0, ST_SIZE = 3, ST_SAMPLES = 6, ST_AMOUNTS, ST_ROWS };
 
 /* For: st_segments */
@@ -37,7 +37,7 @@ ST_FUNCTION ST_GLOBAL const double *st_amounts(ST_GLOBAL const long *index) {
 
 /* For: st_spread st_spreadf */
 #define ST_SPREAD(type, f)                                                                                             \
-  ST_SELDOM type st_spread##f(ST_GLOBAL const long *index, ST_GLOBAL const type *amounts, long x, long y, long z) {    \
+  ST_FUNCTION type st_spread##f(ST_GLOBAL const long *index, ST_GLOBAL const type *amounts, long x, long y, long z) {  \
     const int entry = st_find(index, x, y, z);                                                                         \
     return entry < 0 ? 0 : amounts[entry];                                                                             \
   }
@@ -45,7 +45,7 @@ ST_SPREAD(double, )
 ST_SPREAD(float, f)
 
 /* For: st_probe */
-ST_SELDOM void st_probe(ST_GLOBAL const long *index, ST_GLOBAL real *samples, long x, long y, long z, real value) {
+ST_FUNCTION void st_probe(ST_GLOBAL const long *index, ST_GLOBAL real *samples, long x, long y, long z, real value) {
   const int entry = st_find(index, x, y, z);
   if (entry >= 0) samples[index[ST_SAMPLES] + entry] = value;
 }
@@ -60,7 +60,8 @@ ST_FUNCTION int st_meets(idx first, idx count, long lo, long hi, idx period) {
 /* For: ST_FOR_ENTRIES */
 /* On a core: runs a statement for each `entry` among `count` cells of a row from x on, with `n` counted from there. */
 #define ST_FOR_ENTRIES(x, count, ...)                                                                                  \
-  for (long from = (x) - index[ST_FIRST], s = from < 0 ? 0 : from / 32; s * 32 < from + (count) && s * 32 < index[ST_SIZE]; s++) { \
+  for (long from = (x)-index[ST_FIRST], s = from < 0 ? 0 : from / 32;                                                  \
+       s * 32 < from + (count) && s * 32 < index[ST_SIZE]; s++) {                                                      \
     long entry = index[segments + s] >> 32;                                                                            \
     for (unsigned bits = (unsigned)index[segments + s]; bits; bits &= bits - 1, entry++) {                             \
       const long n = s * 32 + __builtin_ctz(bits) - from;                                                              \
@@ -69,7 +70,7 @@ ST_FUNCTION int st_meets(idx first, idx count, long lo, long hi, idx period) {
   }
 
 /* For: st_probe_row */
-ST_SELDOM void st_probe_row(const long *index, real *samples, long x, long y, long z, const real *row, long count) {
+ST_FUNCTION void st_probe_row(const long *index, real *samples, long x, long y, long z, const real *row, long count) {
   const long segments = st_segments(index, y, z);
   if (segments) ST_FOR_ENTRIES(x, count, samples[index[ST_SAMPLES] + entry] = row[n])
 }
@@ -78,8 +79,8 @@ ST_SELDOM void st_probe_row(const long *index, real *samples, long x, long y, lo
 /* A source's values for a run of cells, which are made in `room` unless they are all 0. */
 enum { ST_MOST_SPREAD = 512 };
 #define ST_SPREAD_ROW(type, f)                                                                                         \
-  ST_SELDOM const type *st_spread_row##f(type *room, const long *index, const type *amounts, long x, long y, long z,   \
-                                         long count, long period) {                                                    \
+  ST_FUNCTION const type *st_spread_row##f(type *room, const long *index, const type *amounts, long x, long y, long z, \
+                                           long count, long period) {                                                  \
     static const type zeros[ST_MOST_SPREAD] __attribute__((aligned(64)));                                              \
     const long segments = st_segments(index, y, z);                                                                    \
     if (!segments) return zeros;                                                                                       \

@@ -112,7 +112,7 @@ static bool open_line(const struct array_file *file, int axis, const char *name,
 }
 
 /* The axis's own coordinate variable, or else one that the array's `coordinates` lists for it. */
-static bool open_coordinate(const struct array_file *file, int axis, struct array_file *coordinate) {
+bool open_coordinate(const struct array_file *file, int axis, struct array_file *coordinate) {
   if (open_line(file, axis, file->coordinates[axis], coordinate)) return true;
   const char *list = text_of(file, "coordinates"), *dimension = file->dimensions[axis];
   for (const char *name; dimension && *(name = next_word(file->arena, &list));)
@@ -142,14 +142,14 @@ static void add_step(struct steps *steps, double step) {
 enum direction axis_direction(const struct array_file *file, int axis) {
   struct array_file coordinate;
   if (!open_coordinate(file, axis, &coordinate) || !coordinate.kind) return ASCENDING;
-  struct packing packing = read_packing(&coordinate);
+  struct cf_coding coding = read_coding(&coordinate);
   struct steps plain = {0}, around = {0};
   double block[4096], last = NAN;
   for (int64_t start = 0, size; start < file->shape[axis]; start += size) {
     size = LESSER(file->shape[axis] - start, COUNT_OF(block));
     coordinate.read(&coordinate, &start, &size, block);
     for (int64_t i = 0; i < size; i++) {
-      double position = unpack(&packing, block[i]);
+      double position = unpack(&coding, block[i]);
       add_step(&plain, position - last);
       add_step(&around, remainder(position - last, 360));
       last = position;

@@ -21,69 +21,69 @@ static double factor_of(const struct array_file *file, const char *name, double 
   return attribute.numbers[0];
 }
 
-static double wrapped(const struct packing *packing, double number) {
-  if (number < packing->least_stored) return number + packing->span;
-  return number >= packing->least_stored + packing->span ? number - packing->span : number;
+static double wrapped(const struct cf_coding *coding, double number) {
+  if (number < coding->least_stored) return number + coding->span;
+  return number >= coding->least_stored + coding->span ? number - coding->span : number;
 }
 
 /* A fill value may have been written as a float beside doubles, as 1e20f is. */
-static void add_fill(struct packing *packing, const struct array_file *file, double value) {
-  if (packing->fill_count == MOST_FILLS)
+static void add_fill(struct cf_coding *coding, const struct array_file *file, double value) {
+  if (coding->fill_count == MOST_FILLS)
     refuse_array(file, format(file->arena, "'%s' has more than %d missing values", file->name, MOST_FILLS));
   bool was_rounded = value == (float)value && (value != floor(value) || fabs(value) > 0x1p24);
   bool as_float = file->kind == 'f' && (file->bytes == sizeof(float) || was_rounded);
-  packing->fills[packing->fill_count++] = (struct fill){as_float ? (float)value : wrapped(packing, value), as_float};
+  coding->fills[coding->fill_count++] = (struct fill){as_float ? (float)value : wrapped(coding, value), as_float};
 }
 
 /* What NetCDF leaves where nothing was written. A byte has too few values to spare one. */
-static void add_default_fill(struct packing *packing, const struct array_file *file) {
+static void add_default_fill(struct cf_coding *coding, const struct array_file *file) {
   double half = ldexp(1, 8 * file->bytes - 1);
-  if (file->kind == 'f') add_fill(packing, file, 15 * 0x1p119);
-  else if (file->bytes > 1) add_fill(packing, file, file->kind == 'i' ? 1 - half : 2 * half - 1);
+  if (file->kind == 'f') add_fill(coding, file, 15 * 0x1p119);
+  else if (file->bytes > 1) add_fill(coding, file, file->kind == 'i' ? 1 - half : 2 * half - 1);
 }
 
-static void read_fills(struct packing *packing, const struct array_file *file) {
+static void read_fills(struct cf_coding *coding, const struct array_file *file) {
   struct attribute fill = numbers_of(file, "_FillValue"), missing = numbers_of(file, "missing_value");
-  for (int i = 0; i < fill.count; i++) add_fill(packing, file, fill.numbers[i]);
-  for (int i = 0; i < missing.count; i++) add_fill(packing, file, missing.numbers[i]);
-  if (!fill.count && file->origin == FROM_NETCDF && packing->span == 0) add_default_fill(packing, file);
+  for (int i = 0; i < fill.count; i++) add_fill(coding, file, fill.numbers[i]);
+  for (int i = 0; i < missing.count; i++) add_fill(coding, file, missing.numbers[i]);
+  if (!fill.count && file->origin == FROM_NETCDF && coding->span == 0) add_default_fill(coding, file);
 }
 
 /* Limits are in stored numbers, but some archives give those of packed whole numbers unpacked, as fractions. */
-static void set_limit(struct packing *packing, const struct array_file *file, int side, double limit, bool is_float) {
-  if (is_float && file->kind != 'f' && packing->is_scaled)
-    packing->valid_unpacked[side] = limit + (side ? 0.5 : -0.5) * fabs(packing->scale);
-  else if (file->kind == 'f') packing->valid[side] = file->bytes == sizeof(float) ? (float)limit : limit;
-  else packing->valid[side] = wrapped(packing, limit);
+static void set_limit(struct cf_coding *coding, const struct array_file *file, int side, double limit, bool is_float) {
+  if (is_float && file->kind != 'f' && coding->is_scaled)
+    coding->valid_unpacked[side] = limit + (side ? 0.5 : -0.5) * fabs(coding->scale);
+  else if (file->kind == 'f') coding->valid[side] = file->bytes == sizeof(float) ? (float)limit : limit;
+  else coding->valid[side] = wrapped(coding, limit);
 }
 
-static void read_limits(struct packing *packing, const struct array_file *file) {
+static void read_limits(struct cf_coding *coding, const struct array_file *file) {
   struct attribute range = numbers_of(file, "valid_range");
   for (int side = 0; side < 2; side++) {
     struct attribute own = numbers_of(file, side ? "valid_max" : "valid_min");
-    packing->valid[side] = packing->valid_unpacked[side] = side ? INFINITY : -INFINITY;
-    if (range.count == 2) set_limit(packing, file, side, range.numbers[side], range.is_float);
-    else if (own.count) set_limit(packing, file, side, own.numbers[0], own.is_float);
+    coding->valid[side] = coding->valid_unpacked[side] = side ? INFINITY : -INFINITY;
+    if (range.count == 2) set_limit(coding, file, side, range.numbers[side], range.is_float);
+    else if (own.count) set_limit(coding, file, side, own.numbers[0], own.is_float);
   }
 }
 
-struct packing read_packing(const struct array_file *file) {
-  struct packing packing = {.scale = factor_of(file, "scale_factor", 1), .offset = factor_of(file, "add_offset", 0)};
-  packing.is_scaled = packing.scale != 1 || packing.offset != 0;
+struct cf_coding read_coding(const struct array_file *file) {
+  struct cf_coding coding = {.scale = factor_of(file, "scale_factor", 1), .offset = factor_of(file, "add_offset", 0)};
+  coding.is_scaled = coding.scale != 1 || coding.offset != 0;
   if (file->kind != 'f' && !strcasecmp(read_attribute(file, "_Unsigned").text, file->kind == 'i' ? "true" : "false")) {
-    packing.span = ldexp(1, 8 * file->bytes);
-    packing.least_stored = file->kind == 'i' ? 0 : -packing.span / 2;
+    coding.span = ldexp(1, 8 * file->bytes);
+    coding.least_stored = file->kind == 'i' ? 0 : -coding.span / 2;
   }
-  read_fills(&packing, file);
-  read_limits(&packing, file);
-  return packing;
+  read_fills(&coding, file);
+  read_limits(&coding, file);
+  return coding;
 }
 
-double unpack(const struct packing *packing, double stored) {
-  if (packing->span != 0) stored = wrapped(packing, stored);
-  for (const struct fill *fill = packing->fills; fill < packing->fills + packing->fill_count; fill++)
+double unpack(const struct cf_coding *coding, double stored) {
+  if (coding->span != 0) stored = wrapped(coding, stored);
+  for (const struct fill *fill = coding->fills; fill < coding->fills + coding->fill_count; fill++)
     if ((fill->as_float ? (float)stored : stored) == fill->value) return NAN;
-  if (stored < packing->valid[0] || stored > packing->valid[1]) return NAN;
-  double value = packing->is_scaled ? stored * packing->scale + packing->offset : stored;
-  return value < packing->valid_unpacked[0] || value > packing->valid_unpacked[1] ? NAN : value;
+  if (stored < coding->valid[0] || stored > coding->valid[1]) return NAN;
+  double value = coding->is_scaled ? stored * coding->scale + coding->offset : stored;
+  return value < coding->valid_unpacked[0] || value > coding->valid_unpacked[1] ? NAN : value;
 }

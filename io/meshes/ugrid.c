@@ -91,9 +91,9 @@ static void read_nodes(const struct ugrid *ugrid) {
   struct array x = read_array(ugrid, plane[0]), y = read_array(ugrid, plane[1]);
   if (x.rows != y.rows || x.columns != 1 || y.columns != 1)
     refuse(ugrid, "the nodes' x and y are not two lists of one length");
-  struct packing packings[] = {read_packing(&plane[0]), read_packing(&plane[1])};
+  struct cf_coding codings[] = {read_coding(&plane[0]), read_coding(&plane[1])};
   for (size_t i = 0; i < x.rows; i++) {
-    struct vector2 node = {unpack(&packings[0], x.numbers[i]), unpack(&packings[1], y.numbers[i])};
+    struct vector2 node = {unpack(&codings[0], x.numbers[i]), unpack(&codings[1], y.numbers[i])};
     if (isnan(node.x) || isnan(node.y))
       refuse(ugrid, format(ugrid->scratch, "node %zu, counted from 0, has a fill value for its position", i));
     APPEND(ugrid->arena, ugrid->mesh->nodes, node);
@@ -110,7 +110,7 @@ static int node_of(const struct ugrid *ugrid, double number, double first, const
 static void read_faces(const struct ugrid *ugrid) {
   struct mesh *mesh = ugrid->mesh;
   struct array faces = named_array(ugrid, "face_node_connectivity");
-  struct packing packing = read_packing(&faces.variable);
+  struct cf_coding coding = read_coding(&faces.variable);
   double first = number_attribute(&faces.variable, "start_index", 0, 0) == 1;
   bool transposed = faces.variable.rank == 2 &&
                     !strcmp(faces.variable.dimensions[1], read_attribute(&ugrid->topology, "face_dimension").text);
@@ -118,7 +118,7 @@ static void read_faces(const struct ugrid *ugrid) {
   for (size_t face = 0; face < count; face++) {
     struct mesh_cell cell = {.label = (int64_t)face + (int)first, .first = mesh->corners.count};
     for (size_t i = 0; i < corners; i++, cell.count++) {
-      double number = unpack(&packing, faces.numbers[transposed ? i * count + face : face * corners + i]);
+      double number = unpack(&coding, faces.numbers[transposed ? i * count + face : face * corners + i]);
       if (isnan(number)) break;
       APPEND(ugrid->arena, mesh->corners, (struct mesh_corner){.node = node_of(ugrid, number, first, "element", face)});
     }

@@ -262,8 +262,17 @@ static void expect_no_refusal(const struct series *series) {
   if (series->staged.refusal) checked(series, -1);
 }
 
-/* After a failure, the same frame is written to the same place. */
-void series_append(struct series *series, struct arena *scratch, double time, const struct array_source *sources) {
+static void write_data(struct series *series, hsize_t frame, const struct array_source *sources) {
+  for (int i = 0; i < series->header.count; i++)
+    for (struct box piece = EMPTY_BOX; next_piece(&sources[i].box, &piece);) {
+      checked(series, series_move_piece(series, i, frame, piece, (void *)sources[i].read(&sources[i], piece), true));
+      expect_no_refusal(series);
+    }
+}
+
+/* After a failure, the same frames are written to the same place. */
+void series_append(struct series *series, struct arena *scratch, const double *times, int frames,
+                   const struct array_source *sources) {
   hsize_t frame = series->times.count;
   off_t bytes = 0;
   hdf_hush(scratch);
@@ -273,24 +282,21 @@ void series_append(struct series *series, struct arena *scratch, double time, co
   }
   for (int i = 0; i < series->header.count; i++)
     bytes += chunked_points(&sources[i].box) * (series->header.single ? 4 : 8);
-  reserve(series, bytes);
-  series->times.at =
-      arena_make_room(series->arena, series->times.at, series->times.count, &series->times.capacity, sizeof time);
+  reserve(series, bytes * frames);
+  for (int i = 0; i < frames; i++)
+    series->times.at = arena_make_room(series->arena, series->times.at, series->times.count + i,
+                                       &series->times.capacity, sizeof *times);
   series->staged.headers_last = false;
-  if (!set_frames(series, frame + 1)) checked(series, -1);
-  for (int i = 0; i < series->header.count; i++)
-    for (struct box piece = EMPTY_BOX; next_piece(&sources[i].box, &piece);) {
-      checked(series, series_move_piece(series, i, frame, piece, (void *)sources[i].read(&sources[i], piece), true));
-      expect_no_refusal(series);
-    }
+  if (!set_frames(series, frame + frames)) checked(series, -1);
+  for (int i = 0; i < frames; i++) write_data(series, frame + i, sources + (size_t)i * series->header.count);
   flush(series);
   expect_no_refusal(series);
   series->staged.headers_last = true;
-  checked(series, H5Dset_extent(series->time, &(hsize_t){frame + 1}));
-  checked(series, hdf_move_block(series->time, H5T_NATIVE_DOUBLE, 1, &frame, &(hsize_t){1}, &time, true));
+  checked(series, H5Dset_extent(series->time, &(hsize_t){frame + frames}));
+  checked(series, hdf_move_block(series->time, H5T_NATIVE_DOUBLE, 1, &frame, &(hsize_t){frames}, (void *)times, true));
   flush(series);
   expect_no_refusal(series);
-  series->times.at[series->times.count++] = time;
+  for (int i = 0; i < frames; i++) series->times.at[series->times.count++] = times[i];
 }
 
 #else
@@ -310,7 +316,8 @@ struct series *series_continue(struct arena *arena, struct arena *scratch, const
 }
 
 const double *series_times(const struct series *series, int *count) { return NULL; }
-void series_append(struct series *series, struct arena *scratch, double time, const struct array_source *sources) {}
+void series_append(struct series *series, struct arena *scratch, const double *times, int frames,
+                   const struct array_source *sources) {}
 void series_commit(struct series *series) {}
 void series_mark_altered(struct series *series, struct arena *scratch) {}
 

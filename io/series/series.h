@@ -33,7 +33,9 @@ struct series *series_create(struct arena *arena, struct arena *scratch, const c
 struct series *series_continue(struct arena *arena, struct arena *scratch, const char *path,
                                const struct series_header *header, int frames);
 const double *series_times(const struct series *series, int *count);
-void series_append(struct series *series, struct arena *scratch, double time, const struct array_source *sources);
+/* `sources` are by frame, and then by variable. */
+void series_append(struct series *series, struct arena *scratch, const double *times, int frames,
+                   const struct array_source *sources);
 void series_mark_altered(struct series *series, struct arena *scratch);
 /* Brings the frames to the disk, and shows them to readers. It calls nothing of HDF5's. */
 void series_commit(struct series *series);

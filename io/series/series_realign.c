@@ -59,7 +59,7 @@ static void copy_frames(struct arena *scratch, const struct series *old, struct 
     sources[i] = (struct array_source){
         variable_dimensions(&old->header, i), series_variable_box(old, i), old->header.single, read_old, &frame, i};
   for (struct arena *one = arena_child(scratch); frame.number < frames; frame.number++, arena_clear(one))
-    series_append(copy, one, old->times.at[frame.number], sources);
+    series_append(copy, one, &old->times.at[frame.number], 1, sources);
 }
 
 void series_realign(struct arena *scratch, const char *path, const struct series_header *header, int frames) {

@@ -35,10 +35,11 @@ static int inherited_grid(const struct graph *graph, const struct node *node) {
 
 static enum variation variation_of(const struct graph *graph, const struct node *node) {
   static const enum variation least[OP_COUNT] = {
-      [OP_PARAMETER] = FIXED, [OP_CLOCK] = UNIFORM,  [OP_HALF] = UNIFORM,        [OP_INDEX] = POSITIONAL,
-      [OP_WALL] = POSITIONAL, [OP_PIN] = POSITIONAL, [OP_GEOMETRY] = POSITIONAL, [OP_FIELD] = VARYING,
-      [OP_HOLD] = VARYING,    [OP_TERMS] = VARYING, [OP_PLACE] = FIXED, [OP_POINTS] = FIXED, [OP_SPREAD] = POSITIONAL,
-      [OP_TABLE] = FIXED, [OP_RANK] = FIXED, [OP_ROW] = FIXED};
+      [OP_PARAMETER] = FIXED,   [OP_CLOCK] = UNIFORM,  [OP_HALF] = UNIFORM,        [OP_INDEX] = POSITIONAL,
+      [OP_WALL] = POSITIONAL,   [OP_PIN] = POSITIONAL, [OP_GEOMETRY] = POSITIONAL, [OP_FIELD] = VARYING,
+      [OP_HOLD] = VARYING,      [OP_TERMS] = VARYING,  [OP_PLACE] = FIXED,         [OP_POINTS] = FIXED,
+      [OP_SPREAD] = POSITIONAL, [OP_RECORD] = VARYING, [OP_AMOUNTS] = UNIFORM,     [OP_TABLE] = FIXED,
+      [OP_RANK] = FIXED,        [OP_ROW] = FIXED};
   if (op_is_reduction(node->op)) return UNIFORM;
   enum variation variation = least[node->op];
   for (int i = 0; i < 3; i++) variation = GREATER(variation, node_at(graph, node->args[i])->variation);
@@ -55,7 +56,8 @@ static int varies_of(const struct graph *graph, const struct node *node) {
   case OP_PIN: return inherited | own;
   case OP_GEOMETRY:
   case OP_SPREAD: return inherited | (all & ~VARIES_IN_TIME);
-  case OP_FIELD: return all & ~packing_at(graph, node->packing)->lacks;
+  case OP_FIELD:
+  case OP_RECORD: return all & ~packing_at(graph, node->packing)->lacks;
   case OP_HOLD:
   case OP_TERMS: return inherited | VARIES_IN_TIME;
   case OP_FOLD: return node->fold == FOLD_RUNNING ? inherited | own : inherited & ~own;
@@ -94,7 +96,7 @@ int graph_intern(struct graph *graph, struct node node) {
     double number;
     int64_t bits;
   } value = {node.value};
-  int64_t key[] = {node.op, node.args[0], node.args[1], node.args[2], node.axis,  node.scale,  node.slot,
+  int64_t key[] = {node.op, node.args[0], node.args[1], node.args[2], node.axis,  node.scale,   node.slot,
                    node.lo, node.hi,      node.single,  node.grid,    value.bits, node.packing, node.data};
   int id = table_get(&graph->known, key, sizeof key);
   if (id >= 0) {

@@ -16,6 +16,7 @@ enum op {
   OP_INDEX,     /* along `axis`; it wraps on a periodic one */
   OP_GEOMETRY,  /* a `column` of the mesh's geometry */
   OP_FIELD,     /* array `slot` of the state */
+  OP_RECORD,    /* of time series number `slot`: the one whose position its argument gives */
   OP_MAP,       /* the argument at index scale * i + lo along `axis`: a shift, a mirror or an edge */
   OP_WALL,      /* argument 0 from lo to hi along `axis`, and ghosts 1 below and 2 above */
   OP_PIN,       /* the same choice among values at one point, such as Dirichlet vertices */
@@ -27,7 +28,9 @@ enum op {
   OP_GATHER,    /* its argument, an array, in the cell beyond an `edge` of the mesh */
   OP_PLACE,     /* a position, in cells from the lower corner along each axis */
   OP_POINTS,    /* a place, or those of its `data`, with the weight of argument 1; and then the points of argument 2 */
-  OP_SPREAD,    /* points, shared among the cells at the location that argument 1 gives; or a record of theirs */
+  OP_SPREAD,    /* points, shared among the cells at the location that argument 1 gives; perhaps times some amounts */
+  OP_AMOUNTS,   /* where in the traces a source's record lies, spread at the location that argument 1 gives */
+  OP_PROFILE,   /* only in kernels: a formula that the host has computed along an axis */
   OP_AT,        /* what a probe finds at a place */
   OP_SUM,       /* reductions */
   OP_LARGEST,
@@ -86,10 +89,16 @@ enum variation { LITERAL, FIXED, UNIFORM, POSITIONAL, VARYING };
 
 enum { VARIES_IN_TIME = 1 << AXES };
 
-/* CLOCK_HOLDS_SWITCHES is 1 in a step within which no switch changes, and otherwise 0. CLOCK_STEP counts the steps
- * before. */
-enum clock_entry { CLOCK_T, CLOCK_DT, CLOCK_T_NEXT, CLOCK_HOLDS_SWITCHES, CLOCK_STEP, CLOCK_ENTRIES };
-#define ONE_STEP(t, dt) ((double[CLOCK_ENTRIES]){t, dt, (t) + (dt)})
+enum clock_entry {
+  CLOCK_T,
+  CLOCK_DT,
+  CLOCK_T_NEXT,
+  CLOCK_HOLDS_SWITCHES, /* 1 in a step within which no switch changes, and otherwise 0 */
+  CLOCK_STEP,           /* counts the steps before */
+  CLOCK_ROW,            /* of the traces, for receivers' samples; nobody reads row 0 */
+  CLOCK_ENTRIES
+};
+#define ONE_STEP(t, dt, step) ((double[CLOCK_ENTRIES]){t, dt, (t) + (dt), 0, (double)(step)})
 
 struct node {
   enum op op;
@@ -102,7 +111,7 @@ struct node {
     int mark;  /* OP_WALL on a mesh: 1 more than the index of lowering's mark */
   };
   union {
-    int slot;     /* OP_FIELD */
+    int slot;     /* OP_FIELD, OP_RECORD and OP_AMOUNTS */
     int serial;   /* OP_PARAMETER: it keeps equal numbers apart */
     int entry;    /* OP_CLOCK */
     int column;   /* OP_GEOMETRY */
@@ -199,7 +208,7 @@ double op_apply(enum op op, bool single, double a, double b, double c);
 static inline bool op_is_reduction(enum op op) { return op == OP_SUM || op == OP_LARGEST || op == OP_PROBE; }
 static inline bool op_reads_around(enum op op) { return op == OP_CORRELATE || op == OP_CALL || op == OP_GATHER; }
 /* Whether no pass computes it, and kernels find it in an array. */
-static inline bool op_is_given(enum op op) { return op == OP_FIELD || op == OP_FOLD; }
+static inline bool op_is_given(enum op op) { return op == OP_FIELD || op == OP_RECORD || op == OP_FOLD; }
 static inline bool op_holds(enum op op) { return op == OP_HOLD || op == OP_TERMS; }
 static inline bool op_moves(enum op op) { return op == OP_MAP || op == OP_WALL; }
 

@@ -27,6 +27,9 @@ static const struct op_facts facts[OP_COUNT] = {
     [OP_PLACE] = {"place", 3, 0},
     [OP_POINTS] = {"points", 3, 0},
     [OP_SPREAD] = {"spread", 3, 0},
+    [OP_AMOUNTS] = {"amounts", 2, 0},
+    [OP_RECORD] = {"record", 1, 0},
+    [OP_PROFILE] = {"profile", 0, 1},
     [OP_AT] = {"at", 2, 0},
     [OP_TABLE] = {"table", 1, 40},
     [OP_RANK] = {"rank", 1, 0},
@@ -138,5 +141,6 @@ void evaluate_uniform(const struct graph *graph, int id, const double *clock, do
   const int *args = node->args;
   if (node->variation <= FIXED) values[id] = node->value;
   else if (node->op == OP_CLOCK) values[id] = clock[node->entry];
-  else if (node->op != OP_AT) values[id] = node_apply(graph, node, values[args[0]], values[args[1]], values[args[2]]);
+  else if (node->op >= OP_CONVERT)
+    values[id] = node_apply(graph, node, values[args[0]], values[args[1]], values[args[2]]);
 }

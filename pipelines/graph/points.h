@@ -35,5 +35,6 @@ static inline int spread_location(const struct graph *graph, const struct node *
 
 /* Receivers' samples wait for the output, and the program does not wait for them. */
 static inline bool is_for_receivers(const struct node *probe) { return probe->args[2]; }
+static inline bool is_awaited(const struct node *node) { return op_is_reduction(node->op) && !is_for_receivers(node); }
 
 #endif

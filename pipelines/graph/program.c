@@ -164,6 +164,8 @@ uint64_t program_hash(struct arena *arena, const struct program *program, bool n
     hash = hash_bytes(hash, &hashes[program->results.at[i].node], sizeof hash);
   for (int i = 0; i < program->scalars.count; i++)
     hash = hash_bytes(hash, &hashes[program->scalars.at[i]], sizeof hash);
+  for (int i = 0; i < program->probes.count && !numbers; i++)
+    hash = hash_bytes(hash, &hashes[program->probes.at[i]], sizeof hash);
   for (int i = 0; i < graph->tables.count; i++)
     hash = numbers ? hash_bytes(hash, graph->tables.at[i].at, graph->tables.at[i].count * sizeof(double))
                    : hash_bytes(hash, &graph->tables.at[i].count, sizeof(int));

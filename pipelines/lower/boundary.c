@@ -310,8 +310,8 @@ static struct value add_to_part(const struct scope *scope, struct wall_scope wal
     return wall.layer == LAYER_PINNED + EDGE_AXIS ? add_mesh_walls(scope, wall) : inner;
   if (wall.axis >= domain->dimensions || domain->periodic[wall.axis]) return inner;
   for (int c = 0; c < inner.count; c++) {
-    int lacks = owner->kind == SYMBOL_FIELD ? lacking_axes(scope->lowering, owner)
-                                            : derived_lacks(scope->lowering->graph, inner.components[c].node);
+    int lacks = wall.owner->kind == SYMBOL_FIELD ? lacking_axes(scope->lowering, wall.owner)
+                                                 : derived_lacks(scope->lowering->graph, inner.components[c].node);
     if (lacks >> wall.axis & 1) continue;
     struct side sides[2];
     for (wall.side = 0; wall.side < 2; wall.side++) sides[wall.side] = describe_side(scope, wall, c);

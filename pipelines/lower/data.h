@@ -1,4 +1,4 @@
-/* Tables and sources. */
+/* Tables, sources and time series. */
 #ifndef PIPELINES_LOWER_DATA_H
 #define PIPELINES_LOWER_DATA_H
 
@@ -22,5 +22,9 @@ int inverse_volume(struct lowering *lowering);
 struct value source_value(const struct scope *scope, const struct expression *name);
 /* Lowers each once, so that an unused one is checked too. */
 void check_sources(const struct scope *scope);
+
+/* time_series.c. A field's values at a time, with no location yet; and a source's. */
+struct value series_value(struct lowering *lowering, const struct symbol *field, int time);
+int spread_series(struct lowering *lowering, struct setting *group, int points, int time);
 
 #endif

@@ -33,7 +33,7 @@ static void read_dimensions(struct setting *setting, char *letters) {
     }
 }
 
-static struct input_choices read_choices(struct lowering *lowering, struct setting *group) {
+struct input_choices read_input_choices(struct lowering *lowering, struct setting *group) {
   struct setting *frame = setting_find(group, "frame"), *missing = setting_find(group, "missing");
   struct input_choices choices = {.decoded = true, .frame_count = setting_count(frame), .replaces_missing = missing};
   if (choices.frame_count > MOST_FRAMES) setting_fail(frame, "at most %d axes can be cut", MOST_FRAMES);
@@ -45,8 +45,8 @@ static struct input_choices read_choices(struct lowering *lowering, struct setti
 }
 
 /* A `dataset` takes the place of the field's own name, and keeps the endings of a member and of a part. */
-void name_input(struct lowering *lowering, const struct symbol *field, struct setting *dataset, int component,
-                int count, struct input *input) {
+static void name_input(struct lowering *lowering, const struct symbol *field, struct setting *dataset, int component,
+                       int count, struct input *input) {
   struct arena *arena = lowering->arena;
   const char *stem = dataset ? setting_string(dataset) : field->setting->name,
              *ending = field->name + strlen(field->setting->name),
@@ -62,21 +62,28 @@ void name_input(struct lowering *lowering, const struct symbol *field, struct se
     input->member.both_parts = format(arena, "%s%.*s%s", stem, (int)(strrchr(ending, '_') - ending), ending, axis);
 }
 
+struct input read_input(struct lowering *lowering, const struct symbol *field, struct setting *group, int component,
+                        int count, int slot) {
+  int location = declared_location(lowering, field, component, count);
+  struct input input = {.file = read_input_path(lowering, setting_require(group, "file")),
+                        .slot = slot,
+                        .location = location < 0 ? lowering->pipeline->location : location,
+                        .choices = read_input_choices(lowering, group)};
+  name_input(lowering, field, setting_find(group, "dataset"), component, count, &input);
+  pack_slot(lowering->graph, slot, packing_without(lowering->graph, lacking_axes(lowering, field)));
+  return input;
+}
+
 /* The fields' own slots are not known yet, so inputs take slots beyond any that they could have. */
 struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial) {
   struct pipeline *pipeline = lowering->pipeline;
   struct value value = {.count = setting_count(initial)};
   if (value.count > AXES) setting_fail(initial, "a vector has at most three components");
   for (int c = 0; c < value.count; c++) {
-    struct setting *group = setting_item(initial, c), *dataset = setting_find(group, "dataset");
+    struct setting *group = setting_item(initial, c);
     setting_expect_group(group, "file dataset frame dimensions missing");
-    int location = declared_location(lowering, field, c, value.count);
-    struct input input = {.file = read_input_path(lowering, setting_require(group, "file")),
-                          .slot = AXES * lowering->symbols.count + pipeline->inputs.count,
-                          .location = location < 0 ? pipeline->location : location,
-                          .choices = read_choices(lowering, group)};
-    name_input(lowering, field, dataset, c, value.count, &input);
-    pack_slot(lowering->graph, input.slot, packing_without(lowering->graph, lacking_axes(lowering, field)));
+    struct input input =
+        read_input(lowering, field, group, c, value.count, AXES * lowering->symbols.count + pipeline->inputs.count);
     APPEND(lowering->arena, pipeline->inputs, input);
     value.components[c] = (struct scalar){.node = build_field(lowering->graph, input.slot)};
   }

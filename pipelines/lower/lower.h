@@ -66,9 +66,10 @@ struct value lower_call(const struct scope *scope, const struct expression *call
 /* input.c */
 bool names_files(struct setting *initial);
 struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial);
-/* Sets the input's dataset and member. `dataset` may be NULL. */
-void name_input(struct lowering *lowering, const struct symbol *field, struct setting *dataset, int component,
-                int count, struct input *input);
+/* From the group that names the file of one of a field's `count` components. The slot gets the field's axes. */
+struct input read_input(struct lowering *lowering, const struct symbol *field, struct setting *group, int component,
+                        int count, int slot);
+struct input_choices read_input_choices(struct lowering *lowering, struct setting *group);
 struct named_file read_input_path(struct lowering *lowering, struct setting *file);
 
 #endif

@@ -45,6 +45,14 @@ struct symbol {
   int packings[AXES];
 };
 
+static inline bool has_series(const struct symbol *field) { return setting_find(field->setting, "series"); }
+static inline bool is_integrated(const struct symbol *field) {
+  return setting_find(field->setting, "rate") || setting_find(field->setting, "noise");
+}
+static inline bool is_evolved(const struct symbol *field) {
+  return is_integrated(field) || setting_find(field->setting, "next");
+}
+
 /* A field is built in layers: its own values, Dirichlet vertices along x, y and z, then ghosts along x, y and z. */
 enum { LAYER_RAW, LAYER_PINNED = AXES, LAYER_EXTENDED = 2 * AXES, LAYERS };
 
@@ -113,6 +121,7 @@ struct visit {
   const struct setting *setting;
   int layer;
   int random_calls;
+  int lacks; /* the axes along which its random numbers do not vary */
 };
 
 struct lowering {
@@ -123,7 +132,7 @@ struct lowering {
   const struct hosting *hosting;
   LIST(struct symbol) symbols;
   struct table symbol_index, wall_index;
-  struct table read_data; /* by setting: a table's data, or a source's points */
+  struct table read_data; /* by setting: a table's data, a source's points, or a series */
   struct index *indices;
   struct table index_names, family_names, member_names; /* the last two give symbols */
   int64_t members, copied_bytes;                        /* of the arrays so far */

@@ -1,7 +1,7 @@
 /* What names mean: local names and arguments, then the user's definitions, then the built-in values. */
 #include "pipelines/lower/boundary.h"
-#include "pipelines/lower/families.h"
 #include "pipelines/lower/data.h"
+#include "pipelines/lower/families.h"
 #include "pipelines/lower/mesh.h"
 
 #include <ctype.h>
@@ -31,7 +31,8 @@ void expect_free_name(const struct lowering *lowering, const struct setting *set
 
 static void declare(struct lowering *lowering, struct setting *setting, enum symbol_kind kind) {
   expect_free_name(lowering, setting);
-  if (kind == SYMBOL_FIELD) setting_expect_group(setting, "initial rate next boundary location over complex axes within");
+  if (kind == SYMBOL_FIELD)
+    setting_expect_group(setting, "initial rate noise next series boundary location over complex axes within");
   if (kind == SYMBOL_TASK && setting->kind == SETTING_GROUP)
     setting_expect_group(setting, "value boundary like time location over complex");
   if (kind != SYMBOL_PARAMETER && declare_family(lowering, setting, kind)) return;

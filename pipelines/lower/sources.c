@@ -11,7 +11,8 @@ static bool is_allowed(const struct lowering *lowering, int axis, double positio
 
 static void read_position(struct lowering *lowering, struct setting *setting, bool may_wrap, double *position) {
   int dimensions = lowering->graph->domain.dimensions;
-  if (setting_count(setting) != dimensions) setting_fail(setting, "expected a number for each of the %d axes", dimensions);
+  if (setting_count(setting) != dimensions)
+    setting_fail(setting, "expected a number for each of the %d axes", dimensions);
   for (int axis = 0; axis < dimensions; axis++) {
     position[axis] = read_number(lowering, setting_item(setting, axis));
     if (!is_allowed(lowering, axis, position[axis], may_wrap))
@@ -28,7 +29,7 @@ static struct rows read_list(struct lowering *lowering, struct setting *points, 
     setting_fail(points, "expected from 1 to %d points", MOST_POINTS);
   bool is_one = dimensions > 1 && setting_item(points, 0)->kind != SETTING_LIST;
   struct rows rows = {.count = is_one ? 1 : setting_count(points)};
-  rows.at = NEW(lowering->arena, double, rows.count * dimensions);
+  rows.at = NEW(lowering->arena, double, rows.count *dimensions);
   for (int i = 0; i < rows.count; i++)
     read_position(lowering, is_one ? points : setting_item(points, i), may_wrap, &rows.at[i * dimensions]);
   return rows;
@@ -40,10 +41,11 @@ static struct rows read_line(struct lowering *lowering, struct setting *points, 
   double from[AXES], to[AXES];
   read_position(lowering, setting_require(points, "from"), may_wrap, from);
   read_position(lowering, setting_require(points, "to"), may_wrap, to);
-  rows.at = NEW(lowering->arena, double, (size_t)rows.count * dimensions);
+  rows.at = NEW(lowering->arena, double, (size_t)rows.count *dimensions);
   for (int point = 0; point < rows.count; point++)
     for (int axis = 0; axis < dimensions; axis++)
-      rows.at[point * dimensions + axis] = from[axis] + (double)point / GREATER(rows.count - 1, 1) * (to[axis] - from[axis]);
+      rows.at[point * dimensions + axis] =
+          from[axis] + (double)point / GREATER(rows.count - 1, 1) * (to[axis] - from[axis]);
   return rows;
 }
 
@@ -68,19 +70,22 @@ struct rows read_positions(struct lowering *lowering, struct setting *points, bo
 int points_at(struct lowering *lowering, struct rows positions, int weight) {
   const struct pipeline *pipeline = lowering->pipeline;
   int dimensions = lowering->graph->domain.dimensions;
-  double *places = NEW(lowering->arena, double, (size_t)positions.count * dimensions);
+  double *places = NEW(lowering->arena, double, (size_t)positions.count *dimensions);
   for (int i = 0; i < positions.count * dimensions; i++) {
     int axis = i % dimensions;
-    places[axis * positions.count + i / dimensions] = (positions.at[i] - pipeline->lower[axis]) / pipeline->spacing[axis];
+    places[axis * positions.count + i / dimensions] =
+        (positions.at[i] - pipeline->lower[axis]) / pipeline->spacing[axis];
   }
-  return build_points(lowering->graph, 0, graph_add_data(lowering->graph, places, positions.count, dimensions), weight, 0);
+  return build_points(lowering->graph, 0, graph_add_data(lowering->graph, places, positions.count, dimensions), weight,
+                      0);
 }
 
 int open_location(struct lowering *lowering) {
   struct graph *graph = lowering->graph;
   int location = build_constant(graph, 0);
   for (int axis = 0; axis < graph->domain.dimensions; axis++)
-    location = build_accumulate(graph, location, 1 << axis, build_with_number(graph, OP_EQUAL, grid_half(lowering, axis), 0));
+    location =
+        build_accumulate(graph, location, 1 << axis, build_with_number(graph, OP_EQUAL, grid_half(lowering, axis), 0));
   return location;
 }
 
@@ -94,8 +99,11 @@ int inverse_volume(struct lowering *lowering) {
 static int source_points(struct lowering *lowering, struct setting *source) {
   int known = table_get(&lowering->read_data, (const void *)&source, sizeof(struct setting *));
   if (known >= 0) return known;
-  setting_expect_group(source, "points value");
-  if (!lowering->graph->domain.dimensions || lowering->graph->domain.mesh) setting_fail(source, "a source needs a grid");
+  setting_expect_group(source, "points value series");
+  if (!setting_find(source, "value") == !setting_find(source, "series"))
+    setting_fail(source, "a source has either one `value` for all its points, or a `series` with one for each");
+  if (!lowering->graph->domain.dimensions || lowering->graph->domain.mesh)
+    setting_fail(source, "a source needs a grid");
   struct rows positions = read_positions(lowering, setting_require(source, "points"), true);
   int points = points_at(lowering, positions, inverse_volume(lowering));
   table_put(&lowering->read_data, (const void *)&source, sizeof(struct setting *), points);
@@ -106,6 +114,8 @@ static struct value lower_source(const struct scope *scope, struct setting *sour
   struct lowering *lowering = scope->lowering;
   struct graph *graph = lowering->graph;
   int points = source_points(lowering, source);
+  struct setting *series = setting_find(source, "series");
+  if (series) return node_value(spread_series(lowering, series, points, scope->state->time));
   struct scope own = state_scope(lowering, scope->state);
   own.ghostless = scope->ghostless;
   enter_definition(lowering, source, LAYERS + scope->ghostless);
@@ -125,9 +135,7 @@ void check_sources(const struct scope *scope) {
   struct setting *sources = setting_find(scope->lowering->root, "sources");
   setting_expect_group(sources, NULL);
   for (int i = 0; sources && i < sources->items.count; i++) {
-    const struct symbol *namesake = find_symbol(scope->lowering, sources->items.at[i]->name);
-    if (namesake)
-      setting_fail(sources->items.at[i], "the name '%s' is also taken by %s", namesake->name, setting_path(namesake->setting));
+    expect_free_name(scope->lowering, sources->items.at[i]);
     lower_source(scope, sources->items.at[i]);
   }
 }

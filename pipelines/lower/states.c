@@ -2,6 +2,7 @@
 
 #include "pipelines/lower/boundary.h"
 #include "pipelines/lower/complex.h"
+#include "pipelines/lower/data.h"
 #include "pipelines/lower/extent.h"
 #include "pipelines/lower/families.h"
 #include "pipelines/lower/lower.h"
@@ -18,7 +19,7 @@ struct state *state_new(struct lowering *lowering, int time, const char *label) 
 void state_fill(struct lowering *lowering, struct state *state, const int *nodes, bool pinned) {
   for (int i = 0; i < lowering->symbols.count; i++) {
     const struct symbol *field = &lowering->symbols.at[i];
-    if (field->kind != SYMBOL_FIELD) continue;
+    if (field->kind != SYMBOL_FIELD || has_series(field)) continue;
     struct value value = field->value;
     for (int c = 0; c < value.count; c++) value.components[c].node = nodes[field->slot + c];
     for (int layer = LAYER_RAW; layer <= (pinned ? LAYER_PINNED : LAYER_RAW); layer++) state->layers[i][layer] = value;
@@ -41,6 +42,11 @@ struct scope state_scope(struct lowering *lowering, struct state *state) {
   return (struct scope){.lowering = lowering, .state = state, .time = state->time};
 }
 
+static void enter_field(struct lowering *lowering, const struct symbol *field, const struct setting *setting) {
+  enter_definition(lowering, setting, 0);
+  lowering->visits.at[lowering->visits.count - 1].lacks = lacking_axes(lowering, field);
+}
+
 /* One field may start from another whose boundary data use the first. That is a cycle only if the ghosts are read, so
  * they are left out unless the expression turns out to need them. */
 static struct value lower_initial(struct lowering *lowering, struct state *state, const struct symbol *field,
@@ -51,7 +57,7 @@ static struct value lower_initial(struct lowering *lowering, struct state *state
   lowering->moved = false;
   for (int round = 0; round <= lowering->moved; round++) {
     scope.ghostless = round == 0;
-    enter_definition(lowering, initial, 0);
+    enter_field(lowering, field, initial);
     value = lower_for_field(&scope, field, initial);
     leave_definition(lowering);
   }
@@ -63,7 +69,8 @@ static struct value initial_value(struct lowering *lowering, struct state *state
   struct setting *initial = setting_find(field->setting, "initial");
   struct value value = node_value(build_constant(lowering->graph, 0));
   bool from_files = names_files(initial);
-  if (initial)
+  if (has_series(field)) value = series_value(lowering, field, state->time);
+  else if (initial)
     value = from_files ? lower_input(lowering, field, initial) : lower_initial(lowering, state, field, initial);
   for (int c = 0; c < value.count; c++) {
     int location = declared_location(lowering, field, c, value.count);
@@ -93,7 +100,11 @@ void lower_update(struct lowering *lowering, struct state *state, const struct s
   struct scope scope = state_scope(lowering, state);
   struct value value = lower_for_field(&scope, field, setting);
   const struct expression *at = first_expression(setting);
+  bool is_scalar = value.count == 1;
   if (field->value.count == 1) expect_scalar(value, at);
+  for (; value.count < field->value.count && is_scalar && setting == setting_find(field->setting, "noise");
+       value.count++)
+    value.components[value.count] = value.components[0];
   if (value.count != field->value.count)
     expression_fail(at, "'%s' is a vector of %d components; write as many, with vec(...) or as a list", field->name,
                     field->value.count);
@@ -110,7 +121,7 @@ static void lower_next(struct lowering *lowering, struct state *after, const str
   for (int c = 0; c < field->value.count && !next; c++)
     after->nexts[field->slot + c] = after->unchanged[field->slot + c];
   if (!next) return;
-  enter_definition(lowering, next, 0);
+  enter_field(lowering, field, next);
   lower_update(lowering, after->before, field, next, after->nexts);
   leave_definition(lowering);
 }
@@ -135,12 +146,22 @@ static struct value value_after_step(struct lowering *lowering, struct state *af
   return value;
 }
 
+/* The state's own array of it is only for files and host programs. */
+static struct value value_of_series(struct lowering *lowering, const struct state *state, const struct symbol *field) {
+  struct value value = field->value, records = series_value(lowering, field, state->time);
+  for (int c = 0; c < value.count; c++)
+    value.components[c].node = confine_and_pack(lowering, field, c, records.components[c].node, NULL);
+  return value;
+}
+
 struct value field_layer(struct lowering *lowering, struct state *state, struct symbol *field, int layer) {
   struct value *value = &state->layers[field->index][layer];
   if (value->count) return *value;
   if (state->within)
     expression_fail(state->within, "`within` is a condition on position and parameters, and cannot use the field '%s'",
                     field->name);
+  if (layer == LAYER_RAW && !state->initial && has_series(field))
+    return *value = value_of_series(lowering, state, field);
   if (layer == LAYER_RAW)
     return *value = state->before ? value_after_step(lowering, state, field) : initial_value(lowering, state, field);
   struct scope scope = {.lowering = lowering, .state = state, .time = state->wall_times[field->index]};

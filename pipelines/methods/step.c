@@ -1,7 +1,10 @@
-/* One step as a program: the method integrates every rate, and then every `next` is evaluated on the result. */
+/* One step as a program: the method integrates every rate, noise is added, and then every `next` is evaluated on the
+ * result. */
 #include "pipelines/graph/packing.h"
 #include "pipelines/lower/boundary.h"
+#include "pipelines/lower/extent.h"
 #include "pipelines/methods/methods.h"
+#include "pipelines/operators/operators.h"
 
 /* Arrays of nodes have an entry for each slot. */
 struct stepper {
@@ -128,6 +131,27 @@ static int *integrate_stabilised(struct stepper *stepper) {
   }
 }
 
+/* Ito's increment, g sqrt(dt) N, with g from the step's start. Both parts of a complex field have the same N. */
+static const int *with_noise(const struct stepper *stepper, struct state *start, const int *sums) {
+  struct lowering *lowering = stepper->lowering;
+  struct graph *graph = stepper->graph;
+  int *noisy = copy_nodes(stepper, sums), *sizes = copy_nodes(stepper, NULL);
+  for (int i = 0; i < lowering->symbols.count; i++) {
+    const struct symbol *field = &lowering->symbols.at[i];
+    struct setting *noise = field->kind == SYMBOL_FIELD ? setting_find(field->setting, "noise") : NULL;
+    if (!noise) continue;
+    if (lowering->pipeline->timing.adaptive)
+      setting_fail(noise, "error control cannot follow noise; leave out `rtol` and `atol`, and give `dt`");
+    lower_update(lowering, start, field, noise, sizes);
+    struct stream stream = {noise, &(int){0}, lacking_axes(lowering, field), true};
+    for (int slot = field->slot; slot < field->slot + field->value.count; slot++) {
+      int increment = build_multiply(graph, build_op(graph, OP_SQRT, stepper->dt, 0, 0), draw_normal(lowering, stream));
+      noisy[slot] = build_fma(graph, sizes[slot], increment, sums[slot]);
+    }
+  }
+  return noisy;
+}
+
 /* What `next` sees: integrated fields with the boundary data of the step's end, and all else as at its start. */
 static struct state *state_before_next(const struct stepper *stepper, const int *integrated) {
   struct lowering *lowering = stepper->lowering;
@@ -135,7 +159,7 @@ static struct state *state_before_next(const struct stepper *stepper, const int 
   int *nodes = copy_nodes(stepper, stepper->start);
   for (int i = 0; i < lowering->symbols.count; i++) {
     const struct symbol *field = &lowering->symbols.at[i];
-    if (field->kind != SYMBOL_FIELD || !stepper->first_rates[field->slot]) continue;
+    if (field->kind != SYMBOL_FIELD || !(stepper->first_rates[field->slot] || is_integrated(field))) continue;
     state->wall_times[i] = build_clock(stepper->graph, CLOCK_T_NEXT);
     for (int c = 0; c < field->value.count; c++) nodes[field->slot + c] = integrated[field->slot + c];
   }
@@ -195,7 +219,7 @@ void lower_step(struct lowering *lowering, const struct method *method, struct t
   stepper.start = state_nodes(lowering, stored);
   stepper.first_rates = held_rates(lowering, stored);
   stepper.errors = copy_nodes(&stepper, NULL);
-  const int *sums = pipeline->timing.has_rate ? integrate(&stepper) : stepper.start;
+  const int *sums = pipeline->timing.has_rate ? with_noise(&stepper, stored, integrate(&stepper)) : stepper.start;
   const int *integrated = pin_at_end(&stepper, sums);
   const int *results = pin_at_end(&stepper, state_nexts(lowering, state_before_next(&stepper, integrated), sums));
 

@@ -1,7 +1,7 @@
 /* Calls: the user's functions, mathematical functions, random numbers and the table of operators. */
 #include "pipelines/lower/complex.h"
-#include "pipelines/lower/families.h"
 #include "pipelines/lower/data.h"
+#include "pipelines/lower/families.h"
 #include "pipelines/operators/mesh_operators.h"
 
 #include <math.h>
@@ -16,37 +16,6 @@ struct scalar call_scalar(const struct call *call, int index) {
 
 void expect_axis(const struct call *call, int axis) {
   if (axis >= call->graph->domain.dimensions) expression_fail(call->at, "the grid has no %c axis", axis_letter(axis));
-}
-
-static int uniform_random(const struct call *call) {
-  struct lowering *lowering = call->lowering;
-  struct graph *graph = call->graph;
-  /* The stream belongs to the innermost field or task, so that a function gives new numbers at each call. */
-  struct visit *visit = &lowering->visits.at[lowering->visits.count - 1];
-  while (visit->setting->parent == setting_find(lowering->root, "functions")) visit--;
-  int64_t stream[] = {lowering->seed, visit->random_calls++};
-  uint64_t key = hash_string(hash_bytes(0, stream, sizeof stream), setting_path(visit->setting));
-  int counter = build_constant(graph, 0);
-  for (int axis = graph->domain.dimensions - 1; axis >= 0; axis--) {
-    int row = build_times(graph, (double)graph->domain.cells[axis] + 1, counter);
-    bool by_table = lowering->graph->domain.mesh && axis == 0;
-    int index = by_table ? build_convert(graph, mesh_table(lowering, CELL_NUMBER, 0), false) : build_index(graph, axis);
-    counter = build_add(graph, row, index);
-  }
-  return build_op(graph, OP_RANDOM, build_constant(graph, (double)(key >> 11)), counter, 0);
-}
-
-static struct value lower_random(const struct call *call) {
-  struct graph *graph = call->graph;
-  if (!call->scope->state || !call->scope->state->initial || call->scope->wall)
-    expression_fail(call->at, "random numbers may stand only in `initial`; to use them later, keep them in a field");
-  int first = uniform_random(call);
-  if (!call->variant) return node_value(first);
-  /* Box and Muller's transform. */
-  int logarithm = build_op(graph, OP_LOG, build_subtract(graph, build_constant(graph, 1), first), 0, 0);
-  int radius = build_op(graph, OP_SQRT, build_times(graph, -2, logarithm), 0, 0);
-  int angle = build_times(graph, 2 * M_PI, uniform_random(call));
-  return node_value(build_multiply(graph, radius, build_op(graph, OP_COS, angle, 0, 0)));
 }
 
 struct value lower_function(const struct call *call) {

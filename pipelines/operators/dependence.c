@@ -34,8 +34,7 @@ static bool name_uses_solution(struct search *search, const char *name, const st
       family ? &search->lowering->symbols.at[family->first] : find_symbol(search->lowering, name);
   if (!symbol || symbol->kind == SYMBOL_PARAMETER) return false;
   if (symbol->kind == SYMBOL_TASK) return is_first_visit(search, symbol) && task_uses_solution(search, symbol->setting);
-  return setting_find(symbol->setting, "rate") || setting_find(symbol->setting, "next") ||
-         search->lowering->graph->host.rates;
+  return is_evolved(symbol) || search->lowering->graph->host.rates;
 }
 
 static bool function_uses_solution(struct search *search, const struct expression *function,

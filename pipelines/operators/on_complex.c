@@ -17,7 +17,8 @@ static int linear_arguments(const struct call *call, operator_function *lower) {
                 {lower_graddiv, FIRST},  {lower_vec, ALL},         {lower_at, FIRST},
                 {lower_across, FIRST},   {lower_mesh_grad, FIRST}, {lower_mesh_laplace, FIRST},
                 {lower_mesh_div, FIRST}};
-  if (lower == lower_reduction)
+  if (lower == lower_cumulative) return FIRST;
+  if (lower == lower_reduction || lower == lower_along)
     return call->variant == REDUCE_SUM || call->variant == REDUCE_MEAN || call->variant == REDUCE_INTEGRAL;
   for (int i = 0; i < COUNT_OF(linear); i++)
     if (linear[i].lower == lower) return linear[i].arguments;

@@ -97,4 +97,14 @@ struct value lower_delta(const struct call *call);
 struct value lower_along(const struct call *call);
 struct value lower_cumulative(const struct call *call);
 
+/* random.c. A stream belongs to a setting, and counts the numbers that it has given. */
+struct stream {
+  const struct setting *owner;
+  int *draws;
+  int lacks;        /* the axes along which they do not vary */
+  bool is_of_steps; /* each step draws anew */
+};
+int draw_normal(struct lowering *lowering, struct stream stream);
+operator_function lower_random;
+
 #endif

@@ -29,13 +29,15 @@ struct input_member {
   bool is_imaginary;
 };
 
-/* An array that the initial state is made from. */
+/* An array that the initial state is made from, or a series of them. */
 struct input {
   struct named_file file;
   const char *dataset;
   int slot, location;
   struct input_choices choices;
   struct input_member member;
+  bool is_series;
+  int points; /* of a source, which has a number for each; or 0 */
 };
 
 #endif

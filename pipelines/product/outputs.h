@@ -28,10 +28,11 @@ struct output {
   variable_list variables;
   bool sliced[AXES];
   double slice[AXES];
-  struct rows receivers; /* their positions, if it has any, */
-  int points;            /* and their node */
-  double range[2];       /* of a picture's values; empty if each frame has its own */
-  struct program *tasks; /* computes the variables that are not fields, or NULL */
+  struct rows receivers;  /* their positions, if it has any, */
+  int points;             /* and their node */
+  const int64_t *samples; /* by variable: where they lie in a row of the traces; NULL unless the steps record them */
+  double range[2];        /* of a picture's values; empty if each frame has its own */
+  struct program *tasks;  /* computes the variables that are not fields, or NULL */
 };
 
 #endif

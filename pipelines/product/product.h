@@ -2,6 +2,7 @@
 #ifndef PIPELINES_PRODUCT_PRODUCT_H
 #define PIPELINES_PRODUCT_PRODUCT_H
 
+#include "pipelines/graph/packing.h"
 #include "pipelines/product/data.h"
 #include "pipelines/product/outputs.h"
 #include "pipelines/product/parameters.h"
@@ -13,7 +14,8 @@ struct pipeline {
   double lower[AXES], spacing[AXES];
   int location;
   variable_list fields; /* they fill the first slots of the state, in order */
-  bool *is_fixed;       /* by field: it has neither a rate nor a `next` */
+  bool *is_fixed;       /* by field: it never changes */
+  bool *has_series;     /* by field */
   int slots;
   LIST(struct named_parameter) parameters;
   struct timing timing;
@@ -29,8 +31,11 @@ struct pipeline {
   struct program *health; /* the largest magnitude of each field */
   LIST(const char *) monitor_names;
   LIST(struct input) inputs;
+  LIST(struct time_series) series;
   LIST(const char *) data_files; /* all else that it reads, but for a mesh */
   LIST(struct output) outputs;
+  int rows;               /* of receivers' samples, at the start of the traces, */
+  int64_t row_width;      /* and the samples in each */
   variable_list writable; /* the names that an output's variables could have */
   struct checkpointing checkpoint;
   LIST(struct program *) programs; /* all of the above */

@@ -6,7 +6,8 @@
 
 static bool differs_in_value_alone(const struct node *a, const struct node *b) {
   return a->op == b->op && !memcmp(a->args, b->args, sizeof a->args) && a->axis == b->axis && a->scale == b->scale &&
-         a->slot == b->slot && a->packing == b->packing && a->data == b->data && a->lo == b->lo && a->hi == b->hi && a->single == b->single &&
+         a->slot == b->slot && a->packing == b->packing && a->data == b->data && a->lo == b->lo && a->hi == b->hi &&
+         a->single == b->single &&
          (a->op != OP_CONSTANT || a->value == b->value || (a->value != a->value && b->value != b->value));
 }
 
@@ -44,12 +45,13 @@ static void take_data(struct graph *graph, const struct graph *other) {
 }
 
 bool pipeline_has_same_form(const struct pipeline *a, const struct pipeline *b) {
-  if (a->nodes != b->nodes || a->choices != b->choices ||
+  if (a->nodes != b->nodes || a->rows != b->rows || a->choices != b->choices ||
       memcmp(a->graph->domain.cells, b->graph->domain.cells, sizeof a->graph->domain.cells) != 0)
     return false;
   for (int id = 1; id < a->nodes; id++)
     if (!differs_in_value_alone(node_at(a->graph, id), node_at(b->graph, id))) return false;
-  return has_same_packings(a->graph, b->graph) && has_same_tables(a->graph, b->graph) && has_like_data(a->graph, b->graph);
+  return has_same_packings(a->graph, b->graph) && has_same_tables(a->graph, b->graph) &&
+         has_like_data(a->graph, b->graph);
 }
 
 void pipeline_take_numbers(struct pipeline *pipeline, const struct pipeline *other) {

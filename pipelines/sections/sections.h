@@ -16,4 +16,7 @@ void lower_checkpoint(struct lowering *lowering);
 /* sampling.c: an output's `slice`, `points` and `range`. */
 void read_sampling(struct lowering *lowering, struct setting *group, struct output *output);
 
+/* recording.c */
+void lower_recording(struct lowering *lowering);
+
 #endif

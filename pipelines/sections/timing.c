@@ -124,12 +124,13 @@ void lower_time(struct lowering *lowering) {
   struct timing *timing = &pipeline->timing;
   struct setting *time = setting_require(lowering->root, "time"), *stop = setting_find(time, "stop_when");
   setting_expect_group(time, "start end steps dt max_dt method rtol atol stop_when stages spectral_radius");
-  bool has_next = false;
+  bool has_jumps = false;
   for (int i = 0; i < lowering->symbols.count; i++) {
-    timing->has_rate |= setting_find(lowering->symbols.at[i].setting, "rate") != NULL;
-    has_next |= setting_find(lowering->symbols.at[i].setting, "next") != NULL;
+    const struct symbol *symbol = &lowering->symbols.at[i];
+    timing->has_rate |= is_integrated(symbol);
+    has_jumps |= setting_find(symbol->setting, "next") || setting_find(symbol->setting, "noise");
   }
-  timing->only_rates = timing->has_rate && !has_next;
+  timing->only_rates = timing->has_rate && !has_jumps;
   timing->adaptive = setting_find(time, "rtol") || setting_find(time, "atol");
   read_span(lowering, time);
   read_step_size(lowering, time);

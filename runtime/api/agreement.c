@@ -106,7 +106,7 @@ static void expect_same_files(stpipe_solver *solver) {
   if (pipeline->graph->domain.mesh) expect_same_file(solver, pipeline->graph->domain.mesh->path);
   expect_same_file(solver, solver->context.options.restart);
   for (int i = 0; i < pipeline->inputs.count; i++) expect_same_file(solver, pipeline->inputs.at[i].file.path);
-  for (int i = 0; i < pipeline->outputs.count; i++) expect_same_file(solver, pipeline->outputs.at[i].points_file.path);
+  for (int i = 0; i < pipeline->data_files.count; i++) expect_same_file(solver, pipeline->data_files.at[i]);
 }
 
 void expect_one_problem(stpipe_solver *solver) {

@@ -186,8 +186,8 @@ static bool record_goal(stpipe_solver *solver, const struct goal *goal) {
 }
 
 /* A rank that fails over its files must be heard of before the others step on. */
-static bool advance_together(stpipe_solver *solver, double time, int64_t steps) {
-  bool reported = advance_run(solver, time, steps);
+static bool advance_together(stpipe_solver *solver, const struct goal *goal, double time, int64_t steps) {
+  bool reported = advance_run(solver, time, steps, goal->only_to_output && !solver->context.options.passes_receivers);
   ranks_call_roll(&solver->context.ranks);
   return reported;
 }
@@ -199,11 +199,11 @@ static void step_to_goal(stpipe_solver *solver, const struct goal *goal) {
   refresh_first_stage(&solver->stepper);
   if (!resumes) progress->interrupted = false;
   /* What fell due where the failed call stopped comes first. */
-  bool reported = resumes && (call->arrived || advance_together(solver, progress->now.t, progress->now.steps));
+  bool reported = resumes && (call->arrived || advance_together(solver, goal, progress->now.t, progress->now.steps));
   call->arrived = false;
   while (!(reported && goal->only_to_output) && !progress->finished && !progress->interrupted &&
          progress->now.steps < call->last_step && !has_reached(&solver->stepper, goal->time))
-    reported = advance_together(solver, goal->time, call->last_step);
+    reported = advance_together(solver, goal, goal->time, call->last_step);
   call->arrived = reported;
 }
 

@@ -139,11 +139,17 @@ stpipe_status stpipe_read_field(stpipe_solver *solver, const char *field, const 
   return guarded(solver, read_field, &(struct request_for_field){field, to, NULL});
 }
 
+void expect_writable_field(stpipe_solver *solver, const struct variable *field) {
+  if (solver->source.pipeline->has_series[field->slot])
+    fail(&solver->context.error, FAULT_INPUT, "'%s' takes all its values from its series", field->name);
+}
+
 static void write_field(stpipe_solver *solver, const void *argument) {
   const struct request_for_field *request = argument;
   require(&solver->context, solver->started, "the solver has not started");
   const struct variable *field = find_field(solver, request->name);
   stpipe_array array = check_array(solver, field, request->array);
+  expect_writable_field(solver, field);
   record_host_write(&solver->outputs);
   ranks_call_roll(&solver->context.ranks);
   drop_tried_step(solver);

@@ -1,6 +1,7 @@
 /* Steps and rates for a host program's own time loop, on its own arrays. */
 #include "runtime/api/solver.h"
 #include "runtime/stepping/derived.h"
+#include "runtime/stepping/inputs.h"
 
 #include <string.h>
 
@@ -110,6 +111,7 @@ static void bind(stpipe_solver *solver, const void *argument) {
   const struct variable *field = find_field(solver, request->field);
   require(&solver->context, request->role != STPIPE_RATE || solver->source.pipeline->rate_slots[field->slot],
           "that field has no rate");
+  if (request->role == STPIPE_STATE) expect_writable_field(solver, field);
   stpipe_array array = check_array(solver, field, request->array);
   drop_tried_step(solver);
   if (solver->executor.queued) store_wait(&solver->executor.store);
@@ -174,6 +176,7 @@ static void drop_undelivered(void *delivery) { drop_tried_step(((struct delivery
 static void run_on_bound_arrays(stpipe_solver *solver, struct executable *executable, double t, double dt,
                                 stpipe_role role) {
   const struct program *program = executable->program;
+  expect_records(&solver->stepper, t, role == STPIPE_NEXT ? t + dt : t);
   record_host_write(&solver->outputs);
   drop_tried_step(solver);
   for (int i = 0; i < program->results.count; i++) find_target(solver, &program->results.at[i], role);
@@ -183,7 +186,7 @@ static void run_on_bound_arrays(stpipe_solver *solver, struct executable *execut
   if (role == STPIPE_NEXT) refresh_first_stage(&solver->stepper);
   for (int i = 0; i < program->results.count; i++)
     executable->targets[program->results.at[i].node] = find_target(solver, &program->results.at[i], role);
-  executable_run(executable, &solver->executor.store, ONE_STEP(t, dt), 1);
+  executable_run(executable, &solver->executor.store, ONE_STEP(t, dt, solver->stepper.progress.now.steps), 1);
   solver->hosted.tried = executable;
   attempt_or_undo(&solver->context.error, deliver_all, drop_undelivered, &(struct delivery){solver, role});
 }

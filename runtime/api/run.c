@@ -26,7 +26,8 @@ static void report(stpipe_solver *solver) {
 void start_run(stpipe_solver *solver) {
   if (solver->context.options.restart) open_checkpoint(&solver->stepper);
   if (!solver->stepper.restored) check_inputs(&solver->stepper);
-  check_receivers(&solver->outputs);
+  check_span(&solver->stepper, solver->stepper.restored ? restored_moment(&solver->stepper)
+                                                        : (struct moment){.t = solver->source.pipeline->timing.start});
   guard_files(&solver->outputs);
   solver->executor.has_bound_arrays = solver->bindings.count;
   choose_device(&solver->executor);
@@ -44,6 +45,7 @@ void start_run(stpipe_solver *solver) {
   refresh_first_stage(&solver->stepper);
   begin_health_checks(&solver->stepper);
   solver->stepper.progress.stopped_early = solver->stepper.progress.now.steps && should_stop(&solver->stepper);
+  solver->stepper.progress.is_recording = solver->executor.plan && solver->source.pipeline->step->probes.count;
   open_writers(&solver->outputs);
   report(solver);
   schedule_checkpoint(&solver->outputs);
@@ -64,6 +66,7 @@ static void pause_stepping(stpipe_solver *solver) {
   enum { MOST_GROWTH = 8 };
   const double interval = 0.2;
   struct progress *progress = &solver->stepper.progress;
+  write_recorded(&solver->outputs);
   int64_t lap = race_pause(&solver->race);
   double taken = ranks_largest(&solver->context.ranks, wall_seconds() - progress->paused_at),
          group = solver->executor.step->program->steps;
@@ -91,6 +94,7 @@ static int64_t checkpoint_step(const stpipe_solver *solver) {
 
 static void check_between_steps(stpipe_solver *solver) {
   race_stop_watch(&solver->race);
+  write_recorded(&solver->outputs);
   check_health(&solver->stepper, false);
   race_start_watch(&solver->race);
 }
@@ -99,6 +103,7 @@ static void step_until(stpipe_solver *solver, double time, int64_t steps) {
   const struct progress *progress = &solver->stepper.progress;
   while (progress->now.steps < steps && !has_reached(&solver->stepper, time) && !progress->stopped_early) {
     if (progress->now.steps >= progress->next_check) check_between_steps(solver);
+    if (needs_rows(&solver->stepper)) write_recorded(&solver->outputs);
     take_steps(&solver->stepper, time, steps - progress->now.steps, true);
   }
 }
@@ -116,25 +121,28 @@ static void step_to_next_event(stpipe_solver *solver, double time, int64_t steps
            !has_reached(&solver->stepper, progress->checkpoint_time));
 }
 
-bool advance_run(stpipe_solver *solver, double time, int64_t steps) {
+bool advance_run(stpipe_solver *solver, double time, int64_t steps, bool to_any_frame) {
   const struct pipeline *pipeline = solver->source.pipeline;
   struct progress *progress = &solver->stepper.progress;
   double began = wall_seconds();
   time = fmin(time, pipeline->timing.end);
   steps = LESSER(steps, pipeline->timing.steps);
   for (int i = 0; i < pipeline->outputs.count; i++) {
-    time = fmin(time, solver->outputs.writers[i].next_time);
-    steps = LESSER(steps, solver->outputs.writers[i].next_step);
+    if (is_recorded(&solver->stepper, &pipeline->outputs.at[i]) && !to_any_frame) continue;
+    time = fmin(time, solver->outputs.writers[i].next.time);
+    steps = LESSER(steps, solver->outputs.writers[i].next.step);
   }
   if (is_at(time, progress->dt, pipeline->timing.end)) time = pipeline->timing.end;
   race_start_watch(&solver->race);
   step_to_next_event(solver, time, steps);
   race_stop_watch(&solver->race);
-  bool reports = has_ended(solver) || output_is_due(&solver->outputs);
-  if (reports) check_health(&solver->stepper, has_ended(solver));
+  write_recorded(&solver->outputs);
+  bool reports = has_ended(solver) || monitors_are_due(&solver->outputs), writes = output_is_due(&solver->outputs);
+  if (reports || writes) check_health(&solver->stepper, has_ended(solver));
   progress->seconds += wall_seconds() - began;
   if (reports) report(solver);
-  else if (progress->interrupted) update_monitors(&solver->stepper);
+  else if (writes) write_outputs(&solver->outputs);
+  if (!reports && progress->interrupted) update_monitors(&solver->stepper);
   checkpoint_if_due(solver);
   if (progress->finished || progress->interrupted) write_trace(&solver->outputs);
   return reports;

@@ -37,6 +37,7 @@ void ensure_loaded(stpipe_solver *solver);
 
 /* arrays.c */
 const struct variable *find_field(stpipe_solver *solver, const char *name);
+void expect_writable_field(stpipe_solver *solver, const struct variable *field);
 /* With its shape and strides filled in. It must hold this rank's points of the field. */
 stpipe_array check_array(stpipe_solver *solver, const struct variable *field, const stpipe_array *array);
 stpipe_array complete_array(stpipe_solver *solver, const stpipe_array *array);
@@ -46,7 +47,7 @@ void copy_array(stpipe_solver *solver, const struct variable *field, struct buff
 /* run.c */
 void start_run(stpipe_solver *solver);
 /* Steps toward a time and a step count, as far as the next output, checkpoint or interrupt. Returns whether the
- * monitors were due. */
-bool advance_run(stpipe_solver *solver, double time, int64_t steps);
+ * monitors were due. Frames that the steps record count only `to_any_frame`. */
+bool advance_run(stpipe_solver *solver, double time, int64_t steps, bool to_any_frame);
 
 #endif

@@ -54,7 +54,7 @@ static void check(stpipe_solver *solver, struct text *text, bool json) {
   const struct timing *timing = &solver->source.pipeline->timing;
   pipeline_box(text->arena, solver->source.pipeline, 0);
   check_inputs(&solver->stepper);
-  check_receivers(&solver->outputs);
+  check_span(&solver->stepper, (struct moment){.t = timing->start});
   check_input_values(&solver->stepper);
   if (json) {
     const struct pipeline *pipeline = solver->source.pipeline;
@@ -252,8 +252,8 @@ bool has_checkpoint(const stpipe_solver *solver) { return solver->source.pipelin
 static void start_ranks(void *context) {
   stpipe_solver *solver = context;
   struct options *options = &solver->context.options;
-  options->is_alone = options->needs_end = options->needs_no_rates = options->writes_between_calls =
-      options->notes_pauses = true;
+  options->is_alone = options->passes_receivers = options->needs_end = options->needs_no_rates =
+      options->writes_between_calls = options->notes_pauses = true;
   ranks_start(&solver->context.ranks, &solver->context.lasting);
 }
 

@@ -7,6 +7,13 @@
 #include "runtime/arrays/layout.h"
 #include "runtime/arrays/pool.h"
 
+/* See traces.h. */
+struct traces {
+  struct lookup memory;
+  struct arena *arena;
+  int64_t claimed;
+};
+
 struct store {
   struct arena *arena;
   struct ranks *ranks;
@@ -32,6 +39,12 @@ struct store {
   struct flight *flight;
   char *window; /* of an array on a device */
   int64_t copied_bytes;
+  struct traces traces;
+  const struct time_series *series;
+  int series_count;
+  struct records **records; /* these two are by series, and NULL until it is read */
+  struct amounts **amounts;
+  struct arena *scratch; /* for reading them */
 };
 
 static inline int store_rank_of(const struct store *store, int part) { return part / store->parts_per_rank; }
@@ -101,6 +114,13 @@ void store_transfer(struct store *store, struct buffer *buffer, const struct out
                     bool outward);
 void part_transfer(struct store *store, int p, struct buffer *buffer, const struct outside *outside, struct box box,
                    bool outward);
+
+/* file_order.c. The points of a box that this process must read, and their numbers' way into an array. That spoils
+ * them, and all tasks must have ended. A mesh is filled all at once. */
+struct box points_to_fill(const struct pool *pool, struct box box);
+void store_fill(struct store *store, struct arena *scratch, struct buffer *buffer, double *values, struct box box);
+/* A stored array in the shape (levels, cells), with the cells in the file's order. */
+struct array_source mesh_source(struct arena *arena, const struct mesh *mesh, struct array_source stored);
 
 /* folding.c. Fills `result` with an OP_FOLD of the terms in `box`. All ranks call it. */
 void store_fold(struct store *store, struct arena *scratch, int fold, struct box box, struct buffer *terms,

@@ -14,7 +14,13 @@ struct store store_new(struct arena *arena, struct ranks *ranks, const struct pi
                         NEW(arena, struct pool, grids),
                         NEW(arena, struct lookups *, grids),
                         .slots = NEW(arena, struct buffer *, pipeline->slots),
-                        .slot_count = pipeline->slots};
+                        .slot_count = pipeline->slots,
+                        .traces.claimed = pipeline->rows * pipeline->row_width,
+                        .series = pipeline->series.at,
+                        .series_count = pipeline->series.count,
+                        .records = NEW(arena, struct records *, pipeline->series.count),
+                        .amounts = NEW(arena, struct amounts *, pipeline->series.count),
+                        .scratch = arena_child(arena)};
   for (int grid = 0; grid < grids; grid++) {
     store.placements[grid] = placement_new(grid_at(graph, grid), pipeline_box(arena, pipeline, grid));
     store.pools[grid] = (struct pool){arena, ranks, .placement = &store.placements[grid]};

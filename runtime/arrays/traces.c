@@ -16,7 +16,8 @@ static void put(const struct workers *workers, void *memory, size_t offset, size
 void copy_to_devices(struct arena *arena, const struct store *store, struct lookup *lookup) {
   for (int p = 0; p < store->pools->parts.count; p++) {
     const struct workers *workers = new_workers(store, p);
-    if (workers) lookup->copies[workers->processor.slot] = workers_constant(workers, arena, lookup->data, lookup->bytes);
+    if (workers)
+      lookup->copies[workers->processor.slot] = workers_constant(workers, arena, lookup->data, lookup->bytes);
   }
 }
 
@@ -64,22 +65,25 @@ void traces_write(struct store *store, int64_t first, int64_t count, void *eleme
   store_wait(store);
   for (int p = 0; p < store->pools->parts.count && count; p++) {
     const struct workers *workers = new_workers(store, p);
-    if (workers) put(workers, store->traces.memory.copies[workers->processor.slot], first * size, count * size, elements);
+    if (workers)
+      put(workers, store->traces.memory.copies[workers->processor.slot], first * size, count * size, elements);
   }
 }
 
 void *traces_read(struct arena *arena, struct store *store, int64_t first, int64_t count) {
   size_t size = grid_element_size(store->domain), bytes = count * size;
-  char *merged = NEW(arena, char, bytes), *room = NULL;
+  int64_t words = ceil_divide((int64_t)bytes, sizeof(st_word));
+  char *merged = arena_allocate(arena, words, sizeof(st_word)), *room = NULL;
   store_wait(store);
   for (int p = 0; p < store->pools->parts.count; p++) {
     const struct workers *workers = new_workers(store, p);
     if (!workers) continue;
     room = !p ? merged : room == merged ? NEW(arena, char, bytes) : room;
-    const char *own = workers_fetch(workers, store->traces.memory.copies[workers->processor.slot], first * size, bytes, room);
+    const char *own =
+        workers_fetch(workers, store->traces.memory.copies[workers->processor.slot], first * size, bytes, room);
     if (!p && own != merged) memcpy(merged, own, bytes);
     for (size_t i = 0; p && i < bytes; i++) merged[i] = (char)(merged[i] | own[i]);
   }
-  ranks_merge_bits(store->ranks, merged, bytes);
+  ranks_merge_bits(store->ranks, (st_word *)merged, words);
   return merged;
 }

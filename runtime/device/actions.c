@@ -1,4 +1,5 @@
 /* Takes a plan's actions, on all of a process's parts. */
+#include "runtime/arrays/records.h"
 #include "runtime/device/executable.h"
 
 struct walk {
@@ -14,6 +15,20 @@ static const struct kernel *kernel_of(const struct walk *walk, const struct acti
 
 static struct pool *pool_of(const struct walk *walk, const struct action *action) {
   return store_pool(walk->store, kernel_of(walk, action)->group->placement);
+}
+
+/* Those that are held come first, so that loading the others does not let them go. */
+static void read_records(const struct walk *walk, const struct action *action) {
+  struct executable *executable = walk->executable;
+  for (int loads = 0; loads < 2; loads++)
+    for (const struct access *write = action->writes.at; write < action->writes.at + action->writes.count; write++) {
+      const struct node *record = node_at(walk->store->graph, write->node);
+      int position = (int)executable->values[record->args[0]];
+      if (executable->held[write->node]) continue;
+      struct buffer *buffer = held_record(walk->store, record->slot, position);
+      executable->held[write->node] =
+          buffer_use(buffer || !loads ? buffer : load_record(walk->store, record->slot, position));
+    }
 }
 
 /* Sends those of some arrays' halos that are too shallow. */
@@ -97,7 +112,8 @@ static void launch_on_part(const struct walk *walk, const struct action *action,
                           executable->arrays,
                           walk->repeats > 1 ? 0 : kernel->group->inputs,
                           executable->numbers,
-                          walk->repeats};
+                          walk->repeats,
+                          data_for_launch(executable, walk->store, action->group)};
   struct box box = box_overlap(part->own, kernel->group->whole), interior = EMPTY_BOX;
   if (action->portion != PORTION_ALL)
     interior = box_overlap(box, action_interior(action, kernel->group->grid, part->own));
@@ -116,23 +132,30 @@ static void swap_back(const struct walk *walk, const struct group *group) {
 
 static void launch(const struct walk *walk, const struct action *action) {
   const struct kernel *kernel = kernel_of(walk, action);
+  if (walk->store->series_count) place_amounts(walk->store, &kernel->group->uniforms, walk->executable->values);
   fill_numbers(walk, kernel->group);
   take_buffers(walk, action);
   for (int p = 0; p < pool_of(walk, action)->parts.count; p++) launch_on_part(walk, action, p);
   if (walk->repeats % 2 == 0) swap_back(walk, kernel->group);
   for (int i = 0; i < kernel->needs.temporaries; i++)
     store_release(walk->executable->buffers[kernel->group->arrays + i]);
-  if (action->portion != PORTION_RIM) store_throttle(walk->store);
+  if (action->portion == PORTION_RIM) return;
+  read_ahead(walk->store);
+  store_throttle(walk->store);
 }
 
 static void reduce(const struct walk *walk, const struct action *action) {
   struct executable *executable = walk->executable;
-  const st_word *tally = store_tallies(walk->store, kernel_of(walk, action));
-  for (int i = 0; i < action->writes.count; i++, tally += ST_TALLY_WORDS) {
-    int node = action->writes.at[i].node;
-    executable->values[node] =
-        node_at(executable->program->graph, node)->op == OP_SUM ? tally_sum(tally) : tally_largest(tally);
+  const struct kernel *kernel = kernel_of(walk, action);
+  const struct group *group = kernel->group;
+  const st_word *tallies = group->tallies ? store_tallies(walk->store, kernel) : NULL;
+  for (const struct group_value *value = group->values.at; value < group->values.at + group->values.count; value++) {
+    if (value->tally < 0) continue;
+    const st_word *tally = tallies + (size_t)value->tally * ST_TALLY_WORDS;
+    executable->values[value->node] =
+        node_at(group->graph, value->node)->op == OP_SUM ? tally_sum(tally) : tally_largest(tally);
   }
+  read_probes(executable, walk->store, &action->writes);
   evaluate_uniforms(executable, walk->clock);
 }
 
@@ -152,8 +175,8 @@ static void release(const struct walk *walk, const struct action *action) {
 
 void take_actions(struct executable *executable, struct store *store, const double *clock, int repeats) {
   static void (*const take[])(const struct walk *, const struct action *) = {
-      [ACTION_RECEIVE] = receive, [ACTION_LAUNCH] = launch, [ACTION_SEND] = send,
-      [ACTION_REDUCE] = reduce,   [ACTION_FOLD] = fold,     [ACTION_RELEASE] = release};
+      [ACTION_READ] = read_records, [ACTION_RECEIVE] = receive, [ACTION_LAUNCH] = launch,  [ACTION_SEND] = send,
+      [ACTION_REDUCE] = reduce,     [ACTION_FOLD] = fold,       [ACTION_RELEASE] = release};
   struct walk walk = {executable, store, clock, repeats};
   for (int i = 0; i < executable->actions.count; i++)
     take[executable->actions.at[i].kind](&walk, &executable->actions.at[i]);

@@ -57,7 +57,7 @@ void read_probes(struct executable *executable, struct store *store, const acces
     int probe = reductions->at[i].node;
     if (node_at(store->graph, probe)->op != OP_PROBE) continue;
     if (!all) all = traces_read(executable->scratch, store, data->first_sample, data->sample_count);
-    int item = data_item(&executable->module->items, store->graph, probe);
+    int item = data_item(&executable->module->items, executable->module->plan->stages, probe);
     const struct footprint *footprint = &data->contents.footprints[item];
     double *samples = NEW(executable->scratch, double, footprint->count);
     for (int entry = 0; entry < footprint->count; entry++)

@@ -1,5 +1,7 @@
 #include "runtime/device/executable.h"
 
+#include "runtime/arrays/records.h"
+
 static void size_for_module(struct arena *arena, struct executable *executable, const struct store *store) {
   const struct plan *plan = executable->module->plan;
   int numbers = 1, arrays = 0;
@@ -36,6 +38,7 @@ struct executable *executable_new(struct arena *arena, const struct store *store
     if (node->variation == UNIFORM && !op_is_reduction(node->op) && !box_is_empty(&demand[id]))
       APPEND(arena, executable->changing, id);
   }
+  if (module) executable->data = executable_data_new(arena, module, demand);
   arena_clear(executable->scratch);
   if (module) size_for_module(arena, executable, store);
   return executable;
@@ -43,7 +46,10 @@ struct executable *executable_new(struct arena *arena, const struct store *store
 
 static int count_whole(const struct graph *graph, const access_list *accesses) {
   int count = 0;
-  for (int i = 0; i < accesses->count; i++) count += !node_at(graph, accesses->at[i].node)->packing;
+  for (int i = 0; i < accesses->count; i++) {
+    const struct node *node = node_at(graph, accesses->at[i].node);
+    count += !node->packing && node->op != OP_RECORD;
+  }
   return count;
 }
 
@@ -89,12 +95,22 @@ void executable_let_go(struct executable *executable, int node) {
 
 static void run_kernels(struct executable *executable, struct store *store, const double *clock, int repeats) {
   const struct program *program = executable->program;
+  refresh_data(executable, store);
   evaluate_uniforms(executable, clock);
   take_actions(executable, store, clock, repeats);
   /* Several results may be one array. */
   for (int i = 0; i < program->results.count; i++)
     executable->results[i] = buffer_use(executable_buffer(executable, store, program->results.at[i].node));
   for (int i = 0; i < program->results.count; i++) executable_let_go(executable, program->results.at[i].node);
+}
+
+static const void *record_for_interpreter(void *store, int series, int position) {
+  struct buffer *held = held_record(store, series, position);
+  return (held ? held : load_record(store, series, position))->arrays->memory;
+}
+
+static const double *amounts_for_interpreter(void *store, int series, int position) {
+  return read_amounts(store, series, position);
 }
 
 static void run_interpreter(struct executable *executable, struct store *store, const double *clock) {
@@ -111,7 +127,8 @@ static void run_interpreter(struct executable *executable, struct store *store, 
   }
   struct layout *layouts = NEW(executable->scratch, struct layout, grid_count(program->graph));
   for (int grid = 0; grid < grid_count(program->graph); grid++) layouts[grid] = store->pools[grid].parts.at->layout;
-  interpret(executable->scratch, program, layouts, state, results, clock, executable->values);
+  struct surroundings surroundings = {layouts, state, clock, record_for_interpreter, amounts_for_interpreter, store};
+  interpret(executable->scratch, program, &surroundings, results, executable->values);
   arena_clear(executable->scratch);
 }
 

@@ -19,6 +19,7 @@ struct executable {
   struct buffer **results; /* of the last run */
   action_list actions;
   struct starpu_codelet **codelets; /* by group */
+  struct executable_data *data;     /* NULL if its kernels read none */
   /* For the launch at hand. */
   st_number *numbers;
   struct buffer **buffers;
@@ -52,6 +53,13 @@ static inline struct buffer *executable_buffer(const struct executable *executab
   const struct node *node = node_at(executable->program->graph, id);
   return node->op == OP_FIELD ? store->slots[node->slot] : executable->held[id];
 }
+
+/* data.c. Refreshing makes the data anew if a parameter has changed. */
+struct executable_data *executable_data_new(struct arena *arena, const struct module *module, const struct box *demand);
+void refresh_data(struct executable *executable, struct store *store);
+struct launch_data data_for_launch(const struct executable *executable, const struct store *store, int group);
+/* Sets the values of all that reads the probes among some reductions. */
+void read_probes(struct executable *executable, struct store *store, const access_list *reductions);
 
 /* For actions.c, which has the last. */
 void evaluate_uniforms(struct executable *executable, const double *clock);

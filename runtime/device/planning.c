@@ -40,6 +40,7 @@ int64_t steps_between_outputs(const struct pipeline *pipeline) {
   double steps = 0x1p40;
   for (int i = 0; i < pipeline->outputs.count && has_constant_step(&pipeline->timing); i++) {
     const struct output *output = &pipeline->outputs.at[i];
+    if (output->samples && pipeline->step->probes.count) continue;
     if (output->every > 0) steps = fmin(steps, output->every / pipeline->timing.dt);
     if (output->every_steps) steps = fmin(steps, (double)output->every_steps);
   }
@@ -83,6 +84,31 @@ bool may_tune(const struct executor *executor) {
          !executor->has_bound_arrays;
 }
 
+struct given_plan {
+  struct executor *executor;
+  const char *json;
+  struct plan plan;
+};
+
+static void read_given(void *context) {
+  struct given_plan *given = context;
+  struct request request = step_request(given->executor);
+  struct context *own = given->executor->context;
+  given->plan = read_plan(&own->arena, &request, own->options.plan_file, given->json);
+}
+
+/* Recording receivers can take another stage. A plan that lacks it stops for their frames. */
+static struct plan given_plan(struct executor *executor) {
+  struct context *context = executor->context;
+  struct given_plan given = {.executor = executor,
+                             read_shared_source(context, &context->arena, context->options.plan_file)};
+  if (attempt(&context->error, read_given, &given)) return given.plan;
+  if (context->error.fault != FAULT_INPUT || !executor->pipeline->step->probes.count) fail_again(&context->error);
+  executor->pipeline->step->probes.count = 0;
+  read_given(&given);
+  return given.plan;
+}
+
 plan_list choose_plans(struct executor *executor) {
   struct context *context = executor->context;
   const char *given = context->options.plan_file;
@@ -90,8 +116,7 @@ plan_list choose_plans(struct executor *executor) {
   struct request request = step_request(executor);
   executor->plan_origin = given ? "given" : "model";
   if (given) {
-    APPEND(&context->arena, plans,
-           read_plan(&context->arena, &request, given, read_shared_source(context, &context->arena, given)));
+    APPEND(&context->arena, plans, given_plan(executor));
     return plans;
   }
   double start = wall_seconds();

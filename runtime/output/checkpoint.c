@@ -19,11 +19,11 @@ static void write_file_of_state(struct arena *files, struct arena *scratch, void
   print_output_marks(&state, outputs);
   header.checkpoint = state.chars;
   for (int i = 0; i < header.count; i++)
-    sources[i] = file_source(scratch, pipeline, outputs->store, &pipeline->fields.at[i]);
+    sources[i] = file_source(scratch, pipeline, outputs->store, pipeline->fields.at[i]);
   struct draft *draft = draft_open(scratch, outputs->checkpoint_path);
   struct arena *open = arena_child(scratch);
   struct series *series = series_create(open, scratch, draft->path, &header);
-  series_append(series, scratch, outputs->stepper->progress.now.t, sources);
+  series_append(series, scratch, &outputs->stepper->progress.now.t, 1, sources);
   series_commit(series);
   arena_clear(open);
   draft_seal(draft);
@@ -39,7 +39,8 @@ static void gather_state(void *context) {
 void schedule_checkpoint(struct outputs *outputs) {
   const struct checkpointing *checkpoint = &outputs->pipeline->checkpoint;
   outputs->stepper->progress.checkpoint_time =
-      checkpoint->every > 0 ? next_multiple(outputs, checkpoint->every) : INFINITY;
+      checkpoint->every > 0 ? next_multiple(outputs->stepper, outputs->stepper->progress.now.t, checkpoint->every)
+                            : INFINITY;
   outputs->stepper->progress.checkpoint_deadline =
       checkpoint->minutes > 0 ? wall_seconds() + 60 * checkpoint->minutes : INFINITY;
   outputs->stepper->progress.checkpoint_overdue = false;

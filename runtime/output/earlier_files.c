@@ -190,7 +190,7 @@ static void write_fields(struct outputs *outputs, struct arena *scratch, const c
   struct arena *one = arena_child(scratch);
   for (int i = 0; i < outputs->pipeline->fields.count; i++, arena_clear(one)) {
     const struct variable *field = &outputs->pipeline->fields.at[i];
-    struct array_source source = file_source(one, outputs->pipeline, outputs->store, field);
+    struct array_source source = file_source(one, outputs->pipeline, outputs->store, *field);
     const char *path = real_path(one, saved_path(one, folder, field->name));
     write_npy(one, path, &source);
     sync_file(one, path);

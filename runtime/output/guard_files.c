@@ -96,12 +96,6 @@ static void spare_checkpoint(struct outputs *outputs, const char *path, bool is_
          "%s holds a checkpoint; go on from it with --restart %s, or replace it with --force", path, path);
 }
 
-void check_receivers(struct outputs *outputs) {
-  for (int i = 0; i < outputs->pipeline->outputs.count; i++)
-    describe_output(&outputs->context->scratch, outputs->pipeline, &outputs->pipeline->outputs.at[i]);
-  arena_clear(&outputs->context->scratch);
-}
-
 void guard_files(struct outputs *outputs) {
   const struct pipeline *pipeline = outputs->pipeline;
   const char *checkpoint = pipeline->checkpoint.file;
@@ -114,13 +108,13 @@ void guard_files(struct outputs *outputs) {
   spare_input(outputs, &targets, pipeline->graph->domain.mesh ? pipeline->graph->domain.mesh->path : NULL);
   spare_input(outputs, &targets, outputs->context->options.restart);
   for (int i = 0; i < pipeline->inputs.count; i++) spare_input(outputs, &targets, pipeline->inputs.at[i].file.path);
+  for (int i = 0; i < pipeline->data_files.count; i++) spare_input(outputs, &targets, pipeline->data_files.at[i]);
   for (const struct output *output = pipeline->outputs.at; output < pipeline->outputs.at + pipeline->outputs.count;
        output++) {
     expect_ability(outputs, output->file,
                    output->kind == OUTPUT_SERIES ? series_unavailable()
                    : output->kind == OUTPUT_PNG  ? pictures_unavailable()
                                                  : NULL);
-    spare_input(outputs, &targets, output->points_file.path);
     if (output->kind == OUTPUT_SERIES) spare_checkpoint(outputs, output->file, has_seal(output->file));
   }
   if (checkpoint && !outputs->context->options.restart)

@@ -60,18 +60,37 @@ static void write_numbered_frame(struct arena *scratch, const struct frame *fram
   else write_picture(scratch, path, &header->variables[variable], frame->time, output->range, source);
 }
 
+static void append_to_series(struct arena *scratch, const struct frame *frames, int count) {
+  struct writer *writer = frames->writer;
+  size_t variables = writer->header.count;
+  double *times = NEW(scratch, double, count);
+  struct array_source *sources = NEW(scratch, struct array_source, count * variables);
+  for (int i = 0; i < count; i++) {
+    times[i] = frames[i].time;
+    for (size_t v = 0; v < variables; v++) sources[i * variables + v] = frames[i].sources[v];
+  }
+  if (frames->is_altered) series_mark_altered(writer->series, scratch);
+  series_append(writer->series, scratch, times, count, sources);
+  writer->frames_written += count;
+}
+
 /* A failure elsewhere may bring a frame here a second time. */
-void write_frame(struct arena *files, struct arena *scratch, void *context) {
-  const struct frame *frame = context;
-  struct writer *writer = frame->writer;
+void write_frames(struct arena *files, struct arena *scratch, void *context) {
+  const frame_batch *frames = context;
   (void)files;
-  if (frame->number < writer->frames_written) return;
-  if (writer->csv) csv_append(writer->csv, scratch, frame->time, frame->step, frame->monitors);
-  if (writer->series && frame->is_altered) series_mark_altered(writer->series, scratch);
-  if (writer->series) series_append(writer->series, scratch, frame->time, frame->sources);
-  for (int i = 0; i < writer->output->variables.count && has_numbered_frames(writer->output); i++)
-    write_numbered_frame(scratch, frame, i);
-  writer->frames_written++;
+  for (int f = 0; f < frames->count; f++, arena_clear(scratch)) {
+    const struct frame *frame = &frames->at[f];
+    struct writer *writer = frame->writer;
+    if (frame->number < writer->frames_written) continue;
+    if (writer->series) {
+      append_to_series(scratch, frame, frames->count - f);
+      return;
+    }
+    if (writer->csv) csv_append(writer->csv, scratch, frame->time, frame->step, frame->monitors);
+    for (int i = 0; i < writer->output->variables.count && has_numbered_frames(writer->output); i++)
+      write_numbered_frame(scratch, frame, i);
+    writer->frames_written++;
+  }
 }
 
 /* To sync a great many small files one by one would take longer than to write them. */

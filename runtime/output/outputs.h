@@ -11,9 +11,10 @@
 struct writer {
   const struct output *output;
   struct series_header header;
-  const char *path; /* the real one; for numbered frames, the output's name in their real folder */
-  double next_time;
-  int64_t next_step, frames, written_step;
+  const char *path;                   /* the real one; for numbered frames, the output's name in their real folder */
+  const struct footprint *footprints; /* of its receivers, by variable; or NULL */
+  struct due next;
+  int64_t frames, written_step;
   bool goes_on; /* in the file that is there */
 
   /* The rest is the writer thread's. */
@@ -66,8 +67,6 @@ frame_list existing_frames(struct arena *arena, const struct output *output);
 
 /* guard_files.c. Refuses a run whose files would be its inputs, a checkpoint or each other. */
 void guard_files(struct outputs *outputs);
-/* Reads the files that list them. */
-void check_receivers(struct outputs *outputs);
 /* Keeps other runs from the files that this one will write, and makes sure that it can write them. */
 void claim_files(struct outputs *outputs);
 void make_save_folder(struct outputs *outputs, const char *folder);
@@ -102,12 +101,20 @@ struct frame {
   struct array_source *sources;
 };
 write_work open_output_files, commit_output_files; /* of a `struct outputs` */
-write_work write_frame;
+typedef LIST(struct frame) frame_batch;            /* of one writer, in order */
+write_work write_frames;
 
-/* writers.c. The first time after the present that is a whole number of intervals from the start. */
-double next_multiple(const struct outputs *outputs, double interval);
+/* receivers.c. The first is for the rank that gathers. */
+struct array_source sample_receivers(struct arena *arena, struct store *store, const struct writer *writer,
+                                     int variable);
+/* Hands the frames that the steps have recorded to the writer thread. */
+void write_recorded(struct outputs *outputs);
+
+/* writers.c */
 void open_writers(struct outputs *outputs);
 bool output_is_due(const struct outputs *outputs);
+bool monitors_are_due(const struct outputs *outputs);
+void start_writing(struct outputs *outputs);
 /* Writes what is due. */
 void write_outputs(struct outputs *outputs);
 /* Waits for the frames that are being written, and makes up for what a failure has left unwritten. */

@@ -1,9 +1,5 @@
 #include "runtime/output/sampling.h"
 
-#include "runtime/output/outputs.h"
-#include "runtime/stepping/inputs.h"
-
-#include <inttypes.h>
 #include <string.h>
 
 static struct output_axis grid_axis(struct arena *arena, const struct pipeline *pipeline, int location, int axis) {
@@ -44,37 +40,6 @@ static struct output_variable describe_variable(struct arena *arena, const struc
   return described;
 }
 
-static double *read_receivers(struct arena *arena, const struct pipeline *pipeline, struct named_file named,
-                              int64_t *count) {
-  int dimensions = pipeline->graph->domain.dimensions;
-  struct arena *scratch = arena_child(arena);
-  struct array_file file = open_npy(scratch, named.place, named.path);
-  *count = file.shape[0];
-  if (*count < 1 || *count > PIECE_ELEMENTS ||
-      (file.rank == 1 ? dimensions != 1 : file.rank != 2 || file.shape[1] != dimensions))
-    fail(arena->error, FAULT_INPUT, "%s%s must have the shape (points, %d), with x first and 1 to %d points",
-         named.place, named.path, dimensions, PIECE_ELEMENTS);
-  double *positions = NEW(arena, double, *count *dimensions);
-  file.read(&file, (int64_t[AXES + 1]){0}, file.shape, positions);
-  for (int64_t i = 0; i < *count * dimensions; i++)
-    if (!is_on_grid(pipeline, (int)(i % dimensions), positions[i]))
-      fail(arena->error, FAULT_INPUT, "%spoint %" PRId64 " of %s lies outside the grid, at %c = %g", named.place,
-           i / dimensions, named.path, axis_letter((int)(i % dimensions)), positions[i]);
-  arena_clear(scratch);
-  return positions;
-}
-
-static double *line_of_receivers(struct arena *arena, const struct output *output, int dimensions) {
-  double *positions = NEW(arena, double, output->points *dimensions);
-  for (int64_t point = 0; point < output->points; point++)
-    for (int axis = 0; axis < dimensions; axis++) {
-      double share = (double)point / (double)GREATER(output->points - 1, 1);
-      positions[point * dimensions + axis] =
-          output->ends[0][axis] + share * (output->ends[1][axis] - output->ends[0][axis]);
-    }
-  return positions;
-}
-
 /* A mesh's arrays have no y, and its cells have their centres for positions. */
 static void describe_mesh(struct arena *arena, const struct mesh *mesh, struct series_header *header,
                           struct output_variable *variables) {
@@ -101,9 +66,8 @@ struct series_header describe_output(struct arena *arena, const struct pipeline 
                                  .variables = variables,
                                  .count = output->variables.count,
                                  .position_axes = domain->dimensions};
-  int64_t receivers = output->points;
-  if (receivers) header.positions = line_of_receivers(arena, output, domain->dimensions);
-  if (output->points_file.path) header.positions = read_receivers(arena, pipeline, output->points_file, &receivers);
+  int receivers = output->receivers.count;
+  header.positions = output->receivers.at;
   if (receivers) header.dimensions = 1;
   for (int i = 0; i < header.count; i++) {
     variables[i] = describe_variable(arena, pipeline, output, &output->variables.at[i]);
@@ -140,52 +104,6 @@ static const void *read_slice(const struct array_source *source, struct box piec
   return slice->whole.read(&slice->whole, box);
 }
 
-/* One of the points around a receiver, and its weight. Beside a wall, the line through the last two points goes on. */
-static double find_corner(const struct grid *domain, const struct output_variable *variable, const double *position,
-                          int corner, struct box *point) {
-  double weight = 1;
-  *point = (struct box){{0}, {0}};
-  for (int axis = 0; axis < domain->dimensions; axis++) {
-    int64_t count = variable->space[axis].count, upper = corner >> axis & 1;
-    double index = index_at(&variable->space[axis], position[axis]);
-    double below = domain->periodic[axis] ? floor(index) : fmax(fmin(floor(index), (double)count - 2), 0);
-    point->lo[axis] = point->hi[axis] = wrap_index((int64_t)below + upper, count);
-    weight *= upper ? index - below : 1 - (index - below);
-  }
-  return weight;
-}
-
-/* Receivers that lie close together come in one piece. */
-static void interpolate(const struct grid *domain, const struct array_source *whole, const struct series_header *header,
-                        int variable, void *values) {
-  const struct output_variable *described = &header->variables[variable];
-  int64_t count = described->axes->count, corners = 1 << domain->dimensions;
-  struct box hull = EMPTY_BOX, point;
-  for (int64_t i = 0; i < count * corners; i++) {
-    find_corner(domain, described, header->positions + i / corners * domain->dimensions, (int)(i % corners), &point);
-    hull = box_hull(hull, point);
-  }
-  struct layout layout = layout_dense(hull);
-  const void *near = box_volume(&hull) <= PIECE_ELEMENTS ? whole->read(whole, hull) : NULL;
-  for (int64_t i = 0; i < count; i++) {
-    double sum = 0;
-    for (int corner = 0; corner < corners; corner++) {
-      double weight = find_corner(domain, described, header->positions + i * domain->dimensions, corner, &point);
-      if (weight != 0)
-        sum += weight * array_element(near ? near : whole->read(whole, point), whole->single,
-                                      near ? layout_offset(&layout, point.lo) : 0);
-    }
-    if (whole->single) ((float *)values)[i] = (float)sum;
-    else ((double *)values)[i] = sum;
-  }
-}
-
-struct array_source file_source(struct arena *arena, const struct pipeline *pipeline, struct store *store,
-                                const struct variable *variable) {
-  struct array_source stored = store_source(store, variable);
-  return pipeline->graph->domain.mesh ? mesh_source(arena, pipeline->graph->domain.mesh, stored) : stored;
-}
-
 static struct array_source level_of(const struct array_source *levels, int64_t level) {
   struct box row = box_clip(levels->box, 1, level, level);
   return memory_source(1, (struct box){{0}, {row.hi[0]}}, levels->single, (void *)read_memory(levels, row));
@@ -194,18 +112,24 @@ static struct array_source level_of(const struct array_source *levels, int64_t l
 struct array_source sample(struct arena *arena, const struct pipeline *pipeline, struct store *store,
                            const struct output *output, const struct series_header *header, int variable) {
   const struct output_variable *described = &header->variables[variable];
-  struct slice slice = {.whole = file_source(arena, pipeline, store, &output->variables.at[variable])};
-  if (pipeline->graph->domain.mesh)
-    return output->sliced[2] ? level_of(&slice.whole, (int64_t)described->space[2].offset) : slice.whole;
-  struct array_source source = {variable_dimensions(header, variable), .single = header->single,
-                                .read = header->positions ? read_memory : read_slice};
+  struct slice slice = {.whole = store_source(store, &output->variables.at[variable])};
+  if (pipeline->graph->domain.mesh) {
+    struct array_source levels = mesh_source(arena, pipeline->graph->domain.mesh, slice.whole);
+    return output->sliced[2] ? level_of(&levels, (int64_t)described->space[2].offset) : levels;
+  }
+  struct array_source source = {variable_dimensions(header, variable), .single = header->single, .read = read_slice};
   for (int axis = 0; axis < AXES; axis++) {
     if (axis < source.dimensions) source.box.hi[axis] = described->axes[axis].count - 1;
     slice.index[axis] = output->sliced[axis] ? (int64_t)described->space[axis].offset : -1;
     if (slot_lacks(pipeline->graph, output->variables.at[variable].slot) >> axis & 1) slice.index[axis] = 0;
   }
-  source.context = header->positions ? arena_allocate(arena, described->axes->count, sizeof(double))
-                                     : arena_copy(arena, &slice, sizeof slice);
-  if (header->positions) interpolate(store->domain, &slice.whole, header, variable, source.context);
+  source.context = arena_copy(arena, &slice, sizeof slice);
   return source;
+}
+
+struct array_source file_source(struct arena *arena, const struct pipeline *pipeline, struct store *store,
+                                struct variable variable) {
+  const struct output whole = {.variables = {&variable, 1, 1}};
+  struct series_header header = describe_output(arena, pipeline, &whole);
+  return sample(arena, pipeline, store, &whole, &header, 0);
 }

@@ -6,28 +6,25 @@
 /* Frames are copied, and written while the stepping goes on, up to this much at a time. */
 enum { MOST_WAITING_BYTES = 1 << 30 };
 
-/* The stride grows only if the multiples lie closer together than t can tell apart. */
-double next_multiple(const struct outputs *outputs, double interval) {
-  double start = outputs->pipeline->timing.start,
-         multiple = floor((outputs->stepper->progress.now.t - start) / interval);
-  for (int tries = 0; has_reached(outputs->stepper, start + multiple * interval); tries++)
-    multiple += ldexp(1, GREATER(tries - 2, 0));
-  return start + multiple * interval;
+static void schedule_next(const struct outputs *outputs, struct writer *writer) {
+  writer->next = next_frame(outputs->stepper, writer->output, outputs->stepper->progress.now);
 }
 
-static void schedule_next(const struct outputs *outputs, struct writer *writer) {
-  const struct output *output = writer->output;
-  writer->next_time = output->every > 0 ? next_multiple(outputs, output->every) : INFINITY;
-  writer->next_step = output->every_steps
-                          ? (outputs->stepper->progress.now.steps / output->every_steps + 1) * output->every_steps
-                          : INT64_MAX;
-  for (int i = output->times.count - 1; i >= 0 && !has_reached(outputs->stepper, output->times.at[i]); i--)
-    writer->next_time = output->times.at[i];
+static const struct footprint *find_footprints(struct arena *arena, const struct graph *graph,
+                                               const struct output *output) {
+  struct footprint *footprints = NEW(arena, struct footprint, output->variables.count), *known[1 << AXES] = {0};
+  for (int i = 0; i < output->variables.count; i++) {
+    int location = output->variables.at[i].location;
+    footprints[i] = known[location] ? *known[location] : probe_footprint(arena, graph, output->points, location);
+    known[location] = &footprints[i];
+  }
+  return footprints;
 }
 
 static struct writer new_writer(struct outputs *outputs, const struct output *output) {
   struct writer writer = {output, describe_output(&outputs->context->arena, outputs->pipeline, output),
                           output->file ? real_output_path(&outputs->context->arena, output) : NULL, .written_step = -1};
+  if (output->points) writer.footprints = find_footprints(&outputs->context->arena, outputs->pipeline->graph, output);
   writer.header.pipeline = outputs->source->record;
   writer.header.version = PACKAGE_VERSION;
   writer.header.is_altered = outputs->stepper->restored != NULL;
@@ -40,8 +37,8 @@ static void schedule_first(struct outputs *outputs, struct writer *writer) {
   ranks_share(&outputs->context->ranks, &writer->frames, sizeof writer->frames);
   schedule_next(outputs, writer);
   if (writer->frames) writer->written_step = outputs->stepper->progress.now.steps;
-  else if (!output->only_at_times) writer->next_time = outputs->stepper->progress.now.t;
-  else if (!outputs->stepper->restored && output->times.count) writer->next_time = output->times.at[0];
+  else if (!output->only_at_times) writer->next.time = outputs->stepper->progress.now.t;
+  else if (!outputs->stepper->restored && output->times.count) writer->next.time = output->times.at[0];
 }
 
 static bool writes_files(const struct outputs *outputs) {
@@ -87,19 +84,21 @@ static void gather_frame(void *context) {
       outputs->host_wrote,
       arena_copy(&thread->batch, outputs->stepper->monitors, outputs->pipeline->monitor_names.count * sizeof(double)),
       NEW(&thread->batch, struct array_source, count)};
+  frame_batch *one = arena_copy(&thread->batch, &(frame_batch){frame, 1, 1}, sizeof *one);
   size_t bytes = 0;
   for (int i = 0; i < count; i++) {
-    frame->sources[i] =
-        sample(&thread->batch, outputs->pipeline, outputs->store, due->writer->output, &due->writer->header, i);
+    frame->sources[i] = due->writer->footprints ? sample_receivers(&thread->batch, outputs->store, due->writer, i)
+                                                : sample(&thread->batch, outputs->pipeline, outputs->store,
+                                                         due->writer->output, &due->writer->header, i);
     bytes += box_volume(&frame->sources[i].box) * grid_element_size(outputs->store->domain);
   }
   if (thread->batch_bytes + bytes > MOST_WAITING_BYTES || outputs->stepper->progress.finished) {
-    writer_thread_do(thread, write_frame, frame);
+    writer_thread_do(thread, write_frames, one);
     return;
   }
   for (int i = 0; i < count; i++) frame->sources[i] = snapshot(&thread->batch, &frame->sources[i]);
   thread->batch_bytes += bytes;
-  writer_thread_add(thread, write_frame, frame);
+  writer_thread_add(thread, write_frames, one);
 }
 
 static void compute_and_gather(void *context) {
@@ -124,7 +123,7 @@ static void write_output(struct outputs *outputs, struct writer *writer) {
 }
 
 static bool is_due(const struct outputs *outputs, const struct writer *writer) {
-  return has_reached(outputs->stepper, writer->next_time) || outputs->stepper->progress.now.steps >= writer->next_step;
+  return has_fallen_due(outputs->stepper, writer->next, outputs->stepper->progress.now);
 }
 
 bool output_is_due(const struct outputs *outputs) {
@@ -133,7 +132,23 @@ bool output_is_due(const struct outputs *outputs) {
   return false;
 }
 
-/* A host program may use HDF5 itself, which not every build of it allows beside another thread. */
+bool monitors_are_due(const struct outputs *outputs) {
+  for (int i = 0; i < outputs->pipeline->outputs.count; i++) {
+    const struct writer *writer = &outputs->writers[i];
+    if (writer->footprints && outputs->context->options.passes_receivers) continue;
+    if (is_due(outputs, writer) ||
+        (is_recorded(outputs->stepper, writer->output) && writer->written_step == outputs->stepper->progress.now.steps))
+      return true;
+  }
+  return false;
+}
+
+/* Not every build of HDF5 allows two threads, and it may be used by a host program or to read a time series. */
+void start_writing(struct outputs *outputs) {
+  bool is_alone = outputs->context->options.is_alone && !outputs->pipeline->series.count;
+  writer_thread_start(outputs->thread, is_alone || series_is_thread_safe());
+}
+
 void write_outputs(struct outputs *outputs) {
   bool has_begun = false;
   outputs->is_unfinished = true;
@@ -147,7 +162,7 @@ void write_outputs(struct outputs *outputs) {
     }
     schedule_next(outputs, writer);
   }
-  if (has_begun) writer_thread_start(outputs->thread, outputs->context->options.is_alone || series_is_thread_safe());
+  if (has_begun) start_writing(outputs);
   if (outputs->stepper->progress.finished) {
     writer_thread_finish(outputs->thread);
     writer_thread_commit(outputs->thread);

@@ -1,5 +1,5 @@
 #include "runtime/problem/context.h"
-#include "pipelines/syntax/settings.h"
+#include "pipelines/pipeline.h"
 
 void note(const struct context *context, stpipe_note_kind kind, const char *text) {
   if (!context->listener) return;

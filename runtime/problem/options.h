@@ -18,6 +18,7 @@ struct options {
   /* What a caller may promise or ask for, as the command does. */
   bool is_alone; /* no other solver or host code will need StarPU's workers or HDF5 */
   bool needs_end, needs_no_rates, writes_between_calls, notes_pauses;
+  bool passes_receivers; /* their frames are no occasion to report the monitors */
 };
 
 struct context;

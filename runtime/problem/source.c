@@ -1,6 +1,7 @@
 #include "runtime/problem/source.h"
 
 #include "io/meshes/mesh_read.h"
+#include "runtime/input/data_files.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ struct pipeline *source_lower(struct arena *arena, const struct source *source) 
   struct hosting hosting = source->hosting;
   for (int i = 0; i < source->overrides.count; i++) settings_override(root, source->overrides.at[i]);
   hosting.read_mesh = read_mesh;
+  hosting.readers = &DATA_READERS;
   return pipeline_lower(arena, root, &hosting);
 }
 

@@ -127,6 +127,19 @@ static struct box kernel_share(const struct part *part, const struct kernel *ker
   return kernel->needs.divisible ? block_share(part, box, block) : box;
 }
 
+static void add_lookup(struct batch *batch, const struct lookup *lookup) {
+  batch_add(batch, (const void *)&lookup->copies[batch->workers->processor.slot], sizeof(void *));
+}
+
+static void add_data(struct batch *batch, const struct launch_data *data, st_launch *call) {
+  add_lookup(batch, data->words);
+  add_lookup(batch, data->traces);
+  for (int kind = 0; kind < ST_POINT_KINDS; kind++) {
+    memcpy(call->near[kind][0], data->near[kind].lo, sizeof call->lo);
+    memcpy(call->near[kind][1], data->near[kind].hi, sizeof call->hi);
+  }
+}
+
 static void add_launch(const struct part *part, const struct launch *launch, struct box box, int block) {
   const struct kernel *kernel = launch->kernel;
   struct batch *batch = &part->engine->batch;
@@ -139,8 +152,8 @@ static void add_launch(const struct part *part, const struct launch *launch, str
   memcpy(call.origin, part->layout.box.lo, sizeof call.origin);
   batch_add(batch, &record, sizeof record);
   for (int a = 0; a < kernel_buffers(kernel); a++) batch_add(batch, &launch->arrays[a].memory, sizeof(void *));
-  for (int i = 0; i < kernel_arrays(kernel) - kernel_buffers(kernel); i++)
-    batch_add(batch, &kernel->lookups[i]->copies[part->workers->processor.slot], sizeof(void *));
+  for (int i = 0; i < LOOKUPS && kernel->lookups[0]; i++) add_lookup(batch, kernel->lookups[i]);
+  if (kernel->data.any) add_data(batch, &launch->data, &call);
   batch_add(batch, &call, sizeof call);
   batch_add(batch, launch->numbers, kernel_call_bytes(kernel) - sizeof call);
   if (kernel->needs.workspace_words) batch_use(batch, &part->engine->workspace_handles[block], STARPU_W);

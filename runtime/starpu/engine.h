@@ -29,6 +29,12 @@ void engine_admit(struct engine *engine, const struct kernel *kernel);
 /* A codelet, by whose name StarPU's tools know a kernel's tasks. */
 struct starpu_codelet *codelet_new(struct arena *arena, const char *name);
 
+/* For a kernel that reads data. */
+struct launch_data {
+  const struct lookup *words, *traces;
+  const struct box *near; /* by kind of point */
+};
+
 struct launch {
   const struct kernel *kernel;
   struct starpu_codelet *codelet;
@@ -37,6 +43,7 @@ struct launch {
   int reads;
   const st_number *numbers; /* a row of the kernel's uniform values for each repeat */
   int repeats;
+  struct launch_data data;
 };
 void engine_launch(const struct part *part, const struct launch *launch, struct box box);
 

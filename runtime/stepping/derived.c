@@ -65,7 +65,7 @@ static bool has_marks(const struct stepper *stepper, const struct program *progr
 
 static void recompute_marked(struct stepper *stepper, const struct program *program, double t, double dt) {
   struct executable *helper = find_helper(stepper->executor, program);
-  executable_run(helper, stepper->store, ONE_STEP(t, dt), 1);
+  executable_run(helper, stepper->store, ONE_STEP(t, dt, 0), 1);
   for (int i = 0; i < program->results.count; i++) {
     if (*mark_for(stepper, program, i)) store_assign(stepper->store, program->results.at[i].slot, helper->results[i]);
     else store_release(helper->results[i]);

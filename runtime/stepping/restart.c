@@ -110,16 +110,19 @@ void open_checkpoint(struct stepper *stepper) {
          format(arena, "the equations, the parameters or the method differ from those that %s was made with", path));
 }
 
+struct moment restored_moment(const struct stepper *stepper) {
+  const struct setting *stored = stepper->restored;
+  return (struct moment){number_of(stored, "time"), number_of(stored, "base"), stored_count(stored, "since_base"),
+                         stored_count(stored, "steps")};
+}
+
 /* With another constant step, the count of steps begins again here. */
 void restore_state(struct stepper *stepper) {
   const struct pipeline *pipeline = stepper->pipeline;
   const struct setting *stored = stepper->restored;
   double t = number_of(stored, "time"), dt = number_of(stored, "dt");
   stepper->progress = (struct progress){
-      .now = {t, number_of(stored, "base"), stored_count(stored, "since_base"), stored_count(stored, "steps")},
-      .dt = dt,
-      .rejected = stored_count(stored, "rejected"),
-      .checked_at = t};
+      .now = restored_moment(stepper), .dt = dt, .rejected = stored_count(stored, "rejected"), .checked_at = t};
   stepper->progress.first = stepper->progress.now;
   if (!pipeline->timing.adaptive && pipeline->timing.dt > 0 && pipeline->timing.dt != dt) {
     stepper->progress.dt = pipeline->timing.dt;

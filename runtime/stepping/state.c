@@ -6,7 +6,7 @@
 struct executable *run_helper(struct stepper *stepper, const struct program *program) {
   struct executable *helper = find_helper(stepper->executor, program);
   const struct progress *progress = &stepper->progress;
-  executable_run(helper, stepper->store, ONE_STEP(progress->now.t, progress->dt), 1);
+  executable_run(helper, stepper->store, ONE_STEP(progress->now.t, progress->dt, progress->now.steps), 1);
   executable_commit(helper, stepper->store);
   return helper;
 }

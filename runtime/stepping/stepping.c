@@ -1,6 +1,7 @@
 /* Taking steps: of a constant size, of a size that the state gives, or under error control. */
 #include "runtime/stepping/stepping.h"
 #include "runtime/stepping/derived.h"
+#include "runtime/stepping/inputs.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -14,13 +15,12 @@ static double slack(double dt, double time) {
 
 bool is_at(double t, double dt, double time) { return t >= time - slack(dt, time); }
 
-static double finite_step(const struct stepper *stepper) {
-  return fmin(stepper->progress.dt, fabs(stepper->progress.now.t - stepper->pipeline->timing.start));
+/* The step may be infinite. */
+bool reaches(const struct stepper *stepper, double t, double time) {
+  return is_at(t, fmin(stepper->progress.dt, fabs(t - stepper->pipeline->timing.start)), time);
 }
 
-bool has_reached(const struct stepper *stepper, double time) {
-  return is_at(stepper->progress.now.t, finite_step(stepper), time);
-}
+bool has_reached(const struct stepper *stepper, double time) { return reaches(stepper, stepper->progress.now.t, time); }
 
 void stepper_open(struct stepper *stepper) {
   struct arena *arena = &stepper->context->arena;
@@ -28,6 +28,7 @@ void stepper_open(struct stepper *stepper) {
   stepper->clock = NEW(arena, double, (size_t)CLOCK_ENTRIES *MOST_FUSED_STEPS *MOST_REPEATS);
   stepper->peaks = NEW(arena, double, stepper->pipeline->fields.count);
   stepper->bounds = NEW(arena, struct interval, terms->count ? terms->at[terms->count - 1] + 1 : 0);
+  stepper->recorded = NEW(arena, struct recorded_step, stepper->pipeline->rows);
   stepper->before = held_state_new(arena, stepper->store);
   stepper->derivations = NEW(arena, struct derivation, stepper->pipeline->fields.count);
   stepper->monitors = NEW(arena, double, stepper->pipeline->monitor_names.count);
@@ -45,6 +46,8 @@ static void tick(const struct timing *timing, struct moment *now, double dt, dou
          t_next = now->base + (double)(now->since_base + 1) * dt;
   bool overshoots = timing->has_rate && t_next > stop + slack(isinf(dt) ? 0 : dt, stop);
   bool lands = overshoots || (!isinf(stop) && fabs(t_next - stop) <= slack(dt, stop));
+  clock[CLOCK_STEP] = (double)now->steps;
+  clock[CLOCK_ROW] = 0;
   clock[CLOCK_T] = t;
   clock[CLOCK_DT] = overshoots ? stop - t : dt;
   clock[CLOCK_T_NEXT] =
@@ -53,33 +56,45 @@ static void tick(const struct timing *timing, struct moment *now, double dt, dou
                          now->steps + 1};
 }
 
-/* Takes up to `most` ticks toward the stop, and returns how many. */
-static int tick_many(const struct stepper *stepper, struct moment *now, double stop, int64_t most, double *clock) {
-  const struct timing *timing = &stepper->pipeline->timing;
-  int count = 0;
-  for (; count < most && (!count || !is_at(now->t, stepper->progress.dt, stop)); count++)
-    tick(timing, now, stepper->progress.dt, stop, clock + (size_t)count * CLOCK_ENTRIES);
-  return count;
+struct ticks {
+  struct moment now;
+  int count, rows;
+};
+
+/* Takes up to `most` ticks toward the stop. They land on the frames that they record, as they would on any other. */
+static struct ticks tick_many(struct stepper *stepper, double stop, int64_t most) {
+  const struct progress *progress = &stepper->progress;
+  struct ticks ticks = {progress->now, 0, progress->rows};
+  while (ticks.count < most && (!ticks.count || !is_at(ticks.now.t, progress->dt, stop))) {
+    double *clock = stepper->clock + (size_t)ticks.count++ * CLOCK_ENTRIES;
+    struct moment before = ticks.now;
+    struct due due = progress->is_recording ? next_recording(stepper, before) : (struct due){INFINITY, INT64_MAX};
+    tick(&stepper->pipeline->timing, &ticks.now, progress->dt, fmin(stop, due.time), clock);
+    if (!progress->is_recording || !has_fallen_due(stepper, due, ticks.now)) continue;
+    stepper->recorded[ticks.rows] = (struct recorded_step){before, ticks.now};
+    clock[CLOCK_ROW] = ++ticks.rows;
+    if (ticks.rows + 1 == stepper->pipeline->rows) break;
+  }
+  return ticks;
 }
 
 static void take_constant_steps(struct stepper *stepper, double stop, int64_t most) {
   struct executable *step = stepper->executor->step;
-  double *clock = stepper->clock;
-  struct moment ahead = stepper->progress.now;
-  int count = tick_many(stepper, &ahead, stop, LESSER(most, (int64_t)step->program->steps * step->most_repeats), clock);
+  int count = tick_many(stepper, stop, LESSER(most, (int64_t)step->program->steps * step->most_repeats)).count;
   if (count < step->program->steps) step = stepper->executor->single_step;
   int repeats = LESSER(count / step->program->steps, executable_repeats(step, stepper->store));
   if (stepper->progress.now.t + stepper->progress.dt == stepper->progress.now.t)
     collapse(stepper, stepper->progress.dt);
-  ahead = stepper->progress.now;
-  tick_many(stepper, &ahead, stop, (int64_t)repeats * step->program->steps, clock);
-  executable_run(step, stepper->store, clock, repeats);
+  struct ticks ticks = tick_many(stepper, stop, (int64_t)repeats * step->program->steps);
+  expect_records(stepper, stepper->progress.now.t, ticks.now.t);
+  executable_run(step, stepper->store, stepper->clock, repeats);
   executable_commit(step, stepper->store);
-  stepper->progress.now = ahead;
+  stepper->progress.now = ticks.now;
+  stepper->progress.rows = ticks.rows;
 }
 
 void take_plain_step(struct stepper *stepper, double t, double dt) {
-  executable_run(stepper->executor->single_step, stepper->store, ONE_STEP(t, dt), 1);
+  executable_run(stepper->executor->single_step, stepper->store, ONE_STEP(t, dt, stepper->progress.now.steps), 1);
   executable_commit(stepper->executor->single_step, stepper->store);
 }
 
@@ -94,6 +109,7 @@ static struct moment try_step(struct stepper *stepper, double dt, double stop) {
     fail(&stepper->context->error, FAULT_SOLUTION, "the step size is infinite at t = %.9g; give time.max_dt", t);
   struct moment after = {t, t, 0, progress->now.steps};
   tick(timing, &after, dt, stop, stepper->clock);
+  expect_records(stepper, t, after.t);
   stepper->clock[CLOCK_HOLDS_SWITCHES] = stepper->holds_switches;
   executable_run(stepper->executor->step, stepper->store, stepper->clock, 1);
   return after;

@@ -19,11 +19,23 @@ struct advice {
   double dt, magnitude;
 };
 
+/* When a frame is next due: at a time, or after some steps. */
+struct due {
+  double time;
+  int64_t step;
+};
+
+struct recorded_step {
+  struct moment before, after;
+};
+
 struct progress {
   struct moment now, first; /* the first is where this process began */
   double dt;                /* of the next step, or if the state gives it, of the last; 0 while it is unknown */
   struct advice advice;
   bool halves_steps; /* that the state gives, for a replay */
+  bool is_recording; /* the steps keep receivers' samples, */
+  int rows;          /* of which this many rows wait to be written */
   int64_t rejected, tiny_steps, next_check;
   double checked_at; /* the last time at which the state was seen to be finite */
   double seconds;
@@ -51,6 +63,7 @@ struct stepper {
   struct interval *bounds;   /* for the search for switches */
   struct held_state *before; /* the step at hand */
   struct growth *growth;
+  struct recorded_step *recorded; /* by row, from row 1 of the traces on */
 };
 
 /* state.c */
@@ -68,6 +81,7 @@ void update_monitors(struct stepper *stepper);
 void print_state(struct text *text, const struct stepper *stepper);
 /* Reads and checks the text of the checkpoint to restart from. */
 void open_checkpoint(struct stepper *stepper);
+struct moment restored_moment(const struct stepper *stepper);
 void restore_state(struct stepper *stepper);
 int64_t stored_count(const struct setting *group, const char *name);
 
@@ -75,6 +89,7 @@ int64_t stored_count(const struct setting *group, const char *name);
 void stepper_open(struct stepper *stepper);
 /* Whether no step of about dt is left between t and a time. */
 bool is_at(double t, double dt, double time);
+bool reaches(const struct stepper *stepper, double t, double time);
 bool has_reached(const struct stepper *stepper, double time);
 void choose_first_step(struct stepper *stepper);
 /* Takes one step toward a time, or up to `most` constant ones. If it fails, it has taken none. */
@@ -82,6 +97,16 @@ void take_steps(struct stepper *stepper, double time, int64_t most, bool may_sto
 /* One step of any size, which leaves the run's own time as it is. */
 void take_plain_step(struct stepper *stepper, double t, double dt);
 bool should_stop(struct stepper *stepper);
+
+/* frames.c. The first time after t that is a whole number of intervals from the start. */
+double next_multiple(const struct stepper *stepper, double t, double interval);
+struct due next_frame(const struct stepper *stepper, const struct output *output, struct moment now);
+bool has_fallen_due(const struct stepper *stepper, struct due due, struct moment now);
+bool is_recorded(const struct stepper *stepper, const struct output *output);
+/* The first frame of any output that is. */
+struct due next_recording(const struct stepper *stepper, struct moment now);
+/* Whether the rows must be written before more steps are taken. */
+bool needs_rows(const struct stepper *stepper);
 
 /* health.c. The largest magnitude of each field, until the next such call. */
 const double *measure_peaks(struct stepper *stepper);

@@ -24,7 +24,7 @@ struct measurement measure_steps(struct stepper *stepper, struct executable *ste
   int steps = step->program->steps * step->most_repeats;
   double *clock = NEW(&stepper->context->arena, double, (size_t)steps *CLOCK_ENTRIES), t = stepper->progress.now.t,
          dt = stepper->progress.dt;
-  for (int i = 0; i < steps * CLOCK_ENTRIES; i++) clock[i] = ONE_STEP(t, dt)[i % CLOCK_ENTRIES];
+  for (int i = 0; i < steps * CLOCK_ENTRIES; i++) clock[i] = ONE_STEP(t, dt, 0)[i % CLOCK_ENTRIES];
   reserve_arrays(stepper->executor, step);
   if (step->program == stepper->pipeline->reusing_step) run_helper(stepper, stepper->pipeline->first_stage);
   int64_t runs = 1;

@@ -54,10 +54,35 @@ static double halo_bytes(const struct group *group) {
   return points * group_element_size(group);
 }
 
+static double packed_points(const struct group *group, int node) {
+  const struct packing *packing = packing_of(group->graph, node);
+  double points = 0;
+  for (int s = 0; s < packing->count; s++) {
+    struct box held = box_without(box_overlap(packing->slabs[s], group->whole), packing->lacks);
+    points += (double)box_volume(&held);
+  }
+  return points;
+}
+
+/* Every strategy reads and writes packed arrays where they lie. */
+static struct estimate estimate_with_packed(struct arena *arena, const struct group *group) {
+  enum { MOST_GPU_ARRAYS = 400 }; /* their addresses are a kernel's parameters */
+  if (group->machine->gpu && group->packed.count && group->arrays + group->packed.count > MOST_GPU_ARRAYS &&
+      group->stages->program->steps > 1)
+    return refusal("so many steps read more arrays than a kernel can take");
+  struct estimate estimate = group->strategy->estimate(arena, group);
+  double bytes = 0;
+  for (int i = 0; i < group->packed.count; i++)
+    bytes += packed_points(group, group->packed.at[i].node) * group_element_size(group) / part_count(group->placement);
+  estimate.bytes += bytes;
+  estimate.seconds += memory_seconds(group, bytes);
+  return estimate;
+}
+
 /* Packing and unpacking each read and write a halo. Its journey overlaps the work on the interior. */
 struct estimate estimate_with_halos(struct arena *arena, const struct group *group) {
   const struct machine *machine = group->machine;
-  struct estimate estimate = group->strategy->estimate(arena, group);
+  struct estimate estimate = estimate_with_packed(arena, group);
   int parts = part_count(group->placement);
   if (estimate.refusal || parts == 1) return estimate;
   double bytes = halo_bytes(group);

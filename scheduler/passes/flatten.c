@@ -60,10 +60,14 @@ static int write_leaf(struct flattener *flattener, const struct sight *sight) {
       .op = node->variation == LITERAL ? OP_CONSTANT : OP_PARAMETER, .node = (int)sight->node, .single = node->single};
   if (node->op == OP_GEOMETRY)
     leaf = (struct instruction){.op = OP_GEOMETRY, .table = node->column, .single = node->single};
-  if (node->op == OP_INDEX) {
-    leaf = (struct instruction){.op = OP_INDEX, .axis = node->axis};
-    leaf.view.scale[node->axis] = sight->view.scale[node->axis];
-    leaf.view.offset[node->axis] = sight->view.offset[node->axis];
+  if (node->op == OP_INDEX) leaf = (struct instruction){.op = OP_INDEX, .axis = node->axis};
+  if (flattener->stages->profiles[sight->node]) {
+    leaf.op = OP_PROFILE;
+    leaf.axis = __builtin_ctz(node->varies);
+  }
+  if (leaf.op == OP_INDEX || leaf.op == OP_PROFILE) {
+    leaf.view.scale[leaf.axis] = sight->view.scale[leaf.axis];
+    leaf.view.offset[leaf.axis] = sight->view.offset[leaf.axis];
   }
   return write_instruction(flattener, &leaf);
 }
@@ -134,7 +138,8 @@ static bool is_readable(const struct flattener *flattener, const struct sight *s
 
 static int flatten_node(struct flattener *flattener, struct sight *sight) {
   const struct node *node = node_at(flattener->graph, (int)sight->node);
-  if (node->variation <= UNIFORM || node->op == OP_INDEX || node->op == OP_GEOMETRY)
+  if (node->variation <= UNIFORM || node->op == OP_INDEX || node->op == OP_GEOMETRY ||
+      flattener->stages->profiles[sight->node])
     return write_leaf(flattener, sight);
   if (is_readable(flattener, sight)) return write_read(flattener, sight, OP_FIELD);
   if (op_reads_around(node->op)) return write_read(flattener, sight, node->op);

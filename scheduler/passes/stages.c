@@ -43,6 +43,7 @@ static void note_operands(struct builder *builder, struct pass *pass, const stru
     APPEND(builder->arena, pass->taps, (struct tap){instruction->node, key.reach, body == &pass->plain});
     builder->wanted[instruction->node] = true;
     const struct node *read = node_at(builder->graph, instruction->node);
+    if (read->op == OP_RECORD) pass->waits_for = GREATER(pass->waits_for, builder->earliest[read->args[0]] - 1);
     if (read->op != OP_FOLD) continue;
     builder->wanted[read->args[0]] = true;
     builder->stages->last_reader[read->args[0]] = INT_MAX;
@@ -77,6 +78,7 @@ static void measure(struct builder *builder, struct pass *pass) {
     if (instruction->op == OP_GEOMETRY) int_list_add(builder->arena, &pass->columns, instruction->table);
     pass->gathers += instruction->op == OP_GATHER;
     pass->calls += instruction->op == OP_CALL;
+    pass->spreads += instruction->op == OP_SPREAD;
     pass->cost += op_facts(instruction->op)->cost;
   }
   for (int i = 0; i < pass->products.count; i++)
@@ -165,6 +167,7 @@ struct stages *stages_build(struct arena *arena, const struct program *program, 
                             .wanted = NEW(scratch, bool, nodes),
                             .scratch = scratch,
                             .fits = true};
+  stages->profiles = find_profiles(arena, program->graph, builder.demand);
   for (int i = 0; i < program->results.count; i++) builder.wanted[program->results.at[i].node] = true;
   run_deep(arena->error, add_levels, &builder);
   arena_clear(scratch);

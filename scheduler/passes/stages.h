@@ -19,6 +19,7 @@ struct view {
  *   OP_CALL                    the host's function of that, at the time that argument 0 gives
  *   OP_GATHER                  that, beyond edge `table` of the mesh
  *   OP_SPREAD                  the source `node` at `view`; argument 0 is its record, if it has any
+ *   OP_PROFILE                 the profile `node`, along `axis` and through `view`
  *   OP_TABLE                   arithmetic, on the data of `node`
  *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0;
  *                              or if `table` is 1, argument 1 outside `range` */
@@ -62,6 +63,7 @@ struct pass {
   int_list uniforms;
   double cost;      /* multiply-adds for a point, roughly */
   int calls;        /* of the host's function */
+  int spreads;      /* of sources */
   int gathers;      /* reads beyond a mesh's edges */
   int_list columns; /* of its geometry */
   int live, loop;   /* the most intermediate results at once, and the terms in its loops */
@@ -83,6 +85,7 @@ struct stages {
   bool *kept;
   int *level;       /* at which each node is computed at its own point; 0 if it is recomputed wherever it is needed */
   int *last_reader; /* the last pass that reads a value, or INT_MAX for a result */
+  const struct box **profiles; /* by node: the line along which it is one, or NULL */
   LIST(struct pass) passes;
 };
 
@@ -91,6 +94,9 @@ struct stages *stages_build(struct arena *arena, const struct program *program, 
 
 /* levels.c. Sets `kept` and `level`, and returns the earliest level of every node. */
 int *assign_levels(struct arena *arena, struct stages *stages, const struct box *demand);
+
+/* profiles.c */
+const struct box **find_profiles(struct arena *arena, const struct graph *graph, const struct box *demand);
 
 /* flatten.c. Fills in a pass from its level and products; false if it needs more than `limit` instructions. */
 bool flatten_pass(struct arena *arena, const struct stages *stages, struct pass *pass, int limit);

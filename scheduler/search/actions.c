@@ -47,10 +47,18 @@ static access_list with_halos(struct arena *arena, const access_list *accesses) 
 }
 
 static bool is_last_use(const struct group *group, int node) {
-  return node_at(group->graph, node)->op != OP_FIELD && group->stages->last_reader[node] < group->first + group->count;
+  enum op op = node_at(group->graph, node)->op;
+  return op == OP_RECORD || (op != OP_FIELD && group->stages->last_reader[node] < group->first + group->count);
 }
 
-static bool is_awaited(const struct node *node) { return op_is_reduction(node->op) && !is_for_receivers(node); }
+/* Records are let go after each group, so that only those in use are held. */
+static void add_reading(struct arena *arena, action_list *actions, const struct graph *graph, int g,
+                        const access_list *inputs) {
+  struct action reading = {.kind = ACTION_READ, .group = g};
+  for (int i = 0; i < inputs->count; i++)
+    if (node_at(graph, inputs->at[i].node)->op == OP_RECORD) APPEND(arena, reading.writes, inputs->at[i]);
+  if (reading.writes.count) APPEND(arena, *actions, reading);
+}
 
 static void add_folds(struct arena *arena, action_list *actions, const struct graph *graph, int g,
                       const access_list *outputs) {
@@ -83,6 +91,7 @@ static void add_group(struct arena *arena, action_list *actions, const struct pl
     APPEND(arena, outputs, (struct access){group->packed.at[i].node, wanted[group->packed.at[i].node]});
   access_list sent = with_halos(arena, &outputs);
   bool has_rim = rims_first && sent.count && !reductions.count;
+  add_reading(arena, actions, group->graph, g, &inputs);
   if (part_count(group->placement) > 1)
     APPEND(arena, *actions, (struct action){ACTION_RECEIVE, g, .writes = with_halos(arena, &inputs)});
   APPEND(arena, *actions, (struct action){ACTION_LAUNCH, g, has_rim ? PORTION_RIM : PORTION_ALL, inputs, outputs});
@@ -101,7 +110,7 @@ static void check_actions(struct arena *scratch, const struct program *program, 
       INVARIANT(scratch->error, is_held[read->node] || node_at(program->graph, read->node)->op == OP_FIELD);
       is_held[read->node] &= action->kind != ACTION_RELEASE;
     }
-    for (int i = 0; i < action->writes.count && (action->kind == ACTION_LAUNCH || action->kind == ACTION_FOLD); i++)
+    for (int i = 0; i < action->writes.count && action->kind != ACTION_RECEIVE && action->kind != ACTION_REDUCE; i++)
       is_held[action->writes.at[i].node] = true;
   }
   for (int i = 0; i < program->results.count; i++) is_held[program->results.at[i].node] = false;
@@ -144,9 +153,8 @@ static void print_accesses(struct text *text, const struct graph *graph, const c
 }
 
 void actions_print(struct text *text, const struct plan *plan, const action_list *actions) {
-  static const char *const kinds[] = {"receive", "launch", "send", "reduce", "fold", "release"}, *const portions[] = {
-                                                                                                     "", ", its rim",
-                                                                                                     ", its interior"};
+  static const char *const kinds[] = {"read", "receive", "launch", "send", "reduce", "fold", "release"};
+  static const char *const portions[] = {"", ", its rim", ", its interior"};
   for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
     text_print(text, "  %-8s group %d%s", kinds[action->kind], action->group + 1, portions[action->portion]);
     print_accesses(text, plan->stages->program->graph, "; reads ", &action->reads);

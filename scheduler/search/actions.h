@@ -5,6 +5,7 @@
 #include "scheduler/search/plan.h"
 
 enum action_kind {
+  ACTION_READ,    /* writes records of time series, from their files */
   ACTION_RECEIVE, /* writes the halos that are on their way, and fetches any that are still too shallow */
   ACTION_LAUNCH,  /* reads and writes a kernel's arrays, in their order, with the packed ones last */
   ACTION_SEND,    /* reads the cells that other parts will want */

@@ -30,7 +30,7 @@ struct hexagon_plan hexagon_plan_new(struct arena *arena, const struct group *gr
   /* A band is finished only in the phase after its own. */
   for (int v = 0; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
-    plan.array[v] = value->array >= 0 || value->tally >= 0
+    plan.array[v] = value->array >= 0 || op_is_reduction(node_at(group->graph, value->node)->op)
                         ? value->array
                         : group->arrays + claim_place(arena, &free_from, band_of(group, value->pass),
                                                       band_of(group, group->values.at[v].last_use) + 2);

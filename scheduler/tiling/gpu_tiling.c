@@ -6,7 +6,7 @@ enum {
   FARTHEST_REGISTER_READ = 16,
   LONGEST_QUEUE = 64,
 
-  MOST_CALL_BYTES = 3600 /* of the numbers that a launch carries */
+  MOST_CALL_BYTES = 3488 /* of the numbers that a launch carries */
 };
 
 struct owner owner_of(const struct shape *shape, int64_t x, int64_t y) {

@@ -1,7 +1,9 @@
 /* What a group reads, stores and needs around a tile. */
 #include "scheduler/tiling/group.h"
 
-static bool is_finished_outside(enum op op) { return op_is_reduction(op) || op == OP_TERMS; }
+#include "pipelines/graph/points.h"
+
+static bool is_finished_outside(const struct node *node) { return is_awaited(node) || node->op == OP_TERMS; }
 
 const char *group_obstacle(const struct stages *stages, int first, int count) {
   for (int p = first + 1; p < first + count; p++)
@@ -9,7 +11,7 @@ const char *group_obstacle(const struct stages *stages, int first, int count) {
   for (int p = first; p < first + count; p++)
     for (int q = first; q < p && stages->passes.at[q].level <= stages->passes.at[p].waits_for; q++)
       for (int i = 0; i < stages->passes.at[q].products.count; i++)
-        if (is_finished_outside(node_at(stages->program->graph, stages->passes.at[q].products.at[i].node)->op))
+        if (is_finished_outside(node_at(stages->program->graph, stages->passes.at[q].products.at[i].node)))
           return "a later stage needs a reduction over the whole grid";
   return NULL;
 }
@@ -155,11 +157,20 @@ int group_replaced_input(const struct group *group, int output) {
   return -1;
 }
 
+static bool reads_records(const struct group *group) {
+  for (const struct pass *pass = group->passes; pass < group->passes + group->count; pass++)
+    for (int t = 0; t < pass->taps.count; t++)
+      if (node_at(group->graph, pass->taps.at[t].node)->op == OP_RECORD) return true;
+  return false;
+}
+
 bool group_can_repeat(const struct group *group) {
   const struct program *program = group->stages->program;
-  if (group->count < group->stages->passes.count || group->tallies ||
+  if (group->count < group->stages->passes.count || group->tallies || reads_records(group) ||
       group->arrays - group->inputs != program->results.count)
     return false;
+  for (int i = 0; i < group->uniforms.count; i++)
+    if (node_at(group->graph, group->uniforms.at[i])->op == OP_AMOUNTS) return false;
   for (int v = group->inputs; v < group->values.count; v++)
     if (group->values.at[v].array >= 0 && group_replaced_input(group, v) < 0) return false;
   return program->results.count > 0;

@@ -50,7 +50,7 @@ static struct store *open_store(struct arena *arena, const struct program *progr
   }
   const struct workers *workers = workers_start(arena, device, &cache, true);
   store_open(store, device, workers, setup.blocks);
-  if (module) module->toolchain->load(arena, module, &workers->processor);
+  if (module) module_load(arena, module, &workers->processor);
   for (int e = 0; e < store->engines.count; e++)
     for (int g = 0; g < module->plan->groups.count; g++) engine_admit(store->engines.at[e], &module->kernels[g]);
   *executable = executable_new(arena, store, program, module);

@@ -1,5 +1,5 @@
 /* Decides which axis of an array in a file is which of the field, and where to cut those that are left over. */
-#include "runtime/stepping/inputs.h"
+#include "runtime/input/reading.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -45,12 +45,16 @@ static int field_axis(const struct matcher *matcher, int position) {
 static const char *field_shape(const struct matcher *matcher) {
   static const char *const counts[2][AXES] = {{"nx", "ny", "nz"}, {"cells", NULL, "levels"}};
   struct text names = text_new(matcher->arena), sizes = text_new(matcher->arena);
+  if (matcher->input->is_series) {
+    text_print(&names, "time%s", matcher->rank ? ", " : ",");
+    text_print(&sizes, "any%s", matcher->rank ? ", " : ",");
+  }
   for (int i = matcher->rank - 1; i >= 0; i--) {
-    const char *comma = i ? ", " : matcher->rank == 1 ? "," : "";
+    const char *comma = i ? ", " : matcher->rank == 1 && !matcher->input->is_series ? "," : "";
     text_print(&names, "%s%s", counts[matcher->graph->domain.mesh != NULL][field_axis(matcher, i)], comma);
     text_print(&sizes, "%" PRId64 "%s", matcher->sizes[field_axis(matcher, i)], comma);
   }
-  return matcher->rank ? format(matcher->arena, "(%s) = (%s)", names.chars, sizes.chars) : "()";
+  return names.length ? format(matcher->arena, "(%s) = (%s)", names.chars, sizes.chars) : "()";
 }
 
 static _Noreturn void refuse_shape(const struct matcher *matcher) {
@@ -106,6 +110,15 @@ static void find_roles(struct matcher *matcher) {
   else if (matcher->file->rank > matcher->rank) matcher->roles[0] = ROLE_TIME;
 }
 
+/* The axis that is known to be time, or else the first. */
+static void find_records(struct matcher *matcher) {
+  int axis = matcher->file->rank - 1;
+  while (axis > 0 && matcher->roles[axis] != ROLE_TIME) axis--;
+  if (axis < 0 || matcher->roles[axis] < ROLE_TIME) refuse_shape(matcher);
+  matcher->roles[axis] = ROLE_TIME;
+  matcher->result->time = axis;
+}
+
 static bool is_wanted(const struct matcher *matcher, enum role role) {
   return int_list_find(&matcher->wanted, (int)role) >= 0;
 }
@@ -129,7 +142,7 @@ static int least_wanted(const struct matcher *matcher) {
 static void set_extra_axes_aside(struct matcher *matcher) {
   int_list *kept = &matcher->kept;
   for (int axis = 0; axis < matcher->file->rank; axis++)
-    if (matcher->file->shape[axis] != 1) APPEND(matcher->arena, *kept, axis);
+    if (matcher->file->shape[axis] != 1 && axis != matcher->result->time) APPEND(matcher->arena, *kept, axis);
   while (kept->count > matcher->wanted.count) {
     int i = least_wanted(matcher);
     APPEND(matcher->arena, matcher->extra, kept->at[i]);
@@ -236,7 +249,7 @@ static void choose_frames(struct matcher *matcher) {
   }
   for (int axis = 0; axis < file->rank && extra->count < LESSER(choices->frame_count, file->rank - matcher->rank);
        axis++)
-    if (file->shape[axis] == 1) APPEND(matcher->arena, *extra, axis);
+    if (file->shape[axis] == 1 && axis != matcher->result->time) APPEND(matcher->arena, *extra, axis);
   if (!extra->count) refuse(matcher, "is one array, and has no frames");
   struct text names = text_new(matcher->arena);
   for (int i = 0, n = 0; i < file->rank; i++) {
@@ -255,7 +268,7 @@ static void choose_frames(struct matcher *matcher) {
 }
 
 struct arrangement arrange_axes(const struct graph *graph, const struct input *input, const struct array_file *file) {
-  struct arrangement result = {.axes = {-1, -1, -1}};
+  struct arrangement result = {.axes = {-1, -1, -1}, .time = -1};
   struct matcher matcher = {file->arena, input, file, graph, .result = &result};
   struct box box = slot_box(graph, input->slot, input->location);
   matcher.rank = graph->domain.mesh ? mesh_rank(&graph->domain)
@@ -263,6 +276,7 @@ struct arrangement arrange_axes(const struct graph *graph, const struct input *i
   for (int axis = 0; axis < AXES; axis++)
     if ((matcher.sizes[axis] = box_size(&box, axis)) > 1) APPEND(matcher.arena, matcher.wanted, axis);
   find_roles(&matcher);
+  if (input->is_series) find_records(&matcher);
   set_extra_axes_aside(&matcher);
   (file->origin == FROM_MATLAB && !*input->choices.dimensions ? match_by_lengths : match_by_roles)(&matcher);
   for (int w = 0; w < matcher.wanted.count; w++) {

@@ -1,5 +1,5 @@
 /* Finds a field's array in its file, where the field may be one member of an array, or one part of a complex field. */
-#include "runtime/stepping/inputs.h"
+#include "runtime/input/reading.h"
 
 #include <inttypes.h>
 

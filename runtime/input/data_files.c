@@ -1,10 +1,12 @@
-#include "runtime/problem/data_files.h"
+#include "runtime/input/data_files.h"
 
-#include "io/arrays/array.h"
 #include "io/files/columns.h"
+#include "runtime/input/reading.h"
 #include "support/files.h"
 
 #include <fcntl.h>
+#include <float.h>
+#include <inttypes.h>
 #include <string.h>
 
 static struct rows read_whole_array(struct arena *arena, const struct array_file *file, int columns) {
@@ -55,4 +57,20 @@ static struct rows read_table(struct arena *arena, struct named_file named) {
   return rows;
 }
 
-const struct data_readers DATA_READERS = {read_table, read_points};
+static double *read_times(struct arena *arena, const struct graph *graph, struct time_series *series, bool wanted) {
+  struct arena *scratch = arena_child(arena);
+  struct reading reading = open_reading(scratch, graph, &series->input);
+  int axis = reading.arrangement.time;
+  int64_t count = reading.file.origin == FROM_STPIPE && !axis ? reading.file.frames : reading.file.shape[axis];
+  if (count < 1 || count > MOST_RECORDS)
+    refuse_array(&reading.file,
+                 format(scratch, "it has %" PRId64 " records, and a series has 1 to %d", count, MOST_RECORDS));
+  bool are_floats = false;
+  double *times = wanted ? axis_times(arena, &reading.file, axis, count, &are_floats) : NULL;
+  series->count = (int)count;
+  series->rounding = 4 * (are_floats ? FLT_EPSILON : DBL_EPSILON);
+  arena_clear(scratch);
+  return times;
+}
+
+const struct data_readers DATA_READERS = {read_table, read_points, read_times};
