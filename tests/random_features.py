@@ -71,7 +71,8 @@ class WithFeatures(Generator):
         return ["m", "m", self.shifted("m")]
 
     def confined(self):
-        self.made["fields"][self.fields[-1]]["within"] = self.region()
+        if "1e-40/" not in str(self.made):  # which would divide by zero
+            self.made["fields"][self.fields[-1]]["within"] = self.region()
         return []
 
     def along(self):

@@ -193,7 +193,10 @@ def test_a_long_weight_table_in_a_sliding_window(stpipe, backend, points, precis
     u = {"initial": "random()", "next": "correlate_x(u, w) + d_x(u)/9", "boundary": "neumann(t)"}
     pipeline = {"precision": precision, "grid": {"points": points, "periodic": len(points) == 1}, "fields": {"u": u}}
     pipeline |= {"parameters": {"w": np.linspace(0, 0.02, 101).tolist()}, "time": {"steps": 3}}
-    found = stpipe.run(pipeline, "--schedule", "tile", "--blocks", 2, "--fuse-stages", 1, backend=backend)
+    plan = stpipe.json("plan", pipeline, "--fuse-steps", 1, "--fuse-stages", 1, backend=backend)
+    plan["groups"][-1] = {"stages": 1, "strategy": "window", "threads": 64, "cells": 7, "occupancy": 1}
+    (stpipe.folder / "plan.json").write_text(json.dumps(plan))
+    found = stpipe.run(pipeline, "--plan", "plan.json", "--blocks", 2, backend=backend)
     assert "window" in found["plan"]
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
 

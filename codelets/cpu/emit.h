@@ -48,6 +48,8 @@ void emit_sums(struct cpu_emitter *cpu, int pass);
 /* points.c. Declares the values of a site's sources for `count` points from start + from on, if it has any. */
 bool has_spread_rows(const struct site *site);
 void emit_spread_rows(struct site *site, const char *from, const char *count);
+/* A test that a site's row may feel a source; it is empty if there is none, or no other row. */
+const char *row_feels_sources(const struct site *site);
 /* A pass that only probes is skipped in a row that has no probed point, if this test fails. It may be empty. */
 const char *row_is_probed(const struct cpu_emitter *cpu, int pass);
 /* Keeps the samples among `count` points of a value's row, from `first` on. */

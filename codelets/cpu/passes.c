@@ -196,13 +196,14 @@ static void emit_sliced_points(struct cpu_emitter *cpu, int p, int guards, bool 
   emit_slices(cpu, &site, in_vectors);
 }
 
-static void emit_vectors(struct cpu_emitter *cpu, int p, int guards) {
+static void emit_vectors(struct cpu_emitter *cpu, int p, int guards, bool feels_sources) {
   if (cpu->large) {
     emit_sliced_points(cpu, p, guards, true);
     return;
   }
   struct site site = point_site(cpu, p, guards);
-  bool in_runs = has_spread_rows(&site);
+  bool in_runs = feels_sources && has_spread_rows(&site);
+  site.is_far_from_points = !feels_sources;
   if (in_runs) {
     text_line(cpu->text, "for (long done = 0; done < length; done += ST_MOST_SPREAD) {");
     text_line(cpu->text, "const long run = st_least(length - done, ST_MOST_SPREAD);");
@@ -221,15 +222,9 @@ static bool prefetches(const struct cpu_emitter *cpu) {
 }
 
 /* Sums and prefetches take the row a run at a time. */
-static void emit_plain_vectors(struct cpu_emitter *cpu, int p) {
+static void emit_runs(struct cpu_emitter *cpu, int p, bool feels_sources) {
   const struct pass *pass = &cpu->group->passes[p];
   const char *run = pass->loop ? "ST_MOST_SUMS" : prefetches(cpu) ? "ST_PREFETCHED" : NULL;
-  emit_calls(cpu, p);
-  emit_vector_bounds(cpu, pass);
-  if (cpu->large) {
-    emit_vectors(cpu, p, 0);
-    return;
-  }
   if (run) {
     text_line(cpu->text, "for (idx next = start, stop = start + length; next < stop; next += %s) {", run);
     text_line(cpu->text, "const idx start = next, length = st_least(stop - start, %s);", run);
@@ -237,8 +232,23 @@ static void emit_plain_vectors(struct cpu_emitter *cpu, int p) {
   emit_slot_pointers(cpu, p);
   if (pass->loop) emit_sums(cpu, p);
   else if (run) emit_prefetches(cpu, p);
-  emit_vectors(cpu, p, 0);
+  emit_vectors(cpu, p, 0, feels_sources);
   if (run) text_line(cpu->text, "}");
+}
+
+/* Most rows feel no source, and have a loop of their own. */
+static void emit_plain_vectors(struct cpu_emitter *cpu, int p) {
+  struct site site = point_site(cpu, p, 0);
+  const char *feels = cpu->large ? "" : row_feels_sources(&site);
+  emit_calls(cpu, p);
+  emit_vector_bounds(cpu, &cpu->group->passes[p]);
+  if (*feels) text_line(cpu->text, "if (%s) {", feels);
+  if (cpu->large) emit_vectors(cpu, p, 0, true);
+  else emit_runs(cpu, p, true);
+  if (!*feels) return;
+  text_line(cpu->text, "} else {");
+  emit_runs(cpu, p, false);
+  text_line(cpu->text, "}");
 }
 
 static void open_sides(const struct cpu_emitter *cpu) {
@@ -281,11 +291,11 @@ static void emit_vector_edges(struct cpu_emitter *cpu, int p, const char *plain_
   if (*plain_row && !box_is_empty(&cpu->group->passes[p].interior)) {
     text_line(cpu->text, "if (%s) {", plain_row);
     if (!cpu->large) emit_slot_pointers(cpu, p);
-    emit_vectors(cpu, p, 1);
+    emit_vectors(cpu, p, 1, true);
     text_line(cpu->text, "continue;");
     text_line(cpu->text, "}");
   }
-  emit_vectors(cpu, p, ALL_AXES);
+  emit_vectors(cpu, p, ALL_AXES, true);
   text_line(cpu->text, "}");
 }
 

@@ -34,6 +34,15 @@ void emit_spread_rows(struct site *site, const char *from, const char *count) {
   site->has_spread_rows = true;
 }
 
+const char *row_feels_sources(const struct site *site) {
+  const struct body *body = body_of(site);
+  struct text test = text_new(site->emitter->arena);
+  for (int i = 1; i < body->code.count && site->emitter->grid->dimensions > 1; i++)
+    if (body->code.at[i].op == OP_SPREAD)
+      text_print(&test, "%s%s", test.length ? " || " : "", spread_segments(site, &body->code.at[i]));
+  return test.chars;
+}
+
 static const char *row_arguments(const struct emitter *emitter) {
   static const char *const rows[AXES + 1] = {"", "0, 0", "y, 0", "y, z"};
   return rows[emitter->grid->dimensions];

@@ -52,7 +52,7 @@ bool stays_near_row(const struct site *site, const struct instruction *read) {
   enum { FARTHEST = 16 };
   const struct group *group = site->emitter->group;
   return !group->machine->gpu && !group->grid->periodic[0] && read->view.scale[0] == 1 &&
-         imaxabs(read->view.offset[0]) <= FARTHEST && !site->guards;
+         imaxabs(read->view.offset[0]) <= FARTHEST && (!site->guards || site->blends);
 }
 
 /* `step` is added along the instruction's axis. */

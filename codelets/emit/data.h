@@ -22,6 +22,8 @@ static inline bool is_shifted(const struct view *view) {
 
 /* A source's index and amounts, and the point that an instruction reads, as arguments. */
 const char *spread_arguments(const struct site *site, const struct instruction *spread, const char *const at[AXES]);
+/* Those of the row that it reads, which are 0 if the source has no cell there. */
+const char *spread_segments(const struct site *site, const struct instruction *spread);
 const char *spread_value(const struct site *site, const struct instruction *spread, int index);
 
 const char *probe_index(const struct emitter *emitter, const struct group_value *probe);

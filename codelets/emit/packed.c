@@ -63,9 +63,18 @@ static const char *slab_macro(const struct emitter *emitter, const char *name, i
                 dimensions > 1 ? at[1] : "0", dimensions > 2 ? at[2] : "0");
 }
 
+static bool has_whole_rows(const struct packing *packing) {
+  for (int s = 0; s < packing->count; s++)
+    if (!slab_spans(&packing->slabs[s], 0)) return false;
+  return !(packing->lacks & 1);
+}
+
 const char *packed_element(const struct emitter *emitter, int node, const char *const at[AXES], bool x_is_near) {
   const struct packing *packing = packing_of(emitter->group->graph, node);
   const char *array = packed_array_name(emitter, node);
+  const char *row[AXES] = {"FIRST_X", at[1], at[2]};
+  if (has_slabs(packing) && x_is_near && has_whole_rows(packing))
+    return format(emitter->arena, "%s[%s + IN_X(%s)]", array, slab_macro(emitter, "SLAB_PLACE", node, row), at[0]);
   if (has_slabs(packing)) return format(emitter->arena, "%s[%s]", array, slab_macro(emitter, "SLAB_PLACE", node, at));
   struct slab_layout slab = lay_out_slabs(packing, emitter->layout).slabs[0];
   struct text place = text_new(emitter->arena);
@@ -81,6 +90,9 @@ const char *read_packed(const struct site *site, const struct instruction *read,
   const struct emitter *emitter = site->emitter;
   const char *element = packed_element(emitter, read->node, at, stays_near_row(site, read));
   if (!has_slabs(packing_of(emitter->group->graph, read->node))) return element;
+  if (site->blends)
+    return format(emitter->arena, "st_blend%s(%s, 1, 1, %s, 0)", read->single ? "f" : "",
+                  slab_macro(emitter, "IN_SLABS", read->node, at), element);
   return format(emitter->arena, "(%s ? %s : (real)0)", slab_macro(emitter, "IN_SLABS", read->node, at), element);
 }
 

@@ -257,8 +257,9 @@ struct executable *find_helper(struct executor *executor, const struct program *
 
 int arrays_needed(const struct executor *executor, const struct executable *executable) {
   const struct pipeline *pipeline = executor->pipeline;
-  int carried = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
-  return pipeline->fields.count + carried + executable_arrays(executable);
+  int count = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
+  for (int slot = 0; slot < pipeline->fields.count; slot++) count += !slot_packing(pipeline->graph, slot);
+  return count + executable_arrays(executable);
 }
 
 void reserve_arrays(struct executor *executor, const struct executable *executable) {

@@ -25,6 +25,7 @@
   W(register_doubt, 0.0386)             /* the share by which a guess of registers may be wrong */ \
   W(tolerated_registers, 1.5)           /* times the budget, before the search drops a tile */ \
   W(spill_aversion, 0.0005)             /* a surcharge in the search alone, for each byte of a large spill */ \
+  W(tiles_in_slabs, 1.6)                /* times as long, since they wait for each load from a slab */ \
   W(grid_barrier_seconds, 1.12e-06) \
   W(arrival_seconds, 4.76e-09)          /* and more for each workgroup */ \
   /* Tiles of patches: the numbers that a thread holds, for each of these */ \

@@ -76,7 +76,9 @@ double patch_foreign_reads(const struct group *group, const struct gpu_tiling *t
 static int passing_patches(const struct group *group, const struct gpu_tiling *tiling) {
   int passing = 0;
   for (int p = 0; p < group->count; p++) {
-    int live = tiling->flow.axis < 0 ? 1 : group->passes[p].products.count;
+    int live = tiling->flow.axis < 0;
+    for (int i = 0; i < group->passes[p].products.count && tiling->flow.axis >= 0; i++)
+      live += node_at(group->graph, group->passes[p].products.at[i].node)->op != OP_PROBE;
     for (int v = 0; v < group->first_product[p] && tiling->flow.axis < 0; v++)
       live += group->values.at[v].read && group->stages->last_reader[group->values.at[v].node] >= group->first + p;
     passing = GREATER(passing, live);

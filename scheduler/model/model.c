@@ -72,8 +72,13 @@ static struct estimate estimate_with_packed(struct arena *arena, const struct gr
     return refusal("so many steps read more arrays than a kernel can take");
   struct estimate estimate = group->strategy->estimate(arena, group);
   double bytes = 0;
-  for (int i = 0; i < group->packed.count; i++)
+  bool meets_slabs = false;
+  for (int i = 0; i < group->packed.count; i++) {
     bytes += packed_points(group, group->packed.at[i].node) * group_element_size(group) / part_count(group->placement);
+    meets_slabs |= has_slabs(packing_of(group->graph, group->packed.at[i].node));
+  }
+  if (group->machine->gpu && meets_slabs && group->strategy->schedule != SCHEDULE_UNFUSED)
+    estimate.seconds *= gpu_weights(group)->tiles_in_slabs;
   estimate.bytes += bytes;
   estimate.seconds += memory_seconds(group, bytes);
   return estimate;

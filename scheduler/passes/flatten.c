@@ -26,10 +26,20 @@ struct flattener {
 
 static const struct view OWN_POINT = {.scale = {1, 1, 1}};
 
+/* Away from its points a source is 0, and what is made of such values and numbers alone leaves the loop. */
+static struct instruction with_cost(const struct body *body, struct instruction instruction) {
+  enum op op = instruction.op;
+  instruction.is_still = op >= OP_CONVERT || op == OP_CONSTANT || op == OP_PARAMETER || op == OP_SPREAD;
+  for (int a = 0; a < 3 && instruction.args[a]; a++)
+    instruction.is_still &= body->code.at[instruction.args[a]].is_still;
+  instruction.cost = instruction.is_still ? 0 : op_facts(op)->cost;
+  return instruction;
+}
+
 static int write_instruction(struct flattener *flattener, const struct instruction *instruction) {
   int index = table_get(&flattener->written, instruction, sizeof *instruction);
   if (index >= 0) return index;
-  APPEND(flattener->arena, flattener->body->code, *instruction);
+  APPEND(flattener->arena, flattener->body->code, with_cost(flattener->body, *instruction));
   APPEND(flattener->arena, flattener->body->named, 0);
   table_put(&flattener->written, instruction, sizeof *instruction, flattener->body->code.count - 1);
   return flattener->body->code.count - 1;

@@ -79,7 +79,7 @@ static void measure(struct builder *builder, struct pass *pass) {
     pass->gathers += instruction->op == OP_GATHER;
     pass->calls += instruction->op == OP_CALL;
     pass->spreads += instruction->op == OP_SPREAD;
-    pass->cost += op_facts(instruction->op)->cost;
+    pass->cost += instruction->cost;
   }
   for (int i = 0; i < pass->products.count; i++)
     pass->cost += node_at(builder->graph, pass->products.at[i].node)->op == OP_SUM ? SUM_COST : 0;

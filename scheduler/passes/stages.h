@@ -28,6 +28,8 @@ struct instruction {
   int args[3]; /* 0 is absent */
   int node, axis, table;
   int single;
+  int is_still; /* far from all sources, it is the same at every point */
+  int cost;     /* there, in multiply-adds */
   struct view view;
   struct box range; /* of a read whose scale is not 1: the only indices at which it happens */
 };

@@ -50,7 +50,7 @@ static void list_inputs(struct arena *arena, struct group *group) {
 static void add_cost(struct group *group, const struct pass *pass) {
   group->cost += pass->cost;
   for (const struct instruction *at = pass->plain.code.at; at < pass->plain.code.at + pass->plain.code.count; at++) {
-    double cost = op_facts(at->op)->cost;
+    double cost = at->cost;
     if (group->grid->single && !at->single) group->widened_cost += cost;
     if (at->op == OP_DIVIDE || at->op == OP_SQRT) group->division_cost += cost;
     else if (is_function(at->op)) group->function_cost += cost;
