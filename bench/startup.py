@@ -66,6 +66,28 @@ def outputs(n: int) -> list[str]:
     return [PLANE, timing(), HEAT, group("tasks", n, lambda i: f'a{i} = "u * u + {i} * x";'), f"output = ({files});"]
 
 
+def place(i: int) -> str:
+    return f"{i * 0.618 % 1 * 32:.3f}, {i * 0.0317 % 1 * 32:.3f}"
+
+
+def probes(n: int) -> list[str]:
+    return [PLANE, timing(), HEAT, group("monitors", n, lambda i: f'm{i} = "at(u, {place(i)})";')]
+
+
+def forced(terms: list[str]) -> str:
+    return f'fields = {{ u = {{ rate = "laplace(u) + {" + ".join(terms)}"; }}; }};'
+
+
+def deltas(n: int) -> list[str]:
+    return [PLANE, timing(), forced([f"{1 + i / n}*delta({place(i)})" for i in range(n)])]
+
+
+def sources(n: int) -> list[str]:
+    """Each has a value of its own."""
+    listed = group("sources", n, lambda i: f's{i} = {{ points = ({place(i)}); value = "sin({i + 1}*t)"; }};')
+    return [PLANE, timing(), listed, forced([f"s{i}" for i in range(n)])]
+
+
 KINDS: dict[str, tuple[Callable[[int], list[str]], int]] = {
     "coupled fields": (fields, 100),
     "coupled ODEs": (odes, 300),
@@ -74,6 +96,9 @@ KINDS: dict[str, tuple[Callable[[int], list[str]], int]] = {
     "stages": (stages, 100),
     "monitors": (monitors, 300),
     "outputs": (outputs, 100),
+    "at monitors": (probes, 1000),
+    "delta terms": (deltas, 1000),
+    "sources": (sources, 300),
 }
 
 

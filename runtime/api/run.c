@@ -64,9 +64,11 @@ static bool is_out_of_time(const stpipe_solver *solver) {
 /* A few times a second, the ranks agree on what has happened in wall time. Pauses fall between whole fused groups. */
 static void pause_stepping(stpipe_solver *solver) {
   enum { MOST_GROWTH = 8 };
-  const double interval = 0.2;
+  const double interval = 0.2, longest_unwritten = 1;
   struct progress *progress = &solver->stepper.progress;
-  write_recorded(&solver->outputs);
+  if (progress->rows &&
+      ranks_largest(&solver->context.ranks, wall_seconds() - solver->outputs.recorded_at) > longest_unwritten)
+    write_recorded(&solver->outputs);
   int64_t lap = race_pause(&solver->race);
   double taken = ranks_largest(&solver->context.ranks, wall_seconds() - progress->paused_at),
          group = solver->executor.step->program->steps;
@@ -92,10 +94,16 @@ static int64_t checkpoint_step(const stpipe_solver *solver) {
                    : 1);
 }
 
+static void check_stepper(void *stepper) { check_health(stepper, false); }
+
+/* The frames before a blow-up are written, since they show how it came. */
 static void check_between_steps(stpipe_solver *solver) {
   race_stop_watch(&solver->race);
-  write_recorded(&solver->outputs);
-  check_health(&solver->stepper, false);
+  if (!ranks_attempt(&solver->context.ranks, check_stepper, &solver->stepper)) {
+    struct error failure = solver->context.error;
+    if (failure.fault == FAULT_SOLUTION) write_recorded(&solver->outputs);
+    fail(&solver->context.error, failure.fault, "%s", failure.message);
+  }
   race_start_watch(&solver->race);
 }
 

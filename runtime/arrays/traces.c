@@ -70,20 +70,26 @@ void traces_write(struct store *store, int64_t first, int64_t count, void *eleme
   }
 }
 
-void *traces_read(struct arena *arena, struct store *store, int64_t first, int64_t count) {
+static int64_t words_for(const struct store *store, int64_t count) {
+  return ceil_divide(count * grid_element_size(store->domain), sizeof(st_word));
+}
+
+void *room_for_traces(struct arena *arena, const struct store *store, int64_t count) {
+  return NEW(arena, st_word, words_for(store, count));
+}
+
+void traces_read(struct store *store, int64_t first, int64_t count, void *room) {
   size_t size = grid_element_size(store->domain), bytes = count * size;
-  int64_t words = ceil_divide((int64_t)bytes, sizeof(st_word));
-  char *merged = arena_allocate(arena, words, sizeof(st_word)), *room = NULL;
+  char *merged = room;
   store_wait(store);
-  for (int p = 0; p < store->pools->parts.count; p++) {
+  for (int p = 0; p < store->pools->parts.count; p++, arena_clear(store->scratch)) {
     const struct workers *workers = new_workers(store, p);
     if (!workers) continue;
-    room = !p ? merged : room == merged ? NEW(arena, char, bytes) : room;
-    const char *own =
-        workers_fetch(workers, store->traces.memory.copies[workers->processor.slot], first * size, bytes, room);
+    const char *own = workers_fetch(workers, store->traces.memory.copies[workers->processor.slot], first * size, bytes,
+                                    p ? NEW(store->scratch, char, bytes) : merged);
     if (!p && own != merged) memcpy(merged, own, bytes);
     for (size_t i = 0; p && i < bytes; i++) merged[i] = (char)(merged[i] | own[i]);
   }
-  ranks_merge_bits(store->ranks, (st_word *)merged, words);
-  return merged;
+  if (!store->pools->parts.count) memset(merged, 0, bytes);
+  ranks_merge_bits(store->ranks, room, words_for(store, count));
 }

@@ -10,7 +10,8 @@ int64_t traces_claim(struct store *store, int64_t count);
 
 /* These two wait for all tasks. A sample is written by one part, and is 0 for all others, which is how they merge. */
 void traces_write(struct store *store, int64_t first, int64_t count, void *elements);
-void *traces_read(struct arena *arena, struct store *store, int64_t first, int64_t count);
+void traces_read(struct store *store, int64_t first, int64_t count, void *room);
+void *room_for_traces(struct arena *arena, const struct store *store, int64_t count);
 
 /* Gives each of this process's devices a copy. */
 void copy_to_devices(struct arena *arena, const struct store *store, struct lookup *lookup);

@@ -52,11 +52,13 @@ struct launch_data data_for_launch(const struct executable *executable, const st
 
 void read_probes(struct executable *executable, struct store *store, const access_list *reductions) {
   const struct executable_data *data = executable->data;
-  const void *all = NULL;
+  void *all = NULL;
   for (int i = 0; i < reductions->count; i++) {
     int probe = reductions->at[i].node;
     if (node_at(store->graph, probe)->op != OP_PROBE) continue;
-    if (!all) all = traces_read(executable->scratch, store, data->first_sample, data->sample_count);
+    if (!all)
+      traces_read(store, data->first_sample, data->sample_count,
+                  all = room_for_traces(executable->scratch, store, data->sample_count));
     int item = data_item(&executable->module->items, executable->module->plan->stages, probe);
     const struct footprint *footprint = &data->contents.footprints[item];
     double *samples = NEW(executable->scratch, double, footprint->count);

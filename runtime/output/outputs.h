@@ -34,6 +34,8 @@ struct outputs {
 
   struct writer *writers;
   struct writer_thread *thread;
+  char *samples;               /* the rows that it is writing, */
+  double recorded_at;          /* and the wall time at which they were read */
   const char *checkpoint_path; /* the real one */
   int64_t checkpoint_step;     /* of the last one written, or -1 */
   struct backups backups;

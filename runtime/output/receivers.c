@@ -1,6 +1,7 @@
 /* Receivers' values, from the cells around them. Those come from the state, or from the steps that recorded them. */
 #include "runtime/arrays/traces.h"
 #include "runtime/output/outputs.h"
+#include "support/clock.h"
 
 #include <string.h>
 
@@ -73,8 +74,7 @@ static bool has_frame(const struct stepper *stepper, const struct writer *writer
          has_fallen_due(stepper, next_frame(stepper, writer->output, step->before), step->after);
 }
 
-/* `rows` begin with the first that is read. */
-static void add_frames(struct outputs *outputs, struct writer *writer, const char *rows) {
+static void add_frames(struct outputs *outputs, struct writer *writer) {
   const struct stepper *stepper = outputs->stepper;
   struct arena *arena = &outputs->thread->batch;
   size_t size = grid_element_size(outputs->store->domain);
@@ -91,7 +91,8 @@ static void add_frames(struct outputs *outputs, struct writer *writer, const cha
                           outputs->host_wrote,
                           .sources = NEW(arena, struct array_source, count)};
     for (int i = 0; i < count; i++) {
-      const char *elements = rows + (row * outputs->pipeline->row_width + writer->output->samples[i]) * size;
+      const char *elements =
+          outputs->samples + (row * outputs->pipeline->row_width + writer->output->samples[i]) * size;
       frame.sources[i] =
           receiver_source(arena, writer->header.single, (struct samples){&writer->footprints[i], elements, room});
     }
@@ -114,12 +115,14 @@ void write_recorded(struct outputs *outputs) {
   struct stepper *stepper = outputs->stepper;
   if (!stepper->progress.rows) return;
   writer_thread_finish(outputs->thread);
-  const char *rows = traces_read(&outputs->thread->batch, outputs->store, pipeline->row_width,
-                                 stepper->progress.rows * pipeline->row_width);
+  if (!outputs->samples)
+    outputs->samples = room_for_traces(&outputs->context->arena, outputs->store, pipeline->rows * pipeline->row_width);
+  traces_read(outputs->store, pipeline->row_width, stepper->progress.rows * pipeline->row_width, outputs->samples);
   for (int i = 0; i < pipeline->outputs.count && !outputs->context->ranks.rank; i++)
-    if (is_recorded(stepper, &pipeline->outputs.at[i])) add_frames(outputs, &outputs->writers[i], rows);
+    if (is_recorded(stepper, &pipeline->outputs.at[i])) add_frames(outputs, &outputs->writers[i]);
   ranks_call_roll(&outputs->context->ranks);
   for (int i = 0; i < pipeline->outputs.count; i++) count_frames(stepper, &outputs->writers[i]);
   stepper->progress.rows = 0;
+  outputs->recorded_at = wall_seconds();
   start_writing(outputs);
 }

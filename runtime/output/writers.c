@@ -1,6 +1,7 @@
 /* When each output is due, and handing its arrays to the files. */
 #include "config.h"
 #include "runtime/output/outputs.h"
+#include "support/clock.h"
 #include "support/files.h"
 
 /* Frames are copied, and written while the stepping goes on, up to this much at a time. */
@@ -54,6 +55,7 @@ void open_writers(struct outputs *outputs) {
   outputs->checkpoint_path =
       pipeline->checkpoint.file ? real_path(&outputs->context->arena, pipeline->checkpoint.file) : NULL;
   outputs->checkpoint_step = -1;
+  outputs->recorded_at = wall_seconds();
   claim_files(outputs);
   /* A checkpoint without marks knows its rows by its monitors, which all ranks compute together. */
   if (outputs->stepper->restored && !setting_find(outputs->stepper->restored, "outputs"))

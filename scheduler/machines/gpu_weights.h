@@ -25,6 +25,7 @@
   W(register_doubt, 0.0386)             /* the share by which a guess of registers may be wrong */ \
   W(tolerated_registers, 1.5)           /* times the budget, before the search drops a tile */ \
   W(spill_aversion, 0.0005)             /* a surcharge in the search alone, for each byte of a large spill */ \
+  W(tile_aversion, 1.08)                /* likewise, a factor for all but sweeps */ \
   W(tiles_in_slabs, 1.6)                /* times as long, since they wait for each load from a slab */ \
   W(grid_barrier_seconds, 1.12e-06) \
   W(arrival_seconds, 4.76e-09)          /* and more for each workgroup */ \
@@ -156,7 +157,8 @@
   W(evicting_cache, 0.945)              /* and at which half of them are gone */ \
   W(spill_loads, 3.25)                  /* for each spilled word */ \
   W(sweep_spill_traffic, 0.533)         /* share of those that reach the last cache */ \
-  W(spill_sharing, 0.776)               /* the power of a thread's cells that divides both */ \
+  W(sweep_spill_memory, 0.7)            /* and that reach main memory */ \
+  W(spill_sharing, 0.776)               /* the power of a thread's cells that divides these */ \
   /* Sweeps: instructions, and cycles of a lone thread */ \
   W(sweep_operation_issue, 0.422) \
   W(load_issue, 3.23) \

@@ -102,6 +102,8 @@ struct estimate estimate_with_halos(struct arena *arena, const struct group *gro
 
 struct estimate wary_estimate(struct arena *arena, const struct group *group) {
   struct estimate estimate = estimate_with_halos(arena, group);
-  estimate.seconds *= 1 + gpu_weights(group)->spill_aversion * fmax(estimate.spilled_bytes - HARMLESS_SPILL, 0);
+  estimate.seconds *= 1 + gpu_weights(group)->spill_aversion * fmax(estimate.spilled_bytes - harmless_spill(group), 0);
+  if (group->machine->gpu && group->strategy->schedule != SCHEDULE_UNFUSED)
+    estimate.seconds *= gpu_weights(group)->tile_aversion;
   return estimate;
 }

@@ -6,9 +6,11 @@
 
 /* The strategy's estimate, with the halos that the group must receive. */
 struct estimate estimate_with_halos(struct arena *arena, const struct group *group);
-/* The same for making a choice. What a large spill costs is hard to foresee, so it counts for more than its average. */
+/* The same for making a choice. What a large spill costs is hard to foresee, so it counts for more than its average;
+ * and a GPU's tiles are foreseen less well than its sweeps, so they must promise a little more. */
 struct estimate wary_estimate(struct arena *arena, const struct group *group);
-enum { HARMLESS_SPILL = 64 }; /* bytes. The slow paths of sines alone keep some 40 on the stack. */
+/* In bytes. The slow paths of sines alone keep some 40 on the stack. */
+static inline int harmless_spill(const struct group *group) { return group->function_cost > 0 ? 64 : 24; }
 
 static inline const struct cpu_weights *cpu_weights(const struct group *group) { return &group->machine->cpu_weights; }
 static inline const struct gpu_weights *gpu_weights(const struct group *group) { return &group->machine->gpu_weights; }

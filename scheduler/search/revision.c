@@ -45,7 +45,7 @@ bool plan_revise(struct arena *arena, const struct request *request, const struc
   *revised = copy_plan(arena, compiled);
   for (int g = 0; g < compiled->groups.count; g++) {
     const struct group *old = &compiled->groups.at[g];
-    if (old->compiled.spilled_bytes <= HARMLESS_SPILL) continue;
+    if (old->compiled.spilled_bytes <= harmless_spill(old)) continue;
     struct group group = with_shortfall(old);
     group_list best = best_variants(arena, &best_only, &group, &(const char *){NULL});
     if (!best.count || best.at->estimate.seconds >= old->estimate.seconds || is_same_tiling(best.at, old)) continue;

@@ -145,7 +145,8 @@ static void estimate_time(struct estimate *estimate, const struct group *group) 
   double instructions = w->sweep_operation_issue * gpu_operations(group) + w->load_issue * loads +
                         (w->sweep_thread_issue + w->uniform_issue * group->uniforms.count) / cells;
   struct demand demands[] = {
-      {"memory", w->sweep_memory * memory_seconds(group, points * size * arrays_moved(group, &cover))},
+      {"memory", w->sweep_memory * memory_seconds(group, points * (size * arrays_moved(group, &cover) +
+                                                                   w->sweep_spill_memory * 4 * spills))},
       {"the last cache", points *
                              (w->sweep_cache * size * footprint(group, &cover) + w->sweep_spill_traffic * 4 * spills) /
                              machine->cache_bandwidth},
