@@ -25,6 +25,7 @@ MAY_INCLUDE = {
         "support/",
         "scheduler/",
         "codelets/module.h",
+        "pipelines/graph/",
         "pipelines/pipeline.h",
         "io/",
         "runtime/",

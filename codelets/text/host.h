@@ -1,4 +1,9 @@
 /* Spellings for the system's C compiler. */
+/* These passes would move the arms of a choice into branches, and so leave its loop scalar. Before version 12, such a
+ * line made GCC forget the options on its command line. */
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("no-tree-sink", "no-thread-jumps", "no-tree-pre", "no-code-hoisting", "fp-contract=off")
+#endif
 #include <math.h>
 #include <string.h>
 

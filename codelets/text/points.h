@@ -79,8 +79,8 @@ ST_FUNCTION void st_probe_row(const long *index, real *samples, long x, long y, 
 /* A source's values for a run of cells, which are made in `room` unless they are all 0. */
 enum { ST_MOST_SPREAD = 512 };
 #define ST_SPREAD_ROW(type, f)                                                                                         \
-  ST_FUNCTION const type *st_spread_row##f(type *room, const long *index, const type *amounts, long x, long y, long z, \
-                                           long count, long period) {                                                  \
+  static __attribute__((noinline)) const type *st_spread_row##f(type *room, const long *index, const type *amounts,    \
+                                                                long x, long y, long z, long count, long period) {     \
     static const type zeros[ST_MOST_SPREAD] __attribute__((aligned(64)));                                              \
     const long segments = st_segments(index, y, z);                                                                    \
     if (!segments) return zeros;                                                                                       \
