@@ -98,3 +98,56 @@ def test_taylor_green(example):
     assert start["kinetic"] == pytest.approx(1 / 8, rel=2e-3)
     assert (start["kinetic"] - end["kinetic"]) / 0.25 == pytest.approx(0.75 / 100, rel=0.03)
     assert (end["mass"], end["energy"]) == pytest.approx((start["mass"], start["energy"]), rel=1e-13)
+
+
+def test_lbm_cylinder(example, tmp_path):
+    example("lbm-cylinder", "time.steps=20000")
+    time, _, sway = np.loadtxt(tmp_path / "cylinder.csv", delimiter=",", skiprows=1)[-60:].T
+    rises = np.flatnonzero((sway[:-1] < 0) & (sway[1:] >= 0))
+    crossings = time[rises] - sway[rises] * 100 / (sway[rises + 1] - sway[rises])
+    assert 20 / 0.05 / np.diff(crossings).mean() == pytest.approx(0.3, rel=0.04)
+
+
+def test_maxwell_cpml(example, tmp_path):
+    """In the larger box, nothing has come back yet."""
+    traces = []
+    for size in (120, 400):
+        example("maxwell-cpml", f"parameters.n={size}")
+        with h5py.File(tmp_path / "maxwell.h5") as file:
+            traces.append(file["E"][:])
+    assert traces[0].shape == (601, 2)
+    assert 0 < np.abs(traces[0] - traces[1]).max() < 2e-4 * np.abs(traces[1]).max()
+
+
+def test_seismic_shot(example, tmp_path):
+    """Until the floor's echo comes, a receiver has the wave of an unbounded sea."""
+
+    def wavelet(t):
+        return (1 - 2 * (12 * np.pi * t - 4) ** 2) * np.exp(-((12 * np.pi * t - 4) ** 2))
+
+    late = example("seismic-shot")["level"]
+    with h5py.File(tmp_path / "shot.h5") as file:
+        arrival, times, trace = np.hypot(file["x"][125], 20) / 1500, file["time"][300:500], file["p"][300:500, 125]
+    exact = [quad(lambda angle, t=t: wavelet(t - arrival * np.cosh(angle)), 0, np.arccosh(t / arrival))[0] for t in times]
+    assert np.abs(2 * np.pi * trace - exact).max() < 0.02 * np.abs(exact).max()
+    assert late < 0.03 * example("seismic-shot", "time.end=0.5")["level"]
+
+
+def test_riemann_along_each_axis(example):
+    found = [example("riemann", f"parameters.tube={axis}") for axis in range(3)]
+    assert (found[0]["pressure"], found[0]["speed"]) == pytest.approx((0.30313, 0.92745), abs=1e-3)
+    assert found[0]["mass"] == pytest.approx(0.5625, abs=1e-9)
+    for axis in (1, 2):
+        np.testing.assert_allclose(found[axis][f"U_{1 + axis}"].swapaxes(2, 2 - axis), found[0]["U_1"], atol=1e-12)
+
+
+def test_schroedinger(example):
+    assert 0 < example("schroedinger", "parameters.second=0")["error"] < 1e-5
+    found = example("schroedinger")
+    assert found["norm"] == pytest.approx(4, abs=1e-8)
+    assert found["peak"] == pytest.approx(1, abs=1e-3)
+
+
+def test_kpz(example):
+    found = example("kpz")
+    assert (found["variance"], found["speed"]) == pytest.approx((0.5, 0.25), rel=0.04)

@@ -21,6 +21,17 @@ def test_random_pipeline(tmp_path, seed, backend):
     assert Comparison(STPIPE, backend, seed, tmp_path).faults() == []
 
 
+@pytest.mark.parametrize(
+    ("backend", "seed"),
+    [("cpu", seed) for seed in range(1000, 1016)]
+    + [("emulator", seed) for seed in range(1016, 1020)]
+    + [(gpu, seed) for gpu in GPUS for seed in range(1000, 1040)],
+    indirect=["backend"],
+)
+def test_random_pipeline_with_arrays_slabs_and_data(tmp_path, seed, backend):
+    assert Comparison(STPIPE, backend, seed, tmp_path).faults(plans=3) == []
+
+
 @pytest.mark.parametrize("seed", range(41, 48))
 def test_random_pipeline_with_gpu_kernels(tmp_path, seed):
     assert Comparison(STPIPE, "emulator", seed, tmp_path).faults() == []
@@ -40,7 +51,7 @@ def sanitized(monkeypatch):
     return Path(os.environ["STPIPE_SANITIZED"]).resolve()
 
 
-@pytest.mark.parametrize("seed", range(60, 66))
+@pytest.mark.parametrize("seed", [*range(60, 64), *range(1020, 1024)])
 def test_random_pipeline_under_sanitizers(tmp_path, sanitized, seed):
     assert Comparison(sanitized, "cpu", seed, tmp_path).faults() == []
 

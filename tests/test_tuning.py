@@ -33,13 +33,13 @@ def tried(stpipe):
 
 
 @on_backends("cpu", "emulator", "gpu")
-@pytest.mark.parametrize("seed", [7, 10])
+@pytest.mark.parametrize("seed", [7, 1010])
 def test_random_pipeline_under_changing_plans(stpipe, seed, backend):
     assert Comparison(STPIPE, backend, seed, stpipe.folder).faults("changing", 1) == []
     assert tried(stpipe)
 
 
-@pytest.mark.parametrize("seed", [7, 10])
+@pytest.mark.parametrize("seed", [7, 1010])
 def test_random_pipeline_under_changing_plans_on_three_ranks(stpipe, seed, mpirun):
     assert Comparison(STPIPE, "cpu", seed, stpipe.folder, ranks=3).faults("changing", 1) == []
     assert tried(stpipe)
