@@ -312,7 +312,9 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--under", type=shlex.split, default=[])
-    parser.add_argument("--kind", choices=["grids", "multi", "tables", "changing"], default="grids", help="of the plans to try")
+    parser.add_argument(
+        "--kind", choices=["grids", "multi", "tables", "changing"], default="grids", help="of the plans to try"
+    )
     parser.add_argument("--plans", type=int, help="how many of each pipeline's three or four plans to run")
     parser.add_argument("--ranks", type=int, default=1)
     parser.add_argument("--options", type=shlex.split, default=[], help="for every run but the reference's")

@@ -16,7 +16,9 @@ class WithFeatures(Generator):
     def point(self):
         """Anywhere, on a point of the grid, or at an end."""
         uppers = self.made["grid"]["upper"]
-        return [self.pick([round(self.random.uniform(0, upper), 3)] * 4 + [int(upper / 2), 0, upper]) for upper in uppers]
+        return [
+            self.pick([round(self.random.uniform(0, upper), 3)] * 4 + [int(upper / 2), 0, upper]) for upper in uppers
+        ]
 
     def place(self):
         return ", ".join(map(str, self.point()))
@@ -56,7 +58,12 @@ class WithFeatures(Generator):
     def fewer_axes(self):
         kept = [axis for axis in self.axes if self.chance(0.5)]
         spreading = f" + d_{kept[0] * 2}(g, 2)" if kept else ""
-        self.add_field("g", self.reduced([axis for axis in self.axes if axis not in kept]) + spreading, axes=kept, initial="0.5 + random()")
+        self.add_field(
+            "g",
+            self.reduced([axis for axis in self.axes if axis not in kept]) + spreading,
+            axes=kept,
+            initial="0.5 + random()",
+        )
         return ["g", "g*u", self.shifted("g"), "laplace(g*u)"]
 
     def region(self):
@@ -67,7 +74,9 @@ class WithFeatures(Generator):
         return self.pick([f"{index} < 3 || {index} >= {count} - 4", f"{index} > 2*{count}/3", shell, ball])
 
     def slabs(self):
-        self.add_field("m", f"{self.stencil('u')} - m + {self.shifted('m')}/3", within=self.region(), initial="random()")
+        self.add_field(
+            "m", f"{self.stencil('u')} - m + {self.shifted('m')}/3", within=self.region(), initial="random()"
+        )
         return ["m", "m", self.shifted("m")]
 
     def confined(self):
@@ -89,13 +98,22 @@ class WithFeatures(Generator):
         return [formula, f"laplace(OWN*{formula})", f"OWN*{self.shifted(formula)}"]
 
     def records(self, shape):
-        timings = [{"dt": 0.4}, {"dt": -0.4, "start": 1.2}, {"dt": 0.013, "repeat": 0.06}, {"dt": 0.003, "start": 0.02, "repeat": 0.012}]
+        timings = [
+            {"dt": 0.4},
+            {"dt": -0.4, "start": 1.2},
+            {"dt": 0.013, "repeat": 0.06},
+            {"dt": 0.003, "start": 0.02, "repeat": 0.012},
+        ]
         return self.save(f"records{len(shape)}-{np.prod(shape)}", self.numbers.random([4, *shape])) | self.pick(timings)
 
     def sources(self):
         points = [self.point() for _ in range(self.random.randint(1, 6))]
         listed = self.pick([points, self.save("points", np.array(points, float))])
-        amount = {"series": self.records([len(points)])} if self.chance(0.5) else {"value": self.pick(["1 + t", 2, "max(u)"])}
+        amount = (
+            {"series": self.records([len(points)])}
+            if self.chance(0.5)
+            else {"value": self.pick(["1 + t", 2, "max(u)"])}
+        )
         self.made["sources"] = {"shot": {"points": listed} | amount}
         return ["shot", "shot*OWN", "laplace(shot + OWN)"]
 

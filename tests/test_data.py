@@ -50,7 +50,9 @@ def test_a_table_that_cannot_be_trusted(stpipe, content, words):
 def test_error_control_lands_on_a_tables_points(stpipe):
     functions = {"pulse": {"at": [5.001, 5.002, 5.003], "values": [0, 1000, 0]}}
     time = {"method": "dopri5", "rtol": 1e-6, "end": 10}
-    assert stpipe.run({"functions": functions, "fields": {"u": {"rate": "pulse(t)"}}, "time": time})["u"] == pytest.approx(1)
+    assert stpipe.run({"functions": functions, "fields": {"u": {"rate": "pulse(t)"}}, "time": time})[
+        "u"
+    ] == pytest.approx(1)
 
 
 def following(series, **time):
@@ -119,7 +121,9 @@ def test_bad_series(stpipe, series, words):
     np.save(stpipe.folder / "one.npy", np.ones([4, 6]))
     for name, times, units in (("months", [0, 1, 2], "months since 2000-01"), ("shuffled", [0, 2, 1], "s")):
         wind = xr.DataArray(np.ones([3, 4, 6]), dims=["time", "y", "x"], name="wind")
-        wind.assign_coords(time=("time", times, {"units": units})).to_netcdf(stpipe.folder / f"{name}.h5", engine="h5netcdf")
+        wind.assign_coords(time=("time", times, {"units": units})).to_netcdf(
+            stpipe.folder / f"{name}.h5", engine="h5netcdf"
+        )
     assert words in stpipe.error(following(series, end=1))
 
 
@@ -132,7 +136,9 @@ def test_noise_leaves_dirichlet_vertices_alone_and_follows_its_field(stpipe):
     grid = {"points": 2001, "location": "vertex"}
     u = {"noise": 2, "boundary": "dirichlet(5)"}
     fields = {"v": {"initial": [0, 0], "noise": 1}, "line": {"axes": [], "noise": 1}, "u": u}
-    alone, among = (stpipe.run({"grid": grid, "fields": f, "time": {"dt": 0.5, "steps": 8}}) for f in ({"u": u}, fields))
+    alone, among = (
+        stpipe.run({"grid": grid, "fields": f, "time": {"dt": 0.5, "steps": 8}}) for f in ({"u": u}, fields)
+    )
     assert np.array_equal(alone["u"], among["u"])
     assert alone["u"][[0, -1]].tolist() == [5, 5]
     assert alone["u"].var() == pytest.approx(16, rel=0.15)
@@ -153,10 +159,19 @@ def test_many_points_are_the_sum_of_each(stpipe):
 
 
 def shot(**schedule):
-    fields = {"p": {"initial": "random()", "next": "2*p - before + 0.2*laplace(p)"}, "before": {"initial": "p", "next": "p"}}
+    fields = {
+        "p": {"initial": "random()", "next": "2*p - before + 0.2*laplace(p)"},
+        "before": {"initial": "p", "next": "p"},
+    }
     output = {"file": "shot.h5", "fields": ["p", "slope"], "points": {"from": [0, 1], "to": [40, 29], "count": 700}}
     grid = {"points": [40, 30], "periodic": True}
-    return {"grid": grid, "tasks": {"slope": "d_x(p)"}, "fields": fields, "time": {"steps": 900}, "output": output | schedule}
+    return {
+        "grid": grid,
+        "tasks": {"slope": "d_x(p)"},
+        "fields": fields,
+        "time": {"steps": 900},
+        "output": output | schedule,
+    }
 
 
 def recorded(stpipe):

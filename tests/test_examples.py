@@ -128,7 +128,9 @@ def test_seismic_shot(example, tmp_path):
     late = example("seismic-shot")["level"]
     with h5py.File(tmp_path / "shot.h5") as file:
         arrival, times, trace = np.hypot(file["x"][125], 20) / 1500, file["time"][300:500], file["p"][300:500, 125]
-    exact = [quad(lambda angle, t=t: wavelet(t - arrival * np.cosh(angle)), 0, np.arccosh(t / arrival))[0] for t in times]
+    exact = [
+        quad(lambda angle, t=t: wavelet(t - arrival * np.cosh(angle)), 0, np.arccosh(t / arrival))[0] for t in times
+    ]
     assert np.abs(2 * np.pi * trace - exact).max() < 0.02 * np.abs(exact).max()
     assert late < 0.03 * example("seismic-shot", "time.end=0.5")["level"]
 

@@ -18,7 +18,10 @@ def test_an_array_is_its_members_written_out(stpipe):
 
 def test_slabs_give_the_same_bytes_in_less_memory(stpipe):
     options = ["--set", "grid.points=[96,96,96]", "--set", "parameters.layer=4", "--set", "time.steps=4"]
-    slabs, whole = (stpipe.run(WORKLOADS / f"maxwell-{n}.cfg", *options, "--schedule=unfused", backend="cpu") for n in ("slabs", "yee"))
+    slabs, whole = (
+        stpipe.run(WORKLOADS / f"maxwell-{n}.cfg", *options, "--schedule=unfused", backend="cpu")
+        for n in ("slabs", "yee")
+    )
     assert np.abs(whole["phxy"]).max() > 0
     assert all(np.array_equal(slabs[name], whole[name]) for name in ("Ez", "Hx", "phxy", "pezx"))
     assert slabs["array_bytes"] < 0.6 * whole["array_bytes"]

@@ -259,7 +259,9 @@ def test_tuning_is_remembered_for_that_problem_alone(stpipe):
     assert recalled["origin"] == "tuned"
     assert recalled["groups"] in [report["trials"][0]["groups"] for report in reports]
     assert "(tuned)" in stpipe.command("run", HEAT, *SMALL, "--backend", "cpu", env=env).stdout
-    assert stpipe.json("plan", HEAT, *SMALL, "--set", "grid.points=[96,65]", env=env)["origin"] == "tuned at another size"
+    assert (
+        stpipe.json("plan", HEAT, *SMALL, "--set", "grid.points=[96,65]", env=env)["origin"] == "tuned at another size"
+    )
     for change in ("grid.points=[960,640]", "precision=single", "time.method=heun"):
         assert stpipe.json("plan", HEAT, *SMALL, "--set", change, env=env)["origin"] == "model"
 

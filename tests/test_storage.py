@@ -39,7 +39,16 @@ def test_every_order_table_and_access(stpipe, backend, name, storage):
 
 @pytest.mark.parametrize(
     ("backend", "seed"),
-    [("cpu", 0), ("cpu", 1), ("cpu", 2), ("emulator", 3), ("emulator", 8), ("opencl", 4)]
+    [
+        ("cpu", 0),
+        ("cpu", 1),
+        ("cpu", 1120),
+        ("cpu", 1121),
+        ("emulator", 1122),
+        ("emulator", 3),
+        ("emulator", 8),
+        ("opencl", 4),
+    ]
     + [(gpu, seed) for gpu in GPUS for seed in range(16)],
     indirect=["backend"],
 )

@@ -27,7 +27,7 @@ GUESSES = Path(__file__).resolve().parent / "guesses"
 OUTLIER = 0.15  # errors in a logarithm count for less and less beyond this
 SHARED_ERROR = 0.6  # the share that is forgiven of an error common to a problem's plans, since it changes no choice
 DOUBT = 0.025  # plans predicted within this of each other might each be chosen
-REGRET_WEIGHT, GUESS_WEIGHT, USAGE_WEIGHT, INERTIA = 3.0, 0.6, 0.2, 0.08
+REGRET_WEIGHT, GUESS_WEIGHT, USAGE_WEIGHT, INERTIA = 6.0, 0.6, 0.2, 0.08
 SMALL_SPILL = 32  # bytes
 FOLDS = 4
 
@@ -184,7 +184,7 @@ def main() -> None:
     parser.add_argument("judge", help="build/judge")
     parser.add_argument("kind", choices=["gpu", "cpu"])
     parser.add_argument("what", choices=["check", "fit", "cross"])
-    parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("--rounds", type=int, default=14)
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     with ExitStack() as stack:
