@@ -33,9 +33,10 @@ static _Noreturn void refuse(const struct reader *reader, int line, const char *
 
 /* Word processors and spreadsheets have their own minus signs, spaces and quotes. Each keeps its length. */
 static void make_plain(char *text) {
-  static const char *const forms[][2] = {{"\xEF\xBB\xBF", "   "}, {"\xE2\x88\x92", "\1\1-"}, {"\xE2\x80\x93", "\1\1-"},
-                                         {"\xC2\xA0", "  "},      {"\xE2\x80\xAF", "   "},   {"\xE2\x80\x8B", "\1\1\1"},
-                                         {"\xE2\x80\x9C", "\1\1\""}, {"\xE2\x80\x9D", "\1\1\""}, {"\x1A", " "}};
+  static const char *const forms[][2] = {
+      {"\xEF\xBB\xBF", "   "},    {"\xE2\x88\x92", "\1\1-"},  {"\xE2\x80\x93", "\1\1-"},
+      {"\xC2\xA0", "  "},         {"\xE2\x80\xAF", "   "},    {"\xE2\x80\x8B", "\1\1\1"},
+      {"\xE2\x80\x9C", "\1\1\""}, {"\xE2\x80\x9D", "\1\1\""}, {"\x1A", " "}};
   for (int i = 0; i < COUNT_OF(forms); i++)
     for (char *at = text; (at = strstr(at, forms[i][0]));) memcpy(at, forms[i][1], strlen(forms[i][1]));
   char *kept = text;
@@ -104,7 +105,7 @@ static char choose_separator(const struct reader *reader) {
   int most = 0;
   for (const char *separator = ";\t|, "; *separator; separator++) {
     int rows = 0;
-    for (int i = 0, seen = 0; i < reader->lines.count && seen < SAMPLED_LINES; i++, seen += rows > 0) {
+    for (int i = 0, seen = 0; i < reader->lines.count && seen<SAMPLED_LINES; i++, seen += rows> 0) {
       struct line line = split_cells(reader->lines.at[i], *separator);
       rows += is_row(&line);
     }
@@ -118,21 +119,24 @@ static void note_marks(struct reader *reader, struct cell cell, int line) {
   const char *comma = memchr(cell.start, ',', cell.length), *digits = cell.start + strspn(cell.start, "+-");
   bool may_part_thousands = comma && cell.start + cell.length == comma + 4 && strspn(comma + 1, "0123456789") == 3 &&
                             comma > digits && comma <= digits + 3 && *digits != '0';
-  int *first = may_part_thousands                       ? &reader->doubtful_comma
-               : comma                                  ? &reader->comma
+  int *first = may_part_thousands                     ? &reader->doubtful_comma
+               : comma                                ? &reader->comma
                : memchr(cell.start, '.', cell.length) ? &reader->point
-                                                        : NULL;
+                                                      : NULL;
   if (first && !*first) *first = line;
 }
 
 static void check_marks(const struct reader *reader) {
   if (reader->point && reader->comma)
     refuse(reader, reader->point,
-           format(reader->arena, "this has a decimal point, but line %d has a decimal comma; use one of them throughout, "
-                  "and no separators of thousands", reader->comma));
+           format(reader->arena,
+                  "this has a decimal point, but line %d has a decimal comma; use one of them throughout, "
+                  "and no separators of thousands",
+                  reader->comma));
   if (reader->doubtful_comma && !reader->comma)
-    refuse(reader, reader->doubtful_comma,
-           "the comma in this number may be decimal, or may separate thousands; use a decimal point, and no separators");
+    refuse(
+        reader, reader->doubtful_comma,
+        "the comma in this number may be decimal, or may separate thousands; use a decimal point, and no separators");
 }
 
 static struct text_row read_row(struct reader *reader, const struct line *line, int number) {
@@ -142,7 +146,8 @@ static struct text_row read_row(struct reader *reader, const struct line *line, 
     row.numbers[i] = number_in(cell);
     if (isnan(row.numbers[i]))
       refuse(reader, number,
-             format(reader->arena, "'%.*s' is not a plain, finite number", LESSER(cell.length, LONGEST_NUMBER), cell.start));
+             format(reader->arena, "'%.*s' is not a plain, finite number", LESSER(cell.length, LONGEST_NUMBER),
+                    cell.start));
     note_marks(reader, cell, number);
   }
   if (line->count != 2)
@@ -155,8 +160,9 @@ static struct text_row read_row(struct reader *reader, const struct line *line, 
 static char *read_text(const struct reader *reader) {
   size_t length = 0;
   char *text = read_file(reader->arena, reader->path, MOST_BYTES, &length);
-  const char *cause = !text                                                    ? strerror(errno)
-                      : !strncmp(text, "PK\3\4", 4) || !strncmp(text, "\xD0\xCF", 2) ? "it is a workbook or an archive; save it as CSV"
+  const char *cause = !text ? strerror(errno)
+                      : !strncmp(text, "PK\3\4", 4) || !strncmp(text, "\xD0\xCF", 2)
+                          ? "it is a workbook or an archive; save it as CSV"
                       : strlen(text) < length ? "it is UTF-16, or no text at all; save it as CSV in UTF-8, or as .npy"
                                               : NULL;
   if (cause) fail(reader->arena->error, FAULT_INPUT, "%scannot read %s: %s", reader->place, reader->path, cause);
@@ -166,7 +172,8 @@ static char *read_text(const struct reader *reader) {
 /* A heading does not begin with a number, so a first row that is mistyped does not pass for one. */
 static bool is_heading(const struct line *line) {
   struct cell first = line->cells[0];
-  bool looks_numeric = strspn(first.start, "+-.") < (size_t)first.length && strchr("0123456789", first.start[strspn(first.start, "+-.")]);
+  bool looks_numeric = strspn(first.start, "+-.") < (size_t)first.length &&
+                       strchr("0123456789", first.start[strspn(first.start, "+-.")]);
   return isnan(number_in(first)) && !(looks_numeric && line->count == 2 && !isnan(number_in(line->cells[1])));
 }
 

@@ -3,8 +3,8 @@
 
 #include "pipelines/lower/arithmetic.h"
 #include "pipelines/lower/complex.h"
-#include "pipelines/lower/families.h"
 #include "pipelines/lower/extent.h"
+#include "pipelines/lower/families.h"
 
 #include <inttypes.h>
 #include <math.h>

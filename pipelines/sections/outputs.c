@@ -1,7 +1,7 @@
 /* The `monitors` and `output` settings. */
 #include "pipelines/lower/complex.h"
-#include "pipelines/lower/families.h"
 #include "pipelines/lower/extent.h"
+#include "pipelines/lower/families.h"
 #include "pipelines/sections/sections.h"
 
 #include <math.h>

@@ -3,10 +3,11 @@
 
 enum { POINTS = 8 };
 
-static const char MEDIUM[] = "grid = { points = 8; }; parameters = { c0 = 1; };"
-                             "fields = { c = { initial = \"c0\"; }; own = { initial = \"c0\"; };"
-                             "           u = { initial = \"c0\"; rate = \"c + own\"; }; };"
-                             "time = { method = \"euler\"; dt = 1; steps = 2; }; checkpoint = { file = \"state.h5\"; };";
+static const char MEDIUM[] =
+    "grid = { points = 8; }; parameters = { c0 = 1; };"
+    "fields = { c = { initial = \"c0\"; }; own = { initial = \"c0\"; };"
+    "           u = { initial = \"c0\"; rate = \"c + own\"; }; };"
+    "time = { method = \"euler\"; dt = 1; steps = 2; }; checkpoint = { file = \"state.h5\"; };";
 static const char ROD[] = "grid = { points = 8; location = \"vertex\"; };"
                           "fields = { u = { rate = \"laplace(u)\"; boundary = \"dirichlet(4 + t)\"; }; };"
                           "time = { method = \"euler\"; dt = 0.25; };";
