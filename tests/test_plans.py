@@ -54,15 +54,15 @@ def stack_bytes(report):
 
 
 def test_a_cap_that_makes_a_kernel_spill_is_lifted(stpipe, nvrtc):
-    options = [WORKLOADS / "lbm-d3q19.cfg", "--target=sm_90", "--set=precision=double", "--schedule=unfused"]
+    options = [WORKLOADS / "maxwell-yee-graded.cfg", "--target=sm_80", "--set=precision=double"]
     (stpipe.folder / "guess.json").write_text(json.dumps(guesses(options[0].stem, *options[1:])[0]))
-    guessed = stpipe.json("emit", *options[:3], "--plan", "guess.json")
+    guessed = stpipe.json("emit", *options, "--plan", "guess.json")
     env = {"STPIPE_CACHE": stpipe.folder / "cache"}
     cold, warm = (stpipe.json("plan", *options, env=env) for _ in range(2))
     (stpipe.folder / "chosen.json").write_text(json.dumps(cold))
     chosen = stpipe.json("emit", *options, env=env)
     assert cold == warm and max(stack_bytes(chosen)) <= 64 < max(stack_bytes(guessed))
-    assert chosen["source"] == stpipe.json("emit", *options[:3], "--plan", "chosen.json", env=env)["source"]
+    assert chosen["source"] == stpipe.json("emit", *options, "--plan", "chosen.json", env=env)["source"]
     assert "as compiled" in stpipe.command("plan", *options, env=env).stdout
 
 
