@@ -70,7 +70,7 @@ int_list result_sources(struct arena *arena, const struct program *program, int 
   const struct graph *graph = program->graph;
   struct arena *scratch = arena_child(arena);
   const struct box *demand =
-      program_demand(scratch, &(struct program){program->graph, .results = {&program->results.at[result], 1}});
+      program_demand(scratch, &(struct program){program->graph, .results = {&program->results.at[result], 1, 1}});
   int_list slots = {0};
   for (int id = 1; id < graph->nodes.count; id++)
     if (node_at(graph, id)->op == OP_FIELD && !box_is_empty(&demand[id]))

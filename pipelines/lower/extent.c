@@ -20,8 +20,9 @@ int listed_axes(struct lowering *lowering, const struct symbol *symbol, int axes
 }
 
 int lacking_axes(struct lowering *lowering, const struct symbol *symbol) {
-  int axes[AXES], count = listed_axes(lowering, symbol, axes), lacks = (1 << lowering->graph->domain.dimensions) - 1;
-  for (int i = 0; i < count; i++) lacks &= ~(1 << axes[i]);
+  int axes[AXES] = {0}, count = listed_axes(lowering, symbol, axes),
+      lacks = (1 << lowering->graph->domain.dimensions) - 1;
+  for (int i = 0; i < LESSER(count, AXES); i++) lacks &= ~(1 << axes[i]);
   return lacks;
 }
 

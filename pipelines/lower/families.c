@@ -80,7 +80,6 @@ static int count_members(struct lowering *lowering, const struct family *family)
 }
 
 static void declare_member(struct lowering *lowering, const struct family *family, int number) {
-  static const char *const endings[] = {[PART_NONE] = "", [PART_REAL] = "_re", [PART_IMAGINARY] = "_im"};
   struct member *member = NEW(lowering->arena, struct member, 1);
   struct text name = text_new(lowering->arena), label = text_new(lowering->arena);
   member->family = family;
@@ -93,8 +92,9 @@ static void declare_member(struct lowering *lowering, const struct family *famil
   struct setting *setting = setting_for_member(family->setting, member, label.chars);
   for (int i = 0; i < family->parts; i++) {
     enum part part = family->parts == 1 ? PART_NONE : PART_REAL + i;
+    const char *ending = part == PART_NONE ? "" : part == PART_REAL ? "_re" : "_im";
     struct symbol symbol = {.kind = family->kind,
-                            .name = format(lowering->arena, "%s%s%s", setting->name, name.chars, endings[part]),
+                            .name = format(lowering->arena, "%s%s%s", setting->name, name.chars, ending),
                             .setting = setting,
                             .index = lowering->symbols.count,
                             .family = family,

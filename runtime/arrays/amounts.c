@@ -3,6 +3,7 @@
 #include "runtime/arrays/records.h"
 #include "runtime/arrays/traces.h"
 #include "runtime/input/reading.h"
+#include "support/invariant.h"
 
 #include <string.h>
 
@@ -75,6 +76,7 @@ static void spread_records(void *context) {
 
 static void list_following(struct refill *refill) {
   const struct time_series *series = &refill->store->series[refill->series];
+  INVARIANT(refill->store->scratch->error, refill->positions.at && refill->positions.count > 0);
   int last = refill->positions.at[refill->positions.count - 1],
       more = LESSER(WINDOW_ELEMENTS / GREATER(refill->footprint.count, 1), MOST_READ_AHEAD);
   more = LESSER(more, series->count - 1 - (series->repeats ? 0 : last));

@@ -56,8 +56,11 @@ static int count_whole(const struct graph *graph, const access_list *accesses) {
 int executable_arrays(const struct executable *executable) {
   const struct program *program = executable->program;
   int live = 0, most = 0;
-  for (int i = 0; i < program->results.count && !executable->module; i++)
-    most += !node_at(program->graph, program->results.at[i].node)->packing;
+  if (!executable->module) {
+    for (int i = 0; i < program->results.count; i++)
+      most += !node_at(program->graph, program->results.at[i].node)->packing;
+    return most;
+  }
   for (const struct action *action = executable->actions.at;
        action < executable->actions.at + executable->actions.count; action++) {
     const struct kernel *kernel = &executable->module->kernels[action->group];

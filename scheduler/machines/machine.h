@@ -23,8 +23,6 @@ struct gpu_weights {
 struct machine {
   const char *name;
   const char *target; /* what kernels are compiled for */
-  bool gpu;
-  bool tight_arrays; /* the arrays are a host program's, with no slack around them */
   int units;
   double clock;
   double double_rate, single_rate; /* multiply-adds */
@@ -40,7 +38,9 @@ struct machine {
   int64_t group_bytes;          /* and the most shared memory */
   int strips;                   /* warps of a workgroup that may each follow a path of their own */
   int largest_cluster;          /* of workgroups that see each other's shared memory; 0 if there are no clusters */
-  bool cooperative;             /* a launch can promise that all its workgroups run at once */
+  bool gpu;
+  bool tight_arrays; /* the arrays are a host program's, with no slack around them */
+  bool cooperative;  /* a launch can promise that all its workgroups run at once */
   bool shuffles;     /* a warp's lanes trade values directly, rather than through shared memory and barriers */
   bool async_copies; /* from main to shared memory */
   bool one_path;     /* its compiler goes wrong where branches and barriers mix */

@@ -28,7 +28,7 @@ static struct program *program_on_two_grids(struct arena *arena) {
 
 static struct store *open_store(struct arena *arena, const struct program *program, struct setup setup,
                                 struct executable **executable) {
-  struct pipeline pipeline = {program->graph, .slots = GRIDS, .programs = {(struct program **)&program, 1}};
+  struct pipeline pipeline = {program->graph, .slots = GRIDS, .programs = {(struct program **)&program, 1, 1}};
   struct ranks *ranks = arena_copy(arena, &(struct ranks){arena->error, .count = 1, .local_count = 1}, sizeof *ranks);
   struct device *device = NEW(arena, struct device, 1);
   struct store *store = NEW(arena, struct store, 1);
@@ -51,7 +51,7 @@ static struct store *open_store(struct arena *arena, const struct program *progr
   const struct workers *workers = workers_start(arena, device, &cache, true);
   store_open(store, device, workers, setup.blocks);
   if (module) module_load(arena, module, &workers->processor);
-  for (int e = 0; e < store->engines.count; e++)
+  for (int e = 0; module && e < store->engines.count; e++)
     for (int g = 0; g < module->plan->groups.count; g++) engine_admit(store->engines.at[e], &module->kernels[g]);
   *executable = executable_new(arena, store, program, module);
   return store;
