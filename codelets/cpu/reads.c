@@ -13,7 +13,7 @@ const char *ring_element(const struct cpu_emitter *cpu, int value, const char *c
   if (ring->slots > 1)
     text_print(&index, "(%s - %c0 - %" PRId64 ") %% %d * %" PRId64 " + ", at[axis], axis_letter(axis),
                cpu->group->reach.lo[axis], ring->slots, ring->rows * cpu->tiling.pitch);
-  if (ring->rows > 1)
+  if (ring->rows > 1 || ring->rows_before)
     text_print(&index, "(%s - y0 + %" PRId64 ") * %" PRId64 " + ", at[1], ring->rows_before, cpu->tiling.pitch);
   const char *row = folded(cpu->arena, "%s0", index.chars), *column = folded(cpu->arena, "%s - x0", at[0]);
   /* The column is found first, since x itself may be too large to add to. */
