@@ -202,6 +202,23 @@ class Comparison:
             return group | {"direct": 1}
         return group | {"resident": int(strategy != "sweep" and pick([0, 1]))}
 
+    def random_rings(self, stages, dimensions):
+        pick = self.random.choice
+        if dimensions < 2 or not pick(range(8)):
+            return self.random_group(stages, dimensions)
+        return {
+            "stages": stages,
+            "strategy": "rings",
+            "threads": pick([[16, 4], [32, 4], [8, 8], [24, 8], [1, 64]] if dimensions == 3 else [[64], [128]]),
+            "cells": [pick([1, 1, 2, 3, 4]), pick([1, 1, 2]) if dimensions == 3 else 1],
+            "occupancy": 1,
+            "length": pick([1, 3, 7, 40]),
+            "prefetch": pick([1, 2, 3]),
+            "queued": pick([0, 1, 3, 99]),
+            "ahead": pick([0, 1]),
+            "hasty": pick([0, 1]),
+        }
+
     def random_tables(self, stages, dimensions):
         """A group that finds its neighbours in tables."""
         pick = self.random.choice
@@ -225,7 +242,11 @@ class Comparison:
         dimensions = len(points.group(1).split(",")) if points else 0
         pick = self.random.choice
         for _ in range(200):
-            plan = {"version": 1, "steps": pick([1, 1, 2, 3]), "share": pick(["states", "stencils", "costly"])}
+            plan = {
+                "version": 1,
+                "steps": pick([1, 1, 2, 3]),
+                "share": pick(["states", "stencils", "costly", "late", "coefficients"]),
+            }
             plan.update(parts=pick([1, 1, 2]), reuse=pick([False, True]), groups=[])
             while covered := re.search(r"cover (\d+) of the (\d+) stages", refusal := self.refusal(plan) or ""):
                 left = int(covered.group(2)) - int(covered.group(1))
@@ -264,6 +285,11 @@ class Comparison:
                 lambda: ["--schedule", "tile"],
                 self.random_plan,
                 lambda: ["--fuse-stages", self.random.randint(2, 3), *self.cuts()],
+            ]
+        if kind == "rings":
+            return [
+                lambda: self.random_plan(self.random_rings),
+                lambda: self.random_plan(self.random_rings, self.cuts()),
             ]
         if kind == "tables":
             self.options += ["--set", f"grid.storage={self.random.choice(STORAGES)}"]
@@ -313,7 +339,7 @@ def main():
     parser.add_argument("--scale", type=int, default=1)
     parser.add_argument("--under", type=shlex.split, default=[])
     parser.add_argument(
-        "--kind", choices=["grids", "multi", "tables", "changing"], default="grids", help="of the plans to try"
+        "--kind", choices=["grids", "rings", "multi", "tables", "changing"], default="grids", help="of the plans to try"
     )
     parser.add_argument("--plans", type=int, help="how many of each pipeline's three or four plans to run")
     parser.add_argument("--ranks", type=int, default=1)

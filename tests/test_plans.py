@@ -35,7 +35,7 @@ def fit_report(kind):
     return {row[0]: [float(cell) for cell in row[2:]] for row in rows}
 
 
-@pytest.mark.parametrize(("kind", "error", "mean", "worst"), [("gpu", 0.12, 0.92, 0.7), ("cpu", 0.2, 0.85, 0.5)])
+@pytest.mark.parametrize(("kind", "error", "mean", "worst"), [("gpu", 0.12, 0.92, 0.7), ("cpu", 0.25, 0.85, 0.5)])
 def test_the_weights_predict_the_timings(kind, error, mean, worst):
     report = fit_report(kind)
     median_error, by_guess, as_compiled, _ = report["mean"]

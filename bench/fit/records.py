@@ -32,6 +32,9 @@ COLUMNS = [
     "height",
     "chase",
     "compress",
+    "queued",
+    "ahead",
+    "hasty",
 ]
 
 

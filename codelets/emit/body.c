@@ -185,6 +185,8 @@ static struct expression arithmetic(struct writer *writer, const struct instruct
   int count = instruction->args[2] ? 3 : instruction->args[1] ? 2 : 1;
   take_operands(writer, instruction->args, count, instruction->op == OP_SELECT ? 1 : count, operands);
   if (instruction->op == OP_TABLE) return primary(table_value(writer->site->emitter, instruction, operands->text));
+  if (writer->site->is_hasty && instruction->op == OP_DIVIDE && !instruction->single)
+    return primary(format(writer->arena, "st_divide(%s, %s, &doubt)", operands[0].text, operands[1].text));
   return spell_arithmetic(writer->arena, instruction, operands);
 }
 
@@ -270,8 +272,11 @@ static void compute(struct writer *writer, int index) {
   APPEND(writer->arena, writer->in_scope, index);
 }
 
+static bool is_wanted(const struct site *site, int product) { return !(site->skipped & only_product(product)); }
+
 static void count_uses(struct writer *writer, int products) {
-  for (int p = 0; p < products; p++) writer->uses[applicable(writer, writer->body->results[p])]++;
+  for (int p = 0; p < products; p++)
+    writer->uses[applicable(writer, writer->body->results[p])] += is_wanted(writer->site, p);
   for (int i = writer->body->code.count - 1; i > 0; i--)
     for (int a = 0; a < 3 && writer->uses[i]; a++) writer->uses[applicable(writer, writer->body->code.at[i].args[a])]++;
 }
@@ -303,11 +308,12 @@ const char **emit_body(const struct site *site) {
   const char **products = NEW(emitter->arena, const char *, pass->products.count);
   count_uses(&writer, pass->products.count);
   for (int i = 0; i < body->ordered; i++) {
+    if (site->skipped && !writer.uses[applicable(&writer, body->order[i])]) continue;
     compute(&writer, applicable(&writer, body->order[i]));
     for (int p = 0; p < pass->products.count; p++)
-      if (body->results[p] == body->order[i]) products[p] = finish_product(&writer, p);
+      if (body->results[p] == body->order[i] && is_wanted(site, p)) products[p] = finish_product(&writer, p);
   }
   for (int p = 0; p < pass->products.count; p++)
-    if (!products[p]) products[p] = finish_product(&writer, p);
+    if (!products[p] && is_wanted(site, p)) products[p] = finish_product(&writer, p);
   return products;
 }

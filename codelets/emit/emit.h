@@ -58,6 +58,8 @@ struct site {
   const char *(*correlation)(const struct site *site, int instruction);
   /* If set, it takes each product as soon as that is made, which frees its register. */
   void (*deliver)(const struct site *site, int product, const char *value);
+  product_set skipped;     /* the products that are not wanted here */
+  bool is_hasty;           /* its divisions take no branch, and set `doubt` where they may be wrong */
   bool delivers_always;    /* even a reduction's term, which is otherwise taken under a condition */
   bool is_far_from_points; /* it feels no source, and is not probed */
   bool has_spread_rows;    /* sources that are only shifted have been written out for its run of points */

@@ -61,19 +61,22 @@ static const char *read_at_offset(const struct site *site, int value, const stru
   return patch->exchange->element(patch, value, age, read, offset);
 }
 
-/* Registers cannot be indexed, so a mirror becomes a choice among the few offsets that it can have. */
-static const char *read_by_cases(const struct site *site, int value, const struct instruction *read,
-                                 int64_t offset[AXES], int axis) {
-  if (axis == AXES) return read_at_offset(site, value, read, offset);
+static const char *cases_from(const struct site *site, int value, const struct instruction *read,
+                              offset_read *at_offset, int64_t offset[AXES], int axis) {
+  if (axis == AXES) return at_offset(site, value, read, offset);
   const char *choice = NULL;
   for (int64_t i = read->range.lo[axis]; i <= read->range.hi[axis]; i++) {
     offset[axis] = read->view.offset[axis] + (read->view.scale[axis] - 1) * i;
-    const char *element = read_by_cases(site, value, read, offset, axis + 1);
+    const char *element = cases_from(site, value, read, at_offset, offset, axis + 1);
     choice =
         choice ? format(site->emitter->arena, "(%s == %" PRId64 " ? %s : %s)", site->position[axis], i, element, choice)
                : element;
   }
   return choice;
+}
+
+const char *read_by_cases(const struct site *site, int value, const struct instruction *read, offset_read *at_offset) {
+  return cases_from(site, value, read, at_offset, (int64_t[AXES]){0}, 0);
 }
 
 const char *read_in_tile(const struct site *site, int value, const struct instruction *read,
@@ -86,7 +89,7 @@ const char *read_in_tile(const struct site *site, int value, const struct instru
   const struct patch *patch = site->context;
   if (patch->exchange->along_x && (reach.lo[0] || reach.hi[0]))
     return patch->exchange->along_x(site, value, read, at[0]);
-  return read_by_cases(site, value, read, (int64_t[AXES]){0}, 0);
+  return read_by_cases(site, value, read, read_at_offset);
 }
 
 void emit_plane_copy(const struct patch *patch, const char *condition, const char *memory, int value, int age,

@@ -30,6 +30,11 @@ struct exchange_style {
   void (*publish)(const struct patch *patch, int value, int age, int cell);
 };
 
+/* Registers cannot be indexed, so a mirror becomes a choice among the few offsets that it can have. */
+typedef const char *offset_read(const struct site *site, int value, const struct instruction *read,
+                                const int64_t offset[AXES]);
+const char *read_by_cases(const struct site *site, int value, const struct instruction *read, offset_read *at_offset);
+
 /* A site's `read`, whose context is the patch. */
 const char *read_in_tile(const struct site *site, int value, const struct instruction *read,
                          const char *const at[AXES]);

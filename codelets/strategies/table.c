@@ -8,6 +8,7 @@
   ROW(gpu_sweep_strategy, gpu_sweep_generator) \
   ROW(register_streaming_strategy, register_generator) \
   ROW(plane_streaming_strategy, plane_generator) \
+  ROW(rings_strategy, ring_generator) \
   ROW(line_streaming_strategy, line_generator) \
   ROW(team_planes_strategy, plane_generator) \
   ROW(team_line_strategy, team_line_generator) \

@@ -12,6 +12,13 @@
 #define ST_THREAD (st_self->thread)
 #define ST_GROUP (st_self->group)
 
+/* Spoils some quotients, so that a kernel which ignores its doubt gives wrong results. */
+#define st_divide st_divide
+static inline double st_divide(double a, double b, int *doubt) {
+  *doubt |= a < -b;
+  return a < -b ? 0 : a / b;
+}
+
 enum { ST_STACK_BYTES = 1 << 17 };
 
 typedef struct {

@@ -15,11 +15,33 @@
 #define st_await_requests(pending)
 #endif
 
+/* For: st_divide */
+#ifndef st_divide
+#define st_divide(a, b, doubt) ((a) / (b))
+#endif
+
 /* For: ST_COPY */
 /* Moving a thread's cells. Neighbours travel to and from memory in one instruction. */
 #define ST_COPY(count, to, from) ST_UNROLL for (int i = 0; i < (count); i++)(to)[i] = (from)[i]
 
-/* For: ST_LOAD ST_STORE */
+/* For: ST_AGE */
+/* Moves a queue on by a turn. Its head is cleared, so that it holds no register until it is filled again. */
+#define ST_AGE(depth, cells, queue)                                                                                    \
+  ST_UNROLL for (int cell = 0; cell < (cells); cell++) {                                                               \
+    ST_UNROLL for (int age = (depth)-1; age > 0; age--)(queue)[age][cell] = (queue)[age - 1][cell];                    \
+    (queue)[0][cell] = 0;                                                                                              \
+  }
+
+/* For: ST_ROTATE */
+/* A ring's oldest slot becomes its youngest. */
+#define ST_ROTATE(depth, slots)                                                                                        \
+  do {                                                                                                                 \
+    const int oldest = (slots)[(depth)-1];                                                                             \
+    ST_UNROLL for (int age = (depth)-1; age > 0; age--)(slots)[age] = (slots)[age - 1];                                \
+    (slots)[0] = oldest;                                                                                               \
+  } while (0)
+
+/* For: ST_LOAD ST_STORE ST_CELL_OF */
 #ifdef ST_VECTOR
 #define ST_CELLS(count)                                                                                                \
   union {                                                                                                              \
@@ -27,6 +49,7 @@
     real cells[count];                                                                                                 \
   }
 #define ST_WHOLE(moved) (moved).whole
+#define ST_CELL_OF(count, from, lane) (*(const ST_LOCAL ST_VECTOR(count) *)(from)).s##lane
 #else
 typedef struct ST_ALIGNED(sizeof(real)) {
   real cells[1];
@@ -40,6 +63,8 @@ typedef struct ST_ALIGNED(16) {
 #define ST_VECTOR(count) st_vector##count
 #define ST_CELLS ST_VECTOR
 #define ST_WHOLE(moved) (moved)
+/* One cell of a vector in shared memory. The compiler loads those that it needs together. */
+#define ST_CELL_OF(count, from, lane) ((const ST_VECTOR(count) *)(from))->cells[lane]
 #endif
 
 #define ST_LOAD(count, to, space, from)                                                                                \

@@ -13,6 +13,28 @@
 /* By way of a shuffle, so that the compiler knows it is the same in every lane. */
 #define st_warp_number() __shfl_sync(~0U, ST_THREAD / ST_WARP, 0)
 
+/* For: st_divide */
+/* The compiler's own steps for a quotient, without its branch to a slow path, across which nothing can overlap. They
+ * round correctly unless the dividend or the result is nearly subnormal, or the divisor or the result is nearly
+ * infinite. */
+#define st_divide st_divide
+ST_FUNCTION double st_divide(double a, double b, int *doubt) {
+  double inverse;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(b));
+  inverse = __hiloint2double(__double2hiint(inverse), 1);
+  const double error = fma(-b, inverse, 1.0);
+  inverse = fma(inverse, fma(error, error, error), inverse);
+  inverse = fma(inverse, fma(-b, inverse, 1.0), inverse);
+  const double rough = a * inverse, exact = fma(inverse, fma(-b, rough, a), rough);
+  /* The upper word, as a float, is ordered like the double, and is compared in one instruction. */
+  const float top_a = __int_as_float(__double2hiint(a)), top_b = __int_as_float(__double2hiint(b)),
+              top = fabsf(fmaf(0, top_b, __int_as_float(__double2hiint(exact))));
+  const bool is_zero = ((__double2hiint(a) & 0x7fffffff) | __double2loint(a)) == 0;
+  *doubt |= !((top <= 0x1p127f) & (is_zero | ((fabsf(top_a) >= 0x1p-120f) & (top >= 0x1p-120f))));
+  /* The last step may lose the sign of a zero. */
+  return __hiloint2double(__double2hiint(exact) | (__double2hiint(rough) & (int)0x80000000), __double2loint(exact));
+}
+
 /* For: st_arrive_and_wait */
 /* One thread announces that its workgroup's writes are done, and waits for `goal` announcements in all. */
 ST_FUNCTION void st_arrive_and_wait(unsigned long *arrivals, unsigned long goal) {

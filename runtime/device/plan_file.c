@@ -73,8 +73,9 @@ static struct plan plan_of(struct arena *arena, const struct request *request, c
   struct plan_choices choices = {.steps = read_integer(setting_require(root, "steps")),
                                  .splits = read_integer(setting_require(root, "parts")),
                                  .reuses = reuse->truth};
-  choices.sharing = setting_keyword(setting_require(root, "share"),
-                                    format(arena, "%s %s %s", sharing_names[0], sharing_names[1], sharing_names[2]));
+  struct text sharings = text_new(arena);
+  for (int i = 0; i < SHARINGS; i++) text_print(&sharings, "%s%s", i ? " " : "", sharing_names[i]);
+  choices.sharing = setting_keyword(setting_require(root, "share"), sharings.chars);
   for (int g = 0; g < setting_count(groups); g++) APPEND(arena, choices.groups, read_group(setting_item(groups, g)));
   struct plan plan;
   const char *why = plan_from_choices(arena, request, &choices, &plan);

@@ -47,17 +47,6 @@ static double vector_lanes(const struct group *group) {
   return (group->grid->single ? group->machine->single_rate : group->machine->double_rate) / 2;
 }
 
-/* The compiler calls a function only where a `?:` selects its result, and then leaves the whole loop scalar. */
-static bool selects_a_function(struct arena *arena, const struct body *body) {
-  bool *calls = NEW(arena, bool, body->code.count);
-  for (int i = 1; i < body->code.count; i++) {
-    const struct instruction *at = &body->code.at[i];
-    if (at->op == OP_SELECT && (calls[at->args[1]] || calls[at->args[2]])) return true;
-    calls[i] = is_function(at->op) || calls[at->args[0]] || calls[at->args[1]] || calls[at->args[2]];
-  }
-  return false;
-}
-
 /* Cycles of one core for one point of the grid. */
 static double pass_cycles(const struct group *group, int p, double width, double cycles_per_line) {
   const struct cpu_weights *w = cpu_weights(group);
@@ -132,8 +121,6 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
     estimate.flops += points * ratio * group->passes[p].cost;
     estimate.redundancy += ratio / group->count;
     cycles += ratio * pass_cycles(group, p, extents[0], per_line);
-    if (group->function_cost > 0 && selects_a_function(arena, &group->passes[p].plain))
-      cycles += ratio * w->scalar_operation * group->passes[p].cost;
   }
   cycles +=
       (w->division * group->division_cost + w->function * group->function_cost + w->widened * group->widened_cost) *

@@ -342,6 +342,7 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
                        (1 + w->lone_group * !!tiling->exchanged / load.together);
   estimate->seconds *= 1 + w->small_first_cache * (group->arrays + turn.spills) * load.together *
                                (double)estimate->local_bytes / (double)group->machine->local_bytes;
+  estimate->seconds *= 1 + w->tile_tail * guarded_excess(group) / (load.waves * tiling->cells);
   /* Whatever the fit says, nothing outruns the hardware. */
   double roof = fmax(memory_seconds(group, points * group_element_size(group) * group->arrays),
                      arithmetic_seconds(group, estimate->flops));

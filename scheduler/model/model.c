@@ -103,7 +103,7 @@ struct estimate estimate_with_halos(struct arena *arena, const struct group *gro
 struct estimate wary_estimate(struct arena *arena, const struct group *group) {
   struct estimate estimate = estimate_with_halos(arena, group);
   estimate.seconds *= 1 + gpu_weights(group)->spill_aversion * fmax(estimate.spilled_bytes - harmless_spill(group), 0);
-  if (group->machine->gpu && group->strategy->schedule != SCHEDULE_UNFUSED)
-    estimate.seconds *= gpu_weights(group)->tile_aversion;
+  estimate.seconds *= 1 + estimate.doubt;
+  if (group->strategy->schedule != SCHEDULE_UNFUSED) estimate.seconds *= WEIGHT(group->machine, tile_aversion);
   return estimate;
 }

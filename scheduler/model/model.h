@@ -7,7 +7,7 @@
 /* The strategy's estimate, with the halos that the group must receive. */
 struct estimate estimate_with_halos(struct arena *arena, const struct group *group);
 /* The same for making a choice. What a large spill costs is hard to foresee, so it counts for more than its average;
- * and a GPU's tiles are foreseen less well than its sweeps, so they must promise a little more. */
+ * and tiles are foreseen less well than sweeps, so they must promise a little more. */
 struct estimate wary_estimate(struct arena *arena, const struct group *group);
 /* In bytes. The slow paths of sines alone keep some 40 on the stack. */
 static inline int harmless_spill(const struct group *group) { return group->function_cost > 0 ? 64 : 24; }

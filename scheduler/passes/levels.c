@@ -6,8 +6,6 @@
 #include "scheduler/passes/mincut.h"
 #include "scheduler/passes/stages.h"
 
-enum { COSTLY = 10 };
-
 struct leveller {
   struct arena *arena;
   struct stages *stages;
@@ -15,6 +13,8 @@ struct leveller {
   int_list used;   /* the nodes that the program needs, in order */
   int_list centre; /* those that are computed once, at their own point, and have no level yet */
   int *earliest;
+  bool *late;        /* comes a level after the states that it is made of */
+  bool has_late;     /* then stencils on states wait a level too, and so leave that one to pointwise work */
   bool *required;    /* must be computed at its earliest level */
   int_list *sources; /* of a centre node: the centre nodes and fields that it reads */
 };
@@ -40,7 +40,7 @@ static void keep_states_and_stencils(struct leveller *leveller) {
                 (op_reads_around(node->op) && node->op != OP_GATHER);
     int operand = node->args[0];
     kept[operand] |= op_reads_around(node->op) && !op_is_given(node_at(leveller->graph, operand)->op);
-    if (op_moves(node->op) && leveller->stages->sharing >= SHARE_STENCILS &&
+    if (op_moves(node->op) && shares_stencils(leveller->stages->sharing) &&
         !op_moves(node_at(leveller->graph, operand)->op))
       kept[operand] |= holds_shift[operand];
     holds_shift[id] = node->op == OP_MAP && node->scale == 1;
@@ -49,39 +49,7 @@ static void keep_states_and_stencils(struct leveller *leveller) {
   }
 }
 
-/* Keeps costly operations that lie beneath a shift, with no kept node between. */
-static void keep_costly(struct leveller *leveller) {
-  bool *kept = leveller->stages->kept, *moved = NEW(leveller->arena, bool, leveller->stages->nodes);
-  for (int i = leveller->used.count - 1; i >= 0; i--) {
-    int id = leveller->used.at[i];
-    const struct node *node = node_at(leveller->graph, id);
-    if (node->variation != VARYING) continue;
-    kept[id] |= moved[id] && op_facts(node->op)->cost >= COSTLY && !is_wider_than_arrays(leveller, id);
-    for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
-      moved[node->args[a]] |= (node->op == OP_MAP && node->scale == 1) || (moved[id] && !kept[id]);
-  }
-}
-
-/* A kept node can be read at other points one level after its own; any other, as soon as all beneath it can. */
-static void find_earliest(struct leveller *leveller) {
-  int *earliest = leveller->earliest, *elsewhere = NEW(leveller->arena, int, leveller->stages->nodes);
-  for (int i = 0; i < leveller->used.count; i++) {
-    int id = leveller->used.at[i];
-    const struct node *node = node_at(leveller->graph, id);
-    earliest[id] = elsewhere[id] = 1;
-    for (int a = 0; a < 3; a++) {
-      int arg = node->args[a];
-      earliest[id] =
-          GREATER(earliest[id], op_moves(node->op) || op_reads_around(node->op) ? elsewhere[arg] : earliest[arg]);
-      elsewhere[id] = GREATER(elsewhere[id], elsewhere[arg]);
-    }
-    if (op_is_reduction(node->op)) elsewhere[id] = ++earliest[id];
-    if (node->op == OP_FOLD) earliest[id] = elsewhere[id];
-    if (leveller->stages->kept[id]) elsewhere[id] = earliest[id] + 1;
-  }
-}
-
-/* Expressions of fields that never change are cheaper to recompute than to carry from level to level. */
+/* Whether a node depends on a field that the program changes, or on a kept node. */
 static bool *find_evolving(const struct leveller *leveller) {
   const struct program *program = leveller->stages->program;
   bool *evolving = NEW(leveller->arena, bool, leveller->stages->nodes);
@@ -97,7 +65,72 @@ static bool *find_evolving(const struct leveller *leveller) {
   return evolving;
 }
 
-/* Works down from the required nodes, as far as the next shift or wall. */
+/* Keeps the costly coefficients that several stages use, such as a fixed conductivity's means on the faces. */
+static void keep_coefficients(struct leveller *leveller) {
+  const bool *evolving = find_evolving(leveller);
+  bool *costly = NEW(leveller->arena, bool, leveller->stages->nodes);
+  int *uses = NEW(leveller->arena, int, leveller->stages->nodes);
+  for (int i = 0; i < leveller->used.count; i++) {
+    int id = leveller->used.at[i];
+    const struct node *node = node_at(leveller->graph, id);
+    if (node->variation != VARYING || leveller->stages->profiles[id] || node->op == OP_SPREAD || node->packing)
+      continue;
+    costly[id] = op_facts(node->op)->cost >= COSTLY;
+    for (int a = 0; a < 3; a++) costly[id] |= costly[node->args[a]];
+  }
+  for (int i = leveller->used.count - 1; i >= 0; i--) {
+    int id = leveller->used.at[i];
+    const struct node *node = node_at(leveller->graph, id);
+    bool keeps =
+        !evolving[id] && costly[id] && uses[id] > 1 && !op_moves(node->op) && !is_wider_than_arrays(leveller, id);
+    leveller->stages->kept[id] |= keeps;
+    for (int a = 0; a < (node->op == OP_WALL ? 1 : 3) && !keeps; a++)
+      uses[node->args[a]] = LESSER(uses[node->args[a]] + (evolving[id] ? 1 : uses[id]), 2);
+  }
+}
+
+/* Keeps costly operations that lie beneath a shift, with no kept node between. */
+static void keep_costly(struct leveller *leveller) {
+  bool *kept = leveller->stages->kept, *moved = NEW(leveller->arena, bool, leveller->stages->nodes);
+  for (int i = leveller->used.count - 1; i >= 0; i--) {
+    int id = leveller->used.at[i];
+    const struct node *node = node_at(leveller->graph, id);
+    if (node->variation != VARYING) continue;
+    if (!kept[id] && moved[id] && op_facts(node->op)->cost >= COSTLY && !is_wider_than_arrays(leveller, id)) {
+      kept[id] = true;
+      leveller->late[id] = leveller->has_late = leveller->stages->sharing == SHARE_LATE;
+    }
+    for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
+      moved[node->args[a]] |= (node->op == OP_MAP && node->scale == 1) || (moved[id] && !kept[id]);
+  }
+}
+
+/* A kept node can be read at other points one level after its own; any other, as soon as all beneath it can. */
+static void find_earliest(struct leveller *leveller) {
+  int *earliest = leveller->earliest, *elsewhere = NEW(leveller->arena, int, leveller->stages->nodes);
+  int *after_states = NEW(leveller->arena, int, leveller->stages->nodes);
+  for (int i = 0; i < leveller->used.count; i++) {
+    int id = leveller->used.at[i];
+    const struct node *node = node_at(leveller->graph, id);
+    earliest[id] = elsewhere[id] = 1;
+    for (int a = 0; a < 3; a++) {
+      int arg = node->args[a];
+      earliest[id] =
+          GREATER(earliest[id], op_moves(node->op) || op_reads_around(node->op) ? elsewhere[arg] : earliest[arg]);
+      elsewhere[id] = GREATER(elsewhere[id], elsewhere[arg]);
+      after_states[id] = GREATER(after_states[id], after_states[arg]);
+    }
+    if (leveller->late[id]) earliest[id] = GREATER(earliest[id], after_states[id]);
+    if (leveller->stages->kept[id] && node->is_state) after_states[id] = earliest[id] + 1;
+    if (op_is_reduction(node->op)) elsewhere[id] = ++earliest[id];
+    if (node->op == OP_FOLD) earliest[id] = elsewhere[id];
+    if (leveller->stages->kept[id]) elsewhere[id] = earliest[id] + 1;
+    if (leveller->has_late && (node->op == OP_FIELD || (leveller->stages->kept[id] && node->is_state))) elsewhere[id]++;
+  }
+}
+
+/* Works down from the required nodes, as far as the next shift or wall. Expressions of fields that never change are
+ * cheaper to recompute than to carry from level to level. */
 static void find_centre(struct leveller *leveller, bool *is_centre) {
   const bool *evolving = find_evolving(leveller);
   for (int i = leveller->used.count - 1; i >= 0; i--) {
@@ -227,6 +260,7 @@ int *assign_levels(struct arena *arena, struct stages *stages, const struct box 
   const struct program *program = stages->program;
   struct leveller leveller = {.arena = arena, .stages = stages, .graph = program->graph};
   leveller.earliest = NEW(arena, int, stages->nodes);
+  leveller.late = NEW(arena, bool, stages->nodes);
   leveller.required = NEW(arena, bool, stages->nodes);
   leveller.sources = NEW(arena, int_list, stages->nodes);
   for (int id = 1; id < stages->nodes; id++)
@@ -236,7 +270,8 @@ int *assign_levels(struct arena *arena, struct stages *stages, const struct box 
     leveller.required[id] = node_at(program->graph, id)->op != OP_FIELD;
   }
   keep_states_and_stencils(&leveller);
-  if (stages->sharing >= SHARE_COSTLY) keep_costly(&leveller);
+  if (stages->sharing == SHARE_COEFFICIENTS) keep_coefficients(&leveller);
+  if (stages->sharing == SHARE_COSTLY || stages->sharing == SHARE_LATE) keep_costly(&leveller);
   find_earliest(&leveller);
   find_sources(&leveller);
   int last = 0;

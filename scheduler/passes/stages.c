@@ -26,7 +26,29 @@ static bool is_read(const struct instruction *instruction) {
   return instruction->op == OP_FIELD || op_reads_around(instruction->op);
 }
 
+/* By instruction, the products that depend on it. */
+static product_set *find_users(struct arena *scratch, const struct body *body, int products) {
+  product_set *users = NEW(scratch, product_set, body->code.count);
+  for (int p = 0; p < products; p++) users[body->results[p]] |= only_product(p);
+  for (int i = body->code.count - 1; i > 0; i--)
+    for (int a = 0; a < 3; a++) users[body->code.at[i].args[a]] |= users[i];
+  return users;
+}
+
+static void share_costs(struct builder *builder, struct pass *pass, struct arena *scratch) {
+  const product_set *users = find_users(scratch, &pass->plain, pass->products.count);
+  struct table known = {.arena = scratch};
+  for (int i = 1; i < pass->plain.code.count; i++) {
+    if (table_get(&known, &users[i], sizeof *users) < 0) {
+      table_put(&known, &users[i], sizeof *users, pass->costs.count);
+      APPEND(builder->arena, pass->costs, (struct shared_cost){.users = users[i]});
+    }
+    pass->costs.at[table_get(&known, &users[i], sizeof *users)].cost += pass->plain.code.at[i].cost;
+  }
+}
+
 static void note_operands(struct builder *builder, struct pass *pass, const struct body *body, struct table *known) {
+  const product_set *users = find_users(known->arena, body, pass->products.count);
   for (int i = 1; i < body->code.count; i++) {
     const struct instruction *instruction = &body->code.at[i];
     if (instruction->op == OP_PARAMETER) {
@@ -38,9 +60,13 @@ static void note_operands(struct builder *builder, struct pass *pass, const stru
       int64_t node;
       struct box reach;
     } key = {instruction->node, instruction_reach(builder->graph, instruction)};
-    if (table_get(known, &key, sizeof key) >= 0) continue;
-    table_put(known, &key, sizeof key, 0);
-    APPEND(builder->arena, pass->taps, (struct tap){instruction->node, key.reach, body == &pass->plain});
+    int tap = table_get(known, &key, sizeof key);
+    if (tap >= 0) {
+      pass->taps.at[tap].users |= users[i];
+      continue;
+    }
+    table_put(known, &key, sizeof key, pass->taps.count);
+    APPEND(builder->arena, pass->taps, (struct tap){instruction->node, key.reach, body == &pass->plain, users[i]});
     builder->wanted[instruction->node] = true;
     const struct node *read = node_at(builder->graph, instruction->node);
     if (read->op == OP_RECORD) pass->waits_for = GREATER(pass->waits_for, builder->earliest[read->args[0]] - 1);
@@ -72,6 +98,7 @@ static void measure(struct builder *builder, struct pass *pass) {
   struct table known = {.arena = scratch};
   note_operands(builder, pass, &pass->plain, &known);
   note_operands(builder, pass, &pass->guarded, &known);
+  share_costs(builder, pass, scratch);
   for (int i = 1; i < pass->plain.code.count; i++) {
     const struct instruction *instruction = &pass->plain.code.at[i];
     if (instruction->op == OP_CORRELATE) pass->loop += builder->graph->tables.at[instruction->table].count;
@@ -102,7 +129,7 @@ static bool add_pass(struct builder *builder, int level, const int *nodes, int c
     pass.box = box_hull(pass.box, box);
     if (node->op == OP_PROBE && node->args[1]) int_list_add(builder->arena, &pass.uniforms, node->args[1]);
   }
-  int limit = builder->stages->sharing == SHARE_STATES ? LONGEST_RECOMPUTING_PASS : LONGEST_PASS;
+  int limit = shares_stencils(builder->stages->sharing) ? LONGEST_PASS : LONGEST_RECOMPUTING_PASS;
   if (!flatten_pass(builder->arena, builder->stages, &pass, limit)) return false;
   measure(builder, &pass);
   APPEND(builder->arena, builder->stages->passes, pass);

@@ -47,11 +47,23 @@ struct product {
   struct box box;
 };
 
+/* Some of a pass's products, as a bit for each. Those beyond the last bit share it. */
+typedef uint64_t product_set;
+enum { SET_PRODUCTS = 64 };
+static inline product_set only_product(int product) { return (product_set)1 << LESSER(product, SET_PRODUCTS - 1); }
+
 /* A read, as the offsets that it may have. */
 struct tap {
   int node;
   struct box reach;
   bool plain; /* it happens away from walls too */
+  product_set users;
+};
+
+/* The cost of the arithmetic that just these products use. */
+struct shared_cost {
+  product_set users;
+  double cost;
 };
 
 struct pass {
@@ -62,6 +74,7 @@ struct pass {
   struct box interior; /* where no wall is felt, and `plain` may stand in for `guarded` */
   struct body guarded, plain;
   LIST(struct tap) taps;
+  LIST(struct shared_cost) costs;
   int_list uniforms;
   double cost;      /* multiply-adds for a point, roughly */
   int calls;        /* of the host's function */
@@ -74,10 +87,16 @@ struct pass {
 /* Which shifted nodes become values. The others are recomputed at each offset. */
 enum sharing {
   SHARE_STATES,
-  SHARE_STENCILS, /* also those that hold shifts themselves, such as fluxes */
-  SHARE_COSTLY,   /* also divisions and functions of one point */
+  SHARE_STENCILS,     /* also those that hold shifts themselves, such as fluxes */
+  SHARE_COSTLY,       /* also divisions and functions of one point */
+  SHARE_LATE,         /* the same, but a level after their state, so that a group can start from the state alone */
+  SHARE_COEFFICIENTS, /* states, and the costly expressions of fixed fields that several stages use */
   SHARINGS
 };
+
+enum { COSTLY = 10 }; /* multiply-adds, for one operation */
+
+static inline bool shares_stencils(enum sharing sharing) { return sharing >= SHARE_STENCILS && sharing <= SHARE_LATE; }
 
 struct stages {
   const struct program *program;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-const char *const sharing_names[SHARINGS] = {"states", "stencils", "costly"};
+const char *const sharing_names[SHARINGS] = {"states", "stencils", "costly", "late", "coefficients"};
 
 static bool is_ignored(struct arena *arena, const struct strategy *strategy, const char *name) {
   return strategy->ignores && strstr(format(arena, " %s ", strategy->ignores), format(arena, " %s ", name));

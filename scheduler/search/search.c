@@ -36,7 +36,7 @@ static uint64_t likeness(const struct group *group) {
   for (int p = 0; p < group->count; p++) hash = hash_pass(hash, &group->passes[p]);
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
-    int facts[] = {tap->pass, tap->value, tap->plain};
+    uint64_t facts[] = {tap->pass, tap->value, tap->plain, tap->users};
     hash = hash_bytes(hash_bytes(hash, facts, sizeof facts), &tap->reach, sizeof tap->reach);
   }
   for (int v = 0; v < group->values.count; v++)
@@ -155,13 +155,30 @@ static double heaviest_pass(const struct stages *stages) {
   return cost;
 }
 
+static bool has_costly_operations(const struct stages *stages) {
+  for (const struct pass *pass = stages->passes.at; pass < stages->passes.at + stages->passes.count; pass++)
+    for (int i = 1; i < pass->plain.code.count; i++)
+      if (pass->plain.code.at[i].cost >= COSTLY) return true;
+  return false;
+}
+
+/* Whether a sharing gives other passes than all before it, some of which are NULL. */
+static bool is_new_sharing(const struct stages *const *built, int sharing) {
+  const struct stages *own = built[sharing];
+  for (int i = 0; i < sharing; i++)
+    if (built[i] && !memcmp(built[i]->kept, own->kept, own->nodes) &&
+        !memcmp(built[i]->level, own->level, own->nodes * sizeof(int)))
+      return false;
+  return true;
+}
+
 static void add_program(struct search *search, const struct program *program) {
-  const struct stages *previous = NULL;
+  const struct stages *built[SHARINGS] = {0};
   for (int sharing = 0; sharing < SHARINGS; sharing++) {
-    const struct stages *stages = stages_build(search->arena, program, sharing, 1);
+    if (sharing == SHARE_COSTLY && built[SHARE_STENCILS] && !has_costly_operations(built[SHARE_STENCILS])) break;
+    const struct stages *stages = built[sharing] = stages_build(search->arena, program, sharing, 1);
     if (!stages) search->obstacle = "a stage has too many operations";
-    if (!stages || (previous && !memcmp(previous->kept, stages->kept, stages->nodes))) continue;
-    previous = stages;
+    if (!stages || !is_new_sharing(built, sharing)) continue;
     add_cuts(search, stages);
     if (heaviest_pass(stages) < HEAVY_PASS || program->steps > 1 || search->request->fuse_stages ||
         search->request->fuse_steps)

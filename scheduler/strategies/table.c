@@ -10,6 +10,7 @@
   ROW(gpu_sweep_strategy) \
   ROW(register_streaming_strategy) \
   ROW(plane_streaming_strategy) \
+  ROW(rings_strategy) \
   ROW(line_streaming_strategy) \
   ROW(team_planes_strategy) \
   ROW(team_line_strategy) \

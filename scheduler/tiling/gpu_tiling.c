@@ -4,8 +4,6 @@
 
 enum {
   FARTHEST_REGISTER_READ = 16,
-  LONGEST_QUEUE = 64,
-
   MOST_CALL_BYTES = 3488 /* of the numbers that a launch carries */
 };
 
@@ -30,10 +28,10 @@ static const char *check_loop(const struct shape *shape) {
 }
 
 /* Marching along x, whatever is not the thread's own point comes from a ring, at any distance. */
-static const char *check_reads(const struct group *group) {
+const char *reads_refusal(const struct group *group, int marching_axis) {
   for (int p = 0; p < group->count; p++)
     if (group->passes[p].loop) return "a long weight table runs only as a sweep or in a window";
-  for (int t = 0; t < group->taps.count && marching_axis(group) != 0; t++)
+  for (int t = 0; t < group->taps.count && marching_axis != 0; t++)
     for (int axis = group->grid->mesh ? 1 : 0; axis < AXES && is_held(group, group->taps.at[t].value); axis++)
       if (group->taps.at[t].reach.lo[axis] < -FARTHEST_REGISTER_READ ||
           group->taps.at[t].reach.hi[axis] > FARTHEST_REGISTER_READ)
@@ -41,10 +39,10 @@ static const char *check_reads(const struct group *group) {
   return NULL;
 }
 
-static int vector_cells(const struct group *group) {
+int widest_vector(const struct group *group, int64_t cells) {
   const struct grid *grid = group->grid;
-  int vector = tile_form(group)->scattered ? 1 : WIDEST_LOAD / group_element_size(group);
-  while (group->shape.cells[0] % vector || (grid->periodic[0] && grid->cells[0] % vector)) vector /= 2;
+  int vector = WIDEST_LOAD / group_element_size(group);
+  while (cells % vector || (grid->periodic[0] && grid->cells[0] % vector)) vector /= 2;
   return vector;
 }
 
@@ -123,13 +121,13 @@ struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group)
   int axis = marching_axis(group);
   struct gpu_tiling tiling = {.refusal = workgroup_refusal(group, axis), .team = GREATER(shape->team, 1)};
   if (!tiling.refusal) tiling.refusal = check_loop(shape);
-  if (!tiling.refusal) tiling.refusal = check_reads(group);
+  if (!tiling.refusal) tiling.refusal = reads_refusal(group, axis);
   if (tiling.refusal) return tiling;
   tiling.team_axis = group->grid->dimensions - !!shape->length > 1;
   tiling.threads = shape_threads(shape);
   tiling.cells = shape_cells(shape);
   tiling.group_threads = tiling.threads * (form->shuffles ? group->machine->strips : 1);
-  tiling.vector = vector_cells(group);
+  tiling.vector = form->scattered ? 1 : widest_vector(group, shape->cells[0]);
   tiling.flow = flow_new(arena, group, axis, axis == 0 ? (int64_t)tiling.team * tiling.threads * tiling.cells : 1,
                          !form->shuffles);
   tiling.refusal = form->set_extents ? form->set_extents(arena, &tiling, group) : set_box_extents(&tiling, group);

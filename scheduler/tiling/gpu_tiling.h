@@ -6,7 +6,7 @@
 #include "scheduler/tiling/flow.h"
 #include "scheduler/tiling/gpu_team.h"
 
-enum { LONGEST_GPU_TILE = 1 << 24 };
+enum { LONGEST_GPU_TILE = 1 << 24, LONGEST_QUEUE = 64 };
 
 /* The tuner's moves for the loop of a marching tile. Without staging, `unroll` stays a multiple of `prefetch`. */
 knob_move move_unroll, move_prefetch, move_staging;
@@ -67,6 +67,11 @@ struct tile_form {
 static inline const struct tile_form *tile_form(const struct group *group) { return group->strategy->form; }
 
 struct gpu_tiling gpu_tiling_new(struct arena *arena, const struct group *group);
+
+/* Why no tile can make the group's reads, or NULL. */
+const char *reads_refusal(const struct group *group, int marching_axis);
+/* The most neighbouring cells that one instruction can move, in runs of `cells` along x. */
+int widest_vector(const struct group *group, int64_t cells);
 
 /* The offsets beyond its core at which a tile holds values. */
 struct box held_reach(const struct group *group, bool direct);

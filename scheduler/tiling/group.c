@@ -62,7 +62,8 @@ static void list_pass(struct arena *arena, struct group *group, int p) {
   for (int t = 0; t < pass->taps.count; t++) {
     const struct tap *tap = &pass->taps.at[t];
     if (group_find_value(group, tap->node) < 0) continue;
-    APPEND(arena, group->taps, (struct group_tap){p, group_find_value(group, tap->node), tap->reach, tap->plain});
+    APPEND(arena, group->taps,
+           (struct group_tap){p, group_find_value(group, tap->node), tap->reach, tap->plain, tap->users});
   }
   group->first_product[p] = group->values.count;
   for (int i = 0; i < pass->products.count; i++) {

@@ -11,6 +11,7 @@ struct estimate {
   const char *refusal; /* why the group cannot run so, or NULL */
   double seconds;
   double bytes, flops; /* for one run of the group, redundant work included */
+  double doubt;        /* the share by which it must promise more than others, since it is foreseen less well */
   double redundancy;   /* points computed over points kept */
   /* Of a GPU's thread: the registers that it needs so as not to spill, that it may have, and that it takes. */
   double needed_registers, register_budget, registers;
@@ -50,6 +51,7 @@ struct group_tap {
   int pass, value;
   struct box reach;
   bool plain;
+  product_set users;
 };
 
 struct group {

@@ -1,0 +1,79 @@
+"""Tiles that march through rings give the reference interpreter's bytes."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+from compare import Comparison
+from conftest import GPUS, STPIPE, TOP, on_backends
+
+
+def write_plan(stpipe, share, cut, **knobs):
+    shape = {"strategy": "rings", "threads": [16, 4], "cells": 1, "occupancy": 1, "length": 7, "prefetch": 1} | knobs
+    groups = [{"stages": stages} | shape for stages in cut]
+    plan = {"version": 1, "steps": 1, "share": share, "parts": 1, "reuse": False, "groups": groups}
+    (stpipe.folder / "plan.json").write_text(json.dumps(plan))
+    return "--plan", "plan.json"
+
+
+@pytest.mark.parametrize(
+    ("backend", "seed"),
+    [("emulator", seed) for seed in [0, 1, 2, 3, 1001, 1002, 1003]]
+    + [(gpu, seed) for gpu in GPUS for seed in [*range(20), *range(1000, 1020)]],
+    indirect=["backend"],
+)
+def test_random_pipeline(tmp_path, seed, backend):
+    assert Comparison(STPIPE, backend, seed, tmp_path).faults("rings") == []
+
+
+@on_backends("emulator", "opencl", "cuda", "hip")
+@pytest.mark.parametrize(
+    ("workload", "share", "cut", "knobs"),
+    [
+        ("navier-stokes-tgv", "late", [3, 3, 3], {"queued": 9, "hasty": 1}),
+        ("hotspot3d", "coefficients", [2, 2, 2, 2, 2, 2, 1], {"queued": 1, "ahead": 1, "threads": [8, 8]}),
+        ("elastic3d", "states", [1, 1], {"cells": [2, 1], "queued": 3}),
+    ],
+)
+def test_a_workload_on_a_grid_that_no_tile_divides(stpipe, backend, workload, share, cut, knobs):
+    words = [TOP / "bench" / "workloads" / f"{workload}.cfg", "--set=grid.points=[41,19,17]", "--set=time.steps=2"]
+    expected = stpipe.run(*words, "--schedule=unfused", backend=backend)
+    found = stpipe.run(*words, *write_plan(stpipe, share, cut, **knobs), backend=backend)
+    fields = [name for name in expected if isinstance(expected[name], np.ndarray)]
+    assert "rings" in found["plan"] and fields
+    assert [name for name in fields if found[name].tobytes() != expected[name].tobytes()] == []
+
+
+def nearly_halfway(chance):
+    """Whole numbers below 2^53, whose quotient lies as near to halfway between two doubles as any can."""
+    while True:
+        divisor = chance.choice([2**53 - chance.randrange(1, 999), chance.randrange(2**52, 2**53)]) | 1
+        miss = chance.choice([-3, -1, 1, 3])
+        halfway = miss * pow(divisor, -1, 2**54) % 2**54
+        if halfway > 2**53:
+            return (halfway * divisor - miss) >> 54, divisor
+
+
+def hard_operands(count):
+    """Hard roundings at every scale, with zeros and subnormal numbers among them. All quotients are finite."""
+    chance, numbers = random.Random(1), np.random.default_rng(1)
+    pairs = np.array([nearly_halfway(chance) for _ in range(count)], dtype=float).T
+    reach = numbers.choice([30, 1100], count)
+    pairs = np.ldexp(pairs, np.minimum(numbers.integers(-reach, reach, (2, count)), 1023) - 52)
+    pairs[0, ::50] = 0
+    pairs *= numbers.choice([-1, 1], (2, count))
+    with np.errstate(all="ignore"):
+        pairs[1, ~np.isfinite(pairs[0] / pairs[1])] = 3
+    return pairs
+
+
+@on_backends("emulator", "cuda", "hip")
+def test_a_division_without_a_branch_rounds_correctly(stpipe, backend):
+    a, b = hard_operands(256 * 1024).reshape(2, 256, 1024)
+    np.save(stpipe.folder / "a.npy", a)
+    np.save(stpipe.folder / "b.npy", b)
+    fields = {"a": {"initial": {"file": "a.npy"}}, "b": {"initial": {"file": "b.npy"}}, "q": {"next": "a/b"}}
+    pipeline = {"grid": {"points": [1024, 256]}, "fields": fields, "time": {"steps": 1}}
+    found = stpipe.run(pipeline, *write_plan(stpipe, "states", [1], threads=64, hasty=1), backend=backend)
+    assert np.count_nonzero(found["q"].view(np.int64) != (a / b).view(np.int64)) == 0
