@@ -23,7 +23,7 @@ struct gpu_weights {
 struct machine {
   const char *name;
   const char *target; /* what kernels are compiled for */
-  int units;
+  int units, warp;
   double clock;
   double double_rate, single_rate; /* multiply-adds */
   double bandwidth;                /* bytes a second to and from main memory, all units together */
@@ -31,13 +31,13 @@ struct machine {
   int64_t cache_bytes;             /* of the last cache */
   int64_t local_bytes;             /* a core's own cache, or a multiprocessor's shared memory */
   double launch_seconds;
-  int warp, registers, threads; /* of a multiprocessor */
-  int workgroups;               /* the most on a multiprocessor */
-  double register_appetite;     /* of its compiler, over that of NVIDIA's */
-  int group_threads;            /* the most for one workgroup, */
-  int64_t group_bytes;          /* and the most shared memory */
-  int strips;                   /* warps of a workgroup that may each follow a path of their own */
-  int largest_cluster;          /* of workgroups that see each other's shared memory; 0 if there are no clusters */
+  double register_appetite; /* of its compiler, over that of NVIDIA's */
+  int registers, threads;   /* of a multiprocessor */
+  int workgroups;           /* the most on a multiprocessor */
+  int group_threads;        /* the most for one workgroup, */
+  int64_t group_bytes;      /* and the most shared memory */
+  int strips;               /* warps of a workgroup that may each follow a path of their own */
+  int largest_cluster;      /* of workgroups that see each other's shared memory; 0 if there are no clusters */
   bool gpu;
   bool tight_arrays; /* the arrays are a host program's, with no slack around them */
   bool cooperative;  /* a launch can promise that all its workgroups run at once */
