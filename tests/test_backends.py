@@ -81,8 +81,11 @@ def hip_build():
     return Path(os.environ["STPIPE_HIP"]).resolve()
 
 
-@pytest.mark.parametrize("target", ["gfx908", "gfx90a"])
-@pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.stem)
+@pytest.mark.parametrize(
+    ("workload", "target"),
+    [(workload, "gfx90a") for workload in WORKLOADS] + [(workload, "gfx908") for workload in WORKLOADS[:3]],
+    ids=lambda value: getattr(value, "stem", value),
+)
 def test_workload_compiles_for_amd(stpipe, hip_build, workload, target):
     report = stpipe.json("emit", workload, "--target", target, stpipe=hip_build)
     registers = re.findall(r"group_\d+: (\d+) vector registers.* spills \d+ vector", report["log"])

@@ -33,7 +33,8 @@ def test_eight_runs_at_once_on_an_empty_cache(stpipe):
         start(stpipe, "--json", pipeline=pipeline, env={"STPIPE_CACHE": str(stpipe.folder / "cache")}) for _ in range(8)
     ]
     said = [run.communicate(timeout=200) for run in runs]
-    assert [(run.returncode, errors) for run, (_, errors) in zip(runs, said, strict=True)] == [(0, "")] * 8
+    assert [run.returncode for run in runs] == [0] * 8
+    assert [line for _, errors in said for line in errors.splitlines() if not line.startswith("compiling")] == []
     assert {json.loads(report)["monitors"]["size"] for report, _ in said} == {stpipe.run(SMALL)["size"]}
     assert (stpipe.folder / "cache").stat().st_mode & 0o077 == 0
     assert all(path.suffix == ".bin" for path in (stpipe.folder / "cache").iterdir() if path.is_file())

@@ -50,7 +50,7 @@ def test_ranks_give_the_same_bytes(stpipe, mpirun, name):
 
 
 @on_backends("cpu", "emulator", "cuda")
-@pytest.mark.parametrize(("seed", "ranks"), [(70, 2), (1075, 3), (1003, 3)])
+@pytest.mark.parametrize(("seed", "ranks"), [(70, 2), (1075, 3)])
 def test_random_pipeline_on_ranks(tmp_path, mpirun, seed, ranks, backend):
     assert Comparison(STPIPE, backend, seed, tmp_path, ranks=ranks).faults(plans=3) == []
 

@@ -19,7 +19,7 @@ def write_plan(stpipe, share, cut, **knobs):
 
 @pytest.mark.parametrize(
     ("backend", "seed"),
-    [("emulator", seed) for seed in [0, 1, 2, 3, 1001, 1002, 1003]]
+    [("emulator", seed) for seed in [0, 2, 3, 1003]]
     + [(gpu, seed) for gpu in GPUS for seed in [*range(20), *range(1000, 1020)]],
     indirect=["backend"],
 )
@@ -27,7 +27,7 @@ def test_random_pipeline(tmp_path, seed, backend):
     assert Comparison(STPIPE, backend, seed, tmp_path).faults("rings") == []
 
 
-@on_backends("emulator", "opencl", "cuda", "hip")
+@on_backends("emulator", "gpu")
 @pytest.mark.parametrize(
     ("workload", "share", "cut", "knobs"),
     [

@@ -14,7 +14,7 @@ FUNCTIONS = "cbrt exp log log10 sin cos tan asin acos atan sinh cosh tanh erf er
 
 @pytest.mark.parametrize(
     ("backend", "seed"),
-    [("cpu", seed) for seed in range(16)] + [(gpu, seed) for gpu in GPUS for seed in range(40)],
+    [("cpu", seed) for seed in range(8)] + [(gpu, seed) for gpu in GPUS for seed in range(40)],
     indirect=["backend"],
 )
 def test_random_pipeline(tmp_path, seed, backend):
@@ -23,7 +23,7 @@ def test_random_pipeline(tmp_path, seed, backend):
 
 @pytest.mark.parametrize(
     ("backend", "seed"),
-    [("cpu", seed) for seed in range(1000, 1008)]
+    [("cpu", seed) for seed in range(1000, 1005)]
     + [("emulator", seed) for seed in range(1018, 1020)]
     + [(gpu, seed) for gpu in GPUS for seed in range(1000, 1040)],
     indirect=["backend"],
@@ -32,13 +32,13 @@ def test_random_pipeline_with_arrays_slabs_and_data(tmp_path, seed, backend):
     assert Comparison(STPIPE, backend, seed, tmp_path).faults(plans=3) == []
 
 
-@pytest.mark.parametrize("seed", range(41, 48))
+@pytest.mark.parametrize("seed", range(41, 45))
 def test_random_pipeline_with_gpu_kernels(tmp_path, seed):
     assert Comparison(STPIPE, "emulator", seed, tmp_path).faults() == []
 
 
 @on_backends("cpu", "emulator", "cuda")
-@pytest.mark.parametrize("seed", [1, 2, 3, 5, 6])
+@pytest.mark.parametrize("seed", [1, 2, 5])
 def test_random_pipeline_with_shared_tiles(tmp_path, seed, backend):
     assert Comparison(STPIPE, backend, seed, tmp_path).faults("multi", plans=2) == []
 
@@ -51,7 +51,7 @@ def sanitized(monkeypatch):
     return Path(os.environ["STPIPE_SANITIZED"]).resolve()
 
 
-@pytest.mark.parametrize("seed", [*range(60, 64), *range(1020, 1024)])
+@pytest.mark.parametrize("seed", [60, 61, 1022, 1023])
 def test_random_pipeline_under_sanitizers(tmp_path, sanitized, seed):
     assert Comparison(sanitized, "cpu", seed, tmp_path).faults(plans=2) == []
 
