@@ -13,6 +13,7 @@ MARCHING = {"length": 6, "prefetch": 1, "unroll": 1}
 STRATEGIES = {
     "registers": ([150, 13], MARCHING | {"cells": 2}),
     "planes": ([21, 13, 9], MARCHING | {"threads": [16, 8], "cells": [1, 2], "inbox": 1}),
+    "rings": ([22, 13, 9], {"threads": [16, 4], "cells": [2, 1], "length": 6, "prefetch": 1, "queued": 1}),
     "line": ([900], MARCHING | {"threads": 64, "cells": 1}),
 }
 
