@@ -19,11 +19,13 @@ static void sharing_decides_what_is_recomputed(void **state) {
   struct graph *graph = square_graph(*state);
   int u = field(graph, 0), flux = around(graph, u, 0, 1), root = apply(graph, OP_EXP, u, 0);
   int fluxes = around(graph, flux, 0, 1), result = apply(graph, OP_ADD, fluxes, around(graph, root, 1, 1));
+  const int passes[SHARINGS] = {
+      [SHARE_STATES] = 1, [SHARE_STENCILS] = 2, [SHARE_COSTLY] = 2, [SHARE_LATE] = 3, [SHARE_COEFFICIENTS] = 1};
   for (int sharing = 0; sharing < SHARINGS; sharing++) {
     const struct stages *stages = levelled(graph, result, sharing);
-    assert_int_equal(stages->kept[flux], sharing != SHARE_STATES);
-    assert_int_equal(stages->kept[root], sharing == SHARE_COSTLY);
-    assert_int_equal(stages->passes.count, sharing == SHARE_STATES ? 1 : 2);
+    assert_int_equal(stages->kept[flux], passes[sharing] > 1);
+    assert_int_equal(stages->kept[root], sharing == SHARE_COSTLY || sharing == SHARE_LATE);
+    assert_int_equal(stages->passes.count, passes[sharing]);
   }
 }
 
