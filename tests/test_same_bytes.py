@@ -208,6 +208,7 @@ def test_a_long_weight_table_in_a_sliding_window(stpipe, backend, points, precis
     plan["groups"][-1] = {"stages": 1, "strategy": "window", "threads": 64, "cells": 7, "occupancy": 1}
     (stpipe.folder / "plan.json").write_text(json.dumps(plan))
     found = stpipe.run(pipeline, "--plan", "plan.json", "--blocks", 2, backend=backend)
+    assert "window" in stpipe.command("plan", "test.cfg", "--plan", "plan.json", "--backend", backend).stdout
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
 
 
