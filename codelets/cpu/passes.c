@@ -142,8 +142,9 @@ static void emit_delivery(const struct cpu_emitter *cpu, int v) {
   const struct group_value *value = &cpu->group->values.at[v];
   const char *at[AXES] = {"first", "y", "z"};
   open_kept(cpu, "", &value->box);
+  bool streams = cpu->streams && group_spent_input(cpu->group, v) < 0; /* a row that was just read is in the cache */
   if (value->array >= 0)
-    text_line(cpu->text, "%s(&%s[%s], &%s, count);", cpu->streams ? "st_stream_row" : "st_store_row",
+    text_line(cpu->text, "%s(&%s[%s], &%s, count);", streams ? "st_stream_row" : "st_store_row",
               array_name(cpu->emitter, value->array), array_offset(cpu->emitter, at), ring_element(cpu, v, at));
   else
     text_line(cpu->text, "st_tally_%s(&tallies[%d], &%s, count);", is_sum(cpu->group, value) ? "sum" : "largest",

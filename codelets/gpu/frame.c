@@ -146,6 +146,23 @@ void emit_gpu_product(const struct site *site, int v, const char *element, const
   emit_gpu_terms(emitter, value, format(emitter->arena, "&term%d", v), 1);
 }
 
+void emit_cell_in_registers(const struct site *site, const char *holder, int cell, const char *kept) {
+  const struct emitter *emitter = site->emitter;
+  const struct group *group = emitter->group;
+  text_line(emitter->text, "{");
+  const char **products = emit_body(site);
+  for (int i = 0; i < group->passes[site->pass].products.count; i++) {
+    int v = group->first_product[site->pass] + i;
+    const struct group_value *value = &group->values.at[v];
+    const char *head = format(emitter->arena, "%s[0][%d]", value_name(emitter, v, holder), cell);
+    text_line(emitter->text, "%s = %s;", head,
+              value->tally < 0 ? products[i] : reduction_term(site, value, products[i], kept));
+    if (is_probe(group, value)) emit_probe(site, value, head, kept);
+    emit_packed_store(site, v, head, kept);
+  }
+  text_line(emitter->text, "}");
+}
+
 void deliver_swept(const struct site *site, int product, const char *name) {
   const struct emitter *emitter = site->emitter;
   int v = emitter->group->inputs + product;

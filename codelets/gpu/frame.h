@@ -24,6 +24,10 @@ void emit_tile_corner(const struct emitter *emitter);
 void emit_gpu_terms(const struct emitter *emitter, const struct group_value *value, const char *terms, int count);
 /* Stores value `v` in an element, or adds it to its reduction where `counts` holds. */
 void emit_gpu_product(const struct site *site, int v, const char *element, const char *product, const char *counts);
+/* Computes one of a thread's cells into the head of each product's `holder`. Probes, terms and packed arrays count
+ * only where `kept` holds. */
+void emit_cell_in_registers(const struct site *site, const char *holder, int cell, const char *kept);
+
 /* A site's `deliver`, for a group of one pass. */
 void deliver_swept(const struct site *site, int product, const char *name);
 

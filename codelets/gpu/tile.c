@@ -133,7 +133,6 @@ static void emit_store(const struct tile_emitter *tile, int value, int lag) {
 }
 
 static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int p, int guards) {
-  struct text *text = tile->emitter->text;
   struct site site = {tile->emitter,
                       {0},
                       p,
@@ -145,20 +144,7 @@ static void emit_cell(const struct tile_emitter *tile, struct patch *patch, int 
   int lag = tile->flow->lag[p];
   site.is_far_from_points = tile->flow->axis < 0 ? !guards : is_unrolled(tile, guards);
   for (int axis = 0; axis < AXES; axis++) site.position[axis] = cell_position(tile, patch->cell, lag, axis);
-  text_line(text, "{");
-  const char **products = emit_body(&site);
-  for (int i = 0; i < tile->group->passes[p].products.count; i++) {
-    int v = tile->group->first_product[p] + i;
-    const struct group_value *value = &tile->group->values.at[v];
-    text_line(text, "%s[0][%d] = %s;", value_name(tile->emitter, v, "patch"), patch->cell,
-              value->tally < 0 ? products[i]
-                               : reduction_term(&site, value, products[i], is_kept(tile, patch->cell, lag)));
-    if (is_probe(tile->group, value))
-      emit_probe(&site, value, register_element(patch, v, 0, patch->cell), is_kept(tile, patch->cell, lag));
-    if (value->is_packed_output)
-      emit_packed_store(&site, v, register_element(patch, v, 0, patch->cell), is_kept(tile, patch->cell, lag));
-  }
-  text_line(text, "}");
+  emit_cell_in_registers(&site, "patch", patch->cell, is_kept(tile, patch->cell, lag));
 }
 
 static struct patch first_patch(const struct tile_emitter *tile, int guards) {

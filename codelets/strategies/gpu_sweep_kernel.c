@@ -12,6 +12,73 @@ static const char *within_box(const struct emitter *emitter, const char *const e
   return test;
 }
 
+/* A thread's cells along x. All that they read at constant offsets is loaded first, in aligned vectors. */
+struct lanes {
+  struct table vectors; /* their numbers, by value and offsets */
+  struct text loads;
+  int lane, count;
+};
+
+static const char *read_in_lanes(const struct site *site, int value, const struct instruction *read,
+                                 const char *const at[AXES]) {
+  struct lanes *lanes = site->context;
+  struct emitter *emitter = site->emitter;
+  const struct view *view = &read->view;
+  if (read->op != OP_FIELD || view->scale[0] != 1 || view->scale[1] != 1 || view->scale[2] != 1)
+    return read_swept(site, value, read, at);
+  int64_t vector = sweep_vector(emitter->group), along = lanes->lane + view->offset[0];
+  int64_t key[] = {value, floor_divide(along, vector) * vector, view->offset[1], view->offset[2]};
+  int number = table_get(&lanes->vectors, key, sizeof key);
+  if (number < 0) {
+    struct box offsets = {{key[1], key[2], key[3]}, {key[1], key[2], key[3]}};
+    const char *first[AXES] = {plus(emitter->arena, "x", key[1]), at[1], at[2]};
+    int tested = site->guards & ((key[1] != 0) | (key[2] != 0) << 1 | (key[3] != 0) << 2);
+    table_put(&lanes->vectors, key, sizeof key, number = lanes->count++);
+    text_line(&lanes->loads, "real vector%d[%d];", number, (int)vector);
+    text_line(&lanes->loads, "ST_LOAD(%d, vector%d, ST_GLOBAL, &%s[%s%s]);", (int)vector, number,
+              array_name(emitter, value), tested & 1 ? format(emitter->arena, "-%d & ", (int)vector) : "",
+              tested_offset(emitter, first, tested, offsets));
+  }
+  return format(emitter->arena, "vector%d[%d]", number, (int)(along - key[1]));
+}
+
+static void deliver_to_lane(const struct site *site, int product, const char *name) {
+  const struct lanes *lanes = site->context;
+  int v = site->emitter->group->inputs + product;
+  if (site->emitter->group->values.at[v].array < 0) deliver_swept(site, product, name);
+  else text_line(site->emitter->text, "%s[%d] = %s;", value_name(site->emitter, v, "lanes"), lanes->lane, name);
+}
+
+/* The last vector of a row may end in its padding. */
+static void emit_lanes(struct site site) {
+  struct emitter *emitter = site.emitter;
+  const struct group *group = emitter->group;
+  struct text *text = emitter->text, bodies = text_new(emitter->arena);
+  struct lanes lanes = {.vectors.arena = emitter->arena, .loads = text_new(emitter->arena)};
+  const char *offset = array_offset(emitter, site.position);
+  bodies.depth = lanes.loads.depth = text->depth;
+  site.read = read_in_lanes;
+  site.deliver = deliver_to_lane;
+  site.context = &lanes;
+  site.period = sweep_vector(group);
+  emitter->text = &bodies;
+  for (; lanes.lane < site.period; site.residue = ++lanes.lane) {
+    site.position[0] = plus(emitter->arena, "x", lanes.lane);
+    text_line(&bodies, "{");
+    emit_body(&site);
+    text_line(&bodies, "}");
+  }
+  emitter->text = text;
+  text_append(text, lanes.loads.chars, lanes.loads.length);
+  for (int v = group->inputs; v < group->values.count; v++)
+    if (group->values.at[v].array >= 0) text_line(text, "real %s[%d];", value_name(emitter, v, "lanes"), site.period);
+  text_append(text, bodies.chars, bodies.length);
+  for (int v = group->inputs; v < group->values.count; v++)
+    if (group->values.at[v].array >= 0)
+      text_line(text, "ST_STORE(%d, &%s[%s], %s);", site.period, array_name(emitter, group->values.at[v].array), offset,
+                value_name(emitter, v, "lanes"));
+}
+
 static void emit_cells(struct emitter *emitter, int guards) {
   const struct group *group = emitter->group;
   const struct shape *shape = &group->shape;
@@ -28,7 +95,8 @@ static void emit_cells(struct emitter *emitter, int guards) {
               folded(emitter->arena, "%c0 + layer * %d + cell", axis_letter(slowest), shape->cells[slowest]));
   else text_line(emitter->text, "const idx x = x0 + layer + cell * %d;", shape->threads[0]);
   if (guards) text_line(emitter->text, "if (!(%s)) break;", within_box(emitter, site.position));
-  emit_body(&site);
+  if (sweep_vector(group) > 1) emit_lanes(site);
+  else emit_body(&site);
   text_line(emitter->text, "}");
 }
 
@@ -75,7 +143,8 @@ static void emit_tile(struct emitter *emitter) {
   emit_corner_at(emitter, numbers);
   for (int axis = 0; axis < slowest; faster *= shape->threads[axis++])
     text_line(emitter->text, "const idx %c = %s;", axis_letter(axis),
-              folded(emitter->arena, "%c0 + ST_THREAD / %d %% %d", axis_letter(axis), faster, shape->threads[axis]));
+              folded(emitter->arena, "%c0 + ST_THREAD / %d %% %d * %d", axis_letter(axis), faster, shape->threads[axis],
+                     shape->cells[axis]));
   text_line(emitter->text, "const int layer = %s;", folded(emitter->arena, "ST_THREAD / %d", faster));
   emit_pass_comment(emitter, 0);
   emit_forms(emitter);

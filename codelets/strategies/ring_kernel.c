@@ -55,24 +55,12 @@ static struct site site_at(const struct rings *rings, int pass, int guards, stru
 
 static void emit_cell(const struct rings *rings, int pass, int guards, int cell) {
   struct site site = site_at(rings, pass, guards, &(struct ring_cell){rings, cell});
-  const char *kept = is_kept(rings, pass, cell);
   site.period = rings->layout->vector;
   site.residue = cell % site.period;
-  text_line(rings->text, "{");
-  const char **products = emit_body(&site);
-  for (int i = 0; i < rings->group->passes[pass].products.count; i++) {
-    int v = rings->group->first_product[pass] + i;
-    const struct group_value *value = &rings->group->values.at[v];
-    const char *head = queue_head(rings, v, cell);
-    text_line(rings->text, "%s = %s;", head,
-              value->tally < 0 ? products[i] : reduction_term(&site, value, products[i], kept));
-    if (is_probe(rings->group, value)) emit_probe(&site, value, head, kept);
-    if (value->is_packed_output) emit_packed_store(&site, v, head, kept);
-  }
-  text_line(rings->text, "}");
+  emit_cell_in_registers(&site, "queue", cell, is_kept(rings, pass, cell));
 }
 
-/* Declares side_x or side_y for the strips on both sides of the core, from a number across them. */
+/* The place along an axis in the strips on both sides of the core, from a number across them. */
 static const char *beside_core(const struct rings *rings, const struct halo *halo, int axis, const char *number) {
   const char *place = folded(rings->arena, "%s - %d", number, halo->below[axis]);
   if (!halo->above[axis]) return place;

@@ -125,6 +125,7 @@ static const char *probe(struct arena *arena, int number, struct machine *machin
   machine->workgroups = device.maxBlocksPerMultiProcessor;
   machine->registers = device.regsPerMultiprocessor;
   machine->cache_bytes = device.l2CacheSize;
+  machine->memory_bytes = (double)device.totalGlobalMem;
   machine->cooperative = device.cooperativeLaunch;
   machine->largest_cluster = device.clusterLaunch ? GREATER(machine->largest_cluster, PORTABLE_CLUSTER) : 0;
   machine->double_rate =

@@ -82,6 +82,7 @@ static const char *probe(struct arena *arena, int number, struct machine *machin
   machine->units = device.multiProcessorCount;
   machine->threads = device.maxThreadsPerMultiProcessor;
   machine->warp = device.warpSize;
+  machine->memory_bytes = (double)device.totalGlobalMem;
   set_clock(machine, device.clockRate);
   machine->cooperative = device.cooperativeLaunch;
   return NULL;

@@ -133,6 +133,7 @@ const char *opencl_probe(struct arena *arena, int number, struct machine *machin
   if (lack) return lack;
   *machine = gpu_like(find_target(arena, device, name));
   machine->name = name;
+  machine->memory_bytes = (double)number_of(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   machine->units = (int)number_of(device, CL_DEVICE_MAX_COMPUTE_UNITS);
   machine->group_threads = (int)LESSER(number_of(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), MOST_GROUP_THREADS);
   /* On an H100 the driver reports 48 KiB, but gives a workgroup all that CUDA does. */

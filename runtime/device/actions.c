@@ -2,13 +2,6 @@
 #include "runtime/arrays/records.h"
 #include "runtime/device/executable.h"
 
-struct walk {
-  struct executable *executable;
-  struct store *store;
-  const double *clock;
-  int repeats;
-};
-
 static const struct kernel *kernel_of(const struct walk *walk, const struct action *action) {
   return &walk->executable->module->kernels[action->group];
 }
@@ -69,9 +62,19 @@ static struct buffer *new_buffer(struct pool *pool) {
   return pool_acquire(pool);
 }
 
+/* The array of a value that is read for the last time, if a write may have it. */
+static struct buffer *spent_buffer(const struct walk *walk, int node) {
+  if (!node || (node_at(walk->store->graph, node)->op == OP_FIELD && !walk->spends_state)) return NULL;
+  struct buffer *buffer = executable_buffer(walk->executable, walk->store, node);
+  if (buffer->users > 1 || is_borrowed(buffer)) return NULL;
+  buffer->halo = (struct box){{0}, {0}};
+  return buffer;
+}
+
 static void hold_new_values(const struct walk *walk, const access_list *writes) {
   for (const struct access *write = writes->at; write < writes->at + writes->count; write++) {
     struct buffer *target = walk->executable->targets[write->node];
+    if (!target) target = spent_buffer(walk, write->spends);
     walk->executable->held[write->node] = target ? buffer_use(target) : new_buffer(node_pool(walk->store, write->node));
   }
 }
@@ -173,11 +176,10 @@ static void release(const struct walk *walk, const struct action *action) {
   for (int i = 0; i < action->reads.count; i++) executable_let_go(walk->executable, action->reads.at[i].node);
 }
 
-void take_actions(struct executable *executable, struct store *store, const double *clock, int repeats) {
+void take_actions(const struct walk *walk) {
   static void (*const take[])(const struct walk *, const struct action *) = {
       [ACTION_READ] = read_records, [ACTION_RECEIVE] = receive, [ACTION_LAUNCH] = launch,  [ACTION_SEND] = send,
       [ACTION_REDUCE] = reduce,     [ACTION_FOLD] = fold,       [ACTION_RELEASE] = release};
-  struct walk walk = {executable, store, clock, repeats};
-  for (int i = 0; i < executable->actions.count; i++)
-    take[executable->actions.at[i].kind](&walk, &executable->actions.at[i]);
+  const action_list *actions = &walk->executable->actions;
+  for (int i = 0; i < actions->count; i++) take[actions->at[i].kind](walk, &actions->at[i]);
 }

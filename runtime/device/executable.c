@@ -4,7 +4,7 @@
 
 static void size_for_module(struct arena *arena, struct executable *executable, const struct store *store) {
   const struct plan *plan = executable->module->plan;
-  int numbers = 1, arrays = 0;
+  int numbers = 1, arrays = 0, *temporaries = NEW(arena, int, plan->groups.count);
   executable->codelets = NEW(arena, struct starpu_codelet *, plan->groups.count);
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
@@ -12,12 +12,15 @@ static void size_for_module(struct arena *arena, struct executable *executable, 
     executable->codelets[g] = codelet_new(arena, format(arena, "%s, group %d", executable->program->name, g + 1));
     numbers = GREATER(numbers, group->uniforms.count);
     arrays = GREATER(arrays, kernel_arrays(&executable->module->kernels[g]));
+    temporaries[g] = executable->module->kernels[g].needs.temporaries;
   }
   executable->numbers = NEW(arena, st_number, (size_t)numbers * executable->most_repeats);
   executable->arrays = NEW(arena, struct array, arrays);
   executable->buffers = NEW(arena, struct buffer *, arrays);
   executable->needs = NEW(arena, struct halo_need, arrays);
   executable->actions = plan_actions(arena, plan, store->rims);
+  for (int spends = 0; spends < 2; spends++)
+    executable->most_arrays[spends] = actions_arrays(plan, &executable->actions, temporaries, spends);
 }
 
 struct executable *executable_new(struct arena *arena, const struct store *store, const struct program *program,
@@ -44,33 +47,13 @@ struct executable *executable_new(struct arena *arena, const struct store *store
   return executable;
 }
 
-static int count_whole(const struct graph *graph, const access_list *accesses) {
-  int count = 0;
-  for (int i = 0; i < accesses->count; i++) {
-    const struct node *node = node_at(graph, accesses->at[i].node);
-    count += !node->packing && node->op != OP_RECORD;
-  }
-  return count;
-}
-
 int executable_arrays(const struct executable *executable) {
   const struct program *program = executable->program;
-  int live = 0, most = 0;
-  if (!executable->module) {
-    for (int i = 0; i < program->results.count; i++)
-      most += !node_at(program->graph, program->results.at[i].node)->packing;
-    return most;
-  }
-  for (const struct action *action = executable->actions.at;
-       action < executable->actions.at + executable->actions.count; action++) {
-    const struct kernel *kernel = &executable->module->kernels[action->group];
-    if (kernel->group->grid != &executable->program->graph->domain) continue;
-    bool writes = action->kind == ACTION_LAUNCH || action->kind == ACTION_FOLD;
-    if (writes && action->portion != PORTION_INTERIOR) live += count_whole(program->graph, &action->writes);
-    if (writes) most = GREATER(most, live + kernel->needs.temporaries);
-    if (action->kind == ACTION_RELEASE) live -= count_whole(program->graph, &action->reads);
-  }
-  return most;
+  if (executable->module) return executable->most_arrays[executable->spends_state];
+  int count = 0;
+  for (int i = 0; i < program->results.count; i++)
+    count += !node_at(program->graph, program->results.at[i].node)->packing;
+  return count;
 }
 
 bool executable_shares_arrays(const struct executable *executable, const struct store *store) {
@@ -96,11 +79,13 @@ void executable_let_go(struct executable *executable, int node) {
   executable->held[node] = NULL;
 }
 
-static void run_kernels(struct executable *executable, struct store *store, const double *clock, int repeats) {
+static void run_kernels(const struct walk *walk) {
+  struct executable *executable = walk->executable;
+  struct store *store = walk->store;
   const struct program *program = executable->program;
   refresh_data(executable, store);
-  evaluate_uniforms(executable, clock);
-  take_actions(executable, store, clock, repeats);
+  evaluate_uniforms(executable, walk->clock);
+  take_actions(walk);
   /* Several results may be one array. */
   for (int i = 0; i < program->results.count; i++)
     executable->results[i] = buffer_use(executable_buffer(executable, store, program->results.at[i].node));
@@ -135,40 +120,43 @@ static void run_interpreter(struct executable *executable, struct store *store, 
   arena_clear(executable->scratch);
 }
 
-struct run {
-  struct executable *executable;
-  struct store *store;
-  const double *clock;
-  int repeats;
-};
-
 static void forget_targets(struct executable *executable) {
   const struct program *program = executable->program;
   for (int i = 0; i < program->results.count; i++) executable->targets[program->results.at[i].node] = NULL;
 }
 
 static void run_program(void *context) {
-  const struct run *run = context;
-  if (run->executable->module) run_kernels(run->executable, run->store, run->clock, run->repeats);
+  const struct walk *run = context;
+  if (run->executable->module) run_kernels(run);
   else run_interpreter(run->executable, run->store, run->clock);
   forget_targets(run->executable);
 }
 
 /* The groups that were launched go on, into arrays that are idle again. */
 static void undo_run(void *context) {
-  struct executable *executable = ((struct run *)context)->executable;
+  struct executable *executable = ((struct walk *)context)->executable;
   for (int node = 0; node < executable->nodes; node++) executable_let_go(executable, node);
   executable_discard(executable);
   forget_targets(executable);
   arena_clear(executable->scratch);
 }
 
-void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats) {
+static void walk_program(struct walk walk) {
+  struct executable *executable = walk.executable;
   const struct program *program = executable->program;
   for (int i = 0; i < executable->fixed.count; i++)
     executable->values[executable->fixed.at[i]] = node_at(program->graph, executable->fixed.at[i])->value;
   for (int i = 0; i < program->results.count; i++) executable->results[i] = NULL;
-  attempt_or_undo(store->arena->error, run_program, undo_run, &(struct run){executable, store, clock, repeats});
+  attempt_or_undo(walk.store->arena->error, run_program, undo_run, &walk);
+}
+
+void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats) {
+  walk_program((struct walk){executable, store, clock, repeats, false});
+}
+
+void executable_advance(struct executable *executable, struct store *store, const double *clock, int repeats) {
+  walk_program((struct walk){executable, store, clock, repeats, executable->spends_state});
+  executable_commit(executable, store);
 }
 
 void executable_commit(struct executable *executable, struct store *store) {

@@ -10,6 +10,8 @@ struct executable {
   const struct module *module; /* NULL for the interpreter */
   struct arena *scratch;
   int most_repeats;
+  bool spends_state;       /* executable_advance may write over the fields */
+  int most_arrays[2];      /* besides the state's: without that, and with it */
   int_list changing;       /* the uniform nodes that are evaluated for each run */
   int_list fixed;          /* those that change only with a parameter */
   double *values;          /* by node */
@@ -42,6 +44,8 @@ int executable_repeats(const struct executable *executable, const struct store *
  * committed, unless there are several repeats. A failure leaves it so in any case. Committing and discarding cannot
  * fail. */
 void executable_run(struct executable *executable, struct store *store, const double *clock, int repeats);
+/* Runs and commits. With `spends_state`, a failure after the first launch loses the state. */
+void executable_advance(struct executable *executable, struct store *store, const double *clock, int repeats);
 void executable_commit(struct executable *executable, struct store *store);
 void executable_discard(struct executable *executable);
 
@@ -64,6 +68,13 @@ void read_probes(struct executable *executable, struct store *store, const acces
 /* For actions.c, which has the last. */
 void evaluate_uniforms(struct executable *executable, const double *clock);
 void executable_let_go(struct executable *executable, int node);
-void take_actions(struct executable *executable, struct store *store, const double *clock, int repeats);
+struct walk {
+  struct executable *executable;
+  struct store *store;
+  const double *clock;
+  int repeats;
+  bool spends_state;
+};
+void take_actions(const struct walk *walk);
 
 #endif

@@ -52,12 +52,25 @@ static void load_kernels(void *context) {
       engine_admit(executor->store.engines.at[p], &module->kernels[g]);
 }
 
+/* A step may write over the fields only if it cannot be taken back. A host program may repeat a call that has failed,
+ * so there nothing that can fail may follow the launch. */
+static bool may_spend_state(const struct executor *executor, const struct plan *plan) {
+  const struct pipeline *pipeline = executor->pipeline;
+  bool is_one_launch =
+      plan->groups.count == 1 && !plan->groups.at->tallies && part_count(executor->store.placements) == 1;
+  return has_constant_step(&pipeline->timing) && !pipeline->stop && !executor->has_bound_arrays &&
+         (executor->context->options.is_alone || is_one_launch);
+}
+
 struct executable *load_module(struct executor *executor, struct arena *arena, struct module *module) {
   struct ranks *ranks = &executor->context->ranks;
   if (!ranks_attempt(ranks, load_kernels, &(struct loading){executor, arena, module}) ||
       (module->plan->reuses && !ranks_attempt(ranks, load_first_stage, executor)))
     module->failure = format(arena, "%s", executor->context->error.message);
-  return module->failure ? NULL : executable_new(arena, &executor->store, module->plan->stages->program, module);
+  if (module->failure) return NULL;
+  struct executable *executable = executable_new(arena, &executor->store, module->plan->stages->program, module);
+  executable->spends_state = may_spend_state(executor, module->plan);
+  return executable;
 }
 
 static int candidate_count(const struct executor *executor, const plan_list *plans) {
@@ -140,6 +153,12 @@ static plan_list single_step_plans(struct executor *executor) {
   return plan_search(&executor->context->arena, &request);
 }
 
+static int state_arrays(const struct pipeline *pipeline, const struct program *program) {
+  int count = program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
+  for (int slot = 0; slot < pipeline->fields.count; slot++) count += !slot_packing(pipeline->graph, slot);
+  return count;
+}
+
 static bool is_step(const struct pipeline *pipeline, const struct program *program) {
   return program == pipeline->step || program == pipeline->reusing_step;
 }
@@ -203,11 +222,35 @@ static void load_single_step(struct executor *executor, const plan_list *plans, 
   executor->single_step = load_first_working(executor, plans, module);
 }
 
+static bool fits_in_memory(struct executor *executor, struct arena *scratch, const struct plan *plan) {
+  const struct placement *placement = executor->store.placements;
+  action_list actions = plan_actions(scratch, plan, false);
+  struct box part = largest_part(placement, placement->stored);
+  double arrays = state_arrays(executor->pipeline, plan->stages->program) +
+                  actions_arrays(plan, &actions, NULL, may_spend_state(executor, plan));
+  arena_clear(scratch);
+  return arrays * (double)box_volume(&part) * grid_element_size(placement->grid) * executor->device.machine.parts <=
+         executor->device.machine.memory_bytes;
+}
+
+/* Slower plans may need fewer arrays. If none fits, reserving them says by how much. */
+static void keep_those_that_fit(struct executor *executor, plan_list *plans) {
+  struct arena *scratch = arena_child(&executor->context->arena);
+  if (!plans->count || !executor->device.machine.memory_bytes || fits_in_memory(executor, scratch, plans->at)) return;
+  int kept = 0;
+  for (int i = 1; i < plans->count; i++)
+    if (fits_in_memory(executor, scratch, &plans->at[i])) plans->at[kept++] = plans->at[i];
+  if (!kept) return;
+  plans->count = kept;
+  executor->plan_origin = "model";
+}
+
 /* All is compiled at once, and before the workers start. */
 static void start_kernels(struct executor *executor, bool steps) {
   struct arena *arena = &executor->context->arena;
   LIST(struct module *) modules = {0};
   plan_list plans = steps ? choose_plans(executor) : (plan_list){0}, helpers = plan_helpers(executor);
+  keep_those_that_fit(executor, &plans);
   plan_list singles = may_fuse_steps(&plans) ? single_step_plans(executor) : (plan_list){0};
   allow_for_candidates(executor, &plans);
   allow_for(executor, singles.at, LESSER(singles.count, STARTING_CANDIDATES));
@@ -256,10 +299,7 @@ struct executable *find_helper(struct executor *executor, const struct program *
 }
 
 int arrays_needed(const struct executor *executor, const struct executable *executable) {
-  const struct pipeline *pipeline = executor->pipeline;
-  int count = executable->program == pipeline->reusing_step ? pipeline->first_stage->results.count : 0;
-  for (int slot = 0; slot < pipeline->fields.count; slot++) count += !slot_packing(pipeline->graph, slot);
-  return count + executable_arrays(executable);
+  return state_arrays(executor->pipeline, executable->program) + executable_arrays(executable);
 }
 
 void reserve_arrays(struct executor *executor, const struct executable *executable) {

@@ -170,6 +170,12 @@ static bool writes_across_blocks(const struct part *part, const struct group *gr
   return false;
 }
 
+/* An array that is updated in place is read only where it is written, so blocks need not wait for each other. */
+static bool is_among(const struct array *array, const struct array *others, int count) {
+  while (count && others[count - 1].memory != array->memory) count--;
+  return count;
+}
+
 /* With a `storage`, a block's points are not the rows that its handle stands for. */
 void engine_launch(const struct part *part, const struct launch *launch, struct box box) {
   const struct launch_needs *needs = &launch->kernel->needs;
@@ -189,7 +195,9 @@ void engine_launch(const struct part *part, const struct launch *launch, struct 
     if (writes_anywhere) {
       use_between_fences(part, launch->arrays, arrays);
     } else {
-      use_near(part, launch->arrays, launch->reads, block, reach, STARPU_R);
+      for (int a = 0; a < launch->reads; a++)
+        if (!is_among(&launch->arrays[a], written, writes))
+          use_near(part, &launch->arrays[a], 1, block, reach, STARPU_R);
       use_near(part, written + writes, packed_reads, block, reach, STARPU_R);
       use_near(part, written, writes, block, 0, STARPU_W);
     }

@@ -87,15 +87,13 @@ static void take_constant_steps(struct stepper *stepper, double stop, int64_t mo
     collapse(stepper, stepper->progress.dt);
   struct ticks ticks = tick_many(stepper, stop, (int64_t)repeats * step->program->steps);
   expect_records(stepper, stepper->progress.now.t, ticks.now.t);
-  executable_run(step, stepper->store, stepper->clock, repeats);
-  executable_commit(step, stepper->store);
+  executable_advance(step, stepper->store, stepper->clock, repeats);
   stepper->progress.now = ticks.now;
   stepper->progress.rows = ticks.rows;
 }
 
 void take_plain_step(struct stepper *stepper, double t, double dt) {
-  executable_run(stepper->executor->single_step, stepper->store, ONE_STEP(t, dt, stepper->progress.now.steps), 1);
-  executable_commit(stepper->executor->single_step, stepper->store);
+  executable_advance(stepper->executor->single_step, stepper->store, ONE_STEP(t, dt, stepper->progress.now.steps), 1);
 }
 
 /* Runs a step of up to dt without committing it, and returns where it would end. */

@@ -187,6 +187,8 @@
   W(sweep_uniform_values, 0.0479) \
   W(sweep_read_values, 0.339) \
   W(sweep_cell_read_values, 0.31) \
+  W(sweep_lane_values, 0.4)             /* for each array and each further cell of a vector */ \
+  W(sweep_lane_reads, 0.2) \
   W(sweep_appetite, 1.42)               /* what a free compiler takes, over what it needs, */ \
   W(sweep_read_appetite, 0.432)         /* and more for each word that is read */ \
   /* Sweeps: traffic */ \
@@ -221,6 +223,8 @@
   W(sweep_sharpness, 2.53) \
   W(sweep_wraps, 0.459)                 /* on workgroups at the grid's ends, */ \
   W(sweep_guards, 1.75)                 /* and more for each share by which a wall's tests lengthen the code */ \
+  W(vector_load, 0.3)                   /* the power of its length by which a vector is cheaper to load */ \
+  W(vector_sweep, 1.1)                  /* a factor on the time, for each doubling of that length */ \
   W(sweep_reduction, 0.513) \
   W(sweep_lone_group, 0.0237)           /* over the workgroups on a multiprocessor */ \
   W(narrow_sweep, 1.19)                 /* over a workgroup's width */ \

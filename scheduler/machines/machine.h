@@ -30,6 +30,7 @@ struct machine {
   double cache_bandwidth;          /* the same for the last cache */
   int64_t cache_bytes;             /* of the last cache */
   int64_t local_bytes;             /* a core's own cache, or a multiprocessor's shared memory */
+  double memory_bytes;             /* that one process's arrays may take; 0 if that is unknown */
   double launch_seconds;
   double register_appetite; /* of its compiler, over that of NVIDIA's */
   int registers, threads;   /* of a multiprocessor */

@@ -10,10 +10,10 @@
 static access_list group_inputs(struct arena *arena, const struct group *group) {
   access_list inputs = {0};
   for (const struct group_value *input = group->values.at; input < group->values.at + group->inputs; input++)
-    APPEND(arena, inputs, (struct access){input->node, halo_depth(group->placement, input->need)});
+    APPEND(arena, inputs, (struct access){input->node, .halo = halo_depth(group->placement, input->need)});
   for (int i = group->packed_outputs; i < group->packed.count; i++)
     APPEND(arena, inputs,
-           (struct access){group->packed.at[i].node, halo_depth(group->placement, group->packed.at[i].need)});
+           (struct access){group->packed.at[i].node, .halo = halo_depth(group->placement, group->packed.at[i].need)});
   return inputs;
 }
 
@@ -83,12 +83,13 @@ static void add_group(struct arena *arena, action_list *actions, const struct pl
   }
   for (int v = group->inputs; v < group->values.count; v++) {
     const struct group_value *value = &group->values.at[v];
-    struct access access = {value->node, wanted[value->node]};
+    int input = group_spent_input(group, v);
+    struct access access = {value->node, wanted[value->node], input < 0 ? 0 : group->values.at[input].node};
     if (value->array >= 0) APPEND(arena, outputs, access);
     else if (is_awaited(node_at(group->graph, value->node))) APPEND(arena, reductions, access);
   }
   for (int i = 0; i < group->packed_outputs; i++)
-    APPEND(arena, outputs, (struct access){group->packed.at[i].node, wanted[group->packed.at[i].node]});
+    APPEND(arena, outputs, (struct access){group->packed.at[i].node, .halo = wanted[group->packed.at[i].node]});
   access_list sent = with_halos(arena, &outputs);
   bool has_rim = rims_first && sent.count && !reductions.count;
   add_reading(arena, actions, group->graph, g, &inputs);
@@ -125,6 +126,32 @@ action_list plan_actions(struct arena *arena, const struct plan *plan, bool rims
   check_actions(scratch, plan->stages->program, &actions);
   arena_clear(scratch);
   return actions;
+}
+
+static int count_whole(const struct graph *graph, const access_list *accesses) {
+  int count = 0;
+  for (int i = 0; i < accesses->count; i++) {
+    const struct node *node = node_at(graph, accesses->at[i].node);
+    count += !node->packing && node->op != OP_RECORD;
+  }
+  return count;
+}
+
+int actions_arrays(const struct plan *plan, const action_list *actions, const int *temporaries, bool spends_state) {
+  const struct graph *graph = plan->stages->program->graph;
+  int live = 0, most = 0, shared = 0; /* the last are arrays that a value shares with one that awaits its release */
+  for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
+    if (plan->groups.at[action->group].grid != &graph->domain || action->portion == PORTION_INTERIOR) continue;
+    if (action->kind == ACTION_RELEASE) live -= count_whole(graph, &action->reads), shared = 0;
+    if (action->kind != ACTION_LAUNCH && action->kind != ACTION_FOLD) continue;
+    live += count_whole(graph, &action->writes);
+    for (const struct access *write = action->writes.at; write < action->writes.at + action->writes.count; write++) {
+      if (write->spends && node_at(graph, write->spends)->op == OP_FIELD) live -= spends_state;
+      else if (write->spends) shared++;
+    }
+    most = GREATER(most, live - shared + (temporaries ? temporaries[action->group] : 0));
+  }
+  return most;
 }
 
 /* Rims are thick, since each has a tile's overheads. */

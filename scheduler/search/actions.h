@@ -20,6 +20,7 @@ enum portion { PORTION_ALL, PORTION_RIM, PORTION_INTERIOR };
 struct access {
   int node;
   struct box halo; /* as deep as this plan's readers of the value want it */
+  int spends;      /* of a launch's write: the value whose array it may take, if nothing else holds that; or 0 */
 };
 typedef LIST(struct access) access_list;
 
@@ -32,6 +33,9 @@ struct action {
 typedef LIST(struct action) action_list;
 
 action_list plan_actions(struct arena *arena, const struct plan *plan, bool rims_first);
+
+/* The most whole arrays of the main grid that they need besides the state's. `temporaries` is by group, or NULL. */
+int actions_arrays(const struct plan *plan, const action_list *actions, const int *temporaries, bool spends_state);
 
 /* What a launch's rim leaves of a part's own points. It may be empty. */
 struct box action_interior(const struct action *launch, const struct grid *grid, struct box own);

@@ -14,6 +14,7 @@ const struct strategy cpu_sweep_strategy = {
     .description = "sweep",
     .schedule = SCHEDULE_UNFUSED,
     .knobs = knobs,
+    .stores_once = true,
     .ignores = "threads length prefetch inbox unroll occupancy",
     .form = &form,
     .applies = applies_to_cpu_rows,

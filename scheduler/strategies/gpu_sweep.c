@@ -9,15 +9,23 @@ enum {
   WIDEST_BAND = 1024,
   FEWEST_BAND_ROWS = 32,
   MOST_SOUGHT_SHAPES = 7,
-  HEAVY_POINT = 200 /* operations, from which a thread takes one cell */
+  WIDEST_VECTOR_ROW = 64, /* threads */
+  HEAVY_POINT = 200       /* operations, from which a thread takes one cell */
 };
+
+static struct cover sweep_cover(const struct group *group) {
+  struct cover cover = plain_cover(group);
+  cover.vector = sweep_vector(group);
+  return cover;
+}
 
 static double estimate_registers(const struct group *group) {
   const struct gpu_weights *w = gpu_weights(group);
   const struct pass *pass = group->passes;
-  double doublings = log2(shape_cells(&group->shape));
+  double doublings = log2(group->shape.cells[slowest_axis(group->grid)]);
   double values = w->sweep_live_values * pass->live + w->sweep_uniform_values * group->uniforms.count +
                   pass->taps.count * (w->sweep_read_values + w->sweep_cell_read_values * doublings);
+  values += (sweep_vector(group) - 1) * (w->sweep_lane_values * group->arrays + w->sweep_lane_reads * pass->taps.count);
   double fixed = w->sweep_registers + w->sweep_cell_registers * doublings +
                  (w->sweep_array_registers + w->sweep_cell_array_registers * doublings) * group->arrays +
                  w->sweep_guard_registers * log1p(guarded_excess(group)) +
@@ -48,6 +56,13 @@ static int rows_that_stay(const struct group *group) {
              : (int)fmin(fmax(rows, FEWEST_BAND_ROWS) / shape->threads[1], WIDEST_BAND);
 }
 
+static void add_occupancies(struct arena *arena, struct group *trial, shape_list *shapes) {
+  trial->shape.own[BAND] = rows_that_stay(trial);
+  int roomy = roomy_occupancy(trial->machine, shape_threads(&trial->shape), estimate_registers(trial), 0);
+  for (trial->shape.occupancy = (roomy + 1) / 2; trial->shape.occupancy <= roomy + 1; trial->shape.occupancy++)
+    APPEND(arena, *shapes, trial->shape);
+}
+
 static void add_variants(struct arena *arena, const struct group *group, shape_list *shapes) {
   static const int workgroups[AXES + 1][MOST_SOUGHT_SHAPES][AXES] = {
       {{64, 1, 1}},
@@ -61,22 +76,22 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
       const int *threads = workgroups[dimensions][w];
       trial.shape = (struct shape){{threads[0], threads[1], threads[2]}, {1, 1, 1}, .occupancy = 1};
       trial.shape.cells[slowest_axis(group->grid)] = cells;
-      trial.shape.own[BAND] = rows_that_stay(&trial);
-      int roomy = roomy_occupancy(group->machine, shape_threads(&trial.shape), estimate_registers(&trial), 0);
-      for (int occupancy = (roomy + 1) / 2; occupancy <= roomy + 1; occupancy++) {
-        trial.shape.occupancy = occupancy;
-        APPEND(arena, *shapes, trial.shape);
-      }
+      add_occupancies(arena, &trial, shapes);
+      if (cells == 1 || dimensions < 2 || !group->grid->single || threads[0] > WIDEST_VECTOR_ROW) continue;
+      trial.shape.cells[slowest_axis(group->grid)] = 1;
+      trial.shape.cells[0] = cells;
+      add_occupancies(arena, &trial, shapes);
     }
 }
 
 /* Loads for one point, less those that a thread's other cells have made already. */
-static double loads_per_point(const struct group *group, int cells) {
-  int axis = slowest_axis(group->grid);
+static double loads_per_point(const struct group *group) {
+  int axis = slowest_axis(group->grid), cells = group->shape.cells[axis], vector = sweep_vector(group);
   double loads = gpu_weights(group)->looped_load * group->passes->loop;
   for (int t = 0; t < group->taps.count; t++) {
     const struct group_tap *tap = &group->taps.at[t];
     double cost = !tap->plain ? 0 : tap->reach.lo[0] % 16 ? gpu_weights(group)->unaligned_load : 1;
+    if (vector > 1) cost *= tap->reach.lo[0] ? 1.0 / vector : pow(vector, -gpu_weights(group)->vector_load);
     loads += axis > 0 && tap->reach.lo[axis] ? cost / cells : cost;
   }
   return loads;
@@ -135,11 +150,11 @@ static double sweep_latency(const struct estimate *estimate, const struct group 
 static void estimate_time(struct estimate *estimate, const struct group *group) {
   const struct gpu_weights *w = gpu_weights(group);
   const struct machine *machine = group->machine;
-  struct cover cover = plain_cover(group);
+  struct cover cover = sweep_cover(group);
   int threads = shape_threads(&group->shape), cells = shape_cells(&group->shape);
   double points = (double)box_volume(&group->box), size = group_element_size(group), covered = 1;
   for (int axis = 0; axis < AXES; axis++) covered *= (double)(cover_tiles(cover, &group->box, axis) * cover.core[axis]);
-  double loads = loads_per_point(group, cells), spills = estimate->spilled_bytes / 4 / pow(cells, w->spill_sharing);
+  double loads = loads_per_point(group), spills = estimate->spilled_bytes / 4 / pow(cells, w->spill_sharing);
   double cycle = covered / (machine->units * machine->clock), guards = guard_factor(group, &cover);
   double together = fmin(groups_at_once(estimate, group, threads), ceil(covered / cells / threads / machine->units));
   double instructions = w->sweep_operation_issue * gpu_operations(group) + w->load_issue * loads +
@@ -156,6 +171,7 @@ static void estimate_time(struct estimate *estimate, const struct group *group) 
       {"waiting for results", guards * cycle * sweep_latency(estimate, group, loads) / (together * threads)}};
   overlap_demands(estimate, demands, COUNT_OF(demands), w->sweep_sharpness);
   estimate->seconds *= 1 + w->sweep_lone_group / together + w->narrow_sweep / group->shape.threads[0];
+  estimate->seconds *= pow(w->vector_sweep, log2(sweep_vector(group)));
   estimate->seconds += machine->launch_seconds;
 }
 
@@ -165,10 +181,12 @@ static const char *check_shape(const struct group *group) {
   if (shape->own[BAND] && (group->tallies || group->grid->dimensions != AXES))
     return "only a sweep in three dimensions, with no reduction, has a band";
   if (workgroup_refusal(group, -1)) return workgroup_refusal(group, -1);
-  if (shape_cells(shape) != shape->cells[slowest_axis(group->grid)]) return "a thread's cells lie along the last axis";
+  int vector = sweep_vector(group);
+  if (shape_cells(shape) != vector * shape->cells[slowest_axis(group->grid)] || widest_vector(group, vector) != vector)
+    return "a thread's cells lie along the last axis, and in one aligned vector along x";
   if (shape_threads(shape) * shape->occupancy > group->machine->threads)
     return "so many workgroups do not fit on a multiprocessor";
-  return cover_workgroups(plain_cover(group), &group->box) > INT32_MAX ? "it needs too many workgroups" : NULL;
+  return cover_workgroups(sweep_cover(group), &group->box) > INT32_MAX ? "it needs too many workgroups" : NULL;
 }
 
 static struct estimate estimate(struct arena *arena, const struct group *group) {
@@ -184,7 +202,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
 
 static struct launch_needs describe(struct arena *arena, const struct group *group) {
   (void)arena;
-  return gpu_launch(group, plain_cover(group), 0);
+  return gpu_launch(group, sweep_cover(group), 0);
 }
 
 static const char *phrase(struct arena *arena, const struct group *group) {
@@ -202,6 +220,7 @@ const struct strategy gpu_sweep_strategy = {
     .description = "sweep",
     .schedule = SCHEDULE_UNFUSED,
     .knobs = knobs,
+    .stores_once = true,
     .ignores = "prefetch unroll",
     .applies = applies_to_gpu_grids,
     .variants = add_variants,

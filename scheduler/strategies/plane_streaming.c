@@ -90,6 +90,7 @@ const struct strategy plane_streaming_strategy = {
     .description = "plane streaming",
     .schedule = SCHEDULE_TILE,
     .knobs = knobs,
+    .stores_once = true,
     .form = &form,
     .applies = applies_to_gpu_grids,
     .variants = add_variants,

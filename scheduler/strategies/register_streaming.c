@@ -50,6 +50,7 @@ const struct strategy register_streaming_strategy = {
     .description = "register streaming",
     .schedule = SCHEDULE_TILE,
     .knobs = knobs,
+    .stores_once = true,
     .form = &form,
     .applies = applies_to_gpu_grids,
     .variants = add_variants,

@@ -109,6 +109,7 @@ const struct strategy rings_strategy = {
     .description = "marching through rings",
     .schedule = SCHEDULE_TILE,
     .knobs = knobs,
+    .stores_once = true,
     .applies = applies_to_gpu_grids,
     .variants = add_variants,
     .estimate = estimate_rings,

@@ -10,6 +10,7 @@ const struct strategy row_streaming_strategy = {
     .description = "row streaming",
     .schedule = SCHEDULE_TILE,
     .knobs = knobs,
+    .stores_once = true,
     .ignores = "threads length prefetch inbox unroll occupancy",
     .form = &form,
     .applies = applies_to_cpu_rows,

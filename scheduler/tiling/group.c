@@ -2,6 +2,7 @@
 #include "scheduler/tiling/group.h"
 
 #include "pipelines/graph/points.h"
+#include "scheduler/tiling/strategy.h"
 
 static bool is_finished_outside(const struct node *node) { return is_awaited(node) || node->op == OP_TERMS; }
 
@@ -155,6 +156,46 @@ int group_replaced_input(const struct group *group, int output) {
       const struct node *input = node_at(group->graph, group->values.at[v].node);
       if (input->op == OP_FIELD && input->slot == program->results.at[r].slot) return v;
     }
+  return -1;
+}
+
+static bool is_dead_after(const struct group *group, int node) {
+  const struct program *program = group->stages->program;
+  const struct node *value = node_at(group->graph, node);
+  bool is_kept = value->op == OP_FIELD || value->op == OP_RECORD;
+  for (int r = 0; r < program->results.count && value->op == OP_FIELD; r++)
+    is_kept &= program->results.at[r].slot != value->slot;
+  return !is_kept && group->stages->last_reader[node] < group->first + group->count;
+}
+
+/* An output and its probes, which take it from where it is made. */
+static product_set made_with(const struct group *group, int output) {
+  const struct group_value *value = &group->values.at[output];
+  const struct pass *pass = &group->passes[value->pass];
+  product_set products = 0;
+  for (int i = 0; i < pass->products.count; i++) {
+    const struct node *node = node_at(group->graph, pass->products.at[i].node);
+    if (pass->products.at[i].node == value->node || (node->op == OP_PROBE && node->args[0] == value->node))
+      products |= only_product(i);
+  }
+  return products;
+}
+
+/* Nothing but the output may read the input, and only at its own point. Then each load comes before the store that
+ * spoils it, however threads are scheduled and whatever a compiler moves. */
+int group_spent_input(const struct group *group, int output) {
+  const struct group_value *value = &group->values.at[output];
+  if (!group->strategy->stores_once || group->shape.resident || value->read || value->array < 0 ||
+      group->passes[value->pass].products.count > SET_PRODUCTS)
+    return -1;
+  product_set own = made_with(group, output);
+  for (int v = 0; v < group->inputs; v++) {
+    bool serves = box_holds((struct box){{0}, {0}}, group->values.at[v].need);
+    serves = serves && is_dead_after(group, group->values.at[v].node);
+    for (const struct group_tap *tap = group->taps.at; serves && tap < group->taps.at + group->taps.count; tap++)
+      serves = tap->value != v || (tap->pass == value->pass && !(tap->users & ~own));
+    if (serves) return v;
+  }
   return -1;
 }
 

@@ -107,6 +107,9 @@ bool group_can_repeat(const struct group *group);
 /* The input that an output replaces in the state, or -1. */
 int group_replaced_input(const struct group *group, int output);
 
+/* The input whose array an output can be written over, or -1. */
+int group_spent_input(const struct group *group, int output);
+
 static inline int group_element_size(const struct group *group) { return grid_element_size(group->grid); }
 /* The registers that hold one of its numbers. */
 static inline double group_words(const struct group *group) { return group_element_size(group) / 4.0; }

@@ -21,6 +21,8 @@ struct strategy {
   /* For a shape that was not refused: what its kernel needs, and its tile in a few words. */
   struct launch_needs (*describe)(struct arena *arena, const struct group *group);
   const char *(*phrase)(struct arena *arena, const struct group *group);
+
+  bool stores_once; /* a launch computes each point that it stores just once, so it can update in place */
 };
 
 static inline const char *group_tile(struct arena *arena, const struct group *group) {
