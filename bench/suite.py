@@ -26,7 +26,11 @@ from common import ask, pool_on, speed, split_cores, steps_for, table
 
 BENCH = Path(__file__).resolve().parent
 PEERS = {
-    "cpu": {"devito": ["heat2d", "heat3d", "wave3d"], "pystencils": ["heat2d", "heat3d", "wave3d"]},
+    "cpu": {
+        "devito": ["heat2d", "heat3d", "wave3d", "elastic3d", "tti3d"],
+        "pystencils": ["heat2d", "heat3d", "wave3d"],
+        "lbmpy": ["lbm-d3q19"],
+    },
     "cuda": {peer: ["heat2d", "heat3d", "wave3d", "euler3d-jiang-shu"] for peer in ("torch", "jax")},
 }
 TOLERANCES = {"double": 1e-9, "single": 2e-3}

@@ -49,8 +49,8 @@ struct piece {
 struct module {
   const struct toolchain *toolchain;
   const struct machine *machine;
-  const struct plan *plan;
-  struct kernel *kernels; /* by group */
+  const struct plan *plan; /* NULL for the packer */
+  struct kernel *kernels;  /* by group */
   struct data_items items;
   const char *source;
   LIST(struct piece) pieces;
@@ -159,8 +159,9 @@ const char *piece_binary(struct arena *arena, const struct piece *piece, size_t 
 /* cuda.c. NULL if it is unknown. */
 const char *cuda_bus_id(struct arena *arena, int number);
 
-/* Only in a build with CUDA: whether the process has opened any GPU. */
-bool cuda_is_in_use(void);
+/* packer.c. A module whose one kernel copies boxes; and its launch, which answers as a toolchain's does. */
+struct module *packer_module(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine);
+const char *packer_launch(const struct module *packer, int slot, const struct copy *copies, int count, void *queue);
 
 /* opencl_devices.c. Whether the devices are CPUs, which count only where there is no GPU. */
 bool opencl_is_on_cpus(void);

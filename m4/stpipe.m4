@@ -60,7 +60,9 @@ AC_DEFUN([STPIPE_DRIVER], [
   AS_IF([test $found = yes], [
     AC_DEFINE([HAVE_$1], [1], [Whether the $2 back end is built.])
     AC_SUBST([$1_LIBS], ["$4"])
-  ], [test "$with_$2" = yes], [AC_MSG_ERROR([$2 was asked for, but it or StarPU's support for it is missing])])
+  ], [test "$with_$2" = yes], [AC_MSG_ERROR([$2 was asked for, but it or StarPU's support for it is missing])],
+  [test "$with_$2" = check && test $2 = hip && test -e /dev/kfd],
+  [AC_MSG_WARN([there is an AMD GPU here, but no HIP for it; see scripts/build-hip])])
   with_$2=$found
 ])
 
@@ -72,23 +74,55 @@ AC_DEFUN([STPIPE_HIP], [
       hip_libs="-L$toolkit/lib64 -L$toolkit/lib64/stubs -lnvrtc -lcudart -lcuda"
       RUN_PATHS="$RUN_PATHS -R$toolkit/lib64"],
     [*__HIP_PLATFORM_AMD__*], [
-      hip_libs=-lamdhip64
-      AC_CHECK_LIB([hiprtc], [hiprtcCreateProgram], [hip_libs="-lhiprtc $hip_libs"], [], [$STARPU_LIBS])])
+      rocm=${ROCM_PATH:-`hipconfig --path 2>/dev/null`}
+      rocm_libs=
+      AS_IF([test -n "$rocm" && test "$rocm" != /usr], [
+        rocm_libs="-L$rocm/lib"
+        RUN_PATHS="$RUN_PATHS -R$rocm/lib"])
+      hip_libs="$rocm_libs -lamdhip64"
+      AC_CHECK_LIB([hiprtc], [hiprtcCreateProgram], [hip_libs="$rocm_libs -lhiprtc -lamdhip64"], [], [$rocm_libs])])
+  AC_ARG_VAR([ROCM_PATH], [ROCm's prefix, if hipconfig does not tell it])
   STPIPE_DRIVER([HIP], [hip], [hip/hiprtc.h], [$hip_libs])
 ])
 
-# STPIPE_MPI: needs StarPU-MPI, and the MPI that it was built with; MPI_CFLAGS and MPI_LIBS can name that one.
+# STPIPE_TRY_MPI(name, cflags, libs): takes them if nothing has been found yet, and they link.
+AC_DEFUN([STPIPE_TRY_MPI], [
+  AS_IF([test "$found" = no], [
+    saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
+    mpi_cflags=$2 mpi_libs=$3
+    CPPFLAGS="$CPPFLAGS $mpi_cflags" LIBS="$mpi_libs $LIBS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return MPI_Init(0, 0);]])], [found=$1])
+    CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS])
+])
+
+# STPIPE_MPI: needs StarPU-MPI, and the MPI that it was built with. That is the one in MPI_CFLAGS and MPI_LIBS, or the
+# compiler's own, or that of the mpicc on the path, which StarPU took too; and only then one that pkg-config knows.
 AC_DEFUN([STPIPE_MPI], [
   AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [leave out runs on several ranks])], [], [with_mpi=check])
-  found=no
-  starpu_mpi_module=starpumpi-1.4
+  AC_ARG_VAR([MPI_CFLAGS], [compiler flags for MPI])
+  AC_ARG_VAR([MPI_LIBS], [linker flags for MPI])
+  AC_ARG_VAR([MPICC], [the compiler wrapper whose MPI to use (default: mpicc)])
+  found=no has_starpu_mpi=no
   AS_IF([test "$with_mpi" != no && test $starpu_module = starpu-1.4],
-    [PKG_CHECK_EXISTS([$starpu_mpi_module], [PKG_CHECK_MODULES([MPI], [mpi-c], [found=yes], [found=no])])])
-  AS_IF([test $found = yes], [
-    MPI_CFLAGS=`echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem /g'`
-    MPI_LIBS="`$PKG_CONFIG --libs $starpu_mpi_module` $MPI_LIBS"
+    [PKG_CHECK_EXISTS([starpumpi-1.4], [has_starpu_mpi=yes])])
+  AS_IF([test $has_starpu_mpi = yes], [
+    AC_MSG_CHECKING([for MPI])
+    STPIPE_TRY_MPI([yes], [$MPI_CFLAGS], [$MPI_LIBS])
+    wrapped=`${MPICC:-mpicc} -show 2>/dev/null | tr ' ' '\n'`
+    STPIPE_TRY_MPI(["that of ${MPICC:-mpicc}"], [`echo "$wrapped" | grep '^-I' | xargs`],
+      [`echo "$wrapped" | grep -E '^-(L|l|Wl,)' | xargs`])
+    for module in ompi-c mpich mpi-c; do
+      STPIPE_TRY_MPI([$module], [`$PKG_CONFIG --silence-errors --cflags $module`],
+        [`$PKG_CONFIG --silence-errors --libs $module`])
+    done
+    AC_MSG_RESULT([$found])
+    AS_IF([test "$found" = no], [AC_MSG_ERROR([StarPU was built with MPI, but no MPI links. Load it, set MPICC or
+MPI_CFLAGS and MPI_LIBS, or give --without-mpi])])
+    MPI_CFLAGS=`echo " $mpi_cflags" | sed 's/ -I/ -isystem /g'`
+    MPI_LIBS="`$PKG_CONFIG --libs starpumpi-1.4` $mpi_libs"
     AC_DEFINE([HAVE_MPI], [1], [Whether runs on several ranks are built.])
-  ], [test "$with_mpi" = yes], [AC_MSG_ERROR([MPI was asked for, but it or StarPU-MPI is missing])])
+  ], [test "$with_mpi" = yes], [AC_MSG_ERROR([MPI was asked for, but StarPU-MPI 1.4 is missing])],
+  [test "$with_mpi" = check], [AC_MSG_WARN([this StarPU has no MPI, so stpipe will refuse to run on several ranks])])
   with_mpi=$found
 ])
 

@@ -1,9 +1,33 @@
 #include "support/tally_result.h"
 
+#include <stdbool.h>
+
 void tally_merge(st_word *into, const st_word *from) {
   for (int bin = 0; bin < ST_BINS; bin++) into[bin] += from[bin];
   into[ST_PEAK] = st_larger(into[ST_PEAK], from[ST_PEAK]);
   into[ST_ODDITIES] |= from[ST_ODDITIES];
+}
+
+/* No number has a key as low as a bin's. */
+static bool has_bins(st_word peak) { return peak >= ST_LOWEST_TOP && peak < ST_BINS; }
+
+struct brief_tally tally_in_brief(const st_word *tally) {
+  struct brief_tally brief = {tally[ST_PEAK], .oddities = tally[ST_ODDITIES]};
+  for (int i = 0; i < 3 && has_bins(brief.peak); i++) brief.bins[i] = tally[brief.peak - i];
+  return brief;
+}
+
+void tally_from_brief(st_word *tally, const struct brief_tally *brief) {
+  tally[ST_PEAK] = brief->peak;
+  tally[ST_ODDITIES] = brief->oddities;
+  for (int i = 0; i < 3 && has_bins(brief->peak); i++) tally[brief->peak - i] = brief->bins[i];
+}
+
+void brief_tally_merge(struct brief_tally *into, const struct brief_tally *from) {
+  struct brief_tally high = into->peak > from->peak ? *into : *from, low = into->peak > from->peak ? *from : *into;
+  for (st_word i = high.peak - low.peak; i < 3; i++) high.bins[i] += low.bins[i - (high.peak - low.peak)];
+  high.oddities |= low.oddities;
+  *into = high;
 }
 
 double tally_sum(const st_word *tally) {

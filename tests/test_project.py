@@ -25,6 +25,7 @@ MAY_INCLUDE = {
         "support/",
         "scheduler/",
         "codelets/module.h",
+        "codelets/toolchains/gpu_runtime.h",
         "pipelines/graph/",
         "pipelines/pipeline.h",
         "io/",
@@ -32,6 +33,7 @@ MAY_INCLUDE = {
         "include/",
         "config.h",
         "<starpu",
+        "<mpi-ext",
     ],
     "cli": ["cli/", "include/", "runtime/api/tools.h", "support/clock.h"],
 }

@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,25 @@ static char *fetch(void *library, const char *prefix, const char *form, void *pr
   return bytes;
 }
 
+/* For a card that is newer than NVRTC, it makes PTX for the last that it knows, and the driver finishes that. */
+static bool fall_back_on_ptx(void *library, char **option) {
+  static char older[64];
+  const char *real = strstr(*option, "=sm_");
+  if (!real) return false;
+  int (*count_known)(int *) = find(library, "nvrtc", "GetNumSupportedArchs", "", "");
+  int (*list_known)(int *) = find(library, "nvrtc", "GetSupportedArchs", "", "");
+  int count = 0, best = 0, wanted = (int)strtol(real + strlen("=sm_"), NULL, 10);
+  count_known(&count);
+  int known[count + 1];
+  list_known(known);
+  for (int i = 0; i < count; i++)
+    if (known[i] <= wanted && known[i] > best) best = known[i];
+  if (!best || best == wanted) return false;
+  snprintf(older, sizeof older, "--gpu-architecture=compute_%d", best);
+  *option = older;
+  return true;
+}
+
 /* NVRTC and hiprtc differ only in their names. */
 static int run_rtc(char **words) {
   const char *prefix = words[1], *form = words[2], *source = words[3], *output = words[4];
@@ -75,6 +95,7 @@ static int run_rtc(char **words) {
   int (*compile)(void *, int, char **) = find(library, prefix, "CompileProgram", "", "");
   int count = 0;
   while (words[5 + count]) count++;
+  if (fall_back_on_ptx(library, &words[5])) form = "PTX";
   if (create(&program, read_source(source), "kernels.cu", 0, NULL, NULL)) give_up(EXIT_FAILURE, "out of memory");
   int result = compile(program, count, words + 5);
   size_t size = 0;

@@ -27,6 +27,25 @@
   ST_JUMP("_ZGVcN" #n4 args "_st_" #name #f, name, w4, accuracy, avx2)                                                 \
   ST_JUMP("_ZGVdN" #n4 args "_st_" #name #f, name, w4, accuracy, avx2)                                                 \
   ST_JUMP("_ZGVeN" #n8 args "_st_" #name #f, name, w8, accuracy, avx512f)
+#elif defined(ST_SLEEF) && defined(__aarch64__)
+#define ST_JUMP(from, name, width, accuracy, isa)                                                                      \
+  __asm__(".pushsection .text\n.balign 4\n" from ": b Sleef_finz_" #name #width "_" #accuracy #isa "\n.popsection");
+/* A vector function must keep q8 to q23, which SLEEF's need not. Floats also come in half vectors. */
+#define ST_KEEP(op)                                                                                                    \
+  op " q8, q9, [sp, 16]\n" op " q10, q11, [sp, 48]\n" op " q12, q13, [sp, 80]\n" op " q14, q15, [sp, 112]\n" op        \
+     " q16, q17, [sp, 144]\n" op " q18, q19, [sp, 176]\n" op " q20, q21, [sp, 208]\n" op " q22, q23, [sp, 240]\n"
+#define ST_CALL_FROM(from, name, width, accuracy)                                                                      \
+  __asm__(".pushsection .text\n.balign 4\n" from ": stp x29, x30, [sp, -272]!\n" ST_KEEP(                              \
+      "stp") "bl Sleef_finz_" #name #width "_" #accuracy                                                               \
+             "advsimd\n" ST_KEEP("ldp") "ldp x29, x30, [sp], 272\nret\n.popsection");
+#define ST_VECTOR_FORMS(name, f, args, accuracy, w1, w2, w4, w8, n2, n4, n8)                                           \
+  ST_JUMP("st_" #name #f, name, w1, accuracy, purecfma)                                                                \
+  ST_CALL_FROM("_ZGVnN" ST_HALF_##n2 args "_st_" #name #f ":\n_ZGVnN" #n2 args "_st_" #name #f, name, w2, accuracy)
+#define ST_HALF_2 "1"
+#define ST_HALF_4 "2"
+#endif
+
+#ifdef ST_VECTOR_FORMS
 #define ST_FORMS_double(name, args, accuracy) ST_VECTOR_FORMS(name, , args, accuracy, d1, d2, d4, d8, 2, 4, 8)
 #define ST_FORMS_float(name, args, accuracy) ST_VECTOR_FORMS(name, f, args, accuracy, f1, f4, f8, f16, 4, 8, 16)
 #define ST_VECTORS_1 "v"

@@ -56,6 +56,7 @@ static void read_attributes(struct kernel *kernel, struct image image, const Elf
 void read_cubin_usage(struct kernel *kernel, const char *cubin, size_t size) {
   struct image image = {cubin, size};
   Elf64_Shdr section;
+  if (size < SELFMAG || memcmp(cubin, ELFMAG, SELFMAG) != 0) return; /* PTX tells nothing */
   for (size_t i = 1; (section = section_at(image, i)).sh_type != SHT_NULL; i++)
     if (section.sh_type == NV_INFO && !section.sh_info) read_attributes(kernel, image, &section);
 }

@@ -12,7 +12,7 @@ static const char *const DIALECT[] = {cuda_like_text, nvidia_text, ptx_copies_te
 #include <dlfcn.h>
 #include <string.h>
 
-enum { PORTABLE_CLUSTER = 8 };
+enum { PORTABLE_CLUSTER = 8, OLDEST_TARGET = CUDART_VERSION >= 13000 ? 75 : 50 };
 
 static const char *const OPTIONS[] = {"--fmad=false", "--std=c++17", "--ptxas-options=-v", "--disable-warnings"};
 
@@ -87,21 +87,14 @@ static void load_kernel(struct arena *arena, cudaLibrary_t library, struct kerne
     fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
 }
 
-static void return_to_device(void *number) { (void)cudaSetDevice(*(int *)number); }
-
 static void load_piece(struct arena *arena, struct module *module, const struct piece *piece,
                        const struct processor *processor) {
   cudaLibrary_t library = NULL;
-  struct arena *visit = arena_child(arena);
-  int *current = NEW(visit, int, 1);
-  check(arena, cudaGetDevice(current));
-  arena_defer(visit, return_to_device, current);
   check(arena, cudaSetDevice(processor->number));
   check(arena, cudaLibraryLoadData(&library, piece_binary(arena, piece, &(size_t){0}), NULL, NULL, 0, NULL, NULL, 0));
   arena_defer(arena, unload, library);
   for (int g = piece->first; g < piece->first + piece->count; g++)
     load_kernel(arena, library, &module->kernels[g], processor->slot);
-  arena_clear(visit);
 }
 
 static int attribute(enum cudaDeviceAttr name, int number) {
@@ -117,8 +110,13 @@ static const char *probe(struct arena *arena, int number, struct machine *machin
   if (!result) result = cudaGetDeviceProperties(&device, number);
   cudaDriverGetVersion(&driver);
   if (result) return driver ? cudaGetErrorString(result) : "no NVIDIA driver is installed";
+  if (10 * device.major + device.minor < OLDEST_TARGET)
+    return format(arena,
+                  "%s (sm_%d%d) is too old for CUDA %d, which stpipe was built with; build it with CUDA 12.8 or 12.9",
+                  device.name, device.major, device.minor, CUDART_VERSION / 1000);
   *machine = gpu_like(format(arena, "sm_%d%d", device.major, device.minor));
   machine->name = format(arena, "%s", device.name);
+  machine->identity = hash_bytes(0, &device.uuid, sizeof device.uuid);
   machine->units = device.multiProcessorCount;
   machine->threads = device.maxThreadsPerMultiProcessor;
   machine->local_bytes = machine->group_bytes = (int64_t)device.sharedMemPerBlockOptin;
@@ -163,14 +161,6 @@ static const char *launch(const struct kernel *kernel, int slot, void *const *ar
   cudaError_t result = zeroed ? cudaMemsetAsync(workspace, 0, zeroed * sizeof(st_word), stream) : cudaSuccess;
   if (!result) result = cudaLaunchKernelExC(&configuration, kernel->functions[slot], parameters);
   return result ? cudaGetErrorString(result) : NULL;
-}
-
-bool cuda_is_in_use(void) {
-  void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-  int (*state)(int, unsigned *, int *) = driver ? dlsym(driver, "cuDevicePrimaryCtxGetState") : NULL;
-  int active = 0;
-  for (int number = 0; state && !active && !state(number, &(unsigned){0}, &active);) number++;
-  return active;
 }
 
 const char *cuda_bus_id(struct arena *arena, int number) {

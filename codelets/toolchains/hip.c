@@ -22,6 +22,7 @@ static const char *const DIALECT[] = {cuda_like_text, amd_text, NULL};
 #define RTC_FORM "PTX"
 #define RTC_FUNCTION nvrtcCreateProgram
 #define COOPERATIVE_LAUNCH cuLaunchCooperativeKernel
+#define AS_HIP_ERROR hipCUResultTohipError
 static const char *const OPTIONS[] = {"--fmad=false", "--std=c++17", "--disable-warnings"};
 
 static const char *architecture_option(struct arena *arena, const char *target) {
@@ -45,6 +46,7 @@ static void allow_shared_memory(hipFunction_t function, int bytes) {
 #define RTC_FUNCTION hiprtcCreateProgram
 #if HIP_VERSION >= 50500000
 #define COOPERATIVE_LAUNCH hipModuleLaunchCooperativeKernel
+#define AS_HIP_ERROR
 #endif
 static const char *const OPTIONS[] = {"-O3", "-ffp-contract=off", "-std=c++17", "-w"};
 
@@ -79,6 +81,7 @@ static const char *probe(struct arena *arena, int number, struct machine *machin
   if (result) return format(arena, "HIP finds no GPU, or no driver for it (%s)", hipGetErrorString(result));
   describe_device(arena, &device, number, machine);
   machine->name = format(arena, "%s", *device.name ? device.name : machine->target);
+  machine->identity = hash_bytes(0, (int[]){device.pciDomainID, device.pciBusID, device.pciDeviceID}, 3 * sizeof(int));
   machine->units = device.multiProcessorCount;
   machine->threads = device.maxThreadsPerMultiProcessor;
   machine->warp = device.warpSize;
@@ -135,21 +138,14 @@ static void load_kernel(struct arena *arena, hipModule_t library, struct kernel 
     fail(arena->error, FAULT_MACHINE, "the workgroups of %s do not fit on the GPU", kernel->name);
 }
 
-static void return_to_device(void *number) { (void)hipSetDevice(*(int *)number); }
-
 static void load_piece(struct arena *arena, struct module *module, const struct piece *piece,
                        const struct processor *processor) {
   hipModule_t library = NULL;
-  struct arena *visit = arena_child(arena);
-  int *current = NEW(visit, int, 1);
-  check(arena, hipGetDevice(current));
-  arena_defer(visit, return_to_device, current);
   check(arena, hipSetDevice(processor->number));
   check(arena, hipModuleLoadData(&library, piece_binary(arena, piece, &(size_t){0})));
   arena_defer(arena, unload, library);
   for (int g = piece->first; g < piece->first + piece->count; g++)
     load_kernel(arena, library, &module->kernels[g], processor->slot);
-  arena_clear(visit);
 }
 
 static hipError_t start_kernel(const struct kernel *kernel, hipFunction_t function, int groups, void **parameters,
@@ -157,8 +153,7 @@ static hipError_t start_kernel(const struct kernel *kernel, hipFunction_t functi
   unsigned threads = kernel->needs.threads, bytes = kernel->needs.local_bytes;
 #ifdef COOPERATIVE_LAUNCH
   if (kernel->needs.cooperation != COOPERATION_NONE)
-    return COOPERATIVE_LAUNCH(function, groups, 1, 1, threads, 1, 1, bytes, stream, parameters) ? hipErrorLaunchFailure
-                                                                                                : hipSuccess;
+    return AS_HIP_ERROR(COOPERATIVE_LAUNCH(function, groups, 1, 1, threads, 1, 1, bytes, stream, parameters));
 #endif
   return hipModuleLaunchKernel(function, groups, 1, 1, threads, 1, 1, bytes, stream, parameters, NULL);
 }

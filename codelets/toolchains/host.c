@@ -79,8 +79,9 @@ static const char *identity(struct arena *arena, const struct machine *machine) 
   word_list words = command(arena);
   struct text text = text_new(arena);
   for (int i = 0; i < words.count; i++) text_print(&text, "%s ", words.at[i]);
-  text_print(&text, "%s %s %s %s", program_stamp(arena, words.at[0]), processor_name(arena), cpu_fact(arena, "flags"),
-             cpu_fact(arena, "Features"));
+  text_print(&text, "%s %s %s %s%s%s", program_stamp(arena, words.at[0]), processor_name(arena),
+             cpu_fact(arena, "flags"), cpu_fact(arena, "Features"), cpu_fact(arena, "CPU implementer"),
+             cpu_fact(arena, "CPU part"));
   return text.chars;
 }
 

@@ -12,6 +12,7 @@ enum { MOST_PLATFORMS = 16, MOST_LISTED = 64 };
 
 /* Queries that the makers have added. */
 enum { NVIDIA_MAJOR = 0x4000, NVIDIA_MINOR = 0x4001, AMD_WAVEFRONT = 0x4043, INTEL_SUBGROUP_SIZES = 0x4108 };
+enum { DEVICE_UUID = 0x106A, UUID_BYTES = 16 };
 
 static int ask_platforms(cl_device_type type, cl_device_id devices[MOST_LISTED]) {
   cl_platform_id platforms[MOST_PLATFORMS];
@@ -133,12 +134,17 @@ const char *opencl_probe(struct arena *arena, int number, struct machine *machin
   if (lack) return lack;
   *machine = gpu_like(find_target(arena, device, name));
   machine->name = name;
+  char unique[UUID_BYTES] = {(char)number};
+  clGetDeviceInfo(device, DEVICE_UUID, sizeof unique, unique, NULL);
+  machine->identity = hash_bytes(0, unique, sizeof unique);
+  machine->largest_array = (double)number_of(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   machine->memory_bytes = (double)number_of(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   machine->units = (int)number_of(device, CL_DEVICE_MAX_COMPUTE_UNITS);
   machine->group_threads = (int)LESSER(number_of(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), MOST_GROUP_THREADS);
   /* On an H100 the driver reports 48 KiB, but gives a workgroup all that CUDA does. */
   if (strcmp(machine->target, "sm_90") != 0)
     machine->group_bytes = LESSER(number_of(device, CL_DEVICE_LOCAL_MEM_SIZE), machine->local_bytes);
+  if (!strncmp(machine->target, "sm_", 3)) machine->largest_array = 0; /* NVIDIA's allows more than it reports */
   if (opencl_is_on_cpus()) describe_as_cpu(machine);
   return choose_warp(arena, device, machine);
 }

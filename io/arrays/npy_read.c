@@ -71,8 +71,9 @@ static void read_type(struct npy *npy, const char *type) {
   npy->is_complex = plain && type[1] == 'c';
   npy->kind = (char)(!plain || npy->is_complex ? 'f' : type[1]);
   long size = plain ? strtol(type + 2, NULL, 10) / (1 + npy->is_complex) : 0;
-  bool extended = npy->kind == 'f' && size == sizeof(long double);
-  if (!extended && size != 2 && size != 4 && size != 8 && (size != 1 || npy->kind == 'f'))
+  if (plain && npy->kind == 'f' && size > 8)
+    refuse(npy, "its long doubles are stored differently by each processor; save it with astype(float)");
+  if (size != 2 && size != 4 && size != 8 && (size != 1 || npy->kind == 'f'))
     refuse(npy, "its elements are not real numbers");
   npy->size = (int)size;
   npy->big_endian = *type == '>' || (*type == '=' && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
@@ -103,10 +104,9 @@ static double half_precision(uint64_t bits) {
 
 static double element(const struct npy *npy, const unsigned char *bytes) {
   union {
-    unsigned char bytes[sizeof(long double)];
+    unsigned char bytes[sizeof(double)];
     float f;
     double d;
-    long double l;
   } number = {{0}};
   if (npy->kind != 'f' || npy->size == 2) {
     uint64_t bits = whole_number(bytes, npy->size, npy->big_endian),
@@ -117,7 +117,7 @@ static double element(const struct npy *npy, const unsigned char *bytes) {
   }
   bool swapped = npy->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
   for (int i = 0; i < npy->size; i++) number.bytes[i] = bytes[swapped ? npy->size - 1 - i : i];
-  return npy->size == sizeof(float) ? number.f : npy->size == sizeof(double) ? number.d : (double)number.l;
+  return npy->size == sizeof(float) ? number.f : number.d;
 }
 
 static double *read_axis(const struct array_file *file, int axis, const unsigned char *bytes, const int64_t *start,

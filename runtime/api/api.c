@@ -37,7 +37,9 @@ static bool make_call(struct call *call) {
   if (is_inherited(solver)) return attempt(&solver->context.error, refuse_child, solver);
   leave_environment(&solver->context.environment);
   keep_awake(&solver->executor, true);
+  note_hosts_gpu(&solver->executor);
   bool done = ranks_attempt(&solver->context.ranks, run_call, call);
+  return_to_gpu(solver->executor.hosts_gpu);
   keep_awake(&solver->executor, solver->executor.queued);
   fesetenv(&solver->context.environment);
   return done;
@@ -54,7 +56,7 @@ void connect_owners(stpipe_solver *solver, struct pipeline *pipeline) {
   struct context *context = &solver->context;
   struct store *store = &solver->executor.store;
   solver->source.pipeline = pipeline;
-  solver->executor = (struct executor){.context = context, pipeline};
+  solver->executor = (struct executor){.context = context, pipeline, .hosts_gpu = -1};
   solver->stepper = (struct stepper){.context = context, &solver->source, pipeline, &solver->executor, store};
   solver->outputs = (struct outputs){.context = context, &solver->source, pipeline, &solver->stepper, store};
   solver->race = (struct race){.stepper = &solver->stepper};
@@ -81,8 +83,10 @@ void forget_run(stpipe_solver *solver) {
   keep_awake(&solver->executor, true);
   store_abandon(&solver->executor.store);
   bool awake = solver->executor.awake;
+  int hosts_gpu = solver->executor.hosts_gpu;
   arena_clear(&solver->context.scratch);
   arena_clear(&solver->context.arena);
+  return_to_gpu(hosts_gpu);
   if (awake) workers_wake(false);
   connect_owners(solver, NULL);
   for (int i = 0; i < solver->bindings.count; i++)
@@ -92,7 +96,9 @@ void forget_run(stpipe_solver *solver) {
 
 static void let_tasks_end(stpipe_solver *solver, const void *unused) {
   (void)unused;
-  if (solver->started) store_wait(&solver->executor.store);
+  if (!solver->started) return;
+  store_wait(&solver->executor.store);
+  arena_clear(solver->executor.store.inboxes);
 }
 
 /* A forked child leaves the parent's files, locks and threads alone. */

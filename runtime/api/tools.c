@@ -34,6 +34,10 @@ static void describe_parts(struct text *text, const stpipe_solver *solver) {
   if (ranks > 1) text_print(text, ", on each of %d ranks", ranks);
   for (int axis = 0; axis < GREATER(placement->grid->dimensions, 1) && (ranks > 1 || part_count(placement) > 1); axis++)
     text_print(text, "%s%d", axis ? " x " : "\nparts     ", placement->cuts[axis] + 1);
+  const struct links *links = &solver->executor.store.links;
+  if (links->route)
+    text_print(text, "; halos go %s, at %s %.0f GB/s", links->route, links->is_measured ? "about" : "an assumed",
+               fmax(links->bandwidth / 1e9, 1));
 }
 
 static void describe_run(struct text *text, const stpipe_solver *solver, const struct plan *plan) {
@@ -176,6 +180,7 @@ static json_t *result_json(struct arena *arena, const stpipe_solver *solver, dou
                              progress->interrupted && !progress->finished, "ranks", solver->context.ranks.count,
                              "parts", part_count(store->placements), "seconds", number_json(arena, progress->seconds),
                              "cell_steps_per_second", number_json(arena, speed));
+  if (store->links.route) set_json(arena, object, "halo_route", string_json(arena, store->links.route));
   double pace = race_steady_pace(&solver->race);
   set_json(arena, object, "best_cell_steps_per_second",
            number_json(arena, pace > 0 ? (double)stpipe_cells(solver) / pace : 0));

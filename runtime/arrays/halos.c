@@ -1,4 +1,4 @@
-/* Exchanging halos: each part packs and sends, and unpacks just before its next launch. */
+/* Exchanging halos: each part packs and sends, and unpacks just before the first launch that reads them. */
 #include "runtime/arrays/routes.h"
 
 #include <string.h>
@@ -17,44 +17,62 @@ struct route *halos_prepare(struct store *store, const struct halo_need *needs, 
   return route_new(store, needs, count);
 }
 
-/* Begins the route's packets, and returns how many there are. */
+/* Begins the route's packets, and returns how many there are. A message's first has all its copies. */
 static int list_packets(const struct route *route, const message_list *messages, int p, bool packs) {
-  for (int i = 0; i < messages->count; i++) {
-    const struct message *message = &messages->at[i];
-    for (int c = 0; c < message->copies.count; c++)
-      (packs ? &message->copies.at[c].from : &message->copies.at[c].to)->memory =
-          route->buffers[message->arrays.at[c]]->arrays[p].memory;
-    route->packets[i] = (struct packet){message->handles[route->parity], message->copies.at, message->copies.count};
+  int packets = 0;
+  for (const struct message *message = messages->at; message < messages->at + messages->count; message++) {
+    for (int c = 0; c < message->copies.count; c++) {
+      struct copy *copy = &message->copies.at[c];
+      (packs ? &copy->from : &copy->to)->memory = route->buffers[message->arrays.at[c]]->arrays[p].memory;
+      if (message->is_direct)
+        (packs ? &copy->to : &copy->from)->memory = message->inbox + route->parity * message->bytes;
+    }
+    for (int i = 0; i < message->pieces; i++)
+      route->packets[packets++] = (struct packet){message->handles[route->parity][i], message->copies.at,
+                                                  i ? 0 : message->copies.count, !packs, message->is_direct};
   }
-  return messages->count;
+  return packets;
 }
 
-static bool is_remote(const struct store *store, const struct message *message) {
-  return store_rank_of(store, message->other) != store->ranks->rank;
+static int claim(const struct route *route, const struct message *message, int parity, int packets) {
+  for (int i = 0; i < message->pieces; i++)
+    route->packets[packets++] = (struct packet){.handle = message->handles[parity][i]};
+  return packets;
 }
 
 /* StarPU's MPI thread polls while it has a message, and may share a core with the worker. So a receive starts only once
  * the part is packed, and unless the two are meant to overlap, work goes on only once the sends have left. */
-static int hold_remote(const struct store *store, const message_list *messages, int packets) {
-  const struct route *route = store->under_way;
-  for (int i = 0; i < messages->count; i++)
-    if (is_remote(store, &messages->at[i]))
-      route->packets[packets++] = (struct packet){.handle = messages->at[i].handles[route->parity]};
+static int hold_remote(const struct store *store, const struct route *route, const message_list *messages,
+                       int packets) {
+  for (const struct message *message = messages->at; message < messages->at + messages->count; message++)
+    if (is_remote(store, message)) packets = claim(route, message, route->parity, packets);
   return packets;
 }
 
-static void post(struct store *store, const message_list *messages, int own, bool sends,
-                 const struct trace_event *packing) {
-  const struct route *route = store->under_way;
-  int64_t parts = part_count(route->pool->placement);
-  for (const struct message *message = messages->at; message < messages->at + messages->count; message++) {
-    if (!is_remote(store, message)) continue;
-    int64_t ends = sends ? own * parts + message->other : message->other * parts + own;
-    struct trace_event *event = sends || !packing ? NULL : trace_add(store->trace, "halo", own, packing);
-    ranks_post(store->ranks, sends, store_rank_of(store, message->other),
-               (2 * route->number + route->parity) * parts * parts + ends, message->handles[route->parity],
-               event ? trace_end : NULL, event);
-  }
+/* Packing straight into an inbox must wait until the exchange before last has been unpacked from it. So both ends claim
+ * the last exchange's signal too: the receiver then listens only after unpacking, and the sender packs only after it
+ * was heard. */
+static int hold_inboxes(const struct route *route, const message_list *messages, int packets) {
+  for (const struct message *message = messages->at; message < messages->at + messages->count; message++)
+    if (message->is_direct) packets = claim(route, message, !route->parity, packets);
+  return packets;
+}
+
+static void post(struct store *store, const struct route *route, int p, bool sends, const struct trace_event *packing) {
+  const struct part *part = &route->pool->parts.at[p];
+  const message_list *messages = sends ? &route->outgoing[p] : &route->incoming[p];
+  int64_t parts = part_count(route->pool->placement), own = part->number;
+  for (const struct message *message = messages->at; message < messages->at + messages->count; message++)
+    for (int i = 0; i < message->pieces && is_remote(store, message); i++) {
+      int64_t ends = sends ? own * parts + message->other : message->other * parts + own;
+      void *handle = message->handles[route->parity][i];
+      bool is_traced = !sends && packing && i + 1 == message->pieces;
+      struct trace_event *event = is_traced ? trace_add(store->trace, "halo", part->number, packing) : NULL;
+      ranks_post(store->ranks, sends, store_rank_of(store, message->other),
+                 ((2 * route->number + route->parity) * parts * parts + ends) * MOST_PIECES + i, handle,
+                 event ? trace_end : NULL, event);
+      if (!sends && message->pieces > 1) workers_fetch_early(part->workers, handle);
+    }
 }
 
 static void move(const struct route *route, int p, int packets, bool packs) {
@@ -62,37 +80,43 @@ static void move(const struct route *route, int p, int packets, bool packs) {
   engine_move(&route->pool->parts.at[p], &(struct move){route->packets, packets, route->arrays, route->count}, packs);
 }
 
-static void send_from_part(struct store *store, int p) {
-  const struct route *route = store->under_way;
-  const struct part *part = &route->pool->parts.at[p];
-  int packets = hold_remote(store, &route->incoming[p], list_packets(route, &route->outgoing[p], p, true));
-  move(route, p, packets, true);
-  const struct trace_event *packing = engine_flush(part->engine, store->rims ? "rim" : "work");
-  post(store, &route->outgoing[p], part->number, true, packing);
-  post(store, &route->incoming[p], part->number, false, packing);
+static void send_from_part(struct store *store, const struct route *route, int p) {
+  int packets = hold_remote(store, route, &route->incoming[p], list_packets(route, &route->outgoing[p], p, true));
+  move(route, p, hold_inboxes(route, &route->incoming[p], hold_inboxes(route, &route->outgoing[p], packets)), true);
+  const struct trace_event *packing = engine_flush(route->pool->parts.at[p].engine, store->rims ? "rim" : "work");
+  post(store, route, p, true, packing);
+  post(store, route, p, false, packing);
 }
 
-void halos_send(struct store *store, struct route *route, const struct halo_need *needs) {
-  if (!route) return;
-  halos_receive(store);
-  for (int a = 0; a < route->count; a++) {
-    route->buffers[a] = needs[a].buffer;
-    needs[a].buffer->halo = needs[a].depth;
-  }
-  store->under_way = route;
-  for (int p = 0; p < route->pool->parts.count; p++) send_from_part(store, p);
-}
-
-void halos_receive(struct store *store) {
-  struct route *route = store->under_way;
-  if (!route) return;
+static void finish(struct store *store, struct route *route) {
+  if (!route || !route->is_under_way) return;
   for (int p = 0; p < route->pool->parts.count; p++) {
     /* The interior is a task of its own, since it need not wait for the messages. */
     engine_flush(route->pool->parts.at[p].engine, "interior");
     int packets = list_packets(route, &route->incoming[p], p, false);
-    if (!store->rims) packets = hold_remote(store, &route->outgoing[p], packets);
+    if (!store->rims) packets = hold_remote(store, route, &route->outgoing[p], packets);
     move(route, p, packets, false);
   }
+  for (int a = 0; a < route->count; a++) route->buffers[a]->awaited = NULL;
   route->parity = !route->parity;
-  store->under_way = NULL;
+  route->is_under_way = false;
+}
+
+void halos_receive(struct store *store, struct buffer *buffer) { finish(store, buffer->awaited); }
+
+void halos_receive_all(struct store *store) {
+  for (int i = 0; i < store->routes.count; i++) finish(store, store->routes.at[i]);
+}
+
+void halos_send(struct store *store, struct route *route, const struct halo_need *needs) {
+  if (!route) return;
+  finish(store, route);
+  for (int a = 0; a < route->count; a++) halos_receive(store, needs[a].buffer);
+  for (int a = 0; a < route->count; a++) {
+    route->buffers[a] = needs[a].buffer;
+    needs[a].buffer->halo = needs[a].depth;
+    needs[a].buffer->awaited = route;
+  }
+  route->is_under_way = true;
+  for (int p = 0; p < route->pool->parts.count; p++) send_from_part(store, route, p);
 }

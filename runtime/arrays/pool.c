@@ -16,7 +16,7 @@ static void expect_room(const struct pool *pool, int count) {
   for (const struct part *part = pool->parts.at; part < pool->parts.at + pool->parts.count; part++) {
     double sharers = 0;
     for (int q = 0; q < pool->parts.count; q++) sharers += pool->parts.at[q].workers == part->workers;
-    if (part->workers->kind < WORKER_CUDA) sharers *= pool->ranks->local_count;
+    sharers *= part->workers->kind < WORKER_CUDA ? pool->ranks->local_count : part->workers->sharers;
     workers_expect_room(part->workers, sharers * count * (double)array_bytes(pool, part));
   }
 }

@@ -12,7 +12,8 @@ struct buffer {
   struct array *arrays; /* by part */
   struct arena *arena;  /* that they go with; NULL if the memory is a host program's */
   int users;
-  struct box halo; /* as deep as it is up to date, or on its way */
+  struct box halo;       /* as deep as it is up to date, or on its way */
+  struct route *awaited; /* that brings it, or NULL */
 };
 
 struct pool {

@@ -1,5 +1,10 @@
 #include "runtime/arrays/routes.h"
 
+#include "codelets/toolchains/gpu_runtime.h"
+#include "runtime/starpu/batch.h"
+
+#include <string.h>
+
 struct router {
   struct store *store;
   const struct pool *pool;
@@ -69,13 +74,38 @@ static int64_t add_packed_piece(const struct router *router, struct message *mes
   return length;
 }
 
+/* On their way through the host, one piece is copied while another is sent. */
+static void make_pieces(const struct router *router, struct message *message, const struct workers *workers) {
+  const size_t least_piece = 1 << 20, size = grid_element_size(router->store->domain);
+  bool is_cut = is_remote(router->store, message) && (workers->kind == WORKER_CUDA || workers->kind == WORKER_HIP);
+  size_t piece =
+      is_cut ? (size_t)round_up(GREATER(least_piece, message->bytes / MOST_PIECES + 1), WIDEST_LOAD) : message->bytes;
+  message->pieces = (int)ceil_divide(message->bytes, piece);
+  for (int parity = 0; parity < 2; parity++) {
+    char *memory = workers_allocate(workers, router->arena, message->bytes);
+    for (int i = 0; i < message->pieces; i++)
+      message->handles[parity][i] = workers_vector(workers, router->arena, memory + i * piece,
+                                                   LESSER(piece, message->bytes - i * piece) / size, size);
+  }
+}
+
+/* The receiver has both parities in one allocation, and only a signal goes through MPI. */
+static void make_signals(const struct router *router, struct message *message, const struct workers *workers,
+                         bool sends) {
+  message->pieces = 1;
+  if (!sends) message->inbox = workers_allocate(workers, router->arena, 2 * message->bytes);
+  for (int parity = 0; parity < 2; parity++) message->handles[parity][0] = handles_new(router->arena, 1)->data;
+}
+
 static void make_handles(const struct router *router, struct message *message, const struct workers *workers,
-                         int64_t elements) {
-  size_t size = grid_element_size(router->store->domain);
-  if (elements * size > INT32_MAX)
+                         bool sends) {
+  const struct store *store = router->store;
+  if (message->bytes > INT32_MAX)
     fail(router->arena->error, FAULT_MACHINE, "a halo of %.1f GiB is too large for one message; use more parts",
-         (double)(elements * size) / 0x1p30);
-  for (int i = 0; i < 2; i++) message->handles[i] = workers_vector(workers, router->arena, elements, size);
+         (double)message->bytes / 0x1p30);
+  message->is_direct = store->links.is_direct && store->links.is_direct[store_rank_of(store, message->other)];
+  if (message->is_direct) make_signals(router, message, workers, sends);
+  else make_pieces(router, message, workers);
 }
 
 /* Both ends list the receiver's pieces, and so agree on their order. */
@@ -94,8 +124,8 @@ static struct message describe_message(const struct router *router, const struct
       while (message.arrays.count < message.copies.count) APPEND(router->arena, message.arrays, a);
     }
   }
-  if (elements && (sends || store_rank_of(store, other) != store->ranks->rank))
-    make_handles(router, &message, part->workers, elements);
+  message.bytes = round_up(elements * grid_element_size(store->domain), WIDEST_LOAD);
+  if (elements && (sends || is_remote(store, &message))) make_handles(router, &message, part->workers, sends);
   return message;
 }
 
@@ -113,12 +143,50 @@ static message_list list_messages(const struct router *router, const struct part
 static void join_ends(struct route *route, int p) {
   for (int i = 0; i < route->incoming[p].count; i++) {
     struct message *message = &route->incoming[p].at[i];
-    if (message->handles[0]) continue;
+    if (message->pieces) continue;
     const struct message *sent = route->outgoing[message->other - route->pool->parts.at->number].at;
     while (sent->other != route->pool->parts.at[p].number) sent++;
-    message->handles[0] = sent->handles[0];
-    message->handles[1] = sent->handles[1];
+    message->pieces = sent->pieces;
+    memcpy(message->handles, sent->handles, sizeof sent->handles);
   }
+}
+
+/* How a sender finds a receiver's inbox. */
+struct address {
+  int from, to; /* parts; -1 if the entry is empty */
+  struct ticket ticket;
+};
+
+static void find_inbox(const struct router *router, struct message *message, int part, const struct address *all,
+                       int count) {
+  for (const struct address *address = all; address < all + count && !message->inbox; address++)
+    if (address->from == part && address->to == message->other) message->inbox = gpu_accept(&address->ticket);
+  if (!message->inbox)
+    fail(router->arena->error, FAULT_MACHINE, "cannot reach a neighbour's GPU; try STPIPE_HALOS=host");
+  arena_defer(router->store->inboxes, gpu_give_up, message->inbox);
+}
+
+static void trade_addresses(const struct router *router, struct route *route) {
+  struct ranks *ranks = router->store->ranks;
+  const struct part *parts = route->pool->parts.at;
+  int count = 0, own_count = 0;
+  for (int p = 0; p < route->pool->parts.count; p++) count += route->incoming[p].count;
+  count = (int)ranks_largest(ranks, count);
+  struct address *own = NEW(router->scratch, struct address, count),
+                 *all = NEW(router->scratch, struct address, (size_t)count * ranks->local_count);
+  for (int i = 0; i < count; i++) own[i].from = -1;
+  if (route->pool->parts.count) gpu_select(parts->workers->processor.number);
+  for (int p = 0; p < route->pool->parts.count; p++)
+    for (int i = 0; i < route->incoming[p].count; i++) {
+      const struct message *message = &route->incoming[p].at[i];
+      struct address address = {message->other, .to = parts[p].number};
+      if (message->is_direct && gpu_offer(message->inbox, &address.ticket)) own[own_count++] = address;
+    }
+  ranks_gather_locally(ranks, own, all, count * sizeof *own);
+  for (int p = 0; p < route->pool->parts.count; p++)
+    for (int i = 0; i < route->outgoing[p].count; i++)
+      if (route->outgoing[p].at[i].is_direct)
+        find_inbox(router, &route->outgoing[p].at[i], parts[p].number, all, count * ranks->local_count);
 }
 
 static int count_copies(const message_list *messages) {
@@ -131,7 +199,9 @@ static int count_copies(const message_list *messages) {
 static void admit_route(const struct router *router, struct route *route) {
   int most = 0;
   for (int p = 0; p < router->pool->parts.count; p++) {
-    int packets = route->outgoing[p].count + route->incoming[p].count;
+    int packets = 0;
+    for (int i = 0; i < route->outgoing[p].count; i++) packets += route->outgoing[p].at[i].pieces + 1;
+    for (int i = 0; i < route->incoming[p].count; i++) packets += route->incoming[p].at[i].pieces + 1;
     engine_admit_move(router->pool->parts.at[p].engine, packets,
                       GREATER(count_copies(&route->outgoing[p]), count_copies(&route->incoming[p])), route->count);
     most = GREATER(most, packets);
@@ -165,6 +235,7 @@ static void make_route(struct arena *arena, void *context) {
     route->incoming[p] = list_messages(router, &router->pool->parts.at[p], false);
     join_ends(route, p);
   }
+  if (store->links.is_direct) trade_addresses(router, route);
   arena_clear(router->scratch);
   admit_route(router, route);
   MAKE_ROOM(store->arena, store->routes);

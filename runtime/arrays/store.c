@@ -14,7 +14,7 @@ struct buffer *store_own_slot(struct store *store, int slot) {
     pool_reserve_idle(slot_pool(store, slot), 1);
     store_assign(store, slot, pool_acquire(slot_pool(store, slot)));
   }
-  halos_receive(store);
+  halos_receive(store, store->slots[slot]);
   store->slots[slot]->halo = (struct box){{0}, {0}};
   return store->slots[slot];
 }
@@ -52,7 +52,7 @@ void store_throttle(const struct store *store) {
 }
 
 static void finish_tasks(struct store *store) {
-  halos_receive(store);
+  halos_receive_all(store);
   if (!store->engines.count) return;
   for (int p = 0; p < store->engines.count; p++) engine_flush(store->engines.at[p], "work");
   flight_wait(store->flight, 0, 0);
@@ -66,7 +66,7 @@ void store_wait(struct store *store) {
 
 const st_word *store_tallies(struct store *store, const struct kernel *kernel) {
   int count = kernel->group->tallies;
-  finish_tasks(store);
+  for (int p = 0; p < store->engines.count; p++) engine_flush(store->engines.at[p], "work");
   if (count > store->tally_count) {
     store->tallies = NEW(store->arena, st_word, (size_t)count * ST_TALLY_WORDS);
     store->tally_count = count;

@@ -6,6 +6,7 @@
 #include "io/arrays/array.h"
 #include "runtime/arrays/layout.h"
 #include "runtime/arrays/pool.h"
+#include "runtime/starpu/links.h"
 
 /* See traces.h. */
 struct traces {
@@ -32,7 +33,8 @@ struct store {
   struct buffer **slots;
   int slot_count;
   LIST(struct route *) routes;
-  struct route *under_way; /* the exchange that has been sent and not received */
+  struct links links;
+  struct arena *inboxes; /* of other ranks, which must be given up before those free them */
   struct gathering *gathering;
   st_word *tallies;
   int tally_count;
@@ -88,10 +90,10 @@ void store_abandon(struct store *store);
 void store_throttle(const struct store *store);
 /* Waits for all tasks, on all ranks. */
 void store_wait(struct store *store);
-/* Waits, and merges each of the last launch's tallies over the whole domain. */
+/* Waits for the last launch, but for no halo, and merges each of its tallies over the whole domain. */
 const st_word *store_tallies(struct store *store, const struct kernel *kernel);
 
-/* halos.c. One exchange is under way at a time, with one message from each part to each of its neighbours. */
+/* halos.c. An exchange has one message from each part to each of its neighbours. Several may be under way. */
 struct halo_need {
   struct buffer *buffer;
   struct box depth;
@@ -100,7 +102,9 @@ struct halo_need {
  * only it can fail. */
 struct route *halos_prepare(struct store *store, const struct halo_need *needs, int count);
 void halos_send(struct store *store, struct route *route, const struct halo_need *needs);
-void halos_receive(struct store *store);
+/* Queues the unpacking of the exchange that a buffer awaits, if there is one; or that of all. */
+void halos_receive(struct store *store, struct buffer *buffer);
+void halos_receive_all(struct store *store);
 
 /* transfer.c */
 /* Copies this process's points of a box. For the host's memory, all tasks must have ended. Along an axis that the array

@@ -93,6 +93,7 @@ static void add_packed_parts(struct store *store, struct pool *pool) {
 void store_open(struct store *store, const struct device *device, const struct workers *workers, int blocks) {
   int window = PIECE_ELEMENTS;
   store->flight = flight_new(store->arena, store->trace);
+  store->inboxes = arena_child(store->arena);
   for (int grid = 0; grid < grid_count(store->graph); grid++) {
     add_parts(store, &store->pools[grid], device, workers, blocks);
     if (store->placements[grid].storage) window = GREATER(window, store->lookups[grid]->count);

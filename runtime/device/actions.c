@@ -38,7 +38,8 @@ static void send_halos(const struct walk *walk, const access_list *accesses) {
 
 static void receive(const struct walk *walk, const struct action *action) {
   send_halos(walk, &action->writes);
-  halos_receive(walk->store);
+  for (int i = 0; i < action->writes.count; i++)
+    halos_receive(walk->store, executable_buffer(walk->executable, walk->store, action->writes.at[i].node));
 }
 
 static void send(const struct walk *walk, const struct action *action) { send_halos(walk, &action->reads); }

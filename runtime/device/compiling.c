@@ -70,7 +70,7 @@ void compile_all(struct executor *executor, struct module **modules, int count) 
   }
   executor->compile_wait += wall_seconds() - start;
   for (int i = 0; i < count; i++) {
-    const char *name = modules[i]->plan->stages->program->name;
+    const char *name = modules[i]->plan ? modules[i]->plan->stages->program->name : modules[i]->kernels->name;
     if (modules[i]->log && !modules[i]->failure)
       note(executor->context, STPIPE_DETAIL,
            format(&executor->context->arena, "compiled the %s in %.2f s", name, modules[i]->compile_seconds));

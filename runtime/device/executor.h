@@ -18,7 +18,8 @@ struct executor {
   bool has_bound_arrays; /* a host program's, on which it takes one step at a time */
 
   struct device device;
-  int cores; /* that are this rank's, and their set if it must keep to them itself */
+  int hosts_gpu; /* that the calling thread was on as the call began, or -1 */
+  int cores;     /* that are this rank's, and their set if it must keep to them itself */
   const void *own_cores;
   int blocks; /* in each part */
   struct cache cache;
@@ -38,6 +39,12 @@ struct executor {
   double compile_wait; /* in seconds, so far */
   bool has_shown_wait;
 };
+
+/* gpus.c. All ranks call the first. */
+void take_gpus(struct executor *executor);
+/* StarPU's allocations move the calling thread to the solver's GPU, so each call notes where it was. */
+void note_hosts_gpu(struct executor *executor);
+void return_to_gpu(int number);
 
 /* placement.c */
 void place_run(struct executor *executor);

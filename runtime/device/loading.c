@@ -245,6 +245,19 @@ static void keep_those_that_fit(struct executor *executor, plan_list *plans) {
   executor->plan_origin = "model";
 }
 
+static struct module *new_packer(struct executor *executor) {
+  const struct device *device = &executor->device;
+  if (part_count(executor->store.placements) == 1 || !has_gpu_runtime(device->backend)) return NULL;
+  return packer_module(&executor->context->arena, device->backend->toolchain, &device->machine);
+}
+
+static void load_packer(struct executor *executor, struct module *packer) {
+  if (packer->failure) fail(&executor->context->error, FAULT_MACHINE, "%s", packer->failure);
+  for (int slot = 0; slot < executor->device.count; slot++)
+    module_load(&executor->context->arena, packer, &executor->workers[slot].processor);
+  for (int e = 0; e < executor->store.engines.count; e++) engine_use_packer(executor->store.engines.at[e], packer);
+}
+
 /* All is compiled at once, and before the workers start. */
 static void start_kernels(struct executor *executor, bool steps) {
   struct arena *arena = &executor->context->arena;
@@ -266,10 +279,13 @@ static void start_kernels(struct executor *executor, bool steps) {
   for (int i = 0; i < helpers.count; i++)
     if (!can_wait(executor, helpers.at[i].stages->program, step))
       APPEND(arena, modules, generate_helper(executor, &helpers.at[i]));
+  struct module *packer = new_packer(executor);
+  if (packer) APPEND(arena, modules, packer);
   compile_all(executor, modules.at, modules.count);
   if (step) step = vet_plans(executor, &plans, step);
   open_store(executor);
-  for (int i = !!step + !!single; i < modules.count; i++)
+  if (packer) load_packer(executor, packer);
+  for (int i = !!step + !!single; i < modules.count - !!packer; i++)
     APPEND(arena, executor->helpers, load_or_fail(executor, modules.at[i]));
   if (!step) return;
   executor->step = executor->single_step = load_first_working(executor, &plans, step);

@@ -1,12 +1,13 @@
 /* Which cores or GPUs each rank takes, and how the domain is cut among them. */
 #include "runtime/device/executor.h"
 #include "runtime/starpu/forks.h"
+#include "runtime/starpu/limits.h"
 
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEWEST_BLOCK_POINTS = 1 << 14, FEWEST_GPU_POINTS = 1 << 22 };
+enum { FEWEST_BLOCK_POINTS = 1 << 14 };
 
 /* Ranks that the launcher has left on the same cores divide them. */
 static void take_cores(struct executor *executor) {
@@ -22,71 +23,53 @@ static void take_cores(struct executor *executor) {
     before += r < ranks->local_rank && CPU_EQUAL(&all[r], &allowed);
   }
   executor->cores = GREATER(cores / GREATER(sharers, 1), 1);
+  double quota = ceil(allowed_cores("") / ranks->local_count);
   for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE; cpu++)
     if (CPU_ISSET(cpu, &allowed) && seen++ / executor->cores == before) CPU_SET(cpu, &own);
+  executor->cores = (int)fmin(executor->cores, quota);
   executor->own_cores =
       sharers > 1 && cores >= sharers ? arena_copy(&executor->context->arena, &own, sizeof own) : NULL;
 }
 
-/* The ranks of a machine go through its GPUs in rotation, and share them if there are too few. */
-static void take_gpus(struct executor *executor) {
-  struct device *device = &executor->device;
-  struct ranks *ranks = &executor->context->ranks;
-  const int_list *listed = &executor->context->options.devices;
-  for (int i = 0; i < listed->count; i++)
-    if (listed->at[i] >= device->present)
-      fail(&executor->context->error, FAULT_MACHINE,
-           "--devices: there is no device %d, since the back end %s has %d, numbered from 0", listed->at[i],
-           device->backend->name, device->present);
-  int pool = listed->count ? listed->count : device->present;
-  int64_t useful = listed->count ? MOST_DEVICES
-                   : executor->has_bound_arrays
-                       ? 1
-                       : executor->pipeline->graph->domain.points / FEWEST_GPU_POINTS / ranks->count;
-  int count = (int)GREATER(LESSER(LESSER(pool / ranks->local_count, useful), MOST_DEVICES), 1);
-  device->count = (int)-ranks_largest(ranks, -count);
-  for (int slot = 0; slot < device->count; slot++) {
-    int place = (ranks->local_rank * device->count + slot) % pool;
-    device->numbers[slot] = listed->count ? listed->at[place] : place;
-  }
-  move_to_gpu(&executor->context->arena, device, device->numbers[0]);
-  for (int slot = 1; slot < device->count; slot++) {
-    struct device other = *device;
-    move_to_gpu(&executor->context->arena, &other, device->numbers[slot]);
-    if (strcmp(other.machine.name, device->machine.name) != 0)
-      fail(&executor->context->error, FAULT_MACHINE,
-           "the devices %s and %s differ; choose some of one kind with --devices", device->machine.name,
-           other.machine.name);
-  }
+/* Kernels are planned once for all ranks, so their devices must have the same abilities. */
+static void expect_like_devices(struct executor *executor, const char *what, const char *own, const char *cure) {
+  struct context *context = executor->context;
+  const char *first = ranks_share_string(&context->ranks, &context->arena, own);
+  if (first && strcmp(first, own) != 0)
+    fail(&context->error, FAULT_MACHINE, "the ranks found different %s, %s and %s; %s", what, first, own, cure);
 }
 
-/* Halos go through the host's memory between ranks, and straight from GPU to GPU within one. Only a GPU or a network
- * can move them while the interior is computed. */
+/* Only a GPU or a network can move halos while the interior is computed. */
 static void describe_links(struct executor *executor, int ranks) {
+  struct context *context = executor->context;
   struct machine *machine = &executor->device.machine;
-  bool apart = ranks > 1 || executor->device.count > 1, networked = executor->context->ranks.local_count < ranks;
-  machine->link_seconds = !machine->gpu ? 6e-5 : machine->launch_seconds * (ranks > 1 ? 40 : apart ? 16 : 6);
-  machine->link_bandwidth = !apart || machine->one_path ? machine->bandwidth
-                            : ranks == 1                ? 5e10
-                            : machine->gpu              ? 2.5e10
-                                                        : 5e9;
+  struct links *links = &executor->store.links;
+  if (!context->options.is_alone && !context->options.target) workers_spare_gpu(&context->error, &executor->device);
+  *links = find_links(&context->arena, &context->ranks, &executor->device, ranks);
   const char *asked = getenv("STPIPE_RIMS");
-  executor->store.rims = asked ? strcmp(asked, "0") != 0 : machine->gpu ? apart : networked;
+  executor->store.rims = asked          ? strcmp(asked, "0") != 0
+                         : machine->gpu ? links->route != NULL
+                                        : context->ranks.local_count < ranks;
 }
 
 /* Every rank plans for the first one's machine, and so finds the same plans. */
 static void agree_on_machine(struct executor *executor) {
   struct machine *machine = &executor->device.machine, own = *machine;
-  const char *backend = executor->device.backend->name,
-             *first = ranks_share_string(&executor->context->ranks, &executor->context->arena, backend);
-  if (first && strcmp(first, backend) != 0)
-    fail(&executor->context->error, FAULT_MACHINE,
-         "the ranks found different back ends, %s and %s; name one with --backend", first, backend);
+  machine->link_seconds = executor->store.links.seconds;
+  machine->link_bandwidth = executor->store.links.bandwidth;
   ranks_share(&executor->context->ranks, machine, sizeof *machine);
   ranks_share(&executor->context->ranks, &executor->store.rims, sizeof executor->store.rims);
   machine->name = own.name;
   machine->target = own.target;
   machine->number = own.number;
+}
+
+/* A context, StarPU's buffers and the halos take some of a GPU's memory. */
+static double memory_for_arrays(const struct executor *executor) {
+  const double usable = 0.97, context_bytes = 0x1p29;
+  const struct device *device = &executor->device;
+  if (!device->machine.gpu) return host_memory() / executor->context->ranks.local_count;
+  return fmax(usable * device->machine.memory_bytes / GREATER(device->sharers, 1) - context_bytes, 0);
 }
 
 static void count_cpu_blocks(struct executor *executor) {
@@ -121,6 +104,7 @@ void place_run(struct executor *executor) {
                             : find_device(&executor->context->arena,
                                           forks_check_backend(&executor->context->arena, backend), options->threads);
   forks_note_backend(device->backend);
+  if (device->passed_over) note(executor->context, STPIPE_WARNING, device->passed_over);
   require(executor->context, !device->machine.gpu || !executor->pipeline->graph->host.rates,
           "a C function runs only on the CPU");
   if (!options->threads && device->threads > executor->cores)
@@ -130,17 +114,21 @@ void place_run(struct executor *executor) {
   if (!device->machine.gpu && options->devices.count)
     fail(&executor->context->error, FAULT_INPUT, "--devices chooses GPUs, and the back end is %s",
          device->backend->name);
+  expect_like_devices(executor, "back ends", device->backend->name, "name one with --backend");
   if (device->present) take_gpus(executor);
+  expect_like_devices(executor, "kinds of GPU", device->machine.target, "choose some of one kind with --devices");
+  describe_links(executor, ranks);
+  agree_on_machine(executor);
   int per_rank = device->machine.gpu ? GREATER(device->count, options->blocks) : 1;
-  cut_into_parts(placement, ranks * per_rank, device->machine.gpu);
+  cut_into_parts(placement, ranks * per_rank, &device->machine);
   for (int grid = 1; grid < grid_count(executor->pipeline->graph); grid++)
-    cut_into_parts(&placement[grid], part_count(placement), device->machine.gpu);
+    cut_into_parts(&placement[grid], part_count(placement), &device->machine);
   executor->store.for_cpu = !device->machine.gpu;
   executor->store.parts_per_rank = (int)ceil_divide(part_count(placement), ranks);
   executor->blocks = 1;
   if (device->backend->toolchain == &cpu_toolchain) count_cpu_blocks(executor);
   device->machine.parts = (int)ceil_divide(executor->store.parts_per_rank, device->count);
-  describe_links(executor, ranks);
+  device->machine.memory_bytes = memory_for_arrays(executor);
   agree_on_machine(executor);
 }
 
@@ -153,7 +141,7 @@ struct narrowing {
 static void start_threads(void *context) {
   struct executor *executor = ((struct narrowing *)context)->executor;
   executor->workers = workers_start(&executor->context->arena, &executor->device, &executor->cache,
-                                    executor->context->options.is_alone);
+                                    executor->context->ranks.local_rank, executor->context->options.is_alone);
   keep_awake(executor, true);
   if (executor->workers->kind != WORKER_NONE)
     ranks_start_transfers(&executor->context->ranks, &executor->context->arena);

@@ -1,5 +1,6 @@
 #include "runtime/starpu/backend.h"
 
+#include "runtime/starpu/limits.h"
 #include "runtime/starpu/ranks.h"
 #include "support/json.h"
 
@@ -12,7 +13,7 @@
 int available_cores(void) {
   cpu_set_t allowed;
   int cores = sched_getaffinity(0, sizeof allowed, &allowed) ? (int)sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
-  return GREATER(cores, 1);
+  return (int)fmin(GREATER(cores, 1), ceil(allowed_cores("")));
 }
 
 static int vector_bytes(void) {
@@ -23,22 +24,35 @@ static int vector_bytes(void) {
 #endif
 }
 
-static int64_t cache_size(int name, int64_t otherwise) { return sysconf(name) > 0 ? sysconf(name) : otherwise; }
+static int64_t cache_size(int level, int64_t otherwise) {
+  int64_t bytes = cache_bytes("", level);
+  return bytes ? bytes : otherwise;
+}
 
 struct machine probe_cpu(struct arena *arena, int threads) {
   /* The last cache is shared with whatever runs on the other cores, so count only on a fair part. */
-  int64_t last_cache = LESSER(cache_size(_SC_LEVEL3_CACHE_SIZE, 8 << 20), (int64_t)(threads + 2) * (4 << 20));
-  return describe_cpu(processor_name(arena), threads, vector_bytes(), cache_size(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
-                      last_cache);
+  int64_t last_cache = LESSER(cache_size(3, 8 << 20), (int64_t)(threads + 2) * (4 << 20));
+  return describe_cpu(processor_name(arena), threads, vector_bytes(), cache_size(2, 512 << 10), last_cache);
 }
 
+#ifndef STARPU_MAXHIPDEVS
+#define STARPU_MAXHIPDEVS 0
+#endif
+
 /* In order of preference. */
-static const struct backend backends[] = {{"cuda", WORKER_CUDA, &cuda_toolchain},
-                                          {"hip", WORKER_HIP, &hip_toolchain},
-                                          {"opencl", WORKER_OPENCL, &opencl_toolchain},
-                                          {"cpu", WORKER_CPU, &cpu_toolchain},
-                                          {"reference", WORKER_NONE, NULL},
-                                          {"emulator", WORKER_CPU, &emulator_toolchain}};
+static const struct backend backends[] = {
+    {"cuda", WORKER_CUDA, &cuda_toolchain, STARPU_MAXCUDADEVS, "CUDA_VISIBLE_DEVICES"},
+    {"hip", WORKER_HIP, &hip_toolchain, STARPU_MAXHIPDEVS, "HIP_VISIBLE_DEVICES"},
+    {"opencl", WORKER_OPENCL, &opencl_toolchain, STARPU_MAXOPENCLDEVS, "the driver's list of visible devices"},
+    {"cpu", WORKER_CPU, .toolchain = &cpu_toolchain},
+    {"reference", .worker = WORKER_NONE},
+    {"emulator", WORKER_CPU, &emulator_toolchain, .most_devices = 1}};
+
+const char *beyond_starpu(struct arena *arena, const struct backend *backend) {
+  return format(arena,
+                "this StarPU drives only the first %d GPUs; build it with --enable-max%sdev=%d, or choose them by %s",
+                backend->most_devices, backend->name, MOST_DEVICES, backend->chooser);
+}
 
 const struct backend *find_backend(struct arena *arena, const char *name) {
   struct text names = text_new(arena);
@@ -51,7 +65,7 @@ const struct backend *find_backend(struct arena *arena, const char *name) {
   return NULL;
 }
 
-static const char *probe_gpu(struct arena *arena, struct device *device, int number) {
+const char *probe_gpu(struct arena *arena, struct device *device, int number) {
   const struct toolchain *toolchain = device->backend->toolchain;
   const char *missing =
       toolchain->absent ? toolchain->absent : toolchain->probe(arena, number, &device->machine, &device->present);
@@ -67,6 +81,14 @@ void move_to_gpu(struct arena *arena, struct device *device, int number) {
          device->backend->name, missing);
 }
 
+/* If none is, it tells of the first. */
+static const char *probe_first_usable(struct arena *arena, struct device *device) {
+  const char *missing = probe_gpu(arena, device, 0);
+  for (int number = 1; missing && number < LESSER(device->present, device->backend->most_devices); number++)
+    if (!probe_gpu(arena, device, number)) return NULL;
+  return missing;
+}
+
 static const char *probe(struct arena *arena, const struct backend *backend, int threads, struct device *device) {
   bool parallel = backend->toolchain == &cpu_toolchain;
   if (parallel && threads > STARPU_MAXCPUS)
@@ -76,7 +98,7 @@ static const char *probe(struct arena *arena, const struct backend *backend, int
                             .threads = !parallel ? 1
                                        : threads ? threads
                                                  : LESSER(available_cores(), STARPU_MAXCPUS)};
-  if (!parallel && backend->toolchain) return probe_gpu(arena, device, 0);
+  if (!parallel && backend->toolchain) return probe_first_usable(arena, device);
   device->machine = probe_cpu(arena, device->threads);
   return NULL;
 }
@@ -86,13 +108,24 @@ static bool is_worth_trying(const struct backend *backend) {
   return backend->worker != WORKER_OPENCL || !opencl_is_on_cpus();
 }
 
+/* Why a GPU that seems to be here is of no use, or NULL. Hiding all of them is no surprise to whoever did it. */
+static const char *surprise(struct arena *arena, const struct device *device, const char *missing) {
+  enum worker worker = device->backend->worker;
+  bool has_driver = worker != WORKER_OPENCL && !access(worker == WORKER_CUDA ? "/dev/nvidiactl" : "/dev/kfd", F_OK);
+  if (!device->present && (!has_driver || getenv(device->backend->chooser))) return NULL;
+  return format(arena, "the back end %s is passed over: %s", device->backend->name, missing);
+}
+
 struct device find_device(struct arena *arena, const struct backend *backend, int threads) {
   struct device device;
-  const char *missing = backend ? probe(arena, backend, threads, &device) : NULL;
+  const char *missing = backend ? probe(arena, backend, threads, &device) : NULL, *passed_over = NULL;
   if (missing) fail(arena->error, FAULT_MACHINE, "the back end %s is not available: %s", backend->name, missing);
-  for (const struct backend *candidate = backends;
-       !backend && (!is_worth_trying(candidate) || probe(arena, candidate, threads, &device));)
-    candidate++;
+  for (const struct backend *candidate = backends; !backend; candidate++) {
+    if (!is_worth_trying(candidate)) continue;
+    if (!(missing = probe(arena, candidate, threads, &device))) break;
+    if (!passed_over) passed_over = surprise(arena, &device, missing);
+  }
+  device.passed_over = has_gpu_runtime(device.backend) ? NULL : passed_over;
   return device;
 }
 

@@ -206,10 +206,10 @@ void engine_launch(const struct part *part, const struct launch *launch, struct 
   if (writes_anywhere) fence(part, written, writes);
 }
 
-static void add_copy(struct batch *batch, int kind, int vector, const struct copy *copy) {
-  struct record record = {kind, vector, .size = sizeof record + sizeof *copy};
+static void add_copies(struct batch *batch, int kind, int vector, const struct copy *copies, int count) {
+  struct record record = {kind, vector, .size = sizeof record + count * sizeof *copies};
   batch_add(batch, &record, sizeof record);
-  batch_add(batch, copy, sizeof *copy);
+  batch_add(batch, copies, count * sizeof *copies);
 }
 
 /* The blocks' workers take the packets in rotation. */
@@ -220,9 +220,10 @@ void engine_move(const struct part *part, const struct move *move, bool packs) {
   for (int block = 0; block < LESSER(part->blocks.count, move->packet_count); block++) {
     for (int i = block; i < move->packet_count; i += part->blocks.count) {
       const struct packet *packet = &move->packets[i];
-      int vector = batch_use_vector(batch, packet->handle, packs || !packet->count ? STARPU_W : STARPU_R);
-      for (int c = 0; c < packet->count; c++)
-        add_copy(batch, packs ? RECORD_PACK : RECORD_UNPACK, vector, &packet->copies[c]);
+      int vector = batch_use_vector(batch, packet->handle, packet->is_read ? STARPU_R : STARPU_W);
+      if (packet->count)
+        add_copies(batch, packs ? RECORD_PACK : RECORD_UNPACK, packet->is_signal ? -1 : vector, packet->copies,
+                   packet->count);
     }
     use_near(part, move->arrays, move->array_count, 0, UNBOUNDED, STARPU_R);
     end_share(part, block, packs ? "pack" : "unpack");
@@ -232,7 +233,7 @@ void engine_move(const struct part *part, const struct move *move, bool packs) {
 
 void engine_copy(const struct part *part, const struct copy *copy, const struct array *to, const struct array *from) {
   struct batch *batch = begin_work(part, most_handles(part->engine, 2));
-  add_copy(batch, RECORD_COPY, 0, copy);
+  add_copies(batch, RECORD_COPY, -1, copy, 1);
   use_near(part, from, !!from, 0, UNBOUNDED, STARPU_R);
   use_near(part, to, !!to, 0, UNBOUNDED, STARPU_W);
   if (!to || !from) batch_use(batch, part->engine->outside, STARPU_RW);
@@ -247,11 +248,13 @@ void engine_touch(const struct part *part, const struct array *array) {
     struct copy zeros =
         copy_of_box(layout, layout, block_share(part, layout->box, block), grid_element_size(part->placement->grid));
     zeros.to.memory = array->memory;
-    add_copy(batch, RECORD_COPY, 0, &zeros);
+    add_copies(batch, RECORD_COPY, -1, &zeros, 1);
     use_near(part, array, 1, block, 0, STARPU_W);
     end_share(part, block, "touch");
   }
 }
+
+void engine_use_packer(struct engine *engine, const struct module *packer) { engine->context.packer = packer; }
 
 void engine_check(const struct engine *engine) {
   if (engine->context.failure)
@@ -265,6 +268,9 @@ void engine_add_tallies(const struct part *part, const struct kernel *kernel, st
   for (int block = 0; block < part->blocks.count; block++) {
     struct box box = kernel_share(part, kernel, box_overlap(kernel->group->whole, part->own), block);
     if (box_is_empty(&box)) continue;
+    starpu_data_acquire_on_node(engine->workspace_handles[block].data, STARPU_ACQUIRE_NO_NODE, STARPU_R);
+    starpu_data_release_on_node(engine->workspace_handles[block].data, STARPU_ACQUIRE_NO_NODE);
+    engine_check(engine);
     const st_word *tallies =
         workers_fetch(part->workers, engine->workspaces[block], 0, words * sizeof(st_word), engine->fetched);
     for (size_t at = 0; at < words; at += ST_TALLY_WORDS) tally_merge(merged + at % own, tallies + at);

@@ -53,6 +53,8 @@ struct packet {
   void *handle;
   const struct copy *copies;
   int count;
+  bool is_read;
+  bool is_signal; /* the handle has no data, and the copies know their memory */
 };
 struct move {
   const struct packet *packets;
@@ -73,8 +75,12 @@ void engine_touch(const struct part *part, const struct array *array);
 /* Submits what has been gathered, under a name for the trace. Returns the event of the engine's last task, or NULL. */
 const struct trace_event *engine_flush(struct engine *engine, const char *name);
 
-/* These two are for when all tasks have ended. */
+/* For packing and unpacking, from now on. */
+void engine_use_packer(struct engine *engine, const struct module *packer);
+
+/* For when its tasks have ended. */
 void engine_check(const struct engine *engine);
+/* Waits for the kernel's last launch, which must have been flushed. */
 void engine_add_tallies(const struct part *part, const struct kernel *kernel, st_word *merged);
 
 #endif

@@ -1,5 +1,6 @@
 /* Memory where the workers compute. */
 #include "config.h"
+#include "runtime/starpu/limits.h"
 #include "runtime/starpu/workers.h"
 
 #include <starpu.h>
@@ -7,21 +8,17 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
-enum { PAGE = 4096, STAGGER = 9 * 64, STAGGERED_ARRAYS = 7 };
+enum { STAGGER = 9 * 64, STAGGERED_ARRAYS = 7, LONGEST_FACTS = 1 << 14 };
 
-static double host_memory(struct arena *arena) {
+double host_memory(void) {
   struct sysinfo system;
-  size_t length = 0;
-  const char *limit = read_file(arena, "/sys/fs/cgroup/memory.max", PAGE, &length), *end = limit;
-  double allowed = limit ? parse_number(limit, &end) : 0,
-         installed = sysinfo(&system) ? INFINITY : (double)system.totalram * system.mem_unit;
-  return allowed > 0 ? fmin(allowed, installed) : installed;
+  return fmin(allowed_bytes(""), sysinfo(&system) ? INFINITY : (double)system.totalram * system.mem_unit);
 }
 
 void workers_expect_room(const struct workers *workers, double bytes) {
-  double room = workers->kind >= WORKER_CUDA ? (double)starpu_memory_get_total(workers->memory_node)
-                                             : host_memory(workers->arena);
+  double room = workers->kind >= WORKER_CUDA ? (double)starpu_memory_get_total(workers->memory_node) : host_memory();
   if (room > 0 && bytes > room)
     fail(workers->arena->error, FAULT_MACHINE,
          "the run needs %.0f bytes (%.1f GiB) of %s memory, and there are %.1f GiB", bytes, bytes / 0x1p30,
@@ -30,9 +27,9 @@ void workers_expect_room(const struct workers *workers, double bytes) {
 
 double workers_free_bytes(const struct workers *workers, struct arena *arena, double held) {
   if (workers->kind >= WORKER_CUDA) return (double)starpu_memory_get_total(workers->memory_node) - held;
-  const char *facts = read_file(arena, "/proc/meminfo", (size_t)4 * PAGE, &(size_t){0}),
+  const char *facts = read_file(arena, "/proc/meminfo", LONGEST_FACTS, &(size_t){0}),
              *name = "MemAvailable:", *line = facts ? strstr(facts, name) : NULL;
-  return fmin(line ? 1024 * strtod(line + strlen(name), NULL) : INFINITY, host_memory(arena) - held);
+  return fmin(line ? 1024 * strtod(line + strlen(name), NULL) : INFINITY, host_memory() - held);
 }
 
 struct allocation {
@@ -48,8 +45,13 @@ static void release(void *context) {
 }
 
 void *workers_allocate(const struct workers *workers, struct arena *arena, size_t bytes) {
+  const size_t page_size = sysconf(_SC_PAGESIZE);
+  if (workers->largest_array && (double)bytes > workers->largest_array)
+    fail(arena->error, FAULT_MACHINE,
+         "an array of %zu bytes is more than the %.0f that this device allows in one piece; cut the grid with --blocks",
+         bytes, workers->largest_array);
   struct allocation *allocation = NEW(arena, struct allocation, 1);
-  *allocation = (struct allocation){*workers, NULL, workers->kind >= WORKER_CUDA ? bytes : bytes + (size_t)3 * PAGE};
+  *allocation = (struct allocation){*workers, NULL, workers->kind >= WORKER_CUDA ? bytes : bytes + 3 * page_size};
   if (workers->kind == WORKER_NONE) allocation->start = calloc(1, allocation->bytes);
   else /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
     allocation->start = (char *)starpu_malloc_on_node_flags(workers->memory_node, allocation->bytes, 0);
@@ -57,9 +59,8 @@ void *workers_allocate(const struct workers *workers, struct arena *arena, size_
     fail(arena->error, FAULT_MACHINE, "out of memory: an array of %zu bytes does not fit on the device", bytes);
   arena_defer(arena, release, allocation);
   if (workers->kind >= WORKER_CUDA) return allocation->start;
-  char *page = allocation->start + (PAGE - (uintptr_t)allocation->start % PAGE) % PAGE;
-
-  madvise(page, bytes + PAGE, MADV_HUGEPAGE);
+  char *page = allocation->start + (page_size - (uintptr_t)allocation->start % page_size) % page_size;
+  madvise(page, bytes + page_size, MADV_HUGEPAGE);
   /* Arrays that start at the same place in a page would compete for the same cache sets. */
   return page + ARRAY_SLACK + STAGGER * (hash_bytes(0, &page, sizeof page) % STAGGERED_ARRAYS);
 }
@@ -105,10 +106,15 @@ void *workers_constant(const struct workers *workers, struct arena *arena, void 
 static void unregister(void *handle) { starpu_data_unregister_no_coherency(handle); }
 
 /* StarPU would hang if it could not allocate a handle's memory itself. */
-void *workers_vector(const struct workers *workers, struct arena *arena, size_t elements, size_t size) {
+void *workers_vector(const struct workers *workers, struct arena *arena, void *memory, size_t elements, size_t size) {
   starpu_data_handle_t handle = NULL;
-  void *memory = workers_allocate(workers, arena, elements * size);
   starpu_vector_data_register(&handle, (int)workers->memory_node, (uintptr_t)memory, elements, size);
   arena_defer(arena, unregister, handle);
   return handle;
+}
+
+static void release_fetched(void *vector) { starpu_data_release_on_node(vector, starpu_data_get_home_node(vector)); }
+
+void workers_fetch_early(const struct workers *workers, void *vector) {
+  starpu_data_acquire_on_node_cb(vector, (int)workers->memory_node, STARPU_R, release_fetched, vector);
 }

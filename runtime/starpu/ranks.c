@@ -11,9 +11,13 @@
 #include <starpu_mpi.h>
 #include <unistd.h>
 
+#if __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
+
 struct communicators {
   MPI_Comm all, local;
-  MPI_Datatype tally;
+  MPI_Datatype roll;
   MPI_Op merge;
   int64_t first_tag;
 };
@@ -27,10 +31,34 @@ static struct {
 
 enum { TAG_BITS = 48, SERIALS = 1 << 14 };
 
-static void merge_tallies(void *from, void *into, int *count, MPI_Datatype *type) {
+/* The least of the ranks' answers counts. */
+enum answer { FAILED, PRESENT, MEETING };
+
+/* Every roll call has this form, since a rank that has failed cannot know which one the others are at. So a reduction
+ * rides on it, and needs no collective of its own. */
+enum { CARRIED_TALLIES = 64 };
+struct roll {
+  long first; /* the first rank that has failed; otherwise the count of ranks, and one more if all are meeting */
+  double largest;
+  struct brief_tally tallies[CARRIED_TALLIES];
+};
+
+static void merge_rolls(void *from, void *into, int *count, MPI_Datatype *type) {
   (void)type;
-  for (size_t at = 0; at < (size_t)*count * ST_TALLY_WORDS; at += ST_TALLY_WORDS)
-    tally_merge((st_word *)into + at, (st_word *)from + at);
+  const struct roll *other = from;
+  for (struct roll *roll = into; roll < (struct roll *)into + *count; roll++, other++) {
+    roll->first = LESSER(roll->first, other->first);
+    roll->largest = fmax(roll->largest, other->largest);
+    for (int i = 0; i < CARRIED_TALLIES; i++) brief_tally_merge(&roll->tallies[i], &other->tallies[i]);
+  }
+}
+
+bool ranks_send_from_gpus(void) {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && defined(HAVE_CUDA)
+  return MPIX_Query_cuda_support() && starpu_getenv_number("STARPU_MPI_GPUDIRECT") != 0;
+#else
+  return false;
+#endif
 }
 
 const char *ranks_unavailable(void) { return NULL; }
@@ -63,7 +91,7 @@ static void free_communicators(void *context) {
   MPI_Finalized(&finalised);
   if (finalised || own->all == MPI_COMM_NULL) return;
   MPI_Op_free(&own->merge);
-  MPI_Type_free(&own->tally);
+  MPI_Type_free(&own->roll);
   MPI_Comm_free(&own->local);
   MPI_Comm_free(&own->all);
 }
@@ -77,9 +105,9 @@ static void use_communicator(struct ranks *ranks, struct arena *arena, MPI_Comm 
   arena_defer(arena, free_communicators, own);
   MPI_Comm_dup(communicator, &own->all);
   MPI_Comm_split_type(own->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &own->local);
-  MPI_Type_contiguous(ST_TALLY_WORDS, MPI_UNSIGNED_LONG, &own->tally);
-  MPI_Type_commit(&own->tally);
-  MPI_Op_create(merge_tallies, true, &own->merge);
+  MPI_Type_contiguous(sizeof(struct roll), MPI_BYTE, &own->roll);
+  MPI_Type_commit(&own->roll);
+  MPI_Op_create(merge_rolls, true, &own->merge);
   MPI_Comm_rank(own->all, &ranks->rank);
   MPI_Comm_size(own->all, &ranks->count);
   MPI_Comm_rank(own->local, &ranks->local_rank);
@@ -148,17 +176,16 @@ static void wait_politely(MPI_Request *request) {
   }
 }
 
-/* The least of the ranks' answers counts. */
-enum answer { FAILED, PRESENT, MEETING };
-
 /* If any rank has failed, all get the first such rank's error. */
-static enum answer answer_roll(struct ranks *ranks, enum answer own) {
+static enum answer answer_roll(struct ranks *ranks, enum answer own, struct roll *roll) {
+  const struct communicators *communicators = ranks->communicators;
   struct error *error = ranks->error;
-  int first = own == FAILED ? ranks->rank : ranks->count + (own == MEETING);
+  roll->first = own == FAILED ? ranks->rank : ranks->count + (own == MEETING);
   MPI_Request request;
-  MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, ranks->communicators->all, &request);
+  MPI_Iallreduce(MPI_IN_PLACE, roll, 1, communicators->roll, communicators->merge, communicators->all, &request);
   wait_politely(&request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
+  int first = (int)roll->first;
   if (first >= ranks->count) return first == ranks->count ? PRESENT : MEETING;
   MPI_Bcast(&error->fault, sizeof error->fault, MPI_BYTE, first, ranks->communicators->all);
   MPI_Bcast(error->message, sizeof error->message, MPI_BYTE, first, ranks->communicators->all);
@@ -167,18 +194,18 @@ static enum answer answer_roll(struct ranks *ranks, enum answer own) {
   return FAILED;
 }
 
-static void call_roll(struct ranks *ranks, enum answer own) {
+static void call_roll(struct ranks *ranks, enum answer own, struct roll *roll) {
   enum answer least = own;
   do
-    if (ranks->count > 1) least = answer_roll(ranks, own);
+    if (ranks->count > 1) least = answer_roll(ranks, own, roll);
   while (least != FAILED && least < own);
   if (least != FAILED) return;
   ranks->failed_together = true;
   fail_again(ranks->error);
 }
 
-void ranks_call_roll(struct ranks *ranks) { call_roll(ranks, PRESENT); }
-void ranks_meet(struct ranks *ranks) { call_roll(ranks, MEETING); }
+void ranks_call_roll(struct ranks *ranks) { ranks_largest(ranks, -INFINITY); }
+void ranks_meet(struct ranks *ranks) { call_roll(ranks, MEETING, &(struct roll){.largest = -INFINITY}); }
 
 /* Within another attempt, an earlier failure of some rank must not be taken for this one's. */
 bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {
@@ -186,7 +213,7 @@ bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {
   bool done = attempt(ranks->error, work, context), known = ranks->failed_together;
   if (ranks->count == 1) return done;
   ranks->failed_together = false;
-  return !known && answer_roll(ranks, done ? PRESENT : FAILED) != FAILED;
+  return !known && answer_roll(ranks, done ? PRESENT : FAILED, &(struct roll){.largest = -INFINITY}) != FAILED;
 }
 
 void ranks_share(struct ranks *ranks, void *data, size_t size) {
@@ -195,15 +222,30 @@ void ranks_share(struct ranks *ranks, void *data, size_t size) {
 }
 
 double ranks_largest(struct ranks *ranks, double number) {
-  ranks_call_roll(ranks);
-  if (ranks->count > 1) MPI_Allreduce(MPI_IN_PLACE, &number, 1, MPI_DOUBLE, MPI_MAX, ranks->communicators->all);
-  return number;
+  if (ranks->count == 1) return number;
+  struct roll roll = {.largest = number};
+  call_roll(ranks, PRESENT, &roll);
+  return roll.largest;
 }
 
 void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count) {
-  const struct communicators *own = ranks->communicators;
-  ranks_call_roll(ranks);
-  if (ranks->count > 1) MPI_Allreduce(MPI_IN_PLACE, tallies, count, own->tally, own->merge, own->all);
+  for (; count > 0 && ranks->count > 1; count -= CARRIED_TALLIES) {
+    struct roll roll = {0};
+    int carried = LESSER(count, CARRIED_TALLIES);
+    for (int i = 0; i < carried; i++) roll.tallies[i] = tally_in_brief(tallies + (size_t)i * ST_TALLY_WORDS);
+    call_roll(ranks, PRESENT, &roll);
+    for (int i = 0; i < carried; i++, tallies += ST_TALLY_WORDS) tally_from_brief(tallies, &roll.tallies[i]);
+  }
+}
+
+void ranks_pass_on(struct ranks *ranks, const void *given, void *taken, size_t size) {
+  int count = ranks->count, distance = count / 2;
+  MPI_Request requests[2];
+  MPI_Irecv(taken, (int)size, MPI_BYTE, (ranks->rank + count - distance) % count, 0, ranks->communicators->all,
+            requests);
+  MPI_Isend(given, (int)size, MPI_BYTE, (ranks->rank + distance) % count, 0, ranks->communicators->all, requests + 1);
+  while (!MPI_Testall(2, requests, &distance, MPI_STATUSES_IGNORE) && !distance) sched_yield();
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
 void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_t size) {
@@ -260,6 +302,8 @@ bool ranks_attempt(struct ranks *ranks, void (*work)(void *), void *context) {
 double ranks_largest(struct ranks *ranks, double number) { return number; }
 void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_t size) { memcpy(all, own, size); }
 void ranks_start_transfers(struct ranks *ranks, struct arena *arena) {}
+bool ranks_send_from_gpus(void) { return false; }
+void ranks_pass_on(struct ranks *ranks, const void *given, void *taken, size_t size) {}
 void ranks_call_roll(struct ranks *ranks) {}
 void ranks_meet(struct ranks *ranks) {}
 void ranks_share(struct ranks *ranks, void *data, size_t size) {}

@@ -22,6 +22,9 @@ struct ranks {
 /* Why this build runs on one rank only, or NULL. */
 const char *ranks_unavailable(void);
 
+/* Whether StarPU-MPI hands CUDA's memory to MPI as it is. */
+bool ranks_send_from_gpus(void);
+
 /* Whether anyone has started MPI in this process. */
 bool ranks_have_mpi(void);
 
@@ -51,6 +54,9 @@ void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count);
 void ranks_merge_bits(struct ranks *ranks, st_word *words, int64_t count);
 /* Fills `all` with `size` bytes from each rank of this machine. */
 void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_t size);
+
+/* Sends to the rank half way round, and receives from the one opposite that. It has no roll call. */
+void ranks_pass_on(struct ranks *ranks, const void *given, void *taken, size_t size);
 
 /* These concern two ranks only, and have no roll call. */
 void ranks_send(struct ranks *ranks, int to, const void *data, size_t size);

@@ -31,17 +31,23 @@ static const char *run_launch(const struct task_context *context, struct record 
   return failure;
 }
 
-static const char *run_copy(const struct task_context *context, struct record *record, void **handles, void *queue) {
-  struct copy *copy = (struct copy *)(record + 1);
-  if (record->kind != RECORD_COPY) {
+static const char *run_copies(const struct task_context *context, struct record *record, void **handles, void *queue) {
+  struct copy *copies = (struct copy *)(record + 1);
+  int count = (int)((record->size - sizeof *record) / sizeof *copies);
+  for (int i = 0; i < count && record->handle >= 0; i++) {
     const struct starpu_vector_interface *vector = handles[record->handle];
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU gives addresses as integers */
     void *packed = (void *)(context->toolchain == &opencl_toolchain ? vector->dev_handle : vector->ptr);
-    (record->kind == RECORD_PACK ? &copy->to : &copy->from)->memory = packed;
+    (record->kind == RECORD_PACK ? &copies[i].to : &copies[i].from)->memory = packed;
   }
-  if (context->toolchain->copy) return context->toolchain->copy(copy, queue);
-  copy_on_host(copy);
-  return NULL;
+  if (context->packer && record->kind != RECORD_COPY)
+    return packer_launch(context->packer, context->slot, copies, count, queue);
+  const char *failure = NULL;
+  for (int i = 0; i < count && !failure; i++) {
+    if (context->toolchain->copy) failure = context->toolchain->copy(&copies[i], queue);
+    else copy_on_host(&copies[i]);
+  }
+  return failure;
 }
 
 static void *own_queue(const struct toolchain *toolchain) {
@@ -65,8 +71,8 @@ static void run_records(void **handles, struct task_header *header) {
   trace_start(header->event);
   for (size_t at = sizeof *header; at < header->size && !context->failure;) {
     struct record *record = (struct record *)((char *)header + at);
-    const char *failure =
-        record->kind == RECORD_LAUNCH ? run_launch(context, record, queue) : run_copy(context, record, handles, queue);
+    const char *failure = record->kind == RECORD_LAUNCH ? run_launch(context, record, queue)
+                                                        : run_copies(context, record, handles, queue);
     if (failure) context->failure = failure;
     at += record->size;
   }

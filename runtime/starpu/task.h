@@ -12,16 +12,17 @@ struct task_context {
   const struct toolchain *toolchain;
   int slot; /* of the device */
   struct flight *flight;
-  char **scratch; /* by StarPU's worker id */
-  char *common;   /* for a tile that they share */
+  char **scratch;              /* by StarPU's worker id */
+  char *common;                /* for a tile that they share */
+  const struct module *packer; /* or NULL */
   _Atomic(const char *) failure;
 };
 
 /* One piece of a task's work; the next follows it. A launch is followed by the pointers to its arrays, its st_launch
- * and its numbers, and anything else by a `struct copy`. */
+ * and its numbers, and anything else by one `struct copy` or more. */
 struct record {
   enum { RECORD_LAUNCH, RECORD_COPY, RECORD_PACK, RECORD_UNPACK } kind;
-  int handle; /* which of the task's is the packed side */
+  int handle; /* which of the task's is the packed side; -1 if the copies know their memory */
   size_t size;
   const struct kernel *kernel;
   st_word *workspace;

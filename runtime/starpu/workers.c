@@ -1,5 +1,6 @@
 #include "runtime/starpu/workers.h"
 
+#include "codelets/toolchains/gpu_runtime.h"
 #include "config.h"
 #include "runtime/starpu/forks.h"
 #include "support/signals.h"
@@ -148,24 +149,29 @@ static int enter(const struct device *device, const char *folder, bool alone) {
   return status;
 }
 
-static void spare_the_hosts_gpu(struct arena *arena, const char *folder) {
+void workers_spare_gpu(struct error *error, const struct device *device) {
 #ifdef STARPU_RESETS_GPUS
-  if (!starpu_is_initialized() && access(format(arena, "%s/bus", folder), F_OK) && cuda_is_in_use())
-    fail(arena->error, FAULT_MACHINE,
-         "this StarPU would reset the GPU on its first start; run any pipeline with the stpipe command once, or start "
-         "the solver before using the GPU");
+  if (device->backend->worker != WORKER_NONE && !starpu_is_initialized() && gpu_is_in_use())
+    fail(error, FAULT_MACHINE,
+         "this StarPU may reset the GPUs as it starts; start the solver, or StarPU, before using a GPU");
 #endif
-  (void)arena, (void)folder;
+  (void)error, (void)device;
 }
 
-struct workers *workers_start(struct arena *arena, const struct device *device, const struct cache *cache, bool alone) {
+struct workers *workers_start(struct arena *arena, const struct device *device, const struct cache *cache,
+                              int local_rank, bool alone) {
   struct workers *workers = NEW(arena, struct workers, device->count);
   for (int slot = 0; slot < device->count; slot++)
-    workers[slot] =
-        (struct workers){arena, device->backend->worker, STARPU_MAIN_RAM, 1, .ids = NEW(arena, int, device->threads)};
+    workers[slot] = (struct workers){arena,
+                                     device->backend->worker,
+                                     STARPU_MAIN_RAM,
+                                     1,
+                                     .ids = NEW(arena, int, device->threads),
+                                     .sharers = GREATER(device->sharers, 1),
+                                     .largest_array = device->machine.largest_array};
   if (workers->kind == WORKER_NONE) return workers;
-  const char *folder = format(arena, "%s/starpu-%s", cache->folder, device->backend->name);
-  spare_the_hosts_gpu(arena, folder);
+  /* With a folder each, the ranks of a machine start side by side. */
+  const char *folder = format(arena, "%s/starpu-%s-%d", cache->folder, device->backend->name, local_rank);
   int status = enter(device, folder, alone);
   if (status) fail(arena->error, FAULT_MACHINE, "StarPU did not start: %s", strerror(-status));
   arena_defer(arena, leave, NULL);

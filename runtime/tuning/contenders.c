@@ -36,7 +36,8 @@ static void reserve(void *context) {
   const struct pool *pool = executor->store.pools;
   double more = (arrays_needed(executor, reservation->contender->executable) - pool->buffers.count) *
                 pool_buffer_bytes(pool),
-         sharers = executor->context->ranks.local_count;
+         sharers =
+             executor->workers->kind < WORKER_CUDA ? executor->context->ranks.local_count : executor->workers->sharers;
   if (more > 0 && 2 * more * sharers > workers_free_bytes(executor->workers, reservation->contender->arena,
                                                           sharers * store_bytes(&executor->store)))
     fail(&executor->context->error, FAULT_MACHINE, "too little memory is free");

@@ -12,7 +12,7 @@
 #define NVIDIA(kib, most_threads, most_workgroups)                                                                     \
   GPU, ROOM(kib), .warp = 32, .registers = 65536, .register_appetite = 1, .launch_seconds = 3.6e-6,                    \
                   .threads = (most_threads), .workgroups = (most_workgroups)
-#define AMD GPU, .register_appetite = 1.15, .launch_seconds = 6e-6, .workgroups = 32
+#define AMD GPU, .register_appetite = 1.15, .launch_seconds = 6e-6, .workgroups = 32, .launch_threads = UINT32_MAX
 #define CDNA(kib) AMD, ROOM(kib), .warp = 64
 /* HIP counts RDNA's compute units in pairs. */
 #define RDNA(most_registers) AMD, ROOM(64), .warp = 32, .threads = 2048, .registers = (most_registers)

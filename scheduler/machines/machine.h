@@ -31,6 +31,9 @@ struct machine {
   int64_t cache_bytes;             /* of the last cache */
   int64_t local_bytes;             /* a core's own cache, or a multiprocessor's shared memory */
   double memory_bytes;             /* that one process's arrays may take; 0 if that is unknown */
+  double largest_array;            /* in bytes; 0 if only the memory limits it */
+  double launch_threads;           /* the most in one launch; 0 if only workgroups are counted */
+  uint64_t identity;               /* tells a machine's GPUs apart, however a process numbers them */
   double launch_seconds;
   double register_appetite; /* of its compiler, over that of NVIDIA's */
   int registers, threads;   /* of a multiprocessor */

@@ -36,12 +36,22 @@ static void keep_if_good(struct arena *arena, group_list *best, const struct gro
   best->at[place] = *group;
 }
 
+static bool has_too_many_threads(struct arena *scratch, const struct group *group) {
+  enum { MOST_WASTE = 16 }; /* threads for each point */
+  double most = group->machine->launch_threads;
+  if (!most || (double)box_volume(&group->box) * MOST_WASTE < most) return false;
+  struct launch_needs needs = group->strategy->describe(scratch, group);
+  return (double)cover_workgroups(needs.cover, &group->box) * needs.threads > most;
+}
+
 const char *judge_group(struct arena *scratch, const struct request *request, struct group *group) {
   const char *out_of_range = knobs_refusal(scratch, group->strategy->knobs, &group->shape);
   if (out_of_range) return out_of_range;
   if (group->shape.resident && request->single_step_because) return request->single_step_because;
   if (group->shape.resident && part_count(group->placement) > 1) return "a resident kernel needs the grid in one block";
   group->estimate = wary_estimate(scratch, group);
+  if (!group->estimate.refusal && has_too_many_threads(scratch, group))
+    group->estimate.refusal = "it needs more threads than one launch may have";
   return group->estimate.refusal;
 }
 

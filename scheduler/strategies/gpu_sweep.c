@@ -56,6 +56,13 @@ static int rows_that_stay(const struct group *group) {
              : (int)fmin(fmax(rows, FEWEST_BAND_ROWS) / shape->threads[1], WIDEST_BAND);
 }
 
+/* Where a launch's threads are limited, a vast grid needs more cells to each. */
+static int most_cells(const struct group *group) {
+  double threads = group->machine->launch_threads;
+  if (threads && 2 * (double)box_volume(&group->box) > threads) return MOST_PATCH_CELLS;
+  return group->grid->dimensions && group->cost < HEAVY_POINT ? 4 : 1;
+}
+
 static void add_occupancies(struct arena *arena, struct group *trial, shape_list *shapes) {
   trial->shape.own[BAND] = rows_that_stay(trial);
   int roomy = roomy_occupancy(trial->machine, shape_threads(&trial->shape), estimate_registers(trial), 0);
@@ -71,7 +78,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
       {{32, 4, 2}, {32, 4, 1}, {32, 8, 1}, {64, 4, 1}, {32, 2, 2}, {64, 2, 2}, {128, 2, 1}}};
   int dimensions = group->grid->dimensions;
   for (int w = 0; w < MOST_SOUGHT_SHAPES && workgroups[dimensions][w][0] && group->count == 1; w++)
-    for (int cells = 1; cells <= (dimensions && group->cost < HEAVY_POINT ? 4 : 1); cells *= 2) {
+    for (int cells = 1; cells <= most_cells(group); cells *= 2) {
       struct group trial = *group;
       const int *threads = workgroups[dimensions][w];
       trial.shape = (struct shape){{threads[0], threads[1], threads[2]}, {1, 1, 1}, .occupancy = 1};

@@ -11,26 +11,32 @@ static int64_t most_parts(const struct placement *placement, int axis) {
   return placement->storage && axis < 2 ? 1 : ceil_divide(placement->grid->cells[axis], cut_step(axis));
 }
 
-/* The share of a part that is halo. Faces across the faster axes are slower to copy, and waste more of a tile. */
-static double cut_cost(const struct placement *placement, const int counts[AXES], bool gpu) {
+/* Faces across the faster axes are slower to copy, and waste more of a tile. Behind a slow link only bytes count. */
+static double face_weight(const struct machine *machine, int axis) {
+  const double passes = 4; /* through memory, to pack and unpack */
+  double weight = axis ? Y_FACE : X_FACE, copying = passes * machine->link_bandwidth;
+  return !machine->gpu ? weight : 1 + (GPU_FACE * weight - 1) * copying / (copying + machine->bandwidth);
+}
+
+/* The share of a part that is halo. */
+static double cut_cost(const struct placement *placement, const int counts[AXES], const struct machine *machine) {
   double cost = 0;
   for (int axis = 0; axis < AXES; axis++) {
     if (counts[axis] > most_parts(placement, axis)) return INFINITY;
-    double weight = axis == placement->grid->dimensions - 1 ? 1 : axis ? Y_FACE : X_FACE;
-    if (counts[axis] > 1)
-      cost += (gpu && weight > 1 ? GPU_FACE * weight : weight) * counts[axis] / (double)placement->grid->cells[axis];
+    double weight = axis == placement->grid->dimensions - 1 ? 1 : face_weight(machine, axis);
+    if (counts[axis] > 1) cost += weight * counts[axis] / (double)placement->grid->cells[axis];
   }
   return cost;
 }
 
 /* Tries each way to factor the number of parts, and a smaller number only if the grid is too small for all of them. */
-void cut_into_parts(struct placement *placement, int wanted, bool gpu) {
+void cut_into_parts(struct placement *placement, int wanted, const struct machine *machine) {
   double least = INFINITY;
   for (int total = wanted; isinf(least); total--)
     for (int x = 1; x <= total; x++)
       for (int y = 1; y <= total / x && total % x == 0; y++) {
         int counts[AXES] = {x, y, total / x / y};
-        double cost = total / x % y ? INFINITY : cut_cost(placement, counts, gpu);
+        double cost = total / x % y ? INFINITY : cut_cost(placement, counts, machine);
         for (int axis = 0; axis < AXES && cost < least; axis++) placement->cuts[axis] = counts[axis] - 1;
         least = fmin(least, cost);
       }

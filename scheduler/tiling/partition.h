@@ -3,6 +3,7 @@
 #define SCHEDULER_TILING_PARTITION_H
 
 #include "pipelines/graph/graph.h"
+#include "scheduler/machines/machine.h"
 
 enum { X_CUT_STEP = 16 }; /* cuts along x fall between whole vectors */
 
@@ -24,7 +25,7 @@ static inline bool uses_tables(const struct placement *placement) {
 }
 
 /* Sets the cuts, for `wanted` parts or as many as the grid allows. */
-void cut_into_parts(struct placement *placement, int wanted, bool gpu);
+void cut_into_parts(struct placement *placement, int wanted, const struct machine *machine);
 
 static inline int part_count(const struct placement *placement) {
   return (placement->cuts[0] + 1) * (placement->cuts[1] + 1) * (placement->cuts[2] + 1);

@@ -3,7 +3,7 @@
 
 static struct placement cut(struct arena *arena, struct grid grid, int parts, bool gpu) {
   struct placement placement = placement_new(arena_copy(arena, &grid, sizeof grid), grid_box(&grid, 0));
-  cut_into_parts(&placement, parts, gpu);
+  cut_into_parts(&placement, parts, &(struct machine){.gpu = gpu, .bandwidth = 1, .link_bandwidth = 1});
   return placement;
 }
 

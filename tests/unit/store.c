@@ -38,7 +38,7 @@ static struct store *open_store(struct arena *arena, const struct program *progr
   *store = store_new(arena, ranks, &pipeline);
   store->parts_per_rank = setup.parts;
   store->rims = true;
-  for (int grid = 0; grid < GRIDS; grid++) cut_into_parts(&store->placements[grid], setup.parts, device->machine.gpu);
+  for (int grid = 0; grid < GRIDS; grid++) cut_into_parts(&store->placements[grid], setup.parts, &device->machine);
   if (device->backend->toolchain) {
     struct request request = {program, .machine = &device->machine, .schedule = SCHEDULE_UNFUSED, .variants = 1,
                               .placements = store->placements};
@@ -48,7 +48,7 @@ static struct store *open_store(struct arena *arena, const struct program *progr
     modules_compile(arena, &cache, &module, 1, 1);
     assert_null(module->failure);
   }
-  const struct workers *workers = workers_start(arena, device, &cache, true);
+  const struct workers *workers = workers_start(arena, device, &cache, 0, true);
   store_open(store, device, workers, setup.blocks);
   if (module) module_load(arena, module, &workers->processor);
   for (int e = 0; module && e < store->engines.count; e++)

@@ -10,7 +10,11 @@ static double sum_of(const double *terms, int count) {
     if (!draw(5) || i == count - 1) st_sum_merge(tallies[draw(3)], &sum);
   }
   tally_merge(tallies[0], tallies[1]);
+  struct brief_tally own = tally_in_brief(tallies[0]), other = tally_in_brief(tallies[2]);
+  brief_tally_merge(&own, &other);
   tally_merge(tallies[0], tallies[2]);
+  tally_from_brief(tallies[1], &own);
+  assert_true(st_key(tally_sum(tallies[1])) == st_key(tally_sum(tallies[0])));
   return tally_sum(tallies[0]);
 }
 
