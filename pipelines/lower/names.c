@@ -42,11 +42,24 @@ static void declare(struct lowering *lowering, struct setting *setting, enum sym
          (struct symbol){.kind = kind, .name = setting->name, .setting = setting, .index = index});
 }
 
+static bool mentions(const struct setting *setting, const char *word) {
+  bool found = setting->kind == SETTING_STRING && strstr(setting->text, word);
+  for (int i = 0; i < setting->items.count && !found; i++) found = mentions(setting->items.at[i], word);
+  return found;
+}
+
+/* It makes values on faces where no setting does. Coordinates must know that before any expression is lowered. */
+static bool uses_face_grad(const struct setting *root) {
+  return !setting_find(setting_find(root, "functions"), "face_grad") &&
+         (mentions(root, "face_grad(") || mentions(root, "face_grad ("));
+}
+
 void declare_symbols(struct lowering *lowering) {
   static const char *const sections[] = {
       [SYMBOL_PARAMETER] = "parameters", [SYMBOL_FIELD] = "fields", [SYMBOL_TASK] = "tasks"};
   lowering->symbol_index.arena = lowering->arena;
   /* An index may count on the grid, whose reading depends on this. */
+  lowering->staggered = uses_face_grad(lowering->root);
   for (int kind = SYMBOL_FIELD; kind <= SYMBOL_TASK; kind++) {
     const struct setting *section = setting_find(lowering->root, sections[kind]);
     for (int i = 0; section && i < section->items.count; i++)

@@ -2,6 +2,7 @@
 #include "pipelines/lower/complex.h"
 #include "pipelines/lower/data.h"
 #include "pipelines/lower/families.h"
+#include "pipelines/operators/faces.h"
 #include "pipelines/operators/mesh_operators.h"
 
 #include <math.h>
@@ -61,7 +62,10 @@ static const struct operator_row {
     {"mid_#", 1, 2, lower_mid, 0, NEEDS_GRID},
     {"forward_#", 1, 2, lower_staggered, TOWARD_UPPER, NEEDS_GRID},
     {"backward_#", 1, 2, lower_staggered, TOWARD_LOWER, NEEDS_GRID},
-    {"diffuse", 2, 3, lower_diffuse, 0, NEEDS_GRID},
+    {"diffuse", 2, 3, lower_diffuse, false, NEEDS_GRID},
+    {"diffuse_#", 2, 3, lower_diffuse, true, NEEDS_GRID},
+    {"advect", 2, 3, lower_advect, 0, NEEDS_GRID},
+    {"face_grad", 1, 2, lower_face_grad, 0, NEEDS_GRID},
     {"correlate_#", 2, 2, lower_correlate, 0, NEEDS_GRID},
     {"upwind_#", 2, 3, lower_upwind, 0, NEEDS_GRID},
     {"weno_left_#", 1, 2, lower_weno, TOWARD_LOWER, NEEDS_GRID},

@@ -148,13 +148,13 @@ struct value lower_mid(const struct call *call) {
   return each_component(call, midpoint);
 }
 
-int staggered_slope(const struct call *call, int f, int axis, int order, bool upward) {
-  struct graph *graph = call->graph;
+int staggered_slope(struct lowering *lowering, int f, int axis, int order, bool upward) {
+  struct graph *graph = lowering->graph;
   int sum = 0;
   for (int m = order / 2; m >= 1; m--)
     sum = build_accumulate(graph, sum, staggered_difference_weight(order, m),
                            pair(graph, OP_SUBTRACT, f, axis, m - 1 + upward, upward - m));
-  return build_scale(graph, inverse_spacing(call, axis), sum);
+  return build_scale(graph, build_inverse(graph, lowering->spacing[axis]), sum);
 }
 
 static struct scalar staggered_difference(const struct call *call, struct scalar f, int axis, int order) {
@@ -167,7 +167,7 @@ static struct scalar staggered_difference(const struct call *call, struct scalar
     f = locate(call->lowering, f, bit, upward ? bit : 0, call->at);
     f.location ^= bit;
   }
-  f.node = staggered_slope(call, f.node, axis, order, upward);
+  f.node = staggered_slope(call->lowering, f.node, axis, order, upward);
   f.differenced = 0;
   return f;
 }

@@ -232,10 +232,10 @@ static int flux_on_faces(const struct line *line) {
     wall_k[side] = k_at_end(line, beside, mean, side);
     if (line->walls[side] == FLUX_ODD && !line->on_vertices && line->order > 2)
       by_rule[side] = build_multiply(graph, wall_k[side] ? wall_k[side] : mean,
-                                     staggered_slope(line->call, line->f, line->axis, 2, line->above));
+                                     staggered_slope(line->call->lowering, line->f, line->axis, 2, line->above));
   }
   int k = choose(line, OP_PIN, k_on_faces(line, mean), wall_k, 1);
-  int slope = staggered_slope(line->call, line->f, line->axis, line->order, line->above);
+  int slope = staggered_slope(line->call->lowering, line->f, line->axis, line->order, line->above);
   int flux = choose(line, OP_PIN, build_multiply(graph, k, slope), by_rule, 1);
   for (int side = 0; side < 2; side++) beyond[side] = flux_beyond(line, k, slope, flux, side);
   return choose(line, OP_WALL, flux, beyond, 0);
@@ -251,7 +251,7 @@ static int along_axis(struct line line) {
   /* Where walls are looked for, faces are numbered from 0, as the other location is. */
   bool from_zero = line.call->lowering->staggered || (walled && !node_is_uniform(line.graph, line.k));
   line.above = line.on_vertices || !from_zero;
-  return staggered_slope(line.call, flux_on_faces(&line), line.axis, line.order, !line.above);
+  return staggered_slope(line.call->lowering, flux_on_faces(&line), line.axis, line.order, !line.above);
 }
 
 static struct scalar diffusion(struct line line, struct scalar k, struct scalar f) {
@@ -267,7 +267,8 @@ static struct scalar diffusion(struct line line, struct scalar k, struct scalar 
     line.k = build_convert(line.graph, line.k, true);
   struct scalar sum = {.located = f.located, .location = f.location};
   for (line.axis = 0; line.axis < line.graph->domain.dimensions; line.axis++)
-    sum.node = build_accumulate(line.graph, sum.node, 1, along_axis(line));
+    if (!line.call->variant || line.axis == line.call->axis)
+      sum.node = build_accumulate(line.graph, sum.node, 1, along_axis(line));
   return sum;
 }
 

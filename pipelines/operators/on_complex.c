@@ -1,6 +1,7 @@
 /* Functions and operators of complex values. A linear operator acts on each part in turn. */
 #include "pipelines/lower/arithmetic.h"
 #include "pipelines/lower/complex.h"
+#include "pipelines/operators/faces.h"
 #include "pipelines/operators/mesh_operators.h"
 
 enum { FIRST = 1, SECOND = 2, ALL = 7 };
@@ -16,7 +17,7 @@ static int linear_arguments(const struct call *call, operator_function *lower) {
                 {lower_grad, FIRST},     {lower_div, FIRST},       {lower_curl, FIRST},
                 {lower_graddiv, FIRST},  {lower_vec, ALL},         {lower_at, FIRST},
                 {lower_across, FIRST},   {lower_mesh_grad, FIRST}, {lower_mesh_laplace, FIRST},
-                {lower_mesh_div, FIRST}};
+                {lower_mesh_div, FIRST}, {lower_advect, SECOND},   {lower_face_grad, FIRST}};
   if (lower == lower_cumulative) return FIRST;
   if (lower == lower_reduction || lower == lower_along)
     return call->variant == REDUCE_SUM || call->variant == REDUCE_MEAN || call->variant == REDUCE_INTEGRAL;

@@ -46,7 +46,7 @@ struct scalar second_difference(const struct call *call, struct scalar f, int ax
 struct scalar at_midpoint(const struct call *call, struct scalar f, int axis,
                           int (*formula)(const struct call *, int f, int axis));
 /* The derivative at i + 1/2, or else at i - 1/2. */
-int staggered_slope(const struct call *call, int f, int axis, int order, bool upward);
+int staggered_slope(struct lowering *lowering, int f, int axis, int order, bool upward);
 struct value lower_d(const struct call *call);
 struct value lower_dd(const struct call *call);
 struct value lower_mixed(const struct call *call);
@@ -55,7 +55,7 @@ struct value lower_mid(const struct call *call);
 struct value lower_staggered(const struct call *call);
 struct value lower_correlate(const struct call *call);
 
-/* diffusion.c */
+/* diffusion.c. The variant says whether it is along the call's axis alone. */
 struct value lower_diffuse(const struct call *call);
 
 /* dependence.c: whether an expression uses a field that has a `rate` or a `next`, through tasks and functions too. */
@@ -76,6 +76,10 @@ struct value lower_upwind(const struct call *call);
 struct value lower_weno(const struct call *call);
 
 /* vectors.c */
+struct value vector_argument(const struct call *call, int index, int least);
+/* Builds component i as term(i + 1, i + 2) - term(i + 2, i + 1). In a plane only the z component exists, as a scalar.
+ */
+struct value antisymmetric(const struct call *call, struct scalar (*term)(const struct call *, int, int));
 struct value lower_vec(const struct call *call);
 struct value lower_dot(const struct call *call);
 struct value lower_cross(const struct call *call);

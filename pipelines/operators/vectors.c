@@ -1,7 +1,7 @@
 /* Vector algebra and vector calculus. On a line, a scalar is a vector of one component. */
-#include "pipelines/operators/operators.h"
+#include "pipelines/operators/faces.h"
 
-static struct value vector_argument(const struct call *call, int index, int least) {
+struct value vector_argument(const struct call *call, int index, int least) {
   struct value value = call->args[index];
   if (value.count < least)
     expression_fail(call->at->args.at[index], "%s needs a vector of at least %d components; build one with vec(a, b)",
@@ -38,9 +38,7 @@ struct value lower_norm(const struct call *call) {
   return scalar_value(square);
 }
 
-/* Builds component i as term(i + 1, i + 2) - term(i + 2, i + 1). In a plane only the z component exists, as a scalar.
- */
-static struct value antisymmetric(const struct call *call, struct scalar (*term)(const struct call *, int, int)) {
+struct value antisymmetric(const struct call *call, struct scalar (*term)(const struct call *, int, int)) {
   struct value result = {.count = vector_argument(call, 0, 2).count == AXES ? AXES : 1};
   for (int i = 0; i < result.count; i++) {
     int first = result.count == 1 ? 0 : (i + 1) % AXES, second = (first + 1) % AXES;
@@ -65,6 +63,7 @@ static struct scalar derivative_term(const struct call *call, int axis, int comp
 }
 
 struct value lower_curl(const struct call *call) {
+  if (lies_on_faces(call->lowering, call->args[0])) return lower_face_curl(call);
   return antisymmetric(call, derivative_term);
 }
 
@@ -82,7 +81,9 @@ static struct scalar add_term(const struct call *call, struct scalar sum, struct
 
 struct value lower_div(const struct call *call) {
   int dimensions = call->graph->domain.dimensions;
-  vector_argument(call, 0, dimensions);
+  struct value v = vector_argument(call, 0, dimensions);
+  if (lies_on_faces(call->lowering, v))
+    return scalar_value(face_divergence(call->lowering, v, call_order(call, 1), call->at));
   struct scalar sum = {0};
   for (int axis = 0; axis < dimensions; axis++) sum = add_term(call, sum, derivative_term(call, axis, axis));
   return scalar_value(sum);
@@ -91,9 +92,15 @@ struct value lower_div(const struct call *call) {
 struct value lower_graddiv(const struct call *call) {
   int dimensions = call->graph->domain.dimensions, order = call_order(call, 1);
   struct value v = vector_argument(call, 0, dimensions), result = {.count = v.count};
-  for (int i = 0; i < v.count; i++) {
-    if (i >= dimensions) result.components[i].node = build_constant(call->graph, 0);
-    for (int j = 0; j < dimensions && i < dimensions; j++) {
+  for (int i = dimensions; i < v.count; i++) result.components[i].node = build_constant(call->graph, 0);
+  if (lies_on_faces(call->lowering, v)) {
+    struct value gradient =
+        face_gradient(call->lowering, face_divergence(call->lowering, v, order, call->at), order, call->at);
+    for (int i = 0; i < dimensions; i++) result.components[i] = gradient.components[i];
+    return result;
+  }
+  for (int i = 0; i < dimensions; i++) {
+    for (int j = 0; j < dimensions; j++) {
       struct scalar term = i == j
                                ? second_difference(call, v.components[j], i, order)
                                : first_difference(call, first_difference(call, v.components[j], GREATER(i, j), order),
