@@ -8,10 +8,12 @@
 #include <math.h>
 
 struct module *packer_module(struct arena *arena, const struct toolchain *toolchain, const struct machine *machine) {
-  struct text text = text_new(arena);
-  for (const char *const *part = toolchain->dialect; *part; part++)
-    text_print(&text, "%s", needed_sections(arena, *part, packer_text));
-  text_print(&text, "%s%s", call_text, packer_text);
+  struct text dialect = text_new(arena), text = text_new(arena);
+  for (const char *const *part = toolchain->dialect; *part; part++) {
+    begin_section(&dialect, "all");
+    text_print(&dialect, "%s", *part);
+  }
+  text_print(&text, "%s%s%s", needed_sections(arena, dialect.chars, packer_text), call_text, packer_text);
   struct kernel kernel = {arena_copy(arena, &(struct group){.machine = machine}, sizeof(struct group)), "packer",
                           .needs = {.threads = ST_PACKER_THREADS}};
   struct module *module = NEW(arena, struct module, 1);

@@ -89,11 +89,19 @@ static void make_pieces(const struct router *router, struct message *message, co
   }
 }
 
+/* StarPU would cut a small one out of a larger allocation, which cannot be offered in part. */
+static char *new_inbox(struct arena *arena, const struct workers *workers, size_t bytes) {
+  char *inbox = gpu_select(workers->processor.number) ? gpu_allocate(bytes) : NULL;
+  if (!inbox) fail(arena->error, FAULT_MACHINE, "out of memory: halos of %zu bytes do not fit on the device", bytes);
+  arena_defer(arena, gpu_free, inbox);
+  return inbox;
+}
+
 /* The receiver has both parities in one allocation, and only a signal goes through MPI. */
 static void make_signals(const struct router *router, struct message *message, const struct workers *workers,
                          bool sends) {
   message->pieces = 1;
-  if (!sends) message->inbox = workers_allocate(workers, router->arena, 2 * message->bytes);
+  if (!sends) message->inbox = new_inbox(router->arena, workers, 2 * message->bytes);
   for (int parity = 0; parity < 2; parity++) message->handles[parity][0] = handles_new(router->arena, 1)->data;
 }
 
