@@ -57,6 +57,7 @@ LAYERS = {
         "product",
         "lower",
         "operators",
+        "solves",
         "methods",
         "sections",
         "pipeline.h",
