@@ -14,6 +14,7 @@ static json_t *method_json(struct arena *arena, const struct method *method) {
   json_t *object = pack_json(arena, "{si si}", "order", method->order, "embedded_order", method->embedded_order);
   if (method_is_stabilised(method->form)) return object;
   set_numbers(arena, object, "a", method->a, method->stages * method->stages);
+  set_numbers(arena, object, "a_implicit", method->a_implicit, method->stages * method->stages);
   set_numbers(arena, object, "b", method->b, method->stages);
   set_numbers(arena, object, "c", method->c, method->stages);
   set_numbers(arena, object, "b_embedded", method->b_embedded, method->stages);
@@ -23,6 +24,7 @@ static json_t *method_json(struct arena *arena, const struct method *method) {
 static void print_row(struct text *text, const struct method *method) {
   const char *stages = method_is_stabilised(method->form) ? "any" : format(text->arena, "%d", method->stages);
   text_print(text, "%-20s %6s %6d", method->name, stages, method->order);
+  if (method->a_implicit) text_print(text, "  IMEX, for `implicit`%s", method->b_embedded ? ";" : "");
   if (method->b_embedded) text_print(text, "  a pair, for error control; embedded order %d", method->embedded_order);
   if (method->form == FORM_TWO_REGISTERS) text_print(text, "  2N storage");
   if (method_is_stabilised(method->form))

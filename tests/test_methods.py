@@ -11,6 +11,7 @@ from scipy.integrate import solve_ivp
 ORDERS = {
     "euler": 1, "heun": 2, "midpoint": 2, "ssprk3": 3, "rk4": 4, "rk38": 4, "williamson3": 3, "carpenter_kennedy4": 4,
     "heun_euler": 2, "bs32": 3, "dopri5": 5, "cash_karp": 5, "verner65": 6, "rkl2": 2, "rkc2": 2,
+    "imex_euler": 1, "ars222": 2, "ars443": 3, "ark324": 3,
 }  # fmt: skip
 RALSTON = {"a": [[], ["1/2"], [0, "3/4"]], "b": ["2/9", "1/3", "4/9"]}
 

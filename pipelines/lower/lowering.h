@@ -47,7 +47,8 @@ struct symbol {
 
 static inline bool has_series(const struct symbol *field) { return setting_find(field->setting, "series"); }
 static inline bool is_integrated(const struct symbol *field) {
-  return setting_find(field->setting, "rate") || setting_find(field->setting, "noise");
+  return setting_find(field->setting, "rate") || setting_find(field->setting, "implicit") ||
+         setting_find(field->setting, "noise");
 }
 static inline bool is_evolved(const struct symbol *field) {
   return is_integrated(field) || setting_find(field->setting, "next");

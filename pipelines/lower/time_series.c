@@ -108,7 +108,7 @@ static int series_of_field(struct lowering *lowering, const struct symbol *field
 }
 
 static void expect_series_alone(const struct symbol *field, struct setting *setting) {
-  static const char *const others[] = {"initial", "rate", "next", "noise"};
+  static const char *const others[] = {"initial", "rate", "implicit", "next", "noise"};
   for (int i = 0; i < COUNT_OF(others); i++)
     if (setting_find(field->setting, others[i]))
       setting_fail(setting_find(field->setting, others[i]), "a field with a `series` takes all its values from there");

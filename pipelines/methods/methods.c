@@ -1,7 +1,15 @@
 /* The named methods. Their orders are not listed: they follow from the coefficients. */
 #include "pipelines/methods/methods.h"
 
+#include <math.h>
+
 enum { MOST_LISTED_STAGES = 8 };
+
+/* The diagonals of two IMEX methods. */
+#define ARS (1 - M_SQRT1_2)
+#define ARK (1767732205903. / 4055673282236)
+#define ARK_WEIGHTS \
+  { 1471266399579. / 7840856788654, -4482444167858. / 7529755066697, 11266239266428. / 11593286722821, ARK }
 
 /* In a method with two registers, the first two rows of `a` are `keep` and `advance`. */
 static const struct listing {
@@ -9,6 +17,7 @@ static const struct listing {
   enum method_form form;
   int stages;
   double a[MOST_LISTED_STAGES][MOST_LISTED_STAGES], b[MOST_LISTED_STAGES], b_embedded[MOST_LISTED_STAGES];
+  double a_implicit[MOST_LISTED_STAGES][MOST_LISTED_STAGES];
 } listings[] = {
     {"euler", .stages = 1, .b = {1}},
     {"heun", .stages = 2, .a = {{0}, {1}}, .b = {0.5, 0.5}},
@@ -57,7 +66,29 @@ static const struct listing {
      .b_embedded = {13. / 160, 0, 2375. / 5984, 5. / 16, 12. / 85, 3. / 44, 0, 0}},
     {"rkl2", .form = FORM_LEGENDRE},
     {"rkc2", .form = FORM_CHEBYSHEV},
+    {"imex_euler", .stages = 2, .a = {{0}, {1}}, .b = {1, 0}, .a_implicit = {{0}, {0, 1}}},
+    {"ars222", .stages = 3, .a = {{0}, {ARS}, {1 - 0.5 / ARS, 0.5 / ARS}}, .b = {1 - 0.5 / ARS, 0.5 / ARS, 0},
+     .a_implicit = {{0}, {0, ARS}, {0, 1 - ARS, ARS}}},
+    {"ars443", .stages = 5,
+     .a = {{0}, {0.5}, {11. / 18, 1. / 18}, {5. / 6, -5. / 6, 0.5}, {0.25, 1.75, 0.75, -1.75}},
+     .b = {0.25, 1.75, 0.75, -1.75, 0},
+     .a_implicit = {{0}, {0, 0.5}, {0, 1. / 6, 0.5}, {0, -0.5, 0.5, 0.5}, {0, 1.5, -1.5, 0.5, 0.5}}},
+    {"ark324", .stages = 4,
+     .a = {{0},
+           {2 * ARK},
+           {5535828885825. / 10492691773637, 788022342437. / 10882634858940},
+           {6485989280629. / 16251701735622, -4246266847089. / 9704473918619, 10755448449292. / 10357097424841}},
+     .b = ARK_WEIGHTS,
+     .b_embedded = {2756255671327. / 12835298489170, -10771552573575. / 22201958757719,
+                    9247589265047. / 10645013368117, 2193209047091. / 5459859503100},
+     .a_implicit = {{0}, {ARK, ARK}, {2746238789719. / 10658868560708, -640167445237. / 6845629431997, ARK}, ARK_WEIGHTS}},
 };
+
+static double *matrix_of(struct arena *arena, const double rows[][MOST_LISTED_STAGES], int stages) {
+  double *matrix = NEW(arena, double, (size_t)stages *stages);
+  for (int i = 0; i < stages * stages; i++) matrix[i] = rows[i / stages][i % stages];
+  return matrix;
+}
 
 bool method_is_stabilised(enum method_form form) { return form == FORM_LEGENDRE || form == FORM_CHEBYSHEV; }
 
@@ -92,8 +123,8 @@ struct method named_method(struct arena *arena, int index, int stages) {
     method.advance = listing->a[1];
     expand_registers(&method);
   } else {
-    for (int i = 0; i < method.stages * method.stages; i++)
-      method.a[i] = listing->a[i / method.stages][i % method.stages];
+    method.a = matrix_of(arena, listing->a, method.stages);
+    if (listing->a_implicit[1][1] != 0) method.a_implicit = matrix_of(arena, listing->a_implicit, method.stages);
     method.b = arena_copy(arena, listing->b, sizeof listing->b);
     if (listing->b_embedded[0] != 0)
       method.b_embedded = arena_copy(arena, listing->b_embedded, sizeof listing->b_embedded);

@@ -1,4 +1,4 @@
-/* Explicit one-step methods, and how one step of each becomes a program. */
+/* One-step methods, and how one step of each becomes a program. */
 #ifndef PIPELINES_METHODS_METHODS_H
 #define PIPELINES_METHODS_METHODS_H
 
@@ -17,6 +17,7 @@ struct method {
   enum method_form form;
   int stages, order, embedded_order;
   double *a, *b, *c, *b_embedded; /* `a` is stages x stages; of a stabilised method, only c */
+  double *a_implicit;             /* IMEX: for the implicit parts, whose weights are its last row; or NULL */
   const double *keep, *advance;   /* two registers: w = keep w + dt f, then u = u + advance w */
   struct recurrence *recurrence;  /* stabilised: entries 1 to stages */
 };
@@ -45,7 +46,8 @@ struct tolerance {
 };
 void lower_step(struct lowering *lowering, const struct method *method, struct tolerance tolerance);
 
-/* A state from a node for each slot, and the rate of each slot in it, which is 0 where a field has none. */
+/* stages.c. A state from a node for each slot, and the whole rate of each slot in it, implicit part included, which is 0
+ * where a field has none. */
 struct state *stage_state(struct lowering *lowering, const int *nodes, int time, const char *label);
 int *state_rates(struct lowering *lowering, struct state *state);
 

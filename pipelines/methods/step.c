@@ -3,78 +3,11 @@
 #include "pipelines/graph/packing.h"
 #include "pipelines/lower/boundary.h"
 #include "pipelines/lower/extent.h"
-#include "pipelines/methods/methods.h"
+#include "pipelines/methods/stepper.h"
 #include "pipelines/operators/operators.h"
-
-/* Arrays of nodes have an entry for each slot. */
-struct stepper {
-  struct lowering *lowering;
-  struct graph *graph;
-  const struct method *method;
-  int slots, dt;
-  const int *start, *first_rates;
-  int *errors;
-};
-
-static int *rates_as_written(struct lowering *lowering, struct state *state) {
-  int *nodes = NEW(lowering->arena, int, lowering->pipeline->fields.count);
-  for (int i = 0; i < lowering->symbols.count; i++) {
-    const struct symbol *field = &lowering->symbols.at[i];
-    struct setting *rate = field->kind == SYMBOL_FIELD ? setting_find(field->setting, "rate") : NULL;
-    if (rate) lower_update(lowering, state, field, rate, nodes);
-  }
-  return nodes;
-}
-
-/* The host's function gives the rate of the first field. */
-int *state_rates(struct lowering *lowering, struct state *state) {
-  struct graph *graph = lowering->graph;
-  int *rates = rates_as_written(lowering, state);
-  if (graph->host.rates)
-    rates[0] = graph_intern(graph, (struct node){.op = OP_CALL,
-                                                 .args = {state_nodes(lowering, state)[0], state->time},
-                                                 .hi = graph->host.distance});
-  return rates;
-}
 
 static int *held_rates(struct lowering *lowering, struct state *state) {
   return hold_switches(lowering, state_rates(lowering, state), state->time);
-}
-
-struct state *stage_state(struct lowering *lowering, const int *nodes, int time, const char *label) {
-  struct state *state = state_new(lowering, time, label);
-  state_fill(lowering, state, nodes, false);
-  return state;
-}
-
-static struct state *at_stage(const struct stepper *stepper, const int *nodes, int stage) {
-  struct graph *graph = stepper->graph;
-  double c = stepper->method->c[stage];
-  int time =
-      c == 1 ? build_clock(graph, CLOCK_T_NEXT) : build_accumulate(graph, build_clock(graph, CLOCK_T), c, stepper->dt);
-  return stage_state(stepper->lowering, nodes, time, format(graph->arena, " at stage %d", stage + 1));
-}
-
-static int *copy_nodes(const struct stepper *stepper, const int *nodes) {
-  return nodes ? arena_copy(stepper->graph->arena, nodes, stepper->slots * sizeof(int))
-               : NEW(stepper->graph->arena, int, stepper->slots);
-}
-
-/* sums += weight terms, for the integrated slots. With `timed`, the weight is times dt. */
-static void add_terms(const struct stepper *stepper, int *sums, double weight, bool timed, const int *terms) {
-  struct graph *graph = stepper->graph;
-  if (weight == 0) return;
-  int factor = timed ? build_times(graph, weight, stepper->dt) : build_constant(graph, weight);
-  for (int slot = 0; slot < stepper->slots; slot++) {
-    if (!stepper->first_rates[slot]) continue;
-    const char *field = stepper->lowering->pipeline->fields.at[slot].name;
-    int term = terms[slot], core = node_at(graph, term)->op == OP_SCALE ? node_at(graph, term)->args[1] : term;
-    if (!node_at(graph, core)->name && node_at(graph, core)->variation == VARYING)
-      name_node(graph, core, format(graph->arena, timed ? "a rate of %s" : "an increment of %s", field), false);
-    if (sums[slot] && !node_at(graph, sums[slot])->name)
-      name_node(graph, sums[slot], format(graph->arena, "a partial sum for %s", field), false);
-    sums[slot] = sums[slot] ? build_fma(graph, factor, term, sums[slot]) : build_multiply(graph, factor, term);
-  }
 }
 
 static int *integrate_tableau(struct stepper *stepper) {
@@ -178,6 +111,7 @@ static int *pin_at_end(const struct stepper *stepper, const int *nodes) {
 
 static int *integrate(struct stepper *stepper) {
   if (method_is_stabilised(stepper->method->form)) return integrate_stabilised(stepper);
+  if (stepper->method->a_implicit) return integrate_imex(stepper);
   return stepper->method->form == FORM_TWO_REGISTERS ? integrate_registers(stepper) : integrate_tableau(stepper);
 }
 
@@ -198,6 +132,15 @@ static void lower_rates(const struct stepper *stepper, const int *pinned) {
   pipeline->programs.count--;
 }
 
+/* A Newton iteration that has failed counts as a gross error. */
+static int step_error(const struct stepper *stepper, const int *integrated) {
+  struct graph *graph = stepper->graph;
+  int norm = error_norm(stepper->lowering, stepper->errors, stepper->start, integrated, stepper->tolerance);
+  if (!stepper->misfit) return norm;
+  return build_op(graph, OP_SELECT, build_with_number(graph, OP_AT_MOST, stepper->misfit, 1), norm,
+                  build_with_number(graph, OP_MAX, norm, 30));
+}
+
 /* The stored Dirichlet vertices are those of the last step's end, so any that depend on a switch are set again. */
 static struct state *state_at_start(struct lowering *lowering) {
   struct state *stored = stored_state(lowering);
@@ -214,7 +157,7 @@ static struct state *state_at_start(struct lowering *lowering) {
 void lower_step(struct lowering *lowering, const struct method *method, struct tolerance tolerance) {
   struct pipeline *pipeline = lowering->pipeline;
   struct state *stored = state_at_start(lowering);
-  struct stepper stepper = {lowering, lowering->graph, method, .slots = pipeline->fields.count,
+  struct stepper stepper = {lowering, lowering->graph, method, tolerance, stored, .slots = pipeline->fields.count,
                             .dt = build_clock(lowering->graph, CLOCK_DT)};
   stepper.start = state_nodes(lowering, stored);
   stepper.first_rates = held_rates(lowering, stored);
@@ -226,8 +169,7 @@ void lower_step(struct lowering *lowering, const struct method *method, struct t
   struct program *step = program_new(lowering, "step");
   for (int slot = 0; slot < stepper.slots; slot++)
     program_add_result(lowering, step, results[slot], slot, pipeline->fields.at[slot].location);
-  if (tolerance.relative)
-    APPEND(lowering->arena, step->scalars, error_norm(lowering, stepper.errors, stepper.start, integrated, tolerance));
+  if (tolerance.relative) APPEND(lowering->arena, step->scalars, step_error(&stepper, integrated));
   pipeline->step = program_finish(lowering, step);
   if (tolerance.relative) lower_reuse(lowering, stepper.first_rates, results);
   lower_rates(&stepper, integrated);

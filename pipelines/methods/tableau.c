@@ -27,25 +27,26 @@ struct tree {
   double density, *weights;
 };
 
-static struct tree graft(struct arena *arena, const struct method *method, struct tree stem, struct tree branch) {
-  int stages = method->stages, order = stem.order + branch.order;
+static struct tree graft(struct arena *arena, const double *a, int stages, struct tree stem, struct tree branch) {
+  int order = stem.order + branch.order;
   struct tree tree = {order, stem.density / stem.order * order * branch.density, NEW(arena, double, stages)};
   for (int i = 0; i < stages; i++)
-    tree.weights[i] = stem.weights[i] * weighted_sum(&method->a[(size_t)i * stages], branch.weights, stages);
+    tree.weights[i] = stem.weights[i] * weighted_sum(&a[(size_t)i * stages], branch.weights, stages);
   return tree;
 }
 
+/* In an IMEX method a branch may hang by either matrix, and the trees of both kinds must hold. */
 static int order_of(struct arena *arena, const struct method *method, const double *b) {
   if (!b || fabs(weighted_sum(b, NULL, method->stages) - 1) > TOLERANCE) return 0;
   LIST(struct tree) trees = {0};
   APPEND(arena, trees, (struct tree){1, 1, NEW(arena, double, method->stages)});
   for (int i = 0; i < method->stages; i++) trees.at[0].weights[i] = 1;
   for (int order = 2; order <= HIGHEST_CHECKED_ORDER; order++) {
-    int smaller = trees.count;
-    for (int i = 0; i < smaller * smaller; i++) {
-      struct tree stem = trees.at[i / smaller], branch = trees.at[i % smaller];
+    int smaller = trees.count, pairs = smaller * smaller;
+    for (int i = 0; i < pairs * (method->a_implicit ? 2 : 1); i++) {
+      struct tree stem = trees.at[i % pairs / smaller], branch = trees.at[i % smaller];
       if (stem.order + branch.order != order) continue;
-      struct tree tree = graft(arena, method, stem, branch);
+      struct tree tree = graft(arena, i < pairs ? method->a : method->a_implicit, method->stages, stem, branch);
       if (fabs(tree.density * weighted_sum(b, tree.weights, method->stages) - 1) > TOLERANCE) return order - 1;
       APPEND(arena, trees, tree);
     }
@@ -60,6 +61,9 @@ void tableau_complete(struct arena *arena, struct method *method) {
   }
   method->order = order_of(arena, method, method->b);
   method->embedded_order = order_of(arena, method, method->b_embedded);
+  if (!method->a_implicit) return;
+  int implicit_order = order_of(arena, method, &method->a_implicit[(size_t)(method->stages - 1) * method->stages]);
+  method->order = LESSER(method->order, implicit_order);
 }
 
 static double *read_row(struct lowering *lowering, struct setting *row, int stages, bool whole) {
@@ -79,8 +83,8 @@ static void read_matrix(struct lowering *lowering, struct setting *a, struct met
     const double *row = read_row(lowering, setting_item(a, i), stages, false);
     for (int j = 0; j < stages; j++) {
       if (j >= i && row[j] != 0)
-        setting_fail(setting_item(a, i), "the tableau is implicit, and only explicit methods run: write zeros on and "
-                                         "above the diagonal, or use rkl2 or rkc2 for stiff diffusion");
+        setting_fail(setting_item(a, i), "the tableau is implicit, and only explicit ones can be given: write zeros on and "
+                                         "above the diagonal, or move the stiff terms to a field's `implicit`");
       method->a[i * stages + j] = row[j];
     }
   }

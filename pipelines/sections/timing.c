@@ -46,12 +46,25 @@ static int stabilised_stages(struct lowering *lowering, struct setting *time, en
   setting_fail(radius, "this dt would need more than %d stages; take a smaller one", MOST_STAGES);
 }
 
+static const struct setting *first_implicit_part(const struct lowering *lowering) {
+  const struct setting *implicit = NULL;
+  for (int i = 0; i < lowering->symbols.count && !implicit; i++)
+    implicit = setting_find(lowering->symbols.at[i].setting, "implicit");
+  return implicit;
+}
+
 static struct method read_method(struct lowering *lowering, struct setting *time) {
   struct arena *arena = lowering->arena;
-  if (!setting_find(time, "method")) settings_override(time, "method=rk4");
+  const struct setting *implicit = first_implicit_part(lowering);
+  const char *usual = !implicit ? "rk4" : lowering->pipeline->timing.adaptive ? "ark324" : "ars443";
+  if (!setting_find(time, "method")) settings_override(time, format(arena, "method=%s", usual));
   struct setting *setting = setting_find(time, "method");
   int index = setting->kind == SETTING_GROUP ? -1 : setting_keyword(setting, method_names(arena));
   struct method method = index < 0 ? read_tableau(lowering, setting) : named_method(arena, index, 2);
+  if (implicit && !method.a_implicit)
+    setting_fail(setting, "%s is explicit, and cannot take %s; write imex_euler, ars222, ars443 or ark324", method.name,
+                 setting_path(implicit));
+  if (method.a_implicit && lowering->graph->host.rates) setting_fail(setting, "a C function needs an explicit method");
   if (method_is_stabilised(method.form))
     return named_method(arena, index, stabilised_stages(lowering, time, method.form));
   struct setting *stray = setting_find(time, setting_find(time, "stages") ? "stages" : "spectral_radius");
@@ -65,6 +78,8 @@ static struct tolerance read_tolerance(struct lowering *lowering, struct setting
   struct setting *rtol = setting_find(time, "rtol"), *atol = setting_find(time, "atol"), *given = rtol ? rtol : atol;
   if (!given) return (struct tolerance){0};
   if (!lowering->pipeline->timing.has_rate) setting_fail(given, "error control needs a field with a `rate`");
+  if (method->a_implicit && !method->b_embedded)
+    setting_fail(given, "error control needs an embedded pair, and %s is not one; write method = \"ark324\"", method->name);
   if (!method->b_embedded)
     setting_fail(given,
                  "error control needs an embedded pair, and %s is not one; write method = \"dopri5\", or heun_euler, "
