@@ -1,13 +1,13 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE $(LIBCONFIG_CFLAGS) $(JANSSON_CFLAGS) $(STARPU_CFLAGS) $(CUDA_CFLAGS) $(MPI_CFLAGS) \
-	$(HDF5_CFLAGS) $(PNG_CFLAGS) $(NETCDF_CFLAGS)
+	$(HDF5_CFLAGS) $(CAIRO_CFLAGS) $(NETCDF_CFLAGS)
 # The interpreter is the judge of every kernel, so the compiler may not contract its arithmetic either.
 AM_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra $(WERROR)
 
 noinst_LTLIBRARIES = libcore.la
 libcore_la_LIBADD = $(LIBCONFIG_LIBS) $(JANSSON_LIBS) $(STARPU_LIBS) $(CUDA_LIBS) $(HIP_LIBS) $(OPENCL_LIBS) \
-	$(MPI_LIBS) $(HDF5_LIBS) $(PNG_LIBS) $(NETCDF_LIBS) $(SLEEF_LIBS) -lm
+	$(MPI_LIBS) $(HDF5_LIBS) $(CAIRO_LIBS) $(NETCDF_LIBS) $(SLEEF_LIBS) -lm
 nodist_libcore_la_SOURCES = texts.c
 libcore_la_SOURCES =
 include support/sources.am

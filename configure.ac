@@ -21,7 +21,7 @@ STPIPE_MPI
 STPIPE_DRIVER([OPENCL], [opencl], [CL/cl.h], [-lOpenCL])
 STPIPE_OPTIONAL([HDF5], [hdf5], [hdf5-serial hdf5], [HDF5 output])
 AS_IF([test "$with_hdf5" = yes], [HDF5_LIBS="$HDF5_LIBS -lhdf5_hl"])
-STPIPE_OPTIONAL([PNG], [png], [libpng], [pictures])
+STPIPE_OPTIONAL([CAIRO], [cairo], [cairo], [pictures])
 STPIPE_OPTIONAL([NETCDF], [netcdf], [netcdf], [UGRID meshes])
 STPIPE_OPTIONAL([SLEEF], [sleef], [sleef], [vectorised maths functions on the CPU])
 
@@ -35,6 +35,6 @@ AC_MSG_NOTICE([
   OpenCL  $with_opencl
   MPI     $with_mpi
   HDF5    $with_hdf5
-  libpng  $with_png
+  cairo   $with_cairo
   NetCDF  $with_netcdf
   SLEEF   $with_sleef])

@@ -69,9 +69,10 @@ def stpipe(tmp_path):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["STPIPE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    # For a build with sanitizers: hwloc's plugins leak, as do libconfig 1.5 after a syntax error and StarPU's queues.
+    # For a build with sanitizers: hwloc's plugins leak, as do libconfig 1.5 after a syntax error, StarPU's queues
+    # and fontconfig's settings.
     leaks = tmp_path_factory.mktemp("sanitizers") / "leaks"
-    leaks.write_text("leak:libconfig.so\nleak:_starpu_push_local_task\n")
+    leaks.write_text("leak:libconfig.so\nleak:_starpu_push_local_task\nleak:libfontconfig.so\n")
     os.environ |= {"HWLOC_PLUGINS_PATH": "", "LSAN_OPTIONS": f"suppressions={leaks}:print_suppressions=0"}
     # PoCL would otherwise compile each kernel twice, and keep the results in the home folder.
     os.environ |= {"POCL_CACHE_DIR": str(tmp_path_factory.mktemp("pocl")), "POCL_WORK_GROUP_SPECIALIZATION": "0"}

@@ -20,7 +20,7 @@ MAY_INCLUDE = {
         "<hip/",
         "<CL/",
     ],
-    "io": ["support/", "io/", "config.h", "<hdf5", "<png", "<netcdf"],
+    "io": ["support/", "io/", "config.h", "<hdf5", "<cairo", "<netcdf"],
     "runtime": [
         "support/",
         "scheduler/",
@@ -43,7 +43,7 @@ MAY_INCLUDE = {
 def test_includes_point_one_way(folder):
     for path in (TOP / folder).rglob("*.[ch]"):
         for name in re.findall(
-            r'#include (?:"|(?=<(?:libconfig|jansson|starpu|cuda|nvrtc|hip/|CL/|hdf5|png|netcdf|mpi)))([^"\n]+)',
+            r'#include (?:"|(?=<(?:libconfig|jansson|starpu|cuda|nvrtc|hip/|CL/|hdf5|cairo|netcdf|mpi)))([^"\n]+)',
             path.read_text(),
         ):
             assert name.startswith(tuple(MAY_INCLUDE[folder])), f"{path} includes {name}"

@@ -17,10 +17,11 @@ static inline double axis_position(const struct output_axis *axis, double index)
 
 struct output_variable {
   const char *name;
-  struct output_axis axes[AXES];  /* of its array, the fastest first */
-  struct output_axis space[AXES]; /* x, y and z, where a slice has one point */
-  int fewer;                      /* than its output's: the axes that its array lacks */
-  bool has_gaps;                  /* NaN stands for no value */
+  struct output_axis axes[AXES];   /* of its array, the fastest first */
+  struct output_axis space[AXES];  /* x, y and z, where a slice has one point */
+  int fewer;                       /* than its output's: the axes that its array lacks */
+  const char *units, *description; /* or NULL */
+  bool is_mean;                    /* over the time since the frame before */
 };
 
 #endif

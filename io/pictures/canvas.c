@@ -2,119 +2,180 @@
 
 #include "config.h"
 #include "io/files/safety.h"
-#include "io/pictures/picture.h"
 
-#include <ctype.h>
+#ifdef HAVE_CAIRO
+#include <arpa/inet.h>
+#include <cairo-pdf.h>
+#include <cairo-svg.h>
 #include <string.h>
+#include <strings.h>
 
-enum { DOT = 2, GLYPH_STRIDE = 6 };
+enum { PNG_HEADER_BYTES = 33 };
 
-/* Rows of five dots, from the top. */
-static const char *const GLYPHS[128] = {
-    ['0'] = ".###. #...# #..## #.#.# ##..# #...# .###.",
-    ['1'] = "..#.. .##.. ..#.. ..#.. ..#.. ..#.. .###.",
-    ['2'] = ".###. #...# ....# ..##. .#... #.... #####",
-    ['3'] = "####. ....# ....# .###. ....# ....# ####.",
-    ['4'] = "#..#. #..#. #..#. ##### ...#. ...#. ...#.",
-    ['5'] = "##### #.... ####. ....# ....# ....# ####.",
-    ['6'] = ".###. #.... #.... ####. #...# #...# .###.",
-    ['7'] = "##### ....# ...#. ..#.. ..#.. ..#.. ..#..",
-    ['8'] = ".###. #...# #...# .###. #...# #...# .###.",
-    ['9'] = ".###. #...# #...# .#### ....# ....# .###.",
-    ['+'] = "..... ..#.. ..#.. ##### ..#.. ..#.. .....",
-    ['-'] = "..... ..... ..... ##### ..... ..... .....",
-    ['.'] = "..... ..... ..... ..... ..... .##.. .##..",
-    ['='] = "..... ..... ##### ..... ##### ..... .....",
-    ['_'] = "..... ..... ..... ..... ..... ..... #####",
-    ['a'] = "..... ..... .###. ....# .#### #...# .####",
-    ['b'] = "#.... #.... ####. #...# #...# #...# ####.",
-    ['c'] = "..... ..... .#### #.... #.... #.... .####",
-    ['d'] = "....# ....# .#### #...# #...# #...# .####",
-    ['e'] = "..... ..... .###. #...# ##### #.... .####",
-    ['f'] = "..### .#... ####. .#... .#... .#... .#...",
-    ['g'] = "..... ..... .#### #...# #...# #...# .#### ....# ####.",
-    ['h'] = "#.... #.... ####. #...# #...# #...# #...#",
-    ['i'] = "..#.. ..... .##.. ..#.. ..#.. ..#.. .###.",
-    ['j'] = "...#. ..... ..##. ...#. ...#. ...#. ...#. ...#. ###..",
-    ['k'] = "#.... #.... #..#. #.#.. ###.. #..#. #...#",
-    ['l'] = ".##.. ..#.. ..#.. ..#.. ..#.. ..#.. ...##",
-    ['m'] = "..... ..... ####. #.#.# #.#.# #.#.# #.#.#",
-    ['n'] = "..... ..... ####. #...# #...# #...# #...#",
-    ['o'] = "..... ..... .###. #...# #...# #...# .###.",
-    ['p'] = "..... ..... ####. #...# #...# #...# ####. #.... #....",
-    ['q'] = "..... ..... .#### #...# #...# #...# .#### ....# ....#",
-    ['r'] = "..... ..... #.### ##... #.... #.... #....",
-    ['s'] = "..... ..... .#### #.... .###. ....# ####.",
-    ['t'] = ".#... .#... ####. .#... .#... .#... ..###",
-    ['u'] = "..... ..... #...# #...# #...# #...# .####",
-    ['v'] = "..... ..... #...# #...# .#.#. .#.#. ..#..",
-    ['w'] = "..... ..... #...# #...# #.#.# #.#.# .#.#.",
-    ['x'] = "..... ..... #...# .#.#. ..#.. .#.#. #...#",
-    ['y'] = "..... ..... #...# #...# #...# #...# .#### ....# ####.",
-    ['z'] = "..... ..... ##### ...#. ..#.. .#... #####",
+struct canvas {
+  struct draft *draft;
+  const char *title;
+  cairo_t *cairo;
+  bool is_png;
+  struct text bytes;
+  bool is_short; /* of memory for them */
 };
-
-struct canvas canvas_new(struct arena *arena, int width, int height) {
-  struct canvas canvas = {arena, width, height, NEW(arena, unsigned char, (size_t)3 * width * height)};
-  canvas_fill(&canvas, 0, 0, width, height, WHITE);
-  return canvas;
-}
-
-void canvas_fill(struct canvas *canvas, int left, int top, int width, int height, uint32_t colour) {
-  for (int y = GREATER(top, 0); y < LESSER(top + height, canvas->height); y++)
-    for (int x = GREATER(left, 0); x < LESSER(left + width, canvas->width); x++)
-      for (int channel = 0; channel < 3; channel++)
-        canvas->pixels[3 * (y * canvas->width + x) + channel] = colour >> (16 - 8 * channel);
-}
-
-void canvas_write(struct canvas *canvas, int x, int top, int anchor, const char *text) {
-  for (x -= anchor * (int)strlen(text) * LETTER_WIDTH / 2; *text; text++, x += LETTER_WIDTH) {
-    const char *glyph = GLYPHS[tolower(*text & 127)];
-    for (int dot = 0; glyph && glyph[dot]; dot++)
-      if (glyph[dot] == '#')
-        canvas_fill(canvas, x + dot % GLYPH_STRIDE * DOT, top + dot / GLYPH_STRIDE * DOT, DOT, DOT, INK);
-  }
-}
-
-#ifdef HAVE_PNG
-#include <png.h>
 
 const char *pictures_unavailable(void) { return NULL; }
 
-static void on_error(png_structp png, png_const_charp message) {
-  (void)message;
-  png_longjmp(png, 1);
+struct delivery {
+  struct text *bytes;
+  const unsigned char *data;
+  unsigned length;
+};
+
+static void append_bytes(void *context) {
+  const struct delivery *delivery = context;
+  text_append(delivery->bytes, (const char *)delivery->data, delivery->length);
 }
 
-static bool encode(const struct canvas *canvas, png_structp png, png_infop info, FILE *file, const char *caption) {
-  if (setjmp(png_jmpbuf(png))) return false;
-  png_init_io(png, file);
-  png_set_IHDR(png, info, canvas->width, canvas->height, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
-               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-  png_set_text(png, info,
-               &(png_text){.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Title", .text = (char *)caption}, 1);
-  png_write_info(png, info);
-  for (size_t y = 0; y < (size_t)canvas->height; y++) png_write_row(png, canvas->pixels + 3 * y * canvas->width);
-  png_write_end(png, NULL);
-  return true;
+/* cairo calls this, so it does not unwind. */
+static cairo_status_t take_bytes(void *context, const unsigned char *data, unsigned length) {
+  struct canvas *canvas = context;
+  canvas->is_short |=
+      !attempt(canvas->bytes.arena->error, append_bytes, &(struct delivery){&canvas->bytes, data, length});
+  return canvas->is_short ? CAIRO_STATUS_WRITE_ERROR : CAIRO_STATUS_SUCCESS;
 }
 
-void canvas_save(const struct canvas *canvas, const char *path, const char *caption) {
-  struct draft *draft = draft_open(canvas->arena, path);
-  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, NULL);
-  png_infop info = png_create_info_struct(png);
-  bool encoded = info && encode(canvas, png, info, draft->file, caption);
-  png_destroy_write_struct(&png, &info);
-  if (!encoded) cannot_write(canvas->arena, path);
-  draft_commit(draft, false);
+static cairo_surface_t *new_surface(struct canvas *canvas, const char *extension, int width, int height) {
+  if (canvas->is_png) return cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
+  if (!strcasecmp(extension, ".svg")) return cairo_svg_surface_create_for_stream(take_bytes, canvas, width, height);
+  cairo_surface_t *surface = cairo_pdf_surface_create_for_stream(take_bytes, canvas, width, height);
+  cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_TITLE, canvas->title);
+  /* So that a repeated run writes the same bytes. */
+  cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATE_DATE, "");
+  return surface;
+}
+
+static void destroy(void *cairo) { cairo_destroy(cairo); }
+
+static void set_colour(cairo_t *cairo, uint32_t colour) {
+  cairo_set_source_rgb(cairo, (colour >> 16 & 255) / 255.0, (colour >> 8 & 255) / 255.0, (colour & 255) / 255.0);
+}
+
+static void set_font(cairo_t *cairo) {
+  cairo_font_options_t *options = cairo_font_options_create();
+  cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+  cairo_set_font_options(cairo, options);
+  cairo_font_options_destroy(options);
+  cairo_select_font_face(cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
+  cairo_set_font_size(cairo, FONT_SIZE);
+}
+
+struct canvas *canvas_open(struct arena *arena, const char *path, int width, int height, const char *title) {
+  const char *extension = strrchr(path, '.');
+  struct canvas *canvas = NEW(arena, struct canvas, 1);
+  *canvas = (struct canvas){draft_open(arena, path), title, .is_png = !strcasecmp(extension, ".png"), text_new(arena)};
+  cairo_surface_t *surface = new_surface(canvas, extension, width, height);
+  canvas->cairo = cairo_create(surface);
+  cairo_surface_destroy(surface);
+  arena_defer(arena, destroy, canvas->cairo);
+  set_colour(canvas->cairo, 0xffffff);
+  cairo_paint(canvas->cairo);
+  set_font(canvas->cairo);
+  cairo_set_line_join(canvas->cairo, CAIRO_LINE_JOIN_ROUND);
+  cairo_set_line_cap(canvas->cairo, CAIRO_LINE_CAP_SQUARE);
+  return canvas;
+}
+
+static uint32_t png_checksum(const char *bytes, size_t length) {
+  uint32_t sum = ~0U;
+  for (size_t i = 0; i < length; i++) {
+    sum ^= (unsigned char)bytes[i];
+    for (int bit = 0; bit < 8; bit++) sum = sum >> 1 ^ (sum & 1 ? 0xedb88320 : 0);
+  }
+  return ~sum;
+}
+
+/* cairo gives a PNG no title, so its chunk is put in after the header. */
+static void write_png_title(const struct canvas *canvas) {
+  struct text chunk = text_new(canvas->bytes.arena);
+  text_print(&chunk, "tEXtTitle%c%s", '\0', canvas->title);
+  fwrite(&(uint32_t){htonl(chunk.length - 4)}, 4, 1, canvas->draft->file);
+  fwrite(chunk.chars, 1, chunk.length, canvas->draft->file);
+  fwrite(&(uint32_t){htonl(png_checksum(chunk.chars, chunk.length))}, 4, 1, canvas->draft->file);
+}
+
+void canvas_save(struct canvas *canvas) {
+  cairo_surface_t *surface = cairo_get_target(canvas->cairo);
+  cairo_status_t status = cairo_status(canvas->cairo);
+  if (!status && canvas->is_png) status = cairo_surface_write_to_png_stream(surface, take_bytes, canvas);
+  cairo_surface_finish(surface);
+  if (!status) status = canvas->is_short ? CAIRO_STATUS_NO_MEMORY : cairo_surface_status(surface);
+  if (status)
+    fail(canvas->bytes.arena->error, FAULT_MACHINE, "cannot draw %s: %s", canvas->draft->final_path,
+         cairo_status_to_string(status));
+  size_t header = canvas->is_png ? PNG_HEADER_BYTES : 0;
+  fwrite(canvas->bytes.chars, 1, header, canvas->draft->file);
+  if (canvas->is_png) write_png_title(canvas);
+  fwrite(canvas->bytes.chars + header, 1, canvas->bytes.length - header, canvas->draft->file);
+  draft_commit(canvas->draft, false);
+}
+
+void canvas_line(struct canvas *canvas, const struct vector2 *points, int count, uint32_t colour, double width,
+                 const struct rectangle *clip) {
+  cairo_t *cairo = canvas->cairo;
+  cairo_save(cairo);
+  if (clip) {
+    cairo_rectangle(cairo, clip->left, clip->top, clip->width, clip->height);
+    cairo_clip(cairo);
+  }
+  for (int i = 0; i < count; i++)
+    if (isfinite(points[i].x + points[i].y)) cairo_line_to(cairo, points[i].x, points[i].y);
+    else cairo_new_sub_path(cairo);
+  set_colour(cairo, colour);
+  cairo_set_line_width(cairo, width);
+  cairo_stroke(cairo);
+  cairo_restore(cairo);
+}
+
+void canvas_text(struct canvas *canvas, struct vector2 at, struct vector2 anchor, bool runs_up, const char *text) {
+  const double digit_height = 0.73 * FONT_SIZE;
+  cairo_t *cairo = canvas->cairo;
+  cairo_text_extents_t extents;
+  cairo_save(cairo);
+  cairo_translate(cairo, at.x, at.y);
+  if (runs_up) cairo_transform(cairo, &(cairo_matrix_t){.yx = -1, .xy = 1});
+  cairo_text_extents(cairo, text, &extents);
+  cairo_move_to(cairo, -anchor.x * extents.x_advance, (1 - anchor.y) * digit_height);
+  set_colour(cairo, INK);
+  cairo_show_text(cairo, text);
+  cairo_new_path(cairo);
+  cairo_restore(cairo);
+}
+
+void canvas_image(struct canvas *canvas, struct rectangle place, uint32_t *pixels, int width, int height) {
+  cairo_t *cairo = canvas->cairo;
+  cairo_surface_t *image =
+      cairo_image_surface_create_for_data((unsigned char *)pixels, CAIRO_FORMAT_ARGB32, width, height, 4 * width);
+  cairo_save(cairo);
+  cairo_translate(cairo, place.left, place.top);
+  cairo_scale(cairo, place.width / width, place.height / height);
+  cairo_set_source_surface(cairo, image, 0, 0);
+  cairo_pattern_set_filter(cairo_get_source(cairo), CAIRO_FILTER_NEAREST);
+  cairo_paint(cairo);
+  cairo_restore(cairo);
+  cairo_surface_destroy(image);
 }
 
 #else
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
-const char *pictures_unavailable(void) { return "this stpipe was built without libpng"; }
+const char *pictures_unavailable(void) { return "this stpipe was built without cairo"; }
 
-void canvas_save(const struct canvas *canvas, const char *path, const char *caption) {
-  fail(canvas->arena->error, FAULT_MACHINE, "cannot write %s, %s: %s", path, caption, pictures_unavailable());
+struct canvas *canvas_open(struct arena *arena, const char *path, int width, int height, const char *title) {
+  fail(arena->error, FAULT_MACHINE, "cannot write %s: %s", path, pictures_unavailable());
 }
+
+void canvas_save(struct canvas *canvas) {}
+void canvas_line(struct canvas *canvas, const struct vector2 *points, int count, uint32_t colour, double width,
+                 const struct rectangle *clip) {}
+void canvas_text(struct canvas *canvas, struct vector2 at, struct vector2 anchor, bool runs_up, const char *text) {}
+void canvas_image(struct canvas *canvas, struct rectangle place, uint32_t *pixels, int width, int height) {}
 
 #endif

@@ -1,17 +1,13 @@
-/* Pictures of one frame, as PNG. */
+/* A picture of one frame of a variable. A large array is reduced to the picture's size as it is read. */
 #ifndef IO_PICTURES_PICTURE_H
 #define IO_PICTURES_PICTURE_H
 
-#include "io/arrays/variable.h"
-#include "support/mesh.h"
+#include "io/pictures/canvas.h"
+#include "io/pictures/plot.h"
+#include "io/series/series.h"
 
-/* picture.c: a curve of one dimension, or a coloured map of two. `range` is that of the values unless it is empty. */
-const char *pictures_unavailable(void);
-void write_picture(struct arena *scratch, const char *path, const struct output_variable *variable, double time,
-                   const double range[2], const struct array_source *source);
-
-/* mesh_picture.c: a coloured map of one level. */
-void write_mesh_picture(struct arena *scratch, const char *path, const struct mesh *mesh, const char *name, double time,
-                        const double range[2], const struct array_source *source);
+/* A curve of one dimension, or a coloured map of two or of a mesh's level. */
+void write_picture(struct arena *scratch, const char *path, const struct series_header *header, int variable,
+                   double time, const struct picture_style *style, const struct array_source *source);
 
 #endif

@@ -56,12 +56,13 @@ static struct series *new_series(struct arena *arena, const char *path, const st
   return series;
 }
 
-static void write_string(const struct series *series, const char *name, const char *value) {
+static void write_string(const struct series *series, const char *object, const char *name, const char *value) {
   hid_t type = owned(series, H5Tcopy(H5T_C_S1)), space = owned(series, H5Screate(H5S_SCALAR));
   H5Tset_size(type, H5T_VARIABLE);
   H5Tset_cset(type, H5T_CSET_UTF8);
-  checked(series, H5Awrite(owned(series, H5Acreate2(series->file, name, type, space, H5P_DEFAULT, H5P_DEFAULT)), type,
-                           (const void *)&value));
+  checked(series, H5Awrite(owned(series, H5Acreate_by_name(series->file, object, name, type, space, H5P_DEFAULT,
+                                                           H5P_DEFAULT, H5P_DEFAULT)),
+                           type, (const void *)&value));
 }
 
 const char *series_unused_name(const struct series *series, const char *name) {
@@ -126,6 +127,23 @@ static hid_t scale_of(struct series *series, const struct output_axis *axis) {
   return scale;
 }
 
+/* By the CF conventions. */
+static void describe_variable(const struct series *series, const struct output_variable *variable) {
+  const struct series_header *header = &series->header;
+  struct text places = text_new(series->arena);
+  for (int axis = 0; axis < header->position_axes && header->positions; axis++)
+    text_print(&places, "%s%s", axis ? " " : "",
+               series_unused_name(series, format(series->arena, "%c", axis_letter(axis))));
+  const char *const attributes[][2] = {
+      {"units", variable->units},
+      {"long_name", variable->description},
+      {"coordinates", header->positions ? places.chars : NULL},
+      {"cell_methods",
+       variable->is_mean ? format(series->arena, "%s: mean", series_unused_name(series, "time")) : NULL}};
+  for (int i = 0; i < COUNT_OF(attributes); i++)
+    if (attributes[i][1]) write_string(series, variable->name, attributes[i][0], attributes[i][1]);
+}
+
 static hid_t create_variable(struct series *series, int index) {
   const struct output_variable *variable = &series->header.variables[index];
   int dimensions = variable_dimensions(&series->header, index);
@@ -134,6 +152,7 @@ static hid_t create_variable(struct series *series, int index) {
   checked(series, H5DSattach_scale(dataset, series->time, 0));
   for (int axis = 0; axis < dimensions; axis++)
     checked(series, H5DSattach_scale(dataset, scale_of(series, &variable->axes[axis]), dimensions - axis));
+  describe_variable(series, variable);
   return dataset;
 }
 
@@ -163,9 +182,10 @@ struct series *series_create(struct arena *arena, struct arena *scratch, const c
   checked(series, H5LTset_attribute_int(series->file, "/", "stpipe_format", &(int){FORMAT_VERSION}, 1));
   series->is_repeatable = !header->is_altered;
   checked(series, H5LTset_attribute_int(series->file, "/", REPEATABLE_ATTRIBUTE, &(int){series->is_repeatable}, 1));
-  write_string(series, "stpipe_version", header->version);
-  write_string(series, "pipeline", header->pipeline);
-  if (header->checkpoint) write_string(series, "checkpoint", header->checkpoint);
+  write_string(series, "/", "Conventions", "CF-1.8");
+  write_string(series, "/", "stpipe_version", header->version);
+  write_string(series, "/", "pipeline", header->pipeline);
+  if (header->checkpoint) write_string(series, "/", "checkpoint", header->checkpoint);
   const char *time = series_unused_name(series, "time");
   series->time = create_growing(series, time, H5T_NATIVE_DOUBLE, 1, (struct box){{0}, {0}});
   checked(series, H5DSset_scale(series->time, time));

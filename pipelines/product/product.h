@@ -3,6 +3,7 @@
 #define PIPELINES_PRODUCT_PRODUCT_H
 
 #include "pipelines/graph/packing.h"
+#include "pipelines/product/catalogue.h"
 #include "pipelines/product/data.h"
 #include "pipelines/product/outputs.h"
 #include "pipelines/product/parameters.h"
@@ -37,6 +38,7 @@ struct pipeline {
   int rows;               /* of receivers' samples, at the start of the traces, */
   int64_t row_width;      /* and the samples in each */
   variable_list writable; /* the names that an output's variables could have */
+  struct catalogue catalogue;
   struct checkpointing checkpoint;
   LIST(struct program *) programs; /* all of the above */
   struct program *rates;

@@ -8,11 +8,8 @@ static enum output_kind kind_of(const char *path) {
   static const struct {
     const char *extension;
     enum output_kind kind;
-  } kinds[] = {{".h5", OUTPUT_SERIES},
-               {".hdf5", OUTPUT_SERIES},
-               {".csv", OUTPUT_CSV},
-               {".npy", OUTPUT_NPY},
-               {".png", OUTPUT_PNG}};
+  } kinds[] = {{".h5", OUTPUT_SERIES}, {".hdf5", OUTPUT_SERIES}, {".nc", OUTPUT_SERIES},   {".csv", OUTPUT_CSV},
+               {".npy", OUTPUT_NPY},   {".png", OUTPUT_PICTURE}, {".svg", OUTPUT_PICTURE}, {".pdf", OUTPUT_PICTURE}};
   const char *extension = strrchr(path, '.');
   for (int i = 0; i < COUNT_OF(kinds) && extension; i++)
     if (!strcasecmp(extension, kinds[i].extension)) return kinds[i].kind;
@@ -27,7 +24,7 @@ static const char *without_dots(const char *path) {
 const char *read_output_path(struct lowering *lowering, struct setting *file, enum output_kind *kind) {
   const char *path = setting_string(file);
   *kind = kind_of(path);
-  if (!*kind) setting_fail(file, "end the name in .h5, .csv, .npy or .png, which says what to write");
+  if (!*kind) setting_fail(file, "end the name in .h5, .nc, .csv, .npy, .png, .svg or .pdf, which says what to write");
   for (int i = 0; i < lowering->pipeline->outputs.count; i++) {
     const char *other = lowering->pipeline->outputs.at[i].file;
     if (other && !strcmp(without_dots(other), without_dots(path)))

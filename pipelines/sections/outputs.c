@@ -1,12 +1,12 @@
 /* The `monitors` and `output` settings. */
-#include "pipelines/lower/complex.h"
-#include "pipelines/lower/extent.h"
 #include "pipelines/lower/families.h"
 #include "pipelines/sections/sections.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_PANELS = 32 };
 
 static void lower_monitors(const struct scope *scope) {
   struct lowering *lowering = scope->lowering;
@@ -73,56 +73,41 @@ static void add_variable(struct lowering *lowering, struct output *output, struc
   APPEND(lowering->arena, output->variables, variable);
 }
 
-static const char *const part_endings[] = {[PART_NONE] = "", [PART_REAL] = "_re", [PART_IMAGINARY] = "_im"};
-
-/* A complex task's parts are named as a field's are. */
-static struct symbol part_of_task(struct lowering *lowering, struct symbol task, enum part part) {
-  task.name = format(lowering->arena, "%s%s", task.name, part_endings[part]);
-  return task;
-}
-
-static void add_components(struct lowering *lowering, struct output *output, const struct symbol *symbol,
-                           struct value value, const struct setting *name) {
-  for (int c = 0; c < value.count; c++) {
-    struct scalar scalar = locate_anywhere(lowering, value.components[c]);
-    struct variable variable = {component_name(lowering, symbol, c, value.count), symbol->slot + c, scalar.location};
-    if (symbol->kind == SYMBOL_TASK) {
-      if (!output->tasks) output->tasks = program_new(lowering, "output");
-      variable.slot = lowering->pipeline->slots++;
-      pack_slot(lowering->graph, variable.slot,
-                packing_without(lowering->graph, derived_lacks(lowering->graph, scalar.node)));
-      program_add_result(lowering, output->tasks, scalar.node, variable.slot, scalar.location);
-    }
+static void add_symbols(const struct scope *scope, struct output *output, struct setting *name) {
+  struct lowering *lowering = scope->lowering;
+  struct symbol_range symbols = named_symbols(lowering, name);
+  piece_list pieces = {0};
+  if (!symbols.count) setting_fail(name, "'%s' is not a field or a task", setting_string(name));
+  for (int i = 0; i < symbols.count; i++) add_pieces(scope, &symbols.first[i], &pieces);
+  for (int i = 0; i < pieces.count; i++) {
+    struct variable variable = pieces.at[i].listing.variable;
+    if (variable.slot < 0 && !output->tasks) output->tasks = program_new(lowering, "output");
+    if (variable.slot < 0) variable = store_piece(lowering, output->tasks, pieces.at[i]);
     add_variable(lowering, output, variable, name);
   }
 }
 
-static void add_symbols(const struct scope *scope, struct output *output, struct setting *name) {
-  struct lowering *lowering = scope->lowering;
-  struct symbol_range symbols = named_symbols(lowering, name);
-  if (!symbols.count) setting_fail(name, "'%s' is not a field or a task", setting_string(name));
-  for (struct symbol *symbol = symbols.first; symbol < symbols.first + symbols.count; symbol++) {
-    struct value value = symbol_value(scope, symbol);
-    if (!is_complex(value)) add_components(lowering, output, symbol, value, name);
-    for (enum part part = PART_REAL; part <= PART_IMAGINARY && is_complex(value); part++) {
-      struct symbol named = part_of_task(lowering, *symbol, part);
-      add_components(lowering, output, &named, part_for(lowering, part, value, NULL), name);
-    }
-  }
+static void add_output(struct lowering *lowering, struct setting *group, struct output output) {
+  if (output.kind == OUTPUT_HISTORY && (output.variables.count > MOST_PANELS || !output.variables.count))
+    setting_fail(group, "a picture against time shows 1 to %d arrays; choose some with `fields`", MOST_PANELS);
+  if (read_flag(group, "average")) lower_average(lowering, group, &output);
+  APPEND(lowering->arena, lowering->pipeline->outputs, output);
 }
 
 static void lower_output(const struct scope *scope, struct setting *group) {
   struct lowering *lowering = scope->lowering;
-  setting_expect_group(group, "file every every_steps times fields slice points range");
+  setting_expect_group(group, "file every every_steps times fields slice points average range down against");
   struct setting *file = setting_find(group, "file"), *names = setting_find(group, "fields");
   struct output output = {0};
   read_schedule(lowering, group, &output);
   if (file) output.file = read_output_path(lowering, file, &output.kind);
-  read_sampling(lowering, group, &output);
+  bool adds_history = read_sampling(lowering, group, &output);
   if (!names) output.variables = lowering->pipeline->fields;
   for (int i = 0; i < setting_count(names); i++) add_symbols(scope, &output, setting_item(names, i));
   if (output.tasks) program_finish(lowering, output.tasks);
-  APPEND(lowering->arena, lowering->pipeline->outputs, output);
+  add_output(lowering, group, output);
+  output.kind = OUTPUT_HISTORY;
+  if (adds_history && output.variables.count <= MOST_PANELS) add_output(lowering, group, output);
 }
 
 static void list_once(struct lowering *lowering, struct table *listed, const char *name) {
@@ -138,7 +123,7 @@ static void list_writable(struct lowering *lowering) {
        symbol++) {
     enum part last = symbol->is_complex ? PART_IMAGINARY : PART_NONE;
     for (enum part part = PART_NONE; part <= last && symbol->kind != SYMBOL_PARAMETER; part++) {
-      struct symbol named = part_of_task(lowering, *symbol, part);
+      struct symbol named = {.name = part_name(lowering, symbol, part)};
       list_once(lowering, &listed, named.name);
       for (int c = 0; c < AXES; c++) list_once(lowering, &listed, component_name(lowering, &named, c, AXES));
     }
@@ -147,6 +132,7 @@ static void list_writable(struct lowering *lowering) {
 
 void lower_outputs(struct lowering *lowering) {
   struct scope scope = state_scope(lowering, stored_state(lowering));
+  list_fields(lowering);
   lower_monitors(&scope);
   lower_health(lowering);
   struct setting *outputs = setting_find(lowering->root, "output");

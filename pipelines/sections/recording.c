@@ -33,7 +33,7 @@ static bool is_of_state_alone(struct arena *scratch, const struct program *tasks
 
 static bool can_record(struct arena *scratch, const struct timing *timing, const struct output *output) {
   double steps_apart = output->every_steps ? (double)output->every_steps : output->every / timing->dt;
-  return output->points && steps_apart > 0 &&
+  return output->points && steps_apart > 0 && !output->clearing &&
          (!output->tasks || (steps_apart <= MOST_STEPS_APART && is_of_state_alone(scratch, output->tasks)));
 }
 

@@ -31,34 +31,63 @@ static void read_points(struct lowering *lowering, struct setting *points, struc
   graph->data.at[graph->data.count - 1].is_settled = true;
 }
 
-/* Of three dimensions, a picture shows the middle plane across z. */
-static void prepare_picture(struct lowering *lowering, struct setting *group, struct output *output) {
-  int left = lowering->graph->domain.dimensions - output->sliced[0] - output->sliced[1] - output->sliced[2];
-  if (left == 0) setting_fail(group, "a picture needs at least one axis; write .csv or .h5 instead");
-  if (left == AXES && !setting_find(group, "points")) {
-    output->sliced[2] = true;
-    output->slice[2] = (lowering->pipeline->lower[2] + grid_upper(lowering->pipeline, 2)) / 2;
-  }
+bool read_flag(struct setting *group, const char *name) {
+  const struct setting *flag = setting_find(group, name);
+  if (flag && flag->kind != SETTING_BOOLEAN) setting_fail(flag, "expected true or false");
+  return flag && flag->truth;
+}
+
+static void read_style(struct lowering *lowering, struct setting *group, struct output *output) {
   struct setting *range = setting_find(group, "range");
   for (int end = 0; end < 2 && setting_count(range) == 2; end++)
     output->range[end] = read_number(lowering, setting_item(range, end));
   if (range && output->range[0] >= output->range[1])
     setting_fail(range, "expected the least and the greatest value to show, such as [0, 1]");
+  output->points_down = read_flag(group, "down");
 }
 
-void read_sampling(struct lowering *lowering, struct setting *group, struct output *output) {
+/* Of three dimensions, a picture shows the middle plane across z. */
+static bool prepare_picture(struct lowering *lowering, struct setting *group, struct output *output) {
+  const struct grid *domain = &lowering->graph->domain;
+  struct setting *against = setting_find(group, "against");
+  int left = output->points ? 1 : domain->dimensions - output->sliced[0] - output->sliced[1] - output->sliced[2];
+  bool is_line = left <= 1 && !domain->mesh, is_regular = output->every > 0 || output->every_steps;
+  bool against_time = against ? setting_keyword(against, "space time") : !left || (output->points && is_regular);
+  if (against_time && !is_line)
+    setting_fail(against, "only a line or receivers can be drawn against time; give a `slice`");
+  if (!against_time && !left) setting_fail(against, "one point can be drawn only against time");
+  if (left == AXES) {
+    output->sliced[2] = true;
+    output->slice[2] = (lowering->pipeline->lower[2] + grid_upper(lowering->pipeline, 2)) / 2;
+  }
+  read_style(lowering, group, output);
+  if (against_time) output->kind = OUTPUT_HISTORY;
+  return is_line && is_regular && !against && !against_time;
+}
+
+static void check_kind(struct lowering *lowering, struct setting *group, const struct output *output) {
+  static const char *const of_arrays[] = {"slice", "points", "average"}, *const of_pictures[] = {"range", "down",
+                                                                                                 "against"};
+  bool is_kept = !output->file && setting_find(group, "points") && lowering->hosting->open_ended;
+  for (int i = 0; i < COUNT_OF(of_arrays) && (output->kind == OUTPUT_CSV || !output->file) && !is_kept; i++)
+    if (setting_find(group, of_arrays[i]))
+      setting_fail(setting_find(group, of_arrays[i]),
+                   "this needs a `file` that ends in .h5, .nc, .npy, .png, .svg or .pdf");
+  if (output->kind == OUTPUT_CSV && setting_find(group, "fields"))
+    setting_fail(setting_find(group, "fields"), "a .csv file holds the monitors; make these monitors, or write .h5");
+  for (int i = 0; i < COUNT_OF(of_pictures) && output->kind != OUTPUT_PICTURE; i++)
+    if (setting_find(group, of_pictures[i]))
+      setting_fail(setting_find(group, of_pictures[i]), "only a .png, .svg or .pdf file has this");
+}
+
+bool read_sampling(struct lowering *lowering, struct setting *group, struct output *output) {
   struct setting *slice = setting_find(group, "slice"), *points = setting_find(group, "points"),
                  *either = slice ? slice : points;
   if (slice && points) setting_fail(group, "give only one of `slice` and `points`");
   if (either && !lowering->graph->domain.dimensions) setting_fail(either, "there is no grid to take points from");
-  if (either && (output->kind == OUTPUT_CSV || !output->file))
-    setting_fail(either, "this needs a `file` that ends in .h5, .npy or .png");
-  if (output->kind == OUTPUT_CSV && setting_find(group, "fields"))
-    setting_fail(setting_find(group, "fields"), "a .csv file holds the monitors; make these monitors, or write .h5");
-  if (output->kind != OUTPUT_PNG && setting_find(group, "range"))
-    setting_fail(setting_find(group, "range"), "only a .png file has a range");
+  check_kind(lowering, group, output);
   if (points && lowering->graph->domain.mesh) setting_fail(points, "receivers need a grid");
   if (slice) read_slice(lowering, slice, output);
   if (points) read_points(lowering, points, output);
-  if (output->kind == OUTPUT_PNG) prepare_picture(lowering, group, output);
+  return output->kind == OUTPUT_PICTURE && prepare_picture(lowering, group, output);
 }

@@ -160,8 +160,8 @@ static void list_files(const stpipe_solver *solver, struct text *text) {
     const struct output *output = writer->output;
     if (!output->file || !writer->frames) continue;
     text_print(text, "wrote     %s, %" PRId64 " %s%s\n",
-               output->kind < OUTPUT_NPY ? output->file
-                                         : format(text->arena, "%s and on", frame_path(text->arena, output, 0, 0)),
+               !has_numbered_frames(output) ? output->file
+                                            : format(text->arena, "%s and on", frame_path(text->arena, output, 0, 0)),
                writer->frames, output->kind == OUTPUT_CSV ? "row" : "frame", writer->frames == 1 ? "" : "s");
   }
   if (pipeline->checkpoint.file) text_print(text, "wrote     %s, a checkpoint\n", pipeline->checkpoint.file);

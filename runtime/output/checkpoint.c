@@ -9,7 +9,8 @@ static void write_file_of_state(struct arena *files, struct arena *scratch, void
   struct outputs *outputs = context;
   const struct pipeline *pipeline = outputs->pipeline;
   (void)files;
-  struct series_header header = describe_output(scratch, pipeline, &(struct output){.variables = pipeline->fields});
+  variable_list stored = with_integrals(scratch, pipeline, pipeline->fields);
+  struct series_header header = describe_output(scratch, pipeline, &(struct output){.variables = stored});
   struct array_source *sources = NEW(scratch, struct array_source, header.count);
   header.pipeline = outputs->source->record;
   header.version = PACKAGE_VERSION;
@@ -18,8 +19,7 @@ static void write_file_of_state(struct arena *files, struct arena *scratch, void
   print_state(&state, outputs->stepper);
   print_output_marks(&state, outputs);
   header.checkpoint = state.chars;
-  for (int i = 0; i < header.count; i++)
-    sources[i] = file_source(scratch, pipeline, outputs->store, pipeline->fields.at[i]);
+  for (int i = 0; i < header.count; i++) sources[i] = file_source(scratch, pipeline, outputs->store, stored.at[i]);
   struct draft *draft = draft_open(scratch, outputs->checkpoint_path);
   struct arena *open = arena_child(scratch);
   struct series *series = series_create(open, scratch, draft->path, &header);

@@ -80,9 +80,13 @@ static void survey_output(struct outputs *outputs, struct writer *writer) {
       outputs->stepper->restored ? find_own_frames(outputs, writer) : (struct own_frames){.count = -1};
   writer->goes_on = own.count >= 0;
   writer->frames = GREATER(own.count, 0);
+  struct setting *since = setting_find(own.mark, "averaged_since");
+  if (since)
+    writer->stored_average = (struct stored_average){true, (int)stored_count(own.mark, "output"),
+                                                     parse_number(setting_string(since), &(const char *){NULL})};
   bool is_lost = !writer->goes_on || own.has_more;
   if (writer->output->kind == OUTPUT_SERIES) back_up_series(outputs, writer, is_lost);
-  if (writer->output->kind == OUTPUT_CSV && is_lost)
+  if ((writer->output->kind == OUTPUT_CSV || writer->output->kind == OUTPUT_HISTORY) && is_lost)
     back_up(outputs, (struct backup){.path = writer->path, writer->goes_on});
   if (has_numbered_frames(writer->output)) back_up_frames(outputs, writer);
   arena_clear(&outputs->context->scratch);

@@ -26,7 +26,7 @@ static void add_target(struct arena *arena, target_list *targets, struct target 
 
 static void add_output(struct arena *arena, target_list *targets, const struct output *output) {
   const char *file = output->file;
-  if (output->kind == OUTPUT_SERIES || output->kind == OUTPUT_CSV)
+  if (file && !has_numbered_frames(output))
     add_target(arena, targets, (struct target){file, .owner = file, .is_claimed = true});
   if (output->kind == OUTPUT_SERIES) add_target(arena, targets, (struct target){xdmf_path(arena, file), .owner = file});
   for (int i = 0; i < output->variables.count && has_numbered_frames(output); i++)
@@ -112,9 +112,9 @@ void guard_files(struct outputs *outputs) {
   for (const struct output *output = pipeline->outputs.at; output < pipeline->outputs.at + pipeline->outputs.count;
        output++) {
     expect_ability(outputs, output->file,
-                   output->kind == OUTPUT_SERIES ? series_unavailable()
-                   : output->kind == OUTPUT_PNG  ? pictures_unavailable()
-                                                 : NULL);
+                   output->kind == OUTPUT_SERIES    ? series_unavailable()
+                   : output->kind >= OUTPUT_PICTURE ? pictures_unavailable()
+                                                    : NULL);
     if (output->kind == OUTPUT_SERIES) spare_checkpoint(outputs, output->file, has_seal(output->file));
   }
   if (checkpoint && !outputs->context->options.restart)

@@ -45,7 +45,13 @@ void open_output_files(struct arena *files, struct arena *scratch, void *context
     writer->frames_written = writer->frames_committed = writer->frames;
     if (writer->output->kind == OUTPUT_SERIES) open_series(files, scratch, writer);
     if (writer->output->kind == OUTPUT_CSV) open_csv(files, scratch, outputs->pipeline, writer);
+    if (writer->output->kind == OUTPUT_HISTORY) writer->drawn = history_new(files, &writer->header, true);
+    if (writer->keeps_frames) writer->kept = history_new(files, &writer->header, false);
   }
+}
+
+static struct picture_style style_of(const struct output *output) {
+  return (struct picture_style){{output->range[0], output->range[1]}, output->points_down};
 }
 
 static void write_numbered_frame(struct arena *scratch, const struct frame *frame, int variable) {
@@ -53,11 +59,9 @@ static void write_numbered_frame(struct arena *scratch, const struct frame *fram
   const struct output *output = frame->writer->output;
   const struct array_source *source = &frame->sources[variable];
   const char *path = frame_path(scratch, output, variable, frame->number);
+  struct picture_style style = style_of(output);
   if (output->kind == OUTPUT_NPY) write_npy(scratch, path, source);
-  else if (header->mesh)
-    write_mesh_picture(scratch, path, header->mesh, header->variables[variable].name, frame->time, output->range,
-                       source);
-  else write_picture(scratch, path, &header->variables[variable], frame->time, output->range, source);
+  else write_picture(scratch, path, header, variable, frame->time, &style, source);
 }
 
 static void append_to_series(struct arena *scratch, const struct frame *frames, int count) {
@@ -74,10 +78,20 @@ static void append_to_series(struct arena *scratch, const struct frame *frames, 
   writer->frames_written += count;
 }
 
+static void keep_frames(const frame_batch *frames) {
+  for (const struct frame *frame = frames->at; frame < frames->at + frames->count; frame++) {
+    struct history *kept = frame->writer->kept;
+    if (kept && (!kept->rows.count || frame->number >= frame->writer->frames_kept))
+      history_append(kept, frame->time, frame->sources);
+    frame->writer->frames_kept = GREATER(frame->writer->frames_kept, frame->number + 1);
+  }
+}
+
 /* A failure elsewhere may bring a frame here a second time. */
 void write_frames(struct arena *files, struct arena *scratch, void *context) {
   const frame_batch *frames = context;
   (void)files;
+  keep_frames(frames);
   for (int f = 0; f < frames->count; f++, arena_clear(scratch)) {
     const struct frame *frame = &frames->at[f];
     struct writer *writer = frame->writer;
@@ -87,6 +101,7 @@ void write_frames(struct arena *files, struct arena *scratch, void *context) {
       return;
     }
     if (writer->csv) csv_append(writer->csv, scratch, frame->time, frame->step, frame->monitors);
+    if (writer->drawn) history_append(writer->drawn, frame->time, frame->sources);
     for (int i = 0; i < writer->output->variables.count && has_numbered_frames(writer->output); i++)
       write_numbered_frame(scratch, frame, i);
     writer->frames_written++;
@@ -117,6 +132,14 @@ static void commit_series(struct arena *scratch, const struct writer *writer) {
   sync_file(scratch, xdmf_path(scratch, writer->output->file));
 }
 
+static void commit_history(struct arena *scratch, const struct writer *writer) {
+  struct picture_style style = style_of(writer->output);
+  if (!writer->drawn->rows.count) return;
+  write_history_picture(scratch, writer->path, writer->drawn, &style);
+  sync_file(scratch, writer->path);
+  sync_file(scratch, folder_of(scratch, writer->path));
+}
+
 void commit_output_files(struct arena *files, struct arena *scratch, void *context) {
   const struct outputs *outputs = context;
   (void)files;
@@ -125,6 +148,7 @@ void commit_output_files(struct arena *files, struct arena *scratch, void *conte
     if (!writer->path || (writer->is_committed && writer->frames_committed == writer->frames_written)) continue;
     if (writer->series) commit_series(scratch, writer);
     if (writer->csv) sync_file(scratch, writer->path);
+    if (writer->drawn) commit_history(scratch, writer);
     if (has_numbered_frames(writer->output)) commit_numbered_frames(scratch, writer);
     if (has_numbered_frames(writer->output) || !writer->is_committed)
       sync_file(scratch, folder_of(scratch, writer->path));

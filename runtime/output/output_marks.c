@@ -53,7 +53,7 @@ static uint64_t meaning_of(struct arena *arena, const struct pipeline *pipeline,
                            const struct series_header *header) {
   if (output->kind == OUTPUT_CSV) return formula_hash(arena, pipeline, *pipeline->monitors);
   uint64_t hashes[] = {sampling_hash(header), tasks_hash(arena, pipeline, output)};
-  return hash_bytes(output->kind, hashes, sizeof hashes);
+  return hash_bytes(output->kind, hashes, sizeof hashes) + (output->clearing != NULL);
 }
 
 /* Of the last frame only, since users clear earlier ones away. 0 if that is gone too. */
@@ -69,21 +69,27 @@ static const char *key_of(struct arena *arena, const char *path) {
   return format(arena, "of_%016" PRIx64, hash_string(0, path));
 }
 
+/* A picture against time cannot be read back, so a restart begins it anew. */
+static bool can_go_on(const struct writer *writer) { return writer->path && writer->output->kind != OUTPUT_HISTORY; }
+
 void print_output_marks(struct text *text, const struct outputs *outputs) {
   const struct writer *first = outputs->writers, *end = first + outputs->pipeline->outputs.count;
   struct arena *one = arena_child(text->arena);
   text_print(text, "frames = {");
   for (const struct writer *writer = first; writer < end; writer++)
-    if (writer->path) text_print(text, " %s = %" PRId64 ";", key_of(one, writer->output->file), writer->frames);
+    if (can_go_on(writer)) text_print(text, " %s = %" PRId64 ";", key_of(one, writer->output->file), writer->frames);
   text_print(text, " };\noutputs = {\n");
   for (const struct writer *writer = first; writer < end; writer++, arena_clear(one)) {
-    if (!writer->path) continue;
+    if (!can_go_on(writer)) continue;
     uint64_t digest = writer->series ? series_digest(writer->series, one, (int)writer->frames)
                       : writer->csv  ? csv_digest(writer->csv)
                                      : frames_digest(one, writer->output, writer->frames);
-    text_print(text, "  %s = { meaning = \"%016" PRIx64 "\"; frames = %" PRId64 "; digest = \"%016" PRIx64 "\"; };\n",
+    text_print(text, "  %s = { meaning = \"%016" PRIx64 "\"; frames = %" PRId64 "; digest = \"%016" PRIx64 "\";",
                key_of(one, writer->path), meaning_of(one, outputs->pipeline, writer->output, &writer->header),
                writer->frames, digest);
+    if (writer->output->clearing)
+      text_print(text, " output = %d; averaged_since = \"%.17g\";", (int)(writer - first), writer->averaged_since);
+    text_print(text, " };\n");
   }
   text_print(text, "};\n");
 }
@@ -148,7 +154,7 @@ static struct own_frames find_by_marks(struct outputs *outputs, const struct wri
     if ((named && mark != named) || stored_hash(mark, "meaning") != meaning || frames <= own.count) continue;
     struct holding holding = inspect(outputs, writer, frames);
     if ((holding.has_them && holding.digest == stored_hash(mark, "digest")) || (holding.is_gone && is_known))
-      own = (struct own_frames){frames, holding.has_more};
+      own = (struct own_frames){frames, holding.has_more, mark};
     arena_clear(scratch);
   }
   return own;
@@ -239,7 +245,7 @@ static int64_t counted_frames(struct outputs *outputs, const struct writer *writ
 static bool any_is_anothers(struct outputs *outputs, const char *text) {
   for (const struct writer *writer = outputs->writers; writer < outputs->writers + outputs->pipeline->outputs.count;
        writer++) {
-    if (!writer->path || has_numbered_frames(writer->output)) continue;
+    if (!can_go_on(writer) || has_numbered_frames(writer->output)) continue;
     int64_t frames = counted_frames(outputs, writer, text);
     if (frames < 0) continue;
     if (writer->output->kind == OUTPUT_CSV ? csv_is_anothers(outputs, writer, frames)
@@ -260,12 +266,13 @@ static struct own_frames find_without_marks(struct outputs *outputs, const struc
   bool is_anothers = writer->output->kind == OUTPUT_SERIES ? series_is_anothers(outputs, writer, text)
                                                            : any_is_anothers(outputs, text);
   bool is_own = holding.is_gone || (holding.has_them && holding.is_in_step && !is_anothers);
-  return (struct own_frames){is_own ? frames : -1, holding.has_more};
+  return (struct own_frames){is_own ? frames : -1, holding.has_more, NULL};
 }
 
 struct own_frames find_own_frames(struct outputs *outputs, const struct writer *writer) {
   const struct setting *marks = setting_find(outputs->stepper->restored, "outputs");
   setting_expect_group(marks, NULL);
+  if (!can_go_on(writer)) return (struct own_frames){.count = -1};
   struct own_frames own = marks ? find_by_marks(outputs, writer, marks) : find_without_marks(outputs, writer);
   arena_clear(&outputs->context->scratch);
   return own;

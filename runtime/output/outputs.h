@@ -8,6 +8,13 @@
 #include "runtime/output/writer_thread.h"
 #include "runtime/stepping/stepping.h"
 
+/* What a checkpoint has of an output's average. */
+struct stored_average {
+  bool exists;
+  int output; /* its position in that run */
+  double since;
+};
+
 struct writer {
   const struct output *output;
   struct series_header header;
@@ -15,13 +22,17 @@ struct writer {
   const struct footprint *footprints; /* of its receivers, by variable; or NULL */
   struct due next;
   int64_t frames, written_step;
-  bool goes_on; /* in the file that is there */
+  bool goes_on;      /* in the file that is there */
+  bool keeps_frames; /* for a host program to read */
+  double averaged_since;
+  struct stored_average stored_average;
 
   /* The rest is the writer thread's. */
   struct series *series;
   struct xdmf *xdmf;
   struct csv *csv;
-  int64_t frames_written, frames_committed;
+  struct history *drawn, *kept;
+  int64_t frames_written, frames_committed, frames_kept;
   bool is_committed; /* its name is on the disk too */
 };
 
@@ -49,7 +60,9 @@ const char *frame_path(struct arena *arena, const struct output *output, int var
 const char *saved_path(struct arena *arena, const char *folder, const char *field);
 const char *trace_path(struct arena *arena, const struct outputs *outputs);
 const char *real_output_path(struct arena *arena, const struct output *output);
-static inline bool has_numbered_frames(const struct output *output) { return output->kind >= OUTPUT_NPY; }
+static inline bool has_numbered_frames(const struct output *output) {
+  return output->kind == OUTPUT_NPY || output->kind == OUTPUT_PICTURE;
+}
 
 /* The real paths of one variable's frames are a start, a number and an extension. */
 struct sequence {
@@ -86,8 +99,16 @@ void print_output_marks(struct text *text, const struct outputs *outputs);
 struct own_frames {
   int64_t count; /* that the run had written by its checkpoint; -1 if the file is not its own, or means another thing */
   bool has_more;
+  const struct setting *mark; /* or NULL */
 };
 struct own_frames find_own_frames(struct outputs *outputs, const struct writer *writer);
+
+/* averages.c */
+struct array_source mean_source(struct arena *arena, struct array_source integral, double span);
+void begin_average(struct outputs *outputs, struct writer *writer);
+/* What a checkpoint stores, and going on from that if the output does. */
+variable_list with_integrals(struct arena *arena, const struct pipeline *pipeline, variable_list state);
+void resume_average(struct outputs *outputs, struct writer *writer);
 
 /* checkpoint.c */
 void schedule_checkpoint(struct outputs *outputs);
@@ -107,8 +128,8 @@ typedef LIST(struct frame) frame_batch;            /* of one writer, in order */
 write_work write_frames;
 
 /* receivers.c. The first is for the rank that gathers. */
-struct array_source sample_receivers(struct arena *arena, struct store *store, const struct writer *writer,
-                                     int variable);
+struct array_source sample_receivers(struct arena *arena, struct store *store, const struct footprint *footprint,
+                                     const struct variable *variable);
 /* Hands the frames that the steps have recorded to the writer thread. */
 void write_recorded(struct outputs *outputs);
 

@@ -50,10 +50,9 @@ static int next_cluster(const struct footprint *footprint, int first, int lacks,
   return end;
 }
 
-struct array_source sample_receivers(struct arena *arena, struct store *store, const struct writer *writer,
-                                     int variable) {
-  const struct footprint *footprint = &writer->footprints[variable];
-  struct array_source whole = store_source(store, &writer->output->variables.at[variable]);
+struct array_source sample_receivers(struct arena *arena, struct store *store, const struct footprint *footprint,
+                                     const struct variable *variable) {
+  struct array_source whole = store_source(store, variable);
   int lacks = slot_lacks(store->graph, whole.slot);
   size_t size = grid_element_size(store->domain);
   char *elements = arena_allocate(arena, footprint->count, size);

@@ -21,7 +21,11 @@ static double index_at(const struct output_axis *axis, double position) {
 /* A slice is the nearest plane, and the upper of two that are equally near. It keeps its index in its offset. */
 static struct output_variable describe_variable(struct arena *arena, const struct pipeline *pipeline,
                                                 const struct output *output, const struct variable *variable) {
-  struct output_variable described = {.name = variable->name};
+  const struct named_array *listing = listing_of(&pipeline->catalogue, variable->slot);
+  struct output_variable described = {.name = variable->name,
+                                      .units = listing ? listing->units : NULL,
+                                      .description = listing ? listing->description : NULL,
+                                      .is_mean = output->clearing};
   for (int axis = 0, kept = 0; axis < AXES; axis++) {
     struct output_axis *space = &described.space[axis];
     *space = grid_axis(arena, pipeline, variable->location, axis);

@@ -3,6 +3,7 @@
 #define RUNTIME_OUTPUT_SAMPLING_H
 
 #include "io/files/csv.h"
+#include "io/pictures/history.h"
 #include "io/pictures/picture.h"
 #include "io/series/series.h"
 #include "runtime/arrays/store.h"

@@ -26,6 +26,7 @@ static struct writer new_writer(struct outputs *outputs, const struct output *ou
   struct writer writer = {output, describe_output(&outputs->context->arena, outputs->pipeline, output),
                           output->file ? real_output_path(&outputs->context->arena, output) : NULL, .written_step = -1};
   if (output->points) writer.footprints = find_footprints(&outputs->context->arena, outputs->pipeline->graph, output);
+  writer.keeps_frames = output->points && (!output->file || outputs->context->options.keeps_receivers);
   writer.header.pipeline = outputs->source->record;
   writer.header.version = PACKAGE_VERSION;
   writer.header.is_altered = outputs->stepper->restored != NULL;
@@ -42,9 +43,11 @@ static void schedule_first(struct outputs *outputs, struct writer *writer) {
   else if (!outputs->stepper->restored && output->times.count) writer->next.time = output->times.at[0];
 }
 
-static bool writes_files(const struct outputs *outputs) {
+static bool takes_frames(const struct writer *writer) { return writer->path || writer->keeps_frames; }
+
+static bool writes_frames(const struct outputs *outputs) {
   bool writes = false;
-  for (int i = 0; i < outputs->pipeline->outputs.count; i++) writes |= outputs->pipeline->outputs.at[i].file != NULL;
+  for (int i = 0; i < outputs->pipeline->outputs.count; i++) writes |= takes_frames(&outputs->writers[i]);
   return writes && !outputs->context->ranks.rank;
 }
 
@@ -62,15 +65,37 @@ void open_writers(struct outputs *outputs) {
     update_monitors(outputs->stepper);
   if (!outputs->context->ranks.rank) clear_the_way(outputs);
   outputs->thread = writer_thread_new(&outputs->context->arena, commit_output_files, outputs);
-  if (writes_files(outputs)) writer_thread_do(outputs->thread, open_output_files, outputs);
+  if (writes_frames(outputs)) writer_thread_do(outputs->thread, open_output_files, outputs);
   writer_thread_commit(outputs->thread);
-  for (int i = 0; i < pipeline->outputs.count; i++) schedule_first(outputs, &outputs->writers[i]);
+  for (int i = 0; i < pipeline->outputs.count; i++) {
+    schedule_first(outputs, &outputs->writers[i]);
+    resume_average(outputs, &outputs->writers[i]);
+  }
 }
 
 struct due_frame {
   struct outputs *outputs;
   struct writer *writer;
 };
+
+/* An average over no time is the present value. */
+static double averaged_span(const struct due_frame *due) {
+  return due->writer->output->clearing ? due->outputs->stepper->progress.now.t - due->writer->averaged_since : 0;
+}
+
+static struct array_source frame_source(const struct due_frame *due, int variable) {
+  struct outputs *outputs = due->outputs;
+  struct arena *arena = &outputs->thread->batch;
+  const struct writer *writer = due->writer;
+  struct output output = *writer->output;
+  double span = averaged_span(due);
+  if (span > 0) output.variables = output.integrals;
+  struct array_source source =
+      writer->footprints
+          ? sample_receivers(arena, outputs->store, &writer->footprints[variable], &output.variables.at[variable])
+          : sample(arena, outputs->pipeline, outputs->store, &output, &writer->header, variable);
+  return span > 0 ? mean_source(arena, source, span) : source;
+}
 
 static void gather_frame(void *context) {
   const struct due_frame *due = context;
@@ -89,9 +114,7 @@ static void gather_frame(void *context) {
   frame_batch *one = arena_copy(&thread->batch, &(frame_batch){frame, 1, 1}, sizeof *one);
   size_t bytes = 0;
   for (int i = 0; i < count; i++) {
-    frame->sources[i] = due->writer->footprints ? sample_receivers(&thread->batch, outputs->store, due->writer, i)
-                                                : sample(&thread->batch, outputs->pipeline, outputs->store,
-                                                         due->writer->output, &due->writer->header, i);
+    frame->sources[i] = frame_source(due, i);
     bytes += box_volume(&frame->sources[i].box) * grid_element_size(outputs->store->domain);
   }
   if (thread->batch_bytes + bytes > MOST_WAITING_BYTES || outputs->stepper->progress.finished) {
@@ -105,8 +128,10 @@ static void gather_frame(void *context) {
 
 static void compute_and_gather(void *context) {
   const struct due_frame *due = context;
-  if (due->writer->output->tasks) run_helper(due->outputs->stepper, due->writer->output->tasks);
+  if (due->writer->output->tasks && averaged_span(due) <= 0)
+    run_helper(due->outputs->stepper, due->writer->output->tasks);
   store_gather(due->outputs->store, gather_frame, context);
+  begin_average(due->outputs, due->writer);
 }
 
 static void release_tasks(void *context) {
@@ -157,7 +182,7 @@ void write_outputs(struct outputs *outputs) {
   for (struct writer *writer = outputs->writers; writer < outputs->writers + outputs->pipeline->outputs.count;
        writer++) {
     if (!is_due(outputs, writer) && (!outputs->stepper->progress.finished || writer->output->only_at_times)) continue;
-    if (writer->output->file && writer->written_step != outputs->stepper->progress.now.steps) {
+    if (takes_frames(writer) && writer->written_step != outputs->stepper->progress.now.steps) {
       if (!has_begun) writer_thread_finish(outputs->thread);
       has_begun = true;
       write_output(outputs, writer);

@@ -13,7 +13,8 @@ struct options {
   int_list devices;
   const char *plan_file, *target, *trace, *restart, *save;
   bool force, tuning_is_off;
-  double budget; /* seconds of tuning */
+  bool keeps_receivers; /* in memory, even those that go to a file */
+  double budget;        /* seconds of tuning */
   bool least_energy;
   /* What a caller may promise or ask for, as the command does. */
   bool is_alone; /* no other solver or host code will need StarPU's workers or HDF5 */

@@ -42,6 +42,7 @@ bool begin_watching_growth(struct stepper *stepper, const double *peaks) {
   struct arena *arena = &stepper->context->arena;
   const struct timing *timing = &stepper->pipeline->timing;
   int count = timing->only_rates && !timing->adaptive ? stepper->pipeline->step->results.count : 0;
+  while (count && slot_of(stepper, count - 1) >= stepper->pipeline->fields.count) count--; /* averages' integrals */
   struct growth *growth = stepper->growth = NEW(arena, struct growth, 1);
   *growth = (struct growth){NEW(arena, struct field_growth, count), count,
                             held_state_new(arena, stepper->store),  .base.arena = arena_child(arena),

@@ -37,6 +37,8 @@ void set_initial_state(struct stepper *stepper) {
   for (int i = 0; i < stepper->pipeline->inputs.count; i++) load_input(stepper, &stepper->pipeline->inputs.at[i]);
   run_helper(stepper, stepper->pipeline->initial);
   drop_inputs(stepper);
+  for (int i = 0; i < stepper->pipeline->outputs.count; i++)
+    if (stepper->pipeline->outputs.at[i].clearing) run_helper(stepper, stepper->pipeline->outputs.at[i].clearing);
   check_finite(stepper);
   choose_first_step(stepper);
 }
