@@ -7,19 +7,20 @@ forecast  what the cost model expects of many H100s; it runs nothing
 """
 
 import argparse
+import functools
 import json
 import os
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from common import ask, speed
+from common import ask, row, speed, table
 
-LARGE = "--set=grid.points=[1024,512,512]"
+LARGE = {"heat3d": ([1024, 512, 512], 192), "navier-stokes-tgv": ([256, 256, 512], 60)}
 
 
-def fastest(arguments: argparse.Namespace, *options: str, ranks: int = 1) -> float:
-    return max(speed(ask(arguments.stpipe, "run", "heat3d", *options, ranks=ranks)) for _ in range(arguments.repeats))
+def fastest(arguments: argparse.Namespace, *options: str, ranks: int = 1, workload: str = "heat3d") -> float:
+    return max(speed(ask(arguments.stpipe, "run", workload, *options, ranks=ranks)) for _ in range(arguments.repeats))
 
 
 def on_cores(arguments: argparse.Namespace) -> None:
@@ -38,9 +39,9 @@ def draw(events: list[Any], path: Path) -> None:
     shown = [event for event in events if first <= event["ts"] < first + 20000]
     figure = Figure(figsize=(10, 2.4), layout="constrained")
     axes = figure.subplots()
-    for row, name in enumerate(["halo", "interior", "rim"]):
+    for line, name in enumerate(["halo", "interior", "rim"]):
         spans = [((event["ts"] - first) / 1e3, event["dur"] / 1e3) for event in shown if event["name"] == name]
-        axes.broken_barh(spans, (row - 0.4, 0.8), color=f"C{row}", edgecolor="white")
+        axes.broken_barh(spans, (line - 0.4, 0.8), color=f"C{line}", edgecolor="white")
     axes.set_yticks([0, 1, 2], ["halos under way", "interior", "unpack, rim, pack"])
     axes.set(xlabel="milliseconds", title="The first of two ranks that share a GPU")
     figure.savefig(path, dpi=90)
@@ -54,17 +55,16 @@ def overlapped_share(events: list[Any]) -> float:
 
 
 def on_a_gpu(arguments: argparse.Namespace) -> None:
-    options = [LARGE, "--set=time.steps=96", "--devices=0"]
-    whole = fastest(arguments, *options)
-    print(f"| cut into | speed | over one part |\n|---|--:|--:|\n| one part | {whole:.4g} | 1.00 |")
-    for parts in (2, 4, 8):
-        found = fastest(arguments, *options, f"--blocks={parts}")
-        print(f"| {parts} parts | {found:.4g} | {found / whole:.2f} |", flush=True)
+    print(table(["workload", "one part", "4 parts", "2 ranks", "4 ranks", "2 ranks, through the host"], []))
     with tempfile.TemporaryDirectory() as folder:
-        for ranks in (4, 2):
-            found = fastest(arguments, *options, f"--trace={folder}/trace", ranks=ranks)
-            print(f"| {ranks} ranks | {found:.4g} | {found / whole:.2f} |", flush=True)
-        events = json.loads(Path(folder, "trace").read_text())
+        for workload, (points, steps) in LARGE.items():
+            options = [f"--set=grid.points={points}", f"--set=time.steps={steps}", "--devices=0", "--tune=off"]
+            timed = functools.partial(fastest, arguments, *options, workload=workload)
+            os.environ["STPIPE_HALOS"] = ""
+            whole, cut = timed(), [timed("--blocks=4"), timed(f"--trace={folder}/{workload}", ranks=2), timed(ranks=4)]
+            os.environ["STPIPE_HALOS"] = "host"
+            print(row(workload, whole, *(f"{each / whole:.2f}" for each in [*cut, timed(ranks=2)])), flush=True)
+        events = json.loads(Path(folder, "heat3d").read_text())
     print(f"\nOn two ranks, {overlapped_share(events):.0%} of the halos' time overlaps the interior.")
     draw(events, arguments.picture)
 

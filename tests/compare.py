@@ -217,6 +217,7 @@ class Comparison:
             "queued": pick([0, 1, 3, 99]),
             "ahead": pick([0, 1]),
             "hasty": pick([0, 1]),
+            "sided": pick([0, 1]),
         }
 
     def random_tables(self, stages, dimensions):

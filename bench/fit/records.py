@@ -35,6 +35,7 @@ COLUMNS = [
     "queued",
     "ahead",
     "hasty",
+    "sided",
 ]
 
 

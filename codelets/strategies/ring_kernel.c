@@ -5,6 +5,8 @@
 #include "codelets/gpu/frame.h"
 #include "codelets/strategies/ring_places.h"
 
+#include <string.h>
+
 static const char *cell_position(const struct rings *rings, int cell, int axis) {
   if (cell == SIDE_CELL) return axis ? "y0 + side_y" : "x0 + side_x";
   return plus(rings->arena, axis ? "y" : "x", patch_offset(rings, cell, axis));
@@ -46,7 +48,8 @@ static bool is_hasty(const struct rings *rings, int pass) {
 }
 
 static struct site site_at(const struct rings *rings, int pass, int guards, struct ring_cell *at) {
-  struct site site = {rings->emitter, {"0", "0", "0"}, pass, guards, read_in_rings, at, .is_far_from_points = !guards};
+  struct site site = {
+      rings->emitter, {"0", "0", "0"}, pass, guards, read_in_rings, at, .is_far_from_points = guards != ALL_AXES};
   site.is_hasty = !guards && is_hasty(rings, pass);
   for (int axis = 0; axis < rings->march; axis++) site.position[axis] = cell_position(rings, at->cell, axis);
   site.position[rings->march] = plane_at(rings, rings->layout->flow.lag[pass]);
@@ -126,12 +129,13 @@ static const char *is_far(const struct rings *rings, const char *first, int64_t 
   return and_far_from_points(rings->emitter, "", firsts, counts);
 }
 
-/* The test that a pass feels no wall and no point in this turn. */
-static const char *is_clear(const struct rings *rings, int pass) {
+/* The test that a pass feels no point in this turn, and no wall but along the axes in `guards`. */
+static const char *is_clear(const struct rings *rings, int pass, int guards) {
   const struct box *need = &rings->group->need[pass], *interior = &rings->group->passes[pass].interior;
   const char *plane = plane_at(rings, rings->layout->flow.lag[pass]),
              *clear = has_points(rings->emitter) ? "no_points" : "";
   for (int axis = 0; axis < rings->march; axis++) {
+    if (guards >> axis & 1) continue;
     const char *first = halo_start(rings, need, axis);
     clear = and_within(rings->arena, clear, first,
                        plus(rings->arena, first, rings->layout->core[axis] + box_size(need, axis) - 2), interior, axis);
@@ -141,7 +145,7 @@ static const char *is_clear(const struct rings *rings, int pass) {
 
 /* A thread that doubts a quotient does the pass again, in the guarded form. */
 static void emit_forms(const struct rings *rings, int pass) {
-  const char *clear = is_clear(rings, pass);
+  const char *clear = is_clear(rings, pass, 0);
   bool never_clear = box_is_empty(&rings->group->passes[pass].interior), hasty = is_hasty(rings, pass);
   if (never_clear || (!*clear && !hasty)) {
     emit_form(rings, pass, never_clear ? ALL_AXES : 0);
@@ -150,7 +154,14 @@ static void emit_forms(const struct rings *rings, int pass) {
   if (hasty) text_line(rings->text, "int doubt = !(%s);", or_true(clear));
   text_line(rings->text, "if (%s) {", hasty ? "!doubt" : clear);
   emit_form(rings, pass, 0);
-  text_line(rings->text, hasty ? "} if (doubt) {" : "} else {");
+  if (hasty) text_line(rings->text, "} if (!doubt) {");
+  for (int axis = 0; axis < rings->march && rings->group->shape.own[SIDED]; axis++) {
+    const char *beside = is_clear(rings, pass, 1 << axis);
+    if (!strcmp(beside, clear)) continue;
+    text_line(rings->text, "} else if (%s) {", or_true(beside));
+    emit_form(rings, pass, 1 << axis);
+  }
+  text_line(rings->text, "} else {");
   emit_form(rings, pass, ALL_AXES);
   text_line(rings->text, "}");
 }

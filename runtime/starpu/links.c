@@ -33,24 +33,29 @@ static void to_host(const struct trial *trial, size_t bytes) { gpu_copy(trial->h
 
 static void to_other_gpu(const struct trial *trial, size_t bytes) { gpu_copy(trial->other, trial->own, bytes); }
 
-/* Of the slowest rank. */
 static double least_seconds(const struct trial *trial, transfer *way, size_t bytes, int tries) {
   double least = INFINITY;
-  ranks_call_roll(trial->ranks);
   while (tries--) {
     double start = wall_seconds();
     way(trial, bytes);
     least = fmin(least, wall_seconds() - start);
   }
-  return fmax(ranks_largest(trial->ranks, least), 1e-7);
+  return fmax(least, 1e-7);
 }
 
 /* In powers of two, so that noise seldom gives one problem other plans to compile. */
 static double rough(double figure) { return exp2(round(log2(figure))); }
 
+/* Of the slowest rank. Ranks that share a GPU would time each other's turns on it, so there one stands for all. */
 static struct pace measure(const struct trial *trial, transfer *way) {
-  return (struct pace){least_seconds(trial, way, sizeof(double), SHORT_TRIES),
-                       SAMPLE_BYTES / least_seconds(trial, way, SAMPLE_BYTES, LONG_TRIES)};
+  double brief = 0, whole = 0;
+  ranks_call_roll(trial->ranks);
+  if (way == through_mpi || trial->device->sharers < 2 || !trial->ranks->local_rank) {
+    brief = least_seconds(trial, way, sizeof(double), SHORT_TRIES);
+    whole = least_seconds(trial, way, SAMPLE_BYTES, LONG_TRIES);
+  }
+  return (struct pace){fmax(ranks_largest(trial->ranks, brief), 1e-7),
+                       SAMPLE_BYTES / fmax(ranks_largest(trial->ranks, fmax(whole - brief, whole / 4)), 1e-7)};
 }
 
 static void *sample_on(struct arena *arena, int gpu) {

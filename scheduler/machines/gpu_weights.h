@@ -153,6 +153,7 @@
   W(ring_exchange, 1.03) \
   W(ring_sharpness, 3.19) \
   W(ring_guards, 0.919) \
+  W(ring_sided_guards, 0.7)             /* the share of them that is left in a form for one axis */ \
   W(ring_straggling_guards, 0.23) \
   W(ring_spilling, 4.49) \
   W(ring_lone_group, 0.0123) \

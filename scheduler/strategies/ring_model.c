@@ -107,13 +107,17 @@ static struct traffic count_traffic(const struct group *group, const struct ring
   return traffic;
 }
 
+static double felt_guards(const struct group *group) {
+  return guarded_excess(group) * (group->shape.own[SIDED] ? gpu_weights(group)->ring_sided_guards : 1);
+}
+
 static double guard_factor(const struct group *group, const struct ring_layout *layout) {
   const struct gpu_weights *w = gpu_weights(group);
   double clear = 1;
   for (int axis = 0; axis < layout->flow.axis; axis++)
     if (group->interior.lo[axis] > -UNBOUNDED)
       clear *= fmax(1 - 2.0 / (double)cover_tiles(ring_cover(layout), &group->box, axis), 0);
-  return 1 + (w->ring_guards * (1 - clear) + w->ring_straggling_guards) * guarded_excess(group);
+  return 1 + (w->ring_guards * (1 - clear) + w->ring_straggling_guards) * felt_guards(group);
 }
 
 /* Cycles from the start of a turn to its end, for a workgroup that has its multiprocessor to itself. */
@@ -160,7 +164,7 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
   overlap_demands(estimate, demands, COUNT_OF(demands), w->ring_sharpness);
   estimate->seconds *=
       (1 + w->ring_spilling * estimate->spilled_bytes / 4 / MOST_REGISTERS) * (1 + w->ring_lone_group / together);
-  estimate->seconds *= 1 + w->ring_tail * guarded_excess(group) * together / per_unit;
+  estimate->seconds *= 1 + w->ring_tail * felt_guards(group) * together / per_unit;
   /* Whatever the fit says, nothing outruns memory. */
   estimate->seconds =
       fmax(estimate->seconds, memory_seconds(group, bytes * group->arrays) + w->above_roof * estimate->seconds);

@@ -54,6 +54,8 @@ static void add_shape(struct arena *arena, const struct group *group, struct sha
   shape.length = shape.prefetch = shape.occupancy = 1;
   shape.own[AHEAD] = turn <= HEAVIEST_TURN;
   shape.own[HASTY] = group->division_cost > 0 && !group->grid->single;
+  shape.own[SIDED] =
+      group->grid->dimensions == 2 && has_walls(group); /* in three, the code grows by as much as it gains */
   trial.shape = shape;
   struct ring_layout layout = ring_layout_new(arena, &trial);
   int queued[] = {0, LESSER(layout.deepening, MOST_QUEUED), LESSER(layout.queueable, MOST_QUEUED)};
@@ -101,6 +103,7 @@ static const struct knob knobs[] = {
     {KNOB("queued", own[QUEUED], 0, MOST_QUEUED), .moves = {move_by_factor}},
     {KNOB("ahead", own[AHEAD], 0, 1), .detail = true, .moves = {move_by_one}},
     {KNOB("hasty", own[HASTY], 0, 1), .detail = true, .moves = {move_by_one}},
+    {KNOB("sided", own[SIDED], 0, 1), .detail = true, .moves = {move_by_one}},
     {0},
 };
 
