@@ -96,13 +96,17 @@ static const char *slot_element(const struct cpu_emitter *cpu, int pass, int val
   return format(cpu->arena, "at%d[%" PRId64 "]", tap, distance);
 }
 
+static bool lies_beyond(const int64_t a[AXES], const int64_t b[AXES]) {
+  return a[2] != b[2] ? a[2] > b[2] : a[1] > b[1];
+}
+
 /* Of all that a pass reads of an array, only the farthest row is not in a cache already. */
 void emit_prefetches(const struct cpu_emitter *cpu, int p) {
   const struct pass *pass = &cpu->group->passes[p];
   for (int v = 0; v < cpu->group->inputs; v++) {
     const int64_t *farthest = NULL;
     for (const struct tap *tap = pass->taps.at; tap < pass->taps.at + pass->taps.count && tap->plain; tap++)
-      if (tap->node == cpu->group->values.at[v].node && (!farthest || tap->reach.lo[2] > farthest[2]))
+      if (tap->node == cpu->group->values.at[v].node && (!farthest || lies_beyond(tap->reach.lo, farthest)))
         farthest = tap->reach.lo;
     if (farthest)
       text_line(cpu->text, "st_prefetch(&%s + %" PRId64 ");", slot_element(cpu, p, v, farthest, "0"),
