@@ -184,7 +184,8 @@ static struct expression arithmetic(struct writer *writer, const struct instruct
   struct expression operands[3] = {0};
   int count = instruction->args[2] ? 3 : instruction->args[1] ? 2 : 1;
   take_operands(writer, instruction->args, count, instruction->op == OP_SELECT ? 1 : count, operands);
-  if (instruction->op == OP_TABLE) return primary(table_value(writer->site->emitter, instruction, operands->text));
+  if (instruction->op == OP_TABLE || instruction->op == OP_ROW)
+    return primary(table_value(writer->site->emitter, instruction, operands->text));
   if (writer->site->is_hasty && instruction->op == OP_DIVIDE && !instruction->single)
     return primary(format(writer->arena, "st_divide(%s, %s, &doubt)", operands[0].text, operands[1].text));
   return spell_arithmetic(writer->arena, instruction, operands);

@@ -13,9 +13,12 @@ static int item_of(const struct emitter *emitter, int node) {
 
 const char *table_value(const struct emitter *emitter, const struct instruction *table, const char *argument) {
   const struct graph *graph = emitter->group->graph;
-  return format(emitter->arena, "st_table((ST_GLOBAL const double *)(data + %" PRId64 "), %d, %s)",
-                emitter->module->items.starts.at[item_of(emitter, table->node)],
-                data_of(graph, node_at(graph, table->node))->rows, argument);
+  const char *numbers = format(emitter->arena, "(ST_GLOBAL const double *)(data + %" PRId64 ")",
+                               emitter->module->items.starts.at[item_of(emitter, table->node)]);
+  int rows = data_of(graph, node_at(graph, table->node))->rows;
+  if (table->op == OP_ROW)
+    return format(emitter->arena, "(%s)[st_clamp((int)(%s), 0, %d)]", numbers, argument, rows - 1);
+  return format(emitter->arena, "st_table(%s, %d, %s)", numbers, rows, argument);
 }
 
 /* A core's vectors stray only a little beyond a pass's points, and a clamp would make their loads gathers. */

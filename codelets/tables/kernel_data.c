@@ -21,7 +21,7 @@ static struct item_key key_of(const struct stages *stages, int id) {
   const struct graph *graph = stages->program->graph;
   const struct node *node = node_at(graph, id);
   if (stages->profiles[id]) return (struct item_key){OP_PROFILE, id, 0};
-  if (node->op == OP_TABLE) return (struct item_key){OP_TABLE, node->data, 0};
+  if (node->op == OP_TABLE || node->op == OP_ROW) return (struct item_key){OP_TABLE, node->data, 0};
   if (node->op == OP_SPREAD) return (struct item_key){OP_SPREAD, node->args[0], spread_location(graph, node)};
   return (struct item_key){OP_PROBE, is_for_receivers(node) ? node->args[2] : id, node->location};
 }
@@ -38,7 +38,8 @@ static void visit_uses(const struct group *group, use_visitor *visit, void *cont
     for (int form = 0; form < 2; form++) {
       const struct body *body = form ? &pass->guarded : &pass->plain;
       for (const struct instruction *use = body->code.at; use < body->code.at + body->code.count; use++)
-        if (use->op == OP_TABLE || use->op == OP_PROFILE || use->op == OP_SPREAD) visit(context, use->node, &use->view);
+        if (use->op == OP_TABLE || use->op == OP_ROW || use->op == OP_PROFILE || use->op == OP_SPREAD)
+          visit(context, use->node, &use->view);
     }
     for (int i = 0; i < pass->products.count; i++)
       if (node_at(group->graph, pass->products.at[i].node)->op == OP_PROBE)
@@ -56,7 +57,8 @@ static int64_t item_words(const struct stages *stages, int id) {
   const struct node *node = node_at(stages->program->graph, id);
   if (stages->profiles[id])
     return ceil_divide(box_volume(stages->profiles[id]) + 2L * PROFILE_MARGIN, 1 + node->single);
-  return node->op == OP_TABLE ? 2L * data_of(stages->program->graph, node)->rows : 1;
+  if (key_of(stages, id).op != OP_TABLE) return 1;
+  return (int64_t)data_of(stages->program->graph, node)->columns * data_of(stages->program->graph, node)->rows;
 }
 
 struct survey {
@@ -173,7 +175,7 @@ struct kernel_data kernel_data_new(struct arena *arena, const struct plan *plan,
     const struct node *node = node_at(graph, items->nodes.at[item]);
     char *own = words.chars + items->starts.at[item] * sizeof(int64_t);
     if (key_of(plan->stages, items->nodes.at[item]).op == OP_TABLE)
-      memcpy(own, data_of(graph, node)->at, sizeof(double) * 2 * data_of(graph, node)->rows);
+      memcpy(own, data_of(graph, node)->at, sizeof(double) * item_words(plan->stages, items->nodes.at[item]));
     if (kind_of(graph, items->nodes.at[item]) < 0) continue;
     memcpy(own, &(int64_t){(int64_t)(words.length / sizeof(int64_t))}, sizeof(int64_t));
     data.footprints[item] = find_footprint(arena, graph, items->nodes.at[item], readers);

@@ -54,7 +54,7 @@ enum op {
   OP_RANDOM,
   OP_TABLE, /* the function that its `data` tabulates */
   OP_RANK,  /* how many of its `data`'s first column are at most the argument; only on the host */
-  OP_ROW,   /* that entry of the first column; likewise */
+  OP_ROW,   /* that entry of the first column */
   OP_MIN,   /* from here on, functions that users call by name */
   OP_MAX,
   OP_ABS,
@@ -172,6 +172,7 @@ struct graph {
   LIST(const struct packing *) packings; /* from number 1 on */
   struct table slot_packings;
 
+  int lines[AXES];  /* the data of the main grid's stretched axes, as lines.h describes them; or 0 */
   int_list columns; /* of a mesh's geometry that the nodes use */
   LIST(struct node) nodes;
   LIST(struct weights) tables;

@@ -1,5 +1,6 @@
 #include "pipelines/graph/points.h"
 
+#include "pipelines/graph/lines.h"
 #include "support/tally_result.h"
 
 #include <stdlib.h>
@@ -72,8 +73,17 @@ static void number_entries(struct footprint *footprint, struct corner *corners, 
   }
 }
 
-static struct footprint footprint_of(struct arena *arena, const struct grid *grid, point_list points, int location,
+/* Along a stretched axis a point comes with its position, since its place depends on the location. */
+static void place_on_lines(const struct graph *graph, point_list points, int location) {
+  for (int axis = 0; axis < AXES; axis++)
+    for (int i = 0; i < points.count && graph->lines[axis]; i++)
+      points.at[i].place[axis] = place_on_line(graph, axis, location >> axis & 1, points.at[i].place[axis]);
+}
+
+static struct footprint footprint_of(struct arena *arena, const struct graph *graph, point_list points, int location,
                                      bool is_source) {
+  const struct grid *grid = &graph->domain;
+  place_on_lines(graph, points, location);
   int each = 1 << grid->dimensions, all = points.count * each, count = 0;
   struct footprint footprint = {points.count, each, NEW(arena, int, all), NEW(arena, double, all), .box = EMPTY_BOX};
   footprint.cells = arena_allocate(arena, all, sizeof *footprint.cells);
@@ -96,11 +106,11 @@ static struct footprint footprint_of(struct arena *arena, const struct grid *gri
 }
 
 struct footprint source_footprint(struct arena *arena, const struct graph *graph, int points, int location) {
-  return footprint_of(arena, &graph->domain, list_points(arena, graph, points), location, true);
+  return footprint_of(arena, graph, list_points(arena, graph, points), location, true);
 }
 
 struct footprint probe_footprint(struct arena *arena, const struct graph *graph, int points, int location) {
-  return footprint_of(arena, &graph->domain, list_points(arena, graph, points), location, false);
+  return footprint_of(arena, graph, list_points(arena, graph, points), location, false);
 }
 
 void spread_amounts(const struct footprint *footprint, const double *amounts, double *sums) {
@@ -121,7 +131,7 @@ struct footprint readers_footprint(struct arena *arena, const struct graph *grap
   point_list points = {0};
   for (int i = 0; i < readers.count; i++)
     APPEND(arena, points, point_at(graph, node_at(graph, readers.at[i])->args[1], 1));
-  return footprint_of(arena, &graph->domain, points, node_at(graph, probe)->location, false);
+  return footprint_of(arena, graph, points, node_at(graph, probe)->location, false);
 }
 
 /* The sum is exact, as that of a position that moves is. */

@@ -47,6 +47,8 @@ static struct value lower_shift(const struct scope *scope, const struct expressi
       expression_fail(at, "a mesh can be shifted only between levels; for neighbours, use across in over_edges");
     for (int i = 0; i < value.count; i++) {
       value.components[i].node = build_shift(graph, value.components[i].node, axis, (int64_t)offset);
+      signed char *between = &value.components[i].offsets[axis];
+      if (*between % 2) *between = (signed char)fmax(fmin(*between + 2 * offset, 99), -99);
       if (value.imaginary[i]) value.imaginary[i] = build_shift(graph, value.imaginary[i], axis, (int64_t)offset);
     }
   }

@@ -10,7 +10,8 @@
 struct scalar {
   int node;
   int located, location;
-  int differenced; /* axes along which it is a central first difference, perhaps times something */
+  int differenced;           /* axes along which it is a central first difference, perhaps times something */
+  signed char offsets[AXES]; /* in half steps, from its points to where it lies, in a pipeline without locations */
   bool listed;     /* it is made with an index or a list's entry. If it is 0, 1 or -1, that takes no arithmetic */
   bool is_bare;    /* it is a product with such a 1, which left the other factor as it was */
   bool is_modulus; /* of a complex value */
@@ -141,9 +142,11 @@ struct lowering {
   LIST(struct wall) walls;
   LIST(struct mark) marks;
   LIST(struct value) locals;
-  LIST(struct visit) visits; /* the definitions being expanded */
-  struct table last_visits;  /* where each has last stood among them */
-  int lower[AXES], upper[AXES], spacing[AXES];
+  LIST(struct visit) visits;                       /* the definitions being expanded */
+  struct table last_visits;                        /* where each has last stood among them */
+  int lower[AXES], upper[AXES], spacing[AXES];     /* of the evenly spaced coordinates */
+  int least_width[AXES];                           /* along a mapped axis */
+  int wall_positions[AXES][2][AXES];               /* of a bent grid: by axis and side, each coordinate */
   const struct expression *cumulative_calls[AXES]; /* the latest */
   int64_t points[AXES], seed, work;
   int order, depth;

@@ -74,6 +74,10 @@ struct scalar locate_together(struct lowering *lowering, struct scalar *scalars,
     common.located |= scalars[i].located;
     common.location |= scalars[i].location;
     common.listed |= scalars[i].listed;
+    for (int axis = 0; axis < AXES; axis++) {
+      int earlier = (int)common.offsets[axis], own = (int)scalars[i].offsets[axis];
+      common.offsets[axis] = (signed char)(earlier && own ? (earlier + own) / 2 : earlier + own);
+    }
   }
   for (int i = 0; i < count; i++) scalars[i] = locate(lowering, scalars[i], common.located, common.location, at);
   return common;

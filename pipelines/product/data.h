@@ -22,11 +22,19 @@ struct time_series {
   bool is_backward, repeats;
 };
 
+/* An array of up to three axes, the slowest first. */
+struct whole_array {
+  double *at; /* NULL if it has more axes, or is larger than was asked for */
+  int rank;
+  int64_t shape[AXES];
+};
+
 struct data_readers {
   struct rows (*table)(struct arena *arena, struct named_file file);
   struct rows (*points)(struct arena *arena, struct named_file file, int dimensions);
   /* Sets the count and the rounding. Returns the file's times, if they are wanted and it has any. */
   double *(*times)(struct arena *arena, const struct graph *graph, struct time_series *series, bool wanted);
+  struct whole_array (*array)(struct arena *arena, struct named_file file, const char *dataset, int64_t most);
 };
 
 #endif

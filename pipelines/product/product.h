@@ -5,6 +5,7 @@
 #include "pipelines/graph/packing.h"
 #include "pipelines/product/catalogue.h"
 #include "pipelines/product/data.h"
+#include "pipelines/product/geometry.h"
 #include "pipelines/product/outputs.h"
 #include "pipelines/product/parameters.h"
 #include "pipelines/product/timing.h"
@@ -12,7 +13,8 @@
 
 struct pipeline {
   struct graph *graph;
-  double lower[AXES], spacing[AXES];
+  double lower[AXES], spacing[AXES]; /* of the evenly spaced coordinates */
+  struct geometry geometry;
   int location;
   variable_list fields; /* they fill the first slots of the state, in order */
   bool *is_fixed;       /* by field: it never changes */
@@ -48,13 +50,18 @@ struct pipeline {
   LIST(const char *) warnings;
 };
 
-static inline double grid_upper(const struct pipeline *pipeline, int axis) {
-  return pipeline->lower[axis] + (double)pipeline->graph->domain.cells[axis] * pipeline->spacing[axis];
+/* The coordinate of a side. Along a bent axis, it is the evenly spaced one. */
+static inline double grid_end(const struct pipeline *pipeline, int axis, int side) {
+  int64_t steps = side * pipeline->graph->domain.cells[axis];
+  if (pipeline->graph->lines[axis]) return line_of(pipeline->graph, axis)[2 * steps];
+  return pipeline->lower[axis] + (double)steps * pipeline->spacing[axis];
 }
+static inline double grid_upper(const struct pipeline *pipeline, int axis) { return grid_end(pipeline, axis, 1); }
 
 static inline bool is_on_grid(const struct pipeline *pipeline, int axis, double position) {
-  double slack = 1e-6 * pipeline->spacing[axis];
-  return position >= pipeline->lower[axis] - slack && position <= grid_upper(pipeline, axis) + slack;
+  double first = grid_end(pipeline, axis, 0), last = grid_end(pipeline, axis, 1);
+  double slack = 1e-6 * (GREATER(first, last) - LESSER(first, last)) / (double)pipeline->graph->domain.cells[axis];
+  return position >= LESSER(first, last) - slack && position <= GREATER(first, last) + slack;
 }
 
 struct parameter {

@@ -1,5 +1,6 @@
 #include "runtime/input/data_files.h"
 
+#include "io/arrays/cf.h"
 #include "io/files/columns.h"
 #include "runtime/input/reading.h"
 #include "support/files.h"
@@ -73,4 +74,21 @@ static double *read_times(struct arena *arena, const struct graph *graph, struct
   return times;
 }
 
-const struct data_readers DATA_READERS = {read_table, read_points, read_times};
+static struct whole_array read_array(struct arena *arena, struct named_file named, const char *dataset, int64_t most) {
+  struct arena *scratch = arena_child(arena);
+  struct array_file file = open_array(scratch, named.place, named.path, dataset);
+  if (!file.kind) refuse_array(&file, "its elements are not real numbers");
+  struct whole_array array = {.rank = file.rank};
+  double size = 1;
+  for (int axis = 0; axis < LESSER(file.rank, AXES); axis++) size *= (double)(array.shape[axis] = file.shape[axis]);
+  if (file.rank <= AXES && size <= (double)most) {
+    struct cf_coding coding = read_coding(&file);
+    array.at = NEW(arena, double, (size_t)size);
+    file.read(&file, (int64_t[MOST_FILE_AXES]){0}, file.shape, array.at);
+    for (int64_t i = 0; i < (int64_t)size; i++) array.at[i] = unpack(&coding, array.at[i]);
+  }
+  arena_clear(scratch);
+  return array;
+}
+
+const struct data_readers DATA_READERS = {read_table, read_points, read_times, read_array};

@@ -18,7 +18,9 @@ static const char *grid_phrase(struct arena *arena, const struct pipeline *pipel
                pipeline->graph->domain.mesh->cells.count);
   for (int axis = pipeline->graph->domain.mesh ? 2 : 0; axis < domain->dimensions; axis++)
     text_print(&text, "%" PRId64 " %scells from %.12g to %.12g, ", domain->cells[axis],
-               domain->periodic[axis] ? "periodic " : "", pipeline->lower[axis], grid_upper(pipeline, axis));
+               domain->periodic[axis] ? "periodic " : "", grid_end(pipeline, axis, 0), grid_upper(pipeline, axis));
+  uint64_t geometry = geometry_hash(pipeline->graph, &pipeline->geometry);
+  if (geometry) text_print(&text, "the map and coordinates %016" PRIx64 ", ", geometry);
   text_print(&text, "%s precision", domain->single ? "single" : "double");
   return text.chars;
 }
