@@ -58,7 +58,7 @@ static void lower_initial_state(struct lowering *lowering) {
     if (symbol->kind == SYMBOL_FIELD) assign_slots(lowering, symbol, &saved);
   }
   check_sources(&scope);
-  if (!pipeline->fields.count)
+  if (!pipeline->fields.count && (setting_find(lowering->root, "time") || !setting_find(lowering->root, "tasks")))
     setting_fail(lowering->root, "the pipeline has no fields; write fields = { u = { ... }; };");
   pipeline->slots = pipeline->fields.count;
   const int *nodes = state_nodes(lowering, state);
@@ -102,6 +102,15 @@ static void lower_vertices(struct lowering *lowering) {
     pipeline->vertex_sources[i] = result_sources(lowering->arena, program, i);
 }
 
+/* A pipeline with no `time` takes no step. */
+static void stand_still(struct lowering *lowering) {
+  for (const struct symbol *field = lowering->symbols.at; field < lowering->symbols.at + lowering->symbols.count;
+       field++)
+    if (field->kind == SYMBOL_FIELD && is_evolved(field)) warn(lowering, "there is no `time`, so no step is taken");
+  settings_override(lowering->root, "time.steps=0");
+  settings_override(lowering->root, "time.dt=1");
+}
+
 static void lower_sections(void *context) {
   struct lowering *lowering = context;
   struct pipeline *pipeline = lowering->pipeline;
@@ -114,6 +123,7 @@ static void lower_sections(void *context) {
        lowering->staggered || pipeline->graph->domain.mesh || pipeline->location))
     setting_fail(lowering->root,
                  "a system with a C function is one field on a line of cells with two ends, in double precision");
+  if (!setting_find(lowering->root, "time")) stand_still(lowering);
   lower_time(lowering);
   lower_outputs(lowering);
   lower_recording(lowering);

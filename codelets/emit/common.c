@@ -72,6 +72,9 @@ void emit_origin(const struct emitter *emitter, const char *launch) {
   for (int axis = 0; axis < AXES; axis++)
     if (emitter->group->placement->cuts[axis])
       text_line(emitter->text, "const idx origin_%c = (idx)%sorigin[%d];", axis_letter(axis), launch, axis);
+  for (int axis = 0; axis < AXES && emitter->group->other; axis++)
+    if (emitter->group->other->cuts[axis])
+      text_line(emitter->text, "const idx other_origin_%c = (idx)%sother_origin[%d];", axis_letter(axis), launch, axis);
 }
 
 void emit_uniform(const struct emitter *emitter, const char *row, int index) {

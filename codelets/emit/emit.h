@@ -14,7 +14,7 @@ struct emitter {
   struct arena *arena;
   struct text *text;
   const struct module *module;
-  const struct layout *layout;
+  const struct layout *layout; /* among those of all grids */
   const struct group *group;
   const struct kernel *kernel;
   const struct grid *grid;

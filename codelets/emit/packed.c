@@ -1,6 +1,7 @@
 #include "codelets/emit/packed.h"
 
 #include "codelets/emit/sections.h"
+#include "codelets/emit/transfers.h"
 
 static const char *times(struct arena *arena, const char *index, int64_t stride) {
   return stride == 1 ? index : format(arena, "%s * %" PRId64, index, stride);
@@ -88,6 +89,8 @@ const char *packed_element(const struct emitter *emitter, int node, const char *
 
 const char *read_packed(const struct site *site, const struct instruction *read, const char *const at[AXES]) {
   const struct emitter *emitter = site->emitter;
+  if (group_placement_of(emitter->group, read->node) == emitter->group->other)
+    return read_other_grid(emitter, read, at);
   const char *element = packed_element(emitter, read->node, at, stays_near_row(site, read));
   if (!has_slabs(packing_of(emitter->group->graph, read->node))) return element;
   if (site->blends)

@@ -5,6 +5,7 @@
 #include "pipelines/graph/folds.h"
 #include "pipelines/graph/packing.h"
 #include "pipelines/graph/points.h"
+#include "pipelines/graph/system.h"
 #include "support/tally_result.h"
 
 #include <stdlib.h>
@@ -55,6 +56,15 @@ static double correlate(const struct interpreter *interpreter, const struct node
   return sum;
 }
 
+static double transfer(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES]) {
+  int64_t other[AXES];
+  for (int axis = 0; axis < AXES; axis++)
+    other[axis] = node->op == OP_PROLONG ? parent_index(grid_of(interpreter->graph, node->args[0]), axis, point[axis])
+                                         : child_index(grid_at(interpreter->graph, node->grid), axis, point[axis],
+                                                       node->child >> axis & 1);
+  return value_at(interpreter, node->args[0], other);
+}
+
 static double evaluate(const struct interpreter *interpreter, const struct node *node, const int64_t point[AXES]) {
   int64_t index = point[node->axis];
   const int *args = node->args;
@@ -67,7 +77,10 @@ static double evaluate(const struct interpreter *interpreter, const struct node 
   case OP_WALL:
   case OP_PIN: return value_at(interpreter, args[index < node->lo ? 1 : index > node->hi ? 2 : 0], point);
   case OP_HOLD:
+  case OP_OPERAND:
   case OP_TERMS: return value_at(interpreter, args[0], point);
+  case OP_RESTRICT:
+  case OP_PROLONG: return transfer(interpreter, node, point);
   case OP_GATHER:
     return value_along(interpreter, node, point,
                        mesh_beyond(grid_at(interpreter->graph, node->grid)->mesh, (int)index, node->edge));
@@ -170,13 +183,39 @@ static void probe(struct arena *scratch, const struct interpreter *interpreter, 
   interpolate_readers(&footprint, readers, samples, interpreter->values);
 }
 
-static void fill(struct arena *arena, struct interpreter *interpreter, int id, struct box box) {
-  struct array *array = &interpreter->arrays[id];
+static void allocate(struct arena *arena, struct array *array, struct box box) {
   array->layout = layout_dense(box);
   array->numbers = calloc(array->layout.elements, sizeof(double));
   if (!array->numbers)
     fail(arena->error, FAULT_MACHINE,
          "out of memory: the reference interpreter needs a whole array for each operation");
+}
+
+/* It makes all the solutions of one list of operands. */
+static void solve(struct arena *scratch, struct interpreter *interpreter, int first) {
+  const struct graph *graph = interpreter->graph;
+  const struct node *node = node_at(graph, first);
+  const struct linear_system *system = system_of(graph, node);
+  struct host_array *operands = NEW(scratch, struct host_array, system->operands.count),
+                    *solutions = NEW(scratch, struct host_array, system->count);
+  for (const struct node *link = node_at(graph, node->args[0]); link->op; link = node_at(graph, link->args[1])) {
+    const struct array *array = &interpreter->arrays[link->args[0]];
+    operands[link->slot] =
+        (struct host_array){array->layout.box, array->numbers, .value = interpreter->values[link->args[0]]};
+  }
+  for (int id = first; id < interpreter->count; id++) {
+    const struct node *other = node_at(graph, id);
+    if (other->op != OP_SOLUTION || other->args[0] != node->args[0] || box_is_empty(&interpreter->demand[id])) continue;
+    allocate(scratch, &interpreter->arrays[id], interpreter->demand[id]);
+    solutions[other->slot] = (struct host_array){interpreter->demand[id], .numbers = interpreter->arrays[id].numbers};
+  }
+  solutions->scratch = scratch;
+  interpreter->surroundings->solve(interpreter->surroundings->solver, node->system, operands, solutions);
+}
+
+static void fill(struct arena *arena, struct interpreter *interpreter, int id, struct box box) {
+  struct array *array = &interpreter->arrays[id];
+  allocate(arena, array, box);
   double *next = array->numbers;
   const struct node *node = node_at(interpreter->graph, id);
   const struct host_function *host = &interpreter->graph->host;
@@ -233,13 +272,15 @@ static struct interpreter *run(struct arena *arena, const struct program *progra
   for (int id = 1; id < interpreter->count; id++)
     for (int a = 0; a < 3 && !box_is_empty(&demand[id]); a++) arrays[node_at(graph, id)->args[a]].readers++;
   for (int i = 0; i < program->results.count; i++) arrays[program->results.at[i].node].readers++;
-  for (int id = 1; id < interpreter->count; id++, arena_clear(scratch)) {
+  for (int id = 1; id < interpreter->count; id++) {
     const struct node *node = node_at(graph, id);
-    if (box_is_empty(&demand[id])) continue;
+    if (box_is_empty(&demand[id]) || node->op == OP_OPERANDS || arrays[id].numbers) continue;
     if (node->op == OP_PROBE && is_awaited(node)) probe(scratch, interpreter, id);
     else if (is_awaited(node)) values[id] = reduce(interpreter, node);
     else if (node->variation <= UNIFORM) evaluate_uniform(graph, id, surroundings->clock, values);
+    else if (node->op == OP_SOLUTION) solve(scratch, interpreter, id);
     else fill(scratch, interpreter, id, demand[id]);
+    arena_clear(scratch);
     for (int a = 0; a < 3; a++)
       if (!--arrays[node->args[a]].readers) release(&arrays[node->args[a]]);
   }

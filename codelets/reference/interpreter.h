@@ -4,6 +4,13 @@
 
 #include "pipelines/graph/graph.h"
 
+/* The numbers of a box, or else one value. */
+struct host_array {
+  struct box box;
+  double *numbers, value;
+  struct arena *scratch; /* that lasts while they are used */
+};
+
 /* All that a program reads. */
 struct surroundings {
   const struct layout *layouts; /* by grid */
@@ -13,6 +20,9 @@ struct surroundings {
   const void *(*record)(void *context, int series, int position);
   const double *(*amounts)(void *context, int series, int position);
   void *context;
+  /* Fills those of a system's solutions that have numbers. */
+  void (*solve)(void *solver, int system, const struct host_array *operands, const struct host_array *solutions);
+  void *solver;
 };
 
 /* `results` are in the program's order. Leaves each uniform node's value in `values`, and records no receivers. */

@@ -8,6 +8,7 @@ typedef struct {
   long lo[3], hi[3];               /* the points to compute */
   long near[ST_POINT_KINDS][2][3]; /* the corners of the points that feel a source, and of those that are probed */
   long origin[3];                  /* the arrays' first point */
+  long other_origin[3];            /* and that of another grid's, if it reads one */
   long host;                       /* the address of the graph's host_function */
   int groups;                      /* workgroups in the launch, or tasks that share its tiles */
   int repeats;                     /* steps, for a resident kernel */

@@ -3,6 +3,7 @@
 
 #include "pipelines/graph/folds.h"
 #include "pipelines/graph/packing.h"
+#include "pipelines/graph/system.h"
 #include "support/invariant.h"
 
 enum { MOST_NODES = 2000000 };
@@ -23,7 +24,7 @@ int graph_add_grid(struct graph *graph, struct grid grid) {
 
 static int inherited_grid(const struct graph *graph, const struct node *node) {
   int grid = -1;
-  for (int i = 0; i < 3; i++) {
+  for (int i = 0; i < 3 && !op_transfers(node->op); i++) {
     if (node_is_uniform(graph, node->args[i])) continue;
     INVARIANT(graph->arena->error, grid < 0 || grid == node_at(graph, node->args[i])->grid);
     grid = node_at(graph, node->args[i])->grid;
@@ -39,7 +40,8 @@ static enum variation variation_of(const struct graph *graph, const struct node 
       [OP_WALL] = POSITIONAL,   [OP_PIN] = POSITIONAL, [OP_GEOMETRY] = POSITIONAL, [OP_FIELD] = VARYING,
       [OP_HOLD] = VARYING,      [OP_TERMS] = VARYING,  [OP_PLACE] = FIXED,         [OP_POINTS] = FIXED,
       [OP_SPREAD] = POSITIONAL, [OP_RECORD] = VARYING, [OP_AMOUNTS] = UNIFORM,     [OP_TABLE] = FIXED,
-      [OP_RANK] = FIXED,        [OP_ROW] = FIXED};
+      [OP_RANK] = FIXED,        [OP_ROW] = FIXED,      [OP_UNKNOWN] = VARYING,     [OP_OPERAND] = VARYING,
+      [OP_OPERANDS] = VARYING};
   if (op_is_reduction(node->op)) return UNIFORM;
   enum variation variation = least[node->op];
   for (int i = 0; i < 3; i++) variation = GREATER(variation, node_at(graph, node->args[i])->variation);
@@ -86,7 +88,16 @@ static struct node with_value(const struct graph *graph, struct node node) {
   return (struct node){.op = OP_CONSTANT, .value = node.value, .single = node.single};
 }
 
+/* An array that a solve reads is a whole field, or else is made for it. */
+static int as_operand(struct graph *graph, struct node link) {
+  const struct node *node = node_at(graph, link.args[0]);
+  if (node->op == OP_OPERAND || !operand_of(graph, &link)->is_array || (node->op == OP_FIELD && !node->packing))
+    return link.args[0];
+  return graph_intern(graph, (struct node){.op = OP_OPERAND, .args = {link.args[0]}, .single = node->single});
+}
+
 int graph_intern(struct graph *graph, struct node node) {
+  if (node.op == OP_OPERANDS) node.args[0] = as_operand(graph, node);
   if (node.op == OP_MAP && moves_nothing(graph, &node)) return node.args[0];
   node.variation = variation_of(graph, &node);
   node.varies = varies_of(graph, &node);
@@ -108,6 +119,16 @@ int graph_intern(struct graph *graph, struct node node) {
   APPEND(graph->arena, graph->nodes, node);
   table_put(&graph->known, key, sizeof key, graph->nodes.count - 1);
   return graph->nodes.count - 1;
+}
+
+/* A lone point is both children. */
+int64_t child_index(const struct grid *coarse, int axis, int64_t index, bool upper) {
+  if (coarse->halved >> axis & 1) index = 2 * index + upper;
+  return LESSER(coarse->covers.lo[axis] + index, coarse->covers.hi[axis]);
+}
+
+int64_t parent_index(const struct grid *coarse, int axis, int64_t index) {
+  return floor_divide(index - coarse->covers.lo[axis], 1 + (coarse->halved >> axis & 1));
 }
 
 struct box grid_box(const struct grid *domain, int location) {

@@ -23,6 +23,12 @@ enum op {
   OP_HOLD,      /* its argument, as an array */
   OP_TERMS,     /* the same, for one OP_FOLD alone */
   OP_FOLD,      /* a `fold` of its terms along `axis`, made between kernels */
+  OP_UNKNOWN,   /* stands for a solution while its equation is lowered */
+  OP_OPERAND,   /* its argument, as an array for solves alone */
+  OP_OPERANDS,  /* operand number `slot` of a `system`, and the list of those after it */
+  OP_SOLUTION,  /* unknown number `slot` of a `system`, with a list of operands; it is made between kernels */
+  OP_RESTRICT,  /* its argument, an array of the finer grid, at one `child` of each point */
+  OP_PROLONG,   /* its argument, an array of a coarser grid, at each point's parent */
   OP_CORRELATE, /* a `table` of weights, applied along `axis` to a held argument */
   OP_CALL,      /* the host's function of argument 0, up to `hi` points away, at the time that argument 1 gives */
   OP_GATHER,    /* its argument, an array, in the cell beyond an `edge` of the mesh */
@@ -106,13 +112,15 @@ struct node {
   int axis;
   /* Each op has at most one member of each union. Code that compares or hashes any node reads the first. */
   union {
-    int scale; /* OP_MAP */
-    int fold;  /* OP_TERMS and OP_FOLD: an `enum fold` */
-    int mark;  /* OP_WALL on a mesh: 1 more than the index of lowering's mark */
+    int scale;  /* OP_MAP */
+    int fold;   /* OP_TERMS and OP_FOLD: an `enum fold` */
+    int mark;   /* OP_WALL on a mesh: 1 more than the index of lowering's mark */
+    int system; /* OP_OPERANDS and OP_SOLUTION */
   };
   union {
     int slot;     /* OP_FIELD, OP_RECORD and OP_AMOUNTS */
-    int serial;   /* OP_PARAMETER: it keeps equal numbers apart */
+    int serial;   /* OP_PARAMETER and OP_UNKNOWN: it keeps equal ones apart */
+    int child;    /* OP_RESTRICT: a bit for each axis along which it is the upper one */
     int entry;    /* OP_CLOCK */
     int column;   /* OP_GEOMETRY */
     int wall;     /* OP_WALL: the index of lowering's record of its rules, or -1 */
@@ -142,6 +150,9 @@ struct grid {
   bool single;
   const struct mesh *mesh; /* or NULL */
   enum storage storage;    /* that is asked for, to reach the levels through tables */
+  /* A coarser grid joins the points that it `covers` of a `finer` one in pairs, along the axes that are `halved`. */
+  int finer, halved;
+  struct box covers;
 };
 
 struct weights {
@@ -177,6 +188,7 @@ struct graph {
   LIST(struct node) nodes;
   LIST(struct weights) tables;
   LIST(struct data) data;
+  LIST(const struct linear_system *) systems;
   int64_t revision; /* how often parameters have changed */
   struct table known;
 };
@@ -208,9 +220,11 @@ double op_apply(enum op op, bool single, double a, double b, double c);
 
 static inline bool op_is_reduction(enum op op) { return op == OP_SUM || op == OP_LARGEST || op == OP_PROBE; }
 static inline bool op_reads_around(enum op op) { return op == OP_CORRELATE || op == OP_CALL || op == OP_GATHER; }
+static inline bool op_is_made_between(enum op op) { return op == OP_FOLD || op == OP_OPERANDS || op == OP_SOLUTION; }
 /* Whether no pass computes it, and kernels find it in an array. */
-static inline bool op_is_given(enum op op) { return op == OP_FIELD || op == OP_RECORD || op == OP_FOLD; }
-static inline bool op_holds(enum op op) { return op == OP_HOLD || op == OP_TERMS; }
+static inline bool op_is_given(enum op op) { return op == OP_FIELD || op == OP_RECORD || op_is_made_between(op); }
+static inline bool op_holds(enum op op) { return op == OP_HOLD || op == OP_TERMS || op == OP_OPERAND; }
+static inline bool op_transfers(enum op op) { return op == OP_RESTRICT || op == OP_PROLONG; }
 static inline bool op_moves(enum op op) { return op == OP_MAP || op == OP_WALL; }
 
 /* data.c. The first returns what a node's `data` would be. */
@@ -230,6 +244,9 @@ int graph_intern(struct graph *graph, struct node node);
 /* Returns its number. It gets the main grid's precision. */
 int graph_add_grid(struct graph *graph, struct grid grid);
 struct box grid_box(const struct grid *domain, int location);
+/* Along an axis: a coarser grid's point's child, the lower or the upper one; and the way back. */
+int64_t child_index(const struct grid *coarse, int axis, int64_t index, bool upper);
+int64_t parent_index(const struct grid *coarse, int axis, int64_t index);
 
 static inline const struct node *node_at(const struct graph *graph, int id) { return &graph->nodes.at[id]; }
 static inline int grid_count(const struct graph *graph) { return 1 + graph->other_grids.count; }

@@ -1,5 +1,6 @@
 /* Questions about whole programs, and rewriting them. */
 #include "pipelines/graph/packing.h"
+#include "pipelines/graph/system.h"
 
 static struct box spanning(struct box box, const struct box *whole, int axis) {
   box.lo[axis] = whole->lo[axis];
@@ -20,6 +21,9 @@ static struct box argument_demand(const struct graph *graph, const struct node *
   const struct grid *grid = grid_at(graph, node->grid);
   int axis = node->axis;
   if (op_is_reduction(node->op)) return grid_box(grid, node->location);
+  if (node->op == OP_OPERANDS && !arg && operand_of(graph, node)->is_array) return operand_of(graph, node)->box;
+  if (node->op == OP_RESTRICT) return grid->covers;
+  if (node->op == OP_PROLONG) return grid_box(grid_of(graph, node->args[0]), 0);
   if (grid->periodic[axis]) return box;
   int64_t lo = box.lo[axis], hi = box.hi[axis];
   switch (node->op) {

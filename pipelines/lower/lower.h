@@ -63,6 +63,9 @@ void warn(struct lowering *lowering, const char *message);
 /* operators/calls.c. Arguments are expressions in their own right, so this one call leads to a later folder. */
 struct value lower_call(const struct scope *scope, const struct expression *call);
 
+/* solves/tasks.c. So does this one, since a task's equation is such an expression. */
+struct value lower_solve(const struct scope *scope, struct symbol *task);
+
 /* input.c */
 bool names_files(struct setting *initial);
 struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial);

@@ -147,6 +147,8 @@ struct lowering {
   int lower[AXES], upper[AXES], spacing[AXES];     /* of the evenly spaced coordinates */
   int least_width[AXES];                           /* along a mapped axis */
   int wall_positions[AXES][2][AXES];               /* of a bent grid: by axis and side, each coordinate */
+  struct joint *joint;                             /* the innermost solve whose equations are being lowered, */
+  int open_solves;                                 /* and how many there are */
   const struct expression *cumulative_calls[AXES]; /* the latest */
   int64_t points[AXES], seed, work;
   int order, depth;

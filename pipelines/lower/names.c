@@ -32,9 +32,11 @@ void expect_free_name(const struct lowering *lowering, const struct setting *set
 static void declare(struct lowering *lowering, struct setting *setting, enum symbol_kind kind) {
   expect_free_name(lowering, setting);
   if (kind == SYMBOL_FIELD)
-    setting_expect_group(setting, "initial rate implicit noise next series boundary location over complex axes within units description");
+    setting_expect_group(
+        setting,
+        "initial rate implicit noise next series boundary location over complex axes within units description");
   if (kind == SYMBOL_TASK && setting->kind == SETTING_GROUP)
-    setting_expect_group(setting, "value boundary like time location over complex units description");
+    setting_expect_group(setting, "value solve rtol boundary like time location over complex units description");
   if (kind != SYMBOL_PARAMETER && declare_family(lowering, setting, kind)) return;
   int index = lowering->symbols.count;
   table_put(&lowering->symbol_index, setting->name, strlen(setting->name), index);

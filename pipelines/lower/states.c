@@ -182,8 +182,7 @@ int *state_nodes(struct lowering *lowering, struct state *state) {
   return nodes;
 }
 
-/* The symbol whose boundary a task has, or NULL. */
-static struct symbol *rules_of(struct lowering *lowering, struct symbol *task) {
+struct symbol *task_rules(struct lowering *lowering, struct symbol *task) {
   struct setting *like = setting_find(task->setting, "like"), *boundary = setting_find(task->setting, "boundary");
   struct setting *time = setting_find(task->setting, "time");
   if (like && boundary) setting_fail(like, "a task has either `like` or `boundary`, not both");
@@ -233,6 +232,9 @@ static struct value with_boundary(const struct scope *scope, struct symbol *task
 struct value task_value(const struct scope *scope, struct symbol *task) {
   struct lowering *lowering = scope->lowering;
   struct value *known = &scope->state->layers[task->index][scope->ghostless ? LAYER_PINNED : LAYER_EXTENDED];
+  if (setting_find(task->setting, "solve")) return lower_solve(scope, task);
+  if (setting_find(task->setting, "rtol"))
+    setting_fail(setting_find(task->setting, "rtol"), "only a task with `solve` has this");
   lowering->moved |= task->moves;
   if (known->count && !scope->wall) return *known;
   struct setting *definition =
@@ -242,7 +244,9 @@ struct value task_value(const struct scope *scope, struct symbol *task) {
   inner.ghostless = scope->ghostless;
   inner.edge = scope->wall ? scope->edge : NULL;
   if (scope->wall) inner.time = scope->time;
-  enter_definition(lowering, task->setting, scope->wall ? scope->wall->layer : LAYERS + scope->ghostless);
+  /* A task that reads a solution may be part of its equation too. */
+  int layer = scope->wall ? scope->wall->layer : LAYERS + scope->ghostless;
+  enter_definition(lowering, task->setting, layer + (LAYERS + 2) * lowering->open_solves);
   bool outer_moved = lowering->moved;
   lowering->moved = false;
   struct value value = lower_complex_setting(&inner, definition);
@@ -251,7 +255,7 @@ struct value task_value(const struct scope *scope, struct symbol *task) {
   task->moves = lowering->moved;
   lowering->moved |= outer_moved;
   if (!scope->wall) {
-    struct symbol *like = rules_of(lowering, task);
+    struct symbol *like = task_rules(lowering, task);
     value = place_task(&inner, task, like, value, first_expression(definition));
     name_value(lowering, scope->state, task, value, false);
     *known = value = like ? with_boundary(&inner, task, like, value) : value;

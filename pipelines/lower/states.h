@@ -17,6 +17,8 @@ void lower_update(struct lowering *lowering, struct state *state, const struct s
                   int *nodes);
 /* The `next` of each slot, or with none its entry of `unchanged`. */
 int *state_nexts(struct lowering *lowering, struct state *state, const int *unchanged);
+/* The symbol whose boundary a task has, or NULL. */
+struct symbol *task_rules(struct lowering *lowering, struct symbol *task);
 struct value task_value(const struct scope *scope, struct symbol *task);
 
 #endif

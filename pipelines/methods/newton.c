@@ -10,7 +10,7 @@
 enum { CONTROLLED_ITERATIONS = 4 };
 
 /* One block's equations, in terms of placeholders. Arrays are by slot, but for the Jacobian. */
-struct system {
+struct linear_system {
   const struct implicit_stage *stage;
   struct graph *graph;
   struct arena *scratch;
@@ -21,12 +21,12 @@ struct system {
   int *values;
 };
 
-static struct tangents new_tangents(const struct system *system) {
+static struct tangents new_tangents(const struct linear_system *system) {
   return (struct tangents){system->graph, {.arena = system->scratch}, .first = system->first};
 }
 
 /* Returns whether the terms are linear in the block's unknowns. */
-static bool differentiate(struct system *system) {
+static bool differentiate(struct linear_system *system) {
   const int_list *slots = &system->block->slots;
   int one = build_constant(system->graph, 1);
   bool is_linear = true;
@@ -47,7 +47,7 @@ static bool differentiate(struct system *system) {
   return is_linear;
 }
 
-static struct table at_present_values(const struct system *system) {
+static struct table at_present_values(const struct linear_system *system) {
   struct table present = {.arena = system->scratch};
   const int_list *lists[] = {&system->block->slots, &system->block->earlier};
   for (int k = 0; k < COUNT_OF(lists); k++)
@@ -57,7 +57,7 @@ static struct table at_present_values(const struct system *system) {
 }
 
 /* A row of 1 - length Jacobian, and then what its equation lacks. */
-static int *newton_row(const struct system *system, struct table *present, int i) {
+static int *newton_row(const struct linear_system *system, struct table *present, int i) {
   struct graph *graph = system->graph;
   int count = system->block->slots.count, slot = system->block->slots.at[i], length = system->stage->length;
   int *row = NEW(system->scratch, int, count + 1);
@@ -72,7 +72,7 @@ static int *newton_row(const struct system *system, struct table *present, int i
 }
 
 /* Moves the values on by one iteration, and returns the corrections, by place in the block. */
-static const int *iterate(const struct system *system) {
+static const int *iterate(const struct linear_system *system) {
   struct graph *graph = system->graph;
   const int_list *slots = &system->block->slots;
   struct table present = at_present_values(system);
@@ -92,7 +92,7 @@ static int larger(struct graph *graph, int a, int b) { return a ? build_op(graph
 
 /* The largest of the last corrections, each over its tolerance. None can be smaller than the rounding of the block's
  * largest value. */
-static int misfit(const struct system *system, const int *corrections, struct tolerance tolerance) {
+static int misfit(const struct linear_system *system, const int *corrections, struct tolerance tolerance) {
   struct graph *graph = system->graph;
   const int_list *slots = &system->block->slots;
   int *sizes = NEW(system->scratch, int, slots->count), largest = 0, worst = 0;
@@ -110,7 +110,7 @@ static int misfit(const struct system *system, const int *corrections, struct to
   return worst;
 }
 
-static void solve_block(struct system *system) {
+static void solve_block(struct linear_system *system) {
   struct stepper *stepper = system->stage->stepper;
   const int_list *slots = &system->block->slots;
   bool is_linear = differentiate(system);
@@ -142,5 +142,5 @@ void solve_at_points(const struct implicit_stage *stage, int *values) {
   struct arena *scratch = arena_child(graph->arena);
   for (const struct block *block = blocks; block < end; block++, arena_clear(scratch))
     if (!block->has_shifts)
-      solve_block(&(struct system){stage, graph, scratch, block, unknowns, terms, first, .values = values});
+      solve_block(&(struct linear_system){stage, graph, scratch, block, unknowns, terms, first, .values = values});
 }

@@ -20,7 +20,8 @@ static bool is_first_visit(struct search *search, const void *definition) {
 }
 
 static bool task_uses_solution(struct search *search, struct setting *task) {
-  struct setting *value = task->kind == SETTING_GROUP ? setting_require(task, "value") : task;
+  struct setting *value = setting_find(task, "solve");
+  if (!value) value = task->kind == SETTING_GROUP ? setting_require(task, "value") : task;
   for (int i = 0; i < setting_count(value); i++)
     if (uses_solution(search, setting_expression(setting_item(value, i)), NULL)) return true;
   return false;

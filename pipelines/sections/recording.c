@@ -26,7 +26,7 @@ static bool is_of_state_alone(struct arena *scratch, const struct program *tasks
   const struct box *demand = program_demand(scratch, tasks);
   for (int id = 1; id < tasks->graph->nodes.count; id++) {
     const struct node *node = node_at(tasks->graph, id);
-    if (!box_is_empty(&demand[id]) && (node->variation == UNIFORM || node->op == OP_FOLD)) return false;
+    if (!box_is_empty(&demand[id]) && (node->variation == UNIFORM || op_is_made_between(node->op))) return false;
   }
   return true;
 }

@@ -1,5 +1,7 @@
 #include "runtime/arrays/layout.h"
 
+#include "pipelines/graph/system.h"
+
 enum { SMALL_ROW = 128, ROW_STEP = 16, SMALL_ROW_STEP = 4 };
 
 static struct box stored_hull(struct arena *arena, const struct program *program, int grid) {
@@ -13,10 +15,10 @@ static struct box stored_hull(struct arena *arena, const struct program *program
     if (box_is_empty(&demand[id])) continue;
     /* Ghosts are always recomputed by their readers. */
     for (int a = 0; a < (node->op == OP_WALL ? 1 : 3); a++)
-      may_be_stored[node->args[a]] |=
-          may_be_stored[id] || op_is_reduction(node->op) || node->is_state || node->packing || node->op == OP_FOLD;
+      may_be_stored[node->args[a]] |= may_be_stored[id] || op_is_reduction(node->op) || node->is_state ||
+                                      node->packing || op_is_made_between(node->op);
     if (op_moves(node->op) && !(node->op == OP_MAP && node->is_state)) continue;
-    if (node->grid != grid) continue;
+    if (node->grid != grid || node->op == OP_OPERANDS) continue;
     if (op_is_reduction(node->op)) hull = box_hull(hull, grid_box(grid_at(graph, grid), node->location));
     if (node->variation == VARYING && (may_be_stored[id] || node->is_state || node->packing || node->op == OP_FOLD))
       hull = box_hull(hull, demand[id]);
@@ -33,6 +35,11 @@ struct box pipeline_box(struct arena *arena, const struct pipeline *pipeline, in
   for (int i = 0; i < pipeline->programs.count; i++) {
     box = box_hull(box, stored_hull(scratch, pipeline->programs.at[i], grid));
     arena_clear(scratch);
+  }
+  for (int s = 0; s < pipeline->graph->systems.count && !grid; s++) {
+    const struct linear_system *system = pipeline->graph->systems.at[s];
+    for (int i = 0; i < system->programs.count; i++, arena_clear(scratch))
+      box = box_hull(box, stored_hull(scratch, system->programs.at[i], grid));
   }
   if ((double)box_size(&box, 0) * (double)box_size(&box, 1) * (double)box_size(&box, 2) > 0x1p50)
     fail(arena->error, FAULT_INPUT,

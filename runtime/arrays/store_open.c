@@ -69,7 +69,9 @@ static void add_parts(struct store *store, struct pool *pool, const struct devic
   int first = store->ranks->rank * store->parts_per_rank,
       engines = LESSER(store->parts_per_rank, part_count(store->placements) - first);
   INVARIANT(store->arena->error, part_count(placement) <= part_count(store->placements));
-  for (int p = 0; p < LESSER(engines, part_count(placement) - first); p++) {
+  if (placement->finer)
+    blocks = (int)GREATER(LESSER(blocks, placement->grid->points / part_count(placement) / FEWEST_BLOCK_POINTS), 1);
+  for (int p = 0; p < (placement->is_copied ? engines : LESSER(engines, part_count(placement) - first)); p++) {
     struct part part = {placement, first + p, part_box(placement, first + p, placement->stored),
                         kernel_layout(store, pool), .workers = &workers[p * device->count / engines]};
     if (!is_adopted(store, pool)) part.layout.box = part_extent(placement, pool->halo, part.number);

@@ -1,6 +1,7 @@
 /* Takes a plan's actions, on all of a process's parts. */
 #include "runtime/arrays/records.h"
-#include "runtime/device/executable.h"
+#include "runtime/arrays/whole.h"
+#include "runtime/device/solving.h"
 
 static const struct kernel *kernel_of(const struct walk *walk, const struct action *action) {
   return &walk->executable->module->kernels[action->group];
@@ -29,7 +30,7 @@ static void send_halos(const struct walk *walk, const access_list *accesses) {
   struct halo_need *needs = walk->executable->needs;
   int count = 0;
   for (const struct access *access = accesses->at; access < accesses->at + accesses->count; access++) {
-    struct buffer *buffer = executable_buffer(walk->executable, walk->store, access->node);
+    struct buffer *buffer = executable_buffer(walk->executable, access->node);
     if (!box_holds(buffer->halo, access->halo))
       needs[count++] = (struct halo_need){buffer, box_hull(access->halo, buffer->halo)};
   }
@@ -39,7 +40,7 @@ static void send_halos(const struct walk *walk, const access_list *accesses) {
 static void receive(const struct walk *walk, const struct action *action) {
   send_halos(walk, &action->writes);
   for (int i = 0; i < action->writes.count; i++)
-    halos_receive(walk->store, executable_buffer(walk->executable, walk->store, action->writes.at[i].node));
+    halos_receive(walk->store, executable_buffer(walk->executable, action->writes.at[i].node));
 }
 
 static void send(const struct walk *walk, const struct action *action) { send_halos(walk, &action->reads); }
@@ -66,7 +67,7 @@ static struct buffer *new_buffer(struct pool *pool) {
 /* The array of a value that is read for the last time, if a write may have it. */
 static struct buffer *spent_buffer(const struct walk *walk, int node) {
   if (!node || (node_at(walk->store->graph, node)->op == OP_FIELD && !walk->spends_state)) return NULL;
-  struct buffer *buffer = executable_buffer(walk->executable, walk->store, node);
+  struct buffer *buffer = executable_buffer(walk->executable, node);
   if (buffer->users > 1 || is_borrowed(buffer)) return NULL;
   buffer->halo = (struct box){{0}, {0}};
   return buffer;
@@ -88,12 +89,10 @@ static void take_buffers(const struct walk *walk, const struct action *action) {
   int temporaries = kernel_of(walk, action)->needs.temporaries;
   if (action->portion != PORTION_INTERIOR) hold_new_values(walk, &action->writes);
   if (temporaries) pool_reserve_idle(pool_of(walk, action), temporaries);
-  for (int i = 0; i < group->inputs; i++)
-    *next++ = executable_buffer(executable, walk->store, action->reads.at[i].node);
+  for (int i = 0; i < group->inputs; i++) *next++ = executable_buffer(executable, action->reads.at[i].node);
   for (int i = 0; i < group->arrays - group->inputs; i++) *next++ = executable->held[action->writes.at[i].node];
   for (int i = 0; i < temporaries; i++) *next++ = pool_acquire(pool_of(walk, action));
-  for (int i = 0; i < group->packed.count; i++)
-    *next++ = executable_buffer(executable, walk->store, group->packed.at[i].node);
+  for (int i = 0; i < group->packed.count; i++) *next++ = executable_buffer(executable, group->packed.at[i].node);
 }
 
 /* Launches a slab on each side of the interior, or the whole box if there is none. */
@@ -117,7 +116,8 @@ static void launch_on_part(const struct walk *walk, const struct action *action,
                           walk->repeats > 1 ? 0 : kernel->group->inputs,
                           executable->numbers,
                           walk->repeats,
-                          data_for_launch(executable, walk->store, action->group)};
+                          data_for_launch(executable, walk->store, action->group),
+                          kernel->group->other ? &store_pool(walk->store, kernel->group->other)->parts.at[p] : NULL};
   struct box box = box_overlap(part->own, kernel->group->whole), interior = EMPTY_BOX;
   if (action->portion != PORTION_ALL)
     interior = box_overlap(box, action_interior(action, kernel->group->grid, part->own));
@@ -173,14 +173,39 @@ static void fold(const struct walk *walk, const struct action *action) {
   arena_clear(executable->scratch);
 }
 
+static void solve(const struct walk *walk, const struct action *action) {
+  struct executable *executable = walk->executable;
+  const struct graph *graph = walk->store->graph;
+  const struct node *first = node_at(graph, action->writes.at->node);
+  const struct linear_system *system = system_of(graph, first);
+  double *values = NEW(executable->scratch, double, system->operands.count);
+  struct buffer **operands = NEW(executable->scratch, struct buffer *, system->operands.count),
+                **solutions = NEW(executable->scratch, struct buffer *, system->count);
+  for (const struct node *link = node_at(graph, first->args[0]); link->op; link = node_at(graph, link->args[1])) {
+    values[link->slot] = executable->values[link->args[0]];
+    operands[link->slot] = executable_buffer(executable, link->args[0]);
+  }
+  solve_system(executable->executor, first->system, values, operands, solutions);
+  for (const struct access *write = action->writes.at; write < action->writes.at + action->writes.count; write++)
+    executable->held[write->node] = buffer_use(solutions[node_at(graph, write->node)->slot]);
+  for (int u = 0; u < system->count; u++) store_release(solutions[u]);
+  arena_clear(executable->scratch);
+}
+
+static void share(const struct walk *walk, const struct action *action) {
+  for (int i = 0; i < action->reads.count; i++, arena_clear(walk->executable->scratch))
+    share_copies(walk->executable->scratch, walk->store, walk->executable->held[action->reads.at[i].node]);
+}
+
 static void release(const struct walk *walk, const struct action *action) {
   for (int i = 0; i < action->reads.count; i++) executable_let_go(walk->executable, action->reads.at[i].node);
 }
 
 void take_actions(const struct walk *walk) {
   static void (*const take[])(const struct walk *, const struct action *) = {
-      [ACTION_READ] = read_records, [ACTION_RECEIVE] = receive, [ACTION_LAUNCH] = launch,  [ACTION_SEND] = send,
-      [ACTION_REDUCE] = reduce,     [ACTION_FOLD] = fold,       [ACTION_RELEASE] = release};
+      [ACTION_READ] = read_records, [ACTION_RECEIVE] = receive, [ACTION_LAUNCH] = launch,
+      [ACTION_SEND] = send,         [ACTION_REDUCE] = reduce,   [ACTION_FOLD] = fold,
+      [ACTION_SOLVE] = solve,       [ACTION_SHARE] = share,     [ACTION_RELEASE] = release};
   const action_list *actions = &walk->executable->actions;
   for (int i = 0; i < actions->count; i++) take[actions->at[i].kind](walk, &actions->at[i]);
 }

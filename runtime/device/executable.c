@@ -1,6 +1,7 @@
 #include "runtime/device/executable.h"
 
 #include "runtime/arrays/records.h"
+#include "runtime/device/solving.h"
 
 static void size_for_module(struct arena *arena, struct executable *executable, const struct store *store) {
   const struct plan *plan = executable->module->plan;
@@ -27,8 +28,13 @@ struct executable *executable_new(struct arena *arena, const struct store *store
                                   const struct module *module) {
   const struct graph *graph = program->graph;
   struct executable *executable = NEW(arena, struct executable, 1);
-  *executable =
-      (struct executable){program, module, arena_child(arena), .most_repeats = 1, .nodes = graph->nodes.count};
+  *executable = (struct executable){program,
+                                    module,
+                                    arena_child(arena),
+                                    .slots = store->slots,
+                                    .slot_count = store->slot_count,
+                                    .most_repeats = 1,
+                                    .nodes = graph->nodes.count};
   executable->values = NEW(arena, double, graph->nodes.count);
   executable->held = NEW(arena, struct buffer *, graph->nodes.count);
   executable->targets = NEW(arena, struct buffer *, graph->nodes.count);
@@ -37,7 +43,7 @@ struct executable *executable_new(struct arena *arena, const struct store *store
   for (int id = 1; id < graph->nodes.count; id++) {
     const struct node *node = node_at(graph, id);
     if (node->variation <= FIXED) executable->values[id] = node->value;
-    if (node->variation == FIXED) APPEND(arena, executable->fixed, id);
+    if (node->variation == FIXED && !box_is_empty(&demand[id])) APPEND(arena, executable->fixed, id);
     if (node->variation == UNIFORM && !op_is_reduction(node->op) && !box_is_empty(&demand[id]))
       APPEND(arena, executable->changing, id);
   }
@@ -88,7 +94,7 @@ static void run_kernels(const struct walk *walk) {
   take_actions(walk);
   /* Several results may be one array. */
   for (int i = 0; i < program->results.count; i++)
-    executable->results[i] = buffer_use(executable_buffer(executable, store, program->results.at[i].node));
+    executable->results[i] = buffer_use(executable_buffer(executable, program->results.at[i].node));
   for (int i = 0; i < program->results.count; i++) executable_let_go(executable, program->results.at[i].node);
 }
 
@@ -103,10 +109,10 @@ static const double *amounts_for_interpreter(void *store, int series, int positi
 
 static void run_interpreter(struct executable *executable, struct store *store, const double *clock) {
   const struct program *program = executable->program;
-  void **state = NEW(executable->scratch, void *, store->slot_count),
+  void **state = NEW(executable->scratch, void *, executable->slot_count),
        **results = NEW(executable->scratch, void *, program->results.count);
-  for (int slot = 0; slot < store->slot_count; slot++)
-    state[slot] = store->slots[slot] ? store->slots[slot]->arrays->memory : NULL;
+  for (int slot = 0; slot < executable->slot_count; slot++)
+    state[slot] = executable->slots[slot] ? executable->slots[slot]->arrays->memory : NULL;
   for (int i = 0; i < program->results.count; i++) {
     struct pool *pool = node_pool(store, program->results.at[i].node);
     pool_reserve_idle(pool, 1);
@@ -115,7 +121,14 @@ static void run_interpreter(struct executable *executable, struct store *store, 
   }
   struct layout *layouts = NEW(executable->scratch, struct layout, grid_count(program->graph));
   for (int grid = 0; grid < grid_count(program->graph); grid++) layouts[grid] = store->pools[grid].parts.at->layout;
-  struct surroundings surroundings = {layouts, state, clock, record_for_interpreter, amounts_for_interpreter, store};
+  struct surroundings surroundings = {layouts,
+                                      state,
+                                      clock,
+                                      record_for_interpreter,
+                                      amounts_for_interpreter,
+                                      store,
+                                      solve_for_interpreter,
+                                      executable->executor};
   interpret(executable->scratch, program, &surroundings, results, executable->values);
   arena_clear(executable->scratch);
 }
@@ -160,8 +173,9 @@ void executable_advance(struct executable *executable, struct store *store, cons
 }
 
 void executable_commit(struct executable *executable, struct store *store) {
+  (void)store;
   for (int i = 0; i < executable->program->results.count; i++)
-    store_assign(store, executable->program->results.at[i].slot, executable->results[i]);
+    hand_over(&executable->slots[executable->program->results.at[i].slot], executable->results[i]);
 }
 
 void executable_discard(struct executable *executable) {

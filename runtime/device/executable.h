@@ -9,6 +9,9 @@ struct executable {
   const struct program *program;
   const struct module *module; /* NULL for the interpreter */
   struct arena *scratch;
+  struct executor *executor; /* that runs its solves */
+  struct buffer **slots;     /* the state's, or a system's */
+  int slot_count;
   int most_repeats;
   bool spends_state;       /* executable_advance may write over the fields */
   int most_arrays[2];      /* besides the state's: without that, and with it */
@@ -53,9 +56,9 @@ static inline double executable_scalar(const struct executable *executable, int 
   return executable->values[executable->program->scalars.at[index]];
 }
 
-static inline struct buffer *executable_buffer(const struct executable *executable, const struct store *store, int id) {
+static inline struct buffer *executable_buffer(const struct executable *executable, int id) {
   const struct node *node = node_at(executable->program->graph, id);
-  return node->op == OP_FIELD ? store->slots[node->slot] : executable->held[id];
+  return node->op == OP_FIELD ? executable->slots[node->slot] : executable->held[id];
 }
 
 /* data.c. Refreshing makes the data anew if a parameter has changed. */

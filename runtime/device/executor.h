@@ -2,6 +2,7 @@
 #ifndef RUNTIME_DEVICE_EXECUTOR_H
 #define RUNTIME_DEVICE_EXECUTOR_H
 
+#include "pipelines/graph/system.h"
 #include "runtime/device/executable.h"
 #include "runtime/problem/context.h"
 
@@ -34,7 +35,8 @@ struct executor {
   struct search_record record;
   struct executable *step;           /* the plan's, perhaps of several steps */
   struct executable *single_step;    /* for what is left over */
-  LIST(struct executable *) helpers; /* for the pipeline's other programs */
+  LIST(struct executable *) helpers; /* for the pipeline's other programs, and those of its systems */
+  struct solve **solves;             /* by system; NULL until one is solved */
 
   double compile_wait; /* in seconds, so far */
   bool has_shown_wait;
@@ -59,6 +61,8 @@ struct request step_request(const struct executor *executor);
 /* The plans to try, in order: a given one alone, or a tuned one and then the model's. */
 plan_list choose_plans(struct executor *executor);
 struct plan helper_plan(struct executor *executor, const struct program *program);
+/* For one of a system's programs. */
+struct plan routine_plan(struct executor *executor, const struct linear_system *system, const struct program *program);
 /* The most, with a constant step. */
 int64_t steps_between_outputs(const struct pipeline *pipeline);
 bool is_plan_forced(const struct options *options);

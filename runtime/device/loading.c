@@ -58,6 +58,7 @@ static bool may_spend_state(const struct executor *executor, const struct plan *
   const struct pipeline *pipeline = executor->pipeline;
   bool is_one_launch =
       plan->groups.count == 1 && !plan->groups.at->tallies && part_count(executor->store.placements) == 1;
+  if (has_solves(plan->stages->program)) return false;
   return has_constant_step(&pipeline->timing) && !pipeline->stop && !executor->has_bound_arrays &&
          (executor->context->options.is_alone || is_one_launch);
 }
@@ -69,6 +70,7 @@ struct executable *load_module(struct executor *executor, struct arena *arena, s
     module->failure = format(arena, "%s", executor->context->error.message);
   if (module->failure) return NULL;
   struct executable *executable = executable_new(arena, &executor->store, module->plan->stages->program, module);
+  executable->executor = executor;
   executable->spends_state = may_spend_state(executor, module->plan);
   return executable;
 }
@@ -163,14 +165,39 @@ static bool is_step(const struct pipeline *pipeline, const struct program *progr
   return program == pipeline->step || program == pipeline->reusing_step;
 }
 
+static struct executable *interpreted(struct executor *executor, const struct program *program) {
+  struct executable *executable = executable_new(&executor->context->arena, &executor->store, program, NULL);
+  executable->executor = executor;
+  return executable;
+}
+
 static void start_interpreter(struct executor *executor) {
   const struct pipeline *pipeline = executor->pipeline;
   open_store(executor);
   for (int i = 0; i < pipeline->programs.count; i++)
-    APPEND(&executor->context->arena, executor->helpers,
-           executable_new(&executor->context->arena, &executor->store, pipeline->programs.at[i], NULL));
-  executor->step = executor->single_step =
-      executable_new(&executor->context->arena, &executor->store, pipeline->step, NULL);
+    APPEND(&executor->context->arena, executor->helpers, interpreted(executor, pipeline->programs.at[i]));
+  executor->step = executor->single_step = interpreted(executor, pipeline->step);
+}
+
+/* Of the systems that the run will solve, the programs that they usually need. Others are compiled when they are first
+ * needed, but arrays must have room for their halos. */
+static void plan_routines(struct executor *executor, plan_list *plans) {
+  const struct pipeline *pipeline = executor->pipeline;
+  struct arena *arena = &executor->context->arena;
+  int_list used = {0};
+  for (int i = 0; i < pipeline->programs.count; i++) list_systems(arena, pipeline->programs.at[i], &used);
+  for (int s = 0; s < pipeline->graph->systems.count; s++) {
+    const struct linear_system *system = pipeline->graph->systems.at[s];
+    for (int i = 0, next = 0; i < system->programs.count; i++) {
+      bool is_usual = next < system->usual.count && system->usual.at[next] == system->programs.at[i];
+      next += is_usual;
+      is_usual &= int_list_find(&used, s) >= 0;
+      if (!is_usual && part_count(executor->store.placements) == 1) continue;
+      struct plan plan = routine_plan(executor, system, system->programs.at[i]);
+      allow_for(executor, &plan, 1);
+      if (is_usual) APPEND(arena, *plans, plan);
+    }
+  }
 }
 
 static plan_list plan_helpers(struct executor *executor) {
@@ -179,6 +206,7 @@ static plan_list plan_helpers(struct executor *executor) {
   for (int i = 0; i < pipeline->programs.count; i++)
     if (!is_step(pipeline, pipeline->programs.at[i]))
       APPEND(&executor->context->arena, plans, helper_plan(executor, pipeline->programs.at[i]));
+  plan_routines(executor, &plans);
   return plans;
 }
 
@@ -192,13 +220,16 @@ static bool can_wait(const struct executor *executor, const struct program *prog
 
 /* Unoptimised, it takes some tens of milliseconds at most, and it seldom runs twice. */
 static bool is_cheap(const struct pipeline *pipeline, const struct plan *plan) {
-  const double most_operations = 4e6;
+  const double most_operations = 4e6, usual_runs = 20;
   const struct program *program = plan->stages->program;
   double operations = 0;
   for (const struct pass *pass = plan->stages->passes.at; pass < plan->stages->passes.at + plan->stages->passes.count;
        pass++)
     operations += (double)box_volume(&pass->box) * (pass->plain.code.count + pass->loop);
-  return (program == pipeline->initial || program == pipeline->vertices) && operations <= most_operations;
+  bool is_steady = !pipeline->timing.steps && program != pipeline->rates;
+  const struct linear_system *system = system_running(pipeline->graph, program);
+  if (system) operations *= is_steady ? usual_runs : INFINITY;
+  return (program == pipeline->initial || program == pipeline->vertices || system) && operations <= most_operations;
 }
 
 static struct module *generate_helper(struct executor *executor, const struct plan *plan) {
@@ -300,9 +331,9 @@ void start_device(struct executor *executor, bool steps) {
 }
 
 struct executable *load_late(struct executor *executor, const struct program *program) {
-  if (!executor->device.backend->toolchain)
-    return executable_new(&executor->context->arena, &executor->store, program, NULL);
-  struct plan plan = helper_plan(executor, program);
+  if (!executor->device.backend->toolchain) return interpreted(executor, program);
+  const struct linear_system *system = system_running(program->graph, program);
+  struct plan plan = system ? routine_plan(executor, system, program) : helper_plan(executor, program);
   return load_plan(executor, &plan);
 }
 

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEWEST_BLOCK_POINTS = 1 << 14 };
-
 /* Ranks that the launcher has left on the same cores divide them. */
 static void take_cores(struct executor *executor) {
   struct ranks *ranks = &executor->context->ranks;
@@ -122,7 +120,7 @@ void place_run(struct executor *executor) {
   int per_rank = device->machine.gpu ? GREATER(device->count, options->blocks) : 1;
   cut_into_parts(placement, ranks * per_rank, &device->machine);
   for (int grid = 1; grid < grid_count(executor->pipeline->graph); grid++)
-    cut_into_parts(&placement[grid], part_count(placement), &device->machine);
+    cut_like_finer(&placement[grid], &placement[placement[grid].grid->finer]);
   executor->store.for_cpu = !device->machine.gpu;
   executor->store.parts_per_rank = (int)ceil_divide(part_count(placement), ranks);
   executor->blocks = 1;

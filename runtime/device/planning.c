@@ -33,6 +33,7 @@ static const char *why_single_steps(const struct pipeline *pipeline, bool is_giv
   if (pipeline->timing.adaptive) return "error control decides on each step before the next";
   if (pipeline->step_size) return "dt is evaluated before each step";
   if (pipeline->stop && !is_given) return "stop_when is tested after each step";
+  if (has_solves(pipeline->step)) return "a solve lies between the stages";
   return NULL;
 }
 
@@ -125,6 +126,21 @@ plan_list choose_plans(struct executor *executor) {
   if (!context->options.target && !context->options.tuning_is_off) add_tuned(executor, found.at, &plans);
   for (int i = 0; i < found.count; i++) APPEND(&context->arena, plans, found.at[i]);
   return plans;
+}
+
+/* What each iteration runs is fused, as far as the options let a step be. */
+struct plan routine_plan(struct executor *executor, const struct linear_system *system, const struct program *program) {
+  const struct options *options = &executor->context->options;
+  bool is_repeated = program == system->routines[ROUTINE_DIRECTION];
+  for (int u = 0; u < system->count; u++) is_repeated |= program == system->unknowns[u].cycle;
+  struct request request = {program,
+                            .machine = &executor->device.machine,
+                            .schedule =
+                                is_repeated && options->schedule != SCHEDULE_UNFUSED ? SCHEDULE_AUTO : SCHEDULE_UNFUSED,
+                            .single_step_because = "the host decides on each iteration",
+                            .variants = 1,
+                            .placements = executor->store.placements};
+  return plan_search(&executor->context->arena, &request).at[0];
 }
 
 struct plan helper_plan(struct executor *executor, const struct program *program) {

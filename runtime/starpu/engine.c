@@ -150,6 +150,7 @@ static void add_launch(const struct part *part, const struct launch *launch, str
   memcpy(call.lo, box.lo, sizeof call.lo);
   memcpy(call.hi, box.hi, sizeof call.hi);
   memcpy(call.origin, part->layout.box.lo, sizeof call.origin);
+  if (launch->other) memcpy(call.other_origin, launch->other->layout.box.lo, sizeof call.other_origin);
   batch_add(batch, &record, sizeof record);
   for (int a = 0; a < kernel_buffers(kernel); a++) batch_add(batch, &launch->arrays[a].memory, sizeof(void *));
   for (int i = 0; i < LOOKUPS && kernel->lookups[0]; i++) add_lookup(batch, kernel->lookups[i]);
@@ -176,6 +177,17 @@ static bool is_among(const struct array *array, const struct array *others, int 
   return count;
 }
 
+/* The blocks of another grid are not this one's. */
+static void use_packed_reads(const struct part *part, const struct launch *launch, int block, int64_t reach) {
+  const struct group *group = launch->kernel->group;
+  const struct array *packed = launch->arrays + kernel_buffers(launch->kernel) - group->packed.count;
+  for (int i = group->packed_outputs; i < group->packed.count; i++) {
+    if (group_placement_of(group, group->packed.at[i].node) == group->other)
+      use_near(launch->other, &packed[i], 1, 0, UNBOUNDED, STARPU_R);
+    else use_near(part, &packed[i], 1, block, reach, STARPU_R);
+  }
+}
+
 /* With a `storage`, a block's points are not the rows that its handle stands for. */
 void engine_launch(const struct part *part, const struct launch *launch, struct box box) {
   const struct launch_needs *needs = &launch->kernel->needs;
@@ -193,14 +205,14 @@ void engine_launch(const struct part *part, const struct launch *launch, struct 
     if (box_is_empty(&share)) continue;
     add_launch(part, launch, share, block);
     if (writes_anywhere) {
-      use_between_fences(part, launch->arrays, arrays);
+      use_between_fences(part, launch->arrays, arrays - packed_reads);
     } else {
       for (int a = 0; a < launch->reads; a++)
         if (!is_among(&launch->arrays[a], written, writes))
           use_near(part, &launch->arrays[a], 1, block, reach, STARPU_R);
-      use_near(part, written + writes, packed_reads, block, reach, STARPU_R);
       use_near(part, written, writes, block, 0, STARPU_W);
     }
+    use_packed_reads(part, launch, block, writes_anywhere ? UNBOUNDED : reach);
     end_share(part, block, "work");
   }
   if (writes_anywhere) fence(part, written, writes);

@@ -44,6 +44,7 @@ struct launch {
   const st_number *numbers; /* a row of the kernel's uniform values for each repeat */
   int repeats;
   struct launch_data data;
+  const struct part *other; /* of the other grid that it reads, or NULL */
 };
 void engine_launch(const struct part *part, const struct launch *launch, struct box box);
 

@@ -5,6 +5,8 @@
 
 #include "runtime/starpu/workers.h"
 
+enum { FEWEST_BLOCK_POINTS = 1 << 14 };
+
 struct blocks {
   int count, axis;
   int64_t *starts; /* count + 1 of them */

@@ -74,7 +74,10 @@ static struct estimate estimate_with_packed(struct arena *arena, const struct gr
   double bytes = 0;
   bool meets_slabs = false;
   for (int i = 0; i < group->packed.count; i++) {
-    bytes += packed_points(group, group->packed.at[i].node) * group_element_size(group) / part_count(group->placement);
+    const struct placement *placement = group_placement_of(group, group->packed.at[i].node);
+    double points =
+        placement == group->other ? (double)placement->grid->points : packed_points(group, group->packed.at[i].node);
+    bytes += points * group_element_size(group) / part_count(placement);
     meets_slabs |= has_slabs(packing_of(group->graph, group->packed.at[i].node));
   }
   if (group->machine->gpu && meets_slabs && group->strategy->schedule != SCHEDULE_UNFUSED)

@@ -51,6 +51,9 @@ static int write_read(struct flattener *flattener, const struct sight *sight, en
   const struct node *node = node_at(flattener->graph, (int)sight->node);
   struct instruction read = {.op = op, .node = (int)sight->node, .single = node->single, .view = sight->view};
   if (op == OP_CALL) read.args[0] = flatten(flattener, &(struct sight){0}, node->args[1]);
+  if (op_transfers(op))
+    read = (struct instruction){OP_FIELD, .node = node->args[0], .table = node->child, .single = node->single,
+                                .view = sight->view};
   if (op_reads_around(op)) {
     read.node = node->args[0];
     read.axis = node->axis;
@@ -152,7 +155,7 @@ static int flatten_node(struct flattener *flattener, struct sight *sight) {
       flattener->stages->profiles[sight->node])
     return write_leaf(flattener, sight);
   if (is_readable(flattener, sight)) return write_read(flattener, sight, OP_FIELD);
-  if (op_reads_around(node->op)) return write_read(flattener, sight, node->op);
+  if (op_reads_around(node->op) || op_transfers(node->op)) return write_read(flattener, sight, node->op);
   if (node->op == OP_SPREAD) return write_spread(flattener, sight, node);
   if (node->op == OP_MAP) return flatten_map(flattener, sight, node);
   if (node->op == OP_WALL || node->op == OP_PIN) return flatten_choice(flattener, sight, node);

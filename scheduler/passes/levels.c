@@ -39,7 +39,8 @@ static void keep_states_and_stencils(struct leveller *leveller) {
     kept[id] |= (node->is_state && node->op != OP_WALL) || op_holds(node->op) ||
                 (op_reads_around(node->op) && node->op != OP_GATHER);
     int operand = node->args[0];
-    kept[operand] |= op_reads_around(node->op) && !op_is_given(node_at(leveller->graph, operand)->op);
+    kept[operand] |=
+        (op_reads_around(node->op) || op_transfers(node->op)) && !op_is_given(node_at(leveller->graph, operand)->op);
     if (op_moves(node->op) && shares_stencils(leveller->stages->sharing) &&
         !op_moves(node_at(leveller->graph, operand)->op))
       kept[operand] |= holds_shift[operand];
@@ -123,7 +124,7 @@ static void find_earliest(struct leveller *leveller) {
     if (leveller->late[id]) earliest[id] = GREATER(earliest[id], after_states[id]);
     if (leveller->stages->kept[id] && node->is_state) after_states[id] = earliest[id] + 1;
     if (op_is_reduction(node->op)) elsewhere[id] = ++earliest[id];
-    if (node->op == OP_FOLD) earliest[id] = elsewhere[id];
+    if (op_is_made_between(node->op) || op_transfers(node->op)) earliest[id] = elsewhere[id];
     if (leveller->stages->kept[id]) elsewhere[id] = earliest[id] + 1;
     if (leveller->has_late && (node->op == OP_FIELD || (leveller->stages->kept[id] && node->is_state))) elsewhere[id]++;
   }

@@ -47,6 +47,17 @@ static void share_costs(struct builder *builder, struct pass *pass, struct arena
   }
 }
 
+/* What a fold or a solve is made of outlasts all groups, and its action lets it go. */
+static void note_made_between(struct builder *builder, struct pass *pass, int id) {
+  const struct node *node = node_at(builder->graph, id);
+  pass->waits_for = GREATER(pass->waits_for, builder->earliest[id] - 1);
+  for (int list = node->op == OP_FOLD ? id : node->args[0]; list; list = node_at(builder->graph, list)->args[1]) {
+    int source = node_at(builder->graph, list)->args[0];
+    builder->wanted[source] = true;
+    builder->stages->last_reader[source] = INT_MAX;
+  }
+}
+
 static void note_operands(struct builder *builder, struct pass *pass, const struct body *body, struct table *known) {
   const product_set *users = find_users(known->arena, body, pass->products.count);
   for (int i = 1; i < body->code.count; i++) {
@@ -70,10 +81,8 @@ static void note_operands(struct builder *builder, struct pass *pass, const stru
     builder->wanted[instruction->node] = true;
     const struct node *read = node_at(builder->graph, instruction->node);
     if (read->op == OP_RECORD) pass->waits_for = GREATER(pass->waits_for, builder->earliest[read->args[0]] - 1);
-    if (read->op != OP_FOLD) continue;
-    builder->wanted[read->args[0]] = true;
-    builder->stages->last_reader[read->args[0]] = INT_MAX;
-    pass->waits_for = GREATER(pass->waits_for, builder->earliest[read->args[0]]);
+    if (op_is_made_between(read->op)) note_made_between(builder, pass, instruction->node);
+    pass->restricts |= read->grid < pass->grid;
   }
 }
 
@@ -157,7 +166,8 @@ static void put_in_order(struct stages *stages) {
     passes[j] = swapped;
   }
   for (int p = 0; p < stages->passes.count; p++)
-    for (int t = 0; t < passes[p].taps.count; t++) stages->last_reader[passes[p].taps.at[t].node] = p;
+    for (int t = 0; t < passes[p].taps.count; t++)
+      stages->last_reader[passes[p].taps.at[t].node] = GREATER(stages->last_reader[passes[p].taps.at[t].node], p);
   for (int i = 0; i < stages->program->results.count; i++)
     stages->last_reader[stages->program->results.at[i].node] = INT_MAX;
 }

@@ -14,13 +14,11 @@ struct view {
  *   OP_CONSTANT, OP_PARAMETER  `node`, which is uniform
  *   OP_INDEX                   the index along `axis`, through `view`
  *   OP_GEOMETRY                column `table` of the mesh
- *   OP_FIELD                   the value `node` at `view`
- *   OP_CORRELATE               weight table `table` along `axis`, about that
- *   OP_CALL                    the host's function of that, at the time that argument 0 gives
- *   OP_GATHER                  that, beyond edge `table` of the mesh
- *   OP_SPREAD                  the source `node` at `view`; argument 0 is its record, if it has any
- *   OP_PROFILE                 the profile `node`, along `axis` and through `view`
- *   OP_TABLE                   arithmetic, on the data of `node`
+ *   OP_FIELD                   the value `node` at `view`; on another grid, at that point's parent, or its child
+ * `table` OP_CORRELATE               weight table `table` along `axis`, about that OP_CALL                    the
+ * host's function of that, at the time that argument 0 gives OP_GATHER                  that, beyond edge `table` of
+ * the mesh OP_SPREAD                  the source `node` at `view`; argument 0 is its record, if it has any OP_PROFILE
+ * the profile `node`, along `axis` and through `view` OP_TABLE                   arithmetic, on the data of `node`
  *   OP_WALL                    argument 1 where the index along `axis` lies in `range`, and elsewhere argument 0;
  *                              or if `table` is 1, argument 1 outside `range` */
 struct instruction {
@@ -68,7 +66,8 @@ struct shared_cost {
 
 struct pass {
   int level, grid;
-  int waits_for; /* the last level whose reductions or folds it uses, or 0 */
+  int waits_for;  /* the last level whose reductions, folds or solves it uses, or 0 */
+  bool restricts; /* it reads the finer grid */
   LIST(struct product) products;
   struct box box;      /* the products' hull */
   struct box interior; /* where no wall is felt, and `plain` may stand in for `guarded` */

@@ -13,7 +13,9 @@ static access_list group_inputs(struct arena *arena, const struct group *group) 
     APPEND(arena, inputs, (struct access){input->node, .halo = halo_depth(group->placement, input->need)});
   for (int i = group->packed_outputs; i < group->packed.count; i++)
     APPEND(arena, inputs,
-           (struct access){group->packed.at[i].node, .halo = halo_depth(group->placement, group->packed.at[i].need)});
+           (struct access){
+               group->packed.at[i].node,
+               .halo = halo_depth(group_placement_of(group, group->packed.at[i].node), group->packed.at[i].need)});
   return inputs;
 }
 
@@ -44,6 +46,68 @@ static access_list with_halos(struct arena *arena, const access_list *accesses) 
   for (int i = 0; i < accesses->count; i++)
     if (box_volume(&accesses->at[i].halo) > 1) APPEND(arena, some, accesses->at[i]);
   return some;
+}
+
+/* An exchange is for one grid. */
+static void add_receiving(struct arena *arena, action_list *actions, const struct group *group, int g,
+                          const struct placement *placement, const access_list *inputs) {
+  access_list own = {0};
+  for (int i = 0; i < inputs->count; i++)
+    if (group_placement_of(group, inputs->at[i].node) == placement) APPEND(arena, own, inputs->at[i]);
+  if (placement && part_count(placement) > 1)
+    APPEND(arena, *actions, (struct action){ACTION_RECEIVE, g, .writes = with_halos(arena, &own)});
+}
+
+static bool has_access(const access_list *accesses, int node) {
+  for (int i = 0; i < accesses->count; i++)
+    if (accesses->at[i].node == node) return true;
+  return false;
+}
+
+/* The solutions of one list of operands that any group reads. */
+static access_list solutions_of(struct arena *arena, const struct plan *plan, int operands) {
+  access_list solutions = {0};
+  for (const struct group *group = plan->groups.at; group < plan->groups.at + plan->groups.count; group++)
+    for (const struct group_value *input = group->values.at; input < group->values.at + group->inputs; input++) {
+      const struct node *node = node_at(group->graph, input->node);
+      if (node->op == OP_SOLUTION && node->args[0] == operands && !has_access(&solutions, input->node))
+        APPEND(arena, solutions, (struct access){.node = input->node});
+    }
+  return solutions;
+}
+
+static bool is_solved(const action_list *actions, int solution) {
+  for (int i = 0; i < actions->count; i++)
+    if (actions->at[i].kind == ACTION_SOLVE && has_access(&actions->at[i].writes, solution)) return true;
+  return false;
+}
+
+/* A solve comes just before the first group that needs it. Its release is filled in later. */
+static void add_solves(struct arena *arena, action_list *actions, const struct plan *plan, int g,
+                       const access_list *inputs) {
+  const struct graph *graph = plan->stages->program->graph;
+  for (const struct access *input = inputs->at; input < inputs->at + inputs->count; input++) {
+    const struct node *solution = node_at(graph, input->node);
+    if (solution->op != OP_SOLUTION || is_solved(actions, input->node)) continue;
+    struct action solve = {ACTION_SOLVE, g, .writes = solutions_of(arena, plan, solution->args[0])};
+    for (int list = solution->args[0]; list; list = node_at(graph, list)->args[1])
+      if (!node_is_uniform(graph, node_at(graph, list)->args[0]))
+        APPEND(arena, solve.reads, (struct access){.node = node_at(graph, list)->args[0]});
+    APPEND(arena, *actions, solve);
+    APPEND(arena, *actions, (struct action){ACTION_RELEASE, .group = g});
+  }
+}
+
+/* Solves may share an operand, which the last of them releases. */
+static void release_operands(struct arena *arena, const struct graph *graph, const action_list *actions) {
+  access_list released = {0};
+  for (int a = actions->count - 1; a >= 0; a--)
+    for (int i = 0; i < actions->at[a].reads.count && actions->at[a].kind == ACTION_SOLVE; i++) {
+      struct access operand = actions->at[a].reads.at[i];
+      if (node_at(graph, operand.node)->op != OP_OPERAND || has_access(&released, operand.node)) continue;
+      APPEND(arena, released, operand);
+      APPEND(arena, actions->at[a + 1].reads, operand);
+    }
 }
 
 static bool is_last_use(const struct group *group, int node) {
@@ -93,13 +157,16 @@ static void add_group(struct arena *arena, action_list *actions, const struct pl
   access_list sent = with_halos(arena, &outputs);
   bool has_rim = rims_first && sent.count && !reductions.count;
   add_reading(arena, actions, group->graph, g, &inputs);
-  if (part_count(group->placement) > 1)
-    APPEND(arena, *actions, (struct action){ACTION_RECEIVE, g, .writes = with_halos(arena, &inputs)});
+  add_solves(arena, actions, plan, g, &inputs);
+  add_receiving(arena, actions, group, g, group->placement, &inputs);
+  add_receiving(arena, actions, group, g, group->other, &inputs);
   APPEND(arena, *actions, (struct action){ACTION_LAUNCH, g, has_rim ? PORTION_RIM : PORTION_ALL, inputs, outputs});
   if (sent.count) APPEND(arena, *actions, (struct action){ACTION_SEND, g, .reads = sent});
   if (has_rim) APPEND(arena, *actions, (struct action){ACTION_LAUNCH, g, PORTION_INTERIOR, inputs, outputs});
   if (spent.count) APPEND(arena, *actions, (struct action){ACTION_RELEASE, g, .reads = spent});
   if (reductions.count) APPEND(arena, *actions, (struct action){ACTION_REDUCE, g, .writes = reductions});
+  if (group->passes->restricts && group->placement->is_copied && !group->other->is_copied)
+    APPEND(arena, *actions, (struct action){ACTION_SHARE, g, .reads = outputs});
   add_folds(arena, actions, group->graph, g, &outputs);
 }
 
@@ -123,6 +190,7 @@ action_list plan_actions(struct arena *arena, const struct plan *plan, bool rims
   const struct box *wanted = wanted_halos(scratch, plan);
   action_list actions = {0};
   for (int g = 0; g < plan->groups.count; g++) add_group(arena, &actions, plan, g, wanted, rims_first);
+  release_operands(arena, plan->stages->program->graph, &actions);
   check_actions(scratch, plan->stages->program, &actions);
   arena_clear(scratch);
   return actions;
@@ -132,7 +200,7 @@ static int count_whole(const struct graph *graph, const access_list *accesses) {
   int count = 0;
   for (int i = 0; i < accesses->count; i++) {
     const struct node *node = node_at(graph, accesses->at[i].node);
-    count += !node->packing && node->op != OP_RECORD;
+    count += !node->packing && !node->grid && node->op != OP_RECORD;
   }
   return count;
 }
@@ -143,7 +211,7 @@ int actions_arrays(const struct plan *plan, const action_list *actions, const in
   for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
     if (plan->groups.at[action->group].grid != &graph->domain || action->portion == PORTION_INTERIOR) continue;
     if (action->kind == ACTION_RELEASE) live -= count_whole(graph, &action->reads), shared = 0;
-    if (action->kind != ACTION_LAUNCH && action->kind != ACTION_FOLD) continue;
+    if (action->kind != ACTION_LAUNCH && action->kind != ACTION_FOLD && action->kind != ACTION_SOLVE) continue;
     live += count_whole(graph, &action->writes);
     for (const struct access *write = action->writes.at; write < action->writes.at + action->writes.count; write++) {
       if (write->spends && node_at(graph, write->spends)->op == OP_FIELD) live -= spends_state;
@@ -180,7 +248,8 @@ static void print_accesses(struct text *text, const struct graph *graph, const c
 }
 
 void actions_print(struct text *text, const struct plan *plan, const action_list *actions) {
-  static const char *const kinds[] = {"read", "receive", "launch", "send", "reduce", "fold", "release"};
+  static const char *const kinds[] = {"read", "receive", "launch", "send",   "reduce",
+                                      "fold", "solve",   "share",  "release"};
   static const char *const portions[] = {"", ", its rim", ", its interior"};
   for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
     text_print(text, "  %-8s group %d%s", kinds[action->kind], action->group + 1, portions[action->portion]);

@@ -11,6 +11,8 @@ enum action_kind {
   ACTION_SEND,    /* reads the cells that other parts will want */
   ACTION_REDUCE,  /* writes numbers, from what the last launch has accumulated in each part */
   ACTION_FOLD,    /* reads terms, and writes their fold along an axis */
+  ACTION_SOLVE,   /* reads a system's arrays, and repeats its programs until they have written its solutions */
+  ACTION_SHARE,   /* completes the copies of a coarser grid's arrays, of which each part has made its share */
   ACTION_RELEASE  /* reads values for the last time, so that their arrays can serve others */
 };
 

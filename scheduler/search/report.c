@@ -6,8 +6,11 @@
 
 struct box plan_halo(const struct plan *plan, const struct placement *placement) {
   struct box reach = EMPTY_BOX;
-  for (int g = 0; g < plan->groups.count; g++)
-    if (plan->groups.at[g].grid == placement->grid) reach = box_hull(reach, plan->groups.at[g].reach);
+  for (const struct group *group = plan->groups.at; group < plan->groups.at + plan->groups.count; group++) {
+    if (group->grid == placement->grid) reach = box_hull(reach, group->reach);
+    for (int i = 0; i < group->packed.count && group->other == placement; i++)
+      reach = box_hull(reach, group->packed.at[i].need);
+  }
   return halo_depth(placement, reach);
 }
 

@@ -4,16 +4,22 @@
 #include "pipelines/graph/points.h"
 #include "scheduler/tiling/strategy.h"
 
-static bool is_finished_outside(const struct node *node) { return is_awaited(node) || node->op == OP_TERMS; }
+static bool is_finished_outside(const struct node *node) {
+  return is_awaited(node) || node->op == OP_TERMS || node->op == OP_OPERAND;
+}
 
 const char *group_obstacle(const struct stages *stages, int first, int count) {
   for (int p = first + 1; p < first + count; p++)
     if (stages->passes.at[p].grid != stages->passes.at[first].grid) return "a later stage lies on another grid";
+  for (int p = first; p < first + count && count > 1; p++)
+    if (stages->passes.at[p].restricts) return "a stage reads the finer grid, and so has no halo";
   for (int p = first; p < first + count; p++)
     for (int q = first; q < p && stages->passes.at[q].level <= stages->passes.at[p].waits_for; q++)
       for (int i = 0; i < stages->passes.at[q].products.count; i++)
         if (is_finished_outside(node_at(stages->program->graph, stages->passes.at[q].products.at[i].node)))
-          return "a later stage needs a reduction over the whole grid";
+          return node_at(stages->program->graph, stages->passes.at[q].products.at[i].node)->op == OP_OPERAND
+                     ? "a later stage needs a solve"
+                     : "a later stage needs a reduction over the whole grid";
   return NULL;
 }
 
@@ -37,7 +43,7 @@ static void list_inputs(struct arena *arena, struct group *group) {
   for (const struct pass *pass = group->passes; pass < group->passes + group->count; pass++) {
     for (int t = 0; t < pass->taps.count; t++) {
       int node = pass->taps.at[t].node;
-      if (node_at(group->graph, node)->packing) continue;
+      if (node_at(group->graph, node)->packing || node_at(group->graph, node)->grid != pass->grid) continue;
       if (group_find_value(group, node) >= 0 || table_get(&made, &node, sizeof node) >= 0) continue;
       add_value(
           arena, group,
@@ -98,6 +104,11 @@ static void find_needs(struct group *group) {
   }
 }
 
+/* Parts of two grids end within a point of each other. */
+static struct box need_on_other_grid(const struct pass *pass, struct box need) {
+  return box_sum(need, pass->restricts ? (struct box){{0, 0, 0}, {1, 1, 1}} : (struct box){{-1, -1, -1}, {0, 0, 0}});
+}
+
 static void list_packed_inputs(struct arena *arena, struct group *group) {
   group->packed_outputs = group->packed.count;
   for (int p = 0; p < group->count; p++)
@@ -107,9 +118,11 @@ static void list_packed_inputs(struct arena *arena, struct group *group) {
       if (group_find_packed(group, tap->node) < 0)
         APPEND(arena, group->packed, (struct packed_array){tap->node, EMPTY_BOX});
       struct box *need = &group->packed.at[group_find_packed(group, tap->node)].need;
-      *need =
-          box_hull(*need, box_without(box_sum(group->need[p], tap->reach), packing_of(group->graph, tap->node)->lacks));
-      group->reach = box_hull(group->reach, *need);
+      struct box own = box_without(box_sum(group->need[p], tap->reach), packing_of(group->graph, tap->node)->lacks);
+      bool is_on_other_grid = group_placement_of(group, tap->node) != group->placement;
+      *need = box_hull(*need, is_on_other_grid ? need_on_other_grid(&group->passes[p], own) : own);
+      if (is_on_other_grid) group->other = group_placement_of(group, tap->node);
+      group->reach = box_hull(group->reach, own);
     }
 }
 

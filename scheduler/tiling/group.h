@@ -40,7 +40,8 @@ struct group_value {
   struct box need;       /* offsets beyond a tile at which it is needed */
 };
 
-/* A packed array that a group reads or writes. Strategies and their estimates know nothing of these. */
+/* A packed array that a group reads or writes, or one of another grid. Strategies and their estimates know nothing of
+ * these. */
 struct packed_array {
   int node;
   struct box need; /* of an input */
@@ -59,6 +60,7 @@ struct group {
   const struct graph *graph;
   const struct grid *grid; /* of all its passes */
   const struct placement *placement;
+  const struct placement *other; /* of the grid that it restricts or prolongs from, or NULL */
   const struct machine *machine;
   const struct pass *passes;
   int first, count;
@@ -93,6 +95,9 @@ const char *group_obstacle(const struct stages *stages, int first, int count);
 /* `placements` are by grid. */
 struct group group_new(struct arena *arena, const struct machine *machine, const struct placement *placements,
                        const struct stages *stages, int first, int count);
+static inline const struct placement *group_placement_of(const struct group *group, int node) {
+  return group->placement + (node_at(group->graph, node)->grid - group->passes->grid);
+}
 /* These give -1 for a node that is not among them. */
 int group_find_value(const struct group *group, int node);
 int group_find_packed(const struct group *group, int node);

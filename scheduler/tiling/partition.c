@@ -1,6 +1,7 @@
 #include "scheduler/tiling/partition.h"
 
 #include <math.h>
+#include <string.h>
 
 /* What a face costs, beside one across the slowest axis; and how many times that on a GPU. */
 static const double X_FACE = 4, Y_FACE = 1.25, GPU_FACE = 2;
@@ -45,8 +46,30 @@ void cut_into_parts(struct placement *placement, int wanted, const struct machin
 /* Parts are as equal as whole steps allow. The first and the last reach beyond every wall. */
 static int64_t part_start(const struct placement *placement, int axis, int index) {
   if (index == 0 || index > placement->cuts[axis]) return index ? UNBOUNDED : -UNBOUNDED;
+  if (placement->finer) return parent_index(placement->grid, axis, part_start(placement->finer, axis, index) - 1) + 1;
   int64_t steps = most_parts(placement, axis), count = placement->cuts[axis] + 1;
   return (steps / count * index + steps % count * index / count) * cut_step(axis);
+}
+
+/* Small parts would spend longer on their halos than a copy takes to compute. */
+void cut_like_finer(struct placement *placement, const struct placement *finer) {
+  enum { THINNEST_PART = 4, FEWEST_POINTS = 2048 };
+  placement->finer = finer;
+  memcpy(placement->cuts, finer->cuts, sizeof placement->cuts);
+  bool is_cut = placement->grid->points / part_count(placement) >= FEWEST_POINTS;
+  for (int part = 0; part < part_count(placement); part++) {
+    struct box box = part_box(placement, part, grid_box(placement->grid, 0));
+    is_cut &= box.lo[0] % X_CUT_STEP == 0;
+    for (int axis = 0; axis < AXES; axis++) is_cut &= !placement->cuts[axis] || box_size(&box, axis) >= THINNEST_PART;
+  }
+  placement->is_copied = finer->is_copied || (part_count(finer) > 1 && !is_cut);
+  if (placement->is_copied) memset(placement->cuts, 0, sizeof placement->cuts);
+}
+
+struct box coarser_share(const struct placement *placement, int part) {
+  struct placement cut = *placement;
+  memcpy(cut.cuts, placement->finer->cuts, sizeof cut.cuts);
+  return part_box(&cut, part, grid_box(placement->grid, 0));
 }
 
 static struct box clip_to_part(const struct placement *placement, struct box box, int axis, int index) {

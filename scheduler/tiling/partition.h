@@ -13,6 +13,9 @@ struct placement {
   struct box stored;    /* the points that arrays hold, in all parts together */
   enum storage storage; /* the order of a level, if tables give the neighbours */
   int cuts[AXES];       /* between parts that each have a memory of their own */
+  /* A coarser grid is cut where its finer one is, or else each part of the main grid has a copy of it. */
+  const struct placement *finer;
+  bool is_copied;
 };
 
 /* In one part, with the storage that the grid asks for. */
@@ -26,6 +29,10 @@ static inline bool uses_tables(const struct placement *placement) {
 
 /* Sets the cuts, for `wanted` parts or as many as the grid allows. */
 void cut_into_parts(struct placement *placement, int wanted, const struct machine *machine);
+
+void cut_like_finer(struct placement *placement, const struct placement *finer);
+/* The points of a coarser grid whose lower children lie in one part of the finer. */
+struct box coarser_share(const struct placement *placement, int part);
 
 static inline int part_count(const struct placement *placement) {
   return (placement->cuts[0] + 1) * (placement->cuts[1] + 1) * (placement->cuts[2] + 1);
