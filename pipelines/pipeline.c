@@ -4,6 +4,7 @@
 #include "pipelines/lower/data.h"
 #include "pipelines/lower/extent.h"
 #include "pipelines/lower/mesh.h"
+#include "pipelines/lower/metric.h"
 #include "pipelines/sections/sections.h"
 #include "support/deep.h"
 
@@ -12,8 +13,7 @@
 static void read_globals(struct lowering *lowering) {
   struct setting *root = lowering->root, *precision = setting_find(root, "precision"),
                  *seed = setting_find(root, "seed");
-  struct setting *order = setting_find(setting_find(root, "grid"), "order"),
-                 *functions = setting_find(root, "functions");
+  struct setting *functions = setting_find(root, "functions");
   lowering->graph->domain.single = precision && setting_keyword(precision, "double single");
   setting_expect_group(functions, NULL);
   for (int i = 0; functions && i < functions->items.count; i++)
@@ -21,9 +21,7 @@ static void read_globals(struct lowering *lowering) {
   mesh_read(lowering);
   grid_read_corners(lowering);
   lowering->seed = seed ? read_whole(lowering, seed, -((int64_t)1 << 53), (int64_t)1 << 53) : 0;
-  double accuracy = order ? read_number(lowering, order) : 2;
-  if (!order_is_valid(accuracy)) setting_fail(order, "the order is one of 2, 4, 6, ... 16");
-  lowering->order = (int)accuracy;
+  grid_read_order(lowering);
   for (int i = 0; functions && i < functions->items.count; i++)
     if (functions->items.at[i]->kind == SETTING_GROUP) table_data(lowering, functions->items.at[i]);
 }

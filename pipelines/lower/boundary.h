@@ -20,13 +20,17 @@ enum rule_kind {
   RULE_CLAMP,
   RULE_CONSTANT,
   RULE_REFLECT,
+  RULE_EXTRAPOLATE,
+  RULE_CHOSEN, /* from here on they have no name. This is one of two rules, by a condition that varies */
+  RULE_POLE,   /* the origin, the axis or a pole */
   RULE_KINDS
 };
 
-/* `reflect`, and a `robin` with no derivative, appear as what they amount to. */
+/* A `robin` with no derivative appears as what it amounts to. So does `reflect`, but for a vector at a bent wall. */
 struct wall_rule {
   enum rule_kind kind;
-  int value; /* on a Dirichlet wall beside cells */
+  int value;      /* on a Dirichlet wall beside cells */
+  bool is_smooth; /* its ghosts continue the values at the grid's order */
 };
 
 /* The rule behind one side of a field's or task's OP_WALL node, and none for any other node. */
@@ -34,5 +38,7 @@ struct wall_rule rule_of_wall(const struct lowering *lowering, int node, int sid
 
 /* Makes an OP_WALL or OP_PIN node, with its arguments in one precision. */
 int choose_by_index(struct graph *graph, struct node node);
+/* A node with other `values`, where those are given, at the indices 0 and `last` along an axis. */
+int pin_ends(struct graph *graph, int node, int axis, const int values[2], int64_t last);
 
 #endif

@@ -1,4 +1,6 @@
 /* The grid's settings, and its coordinates. */
+#include "pipelines/lower/bent.h"
+#include "pipelines/lower/map.h"
 #include "pipelines/lower/mesh.h"
 
 #include <math.h>
@@ -39,7 +41,7 @@ void grid_read_points(struct lowering *lowering) {
   struct setting *grid = setting_find(lowering->root, "grid");
   mesh_read(lowering);
   if (lowering->points_known || !grid) return;
-  setting_expect_group(grid, "points lower upper periodic location order storage");
+  setting_expect_group(grid, "points lower upper periodic location order storage map coordinates radius closure");
   struct setting *points = setting_require(grid, "points"), *location = setting_find(grid, "location");
   enter_definition(lowering, points, 0);
   int dimensions = setting_count(points);
@@ -62,6 +64,23 @@ static double read_corner(struct lowering *lowering, struct setting *corner, int
   return read_number(lowering, setting_item(corner, count == 1 ? 0 : axis));
 }
 
+void grid_read_order(struct lowering *lowering) {
+  struct setting *order = setting_find(setting_find(lowering->root, "grid"), "order");
+  double accuracy = order ? read_number(lowering, order) : 2;
+  if (!order_is_valid(accuracy)) setting_fail(order, "the order is one of 2, 4, 6, ... 16");
+  lowering->order = (int)accuracy;
+}
+
+static void read_geometry(struct lowering *lowering, struct setting *grid) {
+  struct setting *map = setting_find(grid, "map");
+  read_coordinates(lowering, grid);
+  if (map) {
+    grid_read_order(lowering);
+    read_map(lowering, map);
+  }
+  find_poles(lowering, grid);
+}
+
 void grid_read_corners(struct lowering *lowering) {
   struct setting *grid = setting_find(lowering->root, "grid"), *upper_corner = setting_find(grid, "upper");
   if (lowering->corners_known || !grid) return;
@@ -81,6 +100,7 @@ void grid_read_corners(struct lowering *lowering) {
     lowering->upper[axis] = build_parameter(graph, upper);
     lowering->spacing[axis] = build_parameter(graph, spacing);
   }
+  read_geometry(lowering, grid);
   leave_definition(lowering);
   lowering->corners_known = true;
 }
@@ -92,7 +112,7 @@ int grid_half(struct lowering *lowering, int axis) {
 
 int grid_coordinate(struct lowering *lowering, int axis) {
   struct graph *graph = lowering->graph;
-  int half = grid_half(lowering, axis);
-  int steps = build_add(graph, build_index(graph, axis), half);
-  return build_fma(graph, steps, lowering->spacing[axis], lowering->lower[axis]);
+  const struct geometry *geometry = geometry_of(lowering);
+  if (is_bent(lowering, axis)) return array_node(graph, geometry->points[axis], &geometry->point_layout);
+  return line_position(lowering, axis, grid_half(lowering, axis), 0);
 }

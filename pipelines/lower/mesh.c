@@ -86,7 +86,7 @@ static int named_table(const struct scope *scope, const struct expression *name,
 }
 
 int mesh_name(const struct scope *scope, const struct expression *name) {
-  static const char *const of_grids[] = {"i", "j", "dx", "dy", "nx", "ny"};
+  static const char *const of_grids[] = {"i", "j", "dx", "dy", "nx", "ny", "width_x", "width_y"};
   if (!setting_find(scope->lowering->root, "mesh")) return 0;
   for (int i = 0; i < COUNT_OF(of_grids); i++)
     if (!strcmp(name->name, of_grids[i])) expression_fail(name, "a mesh has no '%s'; it has x, y and area", name->name);

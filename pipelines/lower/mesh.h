@@ -32,12 +32,13 @@ void expect_mesh_sides(struct lowering *lowering, const struct setting *boundary
 struct side_rule {
   struct setting *setting;
   int ghost;
+  bool gives_value;
 };
 struct side_rule side_rule(struct lowering *lowering, const struct mark *mark, int side);
 /* Marks a field or task, so that its rules can be found when it is read across an edge. */
 struct value add_mesh_walls(const struct scope *scope, struct wall_scope wall);
 
-/* boundary.c: the ghost that a rule gives across an edge. */
-int edge_ghost(const struct scope *scope, struct wall_scope wall, int component, struct setting *rule);
+/* boundary.c: one rule, across the edge in the mark's scope. */
+struct side_rule edge_rule(const struct mark *mark, struct setting *rule);
 
 #endif

@@ -76,11 +76,11 @@ struct side_rule side_rule(struct lowering *lowering, const struct mark *mark, i
   for (int i = 0; boundary && i < (by_side ? boundary->items.count : 1); i++) {
     struct setting *rule = by_side ? boundary->items.at[i] : boundary;
     if (by_side && !names_side(lowering->graph->domain.mesh, rule->name, side)) continue;
-    int ghost = edge_ghost(&mark->scope, mark->wall, mark->component, rule);
-    if (found.setting && ghost != found.ghost)
+    struct side_rule own = edge_rule(mark, rule);
+    if (found.setting && own.ghost != found.ghost)
       setting_fail(rule, "some walls are in both %s and %s, whose rules differ; give each wall one rule",
                    written_name(lowering->arena, found.setting->name), written_name(lowering->arena, rule->name));
-    found = (struct side_rule){rule, ghost};
+    found = own;
   }
   if (!found.setting) refuse_open_side(lowering, mark, side);
   return found;

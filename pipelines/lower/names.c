@@ -3,6 +3,7 @@
 #include "pipelines/lower/data.h"
 #include "pipelines/lower/families.h"
 #include "pipelines/lower/mesh.h"
+#include "pipelines/lower/metric.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -114,17 +115,20 @@ void expect_changing(const struct scope *scope, const struct expression *name) {
   if (!scope->state) expression_fail(name, "a constant belongs here, and '%s' is not one", name->name);
 }
 
-/* The first four rows of `built_in_names` have a name for each axis. */
-enum { NAME_COORDINATE, NAME_INDEX, NAME_SPACING, NAME_COUNT, NAME_OTHER };
+/* The first five rows of `built_in_names` have a name for each axis. */
+enum { NAME_COORDINATE, NAME_INDEX, NAME_WIDTH, NAME_SPACING, NAME_COUNT, NAME_OTHER };
 static const char *const built_in_names[][AXES] = {
-    {"x", "y", "z"}, {"i", "j", "k"}, {"dx", "dy", "dz"}, {"nx", "ny", "nz"}, {"t", "dt", "pi"}};
+    {"x", "y", "z"},    {"i", "j", "k"},    {"width_x", "width_y", "width_z"},
+    {"dx", "dy", "dz"}, {"nx", "ny", "nz"}, {"t", "dt", "pi"}};
 
 static int position_node(const struct scope *scope, int row, int axis) {
   struct lowering *lowering = scope->lowering;
   const struct wall_scope *wall = scope->wall;
+  int fixed = wall && row == NAME_COORDINATE ? wall_coordinate(lowering, axis, wall->axis, wall->side) : 0;
+  if (fixed) return fixed;
+  if (row == NAME_WIDTH) return named_width(scope, axis);
   if (!wall || wall->axis != axis)
     return row == NAME_INDEX ? build_index(lowering->graph, axis) : grid_coordinate(lowering, axis);
-  if (row == NAME_COORDINATE) return wall->side ? lowering->upper[axis] : lowering->lower[axis];
   struct box box = grid_box(&lowering->graph->domain, wall->inner.components[0].location);
   return build_constant(lowering->graph, wall->side ? (double)box.hi[axis] : 0);
 }
@@ -140,7 +144,8 @@ static int built_in_node(const struct scope *scope, const struct expression *nam
     expression_fail(name, "'%s' is not defined, since the grid has no %c axis", name->name, axis_letter(column));
   if (row == NAME_COUNT) return build_constant(lowering->graph, (double)lowering->points[column]);
   grid_read_corners(lowering);
-  return row == NAME_SPACING ? lowering->spacing[column] : position_node(scope, row, column);
+  if (row != NAME_SPACING) return position_node(scope, row, column);
+  return lowering->least_width[column] ? lowering->least_width[column] : lowering->spacing[column];
 }
 
 static struct value family_value(const struct scope *scope, const struct family *family,

@@ -1,11 +1,12 @@
 /* Sources, and the lists of points that they and receivers have. */
 #include "pipelines/graph/point_sums.h"
 #include "pipelines/lower/data.h"
+#include "pipelines/lower/places.h"
 
 #include <math.h>
 
 static bool is_allowed(const struct lowering *lowering, int axis, double position, bool may_wrap) {
-  return is_on_grid(lowering->pipeline, axis, position) ||
+  return is_within_reach(lowering, axis, position) ||
          (may_wrap && lowering->graph->domain.periodic[axis] && isfinite(position));
 }
 
@@ -17,7 +18,7 @@ static void read_position(struct lowering *lowering, struct setting *setting, bo
     position[axis] = read_number(lowering, setting_item(setting, axis));
     if (!is_allowed(lowering, axis, position[axis], may_wrap))
       setting_fail(setting_item(setting, axis), "%c = %g lies outside the grid, which runs from %g to %g",
-                   axis_letter(axis), position[axis], lowering->pipeline->lower[axis],
+                   axis_letter(axis), position[axis], grid_end(lowering->pipeline, axis, 0),
                    grid_upper(lowering->pipeline, axis));
   }
 }
@@ -60,24 +61,21 @@ static struct rows read_from_file(struct lowering *lowering, struct setting *fil
   return rows;
 }
 
-struct rows read_positions(struct lowering *lowering, struct setting *points, bool may_wrap) {
+static struct rows read_any_form(struct lowering *lowering, struct setting *points, bool may_wrap) {
   if (points->kind != SETTING_GROUP) return read_list(lowering, points, may_wrap);
   struct setting *file = setting_find(points, "file");
   setting_expect_group(points, file ? "file" : "from to count file");
   return file ? read_from_file(lowering, file, may_wrap) : read_line(lowering, points, may_wrap);
 }
 
+struct rows read_positions(struct lowering *lowering, struct setting *points, bool may_wrap) {
+  struct rows positions = read_any_form(lowering, points, may_wrap);
+  expect_inside(lowering, positions, points);
+  return positions;
+}
+
 int points_at(struct lowering *lowering, struct rows positions, int weight) {
-  const struct pipeline *pipeline = lowering->pipeline;
-  int dimensions = lowering->graph->domain.dimensions;
-  double *places = NEW(lowering->arena, double, (size_t)positions.count *dimensions);
-  for (int i = 0; i < positions.count * dimensions; i++) {
-    int axis = i % dimensions;
-    places[axis * positions.count + i / dimensions] =
-        (positions.at[i] - pipeline->lower[axis]) / pipeline->spacing[axis];
-  }
-  return build_points(lowering->graph, 0, graph_add_data(lowering->graph, places, positions.count, dimensions), weight,
-                      0);
+  return build_points(lowering->graph, 0, places_of(lowering, positions), weight, 0);
 }
 
 int open_location(struct lowering *lowering) {
@@ -93,6 +91,7 @@ int inverse_volume(struct lowering *lowering) {
   int volume = build_constant(lowering->graph, 1);
   for (int axis = 0; axis < lowering->graph->domain.dimensions; axis++)
     volume = build_multiply(lowering->graph, volume, lowering->spacing[axis]);
+  if (has_metric(lowering)) by_volume(lowering, node_value(volume).components[0], OP_DIVIDE, &volume);
   return build_inverse(lowering->graph, volume);
 }
 
@@ -128,7 +127,7 @@ struct value source_value(const struct scope *scope, const struct expression *na
   struct setting *source = setting_find(setting_find(scope->lowering->root, "sources"), name->name);
   if (!source) return (struct value){0};
   expect_neighbours(scope, name);
-  return lower_source(scope, source);
+  return node_value(per_varying_volume(scope->lowering, lower_source(scope, source).components[0].node));
 }
 
 void check_sources(const struct scope *scope) {

@@ -15,8 +15,26 @@ static int upwind_slope(struct graph *graph, const double weights[6], int f, int
   return sum;
 }
 
+/* Each side's slope is over the same stencil of the positions. */
+static int stretched_upwind(const struct call *call, int stencil, int v, struct scalar f) {
+  struct graph *graph = call->graph;
+  const double *weights = upwind_stencils[stencil].weights;
+  int axis = call->axis, half = half_of(call->lowering, f, axis), slopes[2];
+  for (int i = 0; i < 2; i++) {
+    int direction = i ? -line_direction(graph, axis) : line_direction(graph, axis), step = 0;
+    for (int m = 2; m >= -3; m--)
+      step = build_accumulate(graph, step, direction * weights[m + 3],
+                              line_position(call->lowering, axis, half, direction * m));
+    slopes[i] =
+        build_multiply(graph, build_inverse(graph, step), upwind_slope(graph, weights, f.node, axis, direction));
+  }
+  int rightward = build_op(graph, OP_LESS, build_constant(graph, 0), v, 0);
+  return build_multiply(graph, v, build_op(graph, OP_SELECT, rightward, slopes[0], slopes[1]));
+}
+
 struct value lower_upwind(const struct call *call) {
   struct graph *graph = call->graph;
+  expect_unbent(call, call->axis);
   double order = call->count > 2 ? expect_constant(call->scope, call->args[2], call->at->args.at[2]) : 1;
   if (order != 1 && order != 3 && order != 5)
     expression_fail(call->at->args.at[2], "the order of an upwind difference is 1, 3 or 5");
@@ -27,6 +45,10 @@ struct value lower_upwind(const struct call *call) {
   for (int i = 0; i < f.count; i++) {
     struct scalar scalars[] = {call_scalar(call, 0), f.components[i]};
     f.components[i] = locate_together(call->lowering, scalars, 2, call->at);
+    if (is_stretched(call->lowering, call->axis)) {
+      f.components[i].node = stretched_upwind(call, (int)order / 2, scalars[0].node, scalars[1]);
+      continue;
+    }
     int behind = upwind_slope(graph, weights, scalars[1].node, call->axis, 1),
         ahead = upwind_slope(graph, weights, scalars[1].node, call->axis, -1);
     int rightward = build_op(graph, OP_LESS, build_constant(graph, 0), scalars[0].node, 0);

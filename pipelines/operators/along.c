@@ -1,6 +1,7 @@
 /* Reductions and running integrals along one axis. */
 #include "pipelines/graph/folds.h"
 #include "pipelines/graph/packing.h"
+#include "pipelines/lower/bent.h"
 #include "pipelines/lower/extent.h"
 #include "pipelines/operators/operators.h"
 
@@ -20,8 +21,25 @@ static int build_fold(const struct call *call, enum fold kind, int f, int locati
   return graph_intern(graph, node);
 }
 
-static int reduce_along(const struct call *call, int f, int location) {
+/* The length of each point's share of the line, as a positive number in the coordinate's units. */
+static int share_of_line(const struct call *call, struct scalar f, int order) {
+  struct lowering *lowering = call->lowering;
+  if (is_bent(lowering, call->axis))
+    return bent_node(lowering, (struct bent_array){BENT_LENGTH, call->axis, .order = order});
+  int span = span_of(lowering, call->axis, half_of(lowering, f, call->axis), 0, order);
+  return line_direction(call->graph, call->axis) < 0 ? build_negate(call->graph, span) : span;
+}
+
+static int integrate(const struct call *call, enum fold kind, struct scalar f, int order) {
   struct graph *graph = call->graph;
+  int share = share_of_line(call, f, order);
+  if (node_is_uniform(graph, share)) return build_multiply(graph, share, build_fold(call, kind, f.node, f.location));
+  return build_fold(call, kind, build_multiply(graph, share, f.node), f.location);
+}
+
+static int reduce_along(const struct call *call, struct scalar scalar) {
+  struct graph *graph = call->graph;
+  int f = scalar.node, location = scalar.location;
   struct box box = grid_box(&graph->domain, location);
   int axis = call->axis;
   switch (call->variant) {
@@ -29,8 +47,9 @@ static int reduce_along(const struct call *call, int f, int location) {
   case REDUCE_MEAN:
     return build_with_number(graph, OP_DIVIDE, build_fold(call, FOLD_SUM, f, location), (double)box_size(&box, axis));
   case REDUCE_INTEGRAL:
-    if (location >> axis & 1) f = build_multiply(graph, at_end_vertices(graph, axis, build_constant(graph, 0), 0.5), f);
-    return build_multiply(graph, call->lowering->spacing[axis], build_fold(call, FOLD_SUM, f, location));
+    if (location >> axis & 1)
+      scalar.node = build_multiply(graph, at_end_vertices(graph, axis, build_constant(graph, 0), 0.5), f);
+    return integrate(call, FOLD_SUM, scalar, call->lowering->order);
   case REDUCE_MIN: return build_negate(graph, build_fold(call, FOLD_LARGEST, build_negate(graph, f), location));
   default: return build_fold(call, FOLD_LARGEST, f, location);
   }
@@ -49,11 +68,21 @@ struct value lower_along(const struct call *call) {
   for (int c = 0; c < value.count; c++) {
     struct scalar *f = &value.components[c];
     *f = placed_along(call, c);
-    f->node = reduce_along(call, f->node, f->location);
+    f->node = reduce_along(call, *f);
     f->located &= ~(1 << call->axis);
     f->location &= ~(1 << call->axis);
   }
   return value;
+}
+
+/* A running sum ends in the middle of a point's share. This is the way on from there to the point. */
+static int off_centre(const struct call *call, struct scalar f) {
+  struct graph *graph = call->graph;
+  int axis = call->axis, half = half_of(call->lowering, f, axis), sum = 0;
+  for (int k = -1; k <= 1; k++)
+    sum = build_accumulate(graph, sum, line_direction(graph, axis) * (k ? -0.5 : 1),
+                           line_position(call->lowering, axis, half, k / 2.0));
+  return sum;
 }
 
 struct value lower_cumulative(const struct call *call) {
@@ -61,8 +90,9 @@ struct value lower_cumulative(const struct call *call) {
   for (int c = 0; c < value.count; c++) {
     struct scalar *f = &value.components[c];
     *f = placed_along(call, c);
-    f->node = build_multiply(call->graph, call->lowering->spacing[call->axis],
-                             build_fold(call, FOLD_RUNNING, f->node, f->location));
+    int sum = integrate(call, FOLD_RUNNING, *f, 2);
+    f->node =
+        is_stretched(call->lowering, call->axis) ? build_fma(call->graph, off_centre(call, *f), f->node, sum) : sum;
   }
   call->lowering->cumulative_calls[call->axis] = call->at;
   return value;

@@ -1,4 +1,6 @@
 /* Linear stencils: central and staggered differences, interpolation and correlation. */
+#include "pipelines/lower/bent.h"
+#include "pipelines/operators/fluxes.h"
 #include "pipelines/operators/operators.h"
 
 enum { LONGEST_UNROLLED_TABLE = 17 };
@@ -7,7 +9,17 @@ int call_order(const struct call *call, int index) {
   if (index >= call->count) return call->lowering->order;
   double order = expect_constant(call->scope, call->args[index], call->at->args.at[index]);
   if (!order_is_valid(order)) expression_fail(call->at->args.at[index], "the order is one of 2, 4, 6, ... 16");
+  const struct geometry *geometry = geometry_of(call->lowering);
+  /* The metric and then the stencil reach this far beyond the sides. */
+  if (geometry->bent && 2.5 * order > (double)-geometry->point_layout.box.lo[__builtin_ctz(geometry->bent)])
+    expression_fail(call->at->args.at[index], "a bent grid has no metric of this order; raise grid.order");
   return (int)order;
+}
+
+void expect_unbent(const struct call *call, int axis) {
+  if (is_bent(call->lowering, axis))
+    expression_fail(call->at, "%s needs an axis that the map does not bend; use d_%c, diffuse or advect",
+                    call->at->name, axis_letter(axis));
 }
 
 static int pair(struct graph *graph, enum op op, int f, int axis, int upper, int lower) {
@@ -21,53 +33,47 @@ static int paired_stencil(struct graph *graph, enum op op, int f, int axis, int 
                           double (*weight)(int, int), int factor) {
   if (order == 2) {
     factor = build_times(graph, weight(order, 1), factor);
-    return build_scale(graph, factor, pair(graph, op, f, axis, 1, gap - 1));
+    int only = pair(graph, op, f, axis, 1, gap - 1);
+    return node_is_uniform(graph, factor) ? build_scale(graph, factor, only) : build_multiply(graph, factor, only);
   }
   int sum = 0;
   for (int m = order / 2; m >= 1; m--)
     sum = build_accumulate(graph, sum, weight(order, m), pair(graph, op, f, axis, m, gap - m));
-  return node_at(graph, factor)->variation == LITERAL ? build_multiply(graph, factor, sum)
-                                                      : build_scale(graph, factor, sum);
+  return times_factor(graph, factor, sum);
 }
 
-static int inverse_spacing(const struct call *call, int axis) {
-  return build_inverse(call->graph, call->lowering->spacing[axis]);
+/* By the chain rule. */
+static int bent_slope(const struct call *call, int f, int c, int order) {
+  struct graph *graph = call->graph;
+  int sum = 0;
+  FOR_BENT_AXES(axis, call->lowering) {
+    int area = bent_node(call->lowering, (struct bent_array){BENT_AREA, axis, c, order, 0});
+    int slope =
+        paired_stencil(graph, OP_SUBTRACT, f, axis, 0, order, first_difference_weight, build_constant(graph, 1));
+    sum = sum ? build_fma(graph, area, slope, sum) : build_multiply(graph, area, slope);
+  }
+  return per_volume(call->lowering, (struct scalar){.node = sum}, c, order);
 }
 
-struct scalar first_difference(const struct call *call, struct scalar f, int axis, int order) {
-  expect_axis(call, axis);
+struct scalar central_difference(const struct call *call, struct scalar f, int axis, int order, int step) {
   if (f.differenced >> axis & 1)
     warn(call->lowering, expression_message(call->at, "a central difference of a central difference cannot see a "
                                                       "checkerboard; write d_xx, laplace or diffuse(k, f)"));
-  f.node = paired_stencil(call->graph, OP_SUBTRACT, f.node, axis, 0, order, first_difference_weight,
-                          inverse_spacing(call, axis));
+  f.node = is_bent(call->lowering, axis) ? bent_slope(call, f.node, axis, order)
+                                         : paired_stencil(call->graph, OP_SUBTRACT, f.node, axis, 0, order,
+                                                          first_difference_weight, build_inverse(call->graph, step));
   f.differenced = 1 << axis;
   return f;
 }
 
-/* The sum of second differences along axes that have one spacing, sharing their multiplications. */
-static int second_differences(const struct call *call, int f, int axes, int order) {
-  struct graph *graph = call->graph;
-  int sum = 0, count = __builtin_popcount(axes);
-  for (int m = order / 2; m >= 1; m--) {
-    int ring = 0;
-    for (int axis = 0; axis < AXES; axis++)
-      if (axes >> axis & 1) ring = build_accumulate(graph, ring, 1, pair(graph, OP_ADD, f, axis, m, -m));
-    sum = build_accumulate(graph, sum, second_difference_weight(order, m), ring);
-  }
-  sum = build_accumulate(graph, sum, count * second_difference_weight(order, 0), f);
-  int spacing = call->lowering->spacing[__builtin_ctz(axes)];
-  return build_scale(graph, build_inverse(graph, build_multiply(graph, spacing, spacing)), sum);
+struct scalar first_difference(const struct call *call, struct scalar f, int axis, int order) {
+  expect_axis(call, axis);
+  return central_difference(call, f, axis, order,
+                            central_step(call->lowering, axis, half_of(call->lowering, f, axis), order));
 }
 
-struct scalar second_difference(const struct call *call, struct scalar f, int axis, int order) {
-  f.node = second_differences(call, f.node, 1 << axis, order);
-  f.differenced = 0;
-  return f;
-}
-
-static struct value each_component(const struct call *call,
-                                   struct scalar (*stencil)(const struct call *, struct scalar, int axis, int order)) {
+struct value each_component(const struct call *call,
+                            struct scalar (*stencil)(const struct call *, struct scalar, int axis, int order)) {
   struct value f = call->args[0];
   for (int i = 0; i < f.count; i++) f.components[i] = stencil(call, f.components[i], call->axis, call_order(call, 1));
   return f;
@@ -75,10 +81,6 @@ static struct value each_component(const struct call *call,
 
 struct value lower_d(const struct call *call) {
   return each_component(call, first_difference);
-}
-
-struct value lower_dd(const struct call *call) {
-  return each_component(call, second_difference);
 }
 
 /* The variant is the sum of the two axes. */
@@ -90,24 +92,6 @@ static struct scalar mixed_difference(const struct call *call, struct scalar f, 
 
 struct value lower_mixed(const struct call *call) {
   return each_component(call, mixed_difference);
-}
-
-static struct scalar laplacian(const struct call *call, struct scalar f, int unused, int order) {
-  (void)unused;
-  const double *spacing = call->lowering->pipeline->spacing;
-  int sum = 0, dimensions = call->graph->domain.dimensions;
-  for (int axis = 0, done = 0; axis < dimensions; axis++) {
-    if (done >> axis & 1) continue;
-    int alike = 0;
-    for (int other = axis; other < dimensions; other++) alike |= (spacing[other] == spacing[axis]) << other;
-    sum = build_accumulate(call->graph, sum, 1, second_differences(call, f.node, alike, order));
-    done |= alike;
-  }
-  return (struct scalar){.node = sum, .located = f.located, .location = f.location};
-}
-
-struct value lower_laplace(const struct call *call) {
-  return each_component(call, laplacian);
 }
 
 /* A formula such as 2*x has no location until it meets a field. The stencil gives its value at i + 1/2, so moving its
@@ -125,6 +109,7 @@ struct scalar at_midpoint(const struct call *call, struct scalar f, int axis,
   if (call->lowering->staggered && !(f.located & bit)) f.node = move_half_down(call, f.node, axis);
   f.node = formula(call, f.node, axis);
   f.differenced = 0;
+  if (!call->lowering->staggered) f.offsets[axis]++;
   if (!call->lowering->staggered || !(f.located & bit)) return f;
   if (!(f.location & bit)) f.node = build_shift(call->graph, f.node, axis, -1);
   f.location ^= bit;
@@ -148,16 +133,15 @@ struct value lower_mid(const struct call *call) {
   return each_component(call, midpoint);
 }
 
-int staggered_slope(struct lowering *lowering, int f, int axis, int order, bool upward) {
+int staggered_slope(struct lowering *lowering, struct scalar f, int axis, int order, bool upward) {
   struct graph *graph = lowering->graph;
-  int sum = 0;
-  for (int m = order / 2; m >= 1; m--)
-    sum = build_accumulate(graph, sum, staggered_difference_weight(order, m),
-                           pair(graph, OP_SUBTRACT, f, axis, m - 1 + upward, upward - m));
-  return build_scale(graph, build_inverse(graph, lowering->spacing[axis]), sum);
+  int sum = staggered_sum(graph, f.node, axis, order, upward);
+  int half = moved_half(graph, half_of(lowering, f, axis), upward ? 0.5 : -0.5);
+  return times_factor(graph, build_inverse(graph, staggered_step(lowering, axis, half, order)), sum);
 }
 
 static struct scalar staggered_difference(const struct call *call, struct scalar f, int axis, int order) {
+  expect_unbent(call, axis);
   bool upward = call->variant == TOWARD_UPPER;
   int bit = 1 << axis, letter = (unsigned char)axis_letter(axis);
   if (call->lowering->staggered) {
@@ -165,9 +149,10 @@ static struct scalar staggered_difference(const struct call *call, struct scalar
       expression_fail(call->at, "this value lies on %s along %c; write %s_%c, or move it with mid_%c",
                       upward ? "cells" : "vertices", letter, upward ? "backward" : "forward", letter, letter);
     f = locate(call->lowering, f, bit, upward ? bit : 0, call->at);
-    f.location ^= bit;
   }
-  f.node = staggered_slope(call->lowering, f.node, axis, order, upward);
+  f.node = staggered_slope(call->lowering, f, axis, order, upward);
+  if (call->lowering->staggered) f.location ^= bit;
+  else f.offsets[axis] += upward ? 1 : -1;
   f.differenced = 0;
   return f;
 }

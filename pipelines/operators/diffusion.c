@@ -1,11 +1,14 @@
 /* diffuse(k, f): a difference of fluxes, each of them the k of a face times the slope of f across it. */
 #include "pipelines/graph/factors.h"
-#include "pipelines/lower/boundary.h"
+#include "pipelines/lower/bent.h"
+#include "pipelines/lower/closures.h"
+#include "pipelines/operators/fluxes.h"
+#include "pipelines/operators/ingredients.h"
 #include "pipelines/operators/operators.h"
 
 /* How the flux meets a wall. Where f is made of several fields, the last of their kinds counts. */
 enum wall_flux {
-  FLUX_OPEN,     /* f has no wall */
+  FLUX_OPEN,     /* f has no wall, or goes on smoothly beyond it */
   FLUX_ODD,      /* the rule gives the flux, which goes on oddly about that value: the sum changes by it alone */
   FLUX_MIRRORED, /* k is mirrored, and the slope comes from the ghosts of f */
   FLUX_DIRICHLET /* so too, but on cells the wall's own k does not come from a ghost */
@@ -16,7 +19,9 @@ struct line {
   const struct call *call;
   struct graph *graph;
   struct arena *scratch;
+  struct lowering *lowering;
   int k, f, location, axis, order;
+  int components; /* of the gradient that count, as bits */
   bool harmonic, on_vertices, above;
   enum wall_flux walls[2];
   bool clamped[2];
@@ -27,54 +32,51 @@ static int beside_face(const struct line *line, int node, int side, int distance
   return build_shift(line->graph, node, line->axis, side ? distance - 1 + line->above : line->above - distance);
 }
 
-/* Whether a node combines its arguments at one place along the axis. */
-static bool stays_in_place(const struct node *node, int axis) {
-  bool has_axis = op_moves(node->op) || node->op == OP_PIN;
-  return node->variation > UNIFORM && (node->op >= OP_CONVERT || (has_axis && node->axis != axis));
-}
-
-/* What a value is made of at one place along the axis: fields and tasks with their walls, shifts and numbers.
- * `in_corners` adds what the ghosts along other axes use. */
 static int_list ingredients(const struct line *line, int value, bool in_corners) {
-  int_list found = {0}, stack = {0};
-  struct table seen = {.arena = line->scratch};
-  APPEND(line->scratch, stack, value);
-  while (stack.count) {
-    int id = stack.at[--stack.count];
-    if (!id || table_get(&seen, &id, sizeof id) >= 0) continue;
-    table_put(&seen, &id, sizeof id, 0);
-    const struct node *node = node_at(line->graph, id);
-    if (!stays_in_place(node, line->axis)) APPEND(line->scratch, found, id);
-    else
-      for (int i = 0; i < (node->op == OP_WALL && !in_corners ? 1 : 3); i++)
-        APPEND(line->scratch, stack, node->args[i]);
-  }
-  return found;
+  return ingredients_of(line->scratch, line->graph, value, line->axis, in_corners);
 }
 
-static enum wall_flux flux_by_rule(const struct line *line, enum rule_kind kind) {
-  if (node_is_uniform(line->graph, line->k)) return FLUX_OPEN; /* the ghosts of f do it all */
-  if (kind == RULE_NEUMANN || kind == RULE_ROBIN || (kind == RULE_CLAMP && !line->on_vertices)) return FLUX_ODD;
+static struct scalar at_points(const struct line *line, int node) {
+  return (struct scalar){node, .located = (1 << AXES) - 1, .location = line->location};
+}
+
+/* A rule on a bent wall is about the whole gradient's flux. */
+static bool rules_flux(const struct line *line) {
+  return !is_bent(line->lowering, line->axis) || !(geometry_of(line->lowering)->bent & ~line->components);
+}
+
+static enum wall_flux flux_by_rule(const struct line *line, struct wall_rule rule) {
+  enum rule_kind kind = rule.kind;
+  bool is_uniform = node_is_uniform(line->graph, line->k);
+  /* In these cases the ghosts of f do it all. */
+  if (rule.is_smooth || (is_uniform && !has_varying_area(line->lowering, line->axis))) return FLUX_OPEN;
+  bool gives_flux =
+      kind == RULE_NEUMANN || kind == RULE_ROBIN || kind == RULE_CHOSEN || (kind == RULE_CLAMP && !line->on_vertices);
+  if (gives_flux && rules_flux(line)) return FLUX_ODD;
+  if (is_uniform) return FLUX_OPEN;
   return kind == RULE_DIRICHLET && !line->on_vertices ? FLUX_DIRICHLET : FLUX_MIRRORED;
 }
 
 static void find_walls(const struct line *line, int value, enum wall_flux walls[2]) {
   int_list leaves = ingredients(line, value, false);
   for (int i = 0; i < leaves.count; i++) {
-    if (node_is_uniform(line->graph, leaves.at[i]) || node_at(line->graph, leaves.at[i])->op == OP_INDEX) continue;
+    if (is_formula(line->graph, leaves.at[i])) continue;
     for (int side = 0; side < 2; side++) {
-      enum wall_flux flux = flux_by_rule(line, rule_of_wall(line->call->lowering, leaves.at[i], side).kind);
+      enum wall_flux flux = flux_by_rule(line, rule_of_wall(line->call->lowering, leaves.at[i], side));
       walls[side] = GREATER(walls[side], flux);
     }
   }
 }
 
+static bool is_level(const struct line *line, int id) {
+  return is_formula(line->graph, id) && !(node_at(line->graph, id)->varies >> line->axis & 1);
+}
+
 static bool is_clamped(const struct line *line, int side) {
   int_list leaves = ingredients(line, line->f, false);
   for (int i = 0; i < leaves.count; i++) {
-    const struct node *node = node_at(line->graph, leaves.at[i]);
-    bool is_level = node->variation <= UNIFORM || (node->op == OP_INDEX && node->axis != line->axis);
-    if (!is_level && rule_of_wall(line->call->lowering, leaves.at[i], side).kind != RULE_CLAMP) return false;
+    if (!is_level(line, leaves.at[i]) && rule_of_wall(line->call->lowering, leaves.at[i], side).kind != RULE_CLAMP)
+      return false;
   }
   return true;
 }
@@ -119,6 +121,20 @@ static int mean_of(const struct line *line, int a, int b) {
   return (line->harmonic ? harmonic_mean : arithmetic_mean)(line->graph, a, b);
 }
 
+/* Layers of unlike thickness resist in series too: each k counts as if its layer took half of the way. */
+static int mean_on_faces(const struct line *line, const int beside[2]) {
+  struct graph *graph = line->graph;
+  if (!line->harmonic || line->on_vertices || !is_stretched(line->lowering, line->axis))
+    return mean_of(line, beside[0], beside[1]);
+  int face = build_constant(graph, 0), way = staggered_step(line->lowering, line->axis, face, 2), weighted[2];
+  for (int side = 0; side < 2; side++) {
+    int upper = line_position(line->lowering, line->axis, face, side / 2.0);
+    int part = build_subtract(graph, upper, line_position(line->lowering, line->axis, face, (side - 1) / 2.0));
+    weighted[side] = build_multiply(graph, build_divide(graph, way, build_times(graph, 2, part)), beside[side]);
+  }
+  return harmonic_mean(graph, weighted[0], weighted[1]);
+}
+
 /* Across a jump the interpolation overshoots, and could turn k negative. */
 static int limited_interpolation(const struct line *line, int mean) {
   struct graph *graph = line->graph;
@@ -147,7 +163,7 @@ static int k_on_faces(const struct line *line, int mean) {
 static int ingredient_on_wall(const struct line *line, int id, int side) {
   struct graph *graph = line->graph;
   const struct node *node = node_at(graph, id);
-  if (node->variation <= UNIFORM || (node->op == OP_INDEX && node->axis != line->axis)) return id;
+  if (is_level(line, id)) return id;
   struct wall_rule rule = rule_of_wall(line->call->lowering, id, side);
   bool single = node->single;
   if (rule.kind == RULE_DIRICHLET && rule.value) return build_convert(graph, rule.value, single);
@@ -162,9 +178,12 @@ static int k_on_wall(const struct line *line, int side) {
   int_list leaves = ingredients(line, line->k, true);
   for (int i = 0; i < leaves.count; i++)
     graph_replace(&on_wall, leaves.at[i], ingredient_on_wall(line, leaves.at[i], side));
-  struct scalar coordinate = {.node = grid_coordinate(lowering, line->axis)};
-  graph_replace(&on_wall, locate(lowering, coordinate, ~0, line->location, line->call->at).node,
-                (side ? lowering->upper : lowering->lower)[line->axis]);
+  for (int axis = 0; axis < AXES; axis++) {
+    int fixed = wall_coordinate(lowering, axis, line->axis, side);
+    if (!fixed) continue;
+    struct scalar coordinate = {.node = grid_coordinate(lowering, axis)};
+    graph_replace(&on_wall, locate(lowering, coordinate, ~0, line->location, line->call->at).node, fixed);
+  }
   return graph_rewrite(line->graph, line->k, &on_wall);
 }
 
@@ -178,10 +197,8 @@ static int k_beside_vertex(const struct line *line, int on_wall, int inner, int 
 
 static bool k_uses_position(const struct line *line) {
   int_list leaves = ingredients(line, line->k, false);
-  for (int i = 0; i < leaves.count; i++) {
-    const struct node *node = node_at(line->graph, leaves.at[i]);
-    if (node->op == OP_INDEX && node->axis == line->axis) return true;
-  }
+  for (int i = 0; i < leaves.count; i++)
+    if (is_formula(line->graph, leaves.at[i]) && !is_level(line, leaves.at[i])) return true;
   return false;
 }
 
@@ -189,7 +206,7 @@ static bool k_uses_position(const struct line *line) {
 static int k_at_end(const struct line *line, const int beside[2], int mean, int side) {
   struct graph *graph = line->graph;
   int outer = beside[side], inner = beside[!side];
-  if (line->walls[side] == FLUX_OPEN) return 0;
+  if (line->walls[side] == FLUX_OPEN || node_is_uniform(graph, line->k)) return 0;
   if (line->walls[side] == FLUX_DIRICHLET) return mean_of(line, inner, k_on_wall(line, side));
   if (line->on_vertices) {
     bool is_free = line->walls[side] == FLUX_ODD || line->clamped[side] || is_clamped(line, side);
@@ -207,11 +224,39 @@ static int mirrored(const struct line *line, int node, int side) {
   return build_map(line->graph, node, line->axis, -1, 2 * line->ends[side] + (side ? half_steps : -half_steps));
 }
 
+/* The flux for a k of 1, but for those factors that do not vary along the axis. */
+static int conduction(const struct line *line, int order) {
+  struct lowering *lowering = line->lowering;
+  struct scalar f = at_points(line, line->f);
+  if (is_bent(lowering, line->axis)) return bent_conduction(lowering, f, line->axis, line->components, order);
+  int slope = staggered_slope(lowering, f, line->axis, order, line->above);
+  int face = moved_half(line->graph, half_of(lowering, f, line->axis), line->above ? 0.5 : -0.5);
+  return build_multiply(line->graph, arm_of(lowering, line->axis, face, arm_power(lowering, line->axis)), slope);
+}
+
+/* The same on a wall, by the very differences of which the rule has made its ghost. */
+static int wall_conduction(const struct line *line, int side) {
+  struct lowering *lowering = line->lowering;
+  struct graph *graph = line->graph;
+  struct scalar f = at_points(line, line->f);
+  int axis = line->axis;
+  if (!is_bent(lowering, axis) && !line->on_vertices) return conduction(line, 2);
+  if (!is_bent(lowering, axis))
+    return build_multiply(graph, arm_of(lowering, axis, half_of(lowering, f, axis), arm_power(lowering, axis)),
+                          first_difference(line->call, f, axis, 2).node);
+  struct bent_array array = {line->on_vertices ? BENT_CONDUCTANCE : BENT_FACE_CONDUCTANCE, axis, axis, lowering->order,
+                             geometry_of(lowering)->bent};
+  int rise =
+      build_subtract(graph, build_shift(graph, f.node, axis, line->on_vertices), build_shift(graph, f.node, axis, -1));
+  int conductance = build_times(graph, line->on_vertices ? 0.5 : 1, bent_node(lowering, array));
+  return build_fma(graph, conductance, rise, skew_flux((struct wall_site){lowering, f, axis, side}, 2));
+}
+
 /* The flux through the wall itself. On vertices that lies between two faces. */
 static int wall_flux(const struct line *line, int flux, int side) {
   struct graph *graph = line->graph;
   if (!line->on_vertices) return build_map(graph, flux, line->axis, 0, line->ends[side]);
-  int slope = first_difference(line->call, (struct scalar){.node = line->f}, line->axis, 2).node;
+  int slope = wall_conduction(line, side);
   return build_map(graph, build_multiply(graph, line->k, slope), line->axis, 0, line->ends[side] + side);
 }
 
@@ -227,15 +272,16 @@ static int flux_on_faces(const struct line *line) {
   struct graph *graph = line->graph;
   int beside[2], wall_k[2], by_rule[2] = {0}, beyond[2];
   for (int side = 0; side < 2; side++) beside[side] = beside_face(line, line->k, side, 1);
-  int mean = node_is_uniform(graph, line->k) ? line->k : mean_of(line, beside[0], beside[1]);
+  int mean = node_is_uniform(graph, line->k) ? line->k : mean_on_faces(line, beside);
   for (int side = 0; side < 2; side++) {
     wall_k[side] = k_at_end(line, beside, mean, side);
-    if (line->walls[side] == FLUX_ODD && !line->on_vertices && line->order > 2)
-      by_rule[side] = build_multiply(graph, wall_k[side] ? wall_k[side] : mean,
-                                     staggered_slope(line->call->lowering, line->f, line->axis, 2, line->above));
+    if (line->walls[side] == FLUX_ODD && !line->on_vertices && (line->order > 2 || is_bent(line->lowering, line->axis)))
+      by_rule[side] = build_multiply(graph, wall_k[side] ? wall_k[side] : mean, wall_conduction(line, side));
+    if (geometry_of(line->lowering)->poles[line->axis][side] && !line->on_vertices && line->order == 2)
+      by_rule[side] = build_constant(graph, 0);
   }
   int k = choose(line, OP_PIN, k_on_faces(line, mean), wall_k, 1);
-  int slope = staggered_slope(line->call->lowering, line->f, line->axis, line->order, line->above);
+  int slope = conduction(line, line->order);
   int flux = choose(line, OP_PIN, build_multiply(graph, k, slope), by_rule, 1);
   for (int side = 0; side < 2; side++) beyond[side] = flux_beyond(line, k, slope, flux, side);
   return choose(line, OP_WALL, flux, beyond, 0);
@@ -249,9 +295,51 @@ static int along_axis(struct line line) {
   if (walled) find_walls(&line, line.f, line.walls);
   if (walled && line.order > 2) mirror_clamps(&line);
   /* Where walls are looked for, faces are numbered from 0, as the other location is. */
-  bool from_zero = line.call->lowering->staggered || (walled && !node_is_uniform(line.graph, line.k));
+  bool from_zero =
+      line.lowering->staggered || has_metric(line.lowering) || (walled && !node_is_uniform(line.graph, line.k));
   line.above = line.on_vertices || !from_zero;
-  return staggered_slope(line.call->lowering, flux_on_faces(&line), line.axis, line.order, !line.above);
+  struct scalar outflow =
+      at_points(&line, staggered_sum(line.graph, flux_on_faces(&line), line.axis, line.order, !line.above));
+  outflow.node = over_scale(line.lowering, outflow, line.axis);
+  return per_volume(line.lowering, outflow, line.axis, line.order);
+}
+
+/* On a bent grid, one component of the gradient has a flux across every bent axis. */
+static int sum_of_axes(struct line line) {
+  int sum = 0, bent = geometry_of(line.lowering)->bent, axes = line.components | (line.components & bent ? bent : 0);
+  line.components &= bent;
+  for (line.axis = 0; line.axis < line.graph->domain.dimensions; line.axis++)
+    if (axes >> line.axis & 1) sum = build_accumulate(line.graph, sum, 1, along_axis(line));
+  return sum;
+}
+
+static struct line new_line(const struct call *call, int components, int order) {
+  return (struct line){call,           call->graph,    arena_child(call->lowering->arena),
+                       call->lowering, .order = order, .components = components};
+}
+
+static struct line unit_line(const struct call *call, struct scalar f, int components, int order) {
+  struct line line = new_line(call, components, order);
+  line.k = build_constant(call->graph, 1);
+  line.f = f.node;
+  line.location = f.location;
+  return line;
+}
+
+int spreading_along(const struct call *call, struct scalar f, int axis, int order) {
+  struct line line = unit_line(call, f, geometry_of(call->lowering)->bent, order);
+  line.axis = axis;
+  int spreading = along_axis(line);
+  arena_clear(line.scratch);
+  return spreading;
+}
+
+struct scalar bent_second_difference(const struct call *call, struct scalar f, int axis, int order) {
+  f = locate_anywhere(call->lowering, f);
+  struct line line = unit_line(call, f, 1 << axis, order);
+  f.node = sum_of_axes(line);
+  arena_clear(line.scratch);
+  return f;
 }
 
 static struct scalar diffusion(struct line line, struct scalar k, struct scalar f) {
@@ -265,17 +353,12 @@ static struct scalar diffusion(struct line line, struct scalar k, struct scalar 
   /* A formula of position is a double, whose means would be dear on a GPU. */
   if (!node_is_uniform(line.graph, line.k) && node_at(line.graph, line.f)->single && !exceeds_float(line.graph, line.k))
     line.k = build_convert(line.graph, line.k, true);
-  struct scalar sum = {.located = f.located, .location = f.location};
-  for (line.axis = 0; line.axis < line.graph->domain.dimensions; line.axis++)
-    if (!line.call->variant || line.axis == line.call->axis)
-      sum.node = build_accumulate(line.graph, sum.node, 1, along_axis(line));
-  return sum;
+  return mend_poles(lowering, (struct scalar){sum_of_axes(line), .located = f.located, .location = f.location}, -1);
 }
 
 struct value lower_diffuse(const struct call *call) {
   struct scalar k = call_scalar(call, 0);
-  struct line line = {.call = call, .graph = call->graph, .order = call_order(call, 2)};
-  line.scratch = arena_child(call->lowering->arena);
+  struct line line = new_line(call, call->variant ? 1 << call->axis : (1 << AXES) - 1, call_order(call, 2));
   line.harmonic = !depends_on_solution(call->scope, call->at->args.at[0]);
   struct value f = call->args[1];
   for (int i = 0; i < f.count; i++) f.components[i] = diffusion(line, k, f.components[i]);

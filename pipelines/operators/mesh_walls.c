@@ -1,8 +1,5 @@
 /* Reading across edges. At a wall, an expression is the same expression of its fields' ghosts. */
-#include "pipelines/lower/arithmetic.h"
 #include "pipelines/operators/mesh_operators.h"
-
-#include <strings.h>
 
 static bool is_mark(const struct node *node) { return node->op == OP_WALL && node->mark; }
 
@@ -89,12 +86,6 @@ static struct side_rule rule_at(const struct mirror *mirror, struct mark mark, i
   return side_rule(lowering, &mark, side);
 }
 
-static bool is_dirichlet(struct lowering *lowering, struct setting *rule, int component) {
-  return !strcasecmp(
-      chosen_branch(lowering, setting_expression(setting_item(rule, setting_count(rule) == 1 ? 0 : component)))->name,
-      "dirichlet");
-}
-
 static int mean_of(struct graph *graph, int a, int b) {
   return a == b ? a : build_times(graph, 0.5, build_add(graph, a, b));
 }
@@ -105,8 +96,7 @@ static int field_on_side(const struct mirror *mirror, int id, struct mark mark, 
   if (mirror->destination == IN_THE_IMAGE) return rule_at(mirror, mark, side, false).ghost;
   int own = node_at(graph, id)->args[0];
   struct side_rule rule = rule_at(mirror, mark, side, true);
-  if (mirror->destination == ON_THE_WALL || is_dirichlet(mirror->call->lowering, rule.setting, mark.component))
-    return mean_of(graph, own, rule.ghost);
+  if (mirror->destination == ON_THE_WALL || rule.gives_value) return mean_of(graph, own, rule.ghost);
   int foot = mean_of(graph, own, rule_at(mirror, mark, side, false).ghost);
   return build_accumulate(graph, foot, 2, add_drift(mirror->call, 0, id, mirror->edge));
 }

@@ -2,7 +2,7 @@
 #ifndef PIPELINES_OPERATORS_OPERATORS_H
 #define PIPELINES_OPERATORS_OPERATORS_H
 
-#include "pipelines/lower/lower.h"
+#include "pipelines/lower/metric.h"
 
 /* A call whose arguments have been counted and lowered. */
 struct call {
@@ -30,33 +30,36 @@ struct value lower_function(const struct call *call);
 struct scalar call_scalar(const struct call *call, int index);
 void expect_axis(const struct call *call, int axis);
 
-/* weights.c: the weight of the points m away, for a stencil of accuracy `order`, correctly rounded. */
-double first_difference_weight(int order, int m);
-double second_difference_weight(int order, int m);
-/* Here the points are m - 1/2 away. */
-double staggered_difference_weight(int order, int m);
-double midpoint_weight(int order, int m);
-
 /* differences.c */
 enum { TOWARD_LOWER, TOWARD_UPPER };
 int call_order(const struct call *call, int index);
 struct scalar first_difference(const struct call *call, struct scalar f, int axis, int order);
-struct scalar second_difference(const struct call *call, struct scalar f, int axis, int order);
+/* Over a `step` of the caller's choice. */
+struct scalar central_difference(const struct call *call, struct scalar f, int axis, int order, int step);
+struct value each_component(const struct call *call,
+                            struct scalar (*stencil)(const struct call *, struct scalar, int axis, int order));
+/* For the operators that stagger or upwind. */
+void expect_unbent(const struct call *call, int axis);
 /* Takes a formula for the value at i + 1/2 to its place, which in a staggered pipeline is the other location. */
 struct scalar at_midpoint(const struct call *call, struct scalar f, int axis,
                           int (*formula)(const struct call *, int f, int axis));
 /* The derivative at i + 1/2, or else at i - 1/2. */
-int staggered_slope(struct lowering *lowering, int f, int axis, int order, bool upward);
+int staggered_slope(struct lowering *lowering, struct scalar f, int axis, int order, bool upward);
 struct value lower_d(const struct call *call);
-struct value lower_dd(const struct call *call);
 struct value lower_mixed(const struct call *call);
-struct value lower_laplace(const struct call *call);
 struct value lower_mid(const struct call *call);
 struct value lower_staggered(const struct call *call);
 struct value lower_correlate(const struct call *call);
 
+/* second_differences.c */
+struct scalar second_difference(const struct call *call, struct scalar f, int axis, int order);
+operator_function lower_dd, lower_laplace;
+
 /* diffusion.c. The variant says whether it is along the call's axis alone. */
 struct value lower_diffuse(const struct call *call);
+/* With a k of 1: the part of the fluxes across one axis, and the part of the gradient along one. */
+int spreading_along(const struct call *call, struct scalar f, int axis, int order);
+struct scalar bent_second_difference(const struct call *call, struct scalar f, int axis, int order);
 
 /* dependence.c: whether an expression uses a field that has a `rate` or a `next`, through tasks and functions too. */
 bool depends_on_solution(const struct scope *scope, const struct expression *expression);

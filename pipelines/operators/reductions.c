@@ -1,7 +1,9 @@
 /* Operators that involve the whole grid: reductions, values at a position, and point sources. */
 #include "pipelines/graph/point_sums.h"
+#include "pipelines/lower/bent.h"
 #include "pipelines/lower/data.h"
 #include "pipelines/lower/extent.h"
+#include "pipelines/lower/places.h"
 #include "pipelines/operators/mesh_operators.h"
 
 #include <math.h>
@@ -24,6 +26,8 @@ static int integral(const struct call *call, int f, int location) {
     if (location >> axis & 1) f = build_multiply(graph, at_end_vertices(graph, axis, build_constant(graph, 0), 0.5), f);
     volume = build_multiply(graph, volume, call->lowering->spacing[axis]);
   }
+  if (has_metric(call->lowering))
+    f = by_volume(call->lowering, (struct scalar){f, .located = ~0, .location = location}, OP_MULTIPLY, &volume);
   return build_multiply(graph, volume, build_reduction(graph, OP_SUM, f, location));
 }
 
@@ -48,16 +52,21 @@ struct value lower_reduction(const struct call *call) {
   }
 }
 
-/* A position along an axis, in steps from the lower corner. */
+/* A position along an axis, in steps from the lower corner; or along a mapped one, as it is. */
 static int position_argument(const struct call *call, int index, int axis) {
   struct graph *graph = call->graph;
   const struct expression *at = call->at->args.at[index];
   int position = as_one_number(graph, call_scalar(call, index).node);
   if (!position) expression_fail(at, "a position must be the same for the whole grid");
-  int steps =
-      build_divide(graph, build_subtract(graph, position, call->lowering->lower[axis]), call->lowering->spacing[axis]);
+  bool is_mapped = is_stretched(call->lowering, axis) || is_bent(call->lowering, axis);
+  int steps = is_mapped ? build_convert(graph, position, false)
+                        : build_divide(graph, build_subtract(graph, position, call->lowering->lower[axis]),
+                                       call->lowering->spacing[axis]);
   const struct node *known = node_at(graph, steps);
-  bool inside = known->value >= -1e-6 && known->value <= (double)graph->domain.cells[axis] + 1e-6;
+  bool inside = is_mapped ? is_within_reach(call->lowering, axis, known->value)
+                          : known->value >= -1e-6 && known->value <= (double)graph->domain.cells[axis] + 1e-6;
+  if (known->variation > FIXED && is_bent(call->lowering, axis))
+    expression_fail(at, "on a bent grid a position must be fixed in time");
   if (known->variation <= FIXED && !inside && !(graph->domain.periodic[axis] && isfinite(known->value)))
     expression_fail(at, "this position lies outside the grid along %c", axis_letter(axis));
   return steps;
@@ -69,7 +78,9 @@ static int clamp(struct graph *graph, int a, int highest) {
 
 /* Linear weights on the two points around a position, and 0 elsewhere. Between a wall and the first cell centre
  * they either extrapolate, or put everything on that cell. */
-static int linear_weights(struct graph *graph, int axis, int steps, int half, bool extrapolates) {
+static int linear_weights(struct lowering *lowering, int axis, int steps, int half, bool extrapolates) {
+  struct graph *graph = lowering->graph;
+  if (is_stretched(lowering, axis)) steps = moving_place(lowering, axis, steps, half);
   double cells = (double)graph->domain.cells[axis];
   int position = build_subtract(graph, steps, half), one = build_constant(graph, 1);
   int below = build_op(graph, OP_FLOOR, position, 0, 0);
@@ -95,6 +106,21 @@ static void expect_position(const struct call *call, int first) {
     expression_fail(call->at, "%s needs one coordinate for each of the grid's %d axes", call->at->name, dimensions);
 }
 
+/* Turns the positions along the bent axes into steps. Each call has numbers of its own, whatever their values. */
+static void unbend(const struct call *call, int steps[AXES]) {
+  double position[AXES] = {0}, place[AXES] = {0};
+  FOR_BENT_AXES(axis, call->lowering) position[axis] = node_at(call->graph, steps[axis])->value;
+  int key[] = {steps[0], steps[1], steps[2], 0};
+  bool is_known = table_get(&call->lowering->read_data, key, sizeof key) >= 0;
+  if (!is_known && !find_bent_place(call->lowering, position, place))
+    expression_fail(call->at, "this position lies outside the grid");
+  FOR_BENT_AXES(axis, call->lowering) {
+    if (!is_known) table_put(&call->lowering->read_data, key, sizeof key, build_parameter(call->graph, place[axis]));
+    steps[axis] = table_get(&call->lowering->read_data, key, sizeof key);
+    key[AXES]++;
+  }
+}
+
 /* Returns the place that the steps make, or 0 if it moves. */
 static int read_place(const struct call *call, int first, int steps[AXES]) {
   bool moves = false;
@@ -103,6 +129,7 @@ static int read_place(const struct call *call, int first, int steps[AXES]) {
     steps[axis] = position_argument(call, first + axis, axis);
     moves |= node_at(call->graph, steps[axis])->variation > FIXED;
   }
+  unbend(call, steps);
   return moves ? 0 : build_place(call->graph, steps);
 }
 
@@ -119,7 +146,7 @@ struct value lower_at(const struct call *call) {
   int weight = build_constant(graph, 1);
   for (int axis = 0; axis < graph->domain.dimensions; axis++) {
     int half = build_constant(graph, f.location >> axis & 1 ? 0 : 0.5);
-    weight = build_multiply(graph, weight, linear_weights(graph, axis, steps[axis], half, true));
+    weight = build_multiply(graph, weight, linear_weights(call->lowering, axis, steps[axis], half, true));
   }
   int term = build_multiply(graph, weight, build_convert(graph, f.node, false));
   return node_value(
@@ -130,13 +157,14 @@ struct value lower_delta(const struct call *call) {
   struct graph *graph = call->graph;
   int steps[AXES] = {0}, place = read_place(call, 0, steps), weight = inverse_volume(call->lowering);
   if (place)
-    return node_value(build_spread(graph, build_points(graph, place, 0, weight, 0), open_location(call->lowering), 0));
+    return node_value(per_varying_volume(call->lowering, build_spread(graph, build_points(graph, place, 0, weight, 0),
+                                                                      open_location(call->lowering), 0)));
   int source = build_constant(graph, 1);
   for (int axis = 0; axis < graph->domain.dimensions; axis++) {
     int half = grid_half(call->lowering, axis);
-    source = build_multiply(graph, source, linear_weights(graph, axis, steps[axis], half, false));
+    source = build_multiply(graph, source, linear_weights(call->lowering, axis, steps[axis], half, false));
     if (call->lowering->staggered || call->lowering->pipeline->location)
       source = build_multiply(graph, source, at_end_vertices(graph, axis, half, 2));
   }
-  return node_value(build_multiply(graph, source, weight));
+  return node_value(per_varying_volume(call->lowering, build_multiply(graph, source, weight)));
 }

@@ -1,6 +1,8 @@
 /* Stencil weights, from their closed forms in exact fractions. Up to order 16 the odd part of each numerator and
  * denominator fits a double, so the one division rounds correctly. */
-#include "pipelines/operators/operators.h"
+#include "pipelines/lower/weights.h"
+
+#include <stdint.h>
 
 struct fraction {
   int64_t numerator, denominator;
@@ -47,4 +49,26 @@ double midpoint_weight(int order, int m) { return alternating(lagrange(order / 2
 
 double staggered_difference_weight(int order, int m) {
   return alternating(times(lagrange(order / 2, m), 2, 2 * m - 1), m);
+}
+
+double flux_weight(int order, int m) {
+  return m > order / 2 ? 0 : first_difference_weight(order, m) + flux_weight(order, m + 1);
+}
+
+static double product_without(int degree, int k, int other, double x) {
+  double product = 1;
+  for (int j = 0; j <= degree; j++)
+    if (j != k && j != other) product *= x - j;
+  return product;
+}
+
+double lagrange_weight(int degree, int k, double x) {
+  return product_without(degree, k, k, x) / product_without(degree, k, k, k);
+}
+
+double lagrange_slope(int degree, int k, double x) {
+  double sum = 0;
+  for (int other = 0; other <= degree; other++)
+    if (other != k) sum += product_without(degree, k, other, x);
+  return sum / product_without(degree, k, k, k);
 }

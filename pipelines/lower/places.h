@@ -1,0 +1,25 @@
+/* From positions in space to places among a grid's points. */
+#ifndef PIPELINES_LOWER_PLACES_H
+#define PIPELINES_LOWER_PLACES_H
+
+#include "pipelines/lower/metric.h"
+
+#include <math.h>
+
+/* As far as one coordinate can tell. */
+static inline bool is_within_reach(const struct lowering *lowering, int axis, double position) {
+  return is_bent(lowering, axis) ? isfinite(position) : is_on_grid(lowering->pipeline, axis, position);
+}
+/* Along the bent axes, finds the place at which linear weights on the points give that position. `place` comes with a
+ * guess. Returns false if the position lies outside the grid. */
+bool find_bent_place(const struct lowering *lowering, const double position[AXES], double place[AXES]);
+/* Refuses a list of positions, some of which lie outside. */
+void expect_inside(const struct lowering *lowering, struct rows positions, const struct setting *setting);
+/* Returns the graph's data of their places. */
+int places_of(struct lowering *lowering, struct rows positions);
+/* As place_on_line, for a position that moves. */
+int moving_place(struct lowering *lowering, int axis, int position, int half);
+/* A point source's weights, over the part of their cells' volume that varies. */
+int per_varying_volume(struct lowering *lowering, int weights);
+
+#endif
