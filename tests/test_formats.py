@@ -102,7 +102,7 @@ def from_file(**initial):
     return RAMP | {"fields": {"u": {"initial": initial}}, "time": {"steps": 0}}
 
 
-@pytest.mark.parametrize("kind", ["<f8", ">f8", "<f4", ">f2", "g", ">i2", "i8", "u1", ">u4", "?"])
+@pytest.mark.parametrize("kind", ["<f8", ">f8", "<f4", ">f2", ">i2", "i8", "u1", ">u4", "?"])
 def test_input_of_any_real_type(stpipe, kind):
     values = (VALUES - 9).astype(kind)
     np.save(stpipe.folder / "c.npy", values)

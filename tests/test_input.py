@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from conftest import TOP
 
@@ -105,3 +106,9 @@ def test_an_override_may_be_a_list_of_none_or_of_one(stpipe):
     lists = ["--set", "output=()", "--set", 'grid.periodic=("x")', "--set", "fields.u.initial=(i + 1)"]
     assert stpipe.run(with_rate("0", 'output = { file = "u.csv"; };'), *lists)["u"].tolist() == list(range(1, 10))
     assert not (stpipe.folder / "u.csv").exists()
+
+
+def test_long_doubles_are_refused_with_the_cure(stpipe):
+    np.save(stpipe.folder / "u.npy", np.ones(4, np.longdouble))
+    pipeline = {"grid": {"points": 4}, "fields": {"u": {"initial": {"file": "u.npy"}}}, "time": {"steps": 0}}
+    assert "astype(float)" in stpipe.error(pipeline)

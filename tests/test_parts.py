@@ -144,3 +144,27 @@ def test_more_points_than_32_bits_can_count(stpipe, points, backend):
     if "GPU memory" in done.stderr:
         pytest.skip(done.stderr)
     assert json.loads(done.stdout)["monitors"] == {"wrong": 0, "counted": np.prod(points)}
+
+
+@on_backends("opencl")
+def test_an_array_beyond_an_opencl_devices_limit_is_refused(stpipe, backend, devices):
+    if devices[backend]["target"] != "opencl":
+        pytest.skip("only PoCL's limit can be set")
+    pipeline = {"grid": {"points": [8192, 4400]}, "fields": {"u": {"next": "u + 1"}}, "time": {"steps": 1}}
+    options = ["--schedule", "unfused"]
+    assert "--blocks" in stpipe.error(pipeline, *options, backend=backend, status=1, env={"POCL_MEMORY_LIMIT": 1})
+
+
+@on_backends("emulator", "cuda")
+def test_halos_stay_under_way_across_a_reduction(stpipe, backend):
+    pipeline = {
+        "grid": {"points": [20, 24], "periodic": True},
+        "fields": {
+            "u": {"initial": "random()", "next": "a[0, 1] + new(v)[0, -2]"},
+            "v": {"initial": "random()", "next": "u[0, 1] - v/2"},
+        },
+        "tasks": {"a": "new(v)[0, 1]/max(new(v)) + u[0, -1]/4"},
+        "time": {"steps": 5},
+    }
+    found = stpipe.run(pipeline, "--schedule", "unfused", "--blocks", 3, backend=backend, env={"STPIPE_RIMS": 1})
+    assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
