@@ -28,7 +28,7 @@ static void print_row(struct text *text, const struct method *method) {
   if (method->b_embedded) text_print(text, "  a pair, for error control; embedded order %d", method->embedded_order);
   if (method->form == FORM_TWO_REGISTERS) text_print(text, "  2N storage");
   if (method_is_stabilised(method->form))
-    text_print(text, "  stabilised, for diffusion; set stages or spectral_radius");
+    text_print(text, "  stabilised, for diffusion%s", method->embedded_order ? "; has error control" : "");
   text_print(text, "\n");
 }
 

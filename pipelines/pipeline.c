@@ -5,6 +5,7 @@
 #include "pipelines/lower/extent.h"
 #include "pipelines/lower/mesh.h"
 #include "pipelines/lower/metric.h"
+#include "pipelines/methods/methods.h"
 #include "pipelines/sections/sections.h"
 #include "support/deep.h"
 
@@ -59,7 +60,8 @@ static void lower_initial_state(struct lowering *lowering) {
   if (!pipeline->fields.count && (setting_find(lowering->root, "time") || !setting_find(lowering->root, "tasks")))
     setting_fail(lowering->root, "the pipeline has no fields; write fields = { u = { ... }; };");
   pipeline->slots = pipeline->fields.count;
-  const int *nodes = state_nodes(lowering, state);
+  int *nodes = state_nodes(lowering, state);
+  project_initial_state(lowering, state, nodes);
   struct program *program = program_new(lowering, "initial state");
   for (int slot = 0; slot < pipeline->slots; slot++)
     program_add_result(lowering, program, nodes[slot], slot, pipeline->fields.at[slot].location);

@@ -19,6 +19,8 @@ enum vector {
 
 /* The first numbers. */
 enum { NUMBER_RTOL, NUMBER_A, NUMBER_B, NUMBER_C, FIXED_NUMBERS };
+/* In a loop, those of the turns that it may take, and has taken. */
+enum { NUMBER_TURNS, NUMBER_TURN };
 
 /* With A for the operator, (u, v) for the product that weighs each point by its volume, and a, b, c for the numbers: */
 enum routine {
@@ -86,6 +88,9 @@ struct linear_system {
   int axis;     /* along which it is solved directly, or -1 */
   bool is_symmetric, has_guess, is_quiet;
   struct program *routines[ROUTINES];
+  /* A loop has no equations, and just one program. That moves the solution on, and may give a misfit. */
+  struct program *turn;
+  const char *failure;
   LIST(struct program *) programs; /* all of the above, */
   LIST(struct program *) usual;    /* and those that most solves run */
 };

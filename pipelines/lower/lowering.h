@@ -44,6 +44,9 @@ struct symbol {
   bool is_complex;      /* of a task */
   int conditions[AXES]; /* by a field's component: the node of its `within`, or 0 */
   int packings[AXES];
+  /* A solenoidal field with an implicit part keeps its latest pressure in another field: the index of that symbol. */
+  int lagged_pressure;
+  bool is_lagged_pressure;
 };
 
 static inline bool has_series(const struct symbol *field) { return setting_find(field->setting, "series"); }
@@ -52,7 +55,12 @@ static inline bool is_integrated(const struct symbol *field) {
          setting_find(field->setting, "noise");
 }
 static inline bool is_evolved(const struct symbol *field) {
-  return is_integrated(field) || setting_find(field->setting, "next");
+  return is_integrated(field) || setting_find(field->setting, "next") || field->is_lagged_pressure;
+}
+static inline bool is_solenoidal(const struct symbol *field) {
+  const struct setting *flag = setting_find(field->setting, "solenoidal");
+  if (flag && flag->kind != SETTING_BOOLEAN) setting_fail(flag, "expected true or false");
+  return flag && flag->truth;
 }
 
 /* A field is built in layers: its own values, Dirichlet vertices along x, y and z, then ghosts along x, y and z. */

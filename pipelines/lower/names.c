@@ -35,7 +35,7 @@ static void declare(struct lowering *lowering, struct setting *setting, enum sym
   if (kind == SYMBOL_FIELD)
     setting_expect_group(
         setting,
-        "initial rate implicit noise next series boundary location over complex axes within units description");
+        "initial rate implicit solenoidal solid rtol noise next series boundary location " "over complex axes within units description");
   if (kind == SYMBOL_TASK && setting->kind == SETTING_GROUP)
     setting_expect_group(setting, "value solve rtol boundary like time location over complex units description");
   if (kind != SYMBOL_PARAMETER && declare_family(lowering, setting, kind)) return;
@@ -57,6 +57,17 @@ static bool uses_face_grad(const struct setting *root) {
          (mentions(root, "face_grad(") || mentions(root, "face_grad ("));
 }
 
+static void declare_lagged_pressures(struct lowering *lowering) {
+  for (int i = 0, count = lowering->symbols.count; i < count; i++) {
+    struct symbol field = lowering->symbols.at[i];
+    if (field.kind != SYMBOL_FIELD || !is_solenoidal(&field) || !setting_find(field.setting, "implicit")) continue;
+    const char *text = format(lowering->arena, "%s_lagged_pressure = { location = \"cell\"; };", field.name);
+    lowering->symbols.at[i].lagged_pressure = lowering->symbols.count;
+    declare(lowering, settings_parse(lowering->arena, field.setting->place.file, text)->items.at[0], SYMBOL_FIELD);
+    lowering->symbols.at[lowering->symbols.count - 1].is_lagged_pressure = true;
+  }
+}
+
 void declare_symbols(struct lowering *lowering) {
   static const char *const sections[] = {
       [SYMBOL_PARAMETER] = "parameters", [SYMBOL_FIELD] = "fields", [SYMBOL_TASK] = "tasks"};
@@ -73,6 +84,7 @@ void declare_symbols(struct lowering *lowering) {
     setting_expect_group(section, NULL);
     for (int i = 0; section && i < section->items.count; i++) declare(lowering, section->items.at[i], kind);
     if (kind == SYMBOL_PARAMETER) declare_indices(lowering);
+    if (kind == SYMBOL_FIELD) declare_lagged_pressures(lowering);
   }
 }
 

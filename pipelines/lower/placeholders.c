@@ -9,8 +9,16 @@ int placeholder(struct graph *graph, int slot) {
                                            .single = graph_is_single(graph)});
 }
 
-int time_placeholder(struct graph *graph) {
+int number_placeholder(struct graph *graph) {
   return graph_intern(graph, (struct node){.op = OP_CLOCK, .entry = -graph->nodes.count});
+}
+
+struct state *state_of_placeholders(struct lowering *lowering, int *nodes) {
+  struct graph *graph = lowering->graph;
+  struct state *state = state_new(lowering, number_placeholder(graph), "");
+  for (int slot = 0; slot < lowering->pipeline->fields.count; slot++) nodes[slot] = placeholder(graph, slot);
+  state_fill(lowering, state, nodes, false);
+  return state;
 }
 
 int substitute(struct graph *graph, int id, struct table *replacements, int first) {

@@ -2,11 +2,13 @@
 #ifndef PIPELINES_LOWER_PLACEHOLDERS_H
 #define PIPELINES_LOWER_PLACEHOLDERS_H
 
-#include "pipelines/graph/graph.h"
+#include "pipelines/lower/states.h"
 
-/* Each is unlike any other node. The first is for an array like that of a slot. */
+/* For an array like that of a slot. It is unlike any other node. */
 int placeholder(struct graph *graph, int slot);
-int time_placeholder(struct graph *graph);
+int number_placeholder(struct graph *graph);
+/* Its time is one too. `nodes` gets them by slot. */
+struct state *state_of_placeholders(struct lowering *lowering, int *nodes);
 
 /* Node `id` with replacements made beneath it, none of which is for a node before `first`. */
 int substitute(struct graph *graph, int id, struct table *replacements, int first);

@@ -1,5 +1,6 @@
 #include "pipelines/lower/tangent.h"
 
+#include "pipelines/graph/folds.h"
 #include "pipelines/lower/boundary.h"
 #include "pipelines/lower/data.h"
 
@@ -135,9 +136,9 @@ static int of_correlation(struct tangents *tangents, struct node node, int of_te
 
 /* A linear operation on arrays is applied to its argument's tangent. */
 static int of_array(struct graph *graph, struct node node, int of_argument) {
-  bool reads_array = node.op == OP_GATHER || node.op == OP_PROBE;
   node.args[0] = build_convert(graph, of_argument, node_at(graph, node.args[0])->single);
-  if (reads_array) node.args[0] = build_array(graph, node.args[0]);
+  if (node.op == OP_GATHER)
+    node.args[0] = graph_intern(graph, (struct node){.op = OP_HOLD, .args = {node.args[0]}, .single = node.single});
   return graph_intern(graph, node);
 }
 
@@ -164,11 +165,13 @@ static int derive(struct tangents *tangents, int id, const int of_args[3]) {
   case OP_LARGEST: return of_extreme(tangents, node, of_args[0]);
   case OP_CORRELATE: return of_correlation(tangents, node, of_args[0]);
   case OP_GATHER: return node_is_uniform(graph, of_args[0]) ? of_args[0] : of_array(graph, node, of_args[0]);
+  case OP_FOLD:
+    tangents->met_opaque |= node.fold == FOLD_LARGEST && !tangents->are_bounds;
+    return of_array(graph, node, of_args[0]);
   case OP_SUM:
   case OP_PROBE:
   case OP_AT:
-  case OP_TERMS:
-  case OP_FOLD: return of_array(graph, node, of_args[0]);
+  case OP_TERMS: return of_array(graph, node, of_args[0]);
   default:
     tangents->met_opaque |= node.op < OP_CONVERT;
     return node.op < OP_CONVERT ? 0 : chain_rule(tangents, id, of_args);

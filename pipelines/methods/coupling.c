@@ -1,5 +1,7 @@
 #include "pipelines/methods/coupling.h"
 
+#include "pipelines/graph/packing.h"
+
 struct vertex {
   int_list uses;  /* slots with an implicit part */
   bool is_moved;  /* one of them is read at another point */
@@ -42,9 +44,12 @@ static bool has_shifts(const struct search *search, const struct symbol *field) 
   return false;
 }
 
-static void expect_alone(const struct search *search, int slot) {
+static void expect_solvable(const struct search *search, int slot) {
   const struct symbol *field = search->coupling->fields[slot];
   const int_list *uses = &search->vertices[slot].uses;
+  if (slot_lacks(search->lowering->graph, slot))
+    setting_fail(setting_require(field->setting, "implicit"),
+                 "an implicit part with shifts needs a field with all axes");
   for (int i = 0; i < uses->count; i++) {
     const struct setting *other = search->coupling->fields[uses->at[i]]->setting;
     if (other != field->setting)
@@ -56,7 +61,7 @@ static void expect_alone(const struct search *search, int slot) {
 
 static void complete_block(struct search *search, int root) {
   struct arena *arena = search->lowering->arena;
-  struct block block = {.has_shifts = has_shifts(search, search->coupling->fields[root])};
+  struct block block = {.has_shifts = search->coupling->has_shifts[root]};
   while (int_list_find(&block.slots, root) < 0) {
     int slot = search->stack.at[--search->stack.count], place = block.slots.count;
     APPEND(arena, block.slots, slot);
@@ -99,9 +104,12 @@ struct coupling find_coupling(const struct stepper *stepper) {
     search.seen = (struct table){.arena = scratch};
     find_uses(&search, &search.vertices[slot], terms[slot], false);
   }
+  coupling.has_shifts = NEW(lowering->arena, bool, stepper->slots);
   for (int slot = 0; slot < stepper->slots; slot++) {
-    if (terms[slot] && has_shifts(&search, coupling.fields[slot])) expect_alone(&search, slot);
-    if (terms[slot] && !search.vertices[slot].rank) visit(&search, slot);
+    coupling.has_shifts[slot] = terms[slot] && has_shifts(&search, coupling.fields[slot]);
+    if (coupling.has_shifts[slot]) expect_solvable(&search, slot);
   }
+  for (int slot = 0; slot < stepper->slots; slot++)
+    if (terms[slot] && !search.vertices[slot].rank) visit(&search, slot);
   return coupling;
 }

@@ -13,10 +13,25 @@ struct block {
 
 struct coupling {
   const struct symbol **fields; /* by slot: the owner, if it has an implicit part */
+  bool *has_shifts;             /* by slot */
   LIST(struct block) blocks;    /* each uses only those before it */
 };
 
-/* Refuses a part with shifts that uses another field that has one. */
+/* coupling.c. Refuses a part with shifts that uses another field that has one. */
 struct coupling find_coupling(const struct stepper *stepper);
+
+/* The equations of one stage: U = known + length term(U), for each slot with an implicit part. */
+struct implicit_stage {
+  struct stepper *stepper;
+  const struct coupling *coupling;
+  int number;
+  int length; /* dt times the tableau's diagonal */
+  const int *known, *guess;
+};
+
+/* linear.c. Takes the entries of `values` for the blocks with shifts from their known parts to their solutions. */
+void solve_over_grid(const struct implicit_stage *stage, int *values);
+/* newton.c. Sets those of the other blocks, once the rest are the stage's own. */
+void solve_at_points(const struct implicit_stage *stage, int *values);
 
 #endif

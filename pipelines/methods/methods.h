@@ -19,7 +19,8 @@ struct method {
   double *a, *b, *c, *b_embedded; /* `a` is stages x stages; of a stabilised method, only c */
   double *a_implicit;             /* IMEX: for the implicit parts, whose weights are its last row; or NULL */
   const double *keep, *advance;   /* two registers: w = keep w + dt f, then u = u + advance w */
-  struct recurrence *recurrence;  /* stabilised: entries 1 to stages */
+  struct recurrence *recurrence;  /* stabilised: entries 1 to stages. With 0 stages each step chooses, */
+  int radius;                     /* by this node if it is given */
 };
 
 /* methods.c. `stages` counts only for a stabilised method. */
@@ -46,10 +47,13 @@ struct tolerance {
 };
 void lower_step(struct lowering *lowering, const struct method *method, struct tolerance tolerance);
 
-/* stages.c. A state from a node for each slot, and the whole rate of each slot in it, implicit part included, which is 0
- * where a field has none. */
+/* stages.c. A state from a node for each slot, and the whole rate of each slot in it, implicit part included, which is
+ * 0 where a field has none. */
 struct state *stage_state(struct lowering *lowering, const int *nodes, int time, const char *label);
 int *state_rates(struct lowering *lowering, struct state *state);
+
+/* flows.c. Checks the solenoidal fields, and projects them among the initial state's `nodes`. */
+void project_initial_state(struct lowering *lowering, struct state *initial, int *nodes);
 
 /* control.c */
 /* The rms of errors over their tolerances. `errors` has a node for each integrated slot. */

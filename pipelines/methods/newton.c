@@ -1,16 +1,17 @@
-#include "pipelines/methods/newton.h"
+#include "pipelines/methods/coupling.h"
 
 #include "pipelines/lower/placeholders.h"
 #include "pipelines/lower/tangent.h"
 #include "pipelines/methods/elimination.h"
+#include "pipelines/methods/projection.h"
+#include "pipelines/solves/loop.h"
 
 #include <float.h>
 
-/* Under error control a step that needs more is cheaper to shorten. */
-enum { CONTROLLED_ITERATIONS = 4 };
+enum { CONTROLLED_ITERATIONS = 4, ITERATIONS_IN_A_TURN = 2, MOST_ITERATIONS = 100 };
 
 /* One block's equations, in terms of placeholders. Arrays are by slot, but for the Jacobian. */
-struct linear_system {
+struct newton {
   const struct implicit_stage *stage;
   struct graph *graph;
   struct arena *scratch;
@@ -21,66 +22,66 @@ struct linear_system {
   int *values;
 };
 
-static struct tangents new_tangents(const struct linear_system *system) {
-  return (struct tangents){system->graph, {.arena = system->scratch}, .first = system->first};
+static struct tangents new_tangents(const struct newton *newton) {
+  return (struct tangents){newton->graph, {.arena = newton->scratch}, .first = newton->first};
 }
 
 /* Returns whether the terms are linear in the block's unknowns. */
-static bool differentiate(struct linear_system *system) {
-  const int_list *slots = &system->block->slots;
-  int one = build_constant(system->graph, 1);
+static bool differentiate(struct newton *newton) {
+  const int_list *slots = &newton->block->slots;
+  int one = build_constant(newton->graph, 1);
   bool is_linear = true;
-  struct tangents second = new_tangents(system);
-  system->jacobian = NEW(system->scratch, int *, slots->count);
+  struct tangents second = new_tangents(newton);
+  newton->jacobian = NEW(newton->scratch, int *, slots->count);
   for (int i = 0; i < slots->count; i++) {
-    system->jacobian[i] = NEW(system->scratch, int, slots->count);
-    seed_tangent(&second, system->unknowns[slots->at[i]], one);
+    newton->jacobian[i] = NEW(newton->scratch, int, slots->count);
+    seed_tangent(&second, newton->unknowns[slots->at[i]], one);
   }
   for (int j = 0; j < slots->count; j++) {
-    struct tangents first = new_tangents(system);
-    seed_tangent(&first, system->unknowns[slots->at[j]], one);
+    struct tangents first = new_tangents(newton);
+    seed_tangent(&first, newton->unknowns[slots->at[j]], one);
     for (int i = 0; i < slots->count; i++) {
-      system->jacobian[i][j] = tangent_of(&first, system->terms[slots->at[i]]);
-      is_linear = is_linear && !first.met_jump && !tangent_of(&second, system->jacobian[i][j]) && !second.met_jump;
+      newton->jacobian[i][j] = tangent_of(&first, newton->terms[slots->at[i]]);
+      is_linear = is_linear && !first.met_jump && !tangent_of(&second, newton->jacobian[i][j]) && !second.met_jump;
     }
   }
   return is_linear;
 }
 
-static struct table at_present_values(const struct linear_system *system) {
-  struct table present = {.arena = system->scratch};
-  const int_list *lists[] = {&system->block->slots, &system->block->earlier};
+static struct table at_present_values(const struct newton *newton) {
+  struct table present = {.arena = newton->scratch};
+  const int_list *lists[] = {&newton->block->slots, &newton->block->earlier};
   for (int k = 0; k < COUNT_OF(lists); k++)
     for (const int *slot = lists[k]->at; slot < lists[k]->at + lists[k]->count; slot++)
-      if (system->unknowns[*slot]) graph_replace(&present, system->unknowns[*slot], system->values[*slot]);
+      if (newton->unknowns[*slot]) graph_replace(&present, newton->unknowns[*slot], newton->values[*slot]);
   return present;
 }
 
 /* A row of 1 - length Jacobian, and then what its equation lacks. */
-static int *newton_row(const struct linear_system *system, struct table *present, int i) {
-  struct graph *graph = system->graph;
-  int count = system->block->slots.count, slot = system->block->slots.at[i], length = system->stage->length;
-  int *row = NEW(system->scratch, int, count + 1);
+static int *newton_row(const struct newton *newton, struct table *present, int i) {
+  struct graph *graph = newton->graph;
+  int count = newton->block->slots.count, slot = newton->block->slots.at[i], length = newton->stage->length;
+  int *row = NEW(newton->scratch, int, count + 1);
   row[i] = build_constant(graph, 1);
   for (int j = 0; j < count; j++) {
-    int entry = substitute(graph, system->jacobian[i][j], present, system->first), back = build_negate(graph, length);
+    int entry = substitute(graph, newton->jacobian[i][j], present, newton->first), back = build_negate(graph, length);
     if (entry) row[j] = i == j ? build_fma(graph, back, entry, row[j]) : build_multiply(graph, back, entry);
   }
-  int gap = build_subtract(graph, system->stage->known[slot], system->values[slot]);
-  row[count] = build_fma(graph, length, substitute(graph, system->terms[slot], present, system->first), gap);
+  int gap = build_subtract(graph, newton->stage->known[slot], newton->values[slot]);
+  row[count] = build_fma(graph, length, substitute(graph, newton->terms[slot], present, newton->first), gap);
   return row;
 }
 
 /* Moves the values on by one iteration, and returns the corrections, by place in the block. */
-static const int *iterate(const struct linear_system *system) {
-  struct graph *graph = system->graph;
-  const int_list *slots = &system->block->slots;
-  struct table present = at_present_values(system);
-  int **rows = NEW(system->scratch, int *, slots->count);
-  for (int i = 0; i < slots->count; i++) rows[i] = newton_row(system, &present, i);
-  const int *corrections = eliminate(system->scratch, graph, rows, slots->count);
+static const int *iterate(const struct newton *newton) {
+  struct graph *graph = newton->graph;
+  const int_list *slots = &newton->block->slots;
+  struct table present = at_present_values(newton);
+  int **rows = NEW(newton->scratch, int *, slots->count);
+  for (int i = 0; i < slots->count; i++) rows[i] = newton_row(newton, &present, i);
+  const int *corrections = eliminate(newton->scratch, graph, rows, slots->count);
   for (int i = 0; i < slots->count; i++) {
-    int *value = &system->values[slots->at[i]];
+    int *value = &newton->values[slots->at[i]];
     *value = build_convert(graph, build_add(graph, *value, corrections[i]), graph_is_single(graph));
   }
   return corrections;
@@ -92,13 +93,15 @@ static int larger(struct graph *graph, int a, int b) { return a ? build_op(graph
 
 /* The largest of the last corrections, each over its tolerance. None can be smaller than the rounding of the block's
  * largest value. */
-static int misfit(const struct linear_system *system, const int *corrections, struct tolerance tolerance) {
-  struct graph *graph = system->graph;
-  const int_list *slots = &system->block->slots;
-  int *sizes = NEW(system->scratch, int, slots->count), largest = 0, worst = 0;
+static int misfit_after(const struct newton *newton, int iterations, struct tolerance tolerance) {
+  for (int k = 1; k < iterations; k++) iterate(newton);
+  const int *corrections = iterate(newton);
+  struct graph *graph = newton->graph;
+  const int_list *slots = &newton->block->slots;
+  int *sizes = NEW(newton->scratch, int, slots->count), largest = 0, worst = 0;
   for (int i = 0; i < slots->count; i++) {
-    int before = magnitude(graph, system->stage->known[slots->at[i]]);
-    sizes[i] = larger(graph, before, magnitude(graph, system->values[slots->at[i]]));
+    int before = magnitude(graph, newton->stage->known[slots->at[i]]);
+    sizes[i] = larger(graph, before, magnitude(graph, newton->values[slots->at[i]]));
     largest = larger(graph, largest, sizes[i]);
   }
   int floor =
@@ -107,26 +110,62 @@ static int misfit(const struct linear_system *system, const int *corrections, st
     int allowed = build_fma(graph, tolerance.relative, sizes[i], floor);
     worst = larger(graph, worst, build_divide(graph, magnitude(graph, corrections[i]), allowed));
   }
-  return worst;
+  return build_reduction(graph, OP_LARGEST, worst,
+                         newton->stage->stepper->lowering->pipeline->fields.at[slots->at[0]].location);
 }
 
-static void solve_block(struct linear_system *system) {
-  struct stepper *stepper = system->stage->stepper;
-  const int_list *slots = &system->block->slots;
-  bool is_linear = differentiate(system);
-  /* The one iteration of a linear system then gives known/(1 - length Jacobian), with no cancellation. */
-  int zero = build_convert(system->graph, build_constant(system->graph, 0), graph_is_single(system->graph));
+/* The least of the block's fields' own. */
+static struct tolerance own_tolerance(const struct newton *newton) {
+  struct graph *graph = newton->graph;
+  const int_list *slots = &newton->block->slots;
+  int least = 0;
+  for (int i = 0; i < slots->count; i++) {
+    int rtol = field_rtol(newton->stage->stepper->lowering, newton->stage->coupling->fields[slots->at[i]]);
+    if (rtol) least = least ? build_op(graph, OP_MIN, least, rtol, 0) : rtol;
+  }
+  bool single = graph_is_single(graph);
+  return (struct tolerance){least ? least : build_constant(graph, single ? 1e-4 : 1e-8),
+                            build_constant(graph, single ? FLT_MIN : DBL_MIN)};
+}
+
+static void iterate_until_converged(const struct newton *newton) {
+  struct graph *graph = newton->graph;
+  const int_list *slots = &newton->block->slots;
+  const char *name = newton->stage->coupling->fields[slots->at[0]]->name;
+  struct loop loop = {
+      format(graph->arena, "Newton's method for %s", name),
+      format(graph->arena,
+             "Newton's method does not converge for the implicit part of '%s'; take a smaller dt, or give time.rtol",
+             name),
+      graph->nodes.count,
+      NEW(newton->scratch, struct carried, slots->count),
+      slots->count,
+      .turns = build_constant(graph, (double)MOST_ITERATIONS / ITERATIONS_IN_A_TURN)};
+  for (int i = 0; i < slots->count; i++) {
+    loop.arrays[i] =
+        (struct carried){slots->at[i], newton->values[slots->at[i]], .placeholder = placeholder(graph, slots->at[i])};
+    newton->values[slots->at[i]] = loop.arrays[i].placeholder;
+  }
+  loop.misfit = misfit_after(newton, ITERATIONS_IN_A_TURN, own_tolerance(newton));
+  for (int i = 0; i < slots->count; i++) loop.arrays[i].next = newton->values[slots->at[i]];
+  build_loop(newton->stage->stepper->lowering, &loop);
+  for (int i = 0; i < slots->count; i++) newton->values[slots->at[i]] = loop.arrays[i].last;
+}
+
+/* A linear block takes one iteration, which from 0 gives known/(1 - length Jacobian) with no cancellation. Under error
+ * control a few are written out, so that the step stays one kernel: one that needs more is cheaper to shorten. */
+static void solve_block(struct newton *newton) {
+  struct stepper *stepper = newton->stage->stepper;
+  struct graph *graph = newton->graph;
+  const int_list *slots = &newton->block->slots;
+  bool is_linear = differentiate(newton);
+  int zero = build_convert(graph, build_constant(graph, 0), graph_is_single(graph));
   for (int i = 0; i < slots->count; i++)
-    system->values[slots->at[i]] = is_linear ? zero : system->stage->guess[slots->at[i]];
-  const int *corrections = iterate(system);
-  if (is_linear) return;
-  if (!stepper->tolerance.relative)
-    setting_fail(setting_require(system->stage->coupling->fields[slots->at[0]]->setting, "implicit"),
-                 "an implicit part that is not linear needs error control; give time.rtol");
-  for (int k = 1; k < CONTROLLED_ITERATIONS; k++) corrections = iterate(system);
-  int worst = build_reduction(system->graph, OP_LARGEST, misfit(system, corrections, stepper->tolerance),
-                              stepper->lowering->pipeline->fields.at[slots->at[0]].location);
-  stepper->misfit = larger(system->graph, stepper->misfit, worst);
+    newton->values[slots->at[i]] = is_linear ? zero : newton->stage->guess[slots->at[i]];
+  if (is_linear) iterate(newton);
+  else if (!stepper->tolerance.relative) iterate_until_converged(newton);
+  else
+    stepper->misfit = larger(graph, stepper->misfit, misfit_after(newton, CONTROLLED_ITERATIONS, stepper->tolerance));
 }
 
 void solve_at_points(const struct implicit_stage *stage, int *values) {
@@ -142,5 +181,5 @@ void solve_at_points(const struct implicit_stage *stage, int *values) {
   struct arena *scratch = arena_child(graph->arena);
   for (const struct block *block = blocks; block < end; block++, arena_clear(scratch))
     if (!block->has_shifts)
-      solve_block(&(struct linear_system){stage, graph, scratch, block, unknowns, terms, first, .values = values});
+      solve_block(&(struct newton){stage, graph, scratch, block, unknowns, terms, first, .values = values});
 }

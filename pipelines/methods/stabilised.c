@@ -52,6 +52,7 @@ double stability_limit(enum method_form form, int stages) {
 struct method stabilised_method(struct arena *arena, const char *name, enum method_form form, int stages) {
   struct method method = {
       .name = name, .form = form, .stages = stages, .order = 2, .c = NEW(arena, double, stages + 1)};
+  method.embedded_order = form == FORM_CHEBYSHEV ? 2 : 0; /* its estimate is of the method's own error */
   method.recurrence = NEW(arena, struct recurrence, stages + 1);
   for (int j = 1; j <= stages; j++) {
     struct recurrence stage = form == FORM_LEGENDRE ? legendre_stage(j, stages) : chebyshev_stage(j, stages);

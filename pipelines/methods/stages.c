@@ -29,18 +29,26 @@ int *state_rates(struct lowering *lowering, struct state *state) {
   return rates;
 }
 
+int *held_rates(struct lowering *lowering, struct state *state) {
+  return hold_switches(lowering, state_rates(lowering, state), state->time);
+}
+
 struct state *stage_state(struct lowering *lowering, const int *nodes, int time, const char *label) {
   struct state *state = state_new(lowering, time, label);
   state_fill(lowering, state, nodes, false);
   return state;
 }
 
-struct state *at_stage(const struct stepper *stepper, const int *nodes, int stage) {
+int stage_time(const struct stepper *stepper, int stage) {
   struct graph *graph = stepper->graph;
   double c = stepper->method->c[stage];
-  int time =
-      c == 1 ? build_clock(graph, CLOCK_T_NEXT) : build_accumulate(graph, build_clock(graph, CLOCK_T), c, stepper->dt);
-  return stage_state(stepper->lowering, nodes, time, format(graph->arena, " at stage %d", stage + 1));
+  return c == 1 ? build_clock(graph, CLOCK_T_NEXT)
+                : build_accumulate(graph, build_clock(graph, CLOCK_T), c, stepper->dt);
+}
+
+struct state *at_stage(const struct stepper *stepper, const int *nodes, int stage) {
+  return stage_state(stepper->lowering, nodes, stage_time(stepper, stage),
+                     format(stepper->graph->arena, " at stage %d", stage + 1));
 }
 
 int *copy_nodes(const struct stepper *stepper, const int *nodes) {

@@ -6,8 +6,9 @@
 #include "pipelines/methods/stepper.h"
 #include "pipelines/operators/operators.h"
 
-static int *held_rates(struct lowering *lowering, struct state *state) {
-  return hold_switches(lowering, state_rates(lowering, state), state->time);
+static struct state *projected_stage(const struct stepper *stepper, int *nodes, int stage, double share) {
+  project_fields(stepper, nodes, stage_time(stepper, stage), share, NULL);
+  return at_stage(stepper, nodes, stage);
 }
 
 static int *integrate_tableau(struct stepper *stepper) {
@@ -17,7 +18,8 @@ static int *integrate_tableau(struct stepper *stepper) {
   for (int i = 0; i < method->stages; i++) {
     int *stage = copy_nodes(stepper, stepper->start);
     for (int j = 0; j < i; j++) add_terms(stepper, stage, method->a[i * method->stages + j], true, rates[j]);
-    rates[i] = i ? held_rates(stepper->lowering, at_stage(stepper, stage, i)) : stepper->first_rates;
+    rates[i] =
+        i ? held_rates(stepper->lowering, projected_stage(stepper, stage, i, method->c[i])) : stepper->first_rates;
     add_terms(stepper, result, method->b[i], true, rates[i]);
     if (method->b_embedded) add_terms(stepper, stepper->errors, method->b[i] - method->b_embedded[i], true, rates[i]);
   }
@@ -31,7 +33,7 @@ static int *integrate_registers(struct stepper *stepper) {
     const int *rates = stepper->first_rates;
     int *next_increment = copy_nodes(stepper, NULL);
     if (i) {
-      struct state *state = at_stage(stepper, result, i);
+      struct state *state = projected_stage(stepper, result, i, method->c[i] - method->c[i - 1]);
       rates = state_rates(stepper->lowering, state);
       result = state_nodes(stepper->lowering, state);
       add_terms(stepper, next_increment, method->keep[i], false, increment);
@@ -43,29 +45,8 @@ static int *integrate_registers(struct stepper *stepper) {
   return result;
 }
 
-static int *integrate_stabilised(struct stepper *stepper) {
-  const struct method *method = stepper->method;
-  const int *earlier = stepper->start, *previous = stepper->start, *rates = stepper->first_rates;
-  for (int j = 1;; j++) {
-    struct recurrence weights = method->recurrence[j];
-    int *stage = copy_nodes(stepper, NULL);
-    for (int slot = 0; slot < stepper->slots; slot++)
-      stage[slot] = stepper->first_rates[slot] ? 0 : stepper->start[slot];
-    add_terms(stepper, stage, 1 - weights.previous - weights.earlier, false, stepper->start);
-    add_terms(stepper, stage, weights.first_rate, true, stepper->first_rates);
-    add_terms(stepper, stage, weights.earlier, false, earlier);
-    add_terms(stepper, stage, weights.previous, false, previous);
-    add_terms(stepper, stage, weights.rate, true, rates);
-    if (j == method->stages) return stage;
-    struct state *state = at_stage(stepper, stage, j);
-    rates = state_rates(stepper->lowering, state);
-    earlier = previous;
-    previous = state_nodes(stepper->lowering, state);
-  }
-}
-
 /* Ito's increment, g sqrt(dt) N, with g from the step's start. Both parts of a complex field have the same N. */
-static const int *with_noise(const struct stepper *stepper, struct state *start, const int *sums) {
+static int *with_noise(const struct stepper *stepper, struct state *start, const int *sums) {
   struct lowering *lowering = stepper->lowering;
   struct graph *graph = stepper->graph;
   int *noisy = copy_nodes(stepper, sums), *sizes = copy_nodes(stepper, NULL);
@@ -115,17 +96,25 @@ static int *integrate(struct stepper *stepper) {
   return stepper->method->form == FORM_TWO_REGISTERS ? integrate_registers(stepper) : integrate_tableau(stepper);
 }
 
+/* The part of the step's pressure that its last projection has yet to take. */
+static double last_share(const struct method *method) {
+  if (method->a_implicit || method_is_stabilised(method->form)) return 0;
+  return method->form == FORM_TWO_REGISTERS ? 1 - method->c[method->stages - 1] : 1;
+}
+
 /* It is compiled only if a host program asks for it, and so is not among the pipeline's programs. */
 static void lower_rates(const struct stepper *stepper, const int *pinned) {
   struct lowering *lowering = stepper->lowering;
   struct pipeline *pipeline = lowering->pipeline;
   struct program *rates = program_new(lowering, "rates");
+  int *nodes = copy_nodes(stepper, stepper->first_rates);
+  project_changes(lowering, stepper->stored, nodes, true);
   pipeline->rate_slots = NEW(lowering->arena, int, stepper->slots);
   for (int slot = 0; slot < stepper->slots; slot++) {
     if (!stepper->first_rates[slot]) continue;
     pipeline->rate_slots[slot] = pipeline->slots++;
     pack_slot(stepper->graph, pipeline->rate_slots[slot], slot_packing(stepper->graph, slot));
-    program_add_result(lowering, rates, zero_at_pins(stepper->graph, pinned[slot], stepper->first_rates[slot]),
+    program_add_result(lowering, rates, zero_at_pins(stepper->graph, pinned[slot], nodes[slot]),
                        pipeline->rate_slots[slot], pipeline->fields.at[slot].location);
   }
   pipeline->rates = program_finish(lowering, rates);
@@ -157,14 +146,25 @@ static struct state *state_at_start(struct lowering *lowering) {
 void lower_step(struct lowering *lowering, const struct method *method, struct tolerance tolerance) {
   struct pipeline *pipeline = lowering->pipeline;
   struct state *stored = state_at_start(lowering);
-  struct stepper stepper = {lowering, lowering->graph, method, tolerance, stored, .slots = pipeline->fields.count,
+  struct stepper stepper = {lowering,
+                            lowering->graph,
+                            method,
+                            tolerance,
+                            stored,
+                            .slots = pipeline->fields.count,
                             .dt = build_clock(lowering->graph, CLOCK_DT)};
   stepper.start = state_nodes(lowering, stored);
   stepper.first_rates = held_rates(lowering, stored);
   stepper.errors = copy_nodes(&stepper, NULL);
-  const int *sums = pipeline->timing.has_rate ? with_noise(&stepper, stored, integrate(&stepper)) : stepper.start;
+  stepper.projections = NEW(lowering->arena, struct projection *, stepper.slots);
+  int end = build_clock(lowering->graph, CLOCK_T_NEXT), *sums = pipeline->timing.has_rate
+                                                                    ? with_noise(&stepper, stored, integrate(&stepper))
+                                                                    : copy_nodes(&stepper, stepper.start);
+  project_fields(&stepper, sums, end, last_share(method), NULL);
   const int *integrated = pin_at_end(&stepper, sums);
-  const int *results = pin_at_end(&stepper, state_nexts(lowering, state_before_next(&stepper, integrated), sums));
+  int *nexts = state_nexts(lowering, state_before_next(&stepper, integrated), sums);
+  project_fields(&stepper, nexts, end, 0, "next");
+  const int *results = pin_at_end(&stepper, nexts);
 
   struct program *step = program_new(lowering, "step");
   for (int slot = 0; slot < stepper.slots; slot++)

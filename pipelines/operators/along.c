@@ -97,3 +97,7 @@ struct value lower_cumulative(const struct call *call) {
   call->lowering->cumulative_calls[call->axis] = call->at;
   return value;
 }
+
+int largest_along(struct graph *graph, int f, int axis) {
+  return build_fold(&(struct call){.graph = graph, .axis = axis}, FOLD_LARGEST, f, 0);
+}

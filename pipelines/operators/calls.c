@@ -73,6 +73,7 @@ static const struct operator_row {
     {"grad", 1, 2, lower_grad, 0, NEEDS_GRID},
     {"div", 1, 2, lower_div, 0, NEEDS_GRID},
     {"curl", 1, 2, lower_curl, 0, NEEDS_GRID},
+    {"pressure", 1, 1, lower_pressure, 0, NEEDS_GRID},
     {"graddiv", 1, 2, lower_graddiv, 0, NEEDS_GRID},
     {"vec", 2, 3, lower_vec, 0, NEEDS_NOTHING},
     {"dot", 2, 2, lower_dot, 0, NEEDS_NOTHING},

@@ -103,6 +103,10 @@ struct value lower_delta(const struct call *call);
 /* along.c. The variants of the first are those of a reduction. */
 struct value lower_along(const struct call *call);
 struct value lower_cumulative(const struct call *call);
+int largest_along(struct graph *graph, int f, int axis);
+
+/* methods/projection.c. It needs the fields' rates and a solve, so this call leads to a later folder. */
+struct value lower_pressure(const struct call *call);
 
 /* random.c. A stream belongs to a setting, and counts the numbers that it has given. */
 struct stream {

@@ -35,15 +35,22 @@ static void read_step_size(struct lowering *lowering, struct setting *time) {
     setting_fail(dt, "the step cannot depend on dt itself");
 }
 
-static int stabilised_stages(struct lowering *lowering, struct setting *time, enum method_form form) {
-  struct setting *stages = setting_find(time, "stages"), *radius = setting_find(time, "spectral_radius");
-  if (!stages == !radius) setting_fail(time, "a stabilised method needs either `stages` or `spectral_radius`");
-  if (stages) return (int)read_whole(lowering, stages, 2, MOST_STAGES);
-  if (lowering->pipeline->timing.dt == 0) setting_fail(radius, "this needs a constant dt; give `stages` instead");
+static int fewest_stages(struct lowering *lowering, struct setting *radius, enum method_form form) {
   double needed = read_positive(lowering, radius) * lowering->pipeline->timing.dt;
   for (int count = 2; count <= MOST_STAGES; count++)
     if (stability_limit(form, count) >= needed) return count;
   setting_fail(radius, "this dt would need more than %d stages; take a smaller one", MOST_STAGES);
+}
+
+static struct method read_stabilised(struct lowering *lowering, struct setting *time, int index, enum method_form form) {
+  struct setting *stages = setting_find(time, "stages"), *radius = setting_find(time, "spectral_radius");
+  if (stages && radius) setting_fail(time, "a stabilised method takes either `stages` or `spectral_radius`, not both");
+  if (stages) return named_method(lowering->arena, index, (int)read_whole(lowering, stages, 2, MOST_STAGES));
+  if (radius && has_constant_step(&lowering->pipeline->timing))
+    return named_method(lowering->arena, index, fewest_stages(lowering, radius, form));
+  struct method method = named_method(lowering->arena, index, 0);
+  method.radius = radius ? build_parameter(lowering->graph, read_positive(lowering, radius)) : 0;
+  return method;
 }
 
 static const struct setting *first_implicit_part(const struct lowering *lowering) {
@@ -66,7 +73,7 @@ static struct method read_method(struct lowering *lowering, struct setting *time
                  setting_path(implicit));
   if (method.a_implicit && lowering->graph->host.rates) setting_fail(setting, "a C function needs an explicit method");
   if (method_is_stabilised(method.form))
-    return named_method(arena, index, stabilised_stages(lowering, time, method.form));
+    return read_stabilised(lowering, time, index, method.form);
   struct setting *stray = setting_find(time, setting_find(time, "stages") ? "stages" : "spectral_radius");
   if (stray)
     warn(lowering, format(arena, "%s%s is ignored: only rkl2 and rkc2 use it", place_prefix(arena, stray->place),
@@ -80,10 +87,10 @@ static struct tolerance read_tolerance(struct lowering *lowering, struct setting
   if (!lowering->pipeline->timing.has_rate) setting_fail(given, "error control needs a field with a `rate`");
   if (method->a_implicit && !method->b_embedded)
     setting_fail(given, "error control needs an embedded pair, and %s is not one; write method = \"ark324\"", method->name);
-  if (!method->b_embedded)
+  if (!method->b_embedded && !method->embedded_order)
     setting_fail(given,
                  "error control needs an embedded pair, and %s is not one; write method = \"dopri5\", or heun_euler, "
-                 "bs32, cash_karp, verner65, or a tableau with b_embedded",
+                 "bs32, cash_karp, verner65, rkc2, or a tableau with b_embedded",
                  method->name);
   double relative = rtol ? read_number(lowering, rtol) : 1e-6, absolute = atol ? read_number(lowering, atol) : 1e-9;
   if (relative < 0 || absolute < 0 || relative + absolute == 0)

@@ -70,6 +70,9 @@ int linear_part(struct builder *builder, int id, const int *values, bool imports
 /* An equation's operator, applied to a vector. */
 int apply_to(struct builder *builder, int equation, enum vector vector);
 
+/* solve.c. Returns the list of the operands, for a system of that number. */
+int link_operands(const struct builder *builder, int system);
+
 /* terms.c. An equation's stencil, with coefficients for the system's programs or else for the outer one. */
 term_list read_terms(struct builder *builder, int equation, bool imports);
 bool is_own_point(const struct term *term);

@@ -189,7 +189,7 @@ static int find_system(struct builder *builder, const int *volumes) {
   return graph->systems.count - 1;
 }
 
-static int link_operands(const struct builder *builder, int system) {
+int link_operands(const struct builder *builder, int system) {
   struct graph *graph = builder->graph;
   int list = 0;
   for (int i = builder->operands.count - 1; i >= 0; i--) {

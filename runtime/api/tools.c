@@ -18,7 +18,9 @@ static void describe_grid(struct text *text, const struct pipeline *pipeline) {
 }
 
 static void describe_method(struct text *text, const struct timing *timing) {
-  if (timing->has_rate)
+  if (timing->has_rate && !timing->stages)
+    text_print(text, "method    %s, as many stages as a step needs, order %d", timing->method, timing->order);
+  else if (timing->has_rate)
     text_print(text, "method    %s, %d stage%s, order %d", timing->method, timing->stages,
                timing->stages == 1 ? "" : "s", timing->order);
   else text_print(text, "method    the fields' own `next`");

@@ -144,8 +144,10 @@ static void judge(struct solve *solve, struct outcome outcome) {
 
 static void solve_once(void *context) {
   struct solve *solve = context;
-  if (!solve->is_set_up) set_up(solve);
-  struct outcome outcome = solve->system->axis < 0 ? solve_by_iteration(solve) : solve_along_lines(solve);
+  if (!solve->is_set_up && !solve->system->turn) set_up(solve);
+  struct outcome outcome = solve->system->turn       ? (struct outcome){true, .iterations = take_turns(solve)}
+                           : solve->system->axis < 0 ? solve_by_iteration(solve)
+                                                     : solve_along_lines(solve);
   judge(solve, outcome);
   solve->count++;
   solve->iterations += outcome.iterations;

@@ -70,6 +70,9 @@ void solve_system(struct executor *executor, int system, const double *values, s
 void solve_for_interpreter(void *executor, int system, const struct host_array *operands,
                            const struct host_array *solutions);
 
+/* turns.c. Returns how many a loop took. */
+int64_t take_turns(struct solve *solve);
+
 /* regions.c */
 void find_regions(struct solve *solve, int unknown);
 bool has_free_constants(const struct solve *solve);

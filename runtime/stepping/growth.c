@@ -282,6 +282,7 @@ static bool find_suspects(struct stepper *stepper, const double *peaks, bool at_
     field->peak = field->judged = peaks[slot_of(stepper, i)];
     if (field->peak < field->lowest || (is_early && field->lowest == 0)) field->lowest = field->peak;
     field->is_suspect = field->peak > (at_end && growth->was_tested ? TOO_HIGH : SUSPECT_GROWTH) * field->lowest;
+    field->is_suspect &= stepper->pipeline->rate_slots[slot_of(stepper, i)] != 0; /* a lagged pressure may be noise */
     any |= field->is_suspect;
   }
   return any;
