@@ -29,8 +29,7 @@ static bool crosses_itself(const struct mesh *mesh, const struct mesh_cell *cell
 }
 
 /* Sums are taken about the first corner, since a map's coordinates can be far larger than its cells. */
-static void measure_cell(struct arena *arena, struct mesh *mesh, int index) {
-  struct mesh_cell *cell = &mesh->cells.at[index];
+static double plane_measure_cell(struct arena *arena, const struct mesh *mesh, struct mesh_cell *cell) {
   struct vector2 origin = corner_position(mesh, cell, 0), moment = {0, 0};
   double twice = 0, squares = 0;
   for (int i = 0; i < cell->count; i++) {
@@ -46,7 +45,13 @@ static void measure_cell(struct arena *arena, struct mesh *mesh, int index) {
   cell->area = fabs(twice) / 2;
   cell->centre = (struct vector2){origin.x + moment.x / (3 * twice), origin.y + moment.y / (3 * twice)};
   if (crosses_itself(mesh, cell)) mesh_refuse(arena, mesh, cell, "has edges that cross, so it overlaps itself");
-  for (int i = 1; twice < 0 && i < cell->count - i; i++) {
+  return twice;
+}
+
+static void measure_cell(struct arena *arena, struct mesh *mesh, int index) {
+  struct mesh_cell *cell = &mesh->cells.at[index];
+  bool is_clockwise = (is_sphere(mesh) ? sphere_measure_cell : plane_measure_cell)(arena, mesh, cell) < 0;
+  for (int i = 1; is_clockwise && i < cell->count - i; i++) {
     struct mesh_corner early = *corner_of(mesh, cell, i);
     *corner_of(mesh, cell, i) = *corner_of(mesh, cell, cell->count - i);
     *corner_of(mesh, cell, cell->count - i) = early;
@@ -160,19 +165,20 @@ void mesh_prepare(struct arena *arena, struct mesh *mesh, bool slits) {
   if (mesh->cells.count > MOST_MESH_CELLS) fail(arena->error, FAULT_INPUT, "%s has more than 2^24 cells", mesh->path);
   struct arena *scratch = arena_child(arena);
   for (int c = 0; c < mesh->cells.count; c++) measure_cell(scratch, mesh, c);
+  if (is_sphere(mesh)) sphere_measure_edges(arena, mesh);
   const struct half_edge *edges = sorted_edges(scratch, mesh);
   find_neighbours(scratch, mesh, edges);
   mesh_join_seams(scratch, mesh);
   find_sides(arena, scratch, mesh, edges);
   arena_clear(scratch);
   for (int c = 0; c < mesh->cells.count; c++) survey_edges(scratch, mesh, c);
-  mesh_check_overlaps(scratch, mesh, slits);
+  (is_sphere(mesh) ? sphere_check_overlaps : mesh_check_overlaps)(scratch, mesh, slits);
   arena_clear(scratch);
 }
 
 /* Of the corners' positions, and of where the seams lead. */
 uint64_t mesh_hash(const struct mesh *mesh) {
-  uint64_t hash = 0;
+  uint64_t hash = is_sphere(mesh) ? hash_bytes(0, &mesh->radius, sizeof mesh->radius) : 0;
   for (const struct mesh_cell *cell = mesh->cells.at; cell < mesh->cells.at + mesh->cells.count; cell++)
     for (int i = 0; i < cell->count; i++) {
       const struct mesh_corner *corner = corner_of(mesh, cell, i);

@@ -1,10 +1,10 @@
-/* A plane mesh of polygons: what a file says, and the neighbours, order and geometry that follow from it. */
+/* A mesh of polygons, in a plane or on a sphere: what a file says, and the neighbours, order and geometry that follow from it. */
 #ifndef SUPPORT_MESH_H
 #define SUPPORT_MESH_H
 
 #include "support/order.h"
 #include "support/text.h"
-#include "support/vector2.h"
+#include "support/vector3.h"
 
 #include <stdint.h>
 
@@ -44,9 +44,16 @@ struct mesh_copy {
   int curve, node, master;
 };
 
+/* An edge on a sphere, in the basis of its cell. */
+struct arc {
+  double length;
+  struct vector2 normal, outward; /* the second leads from the centre to the midpoint */
+};
+
 struct mesh {
   const char *path;
   LIST(struct vector2) nodes;
+  LIST(double) heights; /* their third coordinates, if the file has any */
   LIST(struct mesh_cell) cells; /* in the file's order */
   LIST(struct mesh_corner) corners;
   LIST(struct mesh_line) lines;
@@ -58,7 +65,15 @@ struct mesh {
   int *order; /* the cell at each place */
   int most_edges, fewest_edges;
   int distance; /* the most places between two neighbours */
+  const struct mesh_index *index; /* for finding cells; or NULL */
+  /* On a sphere, all positions are longitudes and latitudes in degrees. */
+  double radius; /* 0 in a plane */
+  double west; /* the least longitude of a centre, as the file counts them: 0 or -180 */
+  struct vector3 *directions; /* by node */
+  struct arc *arcs; /* by corner */
 };
+
+static inline bool is_sphere(const struct mesh *mesh) { return mesh->radius > 0; }
 
 /* mesh.c. Refuses a broken mesh, and without `slits` one whose cells touch but are not joined. */
 void mesh_prepare(struct arena *arena, struct mesh *mesh, bool slits);
@@ -70,7 +85,26 @@ _Noreturn void mesh_refuse(struct arena *arena, const struct mesh *mesh, const s
 void mesh_join_seams(struct arena *scratch, struct mesh *mesh);
 void mesh_check_overlaps(struct arena *scratch, const struct mesh *mesh, bool slits);
 
+/* mesh_sphere.c. Before mesh_prepare, puts the nodes on a sphere. They are points in space if any has a height. */
+void mesh_wrap(struct arena *arena, struct mesh *mesh, double radius);
+/* Steps of mesh_prepare. The first returns a number whose sign is that of the way round the corners. */
+double sphere_measure_cell(struct arena *arena, const struct mesh *mesh, struct mesh_cell *cell);
+void sphere_measure_edges(struct arena *arena, struct mesh *mesh);
+void sphere_check_overlaps(struct arena *scratch, const struct mesh *mesh, bool slits);
+double sphere_distance(const struct mesh *mesh, struct vector2 a, struct vector2 b);
+/* Where a great circle from a cell's centre leads. The longitude is the one nearest to the centre's. */
+struct vector2 sphere_point(const struct mesh *mesh, const struct mesh_cell *cell, struct vector2 way);
+/* On any mesh: from a cell's centre to a position, in a plane in which its edges are straight; and the centre in one
+ * plane for all cells, which keeps their shapes. */
+struct vector2 mesh_offset(const struct mesh *mesh, const struct mesh_cell *cell, struct vector2 position);
+struct vector2 mesh_flat_centre(const struct mesh *mesh, const struct mesh_cell *cell);
+
+/* mesh_search.c. The second needs the first, and returns NULL outside the mesh. */
+void mesh_index_cells(struct arena *arena, struct mesh *mesh);
+const struct mesh_cell *mesh_find_cell(const struct mesh *mesh, struct vector2 position);
+
 /* mesh_order.c */
+int *mesh_order_by_centres(struct arena *arena, const struct mesh *mesh, enum storage storage);
 void mesh_order(struct arena *arena, struct mesh *mesh, enum storage storage);
 /* The place of the cell beyond an edge. At a wall, or if the cell lacks that edge, it is the cell's own. */
 int mesh_beyond(const struct mesh *mesh, int place, int edge);
@@ -118,7 +152,14 @@ enum mesh_quantity {
 /* Flags that may be added to the number of an edge. */
 enum {
   FROM_BEYOND = MOST_CELL_EDGES,       /* as the cell beyond has it; at a wall, that is the cell itself */
-  WITHOUT_GHOSTS = 2 * MOST_CELL_EDGES /* a gradient from real neighbours alone, unless the cell needs ghosts */
+  WITHOUT_GHOSTS = 2 * MOST_CELL_EDGES, /* a gradient from real neighbours alone, unless the cell needs ghosts */
+  /* The rest are for spheres. */
+  REVERSED = 4 * MOST_CELL_EDGES, /* with the other sign */
+  WITH_OWN_SKEWS = 8 * MOST_CELL_EDGES, /* a conductance, with its difference's part in all the cell's skews times its gradient */
+  AS_TURN = 16 * MOST_CELL_EDGES, /* for a normal: the cosine and sine that turn the vectors beyond into this basis */
+  AT_FOOT = 32 * MOST_CELL_EDGES, /* for a midpoint: the point opposite the centre, */
+  AT_IMAGE = 64 * MOST_CELL_EDGES, /* or the centre's mirror image */
+  LAST_EDGE_FLAG = AT_IMAGE
 };
 double mesh_measure(const struct mesh *mesh, const struct mesh_cell *cell, enum mesh_quantity quantity, int edge);
 bool mesh_needs_ghosts(const struct mesh *mesh, const struct mesh_cell *cell);

@@ -4,7 +4,7 @@
 struct edge {
   double length;
   struct vector2 middle, normal;
-  struct vector2 step; /* from the cell's centre to the one beyond */
+  struct vector2 outward, step; /* from the cell's centre to the middle, and to the centre beyond */
 };
 
 static struct vector2 middle_of(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
@@ -15,8 +15,31 @@ static struct vector2 along_edge(const struct mesh *mesh, const struct mesh_cell
   return vector_difference(corner_position(mesh, cell, index + 1), corner_position(mesh, cell, index));
 }
 
+static const struct arc *arc_of(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
+  return &mesh->arcs[cell->first + index % cell->count];
+}
+
+/* It takes the other cell's inward normal to this one's outward. */
+static struct vector2 turn_of(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
+  const struct mesh_corner *corner = corner_of(mesh, cell, index);
+  if (corner->beyond < 0) return (struct vector2){1, 0};
+  struct vector2 own = arc_of(mesh, cell, index)->normal, other = arc_of(mesh, &mesh->cells.at[corner->beyond], corner->twin)->normal;
+  return (struct vector2){-vector_dot(other, own), -vector_cross(other, own)};
+}
+
+static struct edge edge_on_sphere(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
+  const struct mesh_corner *corner = corner_of(mesh, cell, index);
+  const struct arc *arc = arc_of(mesh, cell, index);
+  struct edge edge = {arc->length, .normal = arc->normal, arc->outward, vector_times(2 * vector_dot(arc->outward, arc->normal), arc->normal)};
+  if (corner->beyond < 0) return edge;
+  struct vector2 turn = turn_of(mesh, cell, index), back = arc_of(mesh, &mesh->cells.at[corner->beyond], corner->twin)->outward;
+  edge.step = vector_difference(arc->outward, (struct vector2){turn.x * back.x - turn.y * back.y, turn.x * back.y + turn.y * back.x});
+  return edge;
+}
+
 /* A seam's two copies differ by rounding. Both cells take the mean, so that what leaves one enters the other. */
 static struct edge edge_of(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
+  if (is_sphere(mesh)) return edge_on_sphere(mesh, cell, index);
   const struct mesh_corner *corner = corner_of(mesh, cell, index);
   const struct mesh_cell *other = corner->beyond < 0 ? cell : &mesh->cells.at[corner->beyond];
   struct edge edge = {.middle = middle_of(mesh, cell, index), .step = vector_difference(other->centre, cell->centre)};
@@ -25,6 +48,7 @@ static struct edge edge_of(const struct mesh *mesh, const struct mesh_cell *cell
     along = vector_times(0.5, vector_difference(along, along_edge(mesh, other, corner->twin)));
     edge.step = vector_sum(outward, vector_difference(other->centre, middle_of(mesh, other, corner->twin)));
   }
+  edge.outward = outward;
   edge.length = vector_length(along);
   edge.normal = (struct vector2){along.y / edge.length, -along.x / edge.length};
   if (corner->beyond < 0) edge.step = vector_times(2 * vector_dot(outward, edge.normal), edge.normal);
@@ -123,10 +147,30 @@ static double measure_edge(const struct mesh *mesh, const struct mesh_cell *cell
     return beyond < 0 ? 0 : edge.length / 2 * vector_component(skew, quantity == EDGE_SKEW_Y);
   }
   default: {
-    struct vector2 way = vector_difference(vector_difference(edge.middle, cell->centre), vector_times(0.5, edge.step));
+    struct vector2 way = vector_difference(edge.outward, vector_times(0.5, edge.step));
     return drift_share(mesh, cell, beyond) * vector_component(way, quantity == EDGE_DRIFT_Y);
   }
   }
+}
+
+static double own_skews(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
+  struct vector2 skews = {0, 0};
+  for (int i = 0; i < cell->count; i++)
+    skews = vector_sum(skews, (struct vector2){measure_edge(mesh, cell, EDGE_SKEW_X, i, true), measure_edge(mesh, cell, EDGE_SKEW_Y, i, true)});
+  return vector_dot(skews, gradient_weight(mesh, cell, index, true));
+}
+
+static double measure_on_sphere(const struct mesh *mesh, const struct mesh_cell *cell, enum mesh_quantity quantity, int index, int flags) {
+  int beyond = corner_of(mesh, cell, index)->beyond;
+  if (flags & AS_TURN) return vector_component(turn_of(mesh, cell, index), quantity == EDGE_NORMAL_Y);
+  if (quantity == EDGE_DISTANCE && beyond >= 0) return sphere_distance(mesh, cell->centre, mesh->cells.at[beyond].centre);
+  if (quantity == EDGE_X || quantity == EDGE_Y) {
+    struct edge edge = edge_of(mesh, cell, index);
+    struct vector2 way = flags & (AT_FOOT | AT_IMAGE) ? vector_times(flags & AT_FOOT ? 0.5 : 1, edge.step) : edge.outward;
+    return vector_component(sphere_point(mesh, cell, way), quantity == EDGE_Y);
+  }
+  double measure = measure_edge(mesh, cell, quantity, index, !(flags & WITHOUT_GHOSTS));
+  return flags & REVERSED ? -measure : flags & WITH_OWN_SKEWS ? measure + own_skews(mesh, cell, index) : measure;
 }
 
 double mesh_measure(const struct mesh *mesh, const struct mesh_cell *cell, enum mesh_quantity quantity, int edge) {
@@ -142,7 +186,8 @@ double mesh_measure(const struct mesh *mesh, const struct mesh_cell *cell, enum 
   case CELL_AREA: return cell->area;
   case CELL_NUMBER: return (double)(cell - mesh->cells.at);
   default:
-    if (index >= cell->count) return 0;
+    if (index >= cell->count) return edge & AS_TURN && quantity == EDGE_NORMAL_X;
+    if (is_sphere(mesh)) return measure_on_sphere(mesh, cell, quantity, index, edge);
     return measure_edge(mesh, cell, quantity, index, !(edge & WITHOUT_GHOSTS));
   }
 }

@@ -41,24 +41,25 @@ struct lattice {
 
 static void locate_centre(const void *context, int cell, uint32_t position[2]) {
   const struct lattice *lattice = context;
-  struct vector2 centre = lattice->mesh->cells.at[cell].centre;
+  struct vector2 centre = mesh_flat_centre(lattice->mesh, &lattice->mesh->cells.at[cell]);
   position[0] = (uint32_t)fmin((centre.x - lattice->corner.x) / lattice->side, 0x1p28);
   position[1] = (uint32_t)fmin((centre.y - lattice->corner.y) / lattice->side, 0x1p28);
 }
 
-static void order_by_centres(struct arena *arena, struct mesh *mesh, enum storage storage) {
+int *mesh_order_by_centres(struct arena *arena, const struct mesh *mesh, enum storage storage) {
   struct lattice lattice = {mesh, {INFINITY, INFINITY}, 0};
   for (const struct mesh_cell *cell = mesh->cells.at; cell < mesh->cells.at + mesh->cells.count; cell++) {
-    lattice.corner = (struct vector2){fmin(lattice.corner.x, cell->centre.x), fmin(lattice.corner.y, cell->centre.y)};
+    struct vector2 centre = mesh_flat_centre(mesh, cell);
+    lattice.corner = (struct vector2){fmin(lattice.corner.x, centre.x), fmin(lattice.corner.y, centre.y)};
     lattice.side += sqrt(cell->area) / mesh->cells.count;
   }
-  mesh->order = order_along_curve(arena, storage, mesh->cells.count, locate_centre, &lattice);
-  for (int place = 0; place < mesh->cells.count; place++) mesh->cells.at[mesh->order[place]].place = place;
+  return order_along_curve(arena, storage, mesh->cells.count, locate_centre, &lattice);
 }
 
 void mesh_order(struct arena *arena, struct mesh *mesh, enum storage storage) {
   if (storage) {
-    order_by_centres(arena, mesh, storage);
+    mesh->order = mesh_order_by_centres(arena, mesh, storage);
+    for (int place = 0; place < mesh->cells.count; place++) mesh->cells.at[mesh->order[place]].place = place;
   } else {
     mesh->order = NEW(arena, int, mesh->cells.count);
     order_by_fronts(mesh);

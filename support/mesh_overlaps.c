@@ -142,6 +142,7 @@ static bool lies_deep_in(const struct polygon *polygon, struct vector2 point, do
 static _Noreturn void refuse_pair(const struct checker *checker, int cell, const char *verb, int other,
                                   struct vector2 point, const char *advice) {
   const struct mesh *mesh = checker->mesh;
+  if (is_sphere(mesh)) point = mesh->cells.at[cell].centre; /* since the nodes here are those of a projection */
   mesh_refuse(checker->arena, mesh, &mesh->cells.at[cell],
               format(checker->arena, "%s element %" PRId64 " near (%.10g, %.10g)%s", verb, mesh->cells.at[other].label,
                      point.x, point.y, advice));

@@ -132,7 +132,8 @@ static struct point *list_points(struct arena *arena, const struct lookups *look
     points[place] = (struct point){{(float)spot.rem, (float)spot.quot}, place};
   }
   for (int place = 0; place < lookups->count && mesh; place++) {
-    struct vector2 centre = mesh->cells.at[mesh->order[place]].centre, origin = mesh->cells.at->centre;
+    struct vector2 centre = mesh_flat_centre(mesh, &mesh->cells.at[mesh->order[place]]),
+                   origin = mesh_flat_centre(mesh, mesh->cells.at);
     points[place] = (struct point){{(float)(centre.x - origin.x), (float)(centre.y - origin.y)}, place};
   }
   return points;

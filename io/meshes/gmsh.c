@@ -7,13 +7,24 @@
 #include <math.h>
 #include <string.h>
 
-enum { LINE = 1, TRIANGLE = 2, QUADRILATERAL = 3, POINT = 15, MOST_CORNERS = 4 };
+enum { POINT = 1, LINE, MOST_CORNERS = 4 };
+
+/* By Gmsh's type. Those of higher orders list their corners first. */
+static const struct {
+  int corners, nodes;
+} elements[] = {[15] = {1, 1}, [1] = {2, 2}, [8] = {2, 3}, [26] = {2, 4}, {2, 5}, {2, 6}, [62] = {2, 7}, {2, 8}, {2, 9}, {2, 10}, {2, 11},
+   [2] = {3, 3}, [9] = {3, 6}, [20] = {3, 9}, {3, 10}, {3, 12}, {3, 15}, {3, 15}, {3, 21}, [42] = {3, 28}, {3, 36}, {3, 45}, {3, 55}, {3, 66},
+   [52] = {3, 18}, {3, 21}, {3, 24}, {3, 27}, {3, 30},
+   [3] = {4, 4}, [10] = {4, 9}, [16] = {4, 8}, [36] = {4, 16}, {4, 25}, {4, 36}, {4, 12}, {4, 16}, {4, 20},
+   [47] = {4, 49}, {4, 64}, {4, 81}, {4, 100}, {4, 121}, [57] = {4, 24}, {4, 28}, {4, 32}, {4, 36}, {4, 40}};
+
+static int corners_of(int64_t type) { return type > 0 && type < COUNT_OF(elements) ? elements[type].corners : 0; }
 
 struct reader {
   struct arena *arena, *scratch;
   struct mesh *mesh;
   const char *start, *at, *end;
-  bool binary, modern;
+  bool binary, modern, on_sphere;
   struct table nodes;  /* by tag: the index */
   struct table groups; /* by the tag of a physical curve */
   struct table curves; /* by the tag of a curve: its entry in `memberships` */
@@ -183,13 +194,14 @@ static void read_node(struct reader *reader, int64_t tag) {
   double x = real(reader), y = real(reader), z = real(reader);
   if (!reader->mesh->nodes.count) reader->height = z;
   const char *fault = !isfinite(x + y + z) ? "has no finite position"
-                      : fabs(z - reader->height) > 1e-9 * (1 + fabs(x) + fabs(y))
-                          ? "has another z than the first; a mesh lies in a plane"
+                      : !reader->on_sphere && fabs(z - reader->height) > 1e-9 * (1 + fabs(x) + fabs(y))
+                          ? "has another z than the first; a mesh lies in a plane, or with `mesh.radius` on a sphere"
                       : table_get(&reader->nodes, &tag, sizeof tag) >= 0 ? "comes twice"
                                                                          : NULL;
   if (fault) refuse(reader, format(reader->scratch, "node %" PRId64 " %s", tag, fault));
   table_put(&reader->nodes, &tag, sizeof tag, reader->mesh->nodes.count);
   APPEND(reader->arena, reader->mesh->nodes, (struct vector2){x, y});
+  if (reader->on_sphere) APPEND(reader->arena, reader->mesh->heights, z);
 }
 
 static int64_t count_blocks(struct reader *reader) {
@@ -237,21 +249,22 @@ static void add_cell(struct reader *reader, int64_t tag, const int *nodes, int c
 }
 
 static void read_element(struct reader *reader, int64_t tag, int64_t kind, int_list groups) {
-  if (kind != POINT && (kind < LINE || kind > QUADRILATERAL))
+  int nodes[MOST_CORNERS] = {0}, count = corners_of(kind);
+  if (!count)
     refuse(reader, format(reader->scratch,
                           "element %" PRId64 " has the type %" PRId64
-                          "; only triangles and quadrilaterals of the first order are read",
+                          "; only triangles and quadrilaterals are read",
                           tag, kind));
-  int nodes[MOST_CORNERS] = {0}, count = kind == POINT ? 1 : (int)kind + 1;
   for (int i = 0; i < count; i++) {
     int64_t node = large(reader);
     nodes[i] = table_get(&reader->nodes, &node, sizeof node);
     if (nodes[i] < 0)
       refuse(reader, format(reader->scratch, "element %" PRId64 " uses node %" PRId64 ", which is missing", tag, node));
   }
-  for (int i = 0; kind == LINE && i < groups.count; i++)
+  for (int i = count; i < elements[kind].nodes; i++) large(reader);
+  for (int i = 0; count == LINE && i < groups.count; i++)
     APPEND(reader->arena, reader->mesh->lines, (struct mesh_line){{nodes[0], nodes[1]}, groups.at[i]});
-  if (kind != LINE && kind != POINT) add_cell(reader, tag, nodes, count);
+  if (count != LINE && count != POINT) add_cell(reader, tag, nodes, count);
 }
 
 static void read_element_blocks(struct reader *reader) {
@@ -271,7 +284,7 @@ static void read_element_list(struct reader *reader) {
     for (; run > 0; run--, left--) {
       if (reader->binary) tag = small(reader);
       int64_t physical = first_tag(reader, tags);
-      int group = kind == LINE ? group_of(reader, physical) : 0;
+      int group = corners_of(kind) == LINE ? group_of(reader, physical) : 0;
       read_element(reader, tag, kind, (int_list){.at = &group, .count = 1});
     }
   }
@@ -306,30 +319,30 @@ static void read_section(struct reader *reader) {
   if (!accept(reader, "$")) refuse(reader, "expected a section, which begins with $");
   const char *name = arena_string(reader->scratch, reader->at, strcspn(reader->at, " \t\r\n")),
              *end = format(reader->scratch, "$End%s", name);
-  bool nodes = !strcmp(name, "Nodes"), elements = !strcmp(name, "Elements"), periodic = !strcmp(name, "Periodic");
+  bool nodes = !strcmp(name, "Nodes"), cells = !strcmp(name, "Elements"), periodic = !strcmp(name, "Periodic");
   skip_line(reader);
   if (!strcmp(name, "PhysicalNames")) read_names(reader);
   if (!strcmp(name, "Entities")) read_entities(reader);
   if (!strcmp(name, "PartitionedEntities"))
     refuse(reader, "the mesh is partitioned; save it whole, and stpipe will cut it");
   if (nodes) (reader->modern ? read_node_blocks : read_node_list)(reader);
-  if (elements) (reader->modern ? read_element_blocks : read_element_list)(reader);
+  if (cells) (reader->modern ? read_element_blocks : read_element_list)(reader);
   if (periodic && !reader->mesh->nodes.count) refuse(reader, "$Periodic must follow $Nodes");
   if (periodic) read_periodic(reader);
-  if (!nodes && !elements && !periodic) skip_past(reader, end);
+  if (!nodes && !cells && !periodic) skip_past(reader, end);
   else if (!accept(reader, end))
     refuse(reader, format(reader->scratch, "expected %s; a count is wrong, or the file is cut short", end));
   skip_space(reader);
 }
 
-void parse_gmsh(struct arena *arena, struct arena *scratch, struct mesh *mesh, const char *bytes, size_t length) {
+void parse_gmsh(struct arena *arena, struct arena *scratch, struct mesh *mesh, const char *bytes, size_t length, bool on_sphere) {
   struct reader reader = {arena,
                           scratch,
                           mesh,
                           bytes,
                           bytes,
                           bytes + length,
-                          .nodes.arena = scratch,
+                          .on_sphere = on_sphere, .nodes.arena = scratch,
                           .groups.arena = scratch,
                           .curves.arena = scratch};
   read_format(&reader);

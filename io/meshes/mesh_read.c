@@ -10,7 +10,7 @@ int add_wall_group(struct arena *arena, struct mesh *mesh, const char *name, siz
   return mesh->groups.count - 1;
 }
 
-struct mesh *read_mesh(struct arena *arena, const char *place, const char *path) {
+struct mesh *read_mesh(struct arena *arena, const char *place, const char *path, bool on_sphere) {
   struct arena *scratch = arena_child(arena);
   size_t length = 0;
   char *bytes = read_file(scratch, path, (size_t)1 << 33, &length);
@@ -18,8 +18,8 @@ struct mesh *read_mesh(struct arena *arena, const char *place, const char *path)
   struct mesh *mesh = NEW(arena, struct mesh, 1);
   mesh->path = path;
   APPEND(arena, mesh->groups, "unnamed");
-  if (!strncmp(bytes, "CDF", 3) || !strncmp(bytes, "\x89HDF", 4)) parse_ugrid(arena, scratch, mesh);
-  else parse_gmsh(arena, scratch, mesh, bytes, length);
+  if (!strncmp(bytes, "CDF", 3) || !strncmp(bytes, "\x89HDF", 4)) parse_ugrid(arena, scratch, mesh, on_sphere);
+  else parse_gmsh(arena, scratch, mesh, bytes, length, on_sphere);
   arena_clear(scratch);
   return mesh;
 }

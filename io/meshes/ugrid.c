@@ -16,6 +16,7 @@ struct ugrid {
   struct mesh *mesh;
   const struct netcdf *file;
   struct array_file topology;
+  bool on_sphere;
 };
 
 /* A variable of one or two dimensions, as it is stored. */
@@ -77,7 +78,7 @@ static void find_plane(const struct ugrid *ugrid, struct array_file plane[2]) {
     if (plane[axis].name) continue;
     if (on_globe)
       refuse(ugrid, format(ugrid->scratch,
-                           "the nodes are given by longitude and latitude, as '%s' shows; a mesh lies in a plane, so "
+                           "the nodes are given by longitude and latitude, as '%s' shows; give `mesh.radius` for a sphere, or "
                            "project them",
                            on_globe));
     if (next == count) refuse(ugrid, "the mesh's node_coordinates do not name both an x and a y");
@@ -85,18 +86,49 @@ static void find_plane(const struct ugrid *ugrid, struct array_file plane[2]) {
   }
 }
 
-static void read_nodes(const struct ugrid *ugrid) {
-  struct array_file plane[2] = {{0}};
-  find_plane(ugrid, plane);
-  struct array x = read_array(ugrid, plane[0]), y = read_array(ugrid, plane[1]);
-  if (x.rows != y.rows || x.columns != 1 || y.columns != 1)
-    refuse(ugrid, "the nodes' x and y are not two lists of one length");
-  struct cf_coding codings[] = {read_coding(&plane[0]), read_coding(&plane[1])};
-  for (size_t i = 0; i < x.rows; i++) {
-    struct vector2 node = {unpack(&codings[0], x.numbers[i]), unpack(&codings[1], y.numbers[i])};
-    if (isnan(node.x) || isnan(node.y))
+/* A longitude and a latitude, if the list has them. Otherwise its first three are a point in space, or its two are
+ * those angles. Returns their count. */
+static int find_sphere(const struct ugrid *ugrid, struct array_file found[3]) {
+  const char *words = read_attribute(&ugrid->topology, "node_coordinates").text;
+  struct array_file angles[2] = {{0}};
+  int count = 0;
+  for (int i = 0; i < 2 || (i < MOST_COORDINATES && words[strspn(words, " ")]); i++) {
+    struct array_file variable = next_variable(ugrid, "node_coordinates", &words);
+    enum role role = coordinate_role(&variable);
+    if (is_longitude_or_latitude(&variable)) angles[role <= ROLE_Y ? role == ROLE_Y : angles[0].name != NULL] = variable;
+    if (count < 3) found[count++] = variable;
+  }
+  if (!angles[0].name || !angles[1].name) return count;
+  memcpy(found, angles, sizeof angles);
+  return 2;
+}
+
+static struct array read_coordinate(const struct ugrid *ugrid, struct array_file variable) {
+  struct array array = read_array(ugrid, variable);
+  struct cf_coding coding = read_coding(&variable);
+  bool in_radians = ugrid->on_sphere && !strncmp(read_attribute(&variable, "units").text, "rad", 3);
+  for (size_t i = 0; i < array.rows; i++) {
+    array.numbers[i] = unpack(&coding, array.numbers[i]) / (in_radians ? DEGREE : 1);
+    if (isnan(array.numbers[i]))
       refuse(ugrid, format(ugrid->scratch, "node %zu, counted from 0, has a fill value for its position", i));
-    APPEND(ugrid->arena, ugrid->mesh->nodes, node);
+  }
+  return array;
+}
+
+static void read_nodes(const struct ugrid *ugrid) {
+  struct array_file found[3] = {{0}};
+  struct array lists[3];
+  int count = 2;
+  if (ugrid->on_sphere) count = find_sphere(ugrid, found);
+  else find_plane(ugrid, found);
+  for (int axis = 0; axis < count; axis++) {
+    lists[axis] = read_coordinate(ugrid, found[axis]);
+    if (lists[axis].rows != lists[0].rows || lists[axis].columns != 1)
+      refuse(ugrid, "the nodes' x and y are not two lists of one length");
+  }
+  for (size_t i = 0; i < lists[0].rows; i++) {
+    APPEND(ugrid->arena, ugrid->mesh->nodes, (struct vector2){lists[0].numbers[i], lists[1].numbers[i]});
+    if (count == 3) APPEND(ugrid->arena, ugrid->mesh->heights, lists[2].numbers[i]);
   }
 }
 
@@ -160,8 +192,8 @@ static struct array_file find_topology(const struct ugrid *ugrid) {
   refuse(ugrid, "it holds no UGRID mesh: no variable has the cf_role mesh_topology and two dimensions");
 }
 
-void parse_ugrid(struct arena *arena, struct arena *scratch, struct mesh *mesh) {
-  struct ugrid ugrid = {arena, scratch, mesh, .file = open_netcdf(scratch, "", mesh->path)};
+void parse_ugrid(struct arena *arena, struct arena *scratch, struct mesh *mesh, bool on_sphere) {
+  struct ugrid ugrid = {arena, scratch, mesh, open_netcdf(scratch, "", mesh->path), .on_sphere = on_sphere};
   ugrid.topology = find_topology(&ugrid);
   read_nodes(&ugrid);
   read_faces(&ugrid);
@@ -171,7 +203,7 @@ void parse_ugrid(struct arena *arena, struct arena *scratch, struct mesh *mesh) 
 #else
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-void parse_ugrid(struct arena *arena, struct arena *scratch, struct mesh *mesh) {
+void parse_ugrid(struct arena *arena, struct arena *scratch, struct mesh *mesh, bool on_sphere) {
   fail(arena->error, FAULT_MACHINE, "cannot read %s: this stpipe was built without NetCDF", mesh->path);
 }
 

@@ -1,6 +1,7 @@
 #include "pipelines/graph/points.h"
 
 #include "pipelines/graph/lines.h"
+#include "pipelines/graph/mesh_points.h"
 #include "support/tally_result.h"
 
 #include <stdlib.h>
@@ -84,17 +85,24 @@ static struct footprint footprint_of(struct arena *arena, const struct graph *gr
                                      bool is_source) {
   const struct grid *grid = &graph->domain;
   place_on_lines(graph, points, location);
-  int each = 1 << grid->dimensions, all = points.count * each, count = 0;
+  int each = grid->mesh ? (1 + grid->mesh->most_edges) << (grid->dimensions == AXES) : 1 << grid->dimensions,
+      all = points.count * each, count = 0;
   struct footprint footprint = {points.count, each, NEW(arena, int, all), NEW(arena, double, all), .box = EMPTY_BOX};
   footprint.cells = arena_allocate(arena, all, sizeof *footprint.cells);
   struct arena *scratch = arena_child(arena);
   struct corner *corners = NEW(scratch, struct corner, all);
+  const struct mesh_cell *cell = NULL;
   for (int number = 0; number < all; number++) {
     const struct point *point = &points.at[number / each];
     double weight = 1;
     corners[count].number = number;
-    for (int axis = 0; axis < grid->dimensions; axis++)
-      weight *= find_neighbour(grid, location, axis, point->place[axis], number >> axis & 1, is_source,
+    if (grid->mesh && number % each == 0)
+      cell = mesh_find_cell(grid->mesh, (struct vector2){point->place[0], point->place[1]});
+    if (cell)
+      weight = mesh_weight(grid->mesh, cell, point->place, number % each >> (grid->dimensions == AXES), is_source,
+                           corners[count].cell);
+    for (int axis = cell ? 2 : 0; axis < grid->dimensions; axis++)
+      weight *= find_neighbour(grid, location, axis, point->place[axis], number >> (cell ? 0 : axis) & 1, is_source,
                                &corners[count].cell[axis]);
     footprint.entries[number] = -1;
     footprint.weights[number] = weight * point->weight;

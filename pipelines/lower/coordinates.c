@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#define DEGREE (M_PI / 180)
-
 enum arm { ARM_NONE, ARM_RADIUS, ARM_COLATITUDE, ARM_LATITUDE };
 
 static const struct {

@@ -2,6 +2,7 @@
 
 #include "pipelines/graph/folds.h"
 #include "pipelines/graph/packing.h"
+#include "pipelines/lower/mesh.h"
 
 #include <inttypes.h>
 
@@ -67,6 +68,7 @@ struct program *program_finish(struct lowering *lowering, struct program *progra
   struct table pruned = {.arena = scratch};
   int count = graph->nodes.count;
   const struct box *demand = program_demand(scratch, program);
+  expect_bound_edges(lowering, demand);
   for (int id = 1; id < count; id++) {
     const struct node *node = node_at(graph, id);
     if (node->op == OP_FOLD && node->fold == FOLD_RUNNING) check_running(lowering, node, &demand[id]);

@@ -127,6 +127,12 @@ struct mark {
   int component;
 };
 
+/* A node that describes an edge outside over_edges, and what named it. */
+struct open_edge {
+  int node;
+  const struct expression *at;
+};
+
 struct visit {
   const struct setting *setting;
   int layer;
@@ -148,7 +154,9 @@ struct lowering {
   int64_t members, copied_bytes;                        /* of the arrays so far */
   struct table settled[AXES][2];                        /* nodes with their location filled in */
   LIST(struct wall) walls;
+  struct mesh *mesh; /* the graph's, or NULL */
   LIST(struct mark) marks;
+  LIST(struct open_edge) open_edges;
   LIST(struct value) locals;
   LIST(struct visit) visits;                       /* the definitions being expanded */
   struct table last_visits;                        /* where each has last stood among them */

@@ -33,12 +33,17 @@ void mesh_read(struct lowering *lowering) {
   if (!group || lowering->points_known) return;
   if (setting_find(lowering->root, "grid")) setting_fail(group, "a pipeline has a grid or a mesh, not both");
   if (lowering->staggered) setting_fail(group, "on a mesh all values lie in cells, so nothing may have a `location`");
-  setting_expect_group(group, "file levels lower upper storage periodic slits");
+  setting_expect_group(group, "file levels lower upper storage periodic slits radius");
   enter_definition(lowering, group, 0);
   struct named_file file = read_input_path(lowering, setting_require(group, "file"));
   enum storage storage = read_storage(group);
   bool periodic = read_flag(group, "periodic", true), slits = read_flag(group, "slits", false);
-  struct mesh *mesh = lowering->hosting->read_mesh(lowering->arena, file.place, file.path);
+  struct setting *radius = setting_find(group, "radius");
+  struct mesh *mesh = lowering->mesh = lowering->hosting->read_mesh(lowering->arena, file.place, file.path, radius);
+  if (radius) {
+    mesh_wrap(lowering->arena, mesh, read_positive(lowering, radius));
+    note_choice(lowering, mesh->radius);
+  }
   if (!periodic) mesh->copies.count = 0;
   else if (setting_find(group, "periodic") && !mesh->copies.count)
     setting_fail(setting_find(group, "periodic"), "the file pairs no curves; in Gmsh, Periodic Curve does that");
@@ -57,8 +62,27 @@ int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge)
   struct graph *graph = lowering->graph;
   int column = mesh_column(quantity, edge);
   bool single = graph->domain.single && !mesh_column_is_position(column);
-  int_list_add(graph->arena, &graph->columns, column);
+  if (!(edge & OPEN_EDGE)) int_list_add(graph->arena, &graph->columns, column);
   return graph_intern(graph, (struct node){.op = OP_GEOMETRY, .column = column, .single = single});
+}
+
+void note_open_edge(struct lowering *lowering, int node, const struct expression *at) {
+  if (!node_is_uniform(lowering->graph, node)) APPEND(lowering->arena, lowering->open_edges, (struct open_edge){node, at});
+}
+
+static bool is_open(const struct node *node) {
+  if (node->op == OP_GEOMETRY) return node->column / MESH_QUANTITIES & OPEN_EDGE;
+  return node->op == OP_GATHER && node->edge == OPEN_EDGE;
+}
+
+void expect_bound_edges(const struct lowering *lowering, const struct box *demand) {
+  const struct expression *at = NULL;
+  for (int id = 1; id < lowering->graph->nodes.count && lowering->open_edges.count; id++)
+    if (is_open(node_at(lowering->graph, id)) && !box_is_empty(&demand[id])) at = lowering->open_edges.at->at;
+  if (!at) return;
+  for (int i = lowering->open_edges.count - 1; i >= 0; i--)
+    if (!box_is_empty(&demand[lowering->open_edges.at[i].node])) at = lowering->open_edges.at[i].at;
+  expression_fail(at, "%s belongs inside over_edges(...), as does all that uses it, since it describes an edge", at->name);
 }
 
 static const struct {
@@ -80,8 +104,8 @@ static int named_table(const struct scope *scope, const struct expression *name,
   if (!scope->state) expression_fail(name, "a constant belongs here, and '%s' is not one", name->name);
   if (quantity <= CELL_Y && scope->edge && scope->edge->position[0]) return scope->edge->position[quantity == CELL_Y];
   if (quantity < EDGE_WALL) return mesh_table(lowering, quantity, 0);
-  if (!scope->edge) expression_fail(name, "'%s' describes an edge, so it belongs inside over_edges(...)", name->name);
-  int table = mesh_table(lowering, quantity, scope->edge->index);
+  int table = mesh_table(lowering, quantity, scope->edge ? scope->edge->index : OPEN_EDGE);
+  if (!scope->edge) note_open_edge(lowering, table, name);
   return quantity == EDGE_WALL ? build_with_number(lowering->graph, OP_UNEQUAL, table, 0) : table;
 }
 

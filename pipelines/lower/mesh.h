@@ -7,6 +7,9 @@
 /* The axis of one point, whose walls stand for the mesh's. */
 enum { EDGE_AXIS = 1 };
 
+/* In place of an edge's number, outside over_edges. */
+enum { OPEN_EDGE = 2 * LAST_EDGE_FLAG };
+
 /* Which edge of each cell an expression is about. In boundary data, x and y are `position`. */
 struct edge_scope {
   int index;
@@ -23,6 +26,9 @@ static inline enum storage read_storage(struct setting *group) {
 void mesh_read(struct lowering *lowering);
 
 int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge);
+/* Remembers what named a node of the open edge, and refuses a program that demands such a node. */
+void note_open_edge(struct lowering *lowering, int node, const struct expression *at);
+void expect_bound_edges(const struct lowering *lowering, const struct box *demand);
 /* The node of a built-in name of meshes, or 0. */
 int mesh_name(const struct scope *scope, const struct expression *name);
 

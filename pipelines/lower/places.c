@@ -2,6 +2,7 @@
 
 #include "pipelines/lower/bent.h"
 #include "pipelines/lower/data.h"
+#include "pipelines/lower/mesh.h"
 
 #include <math.h>
 #include <string.h>
@@ -90,7 +91,11 @@ static void start_at_nearest(const struct lowering *lowering, const double posit
   }
 }
 
-bool find_bent_place(const struct lowering *lowering, const double position[AXES], double place[AXES]) {
+bool find_place(const struct lowering *lowering, const double position[AXES], double place[AXES]) {
+  if (lowering->mesh) {
+    mesh_index_cells(lowering->arena, lowering->mesh);
+    return mesh_find_cell(lowering->mesh, (struct vector2){position[0], position[1]});
+  }
   if (!geometry_of(lowering)->bent || converges(lowering, position, place)) return true;
   start_at_nearest(lowering, position, place);
   return converges(lowering, position, place);
@@ -100,21 +105,20 @@ bool find_bent_place(const struct lowering *lowering, const double position[AXES
 void expect_inside(const struct lowering *lowering, struct rows positions, const struct setting *setting) {
   double place[AXES] = {0};
   for (int i = 0; i < positions.count; i++)
-    if (!find_bent_place(lowering, &positions.at[(size_t)i * lowering->graph->domain.dimensions], place))
-      setting_fail(setting, "point %d, counted from 0, lies outside the grid", i);
+    if (!find_place(lowering, &positions.at[(size_t)i * position_axes(&lowering->graph->domain)], place))
+      setting_fail(setting, "point %d, counted from 0, lies outside the %s", i, lowering->mesh ? "mesh" : "grid");
 }
 
 int places_of(struct lowering *lowering, struct rows positions) {
   const struct pipeline *pipeline = lowering->pipeline;
-  size_t dimensions = lowering->graph->domain.dimensions, count = positions.count;
+  size_t dimensions = position_axes(&lowering->graph->domain), count = positions.count;
   double *places = NEW(lowering->arena, double, count *dimensions), place[AXES] = {0};
   for (size_t i = 0; i < count; i++) {
     const double *position = &positions.at[i * dimensions];
-    find_bent_place(lowering, position, place);
+    find_place(lowering, position, place);
     for (int axis = 0; axis < (int)dimensions; axis++)
       places[axis * count + i] = is_bent(lowering, axis) ? place[axis]
-                                 : is_stretched(lowering, axis)
-                                     ? position[axis]
+                                 : is_stretched(lowering, axis) || needs_search(lowering, axis) ? position[axis]
                                      : (position[axis] - pipeline->lower[axis]) / pipeline->spacing[axis];
   }
   return graph_add_data(lowering->graph, places, positions.count, (int)dimensions);
@@ -151,5 +155,6 @@ int moving_place(struct lowering *lowering, int axis, int position, int half) {
 
 int per_varying_volume(struct lowering *lowering, int weights) {
   int factor = 0;
+  if (lowering->mesh) return build_divide(lowering->graph, weights, mesh_table(lowering, CELL_AREA, 0));
   return has_metric(lowering) ? by_volume(lowering, (struct scalar){.node = weights}, OP_DIVIDE, &factor) : weights;
 }

@@ -11,7 +11,7 @@ static bool is_allowed(const struct lowering *lowering, int axis, double positio
 }
 
 static void read_position(struct lowering *lowering, struct setting *setting, bool may_wrap, double *position) {
-  int dimensions = lowering->graph->domain.dimensions;
+  int dimensions = position_axes(&lowering->graph->domain);
   if (setting_count(setting) != dimensions)
     setting_fail(setting, "expected a number for each of the %d axes", dimensions);
   for (int axis = 0; axis < dimensions; axis++) {
@@ -25,7 +25,7 @@ static void read_position(struct lowering *lowering, struct setting *setting, bo
 
 /* One point needs no list around it. */
 static struct rows read_list(struct lowering *lowering, struct setting *points, bool may_wrap) {
-  size_t dimensions = lowering->graph->domain.dimensions;
+  size_t dimensions = position_axes(&lowering->graph->domain);
   if (!setting_count(points) || setting_count(points) > MOST_POINTS)
     setting_fail(points, "expected from 1 to %d points", MOST_POINTS);
   bool is_one = dimensions > 1 && setting_item(points, 0)->kind != SETTING_LIST;
@@ -37,7 +37,7 @@ static struct rows read_list(struct lowering *lowering, struct setting *points, 
 }
 
 static struct rows read_line(struct lowering *lowering, struct setting *points, bool may_wrap) {
-  int dimensions = lowering->graph->domain.dimensions;
+  int dimensions = position_axes(&lowering->graph->domain);
   struct rows rows = {.count = (int)read_whole(lowering, setting_require(points, "count"), 1, MOST_POINTS)};
   double from[AXES], to[AXES];
   read_position(lowering, setting_require(points, "from"), may_wrap, from);
@@ -51,7 +51,7 @@ static struct rows read_line(struct lowering *lowering, struct setting *points, 
 }
 
 static struct rows read_from_file(struct lowering *lowering, struct setting *file, bool may_wrap) {
-  int dimensions = lowering->graph->domain.dimensions;
+  int dimensions = position_axes(&lowering->graph->domain);
   struct named_file named = read_data_path(lowering, file);
   struct rows rows = lowering->hosting->readers->points(lowering->arena, named, dimensions);
   for (int i = 0; i < rows.count * dimensions; i++)
@@ -89,7 +89,7 @@ int open_location(struct lowering *lowering) {
 
 int inverse_volume(struct lowering *lowering) {
   int volume = build_constant(lowering->graph, 1);
-  for (int axis = 0; axis < lowering->graph->domain.dimensions; axis++)
+  for (int axis = lowering->mesh ? 2 : 0; axis < lowering->graph->domain.dimensions; axis++)
     volume = build_multiply(lowering->graph, volume, lowering->spacing[axis]);
   if (has_metric(lowering)) by_volume(lowering, node_value(volume).components[0], OP_DIVIDE, &volume);
   return build_inverse(lowering->graph, volume);
@@ -101,8 +101,7 @@ static int source_points(struct lowering *lowering, struct setting *source) {
   setting_expect_group(source, "points value series");
   if (!setting_find(source, "value") == !setting_find(source, "series"))
     setting_fail(source, "a source has either one `value` for all its points, or a `series` with one for each");
-  if (!lowering->graph->domain.dimensions || lowering->graph->domain.mesh)
-    setting_fail(source, "a source needs a grid");
+  if (!lowering->graph->domain.dimensions) setting_fail(source, "a source needs a grid or a mesh");
   struct rows positions = read_positions(lowering, setting_require(source, "points"), true);
   int points = points_at(lowering, positions, inverse_volume(lowering));
   table_put(&lowering->read_data, (const void *)&source, sizeof(struct setting *), points);

@@ -108,6 +108,10 @@ static const struct operator_row mesh_operators[] = {
     {"laplace_h", 1, 1, lower_mesh_laplace, false, NEEDS_STATE},
     {"grad", 1, 1, lower_mesh_grad, 0, NEEDS_STATE},
     {"div", 1, 1, lower_mesh_div, 0, NEEDS_STATE},
+    {"curl", 1, 1, lower_mesh_curl, 0, NEEDS_STATE},
+    {"diffuse", 2, 2, lower_mesh_diffuse, 0, NEEDS_STATE},
+    {"at", 3, 4, lower_at, 0, NEEDS_STATE},
+    {"delta", 2, 3, lower_delta, 0, NEEDS_STATE},
 };
 
 static void expect_count(const struct expression *at, int least, int most) {
@@ -129,7 +133,7 @@ static struct value call_operator(const struct scope *scope, const struct expres
   expect_count(at, row->least, row->most);
   if (row->needs >= NEEDS_STATE) expect_neighbours(scope, at);
   if (row->needs == NEEDS_GRID && lowering->graph->domain.mesh && (axis < 2 || !strchr(row->name, '#')))
-    expression_fail(at, "%s needs a grid; a mesh has laplace, grad, div, over_edges and the operators along z",
+    expression_fail(at, "%s needs a grid; a mesh has laplace, diffuse, grad, div, curl, over_edges and the operators along z",
                     at->name);
   if (row->needs == NEEDS_GRID) expect_axis(&call, axis);
   if (call.count > COUNT_OF(few)) call.args = NEW(lowering->arena, struct value, call.count);

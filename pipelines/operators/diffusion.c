@@ -117,8 +117,12 @@ static int harmonic_mean(struct graph *graph, int a, int b) {
                   build_op(graph, OP_MULTIPLY, build_add(graph, a, a), share, 0));
 }
 
+int mean_conductivity(struct graph *graph, bool is_harmonic, int a, int b) {
+  return (is_harmonic ? harmonic_mean : arithmetic_mean)(graph, a, b);
+}
+
 static int mean_of(const struct line *line, int a, int b) {
-  return (line->harmonic ? harmonic_mean : arithmetic_mean)(line->graph, a, b);
+  return mean_conductivity(line->graph, line->harmonic, a, b);
 }
 
 /* Layers of unlike thickness resist in series too: each k counts as if its layer took half of the way. */

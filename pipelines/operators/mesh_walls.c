@@ -1,4 +1,5 @@
 /* Reading across edges. At a wall, an expression is the same expression of its fields' ghosts. */
+#include "pipelines/operators/ingredients.h"
 #include "pipelines/operators/mesh_operators.h"
 
 static bool is_mark(const struct node *node) { return node->op == OP_WALL && node->mark; }
@@ -58,6 +59,7 @@ struct mirror {
 /* A point on the line from the cell's centre to its image's. */
 static int toward_image(struct lowering *lowering, int edge, int axis, double share) {
   struct graph *graph = lowering->graph;
+  if (is_sphere(graph->domain.mesh)) return mesh_table(lowering, EDGE_X + axis, edge + (share < 1 ? AT_FOOT : AT_IMAGE));
   int length = build_times(graph, share, mesh_table(lowering, EDGE_DISTANCE, edge));
   int normal = mesh_table(lowering, EDGE_NORMAL_X + axis, edge);
   int way = build_convert(graph, build_multiply(graph, length, normal), false);
@@ -113,6 +115,23 @@ static int field_image(const struct mirror *mirror, int id) {
     image = image && image != own ? choose(lowering->graph, is_here, own, image) : own;
   }
   return image;
+}
+
+int by_given_value(const struct call *call, int f, int edge, int given, int other) {
+  struct lowering *lowering = call->lowering;
+  const struct mesh *mesh = call->graph->domain.mesh;
+  struct mirror mirror = {.call = call, edge};
+  int_list leaves = ingredients_of(lowering->arena, call->graph, f, EDGE_AXIS, false);
+  for (int side = 0; side < mesh->sides.count; side++) {
+    bool gives_value = false;
+    for (int i = 0; i < leaves.count && mesh->sides.at[side].has_walls; i++) {
+      struct node leaf = *node_at(call->graph, leaves.at[i]);
+      gives_value |= is_mark(&leaf) && rule_at(&mirror, lowering->marks.at[leaf.mark - 1], side, true).gives_value;
+    }
+    if (gives_value)
+      other = choose(call->graph, build_with_number(call->graph, OP_EQUAL, mesh_table(lowering, EDGE_WALL, edge), side + 1), given, other);
+  }
+  return other;
 }
 
 static int image_of(struct mirror *mirror, int id);

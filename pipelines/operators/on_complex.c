@@ -17,7 +17,7 @@ static int linear_arguments(const struct call *call, operator_function *lower) {
                 {lower_grad, FIRST},     {lower_div, FIRST},       {lower_curl, FIRST},
                 {lower_graddiv, FIRST},  {lower_vec, ALL},         {lower_at, FIRST},
                 {lower_across, FIRST},   {lower_mesh_grad, FIRST}, {lower_mesh_laplace, FIRST},
-                {lower_mesh_div, FIRST}, {lower_advect, SECOND},   {lower_face_grad, FIRST}};
+                {lower_mesh_div, FIRST}, {lower_advect, SECOND},   {lower_face_grad, FIRST}, {lower_mesh_curl, FIRST}, {lower_mesh_diffuse, SECOND}};
   if (lower == lower_cumulative) return FIRST;
   if (lower == lower_reduction || lower == lower_along)
     return call->variant == REDUCE_SUM || call->variant == REDUCE_MEAN || call->variant == REDUCE_INTEGRAL;

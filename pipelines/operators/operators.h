@@ -57,6 +57,8 @@ operator_function lower_dd, lower_laplace;
 
 /* diffusion.c. The variant says whether it is along the call's axis alone. */
 struct value lower_diffuse(const struct call *call);
+/* Of the k on either side of a face. */
+int mean_conductivity(struct graph *graph, bool is_harmonic, int a, int b);
 /* With a k of 1: the part of the fluxes across one axis, and the part of the gradient along one. */
 int spreading_along(const struct call *call, struct scalar f, int axis, int order);
 struct scalar bent_second_difference(const struct call *call, struct scalar f, int axis, int order);

@@ -58,15 +58,15 @@ static int position_argument(const struct call *call, int index, int axis) {
   const struct expression *at = call->at->args.at[index];
   int position = as_one_number(graph, call_scalar(call, index).node);
   if (!position) expression_fail(at, "a position must be the same for the whole grid");
-  bool is_mapped = is_stretched(call->lowering, axis) || is_bent(call->lowering, axis);
+  bool is_mapped = is_stretched(call->lowering, axis) || needs_search(call->lowering, axis);
   int steps = is_mapped ? build_convert(graph, position, false)
                         : build_divide(graph, build_subtract(graph, position, call->lowering->lower[axis]),
                                        call->lowering->spacing[axis]);
   const struct node *known = node_at(graph, steps);
   bool inside = is_mapped ? is_within_reach(call->lowering, axis, known->value)
                           : known->value >= -1e-6 && known->value <= (double)graph->domain.cells[axis] + 1e-6;
-  if (known->variation > FIXED && is_bent(call->lowering, axis))
-    expression_fail(at, "on a bent grid a position must be fixed in time");
+  if (known->variation > FIXED && (is_bent(call->lowering, axis) || graph->domain.mesh))
+    expression_fail(at, "on a mesh or a bent grid a position must be fixed in time");
   if (known->variation <= FIXED && !inside && !(graph->domain.periodic[axis] && isfinite(known->value)))
     expression_fail(at, "this position lies outside the grid along %c", axis_letter(axis));
   return steps;
@@ -101,7 +101,7 @@ static int linear_weights(struct lowering *lowering, int axis, int steps, int ha
 }
 
 static void expect_position(const struct call *call, int first) {
-  int dimensions = call->graph->domain.dimensions;
+  int dimensions = position_axes(&call->graph->domain);
   if (call->count - first != dimensions)
     expression_fail(call->at, "%s needs one coordinate for each of the grid's %d axes", call->at->name, dimensions);
 }
@@ -109,11 +109,11 @@ static void expect_position(const struct call *call, int first) {
 /* Turns the positions along the bent axes into steps. Each call has numbers of its own, whatever their values. */
 static void unbend(const struct call *call, int steps[AXES]) {
   double position[AXES] = {0}, place[AXES] = {0};
-  FOR_BENT_AXES(axis, call->lowering) position[axis] = node_at(call->graph, steps[axis])->value;
+  for (int axis = 0; axis < AXES; axis++) position[axis] = node_at(call->graph, steps[axis])->value;
   int key[] = {steps[0], steps[1], steps[2], 0};
   bool is_known = table_get(&call->lowering->read_data, key, sizeof key) >= 0;
-  if (!is_known && !find_bent_place(call->lowering, position, place))
-    expression_fail(call->at, "this position lies outside the grid");
+  if (!is_known && !find_place(call->lowering, position, place))
+    expression_fail(call->at, "this position lies outside the %s", call->graph->domain.mesh ? "mesh" : "grid");
   FOR_BENT_AXES(axis, call->lowering) {
     if (!is_known) table_put(&call->lowering->read_data, key, sizeof key, build_parameter(call->graph, place[axis]));
     steps[axis] = table_get(&call->lowering->read_data, key, sizeof key);
@@ -125,7 +125,7 @@ static void unbend(const struct call *call, int steps[AXES]) {
 static int read_place(const struct call *call, int first, int steps[AXES]) {
   bool moves = false;
   expect_position(call, first);
-  for (int axis = 0; axis < call->graph->domain.dimensions; axis++) {
+  for (int axis = 0; axis < position_axes(&call->graph->domain); axis++) {
     steps[axis] = position_argument(call, first + axis, axis);
     moves |= node_at(call->graph, steps[axis])->variation > FIXED;
   }

@@ -72,7 +72,7 @@ struct parameter {
 /* What a host program adds to a file. */
 struct hosting {
   struct host_function function;
-  struct mesh *(*read_mesh)(struct arena *arena, const char *place, const char *path);
+  struct mesh *(*read_mesh)(struct arena *arena, const char *place, const char *path, bool on_sphere);
   const struct data_readers *readers;
   bool open_ended;               /* the time needs no end */
   LIST(struct parameter) values; /* in place of the file's; the last of a name counts */

@@ -7,7 +7,7 @@ static double read_position(struct lowering *lowering, struct setting *setting, 
   double position = read_number(lowering, setting);
   if (!is_on_grid(pipeline, axis, position))
     setting_fail(setting, "%c = %g lies outside the grid, which runs from %g to %g", axis_letter(axis), position,
-                 pipeline->lower[axis], grid_upper(pipeline, axis));
+                 grid_end(pipeline, axis, 0), grid_upper(pipeline, axis));
   return position;
 }
 
@@ -51,14 +51,14 @@ static bool prepare_picture(struct lowering *lowering, struct setting *group, st
   const struct grid *domain = &lowering->graph->domain;
   struct setting *against = setting_find(group, "against");
   int left = output->points ? 1 : domain->dimensions - output->sliced[0] - output->sliced[1] - output->sliced[2];
-  bool is_line = left <= 1 && !domain->mesh, is_regular = output->every > 0 || output->every_steps;
+  bool is_line = left <= 1 && (!domain->mesh || output->points), is_regular = output->every > 0 || output->every_steps;
   bool against_time = against ? setting_keyword(against, "space time") : !left || (output->points && is_regular);
   if (against_time && !is_line)
     setting_fail(against, "only a line or receivers can be drawn against time; give a `slice`");
   if (!against_time && !left) setting_fail(against, "one point can be drawn only against time");
   if (left == AXES) {
     output->sliced[2] = true;
-    output->slice[2] = (lowering->pipeline->lower[2] + grid_upper(lowering->pipeline, 2)) / 2;
+    output->slice[2] = (grid_end(lowering->pipeline, 2, 0) + grid_upper(lowering->pipeline, 2)) / 2;
   }
   read_style(lowering, group, output);
   if (against_time) output->kind = OUTPUT_HISTORY;
@@ -86,7 +86,6 @@ bool read_sampling(struct lowering *lowering, struct setting *group, struct outp
   if (slice && points) setting_fail(group, "give only one of `slice` and `points`");
   if (either && !lowering->graph->domain.dimensions) setting_fail(either, "there is no grid to take points from");
   check_kind(lowering, group, output);
-  if (points && lowering->graph->domain.mesh) setting_fail(points, "receivers need a grid");
   if (slice) read_slice(lowering, slice, output);
   if (points) read_points(lowering, points, output);
   return output->kind == OUTPUT_PICTURE && prepare_picture(lowering, group, output);

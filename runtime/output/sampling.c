@@ -1,5 +1,7 @@
 #include "runtime/output/sampling.h"
 
+#include "pipelines/graph/mesh_points.h"
+
 #include <string.h>
 
 static struct output_axis grid_axis(struct arena *arena, const struct pipeline *pipeline, int location, int axis) {
@@ -69,7 +71,7 @@ struct series_header describe_output(struct arena *arena, const struct pipeline 
                                  .single = domain->single,
                                  .variables = variables,
                                  .count = output->variables.count,
-                                 .position_axes = domain->dimensions};
+                                 .position_axes = position_axes(domain)};
   int receivers = output->receivers.count;
   header.positions = output->receivers.at;
   if (receivers) header.dimensions = 1;
@@ -78,7 +80,8 @@ struct series_header describe_output(struct arena *arena, const struct pipeline 
     if (receivers) variables[i].axes[0] = (struct output_axis){"point", receivers, .spacing = 1};
     if (receivers) variables[i].fewer = 0;
   }
-  if (pipeline->graph->domain.mesh) describe_mesh(arena, pipeline->graph->domain.mesh, &header, variables);
+  if (pipeline->graph->domain.mesh && !receivers)
+    describe_mesh(arena, pipeline->graph->domain.mesh, &header, variables);
   return header;
 }
 
