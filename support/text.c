@@ -111,13 +111,13 @@ static int edit_distance(const char *a, const char *b) {
 }
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate) {
-  int distance = edit_distance(suggestion->word, candidate);
+  int distance = is_other_word_for(suggestion->word, candidate) ? -1 : edit_distance(suggestion->word, candidate);
   if (suggestion->best && distance >= suggestion->distance) return;
   suggestion->best = candidate;
   suggestion->distance = distance;
 }
 
 const char *suggestion_phrase(struct arena *arena, const struct suggestion *suggestion) {
-  if (!suggestion->best || 2 * (size_t)suggestion->distance > strlen(suggestion->word)) return "";
+  if (!suggestion->best || 2 * (size_t)GREATER(suggestion->distance, 0) > strlen(suggestion->word)) return "";
   return format(arena, "; did you mean '%s'?", suggestion->best);
 }

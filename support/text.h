@@ -31,7 +31,10 @@ locale_t use_plain_locale(void);
 /* strtod with a decimal point. */
 double parse_number(const char *start, const char **end);
 
-/* Keeps the candidate closest to a misspelt word. Start from {.word = ...}. */
+/* other_words.c. Whether another program has this word for one of ours. */
+bool is_other_word_for(const char *word, const char *ours);
+
+/* Keeps the candidate closest to a misspelt word, or that means the same. Start from {.word = ...}. */
 struct suggestion {
   const char *word, *best;
   int distance;

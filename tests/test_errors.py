@@ -122,3 +122,18 @@ def test_no_compiler(stpipe):
 def test_check_touches_nothing(stpipe):
     stpipe.command("check", TOP / "examples" / "rk4-diffusion.cfg", env={"STPIPE_CACHE": stpipe.folder / "cache"})
     assert not list(stpipe.folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("assignment", "ours"),
+    [
+        ("time.method=RK45", "dopri5"),
+        ("fields.u.rate=I*u", "1j"),
+        ("fields.u.rate=divergence(u)", "div"),
+        ("fields.u.bc=0", "boundary"),
+        ("time.t_range=1", "end"),
+    ],
+)
+def test_a_peers_word_gets_ours(stpipe, assignment, ours):
+    pipeline = {"grid": {"points": 4}, "fields": {"u": {"rate": 0}}, "time": {"dt": 1, "end": 1}}
+    assert f"did you mean '{ours}'?" in stpipe.error(pipeline, "--set", assignment)

@@ -211,6 +211,7 @@ struct value lower_name(const struct scope *scope, const struct expression *name
     suggestion_consider(&nearest, lowering->symbols.at[i].setting->name);
   for (int i = 0; i < COUNT_OF(built_in_names) * AXES; i++)
     suggestion_consider(&nearest, built_in_names[i / AXES][i % AXES]);
+  if (is_other_word_for(name->name, "1j")) suggestion_consider(&nearest, "1j");
   expression_fail(name, "unknown name '%s'%s", name->name, suggestion_phrase(lowering->arena, &nearest));
 }
 
