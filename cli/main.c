@@ -56,7 +56,7 @@ static void catch_signals(stpipe_solver *solver) {
 static void print_note(void *context, stpipe_note_kind kind, const char *text) {
   struct console *console = context;
   if (console->arguments.quiet || (kind == STPIPE_DETAIL && !console->arguments.verbose)) return;
-  if (kind == TOOL_PAUSE) {
+  if (kind == STPIPE_PROGRESS) {
     progress_show(&console->progress, console->solver);
     return;
   }

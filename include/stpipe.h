@@ -25,7 +25,8 @@ typedef enum {
   STPIPE_INTERRUPTED = 4
 } stpipe_status;
 
-typedef enum { STPIPE_WARNING, STPIPE_DETAIL } stpipe_note_kind;
+/* With the option progress, a note of the third kind and no text comes a few times a second while the solver steps. */
+typedef enum { STPIPE_WARNING, STPIPE_DETAIL, STPIPE_PROGRESS } stpipe_note_kind;
 typedef void stpipe_listener(void *context, stpipe_note_kind kind, const char *text);
 
 const char *stpipe_version(void);
@@ -41,7 +42,11 @@ const char *stpipe_message(const stpipe_solver *solver);
 void stpipe_listen(stpipe_solver *solver, stpipe_listener *listener, void *context);
 
 /* Before starting. The names are those of the command's options, such as backend, threads and restart;
- * force takes "yes" or "no". */
+ * force takes "yes" or "no". So do these, of which only the first is "yes" by default:
+ *   write           the pipeline's outputs and checkpoint are written
+ *   read-tasks      tasks are listed and read as fields are
+ *   keep-receivers  receivers stay in memory, as those without a file always do
+ *   progress        see stpipe_note_kind */
 stpipe_status stpipe_set_option(stpipe_solver *solver, const char *name, const char *value);
 
 /* Before starting: spreads the run over a communicator, given as MPI_Comm_c2f(communicator). From here on, all its
@@ -79,6 +84,17 @@ stpipe_status stpipe_set_parameter(stpipe_solver *solver, const char *name, doub
 stpipe_status stpipe_load_file(stpipe_solver *solver, const char *path);
 stpipe_status stpipe_load_string(stpipe_solver *solver, const char *text);
 
+/* Each text lasts until the next call of either. The first has the settings, with the overrides applied and the files
+ * to read named from the working directory. The second is what `stpipe plan` prints, or once started the plan in use.
+ */
+stpipe_status stpipe_settings_json(stpipe_solver *solver, const char **text);
+stpipe_status stpipe_plan_text(stpipe_solver *solver, const char **text);
+
+/* NULL for an index out of range. The value is NaN unless the parameter is one real number. */
+int stpipe_parameter_count(const stpipe_solver *solver);
+const char *stpipe_parameter_name(const stpipe_solver *solver, int index);
+double stpipe_parameter_value(const stpipe_solver *solver, int index);
+
 /* Running a pipeline. No step goes beyond its end, and each writes the output that falls due. After
  * STPIPE_MACHINE_FAILED, the same call again ends where the failed one would have. */
 
@@ -93,7 +109,17 @@ int stpipe_finished(const stpipe_solver *solver);
  * another thread may call it. */
 void stpipe_interrupt(stpipe_solver *solver);
 
+/* Goes back to the start, with the present parameters, and compiles nothing. Its files begin again, as a new run's do.
+ */
+stpipe_status stpipe_reset(stpipe_solver *solver);
+/* Moves the clock, and leaves the fields as they are. */
+stpipe_status stpipe_set_time(stpipe_solver *solver, double time);
+/* In place of time.end and time.steps, at any time once loaded. It may be infinite. */
+stpipe_status stpipe_set_end(stpipe_solver *solver, double end);
+
 double stpipe_time(const stpipe_solver *solver);
+/* The share of its span that the run has behind it; 0 if it has no end. */
+double stpipe_share_done(const stpipe_solver *solver);
 int64_t stpipe_steps(const stpipe_solver *solver);
 int64_t stpipe_rejected_steps(const stpipe_solver *solver);
 /* Wall time spent stepping, checks included and output left out. */
@@ -101,6 +127,9 @@ double stpipe_seconds(const stpipe_solver *solver);
 int64_t stpipe_cells(const stpipe_solver *solver);
 /* The back end in use, once started. */
 const char *stpipe_backend(const stpipe_solver *solver);
+
+/* Its GPU's number, or -1. */
+int stpipe_device(const stpipe_solver *solver);
 
 int stpipe_monitor_count(const stpipe_solver *solver);
 /* As last computed. NULL and NaN for an index out of range. */
@@ -129,11 +158,64 @@ typedef struct {
 } stpipe_array;
 
 /* Sets shape, first and single for the least array of a field that this rank may give: on one rank, the whole field. A
- * vector's components are the fields v_x, v_y and v_z. */
+ * vector's components are the fields v_x, v_y and v_z. On a mesh, x counts the cells in the file's order, and z the
+ * levels. */
 stpipe_status stpipe_describe_field(stpipe_solver *solver, const char *field, stpipe_array *array);
-/* These copy the points that this rank owns. */
+/* These copy the points that this rank owns. With the option read-tasks, the first takes a task too. */
 stpipe_status stpipe_read_field(stpipe_solver *solver, const char *field, const stpipe_array *to);
 stpipe_status stpipe_write_field(stpipe_solver *solver, const char *field, const stpipe_array *from);
+
+/* Once loaded: copies a whole field, on every rank, in place of its `initial`. Other fields' initial values see it.
+ * After the start, it may be replaced for the next reset. */
+stpipe_status stpipe_set_initial(stpipe_solver *solver, const char *field, const stpipe_array *from);
+/* The solver's own array, to read or write until the next step. Its memory lasts until its `data` is released. */
+stpipe_status stpipe_view_field(stpipe_solver *solver, const char *field, stpipe_array *view);
+stpipe_status stpipe_release_view(stpipe_solver *solver, const void *data);
+
+/* One real array of a field or a task. Its texts last until the next call that takes the solver and gives a status. */
+typedef struct {
+  const char *name;                /* as in files, such as f_2_re_x */
+  const char *declared;            /* f */
+  const char *units, *description; /* or NULL */
+  const char *indices[4];          /* the names of the `rank` that it is `over` */
+  const char *axes[3];             /* the names of x, y and z in a series; NULL for one that it lacks */
+  int64_t shape[3];                /* of the whole grid */
+  int coordinate_axes[3];          /* for x, y and z: a bit for each axis along which that changes */
+  int periodic;                    /* likewise */
+  int is_task, has_rate, single;
+  int component, components;
+  int part; /* 0; or 1 and 2 for the real and the imaginary one */
+  int rank, subscripts[4];
+  int64_t reserved[4];
+} stpipe_variable;
+
+/* Once loaded. The fields come first, and then any tasks that can be read. */
+int stpipe_variable_count(const stpipe_solver *solver);
+stpipe_status stpipe_describe_variable(stpipe_solver *solver, int index, stpipe_variable *variable);
+/* The x, y or z of its points, for `axis` 0, 1 or 2. They are packed, along the coordinate_axes alone. */
+stpipe_status stpipe_read_coordinates(stpipe_solver *solver, const char *variable, int axis, double *positions);
+
+/* An output's receivers that are kept in memory. Only the first rank has their frames. */
+typedef struct {
+  int64_t points, frames;
+  int variables, dimensions;
+  const double *positions; /* by point, and then by axis */
+  int64_t reserved[4];
+} stpipe_receivers;
+
+int stpipe_receivers_count(const stpipe_solver *solver);
+stpipe_status stpipe_describe_receivers(stpipe_solver *solver, int set, stpipe_receivers *receivers);
+/* One of a set's variables: what it is, a time for each frame, and the values by frame and point. Each may be NULL. */
+stpipe_status stpipe_read_receivers(stpipe_solver *solver, int set, int index, stpipe_variable *variable, double *times,
+                                    double *values);
+
+/* Another library's integrator, on one rank. Its vectors hold the fields that have a rate, in order and packed. */
+
+/* Leaves the run as it was. */
+stpipe_status stpipe_compute_rates(stpipe_solver *solver, double t, const double *y, double *dydt);
+/* For a Jacobian's pattern. At index i along the axis, the field's rate reads field number f of the n only from index
+ * reach[i n + f][0] up to but not including reach[i n + f][1]. On a periodic axis those wrap. */
+stpipe_status stpipe_rate_reach(stpipe_solver *solver, const char *field, int axis, int64_t (*reach)[2]);
 
 /* Your own time loop, on your own arrays. Bind once before starting, so that kernels are made for your strides. */
 

@@ -89,3 +89,27 @@ struct value lower_input(struct lowering *lowering, const struct symbol *field, 
   }
   return value;
 }
+
+static const double *given_values(const struct hosting *hosting, const char *name) {
+  for (int i = 0; i < hosting->given.count; i++)
+    if (!strcmp(hosting->given.at[i].name, name)) return hosting->given.at[i].values;
+  return NULL;
+}
+
+struct value with_given_arrays(struct lowering *lowering, const struct symbol *field, struct value value,
+                               bool from_files) {
+  struct pipeline *pipeline = lowering->pipeline;
+  for (int c = 0; c < value.count && lowering->hosting->given.count; c++) {
+    int location = declared_location(lowering, field, c, value.count),
+        position = pipeline->inputs.count - (from_files ? value.count - c : 0);
+    struct input input = {.slot = AXES * lowering->symbols.count + position,
+                          .location = location < 0 ? pipeline->location : location,
+                          .given = given_values(lowering->hosting, component_name(lowering, field, c, value.count))};
+    if (!input.given) continue;
+    if (from_files) pipeline->inputs.at[position] = input;
+    else APPEND(lowering->arena, pipeline->inputs, input);
+    pack_slot(lowering->graph, input.slot, packing_without(lowering->graph, lacking_axes(lowering, field)));
+    value.components[c] = (struct scalar){.node = build_field(lowering->graph, input.slot)};
+  }
+  return value;
+}

@@ -69,6 +69,9 @@ struct value lower_solve(const struct scope *scope, struct symbol *task);
 /* input.c */
 bool names_files(struct setting *initial);
 struct value lower_input(struct lowering *lowering, const struct symbol *field, struct setting *initial);
+/* A field's initial value, with a host program's arrays in place of any components. */
+struct value with_given_arrays(struct lowering *lowering, const struct symbol *field, struct value value,
+                               bool from_files);
 /* From the group that names the file of one of a field's `count` components. The slot gets the field's axes. */
 struct input read_input(struct lowering *lowering, const struct symbol *field, struct setting *group, int component,
                         int count, int slot);

@@ -72,6 +72,7 @@ static struct value initial_value(struct lowering *lowering, struct state *state
   if (has_series(field)) value = series_value(lowering, field, state->time);
   else if (initial)
     value = from_files ? lower_input(lowering, field, initial) : lower_initial(lowering, state, field, initial);
+  value = with_given_arrays(lowering, field, value, from_files);
   for (int c = 0; c < value.count; c++) {
     int location = declared_location(lowering, field, c, value.count);
     struct scalar *scalar = &value.components[c];

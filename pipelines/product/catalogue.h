@@ -10,7 +10,7 @@ struct named_array {
   const char *units, *description; /* or NULL */
   int component, components;
   int part; /* 0 of a real value; or 1 and 2 for a complex one's */
-  int rank, subscripts[MOST_INDICES], counts[MOST_INDICES];
+  int rank, subscripts[MOST_INDICES];
   const char *indices[MOST_INDICES];
   const struct program *program; /* that computes it for a host; or NULL */
 };
@@ -24,6 +24,7 @@ struct refusal {
 struct catalogue {
   LIST(struct named_array) listings;
   int first_readable;
+  LIST(const struct program *) programs; /* of the last kind */
   LIST(struct refusal) refusals;
 };
 

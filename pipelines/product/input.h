@@ -36,6 +36,7 @@ struct input {
   int slot, location;
   struct input_choices choices;
   struct input_member member;
+  const double *given; /* by a host program, in place of a file; or NULL */
   bool is_series;
   int points; /* of a source, which has a number for each; or 0 */
 };

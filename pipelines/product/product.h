@@ -69,12 +69,20 @@ struct parameter {
   double value;
 };
 
+/* A field's initial values, by its name in files. */
+struct given_array {
+  const char *name;
+  double *values;
+};
+
 /* What a host program adds to a file. */
 struct hosting {
   struct host_function function;
   struct mesh *(*read_mesh)(struct arena *arena, const char *place, const char *path, bool on_sphere);
   const struct data_readers *readers;
-  bool open_ended;               /* the time needs no end */
+  bool open_ended; /* the time needs no end */
+  bool writes_no_files, reads_tasks;
+  LIST(struct given_array) given;
   LIST(struct parameter) values; /* in place of the file's; the last of a name counts */
 };
 

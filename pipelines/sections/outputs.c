@@ -90,7 +90,7 @@ static void add_symbols(const struct scope *scope, struct output *output, struct
 static void add_output(struct lowering *lowering, struct setting *group, struct output output) {
   if (output.kind == OUTPUT_HISTORY && (output.variables.count > MOST_PANELS || !output.variables.count))
     setting_fail(group, "a picture against time shows 1 to %d arrays; choose some with `fields`", MOST_PANELS);
-  if (read_flag(group, "average")) lower_average(lowering, group, &output);
+  if (read_flag(group, "average") && (output.file || output.points)) lower_average(lowering, group, &output);
   APPEND(lowering->arena, lowering->pipeline->outputs, output);
 }
 
@@ -103,8 +103,14 @@ static void lower_output(const struct scope *scope, struct setting *group) {
   if (file) output.file = read_output_path(lowering, file, &output.kind);
   bool adds_history = read_sampling(lowering, group, &output);
   if (!names) output.variables = lowering->pipeline->fields;
+  if (lowering->hosting->writes_no_files) {
+    output.file = NULL;
+    output.kind = OUTPUT_NONE;
+    adds_history = false;
+  }
   for (int i = 0; i < setting_count(names); i++) add_symbols(scope, &output, setting_item(names, i));
   if (output.tasks) program_finish(lowering, output.tasks);
+  if (output.tasks && !output.file && !output.points) lowering->pipeline->programs.count--; /* it never runs */
   add_output(lowering, group, output);
   output.kind = OUTPUT_HISTORY;
   if (adds_history && output.variables.count <= MOST_PANELS) add_output(lowering, group, output);
@@ -139,4 +145,6 @@ void lower_outputs(struct lowering *lowering) {
   for (int i = 0; i < setting_count(outputs); i++) lower_output(&scope, setting_item(outputs, i));
   list_writable(lowering);
   lower_checkpoint(lowering);
+  if (lowering->hosting->writes_no_files) lowering->pipeline->checkpoint = (struct checkpointing){0};
+  lower_readable_tasks(lowering);
 }

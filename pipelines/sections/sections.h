@@ -29,6 +29,9 @@ struct variable store_piece(struct lowering *lowering, struct program *program, 
 const char *part_name(struct lowering *lowering, const struct symbol *task, enum part part);
 void list_fields(struct lowering *lowering);
 
+/* readable.c */
+void lower_readable_tasks(struct lowering *lowering);
+
 /* averages.c */
 void lower_average(struct lowering *lowering, struct setting *group, struct output *output);
 

@@ -28,7 +28,6 @@ static struct named_array new_listing(struct lowering *lowering, const struct sy
                                 .rank = symbol->family ? symbol->family->rank : 0};
   for (int i = 0; i < listing.rank; i++) {
     listing.subscripts[i] = symbol->setting->member->subscripts[i];
-    listing.counts[i] = symbol->family->indices[i]->count;
     listing.indices[i] = symbol->family->indices[i]->setting->name;
   }
   return listing;

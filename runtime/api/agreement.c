@@ -38,6 +38,9 @@ static void expect_same_options(stpipe_solver *solver) {
                  {"restart", .text = given->restart},
                  {"save", .text = given->save},
                  {"force", .number = given->force},
+                 {"write", .number = given->writes_no_files},
+                 {"read-tasks", .number = given->reads_tasks},
+                 {"keep-receivers", .number = given->keeps_receivers},
                  {"tune", .number = given->tuning_is_off},
                  {"budget", .number = given->budget},
                  {"objective", .number = given->least_energy},
@@ -57,14 +60,13 @@ static uint64_t hash_setting(uint64_t hash, const struct setting *setting) {
 
 static uint64_t hash_pipeline(stpipe_solver *solver) {
   const struct source *source = &solver->source;
-  struct setting *root = settings_parse(&solver->context.scratch, source->path ? source->path : "the pipeline",
-                                        source->text ? source->text : "");
-  for (int i = 0; i < source->overrides.count; i++) settings_override(root, source->overrides.at[i]);
+  struct setting *root = source_settings(&solver->context.scratch, source);
   uint64_t hash = hash_setting(source->hosting.function.distance + !!source->hosting.function.rates, root);
   for (const struct parameter *parameter = source->hosting.values.at;
        parameter < source->hosting.values.at + source->hosting.values.count; parameter++)
     hash += hash_bytes(hash_string(0, parameter->name), &parameter->value, sizeof parameter->value);
-  return hash;
+  for (int i = 0; i < source->hosting.given.count; i++) hash += hash_string(0, source->hosting.given.at[i].name);
+  return solver->caller.has_end ? hash_bytes(hash, &solver->caller.end, sizeof(double)) : hash;
 }
 
 /* The same on all machines that mount one file, though their device numbers differ. */

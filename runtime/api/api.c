@@ -67,8 +67,8 @@ void connect_owners(stpipe_solver *solver, struct pipeline *pipeline) {
 stpipe_solver *stpipe_create(void) {
   stpipe_solver *solver = calloc(1, sizeof *solver);
   if (!solver) return NULL;
-  solver->context.arena.error = solver->context.lasting.error = solver->answers.error = solver->context.scratch.error =
-      &solver->context.error;
+  solver->context.arena.error = solver->context.lasting.error = solver->answers.error = solver->text.error =
+      solver->context.scratch.error = &solver->context.error;
   leave_environment(&solver->context.environment);
   solver->context.created_at = wall_seconds();
   fesetenv(&solver->context.environment);
@@ -109,6 +109,7 @@ void stpipe_destroy(stpipe_solver *solver) {
   leave_environment(&solver->context.environment);
   release_bindings(solver);
   arena_clear(&solver->answers);
+  arena_clear(&solver->text);
   arena_clear(&solver->context.scratch);
   arena_clear(&solver->context.lasting);
   fesetenv(&solver->context.environment);
@@ -135,10 +136,17 @@ static void apply_option(stpipe_solver *solver, const void *argument) {
   require(&solver->context, option->name && option->value, "an option needs a name and a value");
   require(&solver->context, !solver->executor.device.backend, "options are set before the solver starts");
   set_option(&solver->context, option->name, option->value, option->for_tools);
+  const struct options *options = &solver->context.options;
+  struct hosting *hosting = &solver->source.hosting;
+  solver->is_stale |=
+      hosting->reads_tasks != options->reads_tasks || hosting->writes_no_files != options->writes_no_files;
+  hosting->reads_tasks = options->reads_tasks;
+  hosting->writes_no_files = options->writes_no_files;
 }
 
 stpipe_status stpipe_set_option(stpipe_solver *solver, const char *name, const char *value) {
-  return guarded(solver, apply_option, &(struct option_request){name, value, false});
+  stpipe_status status = guarded(solver, apply_option, &(struct option_request){name, value, false});
+  return status ? status : reload(solver);
 }
 
 stpipe_status set_tool_option(stpipe_solver *solver, const char *name, const char *value) {
@@ -166,7 +174,8 @@ static void start(stpipe_solver *solver, const void *unused) {
 }
 
 stpipe_status stpipe_start(stpipe_solver *solver) {
-  stpipe_status status = guarded(solver, start, NULL);
+  stpipe_status status = reload(solver);
+  if (!status) status = guarded(solver, start, NULL);
   if (solver && status && !solver->started) forget_run(solver);
   if (status) return status;
   solver->started = true;
@@ -202,6 +211,7 @@ static void step_to_goal(stpipe_solver *solver, const struct goal *goal) {
   struct unfinished_call *call = &solver->caller.unfinished;
   struct progress *progress = &solver->stepper.progress;
   bool resumes = record_goal(solver, goal);
+  allow_for_views(solver);
   refresh_first_stage(&solver->stepper);
   if (!resumes) progress->interrupted = false;
   /* What fell due where the failed call stopped comes first. */
@@ -211,6 +221,16 @@ static void step_to_goal(stpipe_solver *solver, const struct goal *goal) {
          progress->now.steps < call->last_step && !has_reached(&solver->stepper, goal->time))
     reported = advance_together(solver, goal, goal->time, call->last_step);
   call->arrived = reported;
+}
+
+struct stepping {
+  stpipe_solver *solver;
+  const struct goal *goal;
+};
+
+static void take_steps_to_goal(void *context) {
+  const struct stepping *stepping = context;
+  step_to_goal(stepping->solver, stepping->goal);
 }
 
 static bool has_run_out_of_time(stpipe_solver *solver) {
@@ -237,7 +257,9 @@ static void advance(stpipe_solver *solver, const void *argument) {
               solver->source.pipeline->timing.steps < INT64_MAX || has_output_times(solver->source.pipeline) ||
               solver->source.pipeline->stop,
           "the pipeline has no end; give a time or a count of steps");
-  step_to_goal(solver, goal);
+  solver->caller.stepping_since = wall_seconds() - progress->seconds;
+  if (!ranks_attempt(&solver->context.ranks, take_steps_to_goal, &(struct stepping){solver, goal}))
+    fail_with_place(solver);
   solver->caller.out_of_time = progress->interrupted && has_run_out_of_time(solver);
   if (!solver->context.options.writes_between_calls || progress->interrupted) finish_outputs(&solver->outputs);
 }
@@ -274,6 +296,10 @@ int stpipe_finished(const stpipe_solver *solver) {
 }
 
 double stpipe_time(const stpipe_solver *solver) { return solver ? solver->stepper.progress.now.t : NAN; }
+
+double stpipe_share_done(const stpipe_solver *solver) {
+  return solver && solver->started ? run_headway(solver).share : 0;
+}
 
 int64_t stpipe_steps(const stpipe_solver *solver) { return solver ? solver->stepper.progress.now.steps : 0; }
 

@@ -17,7 +17,11 @@ struct unfinished_call {
 struct caller {
   pid_t process; /* that has the solver's threads, files and ranks; 0 while there are none */
   struct unfinished_call unfinished;
-  bool out_of_time; /* which is why the last call was interrupted */
+  bool out_of_time;      /* which is why the last call was interrupted */
+  double stepping_since; /* in wall time, had there been nothing else */
+  bool has_end;          /* of its own, */
+  double end;            /* which stays when the pipeline is lowered again */
+  bool has_warnings;     /* of the pipeline's, which it need not hear twice */
 };
 
 #endif

@@ -158,7 +158,22 @@ void ensure_loaded(stpipe_solver *solver) {
   expect_used_parameters(&solver->context.arena, &solver->source, pipeline);
   solver->source.record = source_record(&solver->context.arena, &solver->source);
   connect_owners(solver, pipeline);
-  for (int i = 0; i < pipeline->warnings.count; i++) note(&solver->context, STPIPE_WARNING, pipeline->warnings.at[i]);
+  keep_hosts_end(solver);
+  for (int i = 0; i < pipeline->warnings.count && !solver->caller.has_warnings; i++)
+    note(&solver->context, STPIPE_WARNING, pipeline->warnings.at[i]);
+  solver->caller.has_warnings = true;
+  solver->is_stale = false;
+}
+
+static void load_again(stpipe_solver *solver, const void *unused) {
+  (void)unused;
+  ensure_loaded(solver);
+}
+
+stpipe_status reload(stpipe_solver *solver) {
+  if (!solver || !solver->is_stale || !solver->source.pipeline) return STPIPE_OK;
+  forget_run(solver);
+  return guarded(solver, load_again, NULL);
 }
 
 struct loading {
@@ -228,6 +243,7 @@ static void change_parameter(stpipe_solver *solver, const struct parameter *chan
   if (solver->started) record_host_write(&solver->outputs);
   ranks_call_roll(&solver->context.ranks);
   pipeline_take_numbers(solver->source.pipeline, changed);
+  keep_hosts_end(solver);
   if (solver->started) mark_changes(&solver->stepper, changes);
   solver->stepper.first_stage_is_stale = true;
   if (solver->source.pipeline->timing.dt == dt || solver->source.pipeline->timing.adaptive) return;
@@ -254,5 +270,6 @@ static void set_parameter(stpipe_solver *solver, const void *argument) {
 }
 
 stpipe_status stpipe_set_parameter(stpipe_solver *solver, const char *name, double value) {
-  return guarded(solver, set_parameter, &(struct parameter){name, value});
+  stpipe_status status = reload(solver);
+  return status ? status : guarded(solver, set_parameter, &(struct parameter){name, value});
 }

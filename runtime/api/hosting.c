@@ -108,6 +108,8 @@ static void bind(stpipe_solver *solver, const void *argument) {
   require(&solver->context, request->field && (unsigned)request->role <= STPIPE_RATE,
           "binding needs a field, and STATE, NEXT or RATE as its role");
   ensure_loaded(solver);
+  require(&solver->context, !solver->source.pipeline->graph->domain.mesh,
+          "fields on a mesh cannot be bound; read and write them instead");
   const struct variable *field = find_field(solver, request->field);
   require(&solver->context, request->role != STPIPE_RATE || solver->source.pipeline->rate_slots[field->slot],
           "that field has no rate");

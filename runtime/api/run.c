@@ -4,7 +4,7 @@
 #include "runtime/stepping/inputs.h"
 #include "support/clock.h"
 
-static bool has_ended(const stpipe_solver *solver) {
+bool has_ended(const stpipe_solver *solver) {
   const struct timing *timing = &solver->source.pipeline->timing;
   return solver->stepper.progress.stopped_early || solver->stepper.progress.now.steps >= timing->steps ||
          has_reached(&solver->stepper, timing->end);
@@ -23,6 +23,39 @@ static void report(stpipe_solver *solver) {
   write_outputs(&solver->outputs);
 }
 
+static void set_state(void *stepper) { set_first_state(stepper); }
+
+static void begin_state(stpipe_solver *solver) {
+  if (!ranks_attempt(&solver->context.ranks, set_state, &solver->stepper)) fail_with_place(solver);
+  if (solver->stepper.restored) mark_changes_since_checkpoint(&solver->stepper);
+  if (solver->context.ranks.count == 1) attach_state(solver);
+  solver->stepper.first_stage_is_stale = true;
+  refresh_first_stage(&solver->stepper);
+  begin_health_checks(&solver->stepper);
+  solver->stepper.progress.stopped_early = solver->stepper.progress.now.steps && should_stop(&solver->stepper);
+  solver->stepper.progress.is_recording = solver->executor.plan && solver->source.pipeline->step->probes.count;
+}
+
+static void begin_reports(stpipe_solver *solver) {
+  report(solver);
+  schedule_checkpoint(&solver->outputs);
+  checkpoint_if_due(solver);
+  store_wait(&solver->executor.store);
+  solver->stepper.progress.paused_step = solver->stepper.progress.now.steps;
+  solver->stepper.progress.next_pause = solver->stepper.progress.now.steps + solver->executor.step->program->steps;
+  solver->stepper.progress.paused_at = wall_seconds();
+}
+
+/* They are compiled when they are first read, but the halos must have room for them from the start. */
+static void allow_for_readable_tasks(struct executor *executor) {
+  const struct catalogue *catalogue = &executor->pipeline->catalogue;
+  if (!executor->device.backend->toolchain || part_count(executor->store.placements) == 1) return;
+  for (int i = 0; i < catalogue->programs.count; i++) {
+    struct plan plan = helper_plan(executor, catalogue->programs.at[i]);
+    allow_for(executor, &plan, 1);
+  }
+}
+
 void start_run(stpipe_solver *solver) {
   if (solver->context.options.restart) open_checkpoint(&solver->stepper);
   if (!solver->stepper.restored) check_inputs(&solver->stepper);
@@ -32,28 +65,27 @@ void start_run(stpipe_solver *solver) {
   solver->executor.has_bound_arrays = solver->bindings.count;
   choose_device(&solver->executor);
   adopt_host_layout(solver);
+  allow_for_readable_tasks(&solver->executor);
   start_device(&solver->executor, true);
   stepper_open(&solver->stepper);
   if (!solver->bindings.count) {
     reserve_arrays(&solver->executor, solver->executor.step);
     reserve_arrays(&solver->executor, solver->executor.single_step);
   }
-  set_first_state(&solver->stepper);
-  if (solver->stepper.restored) mark_changes_since_checkpoint(&solver->stepper);
-  if (solver->context.ranks.count == 1) attach_state(solver);
-  solver->stepper.first_stage_is_stale = true;
-  refresh_first_stage(&solver->stepper);
-  begin_health_checks(&solver->stepper);
-  solver->stepper.progress.stopped_early = solver->stepper.progress.now.steps && should_stop(&solver->stepper);
-  solver->stepper.progress.is_recording = solver->executor.plan && solver->source.pipeline->step->probes.count;
+  begin_state(solver);
   open_writers(&solver->outputs);
-  report(solver);
-  schedule_checkpoint(&solver->outputs);
-  checkpoint_if_due(solver);
-  store_wait(&solver->executor.store);
-  solver->stepper.progress.paused_step = solver->stepper.progress.now.steps;
-  solver->stepper.progress.next_pause = solver->stepper.progress.now.steps + solver->executor.step->program->steps;
-  solver->stepper.progress.paused_at = wall_seconds();
+  begin_reports(solver);
+}
+
+void rewind_run(stpipe_solver *solver) {
+  check_span(&solver->stepper, (struct moment){.t = solver->source.pipeline->timing.start});
+  writer_thread_finish(solver->outputs.thread);
+  for (int slot = 0; slot < solver->source.pipeline->fields.count; slot++)
+    solver->stepper.derivations[slot] = (struct derivation){0};
+  forget_history(&solver->stepper);
+  begin_state(solver);
+  rewind_writers(&solver->outputs);
+  begin_reports(solver);
 }
 
 static bool is_out_of_time(const stpipe_solver *solver) {
@@ -70,6 +102,7 @@ static void pause_stepping(stpipe_solver *solver) {
       ranks_largest(&solver->context.ranks, wall_seconds() - solver->outputs.recorded_at) > longest_unwritten)
     write_recorded(&solver->outputs);
   int64_t lap = race_pause(&solver->race);
+  if (solver->context.options.notes_pauses) note(&solver->context, STPIPE_PROGRESS, "");
   double taken = ranks_largest(&solver->context.ranks, wall_seconds() - progress->paused_at),
          group = solver->executor.step->program->steps;
   double steps = (double)(progress->now.steps - progress->paused_step) * fmin(interval / taken, MOST_GROWTH);
@@ -80,7 +113,6 @@ static void pause_stepping(stpipe_solver *solver) {
   progress->next_pause = progress->now.steps + (lap ? lap : (int64_t)(fmax(floor(steps / group), 1) * group));
   progress->paused_step = progress->now.steps;
   progress->paused_at = wall_seconds();
-  if (solver->context.options.notes_pauses) note(&solver->context, TOOL_PAUSE, "");
 }
 
 /* No step is shortened for a checkpoint, so the stepping stops at a count that may be the first to reach its time. */

@@ -239,6 +239,29 @@ stpipe_status run_tool(stpipe_solver *solver, enum tool tool, enum report_style 
   return guarded(solver, dispatch, &(struct order){tool, style, report});
 }
 
+static void print_plan(stpipe_solver *solver, const void *answer) {
+  require(&solver->context, answer, "a place for the text is needed");
+  arena_clear(&solver->text);
+  struct text text = text_new(&solver->text);
+  if (solver->started) {
+    describe_run(&text, solver, solver->executor.plan);
+    explain(solver, &text);
+  } else {
+    expect_one_problem(solver);
+    expect_kernels(solver);
+    solver->is_stale = true; /* since a device is chosen */
+    show_plan(solver, &text, REPORT_TEXT);
+  }
+  *(const char **)answer = text.chars;
+}
+
+stpipe_status stpipe_plan_text(stpipe_solver *solver, const char **text) {
+  stpipe_status status = reload(solver);
+  if (!status) status = guarded(solver, print_plan, (const void *)text);
+  stpipe_status reloading = reload(solver);
+  return status ? status : reloading;
+}
+
 static void refuse(stpipe_solver *solver, const void *complaint) { require(&solver->context, false, complaint); }
 
 stpipe_status refuse_command(stpipe_solver *solver, const char *complaint) {

@@ -41,6 +41,8 @@ struct box pipeline_box(struct arena *arena, const struct pipeline *pipeline, in
     for (int i = 0; i < system->programs.count; i++, arena_clear(scratch))
       box = box_hull(box, stored_hull(scratch, system->programs.at[i], grid));
   }
+  for (int i = 0; i < pipeline->catalogue.programs.count; i++, arena_clear(scratch))
+    box = box_hull(box, stored_hull(scratch, pipeline->catalogue.programs.at[i], grid));
   if ((double)box_size(&box, 0) * (double)box_size(&box, 1) * (double)box_size(&box, 2) > 0x1p50)
     fail(arena->error, FAULT_INPUT,
          "the offsets reach so far beyond the grid that its arrays would have more than 2^50 points");

@@ -38,7 +38,9 @@ static int count_in(const struct sequence *sequence, frame_list frames) {
 /* Whether this run reads or writes any frame of a sequence. */
 static bool is_in_use(struct arena *scratch, const struct pipeline *pipeline, const struct sequence *sequence) {
   for (int i = 0; i < pipeline->inputs.count; i++)
-    if (number_in_sequence(sequence, real_path(scratch, pipeline->inputs.at[i].file.path)) >= 0) return true;
+    if (!pipeline->inputs.at[i].given &&
+        number_in_sequence(sequence, real_path(scratch, pipeline->inputs.at[i].file.path)) >= 0)
+      return true;
   for (const struct output *output = pipeline->outputs.at; output < pipeline->outputs.at + pipeline->outputs.count;
        output++)
     for (int i = 0; i < output->variables.count && has_numbered_frames(output); i++)

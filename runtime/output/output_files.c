@@ -80,10 +80,10 @@ static void append_to_series(struct arena *scratch, const struct frame *frames, 
 
 static void keep_frames(const frame_batch *frames) {
   for (const struct frame *frame = frames->at; frame < frames->at + frames->count; frame++) {
-    struct history *kept = frame->writer->kept;
-    if (kept && (!kept->rows.count || frame->number >= frame->writer->frames_kept))
-      history_append(kept, frame->time, frame->sources);
-    frame->writer->frames_kept = GREATER(frame->writer->frames_kept, frame->number + 1);
+    struct writer *writer = frame->writer;
+    if (!writer->kept || frame->number < writer->frames_kept) continue;
+    history_append(writer->kept, frame->time, frame->sources);
+    writer->frames_kept = frame->number + 1;
   }
 }
 

@@ -135,6 +135,9 @@ void write_recorded(struct outputs *outputs);
 
 /* writers.c */
 void open_writers(struct outputs *outputs);
+/* For a run without files that is back at its start; and for one whose clock has been set. */
+void rewind_writers(struct outputs *outputs);
+void reschedule_outputs(struct outputs *outputs);
 bool output_is_due(const struct outputs *outputs);
 bool monitors_are_due(const struct outputs *outputs);
 void start_writing(struct outputs *outputs);

@@ -29,7 +29,7 @@ static struct writer new_writer(struct outputs *outputs, const struct output *ou
   writer.keeps_frames = output->points && (!output->file || outputs->context->options.keeps_receivers);
   writer.header.pipeline = outputs->source->record;
   writer.header.version = PACKAGE_VERSION;
-  writer.header.is_altered = outputs->stepper->restored != NULL;
+  writer.header.is_altered = outputs->stepper->restored || outputs->source->hosting.given.count;
   return writer;
 }
 
@@ -70,6 +70,25 @@ void open_writers(struct outputs *outputs) {
   for (int i = 0; i < pipeline->outputs.count; i++) {
     schedule_first(outputs, &outputs->writers[i]);
     resume_average(outputs, &outputs->writers[i]);
+  }
+}
+
+void rewind_writers(struct outputs *outputs) {
+  outputs->host_wrote = outputs->is_unfinished = false;
+  for (int i = 0; i < outputs->pipeline->outputs.count; i++) {
+    struct writer *writer = &outputs->writers[i];
+    writer->frames = writer->frames_written = writer->frames_kept = 0;
+    writer->written_step = -1;
+    writer->averaged_since = outputs->stepper->progress.now.t;
+    if (writer->kept) history_clear(writer->kept);
+    schedule_first(outputs, writer);
+  }
+}
+
+void reschedule_outputs(struct outputs *outputs) {
+  for (int i = 0; i < outputs->pipeline->outputs.count; i++) {
+    schedule_next(outputs, &outputs->writers[i]);
+    begin_average(outputs, &outputs->writers[i]);
   }
 }
 

@@ -4,9 +4,7 @@
 
 #include "include/stpipe.h"
 
-/* Kinds of note: a tool's progress, and a pause in a run's stepping, which comes a few times a second. */
-#define TOOL_PROGRESS ((stpipe_note_kind)(STPIPE_DETAIL + 1))
-
-#define TOOL_PAUSE ((stpipe_note_kind)(STPIPE_DETAIL + 2))
+/* A tool's progress. */
+#define TOOL_PROGRESS ((stpipe_note_kind)(STPIPE_PROGRESS + 1))
 
 #endif

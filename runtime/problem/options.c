@@ -37,6 +37,17 @@ static bool set_count(struct context *context, const char *name, const char *val
   return false;
 }
 
+/* The command has its own ways for these. */
+static bool set_hosts_choice(struct context *context, const char *name, const char *value) {
+  struct options *options = &context->options;
+  if (!strcmp(name, "write")) options->writes_no_files = read_word(context, name, value, "yes no");
+  else if (!strcmp(name, "read-tasks")) options->reads_tasks = read_word(context, name, value, "no yes");
+  else if (!strcmp(name, "keep-receivers")) options->keeps_receivers = read_word(context, name, value, "no yes");
+  else if (!strcmp(name, "progress")) options->notes_pauses = read_word(context, name, value, "no yes");
+  else return false;
+  return true;
+}
+
 static void read_devices(struct context *context, const char *list) {
   context->options.devices.count = 0;
   for (const char *item = list;; item += strcspn(item, ",") + 1) {
@@ -51,7 +62,7 @@ static void read_devices(struct context *context, const char *list) {
 
 void set_option(struct context *context, const char *name, const char *value, bool for_tools) {
   struct options *options = &context->options;
-  if (set_count(context, name, value)) return;
+  if (set_count(context, name, value) || (!for_tools && set_hosts_choice(context, name, value))) return;
   if (!strcmp(name, "backend")) options->backend = find_backend(&context->lasting, value);
   else if (!strcmp(name, "schedule")) options->schedule = read_word(context, name, value, "auto unfused tile multi");
   else if (!strcmp(name, "devices")) read_devices(context, value);

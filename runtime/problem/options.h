@@ -13,6 +13,7 @@ struct options {
   int_list devices;
   const char *plan_file, *target, *trace, *restart, *save;
   bool force, tuning_is_off;
+  bool writes_no_files, reads_tasks;
   bool keeps_receivers; /* in memory, even those that go to a file */
   double budget;        /* seconds of tuning */
   bool least_energy;

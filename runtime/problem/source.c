@@ -11,10 +11,15 @@ static struct setting *parse_text(struct arena *arena, const struct source *sour
   return settings_parse(arena, source->path ? source->path : "the pipeline", source->text ? source->text : "");
 }
 
-struct pipeline *source_lower(struct arena *arena, const struct source *source) {
+struct setting *source_settings(struct arena *arena, const struct source *source) {
   struct setting *root = parse_text(arena, source);
-  struct hosting hosting = source->hosting;
   for (int i = 0; i < source->overrides.count; i++) settings_override(root, source->overrides.at[i]);
+  return root;
+}
+
+struct pipeline *source_lower(struct arena *arena, const struct source *source) {
+  struct setting *root = source_settings(arena, source);
+  struct hosting hosting = source->hosting;
   hosting.read_mesh = read_mesh;
   hosting.readers = &DATA_READERS;
   return pipeline_lower(arena, root, &hosting);

@@ -14,6 +14,8 @@ struct source {
   const char *record;        /* and its text, with the overrides as comments */
 };
 
+/* With the overrides applied. */
+struct setting *source_settings(struct arena *arena, const struct source *source);
 struct pipeline *source_lower(struct arena *arena, const struct source *source);
 
 /* The text, with the overrides as comments; and the source that such a text records. */

@@ -7,6 +7,7 @@
 
 struct derivation {
   bool is_written; /* by a host program, whose values then stay */
+  bool is_lent;    /* to a host program since the last step, which may have written to it */
   bool is_stale, has_stale_vertices;
 };
 

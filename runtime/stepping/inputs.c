@@ -4,7 +4,8 @@
 void check_inputs(struct stepper *stepper) {
   const struct pipeline *pipeline = stepper->pipeline;
   for (int i = 0; i < pipeline->inputs.count; i++)
-    open_reading(&stepper->context->scratch, pipeline->graph, &pipeline->inputs.at[i]);
+    if (!pipeline->inputs.at[i].given)
+      open_reading(&stepper->context->scratch, pipeline->graph, &pipeline->inputs.at[i]);
   arena_clear(&stepper->context->scratch);
 }
 
@@ -30,8 +31,18 @@ void check_input_values(struct stepper *stepper) {
   }
 }
 
+/* Filling spoils the numbers, and a reset needs them again. */
+static void fill_from_memory(struct stepper *stepper, const struct input *input) {
+  struct arena *scratch = &stepper->context->scratch;
+  struct box box = slot_box(stepper->store->graph, input->slot, input->location);
+  struct buffer *buffer = store_own_slot(stepper->store, input->slot);
+  store_wait(stepper->store);
+  store_fill(stepper->store, scratch, buffer, arena_copy(scratch, input->given, box_volume(&box) * sizeof(double)),
+             box);
+}
+
 /* A mesh's cells are put in order all at once. */
-void load_input(struct stepper *stepper, const struct input *input) {
+static void fill_from_file(struct stepper *stepper, const struct input *input) {
   struct arena *scratch = &stepper->context->scratch;
   struct store *store = stepper->store;
   struct reading reading = open_reading(scratch, store->graph, input);
@@ -45,6 +56,10 @@ void load_input(struct stepper *stepper, const struct input *input) {
     if (!at_once) store_fill(store, scratch, buffer, values, piece);
   }
   if (at_once) store_fill(store, scratch, buffer, values, own);
-  arena_clear(scratch);
+}
+
+void load_input(struct stepper *stepper, const struct input *input) {
+  (input->given ? fill_from_memory : fill_from_file)(stepper, input);
+  arena_clear(&stepper->context->scratch);
   ranks_call_roll(&stepper->context->ranks);
 }
