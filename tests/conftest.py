@@ -1,5 +1,6 @@
 """What all tests share. STPIPE names the command under test."""
 
+import importlib
 import json
 import os
 import re
@@ -189,3 +190,14 @@ def pytest_unconfigure(config):
             len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
         )
         print(f"{passed} passed, {failed + broken} failed, {skipped} skipped")
+
+
+@pytest.fixture
+def sp(tmp_path, monkeypatch):
+    """The Python package, in a test's own folder."""
+    if sanitizers():
+        pytest.skip("Python is not built with the sanitizers")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STPIPE_LIBRARY", str(STPIPE.parent / ".libs" / "libstpipe.so"))
+    monkeypatch.syspath_prepend(TOP / "python")
+    return importlib.import_module("stencilpipe")
