@@ -25,11 +25,18 @@ CLEANFILES = texts.c
 lib_LTLIBRARIES = libstpipe.la
 libstpipe_la_SOURCES =
 libstpipe_la_LIBADD = libcore.la
-libstpipe_la_LDFLAGS = $(RUN_PATHS) -version-info 0:0:0 -export-symbols-regex '^stpipe_'
-include_HEADERS = include/stpipe.h
+libstpipe_la_LDFLAGS = $(RUN_PATHS) -version-info 1:0:1 -export-symbols-regex '^stpipe_'
+include_HEADERS = include/stpipe.h include/stpipe.f90
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = stpipe.pc
+
+cmakedir = $(libdir)/cmake/stpipe
+cmake_DATA = stpipe-config.cmake stpipe-config-version.cmake
+CLEANFILES += $(cmake_DATA)
+
+$(cmake_DATA): %: packaging/%.in Makefile
+	$(AM_V_GEN)sed 's|[@]libdir@|$(libdir)|; s|[@]includedir@|$(includedir)|; s|[@]PACKAGE_VERSION@|$(VERSION)|' $< >$@
 
 # The command also uses runtime/api/tools.h, which the shared library does not export.
 bin_PROGRAMS = stpipe
@@ -55,14 +62,21 @@ dist_completion_DATA = cli/completion/stpipe
 
 examplesdir = $(pkgdatadir)/examples
 
+installed_examples = *.cfg *.geo *.c *.h *.f90 CMakeLists.txt
+installed_manual = README.md CHANGELOG.md LICENSE docs/*.md docs/pictures/*.png
+
 install-data-local:
-	$(MKDIR_P) "$(DESTDIR)$(examplesdir)"
-	$(INSTALL_DATA) $(srcdir)/examples/*.cfg $(srcdir)/examples/*.geo "$(DESTDIR)$(examplesdir)"
+	$(MKDIR_P) "$(DESTDIR)$(examplesdir)" "$(DESTDIR)$(docdir)/docs/pictures"
+	for name in $$(cd $(srcdir)/examples && echo $(installed_examples)); do \
+	  $(INSTALL_DATA) $(srcdir)/examples/$$name "$(DESTDIR)$(examplesdir)" || exit; \
+	done
+	for name in $$(cd $(srcdir) && echo $(installed_manual)); do \
+	  $(INSTALL_DATA) $(srcdir)/$$name "$(DESTDIR)$(docdir)/$$name" || exit; \
+	done
 
 uninstall-local:
-	for example in $(srcdir)/examples/*.cfg $(srcdir)/examples/*.geo; do \
-	  rm -f "$(DESTDIR)$(examplesdir)/$${example##*/}"; \
-	done
+	for name in $$(cd $(srcdir)/examples && echo $(installed_examples)); do rm -f "$(DESTDIR)$(examplesdir)/$$name"; done
+	for name in $$(cd $(srcdir) && echo $(installed_manual)); do rm -f "$(DESTDIR)$(docdir)/$$name"; done
 
 # For tests/test_units.py.
 unit-test:
@@ -73,4 +87,5 @@ unit-test:
 print-flags:
 	@echo $(AM_CPPFLAGS) $(AM_CFLAGS)
 
-EXTRA_DIST = $(kernel_texts) .clang-format .clang-tidy CHANGELOG.md LICENSE README.md bench docs examples pyproject.toml scripts tests
+EXTRA_DIST = $(kernel_texts) .clang-format .clang-tidy CHANGELOG.md LICENSE README.md bench docs examples packaging \
+	pyproject.toml python scripts tests

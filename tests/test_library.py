@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -36,6 +37,31 @@ def test_a_program_of_the_first_release_still_runs(host):
 def test_example(host, name):
     assert host(f"examples/embed-{name}.c")
     assert name != "pipeline" or len((TOP / "examples/embed-pipeline.c").read_text().splitlines()) < 40
+
+
+def test_cmake_builds_the_installed_examples_in_c_and_fortran(installed, tmp_path):
+    if sanitizers() or not (shutil.which("cmake") and shutil.which("gfortran")):
+        pytest.skip("this needs cmake, gfortran and a library without sanitizers")
+    prefix = installed[1]
+    for words in (
+        ["-S", prefix / "share/stpipe/examples", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}"],
+        ["--build", tmp_path],
+    ):
+        subprocess.run(["cmake", *words], env=os.environ | {"FFLAGS": "-std=f2018 -Wall -Werror"}, check=True)
+    assert subprocess.check_output([tmp_path / "embed-pipeline"])
+    assert 0 < float(subprocess.check_output([tmp_path / "embed-fortran"]).split()[-1]) < 2e-4
+    assert (prefix / "share/doc/stpipe/docs/library.md").exists()
+
+
+def test_the_fortran_module_has_every_function_with_its_arguments():
+    header = re.findall(r"^(?!typedef)\w.*?(stpipe_\w+)\(([^;]*)\);", (TOP / "include/stpipe.h").read_text(), re.M)
+    module = re.findall(r"(stpipe_\w+)\(([^)]*)\)[\s&]+bind", (TOP / "include/stpipe.f90").read_text())
+    assert {name: words.count(",") for name, words in header} == {name: words.count(",") for name, words in module}
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_initial_arrays_tasks_and_resets_on_parts(host, mpirun, ranks):
+    assert host("tests/hosts/listing.c", modules="mpi-c", flags="-lm", before=launcher(ranks)) == ""
 
 
 @on_backends("cuda")

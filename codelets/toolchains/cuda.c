@@ -10,6 +10,7 @@ static const char *const DIALECT[] = {cuda_like_text, nvidia_text, ptx_copies_te
 #ifdef HAVE_CUDA
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { PORTABLE_CLUSTER = 8, OLDEST_TARGET = CUDART_VERSION >= 13000 ? 75 : 50 };
@@ -33,7 +34,8 @@ static const char *compiler(struct arena *arena) {
 
 static word_list job(struct arena *arena, const struct module *module, const char *source, const char *output) {
   word_list words = {0};
-  const char *library = format(arena, "%s/libnvrtc.so.%d", CUDA_LIBDIR, CUDART_VERSION / 1000);
+  const char *folder = getenv("STPIPE_NVRTC_DIR"),
+             *library = format(arena, "%s/libnvrtc.so.%d", folder ? folder : CUDA_LIBDIR, CUDART_VERSION / 1000);
   const char *first[] = {JOB_RTC, library, "nvrtc", "CUBIN", source, output};
   for (int i = 0; i < COUNT_OF(first); i++) APPEND(arena, words, first[i]);
   APPEND(arena, words, format(arena, "--gpu-architecture=%s", module->machine->target));
@@ -174,6 +176,8 @@ const struct toolchain cuda_toolchain = {"cuda",
                                          .probe = probe,
                                          .identity = identity,
                                          .compiler = compiler,
+                                         .remedy = "; install the CUDA toolkit or stencilpipe[cuda], name NVRTC's "
+                                                   "folder in STPIPE_NVRTC_DIR, or use the back end cpu",
                                          .job = job,
                                          .read_usage = read_cubin_usage,
                                          .load_piece = load_piece,
