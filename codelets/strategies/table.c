@@ -14,6 +14,7 @@
   ROW(team_line_strategy, team_line_generator) \
   ROW(hexagons_strategy, hexagon_generator) \
   ROW(sliding_window_strategy, window_generator) \
+  ROW(columns_strategy, column_generator) \
   ROW(regions_strategy, region_generator) \
   ROW(index_variables_strategy, table_generator) \
   ROW(naive_lookup_strategy, table_generator) \

@@ -190,7 +190,7 @@ int build_array(struct graph *graph, int a) {
 int build_packed(struct graph *graph, int a, int packing) {
   a = build_convert(graph, a, graph->domain.single);
   const struct node *node = node_at(graph, a);
-  if (node->variation == VARYING && node->packing == packing && !op_is_made_between(node->op)) return a;
+  if (node->variation == VARYING && node->packing == packing && node->op != OP_FOLD) return a;
   return graph_intern(graph,
                       (struct node){.op = OP_HOLD, .args = {a}, .packing = packing, .single = graph->domain.single});
 }

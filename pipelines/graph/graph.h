@@ -207,6 +207,7 @@ struct program {
   int_list scalars;
   int_list probes; /* for receivers */
   int steps;
+  int eliminates; /* 1 more than the axis, if it is a system's elimination; otherwise 0 */
 };
 
 /* ops.c */

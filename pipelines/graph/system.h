@@ -43,6 +43,15 @@ struct term {
 };
 typedef LIST(struct term) term_list;
 
+/* The results of an elimination, as written, are a tridiagonal system, and its scalar is 0. A kernel that `eliminates`
+ * leaves the solution in place of the right side instead, and gives 1 if it doubts that. */
+enum diagonal { DIAGONAL_LOWER, DIAGONAL_MAIN, DIAGONAL_UPPER, DIAGONAL_RIGHT, DIAGONALS };
+enum { MOST_PIVOT_GROWTH = 16 };
+/* Less is dropped, since subnormal numbers are slow. */
+#define FAINTEST_COUPLING 1e-30
+/* As a share of the diagonal. Rounding could leave that much of a pivot that should be 0. */
+static inline double least_pivot(bool single, int64_t points) { return (single ? 0x1p-22 : 0x1p-48) * (double)points; }
+
 /* The first scalars of a setup, each 0 or 1. */
 enum {
   SETUP_ANY_ANCHORED, /* at some point the equation would notice a constant added to the unknown */
@@ -63,8 +72,8 @@ struct unknown {
   /* image = the pattern, and correction = the volumes; gives a checksum of the pattern */
   struct program *pattern;
   term_list links;
-  /* Each without and with the members. The first gives (1, image) and (1, 1) over them. The second takes the number a
-   * from the image there, and gives |image|^2 and the square of what has gone. */
+  /* Each without and with the members. The first gives (1, image) and (1, 1) over them, and |image|^2. The second takes
+   * the number a from the image there, and gives |image|^2 and the square of what has gone. */
   struct program *mean[2], *lower[2];
   /* For a direct solve. Each coefficient, like the volume, is then an OP_FIELD or an OP_CLOCK that the setup fills. */
   term_list terms;
@@ -91,12 +100,18 @@ struct linear_system {
   /* A loop has no equations, and just one program. That moves the solution on, and may give a misfit. */
   struct program *turn;
   const char *failure;
+  struct program *elimination; /* or NULL. With one, the setup makes the right side, and is needed only after a doubt */
   LIST(struct program *) programs; /* all of the above, */
   LIST(struct program *) usual;    /* and those that most solves run */
 };
 
 static inline int vector_slot(const struct linear_system *system, enum vector vector, int unknown) {
   return (int)vector * system->count + unknown;
+}
+
+/* Rather than a tolerance, a right side or a guess. */
+static inline bool is_coefficient(const struct linear_system *system, const struct operand *operand) {
+  return operand->place >= (operand->is_array ? VECTORS * system->count : FIXED_NUMBERS);
 }
 
 /* Of an OP_OPERANDS or an OP_SOLUTION. */

@@ -11,6 +11,7 @@ enum degree { DEGREE_NONE, DEGREE_LINEAR, DEGREE_OTHER, DEGREE_GLOBAL };
 /* One equation. Its nodes are the system's own. */
 struct row {
   int residual; /* but for this one */
+  int right;    /* and this one, until a tridiagonal system imports it */
   int volume;
   term_list terms;
 };
@@ -26,7 +27,7 @@ struct builder {
   const struct box *demand; /* of the residuals */
   int_list operands;        /* their nodes */
   struct table imported;
-  bool has_coefficient_arrays;
+  bool has_coefficient_arrays, is_tridiagonal;
 };
 
 static inline struct box unknown_box(const struct builder *builder, int unknown) {
@@ -95,6 +96,11 @@ int set_aside_pieces(const struct builder *builder, int unknown, int node, const
 void build_regions(struct builder *builder, int unknown);
 /* The size of what an equation makes of unknowns that are 1, where that is more than rounding. */
 int row_excess(struct builder *builder, int equation, int unknown);
+
+/* direct.c. The one axis along which all equations' terms are shifted, or -1. */
+int only_axis(const struct builder *builder, const term_list *terms);
+bool is_tridiagonal(const struct builder *builder, const term_list *terms);
+void build_direct(const struct builder *builder, int unknown);
 
 /* multigrid.c and krylov.c */
 void build_cycle(struct builder *builder, int unknown, const double strengths[AXES]);

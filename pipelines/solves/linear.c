@@ -2,7 +2,8 @@
 #include "pipelines/lower/boundary.h"
 #include "pipelines/solves/builder.h"
 
-enum { WORTH_AN_ARRAY = 8 }; /* multiply-adds */
+/* In multiply-adds: a load; and what is worth an array, if it is read in every iteration or just once. */
+enum { LOAD_COST = 4, WORTH_AN_ARRAY = 8, WORTH_A_PASS = 200 };
 
 static enum degree degree_of(const struct node *node, const char *degrees) {
   enum degree a = degrees[node->args[0]], b = degrees[node->args[1]], c = degrees[node->args[2]];
@@ -67,15 +68,16 @@ static bool is_opaque(const struct node *node) {
 static void charge(const struct graph *graph, int id, int *budget) {
   const struct node *node = node_at(graph, id);
   if (node->variation <= UNIFORM || *budget < 0) return;
-  *budget -= is_opaque(node) ? WORTH_AN_ARRAY / 2 : node->op == OP_CONVERT ? 0 : op_facts(node->op)->cost;
+  *budget -= is_opaque(node) ? LOAD_COST : node->op == OP_CONVERT ? 0 : op_facts(node->op)->cost;
   for (int a = 0; a < (node->op == OP_WALL || node->op == OP_PIN ? 1 : 3) && !is_opaque(node); a++)
     charge(graph, node->args[a], budget);
 }
 
 /* A costly formula along one axis will be a profile. */
-static bool needs_operand(const struct graph *graph, int id) {
+static bool needs_operand(const struct builder *builder, int id) {
+  const struct graph *graph = builder->graph;
   const struct node *node = node_at(graph, id);
-  int budget = WORTH_AN_ARRAY;
+  int budget = builder->is_tridiagonal ? WORTH_A_PASS : WORTH_AN_ARRAY;
   if (is_opaque(node)) return true;
   if (op_moves(node->op)) return false;
   if (node->variation == POSITIONAL && __builtin_popcount(node->varies) == 1 && !graph->domain.mesh) return false;
@@ -115,7 +117,7 @@ int import_node(struct builder *builder, int id) {
   if (is_idle_wall(builder, id)) return import_node(builder, node.args[0]);
   int known = table_get(&builder->imported, &id, sizeof id), args[3];
   if (known >= 0) return known;
-  if (needs_operand(graph, id)) {
+  if (needs_operand(builder, id)) {
     known = take_as_operand(builder, id);
   } else {
     for (int a = 0; a < 3; a++) args[a] = import_node(builder, node.args[a]);

@@ -101,6 +101,7 @@ static void add_levelling(const struct builder *builder, int unknown, bool has_m
   struct program *mean = own->mean[has_members] = system_program(builder, "mean", is_usual);
   APPEND(graph->arena, mean->scalars, dot_product(builder, unknown, floats, image, true));
   APPEND(graph->arena, mean->scalars, dot_product(builder, unknown, floats, one, true));
+  APPEND(graph->arena, mean->scalars, dot_product(builder, unknown, image, image, false));
   struct program *lower = own->lower[has_members] = system_program(builder, "levelling", is_usual);
   int gone = choice_of(graph, is_void, image, build_multiply(graph, floats, number_node(graph, NUMBER_A)));
   int rest = build_subtract(graph, image, gone);

@@ -55,6 +55,7 @@ static void find_demand(struct builder *builder, const int *inner, const int *vo
     add_root(builder, &roots, e, builder->rows[e].residual);
     add_root(builder, &roots, e, inner[e]);
     add_root(builder, &roots, e, volumes[e]);
+    if (builder->rows[e].right) add_root(builder, &roots, e, builder->rows[e].right);
   }
   builder->degrees = find_degrees(builder->scratch, builder->graph, problem->equations, problem->count);
   builder->demand = program_demand(builder->scratch, &roots);
@@ -77,6 +78,13 @@ static void check_walls(const struct builder *builder) {
   builder->lowering->pipeline->programs.count--;
 }
 
+static int right_side(struct builder *builder, int e) {
+  struct graph *graph = builder->graph;
+  int constant = constant_part(builder, builder->rows[e].residual);
+  if (node_at(graph, constant)->op == OP_NEGATE) return node_at(graph, constant)->args[0];
+  return constant ? build_op(graph, OP_NEGATE, constant, 0, 0) : 0;
+}
+
 static void analyse(struct builder *builder, int *volumes) {
   const struct problem *problem = builder->problem;
   int *inner = NEW(builder->scratch, int, problem->count);
@@ -97,6 +105,8 @@ static void analyse(struct builder *builder, int *volumes) {
   find_demand(builder, inner, volumes);
   for (int e = 0; e < problem->count; e++) has_changed |= drop_set_vertices(builder, e, inner[e]);
   if (has_changed) find_demand(builder, inner, volumes);
+  for (int e = 0; e < problem->count; e++) builder->rows[e].right = right_side(builder, e);
+  find_demand(builder, inner, volumes);
 }
 
 static void add_vector_operand(struct builder *builder, enum vector vector, int e, int node) {
@@ -112,10 +122,8 @@ static void list_operands(struct builder *builder, const int *volumes) {
   add_operand(builder, rtol, (struct operand){.place = NUMBER_RTOL});
   for (int e = 0; e < problem->count; e++) system->has_guess |= problem->equations[e].guess && system->axis < 0;
   for (int e = 0; e < problem->count; e++) {
-    int constant = constant_part(builder, builder->rows[e].residual);
-    if (constant && node_at(graph, constant)->op == OP_NEGATE) constant = node_at(graph, constant)->args[0];
-    else if (constant) constant = build_op(graph, OP_NEGATE, constant, 0, 0);
-    add_vector_operand(builder, VECTOR_RIGHT_SIDE, e, constant);
+    if (builder->is_tridiagonal) builder->rows[e].right = import_node(builder, builder->rows[e].right);
+    else add_vector_operand(builder, VECTOR_RIGHT_SIDE, e, builder->rows[e].right);
     if (system->has_guess) add_vector_operand(builder, VECTOR_SOLUTION, e, problem->equations[e].guess);
     builder->rows[e].volume = import_node(builder, volumes[e]);
   }
@@ -127,32 +135,13 @@ static uint64_t system_key(struct builder *builder) {
   uint64_t key = hash_string(system->is_quiet + 2 * builder->problem->is_complex, system->name);
   for (int e = 0; e < system->count; e++) {
     int facts[] = {apply_to(builder, e, VECTOR_DIRECTION), builder->rows[e].volume,
-                   builder->problem->equations[e].location, system->has_guess};
+                   builder->problem->equations[e].location, system->has_guess,
+                   builder->is_tridiagonal ? builder->rows[e].right : 0};
     key = hash_bytes(key, facts, sizeof facts);
   }
   for (int i = 0; i < system->operands.count; i++)
     key = hash_bytes(key, &system->operands.at[i].box, sizeof(struct box));
   return key;
-}
-
-/* The one axis along which the terms are shifted, or -1. */
-static int only_axis(const struct builder *builder, const term_list *terms) {
-  int axes = 0;
-  for (int e = 0; e < builder->system->count; e++)
-    for (const struct term *term = terms[e].at; term < terms[e].at + terms[e].count; term++)
-      for (int axis = 0; axis < AXES; axis++) axes |= (term->offset[axis] || term->edge) << axis;
-  if (!axes) return GREATER(builder->graph->domain.dimensions - 1, 0);
-  return __builtin_popcount(axes) == 1 ? __builtin_ctz(axes) : -1;
-}
-
-static void set_terms_aside(const struct builder *builder, int e) {
-  struct unknown *own = &builder->system->unknowns[e];
-  for (int t = 0; t < builder->rows[e].terms.count; t++) {
-    struct term term = builder->rows[e].terms.at[t];
-    term.coefficient = set_aside(builder, e, 0, own->box, term.coefficient, "coefficient");
-    APPEND(builder->graph->arena, own->terms, term);
-  }
-  own->volume = set_aside(builder, e, 0, own->box, builder->rows[e].volume, "volume");
 }
 
 /* `terms` and `volumes` are the outer program's. */
@@ -162,10 +151,10 @@ static void build_system(struct builder *builder, const term_list *terms, const 
   for (int e = 0; e < system->count; e++) builder->rows[e].terms = read_terms(builder, e, true);
   for (int e = 0; e < system->count; e++) {
     double strengths[AXES];
-    system->unknowns[e].setup = system_program(builder, "setup", true);
+    system->unknowns[e].setup = system_program(builder, "setup", !builder->is_tridiagonal);
     system->unknowns[e].first_number = system->numbers;
     if (system->axis >= 0) {
-      set_terms_aside(builder, e);
+      build_direct(builder, e);
       continue;
     }
     build_regions(builder, e);
@@ -180,6 +169,7 @@ static int find_system(struct builder *builder, const int *volumes) {
   term_list *terms = NEW(builder->scratch, term_list, builder->system->count);
   for (int e = 0; e < builder->system->count; e++) terms[e] = read_terms(builder, e, false);
   builder->system->axis = only_axis(builder, terms);
+  builder->is_tridiagonal = is_tridiagonal(builder, terms);
   list_operands(builder, volumes);
   builder->system->key = system_key(builder);
   for (int number = 0; number < graph->systems.count; number++)

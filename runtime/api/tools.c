@@ -1,6 +1,7 @@
 /* The command's reports. */
 #include "runtime/api/agreement.h"
 #include "runtime/api/solver.h"
+#include "runtime/device/solve_report.h"
 #include "runtime/stepping/inputs.h"
 
 #include <inttypes.h>
@@ -103,6 +104,7 @@ static void show_plan(stpipe_solver *solver, struct text *text, enum report_styl
     action_list actions = plan_actions(text->arena, plans.at, solver->executor.store.rims);
     text_print(text, "\nactions:\n");
     actions_print(text, plans.at, &actions);
+    explain_solves(text, &solver->executor);
   }
 }
 
@@ -183,6 +185,7 @@ static json_t *result_json(struct arena *arena, const stpipe_solver *solver, dou
                              "parts", part_count(store->placements), "seconds", number_json(arena, progress->seconds),
                              "cell_steps_per_second", number_json(arena, speed));
   if (store->links.route) set_json(arena, object, "halo_route", string_json(arena, store->links.route));
+  add_iterations(arena, object, executor);
   double pace = race_steady_pace(&solver->race);
   set_json(arena, object, "best_cell_steps_per_second",
            number_json(arena, pace > 0 ? (double)stpipe_cells(solver) / pace : 0));
@@ -200,6 +203,7 @@ static void result(const stpipe_solver *solver, struct text *text, bool json) {
     return;
   }
   list_files(solver, text);
+  print_iterations(text, &solver->executor);
   text_print(text, "%" PRId64 " steps", progress->now.steps - progress->first.steps);
   if (solver->source.pipeline->timing.adaptive || progress->rejected)
     text_print(text, " and %" PRId64 " rejected", progress->rejected);

@@ -1,6 +1,7 @@
 /* From a pipeline to a store that has its layouts, parts and engines. */
 #include "runtime/arrays/store.h"
 
+#include "pipelines/graph/system.h"
 #include "support/invariant.h"
 
 struct store store_new(struct arena *arena, struct ranks *ranks, const struct pipeline *pipeline) {
@@ -25,6 +26,8 @@ struct store store_new(struct arena *arena, struct ranks *ranks, const struct pi
     store.placements[grid] = placement_new(grid_at(graph, grid), pipeline_box(arena, pipeline, grid));
     store.pools[grid] = (struct pool){arena, ranks, .placement = &store.placements[grid]};
   }
+  for (int s = 0; s < graph->systems.count; s++)
+    if (graph->systems.at[s]->axis >= 0) store.placements->solved_axes |= 1 << graph->systems.at[s]->axis;
   store.packed_pools = NEW(arena, struct pool, graph->packings.count);
   for (int i = 0; i < graph->packings.count; i++)
     store.packed_pools[i] = (struct pool){arena, ranks, store.placements, .packing = graph->packings.at[i]};

@@ -218,6 +218,15 @@ static bool can_wait(const struct executor *executor, const struct program *prog
   return program == executor->pipeline->vertices && options->is_alone && !options->restart;
 }
 
+/* A setup is kept for as long as its numbers stay. Its kernels are many, and so slow to optimise. */
+static bool runs_once(const struct linear_system *system, const struct program *program, bool is_steady) {
+  bool is_setup = false;
+  for (int u = 0; u < system->count; u++) is_setup |= program == system->unknowns[u].setup;
+  for (int i = 0; i < system->operands.count && !is_steady; i++)
+    is_setup &= !is_coefficient(system, &system->operands.at[i]);
+  return is_setup;
+}
+
 /* Unoptimised, it takes some tens of milliseconds at most, and it seldom runs twice. */
 static bool is_cheap(const struct pipeline *pipeline, const struct plan *plan) {
   const double most_operations = 4e6, usual_runs = 20;
@@ -228,7 +237,7 @@ static bool is_cheap(const struct pipeline *pipeline, const struct plan *plan) {
     operations += (double)box_volume(&pass->box) * (pass->plain.code.count + pass->loop);
   bool is_steady = !pipeline->timing.steps && program != pipeline->rates;
   const struct linear_system *system = system_running(pipeline->graph, program);
-  if (system) operations *= is_steady ? usual_runs : INFINITY;
+  if (system) operations *= runs_once(system, program, is_steady) ? 0.2 : is_steady ? usual_runs : INFINITY;
   return (program == pipeline->initial || program == pipeline->vertices || system) && operations <= most_operations;
 }
 

@@ -140,6 +140,8 @@ struct plan routine_plan(struct executor *executor, const struct linear_system *
                             .single_step_because = "the host decides on each iteration",
                             .variants = 1,
                             .placements = executor->store.placements};
+  struct plan plan;
+  if (program->eliminates && plan_elimination(&executor->context->arena, &request, &plan)) return plan;
   return plan_search(&executor->context->arena, &request).at[0];
 }
 

@@ -119,6 +119,17 @@ static void level_on_host(struct solve *solve, int u, struct buffer **place, str
   arena_clear(solve->scratch);
 }
 
+/* Returns whether the image needs no levelling, since its mean is lost in its rounding. */
+static bool find_mean(struct solve *solve, const struct unknown *unknown, bool has_members,
+                      struct levelling *levelling) {
+  const struct executable *sums = run_routine(solve, unknown->mean[has_members]);
+  double mean = solve->numbers[NUMBER_A] = executable_scalar(sums, 0) / executable_scalar(sums, 1);
+  double square = executable_scalar(sums, 2);
+  bool is_level = !has_members && fabs(mean) <= rounding_unit(solve) * sqrt(square / (double)box_volume(&unknown->box));
+  if (is_level) levelling->rest += square;
+  return is_level;
+}
+
 static void level_by_kernels(struct solve *solve, int u, struct buffer **place, struct levelling *levelling) {
   const struct unknown *unknown = &solve->system->unknowns[u];
   bool has_members = solve->regions[u].freedom == FREE_IN_MEMBERS;
@@ -126,13 +137,11 @@ static void level_by_kernels(struct solve *solve, int u, struct buffer **place, 
   hand_over(image, *place);
   *place = NULL;
   solve->numbers[NUMBER_A] = 0;
-  if (!has_members || solve->regions[u].count) {
-    const struct executable *mean = run_routine(solve, unknown->mean[has_members]);
-    solve->numbers[NUMBER_A] = executable_scalar(mean, 0) / executable_scalar(mean, 1);
+  if ((has_members && !solve->regions[u].count) || !find_mean(solve, unknown, has_members, levelling)) {
+    const struct executable *lower = run_routine(solve, unknown->lower[has_members]);
+    levelling->rest += executable_scalar(lower, 0);
+    levelling->gone += executable_scalar(lower, 1);
   }
-  const struct executable *lower = run_routine(solve, unknown->lower[has_members]);
-  levelling->rest += executable_scalar(lower, 0);
-  levelling->gone += executable_scalar(lower, 1);
   *place = *image;
   *image = NULL;
 }

@@ -63,10 +63,6 @@ static struct solve *solve_of(struct executor *executor, int number) {
   return executor->solves[number] = arena_copy(arena, &solve, sizeof solve);
 }
 
-static bool is_coefficient(const struct linear_system *system, const struct operand *operand) {
-  return operand->place >= (operand->is_array ? VECTORS * system->count : FIXED_NUMBERS);
-}
-
 /* The last setup stays good if it read no array, and its numbers are the same. */
 static void take_operands(struct solve *solve, const double *values, struct buffer *const *buffers) {
   const struct linear_system *system = solve->system;
@@ -142,12 +138,17 @@ static void judge(struct solve *solve, struct outcome outcome) {
   solve->has_warned |= outcome.gone > 0;
 }
 
+static struct outcome find_solution(struct solve *solve) {
+  const struct linear_system *system = solve->system;
+  if (system->turn) return (struct outcome){true, .iterations = take_turns(solve)};
+  if (system->elimination && eliminate(solve)) return (struct outcome){.has_converged = true};
+  if (!solve->is_set_up || system->elimination) set_up(solve);
+  return system->axis < 0 ? solve_by_iteration(solve) : solve_along_lines(solve);
+}
+
 static void solve_once(void *context) {
   struct solve *solve = context;
-  if (!solve->is_set_up && !solve->system->turn) set_up(solve);
-  struct outcome outcome = solve->system->turn       ? (struct outcome){true, .iterations = take_turns(solve)}
-                           : solve->system->axis < 0 ? solve_by_iteration(solve)
-                                                     : solve_along_lines(solve);
+  struct outcome outcome = find_solution(solve);
   judge(solve, outcome);
   solve->count++;
   solve->iterations += outcome.iterations;

@@ -82,6 +82,9 @@ struct levelling {
 /* Takes from a vector its mean in each region where a constant is free, and all of it where no equation holds. */
 struct levelling level_vector(struct solve *solve, int vector);
 
+/* tridiagonal.c. False if the solution is in doubt. */
+bool eliminate(struct solve *solve);
+
 /* krylov.c and lines.c */
 struct outcome solve_by_iteration(struct solve *solve);
 struct outcome solve_along_lines(struct solve *solve);

@@ -268,7 +268,8 @@ int *assign_levels(struct arena *arena, struct stages *stages, const struct box 
     if (!box_is_empty(&demand[id])) APPEND(arena, leveller.used, id);
   for (int i = 0; i < program->results.count; i++) {
     int id = program->results.at[i].node;
-    leveller.required[id] = node_at(program->graph, id)->op != OP_FIELD;
+    leveller.required[id] =
+        node_at(program->graph, id)->op != OP_FIELD && node_at(program->graph, id)->op != OP_SOLUTION;
   }
   keep_states_and_stencils(&leveller);
   if (stages->sharing == SHARE_COEFFICIENTS) keep_coefficients(&leveller);

@@ -48,9 +48,8 @@ static void share_costs(struct builder *builder, struct pass *pass, struct arena
 }
 
 /* What a fold or a solve is made of outlasts all groups, and its action lets it go. */
-static void note_made_between(struct builder *builder, struct pass *pass, int id) {
+static void note_made_between(struct builder *builder, int id) {
   const struct node *node = node_at(builder->graph, id);
-  pass->waits_for = GREATER(pass->waits_for, builder->earliest[id] - 1);
   for (int list = node->op == OP_FOLD ? id : node->args[0]; list; list = node_at(builder->graph, list)->args[1]) {
     int source = node_at(builder->graph, list)->args[0];
     builder->wanted[source] = true;
@@ -81,8 +80,10 @@ static void note_operands(struct builder *builder, struct pass *pass, const stru
     builder->wanted[instruction->node] = true;
     const struct node *read = node_at(builder->graph, instruction->node);
     if (read->op == OP_RECORD) pass->waits_for = GREATER(pass->waits_for, builder->earliest[read->args[0]] - 1);
-    if (op_is_made_between(read->op)) note_made_between(builder, pass, instruction->node);
     pass->restricts |= read->grid < pass->grid;
+    if (!op_is_made_between(read->op)) continue;
+    pass->waits_for = GREATER(pass->waits_for, builder->earliest[instruction->node] - 1);
+    note_made_between(builder, instruction->node);
   }
 }
 
@@ -205,7 +206,11 @@ struct stages *stages_build(struct arena *arena, const struct program *program, 
                             .scratch = scratch,
                             .fits = true};
   stages->profiles = find_profiles(arena, program->graph, builder.demand);
-  for (int i = 0; i < program->results.count; i++) builder.wanted[program->results.at[i].node] = true;
+  for (const struct result *result = program->results.at; result < program->results.at + program->results.count;
+       result++) {
+    builder.wanted[result->node] = true;
+    if (node_at(program->graph, result->node)->op == OP_SOLUTION) note_made_between(&builder, result->node);
+  }
   run_deep(arena->error, add_levels, &builder);
   arena_clear(scratch);
   put_in_order(stages);

@@ -64,15 +64,25 @@ static bool has_access(const access_list *accesses, int node) {
   return false;
 }
 
-/* The solutions of one list of operands that any group reads. */
+static access_list result_accesses(struct arena *arena, const struct program *program) {
+  access_list results = {0};
+  for (int i = 0; i < program->results.count; i++)
+    APPEND(arena, results, (struct access){.node = program->results.at[i].node});
+  return results;
+}
+
+/* The solutions of one list of operands that are results, or that any group reads. */
 static access_list solutions_of(struct arena *arena, const struct plan *plan, int operands) {
   access_list solutions = {0};
-  for (const struct group *group = plan->groups.at; group < plan->groups.at + plan->groups.count; group++)
-    for (const struct group_value *input = group->values.at; input < group->values.at + group->inputs; input++) {
-      const struct node *node = node_at(group->graph, input->node);
-      if (node->op == OP_SOLUTION && node->args[0] == operands && !has_access(&solutions, input->node))
-        APPEND(arena, solutions, (struct access){.node = input->node});
+  for (int g = -1; g < plan->groups.count; g++) {
+    access_list wanted =
+        g < 0 ? result_accesses(arena, plan->stages->program) : group_inputs(arena, &plan->groups.at[g]);
+    for (const struct access *access = wanted.at; access < wanted.at + wanted.count; access++) {
+      const struct node *node = node_at(plan->stages->program->graph, access->node);
+      if (node->op == OP_SOLUTION && node->args[0] == operands && !has_access(&solutions, access->node))
+        APPEND(arena, solutions, (struct access){.node = access->node});
     }
+  }
   return solutions;
 }
 
@@ -190,6 +200,8 @@ action_list plan_actions(struct arena *arena, const struct plan *plan, bool rims
   const struct box *wanted = wanted_halos(scratch, plan);
   action_list actions = {0};
   for (int g = 0; g < plan->groups.count; g++) add_group(arena, &actions, plan, g, wanted, rims_first);
+  access_list results = result_accesses(scratch, plan->stages->program);
+  add_solves(arena, &actions, plan, plan->groups.count, &results);
   release_operands(arena, plan->stages->program->graph, &actions);
   check_actions(scratch, plan->stages->program, &actions);
   arena_clear(scratch);
@@ -209,7 +221,7 @@ int actions_arrays(const struct plan *plan, const action_list *actions, const in
   const struct graph *graph = plan->stages->program->graph;
   int live = 0, most = 0, shared = 0; /* the last are arrays that a value shares with one that awaits its release */
   for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
-    if (plan->groups.at[action->group].grid != &graph->domain || action->portion == PORTION_INTERIOR) continue;
+    if (action->portion == PORTION_INTERIOR) continue;
     if (action->kind == ACTION_RELEASE) live -= count_whole(graph, &action->reads), shared = 0;
     if (action->kind != ACTION_LAUNCH && action->kind != ACTION_FOLD && action->kind != ACTION_SOLVE) continue;
     live += count_whole(graph, &action->writes);
@@ -217,7 +229,8 @@ int actions_arrays(const struct plan *plan, const action_list *actions, const in
       if (write->spends && node_at(graph, write->spends)->op == OP_FIELD) live -= spends_state;
       else if (write->spends) shared++;
     }
-    most = GREATER(most, live - shared + (temporaries ? temporaries[action->group] : 0));
+    most =
+        GREATER(most, live - shared + (temporaries && action->kind == ACTION_LAUNCH ? temporaries[action->group] : 0));
   }
   return most;
 }
@@ -252,7 +265,9 @@ void actions_print(struct text *text, const struct plan *plan, const action_list
                                       "fold", "solve",   "share",  "release"};
   static const char *const portions[] = {"", ", its rim", ", its interior"};
   for (const struct action *action = actions->at; action < actions->at + actions->count; action++) {
-    text_print(text, "  %-8s group %d%s", kinds[action->kind], action->group + 1, portions[action->portion]);
+    if (action->kind == ACTION_RELEASE && !action->reads.count) continue;
+    if (action->group == plan->groups.count) text_print(text, "  %-8s at the end", kinds[action->kind]);
+    else text_print(text, "  %-8s group %d%s", kinds[action->kind], action->group + 1, portions[action->portion]);
     print_accesses(text, plan->stages->program->graph, "; reads ", &action->reads);
     print_accesses(text, plan->stages->program->graph, "; writes ", &action->writes);
     text_print(text, "\n");

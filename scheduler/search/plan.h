@@ -30,6 +30,9 @@ struct request {
 /* The candidates, fastest first. A request that nothing meets fails with the reason. */
 plan_list plan_search(struct arena *arena, const struct request *request);
 
+/* For a system's elimination, a plan whose one kernel eliminates. False if there is none. */
+bool plan_elimination(struct arena *arena, const struct request *request, struct plan *plan);
+
 /* neighbours.c. The plans that one move of a knob leads to. */
 void plan_add_neighbours(struct arena *arena, const struct request *request, const struct plan *plan, plan_list *plans);
 

@@ -220,6 +220,20 @@ static void add_fused_steps(struct search *search) {
   }
 }
 
+bool plan_elimination(struct arena *arena, const struct request *request, struct plan *plan) {
+  *plan = (struct plan){.stages = stages_build(arena, request->program, SHARE_STATES, 1)};
+  if (!plan->stages) return false;
+  struct group group = group_new(arena, request->machine, request->placements, plan->stages, 0, 1);
+  for (const struct strategy *const *strategy = strategies; *strategy && !plan->groups.count; strategy++) {
+    group.strategy = *strategy;
+    if (group.strategy->eliminates && group.strategy->applies(group.machine, group.placement) &&
+        !judge_group(arena, request, &group))
+      APPEND(arena, plan->groups, group);
+  }
+  plan->seconds = group.estimate.seconds;
+  return plan->groups.count;
+}
+
 plan_list plan_search(struct arena *arena, const struct request *request) {
   struct search search = {
       .arena = arena, .request = request, .alike.arena = arena, .obstacle = "no such strategy applies"};

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static bool is_allowed(const struct request *request, const struct strategy *strategy, const struct group *group) {
-  if (!strategy->applies(request->machine, group->placement) ||
+  if (strategy->eliminates || !strategy->applies(request->machine, group->placement) ||
       (strategy->schedule == SCHEDULE_UNFUSED && group->count > 1))
     return false;
   return request->schedule == SCHEDULE_AUTO || request->schedule == strategy->schedule;

@@ -16,6 +16,7 @@
   ROW(team_line_strategy) \
   ROW(hexagons_strategy) \
   ROW(sliding_window_strategy) \
+  ROW(columns_strategy) \
   ROW(regions_strategy) \
   ROW(index_variables_strategy) \
   ROW(naive_lookup_strategy) \

@@ -235,5 +235,8 @@ int cpu_cut_axis(const struct placement *placement) {
   const struct grid *grid = placement->grid;
   if (placement->storage) return grid->dimensions > 1;
   int longest = grid->dimensions == 3 && grid->cells[2] > 2 * grid->cells[1] ? 2 : 1;
-  return grid->dimensions < 2 || grid->cells[0] > 256 * grid->cells[longest] ? 0 : longest;
+  int axis = grid->dimensions < 2 || grid->cells[0] > 256 * grid->cells[longest] ? 0 : longest;
+  for (int other = grid->dimensions - 1; other >= 0 && placement->solved_axes >> axis & 1; other--)
+    if (!(placement->solved_axes >> other & 1) && grid->cells[other] > 1) axis = other;
+  return axis;
 }

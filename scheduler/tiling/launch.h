@@ -41,6 +41,7 @@ struct launch_needs {
   int64_t posted;     /* elements that each workgroup passes on */
   int temporaries;    /* arrays that it needs after the group's own */
   bool reads_outputs; /* other workgroups read what one has stored */
+  bool eliminates;    /* it solves the tridiagonal system that its pass makes */
   int phases;         /* launches for one run */
   int repeats;        /* the most runs in one launch */
   bool divisible;     /* blocks each take a piece of the box; otherwise all work on the whole, in one scratch memory */

@@ -6,6 +6,9 @@
 /* What a face costs, beside one across the slowest axis; and how many times that on a GPU. */
 static const double X_FACE = 4, Y_FACE = 1.25, GPU_FACE = 2;
 
+/* And if it cuts the lines of a direct solve, which must then be gathered. */
+static const double SOLVED_FACE = 1000;
+
 static int64_t cut_step(int axis) { return axis ? 1 : X_CUT_STEP; }
 
 static int64_t most_parts(const struct placement *placement, int axis) {
@@ -25,6 +28,7 @@ static double cut_cost(const struct placement *placement, const int counts[AXES]
   for (int axis = 0; axis < AXES; axis++) {
     if (counts[axis] > most_parts(placement, axis)) return INFINITY;
     double weight = axis == placement->grid->dimensions - 1 ? 1 : face_weight(machine, axis);
+    if (placement->solved_axes >> axis & 1) weight *= SOLVED_FACE;
     if (counts[axis] > 1) cost += weight * counts[axis] / (double)placement->grid->cells[axis];
   }
   return cost;

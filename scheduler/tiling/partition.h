@@ -16,6 +16,7 @@ struct placement {
   /* A coarser grid is cut where its finer one is, or else each part of the main grid has a copy of it. */
   const struct placement *finer;
   bool is_copied;
+  int solved_axes; /* a bit for each along which equations are solved directly, and which had better stay whole */
 };
 
 /* In one part, with the storage that the grid asks for. */

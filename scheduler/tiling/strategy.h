@@ -23,6 +23,7 @@ struct strategy {
   const char *(*phrase)(struct arena *arena, const struct group *group);
 
   bool stores_once; /* a launch computes each point that it stores just once, so it can update in place */
+  bool eliminates;  /* it is for a system's elimination alone, and no search offers it */
 };
 
 static inline const char *group_tile(struct arena *arena, const struct group *group) {
