@@ -3,9 +3,8 @@
 #include "pipelines/solves/network.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-enum { SMOOTHING_STEPS = 2, COARSEST_STEPS = 6, COARSEST_SIZE = 4 };
+enum {  COARSEST_STEPS = 6, COARSEST_SIZE = 4 };
 
 /* A level as the cycle reads it. */
 struct level {
@@ -124,13 +123,16 @@ static int smooth(const struct cycle *cycle, const struct level *level, int b, i
   return x;
 }
 
-static int smoothing_steps(void) { return getenv("SV_STEPS") ? atoi(getenv("SV_STEPS")) : SMOOTHING_STEPS; }
+/* In three dimensions a third Chebyshev step widens the halos of a tile, and saves hardly an iteration. */
+static int smoothing_steps(const struct cycle *cycle) {
+  return cycle->graph->domain.dimensions == AXES && cycle->builder->system->is_symmetric ? 2 : 3;
+}
 
 static int descend(const struct cycle *cycle, const struct level *level, int b) {
   struct graph *graph = cycle->graph;
   int grid = level->network.grid, coarse = level->halved ? level[1].network.grid : 0;
   if (!level->halved) return smooth(cycle, level, b, 0, COARSEST_STEPS);
-  int x = kept(graph, grid, smooth(cycle, level, b, 0, smoothing_steps()), level_name(cycle, level, "smoothed"));
+  int x = kept(graph, grid, smooth(cycle, level, b, 0, smoothing_steps(cycle)), level_name(cycle, level, "smoothed"));
   int residual =
       build_op(graph, OP_FMA, build_negate(graph, level->diagonal), x, with_neighbours(graph, &level->network, b, x));
   if (level->has_lone_points) residual = choice_of(graph, level->diagonal, residual, 0);
@@ -139,7 +141,7 @@ static int descend(const struct cycle *cycle, const struct level *level, int b) 
   int correction = kept(graph, coarse, descend(cycle, level + 1, sum), level_name(cycle, level + 1, "correction"));
   struct node prolonged = {.op = OP_PROLONG, .args = {correction}, .grid = grid, .single = graph_is_single(graph)};
   x = kept(graph, grid, build_add(graph, x, graph_intern(graph, prolonged)), level_name(cycle, level, "corrected"));
-  return smooth(cycle, level, b, x, smoothing_steps());
+  return smooth(cycle, level, b, x, smoothing_steps(cycle));
 }
 
 static int scaled_residual(const struct cycle *cycle, const struct stand_in *stand_in) {

@@ -1,4 +1,5 @@
 #include "pipelines/lower/finish.h"
+#include "pipelines/lower/metric.h"
 #include "pipelines/operators/mesh_operators.h"
 #include "pipelines/solves/builder.h"
 
@@ -18,7 +19,9 @@ static int point_volume(struct lowering *lowering, int location) {
       volume = build_multiply(
           graph, volume,
           bounded(graph, OP_PIN, 0, axis, 1, box.hi[axis] - 1, build_constant(graph, 1), build_constant(graph, 0.5)));
-  return volume;
+  if (!has_metric(lowering)) return volume;
+  int common = build_constant(graph, 1);
+  return by_volume(lowering, (struct scalar){volume, .located = ~0, .location = location}, OP_MULTIPLY, &common);
 }
 
 static void refuse_degree(const struct builder *builder, int id) {

@@ -126,18 +126,36 @@ static const struct module *emitted_module(struct executor *executor) {
 }
 
 /* The compiler's own account of registers and spills follows the source, as comments. */
-static void emit(stpipe_solver *solver, struct text *text, bool json) {
-  choose_device(&solver->executor);
-  const struct module *module = emitted_module(&solver->executor);
-  if (json) {
-    json_t *object = pack_json(text->arena, "{sO sO}", "source", string_json(text->arena, module->source), "log",
-                               string_json(text->arena, module->log ? module->log : ""));
-    print_json(text, object, JSON_EXACT_LINE);
-    return;
-  }
+static void print_module(struct text *text, const struct module *module) {
   text_append(text, module->source, strlen(module->source));
   for (const char *line = module->log; line && *line; line += strcspn(line, "\n"), line += *line == '\n')
     text_print(text, "// %.*s\n", (int)strcspn(line, "\n"), line);
+}
+
+static json_t *module_json(struct arena *arena, const struct module *module) {
+  return pack_json(arena, "{sO sO}", "source", string_json(arena, module->source), "log",
+                   string_json(arena, module->log ? module->log : ""));
+}
+
+/* The programs of solves follow the step, each as a source of its own. */
+static void emit(stpipe_solver *solver, struct text *text, bool json) {
+  struct executor *executor = &solver->executor;
+  plan_list routines = {0};
+  choose_device(executor);
+  plan_routines(executor, &routines);
+  const struct module *module = emitted_module(executor);
+  json_t *object = module_json(text->arena, module), *solves = pack_json(text->arena, "[]");
+  if (!json) print_module(text, module);
+  for (const struct plan *plan = routines.at; plan < routines.at + routines.count; plan++) {
+    module = executor->context->options.target ? compile_for_log(executor, plan)
+                                               : generate(executor, &executor->context->arena, plan);
+    append_json(text->arena, solves, module_json(text->arena, module));
+    if (json) continue;
+    text_print(text, "\n// The %s, which is compiled apart.\n", plan->stages->program->name);
+    print_module(text, module);
+  }
+  if (routines.count) set_json(text->arena, object, "solves", solves);
+  if (json) print_json(text, object, JSON_EXACT_LINE);
 }
 
 static void explain(const stpipe_solver *solver, struct text *text) {

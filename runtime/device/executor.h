@@ -102,6 +102,8 @@ plan_list starting_plans(struct executor *executor);
 void allow_for(struct executor *executor, const struct plan *plans, int count);
 /* For those that a run may start on, or change to. */
 void allow_for_candidates(struct executor *executor, const plan_list *plans);
+/* Appends those of the programs that the run's solves usually need. */
+void plan_routines(struct executor *executor, plan_list *plans);
 /* The module, and later its kernels and executable, live in `arena`. */
 struct module *generate(struct executor *executor, struct arena *arena, const struct plan *plan);
 /* NULL if the module did not compile or cannot be launched; its `failure` then says why. */

@@ -179,9 +179,8 @@ static void start_interpreter(struct executor *executor) {
   executor->step = executor->single_step = interpreted(executor, pipeline->step);
 }
 
-/* Of the systems that the run will solve, the programs that they usually need. Others are compiled when they are first
- * needed, but arrays must have room for their halos. */
-static void plan_routines(struct executor *executor, plan_list *plans) {
+/* The others are compiled when they are first needed, but arrays must have room for their halos. */
+void plan_routines(struct executor *executor, plan_list *plans) {
   const struct pipeline *pipeline = executor->pipeline;
   struct arena *arena = &executor->context->arena;
   int_list used = {0};

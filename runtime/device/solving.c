@@ -141,7 +141,7 @@ static void judge(struct solve *solve, struct outcome outcome) {
 static struct outcome find_solution(struct solve *solve) {
   const struct linear_system *system = solve->system;
   if (system->turn) return (struct outcome){true, .iterations = take_turns(solve)};
-  if (system->elimination && eliminate(solve)) return (struct outcome){.has_converged = true};
+  if (system->elimination && solve_tridiagonal(solve)) return (struct outcome){.has_converged = true};
   if (!solve->is_set_up || system->elimination) set_up(solve);
   return system->axis < 0 ? solve_by_iteration(solve) : solve_along_lines(solve);
 }

@@ -83,7 +83,7 @@ struct levelling {
 struct levelling level_vector(struct solve *solve, int vector);
 
 /* tridiagonal.c. False if the solution is in doubt. */
-bool eliminate(struct solve *solve);
+bool solve_tridiagonal(struct solve *solve);
 
 /* krylov.c and lines.c */
 struct outcome solve_by_iteration(struct solve *solve);

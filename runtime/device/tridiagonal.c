@@ -95,7 +95,7 @@ static bool eliminate_on_host(struct solve *solve) {
   return ranks_largest(solve->store->ranks, !is_sound) == 0;
 }
 
-bool eliminate(struct solve *solve) {
+bool solve_tridiagonal(struct solve *solve) {
   const struct executable *executable = run_routine(solve, solve->system->elimination);
   if (executable->module && executable->module->kernels->needs.eliminates) return executable_scalar(executable, 0) == 0;
   return eliminate_on_host(solve);

@@ -244,7 +244,7 @@ static const struct knob knobs[] = {
 #define TABLE_SWEEP(name, description, indices, loop)                                                                  \
   {                                                                                                                    \
     name, description, SCHEDULE_UNFUSED, knobs, "prefetch", &(const struct table_form){indices, loop}, applies,        \
-        add_variants, estimate, describe, phrase, false                                                                \
+        add_variants, estimate, describe, phrase, .stores_once = false                                                 \
   }
 
 const struct strategy index_variables_strategy =
