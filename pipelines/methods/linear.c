@@ -11,6 +11,7 @@ struct linear_stage {
   const struct implicit_stage *stage;
   int first; /* of the unknowns */
   int *unknowns, *solutions;
+  int *values; /* the known parts, and then the stage's own */
   const int *pinned, *terms;
 };
 
@@ -34,6 +35,24 @@ static struct equation equation_of(const struct linear_stage *linear, int slot, 
                            .location = stepper->lowering->pipeline->fields.at[slot].location};
 }
 
+/* A direct solve needs no increment, and the one kernel that it takes can then do the whole stage. In single precision
+ * an increment keeps sums better. */
+static void solve_for_value(const struct linear_stage *linear, const struct problem *problem, int slot) {
+  struct lowering *lowering = linear->stage->stepper->lowering;
+  struct graph *graph = lowering->graph;
+  struct equation *equation = problem->equations;
+  struct table whole = {.arena = lowering->arena};
+  int known = linear->values[slot], value = new_unknown(lowering);
+  graph_replace(&whole, build_add(graph, known, equation->unknown), value);
+  graph_replace(&whole, equation->unknown, build_subtract(graph, value, known));
+  *equation =
+      (struct equation){value, substitute(graph, linear->pinned[slot], &whole, linear->first),
+                        substitute(graph, equation->residual, &whole, linear->first), .location = equation->location};
+  solve_problem(lowering, problem);
+  linear->values[slot] = equation->solution;
+  linear->solutions[slot] = build_subtract(graph, equation->solution, known);
+}
+
 static void solve_block(const struct linear_stage *linear, const struct block *block) {
   struct lowering *lowering = linear->stage->stepper->lowering;
   const struct symbol *field = linear->stage->coupling->fields[block->slots.at[0]];
@@ -51,8 +70,16 @@ static void solve_block(const struct linear_stage *linear, const struct block *b
     slots[i] = block->slots.at[problem.is_complex ? i / 2 + i % 2 * (count / 2) : i];
     problem.equations[i] = equation_of(linear, slots[i], &solved);
   }
+  if (!graph_is_single(lowering->graph) && !field->packings[0] && !block->earlier.count && !field->conditions[0] &&
+      is_tridiagonal_problem(lowering, &problem)) {
+    solve_for_value(linear, &problem, slots[0]);
+    return;
+  }
   solve_problem(lowering, &problem);
-  for (int i = 0; i < count; i++) linear->solutions[slots[i]] = problem.equations[i].solution;
+  for (int i = 0; i < count; i++) {
+    linear->solutions[slots[i]] = problem.equations[i].solution;
+    linear->values[slots[i]] = build_add(lowering->graph, linear->values[slots[i]], problem.equations[i].solution);
+  }
 }
 
 static void add_increments(const struct stepper *stepper, int *values, const int *increments) {
@@ -64,7 +91,7 @@ void solve_over_grid(const struct implicit_stage *stage, int *values) {
   const struct stepper *stepper = stage->stepper;
   const struct block *blocks = stage->coupling->blocks.at, *end = blocks + stage->coupling->blocks.count;
   struct linear_stage linear = {stage, stepper->graph->nodes.count, copy_nodes(stepper, NULL),
-                                .solutions = copy_nodes(stepper, NULL)};
+                                .solutions = copy_nodes(stepper, NULL), .values = values};
   for (const struct block *block = blocks; block < end; block++)
     for (int i = 0; i < block->slots.count && block->has_shifts; i++)
       linear.unknowns[block->slots.at[i]] = new_unknown(stepper->lowering);
@@ -76,5 +103,4 @@ void solve_over_grid(const struct implicit_stage *stage, int *values) {
   linear.terms = held_terms(stepper->lowering, state, "implicit");
   for (const struct block *block = blocks; block < end; block++)
     if (block->has_shifts) solve_block(&linear, block);
-  add_increments(stepper, values, linear.solutions);
 }

@@ -193,8 +193,7 @@ int link_operands(const struct builder *builder, int system) {
   return list;
 }
 
-void solve_problem(struct lowering *lowering, const struct problem *problem) {
-  struct graph *graph = lowering->graph;
+static struct builder new_builder(struct lowering *lowering, const struct problem *problem) {
   struct arena *scratch = arena_child(lowering->arena);
   struct linear_system *system = NEW(lowering->arena, struct linear_system, 1);
   *system = (struct linear_system){problem->name,
@@ -203,8 +202,30 @@ void solve_problem(struct lowering *lowering, const struct problem *problem) {
                                    .slots = VECTORS * problem->count,
                                    .numbers = FIXED_NUMBERS,
                                    .is_quiet = problem->is_quiet};
-  struct builder builder = {
-      lowering, graph, scratch, problem, system, NEW(scratch, struct row, problem->count), .imported.arena = scratch};
+  return (struct builder){lowering,
+                          lowering->graph,
+                          scratch,
+                          problem,
+                          system,
+                          NEW(scratch, struct row, problem->count),
+                          .imported.arena = scratch};
+}
+
+bool is_tridiagonal_problem(struct lowering *lowering, const struct problem *problem) {
+  if (problem->count > 1) return false;
+  struct builder builder = new_builder(lowering, problem);
+  analyse(&builder, &(int){0});
+  term_list terms = read_terms(&builder, 0, false);
+  builder.system->axis = only_axis(&builder, &terms);
+  bool is_so = is_tridiagonal(&builder, &terms);
+  arena_clear(builder.scratch);
+  return is_so;
+}
+
+void solve_problem(struct lowering *lowering, const struct problem *problem) {
+  struct graph *graph = lowering->graph;
+  struct builder builder = new_builder(lowering, problem);
+  struct arena *scratch = builder.scratch;
   int *volumes = NEW(scratch, int, problem->count);
   analyse(&builder, volumes);
   struct node solution = {

@@ -33,4 +33,7 @@ int new_unknown(struct lowering *lowering);
  * integral is 0. A point whose equation is free of the unknowns gets 0. */
 void solve_problem(struct lowering *lowering, const struct problem *problem);
 
+/* Whether one kernel would solve it, with no tolerance, and compute its right side on the way. */
+bool is_tridiagonal_problem(struct lowering *lowering, const struct problem *problem);
+
 #endif

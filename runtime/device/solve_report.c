@@ -46,7 +46,9 @@ void explain_solves(struct text *text, struct executor *executor) {
   for (int i = 0; i < pipeline->programs.count; i++) list_systems(text->arena, pipeline->programs.at[i], &used);
   for (int s = 0; s < used.count; s++) {
     const struct linear_system *system = pipeline->graph->systems.at[used.at[s]];
-    text_print(text, "\nsolve for %s, %s\n", system->name, method_phrase(text->arena, system));
+    if (system->turn) text_print(text, "\nloop for %s\n", system->name);
+    else text_print(text, "\nsolve for %s, %s\n", system->name, method_phrase(text->arena, system));
+    explain_routine(text, executor, system, system->turn);
     for (int u = 0; u < system->count; u++) {
       explain_levels(text, executor, &system->unknowns[u]);
       explain_routine(text, executor, system, system->unknowns[u].cycle);
@@ -67,7 +69,7 @@ static count_list count_by_name(struct arena *arena, const struct executor *exec
   count_list counts = {0};
   for (int s = 0; executor->solves && s < executor->pipeline->graph->systems.count; s++) {
     const struct solve *solve = executor->solves[s];
-    if (!solve || !solve->count) continue;
+    if (!solve || !solve->count || solve->system->turn) continue;
     int i = 0;
     while (i < counts.count && strcmp(counts.at[i].name, solve->system->name) != 0) i++;
     if (i == counts.count) APPEND(arena, counts, (struct count){.name = solve->system->name});
