@@ -273,7 +273,7 @@ def test_vtk_reads_the_xdmf(stpipe, levels, name):
         ("1 3 4", "1 3 5", "element 8 has no area"),
         ("1 3 4", "1 2 4", "overlaps element"),
         ("2\n7", "3\n9 2 0 3 1 6\n7", "at most two cells"),
-        ("8 2 0", "8 9 0", "element 8 has the type 9"),
+        ("8 2 0", "8 4 0", "element 8 has the type 4"),
         ("$Nodes\n6", "$Nodes\n5000000000", "count 5000000000"),
         ("2\n7", "1\n7", "expected $EndElements"),
         (" 4\n$EndElements\n", "", "cut short"),

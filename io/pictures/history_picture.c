@@ -45,7 +45,8 @@ static struct output_axis axis_across(struct arena *arena, const struct series_h
     bool is_even = spacing > 0;
     for (int64_t i = 0; i < own.count && is_even; i++)
       is_even = fabs(receiver_position(header, i, axis) - first - (double)i * spacing) < 0.01 * spacing;
-    if (is_even) return (struct output_axis){format(arena, "%c", axis_letter(axis)), own.count, first, .spacing = spacing};
+    if (is_even)
+      return (struct output_axis){format(arena, "%c", axis_letter(axis)), own.count, first, .spacing = spacing};
   }
   return own;
 }
@@ -53,9 +54,10 @@ static struct output_axis axis_across(struct arena *arena, const struct series_h
 static double *column_edges(struct arena *arena, const struct history *history, int variable,
                             const struct output_axis *axis, int64_t columns) {
   double *edges = NEW(arena, double, columns + 1);
-  for (int64_t i = 1; i < columns; i++) edges[i] = axis_position(axis, (double)column_start(history, variable, i) - 0.5);
-  edges[0] = axis_span(axis).lo;
-  edges[columns] = axis_span(axis).hi;
+  for (int64_t i = 1; i < columns; i++)
+    edges[i] = axis_position(axis, (double)column_start(history, variable, i) - 0.5);
+  edges[0] = axis_end(axis, 0);
+  edges[columns] = axis_end(axis, 1);
   return edges;
 }
 

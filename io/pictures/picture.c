@@ -1,11 +1,15 @@
 #include "io/pictures/picture.h"
 
+#include "io/arrays/shape.h"
+#include "io/pictures/shapes.h"
+
 static struct chart line_chart(struct arena *arena, const struct output_variable *variable,
                                const struct picture_style *style, const struct array_source *source) {
   const struct output_axis *axis = variable->axes;
   struct curve *curve = NEW(arena, struct curve, 1);
   struct tracer tracer = tracer_new(arena, curve, box_volume(&source->box));
-  struct scale across = {source->dimensions ? axis_span(axis) : EMPTY_SPAN, source->dimensions ? axis->name : "", false};
+  struct scale across = {source->dimensions ? axis_span(axis) : EMPTY_SPAN, source->dimensions ? axis->name : "",
+                         false};
   for (struct box piece = EMPTY_BOX; next_piece(&source->box, &piece);) {
     const void *values = source->read(source, piece);
     for (int64_t i = piece.lo[0]; i <= piece.hi[0]; i++)
@@ -48,7 +52,13 @@ static struct chart frame_chart(struct arena *arena, const char *path, const str
                                 const struct output_variable *variable, const struct picture_style *style,
                                 const struct array_source *source) {
   const struct output_axis *axes = variable->axes;
-  if (mesh) return map_chart(arena, path, paint_mesh(arena, path, mesh, source), (const char *[]){"x", "y"}, variable, style);
+  if (mesh && is_sphere(mesh))
+    return map_chart(arena, path, paint_globe(arena, path, mesh, source), (const char *[]){"longitude", "latitude"},
+                     variable, style);
+  if (has_plan_view(variable))
+    return map_chart(arena, path, paint_plan(arena, path, variable, source), plan_labels(variable), variable, style);
+  if (mesh)
+    return map_chart(arena, path, paint_mesh(arena, path, mesh, source), (const char *[]){"x", "y"}, variable, style);
   if (source->dimensions < 2) return line_chart(arena, variable, style, source);
   return map_chart(arena, path, paint_grid(arena, path, axes, source), (const char *[]){axes[0].name, axes[1].name},
                    variable, style);

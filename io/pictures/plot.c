@@ -77,15 +77,19 @@ struct chart curve_chart(struct arena *arena, const struct curve *curves, int co
                         count};
 }
 
-struct span axis_span(const struct output_axis *axis) {
+double axis_end(const struct output_axis *axis, int side) {
   double half = axis->count > 1 ? fmod(axis->offset, 1) : 0.5;
-  return (struct span){axis_position(axis, -half), axis_position(axis, (double)axis->count - 1 + half)};
+  return axis_position(axis, side ? (double)axis->count - 1 + half : -half);
+}
+
+struct span axis_span(const struct output_axis *axis) {
+  return span_with(span_with(EMPTY_SPAN, axis_end(axis, 0)), axis_end(axis, 1));
 }
 
 double *axis_edges(struct arena *arena, const struct output_axis *axis) {
   double *edges = NEW(arena, double, axis->count + 1);
   for (int64_t i = 1; i < axis->count; i++) edges[i] = axis_position(axis, (double)i - 0.5);
-  edges[0] = axis_span(axis).lo;
-  edges[axis->count] = axis_span(axis).hi;
+  edges[0] = axis_end(axis, 0);
+  edges[axis->count] = axis_end(axis, 1);
   return edges;
 }

@@ -37,6 +37,7 @@ struct chart curve_chart(struct arena *arena, const struct curve *curves, int co
 
 /* Where an axis's cells meet, and how far it reaches: to the wall, or to a vertex on it. */
 double *axis_edges(struct arena *arena, const struct output_axis *axis);
+double axis_end(const struct output_axis *axis, int side);
 struct span axis_span(const struct output_axis *axis);
 
 #endif

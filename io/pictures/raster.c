@@ -41,7 +41,8 @@ void raster_paint_cells(struct arena *scratch, struct raster *raster, const doub
   for (int axis = 0; axis < 2; axis++) {
     runs[axis] = NEW(scratch, struct run, box_size(&source->box, axis));
     for (int64_t i = 0; i < box_size(&source->box, axis); i++)
-      runs[axis][i] = pixels_of(raster, axis, edges[axis][i], edges[axis][i + 1]);
+      runs[axis][i] =
+          pixels_of(raster, axis, fmin(edges[axis][i], edges[axis][i + 1]), fmax(edges[axis][i], edges[axis][i + 1]));
   }
   for (struct box piece = EMPTY_BOX; next_piece(&source->box, &piece);) {
     const void *data = source->read(source, piece);

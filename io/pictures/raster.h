@@ -28,7 +28,7 @@ struct raster {
 
 struct raster *raster_new(struct arena *arena, const struct span extent[2], const int size[2]);
 
-/* Rectangular cells. Each axis has one more edge than the source has points, in ascending order. */
+/* Rectangular cells. Each axis has one more edge than the source has points, which ascend or descend. */
 void raster_paint_cells(struct arena *scratch, struct raster *raster, const double *const edges[2],
                         const struct array_source *source);
 /* A cell of any shape. Neighbours that share an edge leave no gap. */

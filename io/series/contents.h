@@ -23,8 +23,9 @@ struct series {
 
 #define REPEATABLE_ATTRIBUTE "stpipe_repeatable"
 
-/* Variables keep their names, so a coordinate that shares one gains underscores. */
-const char *series_unused_name(const struct series *series, const char *name);
+static inline const char *series_unused_name(const struct series *series, const char *name) {
+  return unused_name(series->arena, &series->header, name);
+}
 struct box series_variable_box(const struct series *series, int variable);
 /* HDF5 lists the slowest axis first. Entry 0 is time. */
 void series_file_order(int dimensions, hsize_t *numbers, hsize_t time, const struct box *box, bool sizes);

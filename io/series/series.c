@@ -2,7 +2,16 @@
  * A frame's time reaches the disk after its data, so the frames that have a time are whole. */
 #include "io/series/series.h"
 #include "config.h"
+#include "io/arrays/shape.h"
 #include "io/files/safety.h"
+
+#include <string.h>
+
+const char *unused_name(struct arena *arena, const struct series_header *header, const char *name) {
+  for (int i = 0; i < header->count; i++)
+    if (!strcmp(header->variables[i].name, name)) return unused_name(arena, header, format(arena, "%s_", name));
+  return name;
+}
 
 #ifdef HAVE_HDF5
 #include "io/series/contents.h"
@@ -10,7 +19,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -65,13 +73,6 @@ static void write_string(const struct series *series, const char *object, const 
                            type, (const void *)&value));
 }
 
-const char *series_unused_name(const struct series *series, const char *name) {
-  for (int i = 0; i < series->header.count; i++)
-    if (!strcmp(series->header.variables[i].name, name))
-      return series_unused_name(series, format(series->arena, "%s_", name));
-  return name;
-}
-
 struct box series_variable_box(const struct series *series, int variable) {
   struct box box = {{0}, {0}};
   for (int axis = 0; axis < variable_dimensions(&series->header, variable); axis++)
@@ -123,21 +124,32 @@ static hid_t scale_of(struct series *series, const struct output_axis *axis) {
   const char *name = series_unused_name(series, axis->name);
   hid_t scale = write_line(series, axis, name, NULL, 0);
   checked(series, H5DSset_scale(scale, name));
+  if (axis->units) write_string(series, name, "units", axis->units);
   APPEND(series->arena, series->scales, (struct scale){axis->name, scale});
   return scale;
+}
+
+/* Whether the bent coordinates are known at each of a variable's points. A checkpoint does without them. */
+static bool has_bent_coordinates(const struct series *series, const struct output_variable *variable) {
+  int widest = 0;
+  if (!variable->shape || series->header.checkpoint) return false;
+  for (int i = 0; i < series->header.count; i++)
+    widest |= spanned_axes(&series->header.variables[i]) & variable->shape->bent;
+  return widest && (spanned_axes(variable) & widest) == widest;
 }
 
 /* By the CF conventions. */
 static void describe_variable(const struct series *series, const struct output_variable *variable) {
   const struct series_header *header = &series->header;
   struct text places = text_new(series->arena);
-  for (int axis = 0; axis < header->position_axes && header->positions; axis++)
-    text_print(&places, "%s%s", axis ? " " : "",
-               series_unused_name(series, format(series->arena, "%c", axis_letter(axis))));
+  for (int axis = 0; axis < header->position_axes; axis++)
+    if (header->positions || (is_bent_axis(variable, axis) && has_bent_coordinates(series, variable)))
+      text_print(&places, "%s%s", places.length ? " " : "",
+                 series_unused_name(series, format(series->arena, "%c", axis_letter(axis))));
   const char *const attributes[][2] = {
       {"units", variable->units},
       {"long_name", variable->description},
-      {"coordinates", header->positions ? places.chars : NULL},
+      {"coordinates", places.length ? places.chars : NULL},
       {"cell_methods",
        variable->is_mean ? format(series->arena, "%s: mean", series_unused_name(series, "time")) : NULL}};
   for (int i = 0; i < COUNT_OF(attributes); i++)
@@ -162,14 +174,71 @@ static void write_positions(struct series *series) {
     const char *name = series_unused_name(series, format(series->arena, "%c", axis_letter(axis)));
     hid_t line = write_line(series, header->variables->axes, name, header->positions + axis, header->position_axes);
     checked(series, H5DSattach_scale(line, scale_of(series, header->variables->axes), 0));
+    if (header->mesh && is_sphere(header->mesh))
+      write_string(series, name, "units", axis ? "degrees_north" : "degrees_east");
+  }
+}
+
+static hid_t write_whole(const struct series *series, const char *name, int rank, const hsize_t *shape,
+                         const void *numbers) {
+  hid_t space = owned(series, H5Screate_simple(rank, shape, NULL));
+  reserve(series, (off_t)(H5Sget_simple_extent_npoints(space) * sizeof(double)));
+  hid_t dataset =
+      owned(series, H5Dcreate2(series->file, name, H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  checked(series, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, numbers));
+  return dataset;
+}
+
+/* Over those bent axes that the variable spans. */
+static void write_bent_coordinate(struct series *series, struct arena *scratch, const struct output_variable *variable,
+                                  int own) {
+  struct box box = {{0}, {0}};
+  hsize_t shape[AXES];
+  int rank = 0, axes[AXES];
+  for (int axis = AXES - 1; axis >= 0; axis--) {
+    if (!is_bent_axis(variable, axis) || !(spanned_axes(variable) >> axis & 1)) continue;
+    box.hi[axis] = variable->space[axis].count - 1;
+    shape[rank] = variable->space[axis].count;
+    axes[rank++] = axis;
+  }
+  double *numbers = NEW(scratch, double, box_volume(&box)), *next = numbers;
+  FOR_POINTS(point, box)
+    *next++ = coordinate_at(variable, (double[]){(double)point[0], (double)point[1], (double)point[2]}, own);
+  hid_t dataset =
+      write_whole(series, series_unused_name(series, format(scratch, "%c", axis_letter(own))), rank, shape, numbers);
+  for (int i = 0; i < rank; i++)
+    checked(series, H5DSattach_scale(dataset, scale_of(series, &variable->space[axes[i]]), i));
+}
+
+static void write_corners(const struct series *series, struct arena *scratch, const struct output_variable *variable) {
+  struct box box = corner_box(variable);
+  struct vector3 *corners = NEW(scratch, struct vector3, box_volume(&box)), *next = corners;
+  FOR_POINTS(corner, box) *next++ = corner_in_space(variable, corner);
+  write_whole(series, format(scratch, "%s" CORNERS_ENDING, variable->name), 2, (hsize_t[]){box_volume(&box), 3},
+              corners);
+}
+
+static void write_shapes(struct series *series, struct arena *scratch) {
+  const struct series_header *header = &series->header;
+  struct arena *one = arena_child(scratch);
+  bool has_coordinates = false;
+  for (int i = 0; i < header->count && !header->checkpoint; i++, arena_clear(one)) {
+    const struct output_variable *variable = &header->variables[i];
+    if (has_corners(variable) && xdmf_grid_of(header, i) == i) write_corners(series, one, variable);
+    if (has_coordinates || !has_bent_coordinates(series, variable)) continue;
+    for (int axis = 0; axis < AXES; axis++)
+      if (is_bent_axis(variable, axis)) write_bent_coordinate(series, one, variable, axis);
+    has_coordinates = true;
   }
 }
 
 /* No variable's name has a hyphen. */
 static void write_mesh(const struct series *series, struct arena *scratch, const struct mesh *mesh) {
-  hsize_t nodes[] = {mesh->nodes.count, 2}, cells = xdmf_topology_size(mesh);
-  reserve(series, (off_t)(nodes[0] * sizeof(struct vector2) + cells * sizeof(int)));
-  checked(series, H5LTmake_dataset(series->file, "mesh-nodes", 2, nodes, H5T_NATIVE_DOUBLE, mesh->nodes.at));
+  hsize_t nodes[] = {mesh->nodes.count, 2 + is_sphere(mesh)}, cells = xdmf_topology_size(mesh);
+  struct vector3 *in_space = is_sphere(mesh) ? NEW(scratch, struct vector3, nodes[0]) : NULL;
+  for (int i = 0; i < mesh->nodes.count && in_space; i++) in_space[i] = space_times(mesh->radius, mesh->directions[i]);
+  write_whole(series, "mesh-nodes", 2, nodes, in_space ? (const void *)in_space : mesh->nodes.at);
+  reserve(series, (off_t)(cells * sizeof(int)));
   checked(series,
           H5LTmake_dataset(series->file, "mesh-cells", 1, &cells, H5T_NATIVE_INT, xdmf_topology(scratch, mesh)));
 }
@@ -191,6 +260,7 @@ struct series *series_create(struct arena *arena, struct arena *scratch, const c
   checked(series, H5DSset_scale(series->time, time));
   for (int i = 0; i < header->count; i++) series->datasets[i] = create_variable(series, i);
   write_positions(series);
+  write_shapes(series, scratch);
   if (header->mesh) write_mesh(series, scratch, header->mesh);
   flush(series);
   return series;

@@ -1,4 +1,5 @@
 /* XDMF, which tells ParaView where a series' points lie. Variables at different locations get grids of their own. */
+#include "io/arrays/shape.h"
 #include "io/files/growing.h"
 #include "io/files/safety.h"
 #include "io/series/series.h"
@@ -51,14 +52,20 @@ static bool share_a_grid(const struct output_variable *a, const struct output_va
   return true;
 }
 
+int xdmf_grid_of(const struct series_header *header, int variable) {
+  int first = 0;
+  while (!share_a_grid(&header->variables[first], &header->variables[variable])) first++;
+  return first;
+}
+
 static void print_attribute(struct text *text, const struct xdmf *xdmf, const struct output_variable *variable) {
   int rank = xdmf->header.dimensions - variable->fewer + 1;
   struct text sizes = text_new(text->arena);
   for (int axis = rank - 2; axis >= 0; axis--) text_print(&sizes, " %" PRId64, variable->axes[axis].count);
   text_print(text,
-             " <Attribute Name=\"%s\" Center=\"Node\"><DataItem ItemType=\"HyperSlab\" Dimensions=\"%" PRId64
+             " <Attribute Name=\"%s\" Center=\"%s\"><DataItem ItemType=\"HyperSlab\" Dimensions=\"%" PRId64
              " %" PRId64 " %" PRId64 "\">\n",
-             variable->name, variable->space[2].count, variable->space[1].count, variable->space[0].count);
+             variable->name, has_corners(variable) ? "Cell" : "Node", variable->space[2].count, variable->space[1].count, variable->space[0].count);
   text_print(text, "  <DataItem Dimensions=\"3 %d\" NumberType=\"Int\">%d%.*s%.*s 1%s</DataItem>\n", rank, xdmf->frames,
              2 * (rank - 1), " 0 0 0", 2 * rank, " 1 1 1 1", sizes.chars);
   text_print(text,
@@ -67,17 +74,47 @@ static void print_attribute(struct text *text, const struct xdmf *xdmf, const st
              xdmf->frames + 1, sizes.chars, xdmf->header.single ? 4 : 8, xdmf->series, variable->name);
 }
 
-static void print_grid(struct text *text, const struct xdmf *xdmf, const struct output_variable *first, double time) {
-  const struct output_axis *space = first->space;
-  text_print(text, "<Grid Name=\"%s\"><Time Value=\"%.17g\"/>\n", first->name, time);
-  text_print(text, " <Topology TopologyType=\"3DCoRectMesh\" Dimensions=\"%" PRId64 " %" PRId64 " %" PRId64 "\"/>\n",
-             space[2].count, space[1].count, space[0].count);
+static void print_topology(struct text *text, const char *type, int64_t x, int64_t y, int64_t z) {
+  text_print(text, " <Topology TopologyType=\"%s\" Dimensions=\"%" PRId64 " %" PRId64 " %" PRId64 "\"/>\n", type, z, y, x);
+}
+
+/* The values lie in cells, so that a ring closes and a sphere has no holes. */
+static void print_corners(struct text *text, const struct xdmf *xdmf, const struct output_variable *first) {
+  struct box box = corner_box(first);
+  print_topology(text, "3DSMesh", box_size(&box, 0), box_size(&box, 1), box_size(&box, 2));
+  text_print(text,
+             " <Geometry GeometryType=\"XYZ\"><DataItem Dimensions=\"%" PRId64 " 3\" Precision=\"8\" "
+             "Format=\"HDF\">%s:/%s" CORNERS_ENDING "</DataItem></Geometry>\n",
+             box_volume(&box), xdmf->series, first->name);
+}
+
+static void print_lines(struct text *text, const struct xdmf *xdmf, const struct output_axis *space) {
+  print_topology(text, "3DRectMesh", space[0].count, space[1].count, space[2].count);
+  text_print(text, " <Geometry GeometryType=\"VXVYVZ\">\n");
+  for (const struct output_axis *axis = space; axis < space + AXES; axis++) {
+    text_print(text, "  <DataItem Dimensions=\"%" PRId64 "\" Precision=\"8\"", axis->count);
+    if (axis->count == 1) text_print(text, ">%.17g</DataItem>\n", axis_position(axis, 0));
+    else text_print(text, " Format=\"HDF\">%s:/%s</DataItem>\n", xdmf->series, unused_name(text->arena, &xdmf->header, axis->name));
+  }
+  text_print(text, " </Geometry>\n");
+}
+
+static void print_spacings(struct text *text, const struct output_axis *space) {
+  print_topology(text, "3DCoRectMesh", space[0].count, space[1].count, space[2].count);
   text_print(text,
              " <Geometry GeometryType=\"ORIGIN_DXDYDZ\">\n  <DataItem Dimensions=\"3\" Precision=\"8\">%.17g %.17g "
              "%.17g</DataItem>\n",
              axis_position(&space[2], 0), axis_position(&space[1], 0), axis_position(&space[0], 0));
   text_print(text, "  <DataItem Dimensions=\"3\" Precision=\"8\">%.17g %.17g %.17g</DataItem>\n </Geometry>\n",
              space[2].spacing, space[1].spacing, space[0].spacing);
+}
+
+static void print_grid(struct text *text, const struct xdmf *xdmf, const struct output_variable *first, double time) {
+  const struct output_axis *space = first->space;
+  text_print(text, "<Grid Name=\"%s\"><Time Value=\"%.17g\"/>\n", first->name, time);
+  if (has_corners(first)) print_corners(text, xdmf, first);
+  else if (space[0].line || space[1].line || space[2].line) print_lines(text, xdmf, space);
+  else print_spacings(text, space);
   for (const struct output_variable *variable = first; variable < xdmf->header.variables + xdmf->header.count;
        variable++)
     if (share_a_grid(first, variable)) print_attribute(text, xdmf, variable);
@@ -120,9 +157,9 @@ static void print_mesh(struct text *text, const struct xdmf *xdmf, double time) 
              "Format=\"HDF\">%s:/mesh-cells</DataItem></Topology>\n",
              mesh->cells.count, xdmf_topology_size(mesh), xdmf->series);
   text_print(text,
-             " <Geometry GeometryType=\"XY\"><DataItem Dimensions=\"%d 2\" Precision=\"8\" "
+             " <Geometry GeometryType=\"%s\"><DataItem Dimensions=\"%d %d\" Precision=\"8\" "
              "Format=\"HDF\">%s:/mesh-nodes</DataItem></Geometry>\n",
-             mesh->nodes.count, xdmf->series);
+             is_sphere(mesh) ? "XYZ" : "XY", mesh->nodes.count, 2 + is_sphere(mesh), xdmf->series);
   for (int i = 0; i < xdmf->header.count; i++)
     for (int64_t level = 0; level < xdmf->header.variables[i].axes[1].count; level++)
       print_level(text, xdmf, xdmf->header.variables[i].name, level);
@@ -134,8 +171,7 @@ static void add_frame(struct xdmf *xdmf, struct arena *scratch, double time) {
   int count = 0;
   if (xdmf->header.mesh) print_mesh(&grids, xdmf, time);
   for (int i = 0; i < xdmf->header.count && !xdmf->header.mesh; i++) {
-    int earlier = 0;
-    while (!share_a_grid(&xdmf->header.variables[earlier], &xdmf->header.variables[i])) earlier++;
+    int earlier = xdmf_grid_of(&xdmf->header, i);
     if (earlier == i) print_grid(&grids, xdmf, &xdmf->header.variables[i], time);
     count += earlier == i;
   }

@@ -1,4 +1,5 @@
 /* Decides which axis of an array in a file is which of the field, and where to cut those that are left over. */
+#include "pipelines/graph/lines.h"
 #include "runtime/input/reading.h"
 
 #include <inttypes.h>
@@ -214,7 +215,9 @@ static void find_directions(const struct matcher *matcher) {
   for (int w = 0; w < matcher->wanted.count && matcher->file->origin != FROM_STPIPE; w++) {
     int own = matcher->wanted.at[w], axis = matcher->result->axes[own];
     enum direction direction = matcher->graph->domain.mesh && !own ? ASCENDING : axis_direction(matcher->file, axis);
-    matcher->result->reversed[own] = direction == DESCENDING;
+    struct array_file coordinate;
+    bool descends = line_direction(matcher->graph, own) < 0 && open_coordinate(matcher->file, axis, &coordinate);
+    matcher->result->reversed[own] = direction == (descends ? ASCENDING : DESCENDING);
     if (direction == SHUFFLED && !*matcher->input->choices.dimensions)
       refuse(matcher, format(matcher->arena,
                              "has coordinates along %s that neither rise nor fall; sort them, or give `dimensions` to "

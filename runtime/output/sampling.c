@@ -1,6 +1,7 @@
 #include "runtime/output/sampling.h"
 
 #include "pipelines/graph/mesh_points.h"
+#include "runtime/output/shapes.h"
 
 #include <string.h>
 
@@ -8,16 +9,13 @@ static struct output_axis grid_axis(struct arena *arena, const struct pipeline *
   struct box box = grid_box(&pipeline->graph->domain, location);
   bool on_vertices = location >> axis & 1, usual = on_vertices == (pipeline->location >> axis & 1);
   if (axis >= pipeline->graph->domain.dimensions) return (struct output_axis){.count = 1, .spacing = 1};
-  return (struct output_axis){format(arena, "%c%s", axis_letter(axis),
-                                     usual         ? ""
-                                     : on_vertices ? "_vertex"
-                                                   : "_cell"),
-                              box_size(&box, axis), pipeline->lower[axis], on_vertices ? 0 : 0.5,
-                              pipeline->spacing[axis]};
-}
-
-static double index_at(const struct output_axis *axis, double position) {
-  return (position - axis->lower) / axis->spacing - axis->offset;
+  struct output_axis even = {format(arena, "%c%s", axis_letter(axis),
+                                    usual         ? ""
+                                    : on_vertices ? "_vertex"
+                                                  : "_cell"),
+                             box_size(&box, axis), pipeline->lower[axis], on_vertices ? 0 : 0.5,
+                             .spacing = pipeline->spacing[axis]};
+  return mapped_axis(pipeline, axis, even);
 }
 
 /* A slice is the nearest plane, and the upper of two that are equally near. It keeps its index in its offset. */
@@ -27,6 +25,7 @@ static struct output_variable describe_variable(struct arena *arena, const struc
   struct output_variable described = {.name = variable->name,
                                       .units = listing ? listing->units : NULL,
                                       .description = listing ? listing->description : NULL,
+                                      .shape = output->receivers.count ? NULL : shape_of(arena, pipeline),
                                       .is_mean = output->clearing};
   for (int axis = 0, kept = 0; axis < AXES; axis++) {
     struct output_axis *space = &described.space[axis];
@@ -40,7 +39,8 @@ static struct output_variable describe_variable(struct arena *arena, const struc
       described.axes[kept++] = *space;
       continue;
     }
-    space->offset += fmin(fmax(floor(index_at(space, output->slice[axis]) + 0.5 + 1e-9), 0), (double)space->count - 1);
+    space->offset += fmin(fmax(floor(slice_index(pipeline, axis, space, output->slice[axis]) + 0.5 + 1e-9), 0),
+                          (double)space->count - 1);
     space->count = 1;
   }
   return described;
