@@ -58,14 +58,22 @@ int xdmf_grid_of(const struct series_header *header, int variable) {
   return first;
 }
 
+/* Of a variable's points, or of its cells' corners. VTK reads the cells of a surface only if that has two dimensions. */
+static const char *sizes_of(struct arena *arena, const struct output_variable *variable, bool of_corners) {
+  struct text sizes = text_new(arena);
+  for (int axis = AXES - 1; axis >= 0; axis--)
+    if (!has_corners(variable) || spanned_axes(variable) >> axis & 1)
+      text_print(&sizes, "%s%" PRId64, sizes.length ? " " : "", variable->space[axis].count + of_corners);
+  return sizes.chars;
+}
+
 static void print_attribute(struct text *text, const struct xdmf *xdmf, const struct output_variable *variable) {
   int rank = xdmf->header.dimensions - variable->fewer + 1;
   struct text sizes = text_new(text->arena);
   for (int axis = rank - 2; axis >= 0; axis--) text_print(&sizes, " %" PRId64, variable->axes[axis].count);
   text_print(text,
-             " <Attribute Name=\"%s\" Center=\"%s\"><DataItem ItemType=\"HyperSlab\" Dimensions=\"%" PRId64
-             " %" PRId64 " %" PRId64 "\">\n",
-             variable->name, has_corners(variable) ? "Cell" : "Node", variable->space[2].count, variable->space[1].count, variable->space[0].count);
+             " <Attribute Name=\"%s\" Center=\"%s\"><DataItem ItemType=\"HyperSlab\" Dimensions=\"%s\">\n",
+             variable->name, has_corners(variable) ? "Cell" : "Node", sizes_of(text->arena, variable, false));
   text_print(text, "  <DataItem Dimensions=\"3 %d\" NumberType=\"Int\">%d%.*s%.*s 1%s</DataItem>\n", rank, xdmf->frames,
              2 * (rank - 1), " 0 0 0", 2 * rank, " 1 1 1 1", sizes.chars);
   text_print(text,
@@ -81,7 +89,7 @@ static void print_topology(struct text *text, const char *type, int64_t x, int64
 /* The values lie in cells, so that a ring closes and a sphere has no holes. */
 static void print_corners(struct text *text, const struct xdmf *xdmf, const struct output_variable *first) {
   struct box box = corner_box(first);
-  print_topology(text, "3DSMesh", box_size(&box, 0), box_size(&box, 1), box_size(&box, 2));
+  text_print(text, " <Topology TopologyType=\"%dDSMesh\" Dimensions=\"%s\"/>\n", __builtin_popcount(spanned_axes(first)), sizes_of(text->arena, first, true));
   text_print(text,
              " <Geometry GeometryType=\"XYZ\"><DataItem Dimensions=\"%" PRId64 " 3\" Precision=\"8\" "
              "Format=\"HDF\">%s:/%s" CORNERS_ENDING "</DataItem></Geometry>\n",
