@@ -214,7 +214,9 @@ static void write_corners(const struct series *series, struct arena *scratch, co
   struct box box = corner_box(variable);
   struct vector3 *corners = NEW(scratch, struct vector3, box_volume(&box)), *next = corners;
   FOR_POINTS(corner, box) *next++ = corner_in_space(variable, corner);
-  write_whole(series, format(scratch, "%s" CORNERS_ENDING, variable->name), 2, (hsize_t[]){box_volume(&box), 3},
+  if (H5Lexists(series->file, CORNERS_GROUP, H5P_DEFAULT) <= 0)
+    owned(series, H5Gcreate2(series->file, CORNERS_GROUP, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  write_whole(series, format(scratch, CORNERS_GROUP "/%s", variable->name), 2, (hsize_t[]){box_volume(&box), 3},
               corners);
 }
 
@@ -232,6 +234,13 @@ static void write_shapes(struct series *series, struct arena *scratch) {
   }
 }
 
+/* NetCDF's readers want every axis named. These words are their mark of a name that has no values. */
+static void name_axis(const struct series *series, const char *dataset, int axis, const char *name, hsize_t count) {
+  hid_t scale = owned(series, H5Dcreate2(series->file, name, H5T_NATIVE_FLOAT, owned(series, H5Screate_simple(1, &count, NULL)), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  checked(series, H5DSset_scale(scale, format(series->arena, "This is a netCDF dimension but not a netCDF variable.%10d", (int)count)));
+  checked(series, H5DSattach_scale(owned(series, H5Dopen2(series->file, dataset, H5P_DEFAULT)), scale, axis));
+}
+
 /* No variable's name has a hyphen. */
 static void write_mesh(const struct series *series, struct arena *scratch, const struct mesh *mesh) {
   hsize_t nodes[] = {mesh->nodes.count, 2 + is_sphere(mesh)}, cells = xdmf_topology_size(mesh);
@@ -241,6 +250,9 @@ static void write_mesh(const struct series *series, struct arena *scratch, const
   reserve(series, (off_t)(cells * sizeof(int)));
   checked(series,
           H5LTmake_dataset(series->file, "mesh-cells", 1, &cells, H5T_NATIVE_INT, xdmf_topology(scratch, mesh)));
+  name_axis(series, "mesh-nodes", 0, "mesh-node", nodes[0]);
+  name_axis(series, "mesh-nodes", 1, "mesh-axis", nodes[1]);
+  name_axis(series, "mesh-cells", 0, "mesh-entry", cells);
 }
 
 struct series *series_create(struct arena *arena, struct arena *scratch, const char *path,

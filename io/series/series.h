@@ -58,9 +58,9 @@ bool series_holds_all_of(const struct series *series, const struct series *other
 /* The cells as XDMF lists them, which is how a series stores them. */
 const int *xdmf_topology(struct arena *arena, const struct mesh *mesh);
 static inline int xdmf_topology_size(const struct mesh *mesh) { return 2 * mesh->cells.count + mesh->corners.count; }
-/* The first variable that has the same points. If it has a shape, the series holds its corners under its name. */
+/* The first variable that has the same points. If it has a shape, this group holds its corners under its name. */
 int xdmf_grid_of(const struct series_header *header, int variable);
-#define CORNERS_ENDING "-corners"
+#define CORNERS_GROUP "cell-corners"
 #define XDMF_START "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\"><Domain>\n<Grid Name=\"frames\" "
 const char *xdmf_path(struct arena *arena, const char *series_path);
 struct xdmf *xdmf_create(struct arena *arena, const char *series_path, const struct series_header *header);

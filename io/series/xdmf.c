@@ -92,7 +92,7 @@ static void print_corners(struct text *text, const struct xdmf *xdmf, const stru
   text_print(text, " <Topology TopologyType=\"%dDSMesh\" Dimensions=\"%s\"/>\n", __builtin_popcount(spanned_axes(first)), sizes_of(text->arena, first, true));
   text_print(text,
              " <Geometry GeometryType=\"XYZ\"><DataItem Dimensions=\"%" PRId64 " 3\" Precision=\"8\" "
-             "Format=\"HDF\">%s:/%s" CORNERS_ENDING "</DataItem></Geometry>\n",
+             "Format=\"HDF\">%s:/" CORNERS_GROUP "/%s</DataItem></Geometry>\n",
              box_volume(&box), xdmf->series, first->name);
 }
 
