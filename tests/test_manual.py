@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -26,6 +27,16 @@ def test_the_tutorial(tmp_path):
     heat = float(re.search(r"^ +\d+ +0.5 +(\S+)", said.stdout, re.M).group(1))
     assert f"The heat reaches {heat:.3f}." in page.read_text()
     assert all((tmp_path / name).exists() for name in re.findall(r"`(plate\S*)`", page.read_text()))
+
+
+def test_the_gallery(tmp_path):
+    """For a step each; tests/test_examples.py runs them to their ends."""
+    if not shutil.which("gmsh"):
+        pytest.skip("gmsh is not installed")
+    options = ["--backend", "reference", "--set", "time.steps=1"]
+    subprocess.run([TOP / "scripts/gallery", tmp_path, *options], env=os.environ | {"STPIPE": str(STPIPE)}, check=True)
+    shown = re.findall(r"pictures/(\S+\.png)", (TOP / "docs/gallery.md").read_text())
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(shown)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "cfg")], ids=lambda page: page.stem)

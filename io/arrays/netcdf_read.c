@@ -5,10 +5,15 @@
 #include "config.h"
 
 #ifdef HAVE_NETCDF
+#ifdef HAVE_HDF5
+#include "io/hdf/hdf.h"
+#endif
+
 #include <errno.h>
 #include <fcntl.h>
 #include <netcdf.h>
 #include <netcdf_mem.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -56,12 +61,25 @@ static void map_file(struct netcdf *netcdf) {
   netcdf->margin = memcmp(netcdf->bytes, "CDF", 3) ? 0 : MARGIN;
 }
 
-static void close_file(void *netcdf) { nc_close(((struct netcdf *)netcdf)->id); }
+/* NetCDF does not guard its list of open files, and solvers may load in several threads. */
+static pthread_mutex_t files_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void close_file(void *netcdf) {
+  pthread_mutex_lock(&files_lock);
+  nc_close(((struct netcdf *)netcdf)->id);
+  pthread_mutex_unlock(&files_lock);
+}
 
 struct netcdf *open_netcdf(struct arena *arena, const char *place, const char *path) {
   struct netcdf *netcdf = arena_copy(arena, &(struct netcdf){arena, place, path, .id = -1}, sizeof *netcdf);
   map_file(netcdf);
-  check(netcdf, nc_open_mem("file", NC_NOWRITE, netcdf->length + netcdf->margin, netcdf->bytes, &netcdf->id));
+#ifdef HAVE_HDF5
+  hdf_hush(arena); /* NetCDF does so only in the first thread that uses it */
+#endif
+  pthread_mutex_lock(&files_lock);
+  int status = nc_open_mem("file", NC_NOWRITE, netcdf->length + netcdf->margin, netcdf->bytes, &netcdf->id);
+  pthread_mutex_unlock(&files_lock);
+  check(netcdf, status);
   arena_defer(arena, close_file, netcdf);
   check(netcdf, nc_inq_nvars(netcdf->id, &netcdf->variables));
   if (!netcdf->variables) refuse(netcdf, "it is cut short, or has no variables");
