@@ -111,7 +111,9 @@ def shot_with_devito() -> Solve:
     traces = devito.SparseTimeFunction(name="traces", grid=grid, npoint=RECEIVERS, nt=STEPS + 1, coordinates=places[1:])
     c.data[:], shot.data[:, 0] = speed, wavelet
     update = devito.Eq(p.forward, 2 * p - p.backward + (STEP * c) ** 2 * p.laplace)
-    operator = devito.Operator([update, shot.inject(p.forward, shot * (STEP * c / SPACING) ** 2), traces.interpolate(p)])
+    operator = devito.Operator(
+        [update, shot.inject(p.forward, shot * (STEP * c / SPACING) ** 2), traces.interpolate(p)]
+    )
 
     def solve() -> Any:
         p.data[:] = 0
@@ -122,7 +124,10 @@ def shot_with_devito() -> Solve:
 
 
 CONTESTS: dict[str, dict[str, Callable[[], Solve]]] = {
-    **{name: {"stencilpipe": partial(with_stencilpipe, name), "py-pde": partial(with_py_pde, name)} for name in PROBLEMS},
+    **{
+        name: {"stencilpipe": partial(with_stencilpipe, name), "py-pde": partial(with_py_pde, name)}
+        for name in PROBLEMS
+    },
     "shot": {"stencilpipe": shot_with_stencilpipe, "Devito": shot_with_devito},
 }
 

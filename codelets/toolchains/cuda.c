@@ -12,6 +12,7 @@ static const char *const DIALECT[] = {cuda_like_text, nvidia_text, ptx_copies_te
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PORTABLE_CLUSTER = 8, OLDEST_TARGET = CUDART_VERSION >= 13000 ? 75 : 50 };
 
@@ -32,11 +33,23 @@ static const char *compiler(struct arena *arena) {
   return "NVRTC";
 }
 
+static const char *nvrtc_path(struct arena *arena) {
+  const char *folder = getenv("STPIPE_NVRTC_DIR");
+  return format(arena, "%s/libnvrtc.so.%d", folder ? folder : CUDA_LIBDIR, CUDART_VERSION / 1000);
+}
+
+/* Only the loader knows all of the usual places. */
+static bool has_nvrtc(struct arena *arena) {
+  const char *path = nvrtc_path(arena);
+  if (!access(path, R_OK)) return true;
+  void *library = dlopen(strrchr(path, '/') + 1, RTLD_LAZY);
+  if (library) dlclose(library);
+  return library;
+}
+
 static word_list job(struct arena *arena, const struct module *module, const char *source, const char *output) {
   word_list words = {0};
-  const char *folder = getenv("STPIPE_NVRTC_DIR"),
-             *library = format(arena, "%s/libnvrtc.so.%d", folder ? folder : CUDA_LIBDIR, CUDART_VERSION / 1000);
-  const char *first[] = {JOB_RTC, library, "nvrtc", "CUBIN", source, output};
+  const char *first[] = {JOB_RTC, nvrtc_path(arena), "nvrtc", "CUBIN", source, output};
   for (int i = 0; i < COUNT_OF(first); i++) APPEND(arena, words, first[i]);
   APPEND(arena, words, format(arena, "--gpu-architecture=%s", module->machine->target));
   for (int i = 0; i < COUNT_OF(OPTIONS); i++) APPEND(arena, words, OPTIONS[i]);
@@ -116,6 +129,11 @@ static const char *probe(struct arena *arena, int number, struct machine *machin
     return format(arena,
                   "%s (sm_%d%d) is too old for CUDA %d, which stpipe was built with; build it with CUDA 12.8 or 12.9",
                   device.name, device.major, device.minor, CUDART_VERSION / 1000);
+  if (!has_nvrtc(arena))
+    return format(arena,
+                  "%s needs the NVRTC of CUDA %d; install that toolkit or stencilpipe[cuda], or name its folder in "
+                  "STPIPE_NVRTC_DIR",
+                  device.name, CUDART_VERSION / 1000);
   *machine = gpu_like(format(arena, "sm_%d%d", device.major, device.minor));
   machine->name = format(arena, "%s", device.name);
   machine->identity = hash_bytes(0, &device.uuid, sizeof device.uuid);
@@ -176,8 +194,6 @@ const struct toolchain cuda_toolchain = {"cuda",
                                          .probe = probe,
                                          .identity = identity,
                                          .compiler = compiler,
-                                         .remedy = "; install the CUDA toolkit or stencilpipe[cuda], name NVRTC's "
-                                                   "folder in STPIPE_NVRTC_DIR, or use the back end cpu",
                                          .job = job,
                                          .read_usage = read_cubin_usage,
                                          .load_piece = load_piece,
