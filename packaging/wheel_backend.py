@@ -32,7 +32,8 @@ class NativeParts(BuildHookInterface):  # type: ignore[misc]
 def build_wheel(wheel_directory: str, config_settings: Any = None, metadata_directory: Any = None) -> str:
     with tempfile.TemporaryDirectory() as work:
         plain = Path(work, build.build_wheel(work))
-        subprocess.run([sys.executable, "-m", "auditwheel", "repair", "-w", f"{work}/whole", plain], check=True)
+        repair = [sys.executable, "-m", "auditwheel", "repair", "--strip"]
+        subprocess.run([*repair, "-w", f"{work}/whole", plain], check=True)
         (whole,) = Path(work, "whole").iterdir()
         shutil.copy(whole, wheel_directory)
         return whole.name
