@@ -22,7 +22,8 @@ module stpipe
   type, bind(C) :: stpipe_variable
     type(c_ptr) :: name, declared, units, description, indices(4), axes(3)
     integer(c_int64_t) :: shape(3)
-    integer(c_int) :: coordinate_axes(3), periodic, is_task, has_rate, single, component, components, part
+    integer(c_int) :: coordinate_axes(3), periodic, descending
+    integer(c_int) :: is_task, has_rate, single, component, components, part
     integer(c_int) :: rank, subscripts(4)
     integer(c_int64_t) :: reserved(4)
   end type

@@ -181,7 +181,7 @@ typedef struct {
   const char *axes[3];             /* the names of x, y and z in a series; NULL for one that it lacks */
   int64_t shape[3];                /* of the whole grid */
   int coordinate_axes[3];          /* for x, y and z: a bit for each axis along which that changes */
-  int periodic;                    /* likewise */
+  int periodic, descending;        /* likewise; a map may make an axis descend */
   int is_task, has_rate, single;
   int component, components;
   int part; /* 0; or 1 and 2 for the real and the imaginary one */

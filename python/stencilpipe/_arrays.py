@@ -11,7 +11,7 @@ from .errors import InputError
 
 
 def in_order(labelled: Any, quantity: Quantity) -> NDArray[Any]:
-    """An xarray.DataArray, by its dimensions' names. An axis whose coordinates fall is turned round."""
+    """An xarray.DataArray, by its dimensions' names. An axis whose coordinates run the other way is turned round."""
     wanted = quantity.dimensions
     own_names = {name.split("_")[0]: name for name in quantity.pieces[0].dimensions} | {name: name for name in wanted}
     labelled = labelled.squeeze([name for name in labelled.dims if name not in own_names and labelled.sizes[name] == 1])
@@ -20,6 +20,8 @@ def in_order(labelled: Any, quantity: Quantity) -> NDArray[Any]:
             raise InputError(f"the array for '{quantity.name}' has the dimension '{name}', but the field has {wanted}")
         if name in labelled.indexes and not labelled.indexes[name].is_monotonic_increasing:
             labelled = labelled.sortby(name)
+        if name in labelled.indexes and own_names[name] in quantity.pieces[0].descending:
+            labelled = labelled.isel({name: slice(None, None, -1)})
     given = [own_names[name] for name in labelled.dims]
     values = as_numpy(labelled.data).transpose([given.index(name) for name in wanted if name in given])
     return np.expand_dims(values, [axis for axis, name in enumerate(wanted) if name not in given])

@@ -85,9 +85,7 @@ def coordinates_of(solver: Solver, quantities: list[Quantity]) -> dict[str, Labe
             positions = np.empty([piece.shape[place] for place in along])
             solver.call("read_coordinates", piece.name, axis, positions.ctypes.data)
             is_own_axis = len(along) == 1 and dimensions[0].startswith(letter)
-            is_curved = len(along) > 1
-            name = dimensions[0] if is_own_axis else f"{letter}_at_{'_'.join(dimensions)}" if is_curved else letter
-            found[name] = Labelled(dimensions, positions)
+            found[dimensions[0] if is_own_axis else letter] = Labelled(dimensions, positions)
     return found
 
 

@@ -28,6 +28,7 @@ class Piece:
         self.shape = tuple(self.sizes[axis] for axis in self.axes)
         self.coordinate_axes: list[int] = list(found.coordinate_axes)
         self.periodic: int = found.periodic
+        self.descending = {found.axes[axis].decode() for axis in self.axes if found.descending >> axis & 1}
         self.is_task, self.has_rate = bool(found.is_task), bool(found.has_rate)
         self.kind: np.dtype[Any] = np.dtype("f4" if found.single else "f8")
         self.component: int = found.component

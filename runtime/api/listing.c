@@ -1,4 +1,5 @@
 /* The public functions that say what a pipeline has: its arrays, their coordinates, its parameters and receivers. */
+#include "io/arrays/shape.h"
 #include "runtime/api/solver.h"
 
 #include <string.h>
@@ -44,13 +45,15 @@ struct series_header describe_whole(struct arena *arena, const struct pipeline *
 /* The axes of an array along which one coordinate of its points changes, as bits. */
 static int coordinate_axes(const struct pipeline *pipeline, const struct variable *variable, int axis) {
   const struct grid *domain = &pipeline->graph->domain;
+  int bent = pipeline->geometry.bent;
   if (domain->mesh && axis < 2) return 1;
+  if (bent >> axis & 1) return slot_lacks(pipeline->graph, variable->slot) & bent ? 0 : bent;
   return axis < domain->dimensions ? 1 << axis & ~slot_lacks(pipeline->graph, variable->slot) : 0;
 }
 
 double point_position(const struct series_header *header, int axis, const int64_t point[AXES]) {
   if (header->mesh && axis < 2) return header->positions[2 * point[0] + axis];
-  return axis_position(&header->variables->space[axis], (double)point[axis]);
+  return coordinate_at(header->variables, (double[]){(double)point[0], (double)point[1], (double)point[2]}, axis);
 }
 
 static void describe(stpipe_solver *solver, const struct named_array *listed, stpipe_variable *variable) {
@@ -76,7 +79,10 @@ static void describe(stpipe_solver *solver, const struct named_array *listed, st
     variable->shape[axis] = box_size(&box, axis);
     variable->coordinate_axes[axis] = coordinate_axes(pipeline, own, axis);
     variable->periodic |= pipeline->graph->domain.periodic[axis] << axis;
-    if (variable->coordinate_axes[axis] >> axis & 1)
+    variable->descending |= (line_direction(pipeline->graph, axis) < 0) << axis;
+    if ((variable->coordinate_axes[axis] | (pipeline->geometry.bent & ~slot_lacks(pipeline->graph, own->slot))) >>
+            axis &
+        1)
       variable->axes[axis] = header.mesh && !axis ? "cell" : header.variables->space[axis].name;
   }
 }
