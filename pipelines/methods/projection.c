@@ -27,10 +27,13 @@ struct flow {
 
 int field_rtol(struct lowering *lowering, const struct symbol *field) {
   struct setting *rtol = setting_find(field->setting, "rtol");
-  if (!rtol) return 0;
+  int node = rtol ? table_get(&lowering->read_data, (const void *)&rtol, sizeof(struct setting *)) : 0;
+  if (node >= 0) return node; /* so that the stages share their kernels */
   double number = read_positive(lowering, rtol);
   if (number >= 1) setting_fail(rtol, "expected a number below 1, not %g", number);
-  return build_parameter(lowering->graph, number);
+  node = build_parameter(lowering->graph, number);
+  table_put(&lowering->read_data, (const void *)&rtol, sizeof(struct setting *), node);
+  return node;
 }
 
 static struct tangents new_tangents(const struct flow *flow) {

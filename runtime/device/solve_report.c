@@ -65,11 +65,11 @@ struct count {
 };
 typedef LIST(struct count) count_list;
 
-static count_list count_by_name(struct arena *arena, const struct executor *executor) {
+static count_list count_by_name(struct arena *arena, const struct executor *executor, bool loops) {
   count_list counts = {0};
   for (int s = 0; executor->solves && s < executor->pipeline->graph->systems.count; s++) {
     const struct solve *solve = executor->solves[s];
-    if (!solve || !solve->count || solve->system->turn) continue;
+    if (!solve || !solve->count || (solve->system->turn != NULL) != loops) continue;
     int i = 0;
     while (i < counts.count && strcmp(counts.at[i].name, solve->system->name) != 0) i++;
     if (i == counts.count) APPEND(arena, counts, (struct count){.name = solve->system->name});
@@ -81,7 +81,7 @@ static count_list count_by_name(struct arena *arena, const struct executor *exec
 }
 
 void print_iterations(struct text *text, const struct executor *executor) {
-  count_list counts = count_by_name(text->arena, executor);
+  count_list counts = count_by_name(text->arena, executor, false);
   for (const struct count *count = counts.at; count < counts.at + counts.count; count++) {
     text_print(text, "solved    %s %" PRId64 " time%s", count->name, count->solves, count->solves == 1 ? "" : "s");
     if (!count->iterations) text_print(text, ", with no iteration\n");
@@ -92,12 +92,16 @@ void print_iterations(struct text *text, const struct executor *executor) {
   }
 }
 
-void add_iterations(struct arena *arena, json_t *object, const struct executor *executor) {
-  count_list counts = count_by_name(arena, executor);
+static void add_counts(struct arena *arena, json_t *object, const char *name, count_list counts) {
   json_t *solves = pack_json(arena, "{}");
   for (const struct count *count = counts.at; count < counts.at + counts.count; count++)
     set_json(arena, solves, count->name,
              pack_json(arena, "{sI sI sI}", "count", (json_int_t)count->solves, "iterations",
                        (json_int_t)count->iterations, "most_iterations", (json_int_t)count->most_iterations));
-  if (counts.count) set_json(arena, object, "solves", solves);
+  if (counts.count) set_json(arena, object, name, solves);
+}
+
+void add_iterations(struct arena *arena, json_t *object, const struct executor *executor) {
+  add_counts(arena, object, "solves", count_by_name(arena, executor, false));
+  add_counts(arena, object, "loops", count_by_name(arena, executor, true));
 }
