@@ -23,9 +23,11 @@ import numpy as np
 from random_features import pipeline_with_features
 from random_geometry import pipeline_with_geometry
 from random_pipeline import random_pipeline
+from random_stiff import stiff_pipeline
 
 FIRST_WITH_FEATURES = 1000  # of the seeds
 WITH_GEOMETRY = range(5000, 6000)
+STIFF = range(9000, 10000)
 
 STORAGES = ["row", "zcurve", "stretched_zcurve"]
 ACCESSES = ["naive", "variables", "shared-indices", "z-loop", "z-slices"]
@@ -73,6 +75,8 @@ class Comparison:
             text = random_pipeline(self.seed, self.scale)
         elif self.seed in WITH_GEOMETRY:
             text = pipeline_with_geometry(self.seed, self.scale)
+        elif self.seed in STIFF:
+            text = stiff_pipeline(self.seed, self.scale)
         else:
             text = pipeline_with_features(self.seed, self.scale, self.folder, in_rows=kind != "tables")
         self.pipeline.write_text(text.replace("dt = 0.01;", "dt = 0.003;") if kind == "changing" else text)

@@ -32,6 +32,15 @@ def test_random_pipeline_with_arrays_slabs_and_data(tmp_path, seed, backend):
     assert Comparison(STPIPE, backend, seed, tmp_path).faults(plans=3) == []
 
 
+@pytest.mark.parametrize(
+    ("backend", "seed"),
+    [("cpu", seed) for seed in (9001, 9006, 9010)] + [(gpu, seed) for gpu in GPUS for seed in range(9000, 9020)],
+    indirect=["backend"],
+)
+def test_random_pipeline_that_is_stiff_or_incompressible(tmp_path, seed, backend):
+    assert Comparison(STPIPE, backend, seed, tmp_path).faults(plans=2) == []
+
+
 @pytest.mark.parametrize("seed", range(41, 45))
 def test_random_pipeline_with_gpu_kernels(tmp_path, seed):
     assert Comparison(STPIPE, "emulator", seed, tmp_path).faults() == []
