@@ -31,7 +31,10 @@ PEERS = {
         "pystencils": ["heat2d", "heat3d", "wave3d"],
         "lbmpy": ["lbm-d3q19"],
     },
-    "cuda": {peer: ["heat2d", "heat3d", "wave3d", "euler3d-jiang-shu"] for peer in ("torch", "jax")},
+    "cuda": {
+        "torch": ["heat2d", "heat3d", "wave3d", "euler3d-jiang-shu"],
+        "jax": ["heat2d", "heat3d", "wave3d", "euler3d-jiang-shu", "incompressible3d"],
+    },
 }
 TOLERANCES = {"double": 1e-9, "single": 2e-3}
 RUNS = {"auto": [], "unfused": ["--schedule", "unfused"]}
