@@ -153,3 +153,31 @@ def test_schroedinger(example):
 def test_kpz(example):
     found = example("kpz")
     assert (found["variance"], found["speed"]) == pytest.approx((0.5, 0.25), rel=0.04)
+
+
+def test_cavity(example):
+    found = example("cavity", "grid.points=[32,32]")
+    assert (found["back"], found["down"], found["up"]) == pytest.approx((-0.2109, -0.2453, 0.1753), abs=4e-3)
+
+
+def test_rayleigh_benard(example):
+    assert example("rayleigh-benard", "grid.points=[32,16]")["nusselt"] == pytest.approx(2.116, rel=0.02)
+
+
+def test_cylinder(example):
+    found = example("cylinder", "parameters.n=1", "time.end=2.5")
+    assert found["drop"] == pytest.approx(0.1175, rel=0.11)
+    assert found["outflow"] == pytest.approx(0.082, rel=1e-3)
+
+
+def test_ocean_column(example):
+    found = example("ocean-column")
+    assert found["northward"] == pytest.approx(-1, abs=1e-3)
+    assert found["current_error"] < 1e-4
+    assert found["heat_error"] < 1e-3
+
+
+def test_robertson(example):
+    found = example("robertson", "time.end=40")
+    assert (found["first"], found["second"]) == pytest.approx((0.7158271, 9.185535e-6), rel=2e-6)
+    assert example("robertson")["total"] == pytest.approx(1, abs=1e-10)
