@@ -19,7 +19,9 @@ static const char *parent_of(const struct emitter *emitter, const struct placeme
   const char *halving = coarse->grid->halved >> axis & 1 ? " >> 1" : "";
   if (!emitter->grid->periodic[axis] || (coarse->cuts[axis] && (!*halving || cells % 2 == 0)))
     return format(arena, "((%s)%s)", plus(arena, index, -coarse->grid->covers.lo[axis]), halving);
-  const char *wrapped = format(arena, "st_wrap(%s, %" PRId64 ")", index, cells);
+  const struct box *reach = &emitter->group->reach;
+  const char *wrapped = format(arena, "st_wrap%s(%s, %" PRId64 ")",
+                               GREATER(-reach->lo[axis], reach->hi[axis]) < cells ? "_near" : "", index, cells);
   if (!coarse->cuts[axis]) return format(arena, "(%s%s)", wrapped, halving);
   return format(arena, "((%s >> 1) + (%s - %s) / %" PRId64 " * %" PRId64 ")", wrapped, index, wrapped, cells,
                 coarse->grid->cells[axis]);
@@ -38,7 +40,10 @@ const char *read_other_grid(const struct emitter *emitter, const struct instruct
     index = other->cuts[axis]      ? format(arena, "%s - other_origin_%c", index, axis_letter(axis))
             : layout->box.lo[axis] ? format(arena, "%s + %" PRId64, index, -layout->box.lo[axis])
                                    : index;
-    text_print(&place, "st_clamp(%s, 0, %" PRId64 ")", index, extent - 1);
+    /* A core's vectors stray no further than an array's slack, and a clamp would keep their loop scalar. */
+    if (!axis && other == emitter->group->placement->finer && !emitter->group->machine->gpu)
+      text_print(&place, "%s", index);
+    else text_print(&place, "st_clamp(%s, 0, %" PRId64 ")", index, extent - 1);
     if (axis) text_print(&place, " * %" PRId64 " + ", layout->stride[axis]);
   }
   return format(arena, "%s[%s]", packed_array_name(emitter, read->node), place.chars);

@@ -27,6 +27,7 @@ enum routine {
   ROUTINE_RESIDUAL,  /* residual = right side - A solution; gives |residual|^2 */
   ROUTINE_DIRECTION, /* direction = correction + b direction; gives (direction, A direction) */
   ROUTINE_UPDATE,    /* solution = c solution + a direction, residual -= a A direction; gives |residual|^2 */
+  ROUTINE_IMPROVE,   /* solution = c solution, after a cycle from the residual; then as the first. It may be NULL */
   ROUTINE_APPLY,     /* image = A correction */
   ROUTINE_COMBINE,   /* image = a direction + b correction + c image */
   ROUTINE_DOT,       /* gives the sum of direction times correction */

@@ -33,8 +33,9 @@ static bool keeps_image(const struct builder *builder) {
 static void add_conjugate_gradients(struct builder *builder) {
   struct graph *graph = builder->graph;
   int count = builder->system->count, *directions = NEW(builder->scratch, int, count);
-  struct program *direction = new_routine(builder, ROUTINE_DIRECTION, "direction", true),
-                 *update = new_routine(builder, ROUTINE_UPDATE, "update", true);
+  bool is_usual = !builder->system->routines[ROUTINE_IMPROVE];
+  struct program *direction = new_routine(builder, ROUTINE_DIRECTION, "direction", is_usual),
+                 *update = new_routine(builder, ROUTINE_UPDATE, "update", is_usual);
   for (int u = 0; u < count; u++) {
     directions[u] = times_number(graph, NUMBER_B, vector_node(builder, VECTOR_DIRECTION, u),
                                  vector_node(builder, VECTOR_CORRECTION, u));
@@ -56,7 +57,8 @@ static void add_conjugate_gradients(struct builder *builder) {
 void build_routines(struct builder *builder) {
   struct graph *graph = builder->graph;
   bool is_symmetric = builder->system->is_symmetric;
-  struct program *residual = new_routine(builder, ROUTINE_RESIDUAL, "residual", true),
+  struct program *residual = new_routine(builder, ROUTINE_RESIDUAL, "residual",
+                                         !builder->system->routines[ROUTINE_IMPROVE] || builder->system->has_guess),
                  *apply = new_routine(builder, ROUTINE_APPLY, "operator", !is_symmetric),
                  *combine = new_routine(builder, ROUTINE_COMBINE, "combination", !is_symmetric),
                  *dot = new_routine(builder, ROUTINE_DOT, "product", true),

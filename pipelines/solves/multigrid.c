@@ -1,10 +1,15 @@
-/* A V-cycle as one program. It smooths by a Chebyshev polynomial of Jacobi steps, which is the same on every cut, and
- * which makes each level's work a chain of stencils for the scheduler to fuse. */
+/* Multigrid cycles, each as one program. They smooth by a Chebyshev polynomial of Jacobi steps, which is the same on
+ * every cut, and which makes each level's work a chain of stencils for the scheduler to fuse.
+ *
+ * Within a Krylov method a cycle smooths on its way down and up, and so is symmetric. Where the network is the equation
+ * itself, another kind can do alone: it smooths only on the way up, and the solution rather than a correction. That
+ * moves half the bytes, in fewer launches and with one sum. */
 #include "pipelines/solves/network.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum {  COARSEST_STEPS = 6, COARSEST_SIZE = 4 };
+enum { COARSEST_STEPS = 6, COARSEST_SIZE = 4 };
 
 /* A level as the cycle reads it. */
 struct level {
@@ -97,7 +102,8 @@ static int with_neighbours(struct graph *graph, const struct network *network, i
 /* A drift makes the eigenvalues complex, and only steps of at most 1 are then safe. */
 static double step_weight(const struct cycle *cycle, const struct level *level, int step, int steps) {
   if (!cycle->builder->system->is_symmetric) return step % 2 ? 0.7 : 1;
-  int root = step % 2 ? steps - 1 - step / 2 : step / 2;
+  /* Long and short steps alternate, and the last is the shortest, so that rounding is not amplified. */
+  int left = steps - 1 - step, root = left % 2 ? steps - 1 - left / 2 : left / 2;
   return 2 / (2 + level->lowest + (2 - level->lowest) * cos(M_PI * (root + 0.5) / steps));
 }
 
@@ -128,20 +134,89 @@ static int smoothing_steps(const struct cycle *cycle) {
   return cycle->graph->domain.dimensions == AXES && cycle->builder->system->is_symmetric ? 2 : 3;
 }
 
+static int restrict_from(const struct cycle *cycle, const struct level *level, int residual) {
+  int coarse = level[1].network.grid;
+  return kept(cycle->graph, coarse, restricted(cycle->graph, coarse, residual, -1, 0),
+              level_name(cycle, level + 1, "right side"));
+}
+
+static int prolong_to(const struct cycle *cycle, const struct level *level, int correction) {
+  struct graph *graph = cycle->graph;
+  correction = kept(graph, level[1].network.grid, correction, level_name(cycle, level + 1, "correction"));
+  return graph_intern(graph, (struct node){.op = OP_PROLONG,
+                                           .args = {correction},
+                                           .grid = level->network.grid,
+                                           .single = graph_is_single(graph)});
+}
+
 static int descend(const struct cycle *cycle, const struct level *level, int b) {
   struct graph *graph = cycle->graph;
-  int grid = level->network.grid, coarse = level->halved ? level[1].network.grid : 0;
+  int grid = level->network.grid;
   if (!level->halved) return smooth(cycle, level, b, 0, COARSEST_STEPS);
   int x = kept(graph, grid, smooth(cycle, level, b, 0, smoothing_steps(cycle)), level_name(cycle, level, "smoothed"));
   int residual =
       build_op(graph, OP_FMA, build_negate(graph, level->diagonal), x, with_neighbours(graph, &level->network, b, x));
   if (level->has_lone_points) residual = choice_of(graph, level->diagonal, residual, 0);
   residual = kept(graph, grid, residual, level_name(cycle, level, "residual"));
-  int sum = kept(graph, coarse, restricted(graph, coarse, residual, -1, 0), level_name(cycle, level + 1, "right side"));
-  int correction = kept(graph, coarse, descend(cycle, level + 1, sum), level_name(cycle, level + 1, "correction"));
-  struct node prolonged = {.op = OP_PROLONG, .args = {correction}, .grid = grid, .single = graph_is_single(graph)};
-  x = kept(graph, grid, build_add(graph, x, graph_intern(graph, prolonged)), level_name(cycle, level, "corrected"));
+  int correction = prolong_to(cycle, level, descend(cycle, level + 1, restrict_from(cycle, level, residual)));
+  x = kept(graph, grid, build_add(graph, x, correction), level_name(cycle, level, "corrected"));
   return smooth(cycle, level, b, x, smoothing_steps(cycle));
+}
+
+static int rising_steps(const struct cycle *cycle) { return cycle->graph->domain.dimensions == AXES ? 5 : 4; }
+
+/* The correction that a level gets from those below it, which smooth only on the way up. */
+static int correction_from_below(const struct cycle *cycle, const struct level *level, int residual, int scale) {
+  const struct level *below = level + 1;
+  int b = restrict_from(cycle, level, residual), x = 0;
+  if (scale) b = build_multiply(cycle->graph, scale, b);
+  if (below->halved)
+    x = kept(cycle->graph, below->network.grid, correction_from_below(cycle, below, b, 0),
+             level_name(cycle, below, "corrected"));
+  return prolong_to(cycle, level, smooth(cycle, below, b, x, below->halved ? rising_steps(cycle) : COARSEST_STEPS));
+}
+
+static bool is_own_network(const struct cycle *cycle) {
+  const struct builder *builder = cycle->builder;
+  const term_list *terms = &builder->rows->terms;
+  bool is_so = builder->system->is_symmetric && builder->system->count == 1 && cycle->levels.count > 1;
+  for (const struct term *term = terms->at; term < terms->at + terms->count; term++)
+    is_so &= llabs(term->offset[0]) + llabs(term->offset[1]) + llabs(term->offset[2]) <= 1;
+  return is_so;
+}
+
+static int residual_of(const struct cycle *cycle, int x) {
+  struct builder *builder = cycle->builder;
+  return build_subtract(cycle->graph, vector_node(builder, VECTOR_RIGHT_SIDE, 0),
+                        or_zero(cycle->graph, linear_part(builder, builder->rows->residual, &x, true)));
+}
+
+static void build_improvement(const struct cycle *cycle, const struct stand_in *stand_in) {
+  struct builder *builder = cycle->builder;
+  struct graph *graph = cycle->graph;
+  const struct level *finest = cycle->levels.at;
+  int scale = set_aside_pieces(builder, 0, stand_in->factors[0], "scale"),
+      residual = vector_node(builder, VECTOR_RESIDUAL, 0);
+  int correction = node_is_uniform(graph, scale)
+                       ? correction_from_below(cycle, finest, residual, scale)
+                       : correction_from_below(cycle, finest, build_multiply(graph, scale, residual), 0);
+  int inverse = finest->inverse;
+  if (finest->has_lone_points) {
+    correction = choice_of(graph, build_with_number(graph, OP_AT_MOST, inverse, 0), 0, correction);
+    inverse = magnitude(graph, inverse);
+  }
+  int x = build_op(graph, OP_FMA, number_node(graph, NUMBER_C), vector_node(builder, VECTOR_SOLUTION, 0), correction);
+  for (int step = 0; step < rising_steps(cycle); step++) {
+    int gain = build_multiply(graph, build_times(graph, step_weight(cycle, finest, step, rising_steps(cycle)), scale),
+                              inverse);
+    x = kept(graph, 0, x, level_name(cycle, finest, step ? "smoothed" : "corrected"));
+    x = build_op(graph, OP_FMA, gain, residual_of(cycle, x), x);
+  }
+  struct program *program = builder->system->routines[ROUTINE_IMPROVE] = system_program(builder, "iteration", true);
+  set_vector(builder, program, VECTOR_SOLUTION, 0, x);
+  residual = residual_of(cycle, x);
+  set_vector(builder, program, VECTOR_RESIDUAL, 0, residual);
+  APPEND(graph->arena, program->scalars, dot_product(builder, 0, residual, residual, false));
 }
 
 static int scaled_residual(const struct cycle *cycle, const struct stand_in *stand_in) {
@@ -170,7 +245,9 @@ void build_cycle(struct builder *builder, int unknown, const double strengths[AX
       x = choice_of(graph, build_with_number(graph, OP_AT_MOST, inverse, 0),
                     build_multiply(graph, build_negate(graph, inverse), b), x);
   }
-  struct program *program = builder->system->unknowns[unknown].cycle = system_program(builder, "cycle", true);
+  if (is_own_network(&cycle)) build_improvement(&cycle, &stand_in);
+  struct program *program = builder->system->unknowns[unknown].cycle =
+      system_program(builder, "cycle", !is_own_network(&cycle));
   set_vector(builder, program, VECTOR_CORRECTION, unknown, x);
   if (builder->system->is_symmetric)
     APPEND(graph->arena, program->scalars,

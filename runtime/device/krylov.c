@@ -1,5 +1,6 @@
-/* Conjugate gradients, and Sleijpen and Fokkema's BiCGstab(2) where they do not serve, each around a multigrid cycle.
- * A round of either ends on its own estimate of the residual; only the true one can end the solve. */
+/* Multigrid cycles alone; where they do not serve, conjugate gradients around a cycle; and where those do not, Sleijpen
+ * and Fokkema's BiCGstab(2). A round of either ends on its own estimate of the residual; only the true one can end the
+ * solve. */
 #include "runtime/device/solving.h"
 
 enum { SHADOW = VECTORS, PROGRESS, R0, R1, R2, U0, U1, U2 };
@@ -191,6 +192,28 @@ static bool is_rounding(struct iteration *iteration) {
          iteration->outcome.last <= pow(units * rounding_unit(solve), 2) * run_with(solve, ROUTINE_ROUNDING, 0, 0, 0);
 }
 
+/* Cycles alone, for as long as they do about as well as they do on Poisson's equation. Returns whether they stall. */
+static bool improve(struct iteration *iteration, double goal) {
+  const double usual = 0.25 * 0.25, stalled = 0.5 * 0.5, slack = 100;
+  struct solve *solve = iteration->solve;
+  struct outcome *outcome = &iteration->outcome;
+  for (double bound = slack * outcome->last; outcome->last > goal && outcome->last <= bound; bound *= usual) {
+    bool is_new = !has_vector(solve, VECTOR_SOLUTION);
+    double before = outcome->last;
+    if (is_new) copy_vector(solve, VECTOR_SOLUTION, VECTOR_RIGHT_SIDE);
+    outcome->last = run_with(solve, ROUTINE_IMPROVE, 0, 0, !is_new);
+    if (++outcome->iterations > 1 && outcome->last > stalled * before) return outcome->last > goal;
+  }
+  return false;
+}
+
+/* A start that is worse than none is dropped. */
+static void keep_if_better(struct iteration *iteration, double goal, double *gone) {
+  if (iteration->outcome.last <= iteration->outcome.first) return;
+  drop_vector(iteration->solve, VECTOR_SOLUTION);
+  iteration->outcome.last = true_residual(iteration, goal, gone);
+}
+
 /* Each round must halve the residual, but for a few, so they come to an end. */
 static void take_rounds(struct iteration *iteration, double goal, double *gone) {
   enum { MOST_IN_VAIN = 3 };
@@ -211,9 +234,7 @@ static void take_rounds(struct iteration *iteration, double goal, double *gone) 
     if ((outcome->has_converged = is_rounding(iteration))) return;
     in_vain += !is_symmetric;
     is_symmetric = false;
-    if (outcome->last <= outcome->first) continue;
-    drop_vector(solve, VECTOR_SOLUTION);
-    outcome->last = true_residual(iteration, goal, gone);
+    keep_if_better(iteration, goal, gone);
   }
 }
 
@@ -226,12 +247,13 @@ struct outcome solve_by_iteration(struct solve *solve) {
   if (!isfinite(outcome->first)) return *outcome;
   double goal = rtol * rtol * outcome->first, gone = first_gone;
   if (outcome->first == 0) drop_vector(solve, VECTOR_SOLUTION);
+  if (solve->system->is_symmetric) copy_vector(solve, VECTOR_RIGHT_SIDE, VECTOR_RESIDUAL);
   if (has_vector(solve, VECTOR_SOLUTION)) outcome->last = true_residual(&iteration, goal, &gone);
-  if (!(outcome->last <= outcome->first)) {
-    drop_vector(solve, VECTOR_SOLUTION);
-    outcome->last = true_residual(&iteration, goal, &gone);
-  }
-  take_rounds(&iteration, goal, &gone);
+  keep_if_better(&iteration, goal, &gone);
+  outcome->has_converged =
+      solve->system->routines[ROUTINE_IMPROVE] && improve(&iteration, goal) && is_rounding(&iteration);
+  keep_if_better(&iteration, goal, &gone);
+  if (!outcome->has_converged) take_rounds(&iteration, goal, &gone);
   if (!has_vector(solve, VECTOR_SOLUTION))
     combine(solve, VECTOR_SOLUTION, 0, 0, VECTOR_RIGHT_SIDE, 0, VECTOR_RIGHT_SIDE);
   level_vector(solve, VECTOR_SOLUTION);

@@ -131,7 +131,8 @@ plan_list choose_plans(struct executor *executor) {
 /* What each iteration runs is fused, as far as the options let a step be. */
 struct plan routine_plan(struct executor *executor, const struct linear_system *system, const struct program *program) {
   const struct options *options = &executor->context->options;
-  bool is_repeated = program == system->routines[ROUTINE_DIRECTION] || program == system->turn;
+  bool is_repeated = program == system->routines[ROUTINE_DIRECTION] || program == system->routines[ROUTINE_IMPROVE] ||
+                     program == system->turn;
   for (int u = 0; u < system->count; u++) is_repeated |= program == system->unknowns[u].cycle;
   struct request request = {program,
                             .machine = &executor->device.machine,

@@ -36,6 +36,7 @@ static const char *method_phrase(struct arena *arena, const struct linear_system
   if (system->axis >= 0)
     return format(arena, "directly along %c, %s", axis_letter(system->axis),
                   system->elimination ? "as a tridiagonal system" : "as a band matrix on the host");
+  if (system->routines[ROUTINE_IMPROVE]) return "by multigrid, within conjugate gradients if it is slow alone";
   return format(arena, "by %s around %s", system->is_symmetric ? "conjugate gradients" : "BiCGstab(2)",
                 system->unknowns->levels.count ? "multigrid" : "the diagonal");
 }
@@ -51,8 +52,11 @@ void explain_solves(struct text *text, struct executor *executor) {
     explain_routine(text, executor, system, system->turn);
     for (int u = 0; u < system->count; u++) {
       explain_levels(text, executor, &system->unknowns[u]);
-      explain_routine(text, executor, system, system->unknowns[u].cycle);
+      explain_routine(text, executor, system,
+                      system->routines[ROUTINE_IMPROVE] ? system->routines[ROUTINE_IMPROVE]
+                                                        : system->unknowns[u].cycle);
     }
+    if (system->routines[ROUTINE_IMPROVE]) continue;
     explain_routine(text, executor, system, system->routines[ROUTINE_DIRECTION]);
     explain_routine(text, executor, system, system->routines[ROUTINE_UPDATE]);
     explain_routine(text, executor, system, system->elimination);
