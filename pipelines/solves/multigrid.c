@@ -111,17 +111,22 @@ static const char *level_name(const struct cycle *cycle, const struct level *lev
   return format(cycle->graph->arena, "%s on level %d", noun, (int)(level - cycle->levels.at) + 1);
 }
 
+/* As a number that kernels receive, so that a compiler finds a level's steps to be one function. */
+static int times_weight(struct graph *graph, double weight, int node) {
+  return build_multiply(graph, build_parameter(graph, weight), node);
+}
+
 /* An x of 0 is absent. */
 static int smooth(const struct cycle *cycle, const struct level *level, int b, int x, int steps) {
   struct graph *graph = cycle->graph;
   for (int step = 0; step < steps; step++) {
     double weight = step_weight(cycle, level, step, steps);
-    int gain = build_times(graph, weight, level->inverse);
+    int gain = times_weight(graph, weight, level->inverse);
     if (!x) {
       x = build_multiply(graph, gain, b);
       if (node_at(graph, gain)->variation != VARYING) continue;
     } else {
-      int rest = build_times(graph, 1 - weight, x);
+      int rest = times_weight(graph, 1 - weight, x);
       x = build_op(graph, OP_FMA, gain, with_neighbours(graph, &level->network, b, x), rest);
     }
     if (step + 1 < steps) x = kept(graph, level->network.grid, x, level_name(cycle, level, "smoothed"));
@@ -207,7 +212,7 @@ static void build_improvement(const struct cycle *cycle, const struct stand_in *
   }
   int x = build_op(graph, OP_FMA, number_node(graph, NUMBER_C), vector_node(builder, VECTOR_SOLUTION, 0), correction);
   for (int step = 0; step < rising_steps(cycle); step++) {
-    int gain = build_multiply(graph, build_times(graph, step_weight(cycle, finest, step, rising_steps(cycle)), scale),
+    int gain = build_multiply(graph, times_weight(graph, step_weight(cycle, finest, step, rising_steps(cycle)), scale),
                               inverse);
     x = kept(graph, 0, x, level_name(cycle, finest, step ? "smoothed" : "corrected"));
     x = build_op(graph, OP_FMA, gain, residual_of(cycle, x), x);
