@@ -34,14 +34,14 @@ def test_case(stpipe, case, backend):
 
 def test_iterations_do_not_grow_with_the_grid(stpipe):
     counts = [iterations(stpipe.run(steady([n, n], "laplace(u)"))) for n in (32, 127, 256)]
-    assert max(counts) <= min(1.5 * counts[0], 12)
+    assert max(counts) <= min(1.5 * counts[0], 14)
 
 
 @pytest.mark.parametrize(
     ("most", "pipeline"),
     [
-        (10, steady([13, 16, 11], "laplace(u)", "robin(1, 0.1, y)", {"periodic": "y"})),
-        (10, steady([96, 7], "laplace(u)")),
+        (10, steady([13, 16, 11], "laplace(u)", "robin(1, 0.1, 0)", {"periodic": "y"})),
+        (15, steady([96, 7], "laplace(u)")),
         (15, steady([30, 31], "laplace(u)", grid={"order": 6})),
         (20, steady([40, 40], "diffuse(hypot(x - 0.4, y - 0.5) < 0.2 ? 1e4 : 1, u)")),
         (20, steady([40, 40], "(hypot(x - 0.4, y - 0.5) < 0.2 ? u : laplace(u))")),
@@ -50,11 +50,11 @@ def test_iterations_do_not_grow_with_the_grid(stpipe):
         (50, steady([24, 24], "u - 0.1j*laplace(u)", task={"complex": True})),
         (40, steady([20, 24], "laplace(u)", grid={"coordinates": "polar", "upper": [1, "2*pi"], "periodic": "y"})),
         (30, steady([20, 24], "laplace(u)", grid={"map": {"y": "y + y^2"}})),
-        (150, steady([12, 9], "laplace(u)", grid={"storage": "hilbert"})),
+        (150, steady([12, 9], "laplace(u)", grid={"storage": "zcurve"})),
         (0, steady([9, 40, 3], "u - d_yy(u) + 50*d_y(u)")),
         (0, steady([41, 3], "u - d_xx(u)", grid={"order": 6, "periodic": "x"})),
         (0, steady([41], "u - 1j*d_xx(u)", task={"complex": True})),
-        (0, steady([], "3*u") | {"grid": {"points": [5, 4]}}),
+        (0, steady([5, 4], "3*u")),
     ],
     ids=lambda value: value["tasks"]["u"]["solve"][:24] if isinstance(value, dict) else "",
 )

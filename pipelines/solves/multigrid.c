@@ -44,7 +44,7 @@ static void choose_halving(struct level *level, const double strengths[AXES]) {
     level->halved |= 1 << axis;
     weakest = fmin(weakest, strengths[axis]);
   }
-  level->lowest = level->halved ? weakest / total : 1 / (longest * longest);
+  level->lowest = level->halved ? weakest / total : 1.5 / (longest * longest);
 }
 
 static int inverse_or_zero(struct graph *graph, int node) {

@@ -194,7 +194,7 @@ static bool is_rounding(struct iteration *iteration) {
 
 /* Cycles alone, for as long as they do about as well as they do on Poisson's equation. Returns whether they stall. */
 static bool improve(struct iteration *iteration, double goal) {
-  const double usual = 0.25 * 0.25, stalled = 0.5 * 0.5, slack = 100;
+  const double usual = 0.33 * 0.33, stalled = 0.5 * 0.5, slack = 100;
   struct solve *solve = iteration->solve;
   struct outcome *outcome = &iteration->outcome;
   for (double bound = slack * outcome->last; outcome->last > goal && outcome->last <= bound; bound *= usual) {
