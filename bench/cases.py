@@ -64,6 +64,8 @@ CASES = [
     Case("cardiac", "", "[2048,1024]"),
     Case("kuramoto-sivashinsky"),
     Case("lorenz-ensemble"),
+    Case("poisson3d", "", "[128,128,128]"),
+    Case("poisson3d-walls", "", "[128,128,128]"),
     Case("incompressible3d", "", "[128,128,128]"),
     Case("ocean-columns", "", "[256,256,64]"),
     *(correlation(radius) for radius in (1, 32, 1024)),

@@ -5,6 +5,7 @@
  * Other options are PETSc's own. It prints the best of three solves from nothing, without their setup. */
 #include <petscdmda.h>
 #include <petscksp.h>
+#include <time.h>
 
 static PetscErrorCode fill_matrix(KSP solver, Mat unused, Mat matrix, void *context) {
   DM grid;
@@ -47,15 +48,14 @@ static PetscErrorCode make_solver(DM grid, PetscInt points, KSP *solver) {
 }
 
 static PetscErrorCode time_solve(KSP solver, Vec charge, Vec potential, PetscLogDouble *best) {
-  PetscLogDouble start, end;
   PetscScalar mean;
   PetscCall(VecSetRandom(charge, NULL));
   PetscCall(VecMean(charge, &mean));
   PetscCall(VecShift(charge, -mean));
-  PetscCall(PetscGetCPUTime(&start));
+  clock_t start = clock();
   PetscCall(KSPSolve(solver, charge, potential));
-  PetscCall(PetscGetCPUTime(&end));
-  *best = PetscMin(*best, end - start);
+  double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+  *best = PetscMin(*best, seconds);
   return 0;
 }
 
@@ -76,6 +76,7 @@ int main(int count, char **words) {
   PetscCall(make_solver(grid, n, &solver));
   for (int i = 0; i < 3; i++) PetscCall(time_solve(solver, charge, potential, &best));
   PetscCall(KSPGetIterationNumber(solver, &iterations));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "{\"processor_seconds\": %.4g, \"iterations\": %d}\n", best, (int)iterations));
+  PetscCall(
+      PetscPrintf(PETSC_COMM_WORLD, "{\"processor_seconds\": %.4g, \"iterations\": %d}\n", best, (int)iterations));
   return PetscFinalize();
 }

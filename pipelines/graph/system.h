@@ -97,6 +97,7 @@ struct linear_system {
   uint64_t key; /* solves with the same one share the system */
   int axis;     /* along which it is solved directly, or -1 */
   bool is_symmetric, has_guess, is_quiet;
+  struct program *formulas; /* makes the coefficients that depend on position alone, before the setups; or NULL */
   struct program *routines[ROUTINES];
   /* A loop has no equations, and just one program. That moves the solution on, and may give a misfit. */
   struct program *turn;

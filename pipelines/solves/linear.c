@@ -1,5 +1,5 @@
 /* Splits an equation into its operator and its right side, with the arithmetic that was written. */
-#include "pipelines/lower/boundary.h"
+#include "pipelines/lower/finish.h"
 #include "pipelines/solves/builder.h"
 
 /* In multiply-adds: a load; and what is worth an array, if it is read in every iteration or just once. */
@@ -95,6 +95,21 @@ static int take_as_operand(struct builder *builder, int id) {
   return build_convert(graph, is_array ? slot_node(graph, 0, place, "coefficient") : number_node(graph, place), single);
 }
 
+/* It is made once, and not for each solve. */
+static int take_as_formula(struct builder *builder, int id) {
+  struct graph *graph = builder->graph;
+  struct linear_system *system = builder->system;
+  struct program *finished = program_new(builder->lowering, "formula");
+  APPEND(graph->arena, finished->results, (struct result){id, -1, builder->demand[id]});
+  program_finish(builder->lowering, finished);
+  builder->lowering->pipeline->programs.count--;
+  if (!system->formulas) system->formulas = system_program(builder, "coefficients", true);
+  finished->results.at->slot = system->slots;
+  APPEND(graph->arena, system->formulas->results, *finished->results.at);
+  builder->has_coefficient_arrays = true;
+  return build_convert(graph, slot_node(graph, 0, system->slots++, "coefficient"), node_at(graph, id)->single);
+}
+
 /* With other arguments, of which the absent ones are zeros. */
 static int rebuilt(struct graph *graph, struct node node, const int args[3]) {
   for (int a = 0; a < 3; a++) {
@@ -118,7 +133,9 @@ int import_node(struct builder *builder, int id) {
   int known = table_get(&builder->imported, &id, sizeof id), args[3];
   if (known >= 0) return known;
   if (needs_operand(builder, id)) {
-    known = take_as_operand(builder, id);
+    bool is_fixed = node.variation == POSITIONAL && !(node.varies & VARIES_IN_TIME);
+    known = is_fixed && builder->problem && !builder->is_tridiagonal ? take_as_formula(builder, id)
+                                                                     : take_as_operand(builder, id);
   } else {
     for (int a = 0; a < 3; a++) args[a] = import_node(builder, node.args[a]);
     known = rebuilt(graph, node, args);

@@ -144,7 +144,8 @@ static uint64_t system_key(struct builder *builder) {
   }
   for (int i = 0; i < system->operands.count; i++)
     key = hash_bytes(key, &system->operands.at[i].box, sizeof(struct box));
-  return key;
+  const struct program *formulas = system->formulas;
+  return formulas ? hash_bytes(key, formulas->results.at, formulas->results.count * sizeof(struct result)) : key;
 }
 
 /* `terms` and `volumes` are the outer program's. */

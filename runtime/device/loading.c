@@ -223,7 +223,7 @@ static bool runs_once(const struct linear_system *system, const struct program *
   for (int u = 0; u < system->count; u++) is_setup |= program == system->unknowns[u].setup;
   for (int i = 0; i < system->operands.count && !is_steady; i++)
     is_setup &= !is_coefficient(system, &system->operands.at[i]);
-  return is_setup;
+  return is_setup || program == system->formulas;
 }
 
 /* Unoptimised, it takes some tens of milliseconds at most, and it seldom runs twice. */

@@ -58,7 +58,8 @@ static struct solve *solve_of(struct executor *executor, int number) {
                         arena_child(arena),
                         NEW(arena, struct buffer *, system->slots + SPARE_VECTORS * system->count),
                         NEW(arena, double, system->numbers),
-                        .regions = NEW(arena, struct regions, system->count)};
+                        .regions = NEW(arena, struct regions, system->count),
+                        .revision = -1};
   for (int u = 0; u < system->count; u++) solve.regions[u].arena = arena_child(arena);
   return executor->solves[number] = arena_copy(arena, &solve, sizeof solve);
 }
@@ -78,6 +79,7 @@ static void take_operands(struct solve *solve, const double *values, struct buff
 
 static void set_up(struct solve *solve) {
   const struct linear_system *system = solve->system;
+  if (system->formulas && solve->revision != solve->store->graph->revision) run_routine(solve, system->formulas);
   for (int u = 0; u < system->count; u++) {
     const struct program *setup = system->unknowns[u].setup;
     for (int i = 0; i < setup->results.count; i++) hand_over(&solve->slots[setup->results.at[i].slot], NULL);
