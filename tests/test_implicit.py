@@ -116,6 +116,15 @@ def test_a_decay_of_any_stiffness_keeps_its_digits(stpipe):
     assert stpipe.run(pipeline)["u"] == pytest.approx(1e-60, rel=1e-14, abs=0)
 
 
+def test_a_linear_system_whose_first_pivot_vanishes(stpipe):
+    jacobian = np.array([[10, -7, 0], [30, -20, 1], [0, 2, -5]])
+    fields = {
+        name: {"initial": 1, "implicit": f"{a}*a + {b}*b + {c}*c"} for name, (a, b, c) in zip("abc", jacobian, strict=True)
+    }
+    report = stpipe.run({"fields": fields, "time": {"method": "imex_euler", "dt": 0.1, "steps": 1}})
+    assert [report[name] for name in fields] == pytest.approx(np.linalg.solve(np.eye(3) - jacobian / 10, [1, 1, 1]))
+
+
 def test_van_der_pol_takes_few_steps(stpipe):
     fields = {"a": {"initial": 2, "implicit": "b"}, "b": {"implicit": "1000*(1 - a^2)*b - a"}}
     ours = stpipe.run({"fields": fields, "time": {"rtol": 1e-6, "atol": 1e-6, "end": 1000}})

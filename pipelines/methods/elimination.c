@@ -24,6 +24,20 @@ static int less_product(struct graph *graph, int c, int a, int b) {
   return c ? build_fma(graph, build_negate(graph, a), b, c) : build_multiply(graph, build_negate(graph, a), b);
 }
 
+static int magnitude(struct graph *graph, int a) { return build_op(graph, OP_ABS, a, 0, 0); }
+
+/* Trades two rows at the points where the second has a much better pivot. */
+static void trade_rows(struct graph *graph, int *first, int *second, int count, int pivot) {
+  int zero = build_constant(graph, 0), worth = build_times(graph, 8, magnitude(graph, first[pivot])),
+      trades = build_op(graph, OP_LESS, worth, magnitude(graph, second[pivot]), 0);
+  for (int j = 0; j <= count; j++) {
+    if (!first[j] && !second[j]) continue;
+    int a = first[j] ? first[j] : zero, b = second[j] ? second[j] : zero;
+    first[j] = build_op(graph, OP_SELECT, trades, b, a);
+    second[j] = build_op(graph, OP_SELECT, trades, a, b);
+  }
+}
+
 /* Scales the pivot's row so that the pivot is 1, and leaves it out of that row. */
 static void clear_column(struct graph *graph, int *const *rows, const bool *is_done, int count, int pivot) {
   int *row = rows[pivot], inverse = build_inverse(graph, row[pivot]);
@@ -36,12 +50,14 @@ static void clear_column(struct graph *graph, int *const *rows, const bool *is_d
   }
 }
 
-int *eliminate(struct arena *arena, struct graph *graph, int *const *rows, int count) {
+int *eliminate(struct arena *arena, struct graph *graph, int *const *rows, int count, bool trades_rows) {
   bool *is_done = NEW(arena, bool, count);
   int *order = NEW(arena, int, count), *solution = NEW(arena, int, count);
   for (int k = 0; k < count; k++) {
     order[k] = sparsest_pivot(rows, is_done, count);
     is_done[order[k]] = true;
+    for (int i = 0; i < count && trades_rows; i++)
+      if (!is_done[i] && rows[i][order[k]]) trade_rows(graph, rows[order[k]], rows[i], count, order[k]);
     clear_column(graph, rows, is_done, count, order[k]);
   }
   for (int k = count - 1; k >= 0; k--) {

@@ -20,6 +20,7 @@ struct newton {
   int first;      /* of the placeholders */
   int **jacobian; /* of the terms, by place in the block */
   int *values;
+  bool is_linear; /* no later iteration would then make up for a poor pivot */
 };
 
 static struct tangents new_tangents(const struct newton *newton) {
@@ -79,7 +80,7 @@ static const int *iterate(const struct newton *newton) {
   struct table present = at_present_values(newton);
   int **rows = NEW(newton->scratch, int *, slots->count);
   for (int i = 0; i < slots->count; i++) rows[i] = newton_row(newton, &present, i);
-  const int *corrections = eliminate(newton->scratch, graph, rows, slots->count);
+  const int *corrections = eliminate(newton->scratch, graph, rows, slots->count, newton->is_linear);
   for (int i = 0; i < slots->count; i++) {
     int *value = &newton->values[slots->at[i]];
     *value = build_convert(graph, build_add(graph, *value, corrections[i]), graph_is_single(graph));
@@ -158,7 +159,7 @@ static void solve_block(struct newton *newton) {
   struct stepper *stepper = newton->stage->stepper;
   struct graph *graph = newton->graph;
   const int_list *slots = &newton->block->slots;
-  bool is_linear = differentiate(newton);
+  bool is_linear = newton->is_linear = differentiate(newton);
   int zero = build_convert(graph, build_constant(graph, 0), graph_is_single(graph));
   for (int i = 0; i < slots->count; i++)
     newton->values[slots->at[i]] = is_linear ? zero : newton->stage->guess[slots->at[i]];

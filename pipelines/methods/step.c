@@ -157,9 +157,8 @@ void lower_step(struct lowering *lowering, const struct method *method, struct t
   stepper.first_rates = held_rates(lowering, stored);
   stepper.errors = copy_nodes(&stepper, NULL);
   stepper.projections = NEW(lowering->arena, struct projection *, stepper.slots);
-  int end = build_clock(lowering->graph, CLOCK_T_NEXT), *sums = pipeline->timing.has_rate
-                                                                    ? with_noise(&stepper, stored, integrate(&stepper))
-                                                                    : copy_nodes(&stepper, stepper.start);
+  int end = build_clock(lowering->graph, CLOCK_T_NEXT);
+  int *sums = with_noise(&stepper, stored, pipeline->timing.has_rate ? integrate(&stepper) : stepper.start);
   project_fields(&stepper, sums, end, last_share(method), NULL);
   const int *integrated = pin_at_end(&stepper, sums);
   int *nexts = state_nexts(lowering, state_before_next(&stepper, integrated), sums);
