@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from common import WORKLOADS
+from triangles import MESH_PIPELINE, million_triangles
 
 CUBE = "[256,256,256]"
 
@@ -16,7 +17,7 @@ class Case:
 
     @property
     def name(self) -> str:
-        return f"{self.file} {self.label or self.setting.split('.')[-1]}".strip()
+        return f"{self.file.removeprefix('../')} {self.label or self.setting.split('.')[-1]}".strip()
 
     @property
     def precision(self) -> str:
@@ -24,6 +25,7 @@ class Case:
 
     def options(self, backend: str) -> list[str]:
         settings = [self.setting, f"grid.points={self.cpu_points}" if self.cpu_points and backend == "cpu" else ""]
+        settings += [f'mesh.file="{million_triangles()}"'] if self.file == MESH_PIPELINE else []
         return ["--backend", backend, *(f"--set={setting}" for setting in settings if setting)]
 
 

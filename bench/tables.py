@@ -2,7 +2,7 @@
 """Times neighbour tables on a GPU, and prints Markdown tables in Gcell-steps/s.
 
 weather      each method of access and form of table against each order of cells; then against the regular grid
-mesh         RK4 diffusion on a million triangles
+mesh         RK4 diffusion on a million triangles, in a plane and on a sphere
 preparation  the time to read meshes of three sizes and make their tables; it needs no GPU
 """
 
@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 from common import ask, speed, table
+from triangles import MESH_PIPELINE, MILLION_SIDE, write_mesh
 
-MESH_PIPELINE = "../mesh-diffusion"
 ORDERS = ["row", "zcurve", "stretched_zcurve"]
 ACCESSES: dict[str, dict[str, Any]] = {
     "naive": {"threads": [256, 1, 1]},
@@ -70,40 +70,26 @@ def print_against_regular(stpipe: str) -> None:
     print(table(["workload", "regular", "of a copy", *(f"`{order}` (time)" for order in ORDERS)], rows))
 
 
-def write_mesh(path: Path, side: int) -> None:
-    """A square of jittered triangles in no order, as binary Gmsh 2.2."""
-    random = np.random.default_rng(0)
-    y, x = np.mgrid[: side + 1, : side + 1]
-    nodes = np.zeros(x.size, "i4,3f8")
-    nodes["f0"] = np.arange(x.size) + 1
-    nodes["f1"][:, :2] = np.c_[x.ravel(), y.ravel()] + random.uniform(-0.15, 0.15, (x.size, 2))
-    low = (y * (side + 1) + x + 1)[:side, :side].ravel()
-    high = low + side + 1
-    cells = random.permutation(np.r_[np.c_[low, low + 1, high + 1], np.c_[low, high + 1, high]])
-    elements = np.r_[2, len(cells), 0, np.c_[np.arange(len(cells)) + 1, cells].ravel()].astype("i4")
-    path.write_bytes(
-        b"$MeshFormat\n2.2 1 8\n\1\0\0\0\n$EndMeshFormat\n$Nodes\n%d\n%b\n$EndNodes\n$Elements\n%d\n%b\n$EndElements\n"
-        % (len(nodes), nodes.tobytes(), len(cells), elements.tobytes())
-    )
-
-
 def print_mesh(stpipe: str, folder: Path) -> None:
-    mesh = f'--set=mesh.file="{folder / "square.msh"}"'
-    write_mesh(folder / "square.msh", 708)
+    """On the sphere the square is 45 degrees wide, and its cells are about as large as in the plane."""
+    side, degrees = MILLION_SIDE, 45
+    write_mesh(folder / "plane.msh", side)
+    write_mesh(folder / "sphere.msh", side, degrees / side)
     rows = []
-    for order in ["default", "zcurve"]:
-        options = [mesh, f"--set=mesh.storage={order}"]
+    for shape, order in [("plane", "default"), ("plane", "zcurve"), ("sphere", "default")]:
+        options = [f'--set=mesh.file="{folder / shape}.msh"', f"--set=mesh.storage={order}"]
+        options += [f"--set=mesh.radius={1.4 * side / np.radians(degrees)}"] * (shape == "sphere")
         unfused, fused = (
             speed(ask(stpipe, "run", MESH_PIPELINE, *options, "--schedule", how)) for how in ("unfused", "auto")
         )
-        rows.append([f"`{order}`", unfused, fused, f"{fused / unfused:.2f}"])
-    print(table(["order", "unfused", "auto", "ratio"], rows))
+        rows.append([shape, f"`{order}`", unfused, fused, f"{fused / unfused:.2f}"])
+    print(table(["shape", "order", "unfused", "auto", "ratio"], rows, words=2))
 
 
 def print_preparation(stpipe: str, folder: Path) -> None:
     """Emitting reads the mesh and makes all its tables. It also compiles, which takes the same time at any size."""
     rows = []
-    for side in (354, 708, 1416):
+    for side in (MILLION_SIDE // 2, MILLION_SIDE, 2 * MILLION_SIDE):
         write_mesh(folder / "square.msh", side)
         seconds = []
         for _ in range(2):

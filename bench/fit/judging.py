@@ -12,10 +12,12 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from cases import CASES, Case
 from common import WORKLOADS
+from triangles import MESH_PIPELINE
 
 Plan = dict[str, Any]
 PRECISIONS = ("double", "single")
 THROUGH_TABLES = [Case(file, "grid.storage=zcurve") for file in ("laplap", "hdiff", "fast-waves")]
+THROUGH_TABLES.append(Case(MESH_PIPELINE))
 PROBLEMS: dict[str, tuple[Case, str]] = {
     f"{case.name}, {precision}": (case, precision) for case in [*CASES, *THROUGH_TABLES] for precision in PRECISIONS
 }
