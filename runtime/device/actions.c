@@ -152,6 +152,7 @@ static void reduce(const struct walk *walk, const struct action *action) {
   struct executable *executable = walk->executable;
   const struct kernel *kernel = kernel_of(walk, action);
   const struct group *group = kernel->group;
+  if (executable->ignores_sums) return;
   const st_word *tallies = group->tallies ? store_tallies(walk->store, kernel) : NULL;
   for (const struct group_value *value = group->values.at; value < group->values.at + group->values.count; value++) {
     if (value->tally < 0) continue;

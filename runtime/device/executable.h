@@ -14,6 +14,7 @@ struct executable {
   int slot_count;
   int most_repeats;
   bool spends_state;       /* executable_advance may write over the fields */
+  bool ignores_sums;       /* the next runs do not wait for their reductions, on which no result may depend */
   int most_arrays[2];      /* besides the state's: without that, and with it */
   int_list changing;       /* the uniform nodes that are evaluated for each run */
   int_list fixed;          /* those that change only with a parameter */

@@ -100,7 +100,7 @@ static void apply(struct iteration *iteration, int to, int from) {
   drop_vector(solve, VECTOR_RESIDUAL);
   run_with(solve, ROUTINE_APPLY, 0, 0, 0);
   move_vector(solve, to, VECTOR_IMAGE);
-  level_vector(solve, to);
+  queue_levelling(solve, to);
   iteration->outcome.iterations++;
 }
 
@@ -192,17 +192,37 @@ static bool is_rounding(struct iteration *iteration) {
          iteration->outcome.last <= pow(units * rounding_unit(solve), 2) * run_with(solve, ROUTINE_ROUNDING, 0, 0, 0);
 }
 
+/* Only the last one's residual is waited for. Returns the mean factor by which a cycle has changed its square. */
+static double take_cycles(struct iteration *iteration, int cycles) {
+  struct solve *solve = iteration->solve;
+  double before = iteration->outcome.last;
+  bool is_new = !has_vector(solve, VECTOR_SOLUTION);
+  if (is_new) copy_vector(solve, VECTOR_SOLUTION, VECTOR_RIGHT_SIDE);
+  solve->numbers[NUMBER_C] = 1; /* a new solution takes one cycle alone */
+  for (int i = 1; i < cycles; i++) queue_routine(solve, solve->system->routines[ROUTINE_IMPROVE]);
+  iteration->outcome.last = run_with(solve, ROUTINE_IMPROVE, 0, 0, !is_new);
+  iteration->outcome.iterations += cycles;
+  return pow(iteration->outcome.last / before, 1.0 / cycles);
+}
+
+/* Cycles seldom speed up, so those that the pace so far needs are sure to be needed. */
+static int sure_cycles(double pace, double last, double goal) {
+  enum { MOST_CYCLES = 6 };
+  const double good = 0.1 * 0.1;
+  int cycles = 1;
+  while (cycles < MOST_CYCLES && (last *= fmin(pace, good)) > goal) cycles++;
+  return cycles;
+}
+
 /* Cycles alone, for as long as they do about as well as they do on Poisson's equation. Returns whether they stall. */
 static bool improve(struct iteration *iteration, double goal) {
   const double usual = 0.33 * 0.33, stalled = 0.5 * 0.5, slack = 100;
-  struct solve *solve = iteration->solve;
   struct outcome *outcome = &iteration->outcome;
-  for (double bound = slack * outcome->last; outcome->last > goal && outcome->last <= bound; bound *= usual) {
-    bool is_new = !has_vector(solve, VECTOR_SOLUTION);
-    double before = outcome->last;
-    if (is_new) copy_vector(solve, VECTOR_SOLUTION, VECTOR_RIGHT_SIDE);
-    outcome->last = run_with(solve, ROUTINE_IMPROVE, 0, 0, !is_new);
-    if (++outcome->iterations > 1 && outcome->last > stalled * before) return outcome->last > goal;
+  for (double bound = slack * outcome->last, pace = 1; outcome->last > goal && outcome->last <= bound;) {
+    int cycles = pace <= usual ? sure_cycles(pace, outcome->last, goal) : 1;
+    pace = take_cycles(iteration, cycles);
+    if (outcome->iterations > 1 && pace > stalled) return outcome->last > goal;
+    bound *= pow(usual, cycles);
   }
   return false;
 }
@@ -256,7 +276,7 @@ struct outcome solve_by_iteration(struct solve *solve) {
   if (!outcome->has_converged) take_rounds(&iteration, goal, &gone);
   if (!has_vector(solve, VECTOR_SOLUTION))
     combine(solve, VECTOR_SOLUTION, 0, 0, VECTOR_RIGHT_SIDE, 0, VECTOR_RIGHT_SIDE);
-  level_vector(solve, VECTOR_SOLUTION);
+  queue_levelling(solve, VECTOR_SOLUTION);
   /* Without symmetry the constant is found along with the solution, and no more exactly. */
   double share = solve->system->is_symmetric ? rounded_share(solve) : fmax(rounded_share(solve), 10 * rtol);
   if (solve->system->is_symmetric) gone = first_gone;

@@ -130,7 +130,14 @@ static bool find_mean(struct solve *solve, const struct unknown *unknown, bool h
   return is_level;
 }
 
-static void level_by_kernels(struct solve *solve, int u, struct buffer **place, struct levelling *levelling) {
+static void lower_image(struct solve *solve, const struct program *program, struct levelling *levelling) {
+  const struct executable *lower = run_routine(solve, program);
+  levelling->rest += executable_scalar(lower, 0);
+  levelling->gone += executable_scalar(lower, 1);
+}
+
+static void level_by_kernels(struct solve *solve, int u, struct buffer **place, struct levelling *levelling,
+                             bool needs_sums) {
   const struct unknown *unknown = &solve->system->unknowns[u];
   bool has_members = solve->regions[u].freedom == FREE_IN_MEMBERS;
   struct buffer **image = vector_buffer(solve, VECTOR_IMAGE, u);
@@ -138,21 +145,26 @@ static void level_by_kernels(struct solve *solve, int u, struct buffer **place, 
   *place = NULL;
   solve->numbers[NUMBER_A] = 0;
   if ((has_members && !solve->regions[u].count) || !find_mean(solve, unknown, has_members, levelling)) {
-    const struct executable *lower = run_routine(solve, unknown->lower[has_members]);
-    levelling->rest += executable_scalar(lower, 0);
-    levelling->gone += executable_scalar(lower, 1);
+    if (needs_sums) lower_image(solve, unknown->lower[has_members], levelling);
+    else queue_routine(solve, unknown->lower[has_members]);
   }
   *place = *image;
   *image = NULL;
 }
 
-struct levelling level_vector(struct solve *solve, int vector) {
+static struct levelling level(struct solve *solve, int vector, bool needs_sums) {
   struct levelling levelling = {0};
   for (int u = 0; u < solve->system->count; u++) {
+    struct buffer **place = vector_buffer(solve, vector, u);
     if (solve->regions[u].freedom == FREE_NOWHERE) levelling.rest = NAN;
-    else
-      (solve->regions[u].freedom == FREE_IN_SEVERAL ? level_on_host : level_by_kernels)(
-          solve, u, vector_buffer(solve, vector, u), &levelling);
+    else if (solve->regions[u].freedom == FREE_IN_SEVERAL) level_on_host(solve, u, place, &levelling);
+    else level_by_kernels(solve, u, place, &levelling, needs_sums);
   }
   return levelling;
 }
+
+struct levelling level_vector(struct solve *solve, int vector) {
+  return level(solve, vector, true);
+}
+
+void queue_levelling(struct solve *solve, int vector) { level(solve, vector, false); }

@@ -37,14 +37,21 @@ struct buffer *own_buffer(const struct solve *solve, struct buffer **place) {
   return *place;
 }
 
-const struct executable *run_routine(struct solve *solve, const struct program *program) {
+static const struct executable *run_on_slots(struct solve *solve, const struct program *program, bool ignores_sums) {
   struct executable *executable = find_helper(solve->executor, program);
+  executable->ignores_sums = ignores_sums;
   executable->slots = solve->slots;
   executable->slot_count = solve->system->slots;
   executable->spends_state = true;
   executable_advance(executable, solve->store, solve->numbers, 1);
   return executable;
 }
+
+const struct executable *run_routine(struct solve *solve, const struct program *program) {
+  return run_on_slots(solve, program, false);
+}
+
+void queue_routine(struct solve *solve, const struct program *program) { run_on_slots(solve, program, true); }
 
 static struct solve *solve_of(struct executor *executor, int number) {
   struct arena *arena = &executor->context->arena;

@@ -61,6 +61,8 @@ void drop_vector(const struct solve *solve, int vector);
 struct buffer *own_buffer(const struct solve *solve, struct buffer **place);
 /* Keeps its results. */
 const struct executable *run_routine(struct solve *solve, const struct program *program);
+/* The same without its scalars, so that the host need not wait. */
+void queue_routine(struct solve *solve, const struct program *program);
 
 /* The numbers and the arrays of a list of operands are in `values` and `buffers`, in its order. Each solution gets a
  * use of a buffer. */
@@ -81,6 +83,8 @@ struct levelling {
 };
 /* Takes from a vector its mean in each region where a constant is free, and all of it where no equation holds. */
 struct levelling level_vector(struct solve *solve, int vector);
+/* The same without the sums. */
+void queue_levelling(struct solve *solve, int vector);
 
 /* tridiagonal.c. False if the solution is in doubt. */
 bool solve_tridiagonal(struct solve *solve);
