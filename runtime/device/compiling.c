@@ -21,7 +21,9 @@ double compile_limit(struct executor *executor, const struct plan *plan) {
     return seconds;
   }
   double instructions = 0;
-  for (int p = 0; p < plan->stages->passes.count; p++) instructions += plan->stages->passes.at[p].plain.code.count;
+  for (const struct pass *pass = plan->stages->passes.at; pass < plan->stages->passes.at + plan->stages->passes.count;
+       pass++)
+    instructions += GREATER(pass->plain.code.count, pass->guarded.code.count);
   return USUAL_LIMIT_SECONDS +
          floor(seconds_per_instruction * fmax(instructions / plan_steps(plan) - usual_instructions, 0));
 }

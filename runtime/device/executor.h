@@ -60,9 +60,9 @@ void choose_device(struct executor *executor);
 struct request step_request(const struct executor *executor);
 /* The plans to try, in order: a given one alone, or a tuned one and then the model's. */
 plan_list choose_plans(struct executor *executor);
+/* For any program but a step, those of systems too. */
+struct request helper_request(const struct executor *executor, const struct program *program);
 struct plan helper_plan(struct executor *executor, const struct program *program);
-/* For one of a system's programs. */
-struct plan routine_plan(struct executor *executor, const struct linear_system *system, const struct program *program);
 /* The most, with a constant step. */
 int64_t steps_between_outputs(const struct pipeline *pipeline);
 bool is_plan_forced(const struct options *options);
@@ -95,6 +95,8 @@ struct plan compiled_plan(struct executor *executor, struct arena *arena, const 
 /* `first` is the first plan's, compiled. If it turned out worse than was guessed, this compiles rivals, puts the best
  * plan first, and returns its module. A plan that was given or tuned stays. */
 struct module *vet_plans(struct executor *executor, plan_list *plans, struct module *first);
+/* The same for a helper or a system's program, whose only rivals are its own groups tiled anew. */
+struct module *vet_helper(struct executor *executor, struct module *first);
 /* choose_plans and vet_plans, for commands that run nothing. */
 plan_list starting_plans(struct executor *executor);
 

@@ -192,7 +192,7 @@ void plan_routines(struct executor *executor, plan_list *plans) {
       next += is_usual;
       is_usual &= int_list_find(&used, s) >= 0;
       if (!is_usual && part_count(executor->store.placements) == 1) continue;
-      struct plan plan = routine_plan(executor, system, system->programs.at[i]);
+      struct plan plan = helper_plan(executor, system->programs.at[i]);
       allow_for(executor, &plan, 1);
       if (is_usual) APPEND(arena, *plans, plan);
     }
@@ -244,6 +244,14 @@ static struct module *generate_helper(struct executor *executor, const struct pl
   struct module *module = generate(executor, &executor->context->arena, plan);
   module->is_cheap = is_cheap(executor->pipeline, plan);
   return module;
+}
+
+/* Spills matter only in what runs again and again. */
+static struct executable *load_helper(struct executor *executor, struct module *module) {
+  const struct program *program = module->plan->stages->program;
+  const struct linear_system *system = system_running(program->graph, program);
+  bool is_repeated = system ? !runs_once(system, program, false) : program != executor->pipeline->initial;
+  return load_or_fail(executor, is_repeated ? vet_helper(executor, module) : module);
 }
 
 static bool may_fuse_steps(const plan_list *plans) {
@@ -325,7 +333,7 @@ static void start_kernels(struct executor *executor, bool steps) {
   open_store(executor);
   if (packer) load_packer(executor, packer);
   for (int i = !!step + !!single; i < modules.count - !!packer; i++)
-    APPEND(arena, executor->helpers, load_or_fail(executor, modules.at[i]));
+    APPEND(arena, executor->helpers, load_helper(executor, modules.at[i]));
   if (!step) return;
   executor->step = executor->single_step = load_first_working(executor, &plans, step);
   executor->plan = executor->step->module->plan;
@@ -340,9 +348,10 @@ void start_device(struct executor *executor, bool steps) {
 
 struct executable *load_late(struct executor *executor, const struct program *program) {
   if (!executor->device.backend->toolchain) return interpreted(executor, program);
-  const struct linear_system *system = system_running(program->graph, program);
-  struct plan plan = system ? routine_plan(executor, system, program) : helper_plan(executor, program);
-  return load_plan(executor, &plan);
+  struct plan plan = helper_plan(executor, program);
+  struct module *module = generate(executor, &executor->context->arena, &plan);
+  compile_all(executor, &module, 1);
+  return load_helper(executor, module);
 }
 
 struct executable *find_helper(struct executor *executor, const struct program *program) {

@@ -128,26 +128,29 @@ plan_list choose_plans(struct executor *executor) {
   return plans;
 }
 
-/* What each iteration runs is fused, as far as the options let a step be. */
-struct plan routine_plan(struct executor *executor, const struct linear_system *system, const struct program *program) {
-  const struct options *options = &executor->context->options;
-  bool is_repeated = program == system->routines[ROUTINE_DIRECTION] || program == system->routines[ROUTINE_IMPROVE] ||
-                     program == system->turn;
-  for (int u = 0; u < system->count; u++) is_repeated |= program == system->unknowns[u].cycle;
-  struct request request = {program,
-                            .machine = &executor->device.machine,
-                            .schedule =
-                                is_repeated && options->schedule != SCHEDULE_UNFUSED ? SCHEDULE_AUTO : SCHEDULE_UNFUSED,
-                            .single_step_because = "the host decides on each iteration",
-                            .variants = 1,
-                            .placements = executor->store.placements};
-  struct plan plan;
-  if (program->eliminates && plan_elimination(&executor->context->arena, &request, &plan)) return plan;
-  return plan_search(&executor->context->arena, &request).at[0];
+static bool runs_in_each_iteration(const struct program *program) {
+  const struct linear_system *system = system_running(program->graph, program);
+  if (!system) return false;
+  bool is_so = program == system->routines[ROUTINE_DIRECTION] || program == system->routines[ROUTINE_IMPROVE] ||
+               program == system->turn;
+  for (int u = 0; u < system->count; u++) is_so |= program == system->unknowns[u].cycle;
+  return is_so;
+}
+
+/* What each iteration of a solve runs is fused, as far as the options let a step be. */
+struct request helper_request(const struct executor *executor, const struct program *program) {
+  bool fuses = runs_in_each_iteration(program) && executor->context->options.schedule != SCHEDULE_UNFUSED;
+  return (struct request){program,
+                          .machine = &executor->device.machine,
+                          .schedule = fuses ? SCHEDULE_AUTO : SCHEDULE_UNFUSED,
+                          .single_step_because = "the host decides on each run",
+                          .variants = 1,
+                          .placements = executor->store.placements};
 }
 
 struct plan helper_plan(struct executor *executor, const struct program *program) {
-  struct request request = {program, .machine = &executor->device.machine, .schedule = SCHEDULE_UNFUSED, .variants = 1,
-                            .placements = executor->store.placements};
+  struct request request = helper_request(executor, program);
+  struct plan plan;
+  if (program->eliminates && plan_elimination(&executor->context->arena, &request, &plan)) return plan;
   return plan_search(&executor->context->arena, &request).at[0];
 }

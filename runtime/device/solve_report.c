@@ -21,14 +21,13 @@ static void explain_levels(struct text *text, const struct executor *executor, c
   }
 }
 
-static void explain_routine(struct text *text, struct executor *executor, const struct linear_system *system,
-                            const struct program *program) {
+static void explain_routine(struct text *text, struct executor *executor, const struct program *program) {
   if (!program) return;
-  struct plan plan = routine_plan(executor, system, program);
+  struct plan plan = helper_plan(executor, program);
   text_print(text, "  the %s takes %.3g ms\n", program->name, 1e3 * plan.seconds);
   for (const struct group *group = plan.groups.at; group < plan.groups.at + plan.groups.count; group++)
     text_print(text, "    %d stage%s on %s: %s, %s\n", group->count, group->count == 1 ? "" : "s",
-               size_phrase(text->arena, group->grid, group->whole), group->strategy->description,
+               size_phrase(text->arena, group->grid, group->whole), group_method(group),
                group_tile(text->arena, group));
 }
 
@@ -49,17 +48,17 @@ void explain_solves(struct text *text, struct executor *executor) {
     const struct linear_system *system = pipeline->graph->systems.at[used.at[s]];
     if (system->turn) text_print(text, "\nloop for %s\n", system->name);
     else text_print(text, "\nsolve for %s, %s\n", system->name, method_phrase(text->arena, system));
-    explain_routine(text, executor, system, system->turn);
+    explain_routine(text, executor, system->turn);
     for (int u = 0; u < system->count; u++) {
       explain_levels(text, executor, &system->unknowns[u]);
-      explain_routine(text, executor, system,
+      explain_routine(text, executor,
                       system->routines[ROUTINE_IMPROVE] ? system->routines[ROUTINE_IMPROVE]
                                                         : system->unknowns[u].cycle);
     }
     if (system->routines[ROUTINE_IMPROVE]) continue;
-    explain_routine(text, executor, system, system->routines[ROUTINE_DIRECTION]);
-    explain_routine(text, executor, system, system->routines[ROUTINE_UPDATE]);
-    explain_routine(text, executor, system, system->elimination);
+    explain_routine(text, executor, system->routines[ROUTINE_DIRECTION]);
+    explain_routine(text, executor, system->routines[ROUTINE_UPDATE]);
+    explain_routine(text, executor, system->elimination);
   }
 }
 

@@ -68,6 +68,19 @@ static bool hold_round(struct vetting *vetting) {
   return count;
 }
 
+static void hold_rounds(struct vetting *vetting, struct module *first) {
+  hear_compiler(vetting, first);
+  for (int round = 0; round < MOST_ROUNDS && hold_round(vetting);) round++;
+}
+
+struct module *vet_helper(struct executor *executor, struct module *first) {
+  if (!executor->device.backend->toolchain->read_usage) return first;
+  struct vetting vetting = {executor, &executor->context->arena,
+                            .request = helper_request(executor, first->plan->stages->program)};
+  hold_rounds(&vetting, first);
+  return vetting.best;
+}
+
 static bool can_vet(const struct executor *executor) {
   const struct toolchain *toolchain = executor->device.backend->toolchain;
   return toolchain->read_usage && !strcmp(executor->plan_origin, "model");
@@ -78,8 +91,7 @@ struct module *vet_plans(struct executor *executor, plan_list *plans, struct mod
   struct vetting vetting = {executor, &executor->context->arena, .request = step_request(executor)};
   for (int i = 1; i < LESSER(plans->count, STARTING_CANDIDATES); i++)
     APPEND(vetting.arena, vetting.waiting, plans->at[i]);
-  hear_compiler(&vetting, first);
-  for (int round = 0; round < MOST_ROUNDS && hold_round(&vetting);) round++;
+  hold_rounds(&vetting, first);
   const struct plan *best = vetting.best->plan;
   for (int i = 1; i < LESSER(plans->count, STARTING_CANDIDATES); i++)
     if (is_same_plan(&plans->at[i], best)) plans->at[i] = *first->plan;

@@ -1,5 +1,7 @@
 /* Plans for people, for scripts and for Graphviz. */
 #include "scheduler/search/plan.h"
+
+#include "pipelines/graph/system.h"
 #include "scheduler/tiling/gpu_team.h"
 
 #include <math.h>
@@ -47,14 +49,13 @@ static const char *counted(struct arena *arena, int count, const char *noun) {
 }
 
 const char *plan_summary(struct arena *arena, const struct plan *plan) {
-  if (!plan->groups.count) return "no field changes";
+  if (!plan->groups.count) return has_solves(plan->stages->program) ? "solves alone" : "no field changes";
   const struct group *largest = plan->groups.at;
   for (int g = 1; g < plan->groups.count; g++)
     if (plan->groups.at[g].estimate.seconds > largest->estimate.seconds) largest = &plan->groups.at[g];
   return format(arena, "%s of %s in %s%s; %s, %s", counted(arena, plan->stages->passes.count, "stage"),
                 counted(arena, plan_steps(plan), "step"), counted(arena, plan->groups.count, "group"),
-                plan->reuses ? ", the first stage reused" : "", largest->strategy->description,
-                group_tile(arena, largest));
+                plan->reuses ? ", the first stage reused" : "", group_method(largest), group_tile(arena, largest));
 }
 
 static void list_values(struct text *text, const char *verb, const struct group *group, bool inputs, bool in_memory) {
@@ -88,8 +89,8 @@ static void explain_end(struct text *text, const struct request *request, const 
 static void explain_group(struct text *text, const struct plan *plan, int g) {
   const struct group *group = &plan->groups.at[g];
   const struct estimate *estimate = &group->estimate;
-  text_print(text, "\ngroup %d, %s: %s, %s\n", g + 1, counted(text->arena, group->count, "stage"),
-             group->strategy->description, group_tile(text->arena, group));
+  text_print(text, "\ngroup %d, %s: %s, %s\n", g + 1, counted(text->arena, group->count, "stage"), group_method(group),
+             group_tile(text->arena, group));
   list_values(text, "reads", group, true, true);
   list_values(text, "holds", group, false, false);
   list_values(text, "writes", group, false, true);
@@ -124,8 +125,9 @@ static void explain_depth(struct text *text, const struct request *request, cons
 void plan_explain(struct text *text, const struct request *request, const struct plan *plan,
                   const plan_list *candidates) {
   enum { MOST_RIVALS = 6 };
-  text_print(text, "predicted %.3g Gcell-steps/s, at %.1f bytes per cell-step\n", predicted_speed(plan) / 1e9,
-             plan_bytes(plan));
+  if (plan->groups.count)
+    text_print(text, "predicted %.3g Gcell-steps/s, at %.1f bytes per cell-step%s\n", predicted_speed(plan) / 1e9,
+               plan_bytes(plan), has_solves(plan->stages->program) ? ", apart from solves" : "");
   for (int g = 0; g < plan->groups.count; g++) {
     explain_group(text, plan, g);
     if (g + 1 < plan->groups.count) explain_end(text, request, plan, g);
@@ -198,7 +200,7 @@ void plan_dot(struct text *text, const struct plan *plan) {
   for (int g = 0; g < plan->groups.count; g++) {
     const struct group *group = &plan->groups.at[g];
     text_line(text, "subgraph cluster_%d {", g + 1);
-    text_line(text, "label=\"group %d: %s\";", g + 1, group->strategy->description);
+    text_line(text, "label=\"group %d: %s\";", g + 1, group_method(group));
     for (int p = group->first + 1; p <= group->first + group->count; p++)
       text_line(text, "stage%d [label=\"stage %d\", shape=box, style=\"rounded,filled\"];", p, p);
     for (int v = group->inputs; v < group->values.count; v++)

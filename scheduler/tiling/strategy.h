@@ -26,6 +26,7 @@ struct strategy {
   bool eliminates;  /* it is for a system's elimination alone, and no search offers it */
 };
 
+static inline const char *group_method(const struct group *group) { return group->strategy->description; }
 static inline const char *group_tile(struct arena *arena, const struct group *group) {
   return group->strategy->phrase(arena, group);
 }
