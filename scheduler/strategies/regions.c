@@ -53,8 +53,8 @@ static const char *set_extents(struct arena *arena, struct gpu_tiling *tiling, c
   tiling->core[2] = GREATER(group->shape.length, 1);
   if (SMALLEST_CORE * tiling->core[0] < tiling->span[0]) return "the halo leaves no room in a tile";
   tiling->across = ceil_divide(box_size(&group->box, 0) * box_size(&group->box, 1), tiling->core[0]);
-  tiling->table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 +
-                        group_columns(arena, group) * group_element_size(group) / 4;
+  tiling->column_words = group_columns(arena, group) * group_element_size(group) / 4;
+  tiling->table_words = 1 + (links_followed(arena, group, 0, group->count, false).count + 1) / 2 + tiling->column_words;
   return NULL;
 }
 
@@ -75,8 +75,10 @@ static double foreign_reads(const struct group *group, const struct gpu_tiling *
   return gpu_weights(group)->scattered_read * reads * tiling->cells;
 }
 
+/* Links become addresses, but a mesh's geometry is only held. */
 static double finding_registers(const struct group *group, const struct gpu_tiling *tiling) {
-  return gpu_weights(group)->table_word_registers * tiling->table_words * tiling->cells;
+  double links = gpu_weights(group)->table_word_registers * (tiling->table_words - tiling->column_words);
+  return (links + tiling->column_words) * tiling->cells;
 }
 
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling) {

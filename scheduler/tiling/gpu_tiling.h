@@ -42,8 +42,9 @@ struct gpu_tiling {
   int64_t exchanged; /* elements that threads exchange; staged rows lie after them */
   int64_t shared_elements;
 
-  int table_words; /* that each cell loads from tables: its neighbours and its geometry */
-  int64_t across;  /* tiles in a level, where tables rather than boxes say what they cover; or 0 */
+  int table_words;  /* that each cell loads from tables: its neighbours and its geometry */
+  int column_words; /* those of them that hold a mesh's geometry */
+  int64_t across;   /* tiles in a level, where tables rather than boxes say what they cover; or 0 */
   const char *refusal;
 };
 
