@@ -181,3 +181,27 @@ def test_robertson(example):
     found = example("robertson", "time.end=40")
     assert (found["first"], found["second"]) == pytest.approx((0.7158271, 9.185535e-6), rel=2e-6)
     assert example("robertson")["total"] == pytest.approx(1, abs=1e-10)
+
+
+def test_channel(example):
+    found = example("channel")
+    assert found["middle"] == pytest.approx(1 - 32 / np.pi**3 * np.exp(-0.2 * np.pi**2), abs=1e-3)
+    assert found["spread"] < 1e-9
+
+
+def test_o_grid_cylinder(example):
+    found = example("o-grid-cylinder")
+    assert found["drag"] == pytest.approx(2.045, rel=0.03)
+    assert found["inside"] < 0 < found["behind"]
+
+
+def test_sedov(example):
+    found, volume = example("sedov"), 4 / 3 * np.pi * 1.2**3
+    assert found["shock"] == pytest.approx(1, abs=0.01)
+    assert (found["mass"], found["energy"]) == pytest.approx((volume, 0.851072 + 1e-6 * volume), rel=1e-11)
+
+
+def test_shallow_water_sphere(example):
+    fine, coarse = (example("shallow-water-sphere", f"grid.points=[{2 * n},{n}]") for n in (32, 16))
+    assert fine["error"] < 5e-3 and coarse["error"] > 3 * fine["error"]
+    assert abs(fine["gain"]) < 1e-14
