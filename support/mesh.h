@@ -1,4 +1,5 @@
-/* A mesh of polygons, in a plane or on a sphere: what a file says, and the neighbours, order and geometry that follow from it. */
+/* A mesh of polygons, in a plane or on a sphere: what a file says, and the neighbours, order and geometry that follow
+ * from it. */
 #ifndef SUPPORT_MESH_H
 #define SUPPORT_MESH_H
 
@@ -53,7 +54,7 @@ struct arc {
 struct mesh {
   const char *path;
   LIST(struct vector2) nodes;
-  LIST(double) heights; /* their third coordinates, if the file has any */
+  LIST(double) heights;         /* their third coordinates, if the file has any */
   LIST(struct mesh_cell) cells; /* in the file's order */
   LIST(struct mesh_corner) corners;
   LIST(struct mesh_line) lines;
@@ -64,13 +65,13 @@ struct mesh {
   bool has_walls;
   int *order; /* the cell at each place */
   int most_edges, fewest_edges;
-  int distance; /* the most places between two neighbours */
+  int distance;                   /* the most places between two neighbours */
   const struct mesh_index *index; /* for finding cells; or NULL */
   /* On a sphere, all positions are longitudes and latitudes in degrees. */
-  double radius; /* 0 in a plane */
-  double west; /* the least longitude of a centre, as the file counts them: 0 or -180 */
+  double radius;              /* 0 in a plane */
+  double west;                /* the least longitude of a centre, as the file counts them: 0 or -180 */
   struct vector3 *directions; /* by node */
-  struct arc *arcs; /* by corner */
+  struct arc *arcs;           /* by corner */
 };
 
 static inline bool is_sphere(const struct mesh *mesh) { return mesh->radius > 0; }
@@ -151,13 +152,14 @@ enum mesh_quantity {
 
 /* Flags that may be added to the number of an edge. */
 enum {
-  FROM_BEYOND = MOST_CELL_EDGES,       /* as the cell beyond has it; at a wall, that is the cell itself */
+  FROM_BEYOND = MOST_CELL_EDGES,        /* as the cell beyond has it; at a wall, that is the cell itself */
   WITHOUT_GHOSTS = 2 * MOST_CELL_EDGES, /* a gradient from real neighbours alone, unless the cell needs ghosts */
   /* The rest are for spheres. */
   REVERSED = 4 * MOST_CELL_EDGES, /* with the other sign */
-  WITH_OWN_SKEWS = 8 * MOST_CELL_EDGES, /* a conductance, with its difference's part in all the cell's skews times its gradient */
-  AS_TURN = 16 * MOST_CELL_EDGES, /* for a normal: the cosine and sine that turn the vectors beyond into this basis */
-  AT_FOOT = 32 * MOST_CELL_EDGES, /* for a midpoint: the point opposite the centre, */
+  WITH_OWN_SKEWS =
+      8 * MOST_CELL_EDGES, /* a conductance, with its difference's part in all the cell's skews times its gradient */
+  AS_TURN = 16 * MOST_CELL_EDGES,  /* for a normal: the cosine and sine that turn the vectors beyond into this basis */
+  AT_FOOT = 32 * MOST_CELL_EDGES,  /* for a midpoint: the point opposite the centre, */
   AT_IMAGE = 64 * MOST_CELL_EDGES, /* or the centre's mirror image */
   LAST_EDGE_FLAG = AT_IMAGE
 };

@@ -23,17 +23,21 @@ static const struct arc *arc_of(const struct mesh *mesh, const struct mesh_cell 
 static struct vector2 turn_of(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
   const struct mesh_corner *corner = corner_of(mesh, cell, index);
   if (corner->beyond < 0) return (struct vector2){1, 0};
-  struct vector2 own = arc_of(mesh, cell, index)->normal, other = arc_of(mesh, &mesh->cells.at[corner->beyond], corner->twin)->normal;
+  struct vector2 own = arc_of(mesh, cell, index)->normal,
+                 other = arc_of(mesh, &mesh->cells.at[corner->beyond], corner->twin)->normal;
   return (struct vector2){-vector_dot(other, own), -vector_cross(other, own)};
 }
 
 static struct edge edge_on_sphere(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
   const struct mesh_corner *corner = corner_of(mesh, cell, index);
   const struct arc *arc = arc_of(mesh, cell, index);
-  struct edge edge = {arc->length, .normal = arc->normal, arc->outward, vector_times(2 * vector_dot(arc->outward, arc->normal), arc->normal)};
+  struct edge edge = {arc->length, .normal = arc->normal, arc->outward,
+                      vector_times(2 * vector_dot(arc->outward, arc->normal), arc->normal)};
   if (corner->beyond < 0) return edge;
-  struct vector2 turn = turn_of(mesh, cell, index), back = arc_of(mesh, &mesh->cells.at[corner->beyond], corner->twin)->outward;
-  edge.step = vector_difference(arc->outward, (struct vector2){turn.x * back.x - turn.y * back.y, turn.x * back.y + turn.y * back.x});
+  struct vector2 turn = turn_of(mesh, cell, index),
+                 back = arc_of(mesh, &mesh->cells.at[corner->beyond], corner->twin)->outward;
+  edge.step = vector_difference(arc->outward,
+                                (struct vector2){turn.x * back.x - turn.y * back.y, turn.x * back.y + turn.y * back.x});
   return edge;
 }
 
@@ -156,17 +160,21 @@ static double measure_edge(const struct mesh *mesh, const struct mesh_cell *cell
 static double own_skews(const struct mesh *mesh, const struct mesh_cell *cell, int index) {
   struct vector2 skews = {0, 0};
   for (int i = 0; i < cell->count; i++)
-    skews = vector_sum(skews, (struct vector2){measure_edge(mesh, cell, EDGE_SKEW_X, i, true), measure_edge(mesh, cell, EDGE_SKEW_Y, i, true)});
+    skews = vector_sum(skews, (struct vector2){measure_edge(mesh, cell, EDGE_SKEW_X, i, true),
+                                               measure_edge(mesh, cell, EDGE_SKEW_Y, i, true)});
   return vector_dot(skews, gradient_weight(mesh, cell, index, true));
 }
 
-static double measure_on_sphere(const struct mesh *mesh, const struct mesh_cell *cell, enum mesh_quantity quantity, int index, int flags) {
+static double measure_on_sphere(const struct mesh *mesh, const struct mesh_cell *cell, enum mesh_quantity quantity,
+                                int index, int flags) {
   int beyond = corner_of(mesh, cell, index)->beyond;
   if (flags & AS_TURN) return vector_component(turn_of(mesh, cell, index), quantity == EDGE_NORMAL_Y);
-  if (quantity == EDGE_DISTANCE && beyond >= 0) return sphere_distance(mesh, cell->centre, mesh->cells.at[beyond].centre);
+  if (quantity == EDGE_DISTANCE && beyond >= 0)
+    return sphere_distance(mesh, cell->centre, mesh->cells.at[beyond].centre);
   if (quantity == EDGE_X || quantity == EDGE_Y) {
     struct edge edge = edge_of(mesh, cell, index);
-    struct vector2 way = flags & (AT_FOOT | AT_IMAGE) ? vector_times(flags & AT_FOOT ? 0.5 : 1, edge.step) : edge.outward;
+    struct vector2 way =
+        flags & (AT_FOOT | AT_IMAGE) ? vector_times(flags & AT_FOOT ? 0.5 : 1, edge.step) : edge.outward;
     return vector_component(sphere_point(mesh, cell, way), quantity == EDGE_Y);
   }
   double measure = measure_edge(mesh, cell, quantity, index, !(flags & WITHOUT_GHOSTS));

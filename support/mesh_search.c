@@ -18,8 +18,8 @@ struct mesh_index {
 };
 
 static struct bounds around(const struct mesh *mesh, struct vector2 position, double reach) {
-  struct vector3 at = is_sphere(mesh) ? space_times(mesh->radius, direction_of(position))
-                                      : (struct vector3){position.x, position.y, 0};
+  struct vector3 at =
+      is_sphere(mesh) ? space_times(mesh->radius, direction_of(position)) : (struct vector3){position.x, position.y, 0};
   return (struct bounds){{at.x - reach, at.y - reach, at.z - reach}, {at.x + reach, at.y + reach, at.z + reach}};
 }
 
@@ -52,7 +52,8 @@ void mesh_index_cells(struct arena *arena, struct mesh *mesh) {
 
 /* How far a position lies from the centre, as a share of the way to the cell's edge in that direction. */
 static double share_of_way(const struct mesh *mesh, const struct mesh_cell *cell, struct vector2 position) {
-  struct vector2 way = mesh_offset(mesh, cell, position), from = mesh_offset(mesh, cell, corner_position(mesh, cell, 0));
+  struct vector2 way = mesh_offset(mesh, cell, position),
+                 from = mesh_offset(mesh, cell, corner_position(mesh, cell, 0));
   for (int i = 1; i <= cell->count; i++) {
     struct vector2 to = mesh_offset(mesh, cell, corner_position(mesh, cell, i));
     double first = vector_cross(from, way), second = vector_cross(way, to);
@@ -74,7 +75,8 @@ static void search_beneath(struct search *search, int n) {
   const struct mesh *mesh = search->mesh;
   const struct mesh_index *index = mesh->index;
   for (int axis = 0; axis < 3; axis++)
-    if (!(search->point.lo[axis] >= index->tree[n].lo[axis] && search->point.lo[axis] <= index->tree[n].hi[axis])) return;
+    if (!(search->point.lo[axis] >= index->tree[n].lo[axis] && search->point.lo[axis] <= index->tree[n].hi[axis]))
+      return;
   for (int child = 2 * n; child <= 2 * n + 1 && n < index->leaves; child++) search_beneath(search, child);
   for (int i = (n - index->leaves) * RUN, end = LESSER(i + RUN, mesh->cells.count); i >= 0 && i < end; i++) {
     double share = share_of_way(mesh, &mesh->cells.at[index->order[i]], search->position);

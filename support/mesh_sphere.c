@@ -49,7 +49,8 @@ void mesh_wrap(struct arena *arena, struct mesh *mesh, double radius) {
            "%s: the node at (%.10g, %.10g) is no longitude and latitude in degrees; a mesh in a plane has no `radius`",
            mesh->path, node->x, node->y);
     if (!in_space && node->x > 180 + 1e-5) mesh->west = 0;
-    mesh->directions[i] = in_space ? space_unit((struct vector3){node->x, node->y, mesh->heights.at[i]}) : direction_of(*node);
+    mesh->directions[i] =
+        in_space ? space_unit((struct vector3){node->x, node->y, mesh->heights.at[i]}) : direction_of(*node);
     if (in_space) *node = angles_of(mesh->directions[i]);
   }
 }
@@ -60,8 +61,10 @@ double sphere_measure_cell(struct arena *arena, const struct mesh *mesh, struct 
   double area = 0, squares = 0;
   for (int i = 0; i < cell->count; i++) {
     struct vector3 a = corner_direction(mesh, cell, i), b = corner_direction(mesh, cell, i + 1);
-    double angle = angle_between(a, b), volume = space_dot(first, space_cross(space_sum(a, -1, first), space_sum(b, -1, first)));
-    if (!(angle > 1e-14)) mesh_refuse(arena, mesh, cell, "has two corners at one point of the sphere, or one at its centre");
+    double angle = angle_between(a, b),
+           volume = space_dot(first, space_cross(space_sum(a, -1, first), space_sum(b, -1, first)));
+    if (!(angle > 1e-14))
+      mesh_refuse(arena, mesh, cell, "has two corners at one point of the sphere, or one at its centre");
     area += 2 * atan2(volume, 1 + space_dot(first, a) + space_dot(a, b) + space_dot(b, first));
     squares += angle * angle;
     moment = space_sum(moment, angle, space_unit(normal_of(a, b)));
@@ -76,11 +79,13 @@ static struct vector3 middle_direction(const struct mesh *mesh, const struct mes
   return space_unit(space_sum(corner_direction(mesh, cell, edge), 1, corner_direction(mesh, cell, edge + 1)));
 }
 
-static struct arc measure_arc(const struct mesh *mesh, const struct mesh_cell *cell, const struct basis *basis, int edge) {
+static struct arc measure_arc(const struct mesh *mesh, const struct mesh_cell *cell, const struct basis *basis,
+                              int edge) {
   struct vector3 a = corner_direction(mesh, cell, edge), b = corner_direction(mesh, cell, edge + 1);
   struct vector3 middle = middle_direction(mesh, cell, edge), normal = space_unit(normal_of(b, a));
   /* Carried from the midpoint to the centre. */
-  normal = space_sum(normal, -space_dot(normal, basis->up) / (1 + space_dot(middle, basis->up)), space_sum(middle, 1, basis->up));
+  normal = space_sum(normal, -space_dot(normal, basis->up) / (1 + space_dot(middle, basis->up)),
+                     space_sum(middle, 1, basis->up));
   struct vector2 way = in_basis(basis, space_sum(middle, -1, basis->up));
   return (struct arc){mesh->radius * angle_between(a, b), in_basis(basis, normal),
                       vector_times(mesh->radius * angle_between(basis->up, middle) / vector_length(way), way)};
@@ -111,7 +116,8 @@ struct vector2 mesh_offset(const struct mesh *mesh, const struct mesh_cell *cell
   if (!is_sphere(mesh)) return vector_difference(position, cell->centre);
   struct basis basis = basis_of(cell);
   struct vector3 direction = direction_of(position);
-  return vector_times(mesh->radius / fmax(space_dot(direction, basis.up), 1e-9), in_basis(&basis, space_sum(direction, -1, basis.up)));
+  return vector_times(mesh->radius / fmax(space_dot(direction, basis.up), 1e-9),
+                      in_basis(&basis, space_sum(direction, -1, basis.up)));
 }
 
 /* The two hemispheres lie side by side, each in a projection that keeps angles. */

@@ -195,7 +195,7 @@ class Comparison:
         )
         cells = [pick([1, 2, 4]), pick([1, 2, 3, 4]) if wide else 1]
         if strategy == "sweep":
-            cells = [pick([1, 2, 4]), 1][: max(dimensions - 1, 0)] + [pick([1, 3]) if dimensions else 1]
+            cells = [*[pick([1, 2, 4]), 1][: max(dimensions - 1, 0)], pick([1, 3]) if dimensions else 1]
         group = {"stages": stages, "strategy": strategy, "threads": threads, "cells": cells, "occupancy": 1}
         if strategy == "sweep" and dimensions == 3:
             group["band"] = pick([0, 1, 3])

@@ -115,12 +115,14 @@ cudaError_t cudaIpcOpenMemHandle(void **devPtr, cudaIpcMemHandle_t handle, unsig
 
 /* Only tallies are zeroed so. No kernel will fill them, and an empty maximum would count as not finite. */
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
+  (void)stream;
   unsigned long *words = memset(devPtr, value, count);
   for (size_t at = PEAK; at < count / sizeof *words; at += TALLY_WORDS) words[at] = 1UL << 63;
   return cudaSuccess;
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args) {
+  (void)config, (void)func, (void)args;
   note("launched", getpid());
   return open_current();
 }
@@ -128,6 +130,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *fu
 cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *code, enum cudaJitOption *jitOptions,
                                 void **jitOptionsValues, unsigned numJitOptions, enum cudaLibraryOption *libraryOptions,
                                 void **libraryOptionValues, unsigned numLibraryOptions) {
+  (void)library, (void)jitOptions, (void)jitOptionsValues, (void)numJitOptions;
+  (void)libraryOptions, (void)libraryOptionValues, (void)numLibraryOptions;
   note(memcmp(code, "\177ELF", 4) ? "ptx" : "cubin", getpid());
   return open_current();
 }

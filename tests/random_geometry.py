@@ -15,7 +15,9 @@ class WithGeometry(Generator):
         self.kind = self.pick(["stretched", "bent", "curved"] if self.dimensions > 1 else ["stretched", "curved"])
         self.system = self.pick([name for name in SYSTEMS if name != "axisymmetric" or self.dimensions < 3])
         self.periodic = [axis for axis in self.axes if self.chance(0.5) and not self.has_arm(axis)]
-        self.points = [2 * self.random.randint(6, int([0, 200, 24, 9][self.dimensions] * scale**0.4)) for _ in self.axes]
+        self.points = [
+            2 * self.random.randint(6, int([0, 200, 24, 9][self.dimensions] * scale**0.4)) for _ in self.axes
+        ]
         self.order = self.pick([2, 2, 4])
         self.staggered = self.kind != "bent" and self.chance(0.3)
         self.has_poles = self.kind == "curved" and self.chance(0.6)
@@ -89,10 +91,14 @@ class WithGeometry(Generator):
             grid["location"] = "cell" if self.has_poles else grid["location"]
             grid["map"] = {"x": f"x + 9*{waves['x']}"} if self.has_arm("x") and self.chance(0.5) else {}
         elif self.kind == "stretched":
-            grid["map"] = {a: f"{self.pick(['', '', '-'])}({a} + {waves[a]})" for a in self.axes if a == "x" or self.chance(0.5)}
+            grid["map"] = {
+                a: f"{self.pick(['', '', '-'])}({a} + {waves[a]})" for a in self.axes if a == "x" or self.chance(0.5)
+            }
         else:
             bent = self.random.sample(self.axes, self.random.randint(2, self.dimensions))
-            grid["map"] = {a: f"{a} + 0.6*{waves[a]}*{waves[bent[n - 1]]} + 0.3*{waves[bent[n - 1]]}" for n, a in enumerate(bent)}
+            grid["map"] = {
+                a: f"{a} + 0.6*{waves[a]}*{waves[bent[n - 1]]} + 0.3*{waves[bent[n - 1]]}" for n, a in enumerate(bent)
+            }
 
     def settings(self):
         made = super().settings()

@@ -51,7 +51,9 @@ def random_solve(seed, scale=1):
     """Two steps of a field that a solution drives. It has no maths functions, so all back ends give the same bytes."""
     pick = random.Random(seed).choice
     axes, grid = random_grid(pick, scale)
-    sides = {f"{axis}_{end}": pick(RULES).replace("(y)", f"({axes[-1]})") for axis in axes for end in ("lower", "upper")}
+    sides = {
+        f"{axis}_{end}": pick(RULES).replace("(y)", f"({axes[-1]})") for axis in axes for end in ("lower", "upper")
+    }
     task = {"solve": f"{random_operator(pick, axes)} == f", "boundary": pick([sides, sides, "neumann(0)"])}
     if pick([0] * 7 + [1]):
         task |= {"solve": f"u - (1 + 2j)*{pick(['laplace', 'd_xx'])}(u)/50 == f", "complex": True}

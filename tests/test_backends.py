@@ -92,4 +92,5 @@ def test_workload_compiles_for_amd(stpipe, hip_build, workload, target):
     registers = re.findall(r"group_\d+: (\d+) vector registers.* spills \d+ vector", report["log"])
     assert len(registers) == report["source"].count("/* Group ")
     assert all(0 < int(count) <= 512 for count in registers)
-    assert target != "gfx90a" or max(map(int, re.findall(r"spills (\d+) vector", report["log"]))) <= 16
+    assert target != "gfx90a" or all(int(count) <= 16 for count in re.findall(r"spills (\d+) vector", report["log"]))
+    assert registers or all("vector registers" in solve["log"] for solve in report["solves"])

@@ -41,7 +41,11 @@ EXACT = {
 PARTIAL = {"d_x(f)": "k{0}*C", "d_yy(f)": "-k{1}^2*S", "d_xz(f)": "-k{0}*k{2}*S", "diffuse_x(2, f)": "-2*k{0}^2*S"}
 ON_FACES = {
     "face_grad(f)": "own(k)*C",
-    **{name.replace("v)", "w)").replace("(v", "(w"): exact for name, exact in EXACT.items() if "v)" in name or "(v" in name},
+    **{
+        name.replace("v)", "w)").replace("(v", "(w"): exact
+        for name, exact in EXACT.items()
+        if "v)" in name or "(v" in name
+    },
 }
 
 
@@ -89,7 +93,10 @@ def test_axisymmetric_is_polar_without_its_angle(stpipe):
     parts = ["x*cos(H)", "exp(H - x^2)", "x*sin(H + x^2)"]
     names = ["div(v)", "laplace(v)", "curl(v)", "advect(v, v)", "graddiv(v)"]
     found = []
-    for name, points, height, turn in [("axisymmetric", [9, 8], "y", "a"), ("polar", [9, 4, 8], "z", "vec(a.x, a.z, -a.y)")]:
+    for name, points, height, turn in [
+        ("axisymmetric", [9, 8], "y", "a"),
+        ("polar", [9, 4, 8], "z", "vec(a.x, a.z, -a.y)"),
+    ]:
         grid = {"points": points, "upper": [1, "2*pi", 1] if name == "polar" else 1, "coordinates": name}
         grid["periodic"] = ["y"] if name == "polar" else False
         own = parts if name == "axisymmetric" else [parts[0], f"-{parts[2]}", parts[1]]
@@ -120,7 +127,10 @@ def test_orders_over_the_poles(stpipe, location, order):
     for n, (name, value) in enumerate(exact.items()):
         parts = ["e.x", "e.y"] if "ramp" not in value else ["e"]
         monitors[f"e{n}"] = f"e = {name} - ({value}); " + " + ".join(f"integral(abs({e})*cos(lat))" for e in parts)
-    runs = [evaluate(stpipe, GLOBE | {"points": [2 * n, n], "order": order}, fields, monitors, tasks=ON_GLOBE) for n in (16, 32)]
+    runs = [
+        evaluate(stpipe, GLOBE | {"points": [2 * n, n], "order": order}, fields, monitors, tasks=ON_GLOBE)
+        for n in (16, 32)
+    ]
     assert_orders(exact, *(np.array(list(run["monitors"].values())) for run in runs), 2, order)
 
 
@@ -173,7 +183,10 @@ def test_a_difference_of_fluxes_needs_no_locations(stpipe):
 @pytest.mark.parametrize("order", [1, 3, 5])
 def test_upwinding_on_an_axis_that_descends(stpipe, order):
     grid = {"upper": 1, "periodic": True, "map": {"x": "-x - 0.05*sin(2*pi*x)"}}
-    monitors = {"error": f"rms(upwind_x(2, f, {order}) - 4*pi*cos(2*pi*x))", "damping": f"integral(f*upwind_x(2, f, {order}))"}
+    monitors = {
+        "error": f"rms(upwind_x(2, f, {order}) - 4*pi*cos(2*pi*x))",
+        "damping": f"integral(f*upwind_x(2, f, {order}))",
+    }
     coarse, fine = (evaluate(stpipe, grid | {"points": n}, {"f": "sin(2*pi*x)"}, monitors) for n in (32, 64))
     assert np.log2(coarse["error"] / fine["error"]) == pytest.approx(order, abs=0.2)
     assert coarse["damping"] > 0
@@ -234,7 +247,7 @@ def test_the_accurate_closure_keeps_the_order(stpipe, grid, order, location):
     rules = {"x_lower": f"robin(1, 2, exact + 2*{slope})", "x_upper": "dirichlet(exact)"}
     tasks = {"exact": exact, "u": {"solve": "laplace(u) == u", "boundary": rules, "rtol": 1e-13}}
     errors = []
-    for count in (12, 24):
+    for count in (24, 48) if "coordinates" in grid else (12, 24):
         points = [count + (location == "vertex"), count][: 1 + is_bent]
         own = {"upper": 1, "points": points, "order": order, "location": location, "closure": "accurate"} | grid
         errors.append(stpipe.run({"grid": own, "tasks": tasks, "monitors": {"e": "max(abs(u - exact))"}})["e"])
@@ -279,7 +292,9 @@ def test_a_series_has_the_true_positions(stpipe):
             assert abs(series.a - series.x).max() + abs(series.b - series.y).max() < 1e-14
         with h5py.File(stpipe.folder / "ring.h5") as file:
             corners = file["cell-corners/a"][:].reshape(9, 4, 3)
-        np.testing.assert_allclose(corners[:, -1, 0] + 1j * corners[:, -1, 1], 2 * np.exp(np.arange(9) * np.pi / 4 * 1j), atol=1e-14)
+        np.testing.assert_allclose(
+            corners[:, -1, 0] + 1j * corners[:, -1, 1], 2 * np.exp(np.arange(9) * np.pi / 4 * 1j), atol=1e-14
+        )
 
 
 def test_a_checkpoint_knows_its_map(stpipe):

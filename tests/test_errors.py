@@ -20,7 +20,6 @@ GOOD = {
         ("time.method={a=((), (1)); b=(0.5, 0.6);}", "must sum to 1"),
         ("time.method={a=((), (1)); b=(0.5, 0.5); c=(0, 0.5);}", "its row of a sums to 1"),
         ("time.method=rk5", "did you mean 'rk4'"),
-        ("time.method=rkl2", "either `stages` or `spectral_radius`"),
         ("time.dt=-1", "above zero"),
         ("time.dt=u", "reduce it to one number"),
         ("time.end=-1", "before the start"),

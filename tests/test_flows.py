@@ -81,7 +81,10 @@ def test_the_pressure_accelerates_what_a_wall_pushes(stpipe, inflow):
 
 def test_an_obstacle_from_a_fixed_field_closes_part_of_an_inlet(stpipe):
     walls = {"x_lower": "dirichlet(vec(1, 0))", "x_upper": "neumann(0)", "y": "dirichlet(0)"}
-    fields = {"v": FLOW | {"solid": "step", "rate": "laplace(v)", "boundary": walls}, "step": {"initial": "i < 3 && j < 2"}}
+    fields = {
+        "v": FLOW | {"solid": "step", "rate": "laplace(v)", "boundary": walls},
+        "step": {"initial": "i < 3 && j < 2"},
+    }
     report = stpipe.run({"grid": {"points": [9, 5]}, "fields": fields, "time": {"dt": 0.1, "steps": 2}})
     assert report["v_x"].sum(axis=0) == pytest.approx(3, abs=1e-10)
     assert not report["v_x"][:2, :4].any()
@@ -138,4 +141,6 @@ def test_whatever_changes_the_field_is_projected(stpipe, change):
 )
 def test_refusals(stpipe, settings, words):
     fields = {"v": FLOW | {"rate": "-v"} | settings}
-    assert words in stpipe.error({"grid": {"points": [4, 4], "periodic": True}, "fields": fields, "time": {"dt": 1, "steps": 1}})
+    assert words in stpipe.error(
+        {"grid": {"points": [4, 4], "periodic": True}, "fields": fields, "time": {"dt": 1, "steps": 1}}
+    )

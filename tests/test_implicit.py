@@ -119,7 +119,8 @@ def test_a_decay_of_any_stiffness_keeps_its_digits(stpipe):
 def test_a_linear_system_whose_first_pivot_vanishes(stpipe):
     jacobian = np.array([[10, -7, 0], [30, -20, 1], [0, 2, -5]])
     fields = {
-        name: {"initial": 1, "implicit": f"{a}*a + {b}*b + {c}*c"} for name, (a, b, c) in zip("abc", jacobian, strict=True)
+        name: {"initial": 1, "implicit": f"{a}*a + {b}*b + {c}*c"}
+        for name, (a, b, c) in zip("abc", jacobian, strict=True)
     }
     report = stpipe.run({"fields": fields, "time": {"method": "imex_euler", "dt": 0.1, "steps": 1}})
     assert [report[name] for name in fields] == pytest.approx(np.linalg.solve(np.eye(3) - jacobian / 10, [1, 1, 1]))

@@ -42,7 +42,8 @@ def test_the_gallery(tmp_path):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "cfg")], ids=lambda page: page.stem)
 def test_whole_pipelines(stpipe, page):
     for pipeline in blocks(page, "cfg"):
-        assert stpipe.run(pipeline, "--set", "time.steps=1")["steps"] == 1
+        steps = int("\ntime " in pipeline)
+        assert stpipe.run(pipeline, *["--set=time.steps=1"] * steps)["steps"] == steps
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

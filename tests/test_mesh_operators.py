@@ -40,7 +40,9 @@ def on_globe(stpipe, mesh, monitors, backend="reference", **settings):
 @pytest.mark.parametrize("form", ["degrees", "radians", "m"])
 def test_the_forms_of_nodes(stpipe, form):
     monitors = {"size": "integral(1)", "probe": "at(f, 200, 40)", "charge": "integral(delta(0, 90))"}
-    found = on_globe(stpipe, save(stpipe, *globe(400), form), monitors, output=[{"file": "g.h5"}, {"file": "g.png", "fields": "f"}])
+    found = on_globe(
+        stpipe, save(stpipe, *globe(400), form), monitors, output=[{"file": "g.h5"}, {"file": "g.png", "fields": "f"}]
+    )
     assert (found["size"], found["charge"]) == pytest.approx((16 * np.pi, 1), rel=1e-12)
     assert found["probe"] == pytest.approx(np.cos(np.radians(40)) * np.cos(np.radians(200)), abs=5e-3)
     with xarray.open_dataset(stpipe.folder / "g.h5", engine="h5netcdf") as series:
@@ -79,7 +81,11 @@ def test_a_cap_has_walls_and_a_slit_is_refused(stpipe):
 def test_kernels_on_a_sphere_with_levels(stpipe, backend):
     mesh = save(stpipe, *globe(150)) | {"levels": 3}
     fields = {
-        "f": {"initial": "random()", "rate": "diffuse(1 + f^2, f) - div(v) + shot + delta(10, 20, 1.2)", "boundary": "clamp"},
+        "f": {
+            "initial": "random()",
+            "rate": "diffuse(1 + f^2, f) - div(v) + shot + delta(10, 20, 1.2)",
+            "boundary": "clamp",
+        },
         "v": {"initial": ["random()", 0], "rate": "laplace_h(v) + curl(v)*v"},
     }
     pipeline = {"mesh": mesh, "fields": fields, "sources": {"shot": {"points": [[0, 90, 1], [99, 5, 2]], "value": "t"}}}
@@ -123,7 +129,10 @@ def test_tasks_and_arguments_may_name_edges(stpipe):
     pipeline["tasks"] = {"rise": "across(u) - u", "flux": "rise*edge_length/edge_distance"}
     pipeline["functions"] = {"total": "(e) -> over_edges(e)"}
     plain = "over_edges((across(u) - u)*edge_length/edge_distance)"
-    pipeline["monitors"] = {"size": f"rms({plain})", "miss": f"rms(over_edges(flux) - {plain}) + rms(total(flux) - {plain})"}
+    pipeline["monitors"] = {
+        "size": f"rms({plain})",
+        "miss": f"rms(over_edges(flux) - {plain}) + rms(total(flux) - {plain})",
+    }
     found = stpipe.run(pipeline)
     assert found["miss"] == 0 < found["size"]
     assert "inside over_edges" in stpipe.error(pipeline | {"monitors": {"open": "max(flux)"}})

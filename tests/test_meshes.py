@@ -294,7 +294,7 @@ def test_a_broken_mesh(stpipe, old, new, phrase):
         ({"boundary": "clamp", "next": "laplace(laplace(u))"}, "make it a task"),
         ({"next": "d_x(u)"}, "needs a grid"),
         ({"next": "u[1]"}, "only between levels"),
-        ({"next": "across(u)"}, "inside over_edges"),
+        ({"boundary": "clamp", "next": "across(u)"}, "inside over_edges"),
         ({"next": "normal_x"}, "inside over_edges"),
         ({"next": "dx"}, "a mesh has no 'dx'"),
     ],

@@ -71,7 +71,9 @@ def test_each_rank_has_its_own_gpu_in_exclusive_mode(mpirun, node, ranks, halos,
     env = node.env(STAND_IN_EXCLUSIVE="1", STPIPE_HALOS=halos)
     wide = "--set=grid.points=[262144,16]" if halos else "--set=time.steps=5"
     before = ["env", *map("=".join, env.items())]
-    assert route in json.loads(mpirun(ranks, PIPELINE, *PLAIN, wide, backend="cuda", before=before).stdout)["halo_route"]
+    assert (
+        route in json.loads(mpirun(ranks, PIPELINE, *PLAIN, wide, backend="cuda", before=before).stdout)["halo_route"]
+    )
     assert node.gpus("opened") == node.gpus("launched") == [[gpu] for gpu in range(ranks)]
 
 

@@ -100,7 +100,9 @@ def test_subfolders_depend_on_each_other_in_one_order(folder):
                 assert top != folder or below[0] in layers[: rank + 1], f"{path} includes {name}"
 
 
-@pytest.mark.parametrize(("folder", "exceptions"), [("pipelines", {"lower_call", "lower_solve", "lower_pressure"}), ("io", set())])
+@pytest.mark.parametrize(
+    ("folder", "exceptions"), [("pipelines", {"lower_call", "lower_solve", "lower_pressure"}), ("io", set())]
+)
 def test_calls_follow_the_order_of_includes(folder, exceptions):
     """They do if a header declares only what its own folder defines."""
 

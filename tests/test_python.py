@@ -257,8 +257,10 @@ def test_a_blow_up_says_where_it_began(sp):
         model.solve(**PLAIN)
 
 
-def test_ctrl_c_stops_a_run_and_leaves_it_usable(heat, capsys, monkeypatch):
+def test_ctrl_c_stops_a_run_and_leaves_it_usable(heat, capsys, monkeypatch, request):
     monkeypatch.setitem(sys.modules, "ipykernel", None)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts without it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     with heat.start(end=1e9, backend="cpu", tune=False) as run:
         threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
         began = time.monotonic()

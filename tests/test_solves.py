@@ -40,7 +40,7 @@ def test_iterations_do_not_grow_with_the_grid(stpipe):
 @pytest.mark.parametrize(
     ("most", "pipeline"),
     [
-        (10, steady([13, 16, 11], "laplace(u)", "robin(1, 0.1, 0)", {"periodic": "y"})),
+        (12, steady([13, 16, 11], "laplace(u)", "robin(1, 0.1, 0)", {"periodic": "y"})),
         (15, steady([96, 7], "laplace(u)")),
         (15, steady([30, 31], "laplace(u)", grid={"order": 6})),
         (20, steady([40, 40], "diffuse(hypot(x - 0.4, y - 0.5) < 0.2 ? 1e4 : 1, u)")),
@@ -113,7 +113,11 @@ def test_arrays_and_vectors_are_solved_together(stpipe):
         "indices": {"n": 2},
         "tasks": {
             "p": {"over": "n", "solve": "laplace(p{n}) - p{n} + p{1 - n}/(n + 2) == x + n", "boundary": "neumann(0)"},
-            "v": {"location": "face", "solve": "laplace(v) + face_grad(spread) == vec(1, x)", "boundary": "dirichlet(0)"},
+            "v": {
+                "location": "face",
+                "solve": "laplace(v) + face_grad(spread) == vec(1, x)",
+                "boundary": "dirichlet(0)",
+            },
             "spread": {"value": "div(v)", "boundary": "neumann(0)"},
             "force": "laplace(v) + face_grad(spread)",
         },

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 from conftest import TOP
 
-# Keeps each optimised source beside GCC's list of the loops that it vectorised.
+# Keeps each optimised source beside GCC's list of the loops that it vectorised. That leaves out merged functions.
 COMPILER = """#!/bin/sh
 case "$*" in *" -O0 "*) exec cc "$@" ;; esac
 kept=$(mktemp "$(dirname "$0")/piece.XXXXXX")
 cp "$(echo "$*" | sed 's/.* -x c \\(.*\\) -x none.*/\\1/')" "$kept.c"
-exec cc "$@" -fopt-info-vec-optimized="$kept.vectors"
+exec cc "$@" -fno-ipa-icf -fopt-info-vec-optimized="$kept.vectors"
 """
 
 
@@ -39,7 +39,8 @@ def test_every_inner_loop_is_vectorised(stpipe, workload):
     points = [[300000], [512, 256], [128, 48, 48]][dimensions - 1]
     options = [f"--set=grid.points={points}", "--set=time.steps=1", "--fuse-steps=1", "--threads=1"]
     stpipe.json("run", workload, *options, env={"STPIPE_CC": compiler})
-    step = stpipe.json("emit", workload, *options)["source"]
+    emitted = stpipe.json("emit", workload, *options)
+    step = "".join(each["source"] for each in [emitted, *emitted.get("solves", [])])
     found = [loop for source in stpipe.folder.glob("piece.*.c") for loop in inner_loops(source) if loop[0] in step]
     assert found
     assert [text for text, is_vectorised in found if not is_vectorised] == []

@@ -8,6 +8,7 @@
 #include <time.h>
 
 static PetscErrorCode fill_matrix(KSP solver, Mat unused, Mat matrix, void *context) {
+  (void)unused, (void)context;
   DM grid;
   DMDALocalInfo part;
   MatNullSpace constants;
@@ -17,8 +18,8 @@ static PetscErrorCode fill_matrix(KSP solver, Mat unused, Mat matrix, void *cont
   for (PetscInt k = part.zs; k < part.zs + part.zm; k++)
     for (PetscInt j = part.ys; j < part.ys + part.ym; j++)
       for (PetscInt i = part.xs; i < part.xs + part.xm; i++) {
-        MatStencil points[] = {{k, j, i},     {k, j, i - 1}, {k, j, i + 1}, {k, j - 1, i},
-                               {k, j + 1, i}, {k - 1, j, i}, {k + 1, j, i}};
+        MatStencil points[] = {{k, j, i, 0},     {k, j, i - 1, 0}, {k, j, i + 1, 0}, {k, j - 1, i, 0},
+                               {k, j + 1, i, 0}, {k - 1, j, i, 0}, {k + 1, j, i, 0}};
         PetscCall(MatSetValuesStencil(matrix, 1, points, 7, points, weights, INSERT_VALUES));
       }
   PetscCall(MatAssemblyBegin(matrix, MAT_FINAL_ASSEMBLY));

@@ -1,5 +1,6 @@
 """Devito under OpenMP, with its whole time loop in one operator, and several sizes of block."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -86,7 +87,7 @@ def elastic(grid: Any) -> tuple[list[Any], State]:
         *(advanced("s" + 2 * a, f["lam"] * sum(strains.values()) + 2 * f["mu"] * strains[a]) for a in "xyz"),
         *(
             advanced("s" + a + b, f["mu"] * (slope("v" + a, b, True) + slope("v" + b, a, True)))
-            for a, b in ("xy", "xz", "yz")
+            for a, b in itertools.combinations("xyz", 2)
         ),
         shot.inject(field=(f["sxx"], f["syy"], f["szz"]), expr=shot * f["damp"]),
     ], f

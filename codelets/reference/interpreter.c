@@ -185,7 +185,7 @@ static void probe(struct arena *scratch, const struct interpreter *interpreter, 
 
 static void allocate(struct arena *arena, struct array *array, struct box box) {
   array->layout = layout_dense(box);
-  array->numbers = calloc(array->layout.elements, sizeof(double));
+  array->numbers = calloc(GREATER(array->layout.elements, 1), sizeof(double));
   if (!array->numbers)
     fail(arena->error, FAULT_MACHINE,
          "out of memory: the reference interpreter needs a whole array for each operation");

@@ -31,7 +31,8 @@ static void emit_for_lane(const struct columns *columns, const char *code) {
     if (*code == '@') text_print(&line, "%s", columns->gpu ? "" : "[n]");
     else if (*code == '$') text_print(&line, "%s", columns->f);
     else text_append(&line, code, 1);
-  text_line(columns->emitter->text, "%s", line.chars);
+  if (*line.chars == '}') text_line(columns->emitter->text, "}%s", line.chars + 1);
+  else text_line(columns->emitter->text, "%s", line.chars);
 }
 
 #define LANE_LINE(columns, ...) emit_for_lane(columns, format((columns)->emitter->arena, __VA_ARGS__))
@@ -144,8 +145,7 @@ static void emit_on_gpu(struct columns *columns) {
 }
 
 static void open_lanes(const struct columns *columns, const char *from, const char *to) {
-  LANE_LINE(columns, "#pragma omp simd");
-  LANE_LINE(columns, "for (idx n = %s; n <= %s; n++) {", from, to);
+  LANE_LINE(columns, "ST_SIMD for (idx n = %s; n <= %s; n++) {", from, to);
   LANE_LINE(columns, "const idx %s = first + n;", POINT_NAMES[columns->lane]);
 }
 

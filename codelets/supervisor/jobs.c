@@ -70,7 +70,7 @@ static char *fetch(void *library, const char *prefix, const char *form, void *pr
 /* For a card that is newer than NVRTC, it makes PTX for the last that it knows, and the driver finishes that. */
 static bool fall_back_on_ptx(void *library, char **option) {
   static char older[64];
-  const char *real = strstr(*option, "=sm_");
+  const char *real = *option ? strstr(*option, "=sm_") : NULL;
   if (!real) return false;
   int (*count_known)(int *) = find(library, "nvrtc", "GetNumSupportedArchs", "", "");
   int (*list_known)(int *) = find(library, "nvrtc", "GetSupportedArchs", "", "");

@@ -38,7 +38,8 @@ int spanned_axes(const struct output_variable *variable) {
 
 struct box corner_box(const struct output_variable *variable) {
   struct box box = {{0}, {0}};
-  for (int axis = 0; axis < AXES; axis++) box.hi[axis] = spanned_axes(variable) >> axis & 1 ? variable->space[axis].count : 0;
+  for (int axis = 0; axis < AXES; axis++)
+    box.hi[axis] = spanned_axes(variable) >> axis & 1 ? variable->space[axis].count : 0;
   return box;
 }
 
@@ -51,7 +52,8 @@ static struct vector3 corner_coordinates(const struct output_variable *variable,
     if (spanned >> axis & 1) index[axis] = (double)corner[axis] - 0.5;
     if (own->offset == 0 && !own->is_periodic) index[axis] = fmin(fmax(index[axis], 0), (double)own->count - 1);
   }
-  return (struct vector3){coordinate_at(variable, index, 0), coordinate_at(variable, index, 1), coordinate_at(variable, index, 2)};
+  return (struct vector3){coordinate_at(variable, index, 0), coordinate_at(variable, index, 1),
+                          coordinate_at(variable, index, 2)};
 }
 
 /* With no longitude, a sphere's axis points along y. */
@@ -76,8 +78,12 @@ bool has_plan_view(const struct output_variable *variable) {
 }
 
 const char *const *plan_labels(const struct output_variable *variable) {
-  static const char *const labels[][2] = {{"x", "y"}, {"x", "z"}, {"y", "z"}, {"x cos y", "x sin y"},
-                                          {"x sin y", "x cos y"}, {"x sin y cos z", "x sin y sin z"}};
+  static const char *const labels[][2] = {{"x", "y"},
+                                          {"x", "z"},
+                                          {"y", "z"},
+                                          {"x cos y", "x sin y"},
+                                          {"x sin y", "x cos y"},
+                                          {"x sin y cos z", "x sin y sin z"}};
   enum coordinates coordinates = variable->shape->coordinates;
   int lacking = __builtin_ctz(~spanned_axes(variable));
   return labels[coordinates == POLAR ? 3 : 2 - lacking + (coordinates == SPHERICAL ? 4 : 0)];

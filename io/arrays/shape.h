@@ -25,7 +25,9 @@ double coordinate_at(const struct output_variable *variable, const double index[
 
 /* A variable's cells have one more corner than points along each axis that it spans, and those are given as bits. */
 int spanned_axes(const struct output_variable *variable);
-static inline bool has_corners(const struct output_variable *variable) { return variable->shape && __builtin_popcount(spanned_axes(variable)) > 1; }
+static inline bool has_corners(const struct output_variable *variable) {
+  return variable->shape && __builtin_popcount(spanned_axes(variable)) > 1;
+}
 struct box corner_box(const struct output_variable *variable);
 struct vector3 corner_in_space(const struct output_variable *variable, const int64_t corner[AXES]);
 

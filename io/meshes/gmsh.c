@@ -12,11 +12,14 @@ enum { POINT = 1, LINE, MOST_CORNERS = 4 };
 /* By Gmsh's type. Those of higher orders list their corners first. */
 static const struct {
   int corners, nodes;
-} elements[] = {[15] = {1, 1}, [1] = {2, 2}, [8] = {2, 3}, [26] = {2, 4}, {2, 5}, {2, 6}, [62] = {2, 7}, {2, 8}, {2, 9}, {2, 10}, {2, 11},
-   [2] = {3, 3}, [9] = {3, 6}, [20] = {3, 9}, {3, 10}, {3, 12}, {3, 15}, {3, 15}, {3, 21}, [42] = {3, 28}, {3, 36}, {3, 45}, {3, 55}, {3, 66},
-   [52] = {3, 18}, {3, 21}, {3, 24}, {3, 27}, {3, 30},
-   [3] = {4, 4}, [10] = {4, 9}, [16] = {4, 8}, [36] = {4, 16}, {4, 25}, {4, 36}, {4, 12}, {4, 16}, {4, 20},
-   [47] = {4, 49}, {4, 64}, {4, 81}, {4, 100}, {4, 121}, [57] = {4, 24}, {4, 28}, {4, 32}, {4, 36}, {4, 40}};
+} elements[] = {
+    [15] = {1, 1}, [1] = {2, 2},   [8] = {2, 3},  [26] = {2, 4},  {2, 5},         {2, 6},         [62] = {2, 7},
+    {2, 8},        {2, 9},         {2, 10},       {2, 11},        [2] = {3, 3},   [9] = {3, 6},   [20] = {3, 9},
+    {3, 10},       {3, 12},        {3, 15},       {3, 15},        {3, 21},        [42] = {3, 28}, {3, 36},
+    {3, 45},       {3, 55},        {3, 66},       [52] = {3, 18}, {3, 21},        {3, 24},        {3, 27},
+    {3, 30},       [3] = {4, 4},   [10] = {4, 9}, [16] = {4, 8},  [36] = {4, 16}, {4, 25},        {4, 36},
+    {4, 12},       {4, 16},        {4, 20},       [47] = {4, 49}, {4, 64},        {4, 81},        {4, 100},
+    {4, 121},      [57] = {4, 24}, {4, 28},       {4, 32},        {4, 36},        {4, 40}};
 
 static int corners_of(int64_t type) { return type > 0 && type < COUNT_OF(elements) ? elements[type].corners : 0; }
 
@@ -252,8 +255,7 @@ static void read_element(struct reader *reader, int64_t tag, int64_t kind, int_l
   int nodes[MOST_CORNERS] = {0}, count = corners_of(kind);
   if (!count)
     refuse(reader, format(reader->scratch,
-                          "element %" PRId64 " has the type %" PRId64
-                          "; only triangles and quadrilaterals are read",
+                          "element %" PRId64 " has the type %" PRId64 "; only triangles and quadrilaterals are read",
                           tag, kind));
   for (int i = 0; i < count; i++) {
     int64_t node = large(reader);
@@ -335,14 +337,16 @@ static void read_section(struct reader *reader) {
   skip_space(reader);
 }
 
-void parse_gmsh(struct arena *arena, struct arena *scratch, struct mesh *mesh, const char *bytes, size_t length, bool on_sphere) {
+void parse_gmsh(struct arena *arena, struct arena *scratch, struct mesh *mesh, const char *bytes, size_t length,
+                bool on_sphere) {
   struct reader reader = {arena,
                           scratch,
                           mesh,
                           bytes,
                           bytes,
                           bytes + length,
-                          .on_sphere = on_sphere, .nodes.arena = scratch,
+                          .on_sphere = on_sphere,
+                          .nodes.arena = scratch,
                           .groups.arena = scratch,
                           .curves.arena = scratch};
   read_format(&reader);

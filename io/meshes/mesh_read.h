@@ -10,7 +10,8 @@ struct mesh *read_mesh(struct arena *arena, const char *place, const char *path,
 int add_wall_group(struct arena *arena, struct mesh *mesh, const char *name, size_t length);
 
 /* gmsh.c and ugrid.c. They fill in the nodes, cells, corners, lines, groups and copies. The bytes are terminated. */
-void parse_gmsh(struct arena *arena, struct arena *scratch, struct mesh *mesh, const char *bytes, size_t length, bool on_sphere);
+void parse_gmsh(struct arena *arena, struct arena *scratch, struct mesh *mesh, const char *bytes, size_t length,
+                bool on_sphere);
 void parse_ugrid(struct arena *arena, struct arena *scratch, struct mesh *mesh, bool on_sphere);
 
 #endif

@@ -77,10 +77,11 @@ static void find_plane(const struct ugrid *ugrid, struct array_file plane[2]) {
   for (int axis = 0, next = 0; axis < 2; axis++) {
     if (plane[axis].name) continue;
     if (on_globe)
-      refuse(ugrid, format(ugrid->scratch,
-                           "the nodes are given by longitude and latitude, as '%s' shows; give `mesh.radius` for a sphere, or "
-                           "project them",
-                           on_globe));
+      refuse(ugrid,
+             format(ugrid->scratch,
+                    "the nodes are given by longitude and latitude, as '%s' shows; give `mesh.radius` for a sphere, or "
+                    "project them",
+                    on_globe));
     if (next == count) refuse(ugrid, "the mesh's node_coordinates do not name both an x and a y");
     plane[axis] = unmarked[next++];
   }
@@ -95,7 +96,8 @@ static int find_sphere(const struct ugrid *ugrid, struct array_file found[3]) {
   for (int i = 0; i < 2 || (i < MOST_COORDINATES && words[strspn(words, " ")]); i++) {
     struct array_file variable = next_variable(ugrid, "node_coordinates", &words);
     enum role role = coordinate_role(&variable);
-    if (is_longitude_or_latitude(&variable)) angles[role <= ROLE_Y ? role == ROLE_Y : angles[0].name != NULL] = variable;
+    if (is_longitude_or_latitude(&variable))
+      angles[role <= ROLE_Y ? role == ROLE_Y : angles[0].name != NULL] = variable;
     if (count < 3) found[count++] = variable;
   }
   if (!angles[0].name || !angles[1].name) return count;
@@ -117,7 +119,7 @@ static struct array read_coordinate(const struct ugrid *ugrid, struct array_file
 
 static void read_nodes(const struct ugrid *ugrid) {
   struct array_file found[3] = {{0}};
-  struct array lists[3];
+  struct array lists[3] = {0};
   int count = 2;
   if (ugrid->on_sphere) count = find_sphere(ugrid, found);
   else find_plane(ugrid, found);

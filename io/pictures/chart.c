@@ -62,7 +62,8 @@ static void draw_upright_axis(struct arena *arena, struct canvas *canvas, struct
     canvas_text(canvas, (struct vector2){x + outward * (TICK + GAP / 2.0), y}, (struct vector2){outward < 0, 0.5},
                 false, ticks.at[i].text);
   }
-  canvas_text(canvas, (struct vector2){x + outward * (TICK + GAP + widest(ticks) + LINE / 2.0), box.top + box.height / 2},
+  canvas_text(canvas,
+              (struct vector2){x + outward * (TICK + GAP + widest(ticks) + LINE / 2.0), box.top + box.height / 2},
               (struct vector2){0.5, 0.5}, true, scale->label);
 }
 
@@ -76,8 +77,8 @@ static void draw_level_axis(struct arena *arena, struct canvas *canvas, struct r
     rule(canvas, (struct vector2){x, y}, (struct vector2){x, y + TICK}, INK);
     canvas_text(canvas, (struct vector2){x, y + TICK + GAP}, (struct vector2){0.5, 0}, false, ticks.at[i].text);
   }
-  canvas_text(canvas, (struct vector2){box.left + box.width / 2, y + TICK + GAP + LINE}, (struct vector2){0.5, 0}, false,
-              scale->label);
+  canvas_text(canvas, (struct vector2){box.left + box.width / 2, y + TICK + GAP + LINE}, (struct vector2){0.5, 0},
+              false, scale->label);
 }
 
 static uint32_t opaque(uint32_t colour) { return 0xff000000 | colour; }

@@ -5,14 +5,19 @@
 
 static const char *tick_text(struct arena *arena, double number, double step, double largest) {
   int magnitude = (int)floor(log10(largest)), digits = magnitude - (int)floor(log10(step) + 1e-9) + 1;
-  const char *text = magnitude > 5 || magnitude < -3 ? format(arena, "%.*e", GREATER(digits - 1, 0), fabs(number))
-                                                     : format(arena, "%.*f", GREATER(digits - magnitude - 1, 0), fabs(number));
+  const char *text = magnitude > 5 || magnitude < -3
+                         ? format(arena, "%.*e", GREATER(digits - 1, 0), fabs(number))
+                         : format(arena, "%.*f", GREATER(digits - magnitude - 1, 0), fabs(number));
   return number == 0 ? "0" : format(arena, "%s%s", number < 0 ? "\u2212" : "", text);
 }
 
 tick_list round_ticks(struct arena *arena, struct span span, int most) {
   double least = (span.hi / 2 - span.lo / 2) / most * 2, power = pow(10, floor(log10(least))),
-         ratio = least / power * (1 - 1e-9), step = power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
+         ratio = least / power * (1 - 1e-9),
+         step = power * (ratio <= 1   ? 1
+                         : ratio <= 2 ? 2
+                         : ratio <= 5 ? 5
+                                      : 10);
   double first = ceil(span.lo / step - 1e-6), last = floor(span.hi / step + 1e-6);
   tick_list ticks = {0};
   for (int i = 0; i <= most && first + i <= last; i++) {

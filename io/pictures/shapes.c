@@ -14,7 +14,7 @@ struct raster *paint_plan(struct arena *arena, const char *path, const struct ou
   struct vector2 *corners = NEW(arena, struct vector2, layout.elements);
   struct span extent[] = {EMPTY_SPAN, EMPTY_SPAN};
   FOR_POINTS(corner, layout.box)
-  take_in(extent, corners[layout_offset(&layout, corner)] = corner_in_plan(variable, corner[0], corner[1]));
+    take_in(extent, corners[layout_offset(&layout, corner)] = corner_in_plan(variable, corner[0], corner[1]));
   struct raster *raster = raster_in_proportion(arena, path, extent);
   for (struct box piece = EMPTY_BOX; next_piece(&source->box, &piece);) {
     const void *values = source->read(source, piece);
@@ -28,7 +28,9 @@ struct raster *paint_plan(struct arena *arena, const char *path, const struct ou
   return raster;
 }
 
-static double near_longitude(double longitude, double other) { return longitude + 360 * round((other - longitude) / 360); }
+static double near_longitude(double longitude, double other) {
+  return longitude + 360 * round((other - longitude) / 360);
+}
 
 /* A cell's edges in short pieces, with no jump in longitude. A corner may be a pole, which has none, so the pieces stop
  * just short of it. A cell around a pole reaches up to the map's edge. */
@@ -37,10 +39,11 @@ static int trace_cell(const struct mesh *mesh, const struct mesh_cell *cell, str
   for (int i = 0; i < cell->count; i++)
     for (int piece = 0; piece <= PIECES; piece++, count++) {
       double share = fmin(fmax((double)piece / PIECES, 1e-6), 1 - 1e-6);
-      outline[count] = angles_of(space_sum(space_times(1 - share, mesh->directions[corner_of(mesh, cell, i)->node]), share,
-                                           mesh->directions[corner_of(mesh, cell, i + 1)->node]));
+      outline[count] = angles_of(space_sum(space_times(1 - share, mesh->directions[corner_of(mesh, cell, i)->node]),
+                                           share, mesh->directions[corner_of(mesh, cell, i + 1)->node]));
       outline[count].x = near_longitude(outline[count].x, count ? outline[count - 1].x : cell->centre.x);
     }
+  if (!count) return 0;
   double end = near_longitude(outline[0].x, outline[count - 1].x), pole = copysign(90, cell->centre.y);
   if (fabs(end - outline[0].x) < 180) return count;
   outline[count] = (struct vector2){end, outline[0].y};
@@ -49,7 +52,8 @@ static int trace_cell(const struct mesh *mesh, const struct mesh_cell *cell, str
   return count + 3;
 }
 
-struct raster *paint_globe(struct arena *arena, const char *path, const struct mesh *mesh, const struct array_source *source) {
+struct raster *paint_globe(struct arena *arena, const char *path, const struct mesh *mesh,
+                           const struct array_source *source) {
   struct span extent[] = {EMPTY_SPAN, EMPTY_SPAN};
   struct vector2 outline[MOST_POINTS];
   for (int c = 0; c < mesh->cells.count; c++)

@@ -9,6 +9,7 @@
 struct raster *paint_plan(struct arena *arena, const char *path, const struct output_variable *variable,
                           const struct array_source *source);
 /* A mesh on a sphere, by longitude and latitude. */
-struct raster *paint_globe(struct arena *arena, const char *path, const struct mesh *mesh, const struct array_source *source);
+struct raster *paint_globe(struct arena *arena, const char *path, const struct mesh *mesh,
+                           const struct array_source *source);
 
 #endif

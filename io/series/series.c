@@ -236,8 +236,12 @@ static void write_shapes(struct series *series, struct arena *scratch) {
 
 /* NetCDF's readers want every axis named. These words are their mark of a name that has no values. */
 static void name_axis(const struct series *series, const char *dataset, int axis, const char *name, hsize_t count) {
-  hid_t scale = owned(series, H5Dcreate2(series->file, name, H5T_NATIVE_FLOAT, owned(series, H5Screate_simple(1, &count, NULL)), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-  checked(series, H5DSset_scale(scale, format(series->arena, "This is a netCDF dimension but not a netCDF variable.%10d", (int)count)));
+  hid_t scale =
+      owned(series, H5Dcreate2(series->file, name, H5T_NATIVE_FLOAT, owned(series, H5Screate_simple(1, &count, NULL)),
+                               H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  checked(series,
+          H5DSset_scale(
+              scale, format(series->arena, "This is a netCDF dimension but not a netCDF variable.%10d", (int)count)));
   checked(series, H5DSattach_scale(owned(series, H5Dopen2(series->file, dataset, H5P_DEFAULT)), scale, axis));
 }
 

@@ -58,7 +58,8 @@ int xdmf_grid_of(const struct series_header *header, int variable) {
   return first;
 }
 
-/* Of a variable's points, or of its cells' corners. VTK reads the cells of a surface only if that has two dimensions. */
+/* Of a variable's points, or of its cells' corners. VTK reads the cells of a surface only if that has two dimensions.
+ */
 static const char *sizes_of(struct arena *arena, const struct output_variable *variable, bool of_corners) {
   struct text sizes = text_new(arena);
   for (int axis = AXES - 1; axis >= 0; axis--)
@@ -71,8 +72,7 @@ static void print_attribute(struct text *text, const struct xdmf *xdmf, const st
   int rank = xdmf->header.dimensions - variable->fewer + 1;
   struct text sizes = text_new(text->arena);
   for (int axis = rank - 2; axis >= 0; axis--) text_print(&sizes, " %" PRId64, variable->axes[axis].count);
-  text_print(text,
-             " <Attribute Name=\"%s\" Center=\"%s\"><DataItem ItemType=\"HyperSlab\" Dimensions=\"%s\">\n",
+  text_print(text, " <Attribute Name=\"%s\" Center=\"%s\"><DataItem ItemType=\"HyperSlab\" Dimensions=\"%s\">\n",
              variable->name, has_corners(variable) ? "Cell" : "Node", sizes_of(text->arena, variable, false));
   text_print(text, "  <DataItem Dimensions=\"3 %d\" NumberType=\"Int\">%d%.*s%.*s 1%s</DataItem>\n", rank, xdmf->frames,
              2 * (rank - 1), " 0 0 0", 2 * rank, " 1 1 1 1", sizes.chars);
@@ -83,13 +83,15 @@ static void print_attribute(struct text *text, const struct xdmf *xdmf, const st
 }
 
 static void print_topology(struct text *text, const char *type, int64_t x, int64_t y, int64_t z) {
-  text_print(text, " <Topology TopologyType=\"%s\" Dimensions=\"%" PRId64 " %" PRId64 " %" PRId64 "\"/>\n", type, z, y, x);
+  text_print(text, " <Topology TopologyType=\"%s\" Dimensions=\"%" PRId64 " %" PRId64 " %" PRId64 "\"/>\n", type, z, y,
+             x);
 }
 
 /* The values lie in cells, so that a ring closes and a sphere has no holes. */
 static void print_corners(struct text *text, const struct xdmf *xdmf, const struct output_variable *first) {
   struct box box = corner_box(first);
-  text_print(text, " <Topology TopologyType=\"%dDSMesh\" Dimensions=\"%s\"/>\n", __builtin_popcount(spanned_axes(first)), sizes_of(text->arena, first, true));
+  text_print(text, " <Topology TopologyType=\"%dDSMesh\" Dimensions=\"%s\"/>\n",
+             __builtin_popcount(spanned_axes(first)), sizes_of(text->arena, first, true));
   text_print(text,
              " <Geometry GeometryType=\"XYZ\"><DataItem Dimensions=\"%" PRId64 " 3\" Precision=\"8\" "
              "Format=\"HDF\">%s:/" CORNERS_GROUP "/%s</DataItem></Geometry>\n",
@@ -102,7 +104,9 @@ static void print_lines(struct text *text, const struct xdmf *xdmf, const struct
   for (const struct output_axis *axis = space; axis < space + AXES; axis++) {
     text_print(text, "  <DataItem Dimensions=\"%" PRId64 "\" Precision=\"8\"", axis->count);
     if (axis->count == 1) text_print(text, ">%.17g</DataItem>\n", axis_position(axis, 0));
-    else text_print(text, " Format=\"HDF\">%s:/%s</DataItem>\n", xdmf->series, unused_name(text->arena, &xdmf->header, axis->name));
+    else
+      text_print(text, " Format=\"HDF\">%s:/%s</DataItem>\n", xdmf->series,
+                 unused_name(text->arena, &xdmf->header, axis->name));
   }
   text_print(text, " </Geometry>\n");
 }

@@ -5,7 +5,9 @@
 #include "pipelines/graph/graph.h"
 
 /* The coordinates that a position has. */
-static inline int position_axes(const struct grid *grid) { return grid->mesh ? GREATER(grid->dimensions, 2) : grid->dimensions; }
+static inline int position_axes(const struct grid *grid) {
+  return grid->mesh ? GREATER(grid->dimensions, 2) : grid->dimensions;
+}
 
 /* The weight of a point's own cell, which is neighbour 0, or of the cell beyond one of its edges; and that cell's
  * index. A source lies in its cell alone, and a probe follows the gradient of least squares. */

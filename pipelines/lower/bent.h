@@ -6,7 +6,7 @@
 #include "pipelines/lower/metric.h"
 
 #define FOR_BENT_AXES(axis, lowering)                                                                                  \
-  for (int axis = next_bent_axis(lowering, -1); (axis) < AXES; (axis) = next_bent_axis(lowering, axis))
+  for (int(axis) = next_bent_axis(lowering, -1); (axis) < AXES; (axis) = next_bent_axis(lowering, axis))
 
 static inline int next_bent_axis(const struct lowering *lowering, int axis) {
   return __builtin_ctz((geometry_of(lowering)->bent | 1 << AXES) & ~((1 << (axis + 1)) - 1));

@@ -67,7 +67,8 @@ int mesh_table(struct lowering *lowering, enum mesh_quantity quantity, int edge)
 }
 
 void note_open_edge(struct lowering *lowering, int node, const struct expression *at) {
-  if (!node_is_uniform(lowering->graph, node)) APPEND(lowering->arena, lowering->open_edges, (struct open_edge){node, at});
+  if (!node_is_uniform(lowering->graph, node))
+    APPEND(lowering->arena, lowering->open_edges, (struct open_edge){node, at});
 }
 
 static bool is_open(const struct node *node) {
@@ -82,7 +83,8 @@ void expect_bound_edges(const struct lowering *lowering, const struct box *deman
   if (!at) return;
   for (int i = lowering->open_edges.count - 1; i >= 0; i--)
     if (!box_is_empty(&demand[lowering->open_edges.at[i].node])) at = lowering->open_edges.at[i].at;
-  expression_fail(at, "%s belongs inside over_edges(...), as does all that uses it, since it describes an edge", at->name);
+  expression_fail(at, "%s belongs inside over_edges(...), as does all that uses it, since it describes an edge",
+                  at->name);
 }
 
 static const struct {

@@ -33,9 +33,8 @@ void expect_free_name(const struct lowering *lowering, const struct setting *set
 static void declare(struct lowering *lowering, struct setting *setting, enum symbol_kind kind) {
   expect_free_name(lowering, setting);
   if (kind == SYMBOL_FIELD)
-    setting_expect_group(
-        setting,
-        "initial rate implicit solenoidal solid rtol noise next series boundary location " "over complex axes within units description");
+    setting_expect_group(setting, "initial rate implicit solenoidal solid rtol noise next series boundary location "
+                                  "over complex axes within units description");
   if (kind == SYMBOL_TASK && setting->kind == SETTING_GROUP)
     setting_expect_group(setting, "value solve rtol boundary like time location over complex units description");
   if (kind != SYMBOL_PARAMETER && declare_family(lowering, setting, kind)) return;

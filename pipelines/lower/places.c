@@ -118,7 +118,8 @@ int places_of(struct lowering *lowering, struct rows positions) {
     find_place(lowering, position, place);
     for (int axis = 0; axis < (int)dimensions; axis++)
       places[axis * count + i] = is_bent(lowering, axis) ? place[axis]
-                                 : is_stretched(lowering, axis) || needs_search(lowering, axis) ? position[axis]
+                                 : is_stretched(lowering, axis) || needs_search(lowering, axis)
+                                     ? position[axis]
                                      : (position[axis] - pipeline->lower[axis]) / pipeline->spacing[axis];
   }
   return graph_add_data(lowering->graph, places, positions.count, (int)dimensions);

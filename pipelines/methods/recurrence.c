@@ -30,7 +30,17 @@ static int *fixed_stages(const struct stepper *stepper) {
 }
 
 /* The first three have a row for each rung of the ladder, and the others for each stage of each rung. */
-enum { COLUMN_LIMIT, COLUMN_TURNS, COLUMN_FIRST_ROW, COLUMN_PREVIOUS, COLUMN_EARLIER, COLUMN_RATE, COLUMN_FIRST_RATE, COLUMN_TIME, COLUMNS };
+enum {
+  COLUMN_LIMIT,
+  COLUMN_TURNS,
+  COLUMN_FIRST_ROW,
+  COLUMN_PREVIOUS,
+  COLUMN_EARLIER,
+  COLUMN_RATE,
+  COLUMN_FIRST_RATE,
+  COLUMN_TIME,
+  COLUMNS
+};
 
 typedef LIST(double) column;
 
@@ -68,9 +78,11 @@ static int *tabled_stage(const struct stepper *stepper, const int data[COLUMNS],
   for (int slot = 0; slot < stepper->slots; slot++) {
     if (!stepper->first_rates[slot]) continue;
     /* As differences from the start, the weights cannot fail to sum to 1 when they are rounded. */
-    int start = stepper->start[slot], sum = build_multiply(graph, build_multiply(graph, weights[COLUMN_RATE], stepper->dt), rates[slot]);
+    int start = stepper->start[slot],
+        sum = build_multiply(graph, build_multiply(graph, weights[COLUMN_RATE], stepper->dt), rates[slot]);
     if (earlier) {
-      sum = build_fma(graph, build_multiply(graph, weights[COLUMN_FIRST_RATE], stepper->dt), stepper->first_rates[slot], sum);
+      sum = build_fma(graph, build_multiply(graph, weights[COLUMN_FIRST_RATE], stepper->dt), stepper->first_rates[slot],
+                      sum);
       sum = build_fma(graph, weights[COLUMN_EARLIER], build_subtract(graph, earlier[slot], start), sum);
       sum = build_fma(graph, weights[COLUMN_PREVIOUS], build_subtract(graph, previous[slot], start), sum);
     }
@@ -82,7 +94,8 @@ static int *tabled_stage(const struct stepper *stepper, const int data[COLUMNS],
 /* Moves two stages on by one. */
 static void recur(const struct stepper *stepper, const int data[COLUMNS], int row, int *stages[2]) {
   struct graph *graph = stepper->graph;
-  int time = build_fma(graph, build_on_data(graph, OP_ROW, data[COLUMN_TIME], row), stepper->dt, build_clock(graph, CLOCK_T));
+  int time =
+      build_fma(graph, build_on_data(graph, OP_ROW, data[COLUMN_TIME], row), stepper->dt, build_clock(graph, CLOCK_T));
   int *previous = copy_nodes(stepper, stages[1]);
   project_fields(stepper, previous, time, 0, NULL);
   const int *rates = held_rates(stepper->lowering, stage_state(stepper->lowering, previous, time, " at a stage"));
@@ -99,15 +112,17 @@ static int *looped_stages(const struct stepper *stepper) {
       rung = build_on_data(graph, OP_RANK, data[COLUMN_LIMIT], build_multiply(graph, radius, stepper->dt)),
       first_row = build_on_data(graph, OP_ROW, data[COLUMN_FIRST_ROW], rung);
   const int *firsts[] = {stepper->start, tabled_stage(stepper, data, first_row, NULL, NULL, stepper->first_rates)};
-  struct loop loop = {method->name,
-                      format(graph->arena, "a step of %s would need more than %d stages; take a smaller dt", method->name, MOST_STAGES),
-                      .turns = build_on_data(graph, OP_ROW, data[COLUMN_TURNS], rung),
-                      .arrays = NEW(graph->arena, struct carried, 2 * (size_t)stepper->slots)};
+  struct loop loop = {
+      method->name,
+      format(graph->arena, "a step of %s would need more than %d stages; take a smaller dt", method->name, MOST_STAGES),
+      .turns = build_on_data(graph, OP_ROW, data[COLUMN_TURNS], rung),
+      .arrays = NEW(graph->arena, struct carried, 2 * (size_t)stepper->slots)};
   loop.oldest = loop.turn = number_placeholder(graph);
   int *stages[] = {copy_nodes(stepper, stepper->start), copy_nodes(stepper, stepper->start)};
   for (int i = 0; i < 2 * stepper->slots; i++)
     if (stepper->first_rates[i / 2])
-      loop.arrays[loop.count++] = (struct carried){i / 2, firsts[i % 2][i / 2], .placeholder = stages[i % 2][i / 2] = placeholder(graph, i / 2)};
+      loop.arrays[loop.count++] = (struct carried){i / 2, firsts[i % 2][i / 2],
+                                                   .placeholder = stages[i % 2][i / 2] = placeholder(graph, i / 2)};
   for (int j = 1; j <= 2; j++)
     recur(stepper, data, build_accumulate(graph, build_with_number(graph, OP_ADD, first_row, j), 2, loop.turn), stages);
   for (int i = 0; i < loop.count; i++) loop.arrays[i].next = stages[i % 2][loop.arrays[i].slot];

@@ -83,8 +83,9 @@ static void read_matrix(struct lowering *lowering, struct setting *a, struct met
     const double *row = read_row(lowering, setting_item(a, i), stages, false);
     for (int j = 0; j < stages; j++) {
       if (j >= i && row[j] != 0)
-        setting_fail(setting_item(a, i), "the tableau is implicit, and only explicit ones can be given: write zeros on and "
-                                         "above the diagonal, or move the stiff terms to a field's `implicit`");
+        setting_fail(setting_item(a, i),
+                     "the tableau is implicit, and only explicit ones can be given: write zeros on and "
+                     "above the diagonal, or move the stiff terms to a field's `implicit`");
       method->a[i * stages + j] = row[j];
     }
   }

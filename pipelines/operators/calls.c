@@ -133,8 +133,9 @@ static struct value call_operator(const struct scope *scope, const struct expres
   expect_count(at, row->least, row->most);
   if (row->needs >= NEEDS_STATE) expect_neighbours(scope, at);
   if (row->needs == NEEDS_GRID && lowering->graph->domain.mesh && (axis < 2 || !strchr(row->name, '#')))
-    expression_fail(at, "%s needs a grid; a mesh has laplace, diffuse, grad, div, curl, over_edges and the operators along z",
-                    at->name);
+    expression_fail(
+        at, "%s needs a grid; a mesh has laplace, diffuse, grad, div, curl, over_edges and the operators along z",
+        at->name);
   if (row->needs == NEEDS_GRID) expect_axis(&call, axis);
   if (call.count > COUNT_OF(few)) call.args = NEW(lowering->arena, struct value, call.count);
   bool any_is_complex = false;

@@ -49,7 +49,8 @@ static struct bundle bundle_from(const struct call *call, struct value value, in
 static struct bundle turned(const struct call *call, struct bundle f, int edge) {
   struct graph *graph = call->graph;
   if (f.count == 1) return f;
-  int cosine = mesh_table(call->lowering, EDGE_NORMAL_X, edge + AS_TURN), sine = mesh_table(call->lowering, EDGE_NORMAL_Y, edge + AS_TURN);
+  int cosine = mesh_table(call->lowering, EDGE_NORMAL_X, edge + AS_TURN),
+      sine = mesh_table(call->lowering, EDGE_NORMAL_Y, edge + AS_TURN);
   int east = build_fma(graph, cosine, f.at[0], build_negate(graph, build_multiply(graph, sine, f.at[1])));
   return (struct bundle){2, {east, build_fma(graph, cosine, f.at[1], build_multiply(graph, sine, f.at[0]))}};
 }
@@ -86,12 +87,13 @@ static int slope(const struct call *call, struct bundle f, int c, int axis, int 
 }
 
 /* Plus a table's vector dotted with the gradient, both as the cell beyond has them. */
-static int add_from_beyond(const struct call *call, int sum, struct bundle f, int c, enum mesh_quantity quantity, int edge,
-                           int flags) {
+static int add_from_beyond(const struct call *call, int sum, struct bundle f, int c, enum mesh_quantity quantity,
+                           int edge, int flags) {
   struct bundle theirs = {.count = f.count, {f.count == 1 ? sum : 0}};
   for (int d = 0; d < f.count; d++)
     for (int axis = 0; axis < 2; axis++)
-      theirs.at[d] = add_weighted(call->lowering, theirs.at[d], quantity + axis, edge + FROM_BEYOND + (quantity == EDGE_SKEW_X ? REVERSED : 0),
+      theirs.at[d] = add_weighted(call->lowering, theirs.at[d], quantity + axis,
+                                  edge + FROM_BEYOND + (quantity == EDGE_SKEW_X ? REVERSED : 0),
                                   gather(call->lowering, slope(call, f, d, axis, flags), edge));
   return f.count == 1 ? theirs.at[0] : build_accumulate(call->graph, sum, 1, turned(call, theirs, edge).at[c]);
 }
@@ -101,7 +103,8 @@ static int add_from_beyond(const struct call *call, int sum, struct bundle f, in
 static int add_flux(const struct call *call, int sum, struct bundle f, int c, int edge, bool folds) {
   bool on_sphere = is_sphere(call->graph->domain.mesh);
   folds &= on_sphere;
-  sum = add_weighted(call->lowering, sum, EDGE_CONDUCTANCE, edge + (folds ? WITH_OWN_SKEWS : 0), jump(call, f, c, edge));
+  sum =
+      add_weighted(call->lowering, sum, EDGE_CONDUCTANCE, edge + (folds ? WITH_OWN_SKEWS : 0), jump(call, f, c, edge));
   for (int axis = 0; axis < 2 && !folds; axis++) {
     int own = slope(call, f, c, axis, 0);
     sum = add_weighted(call->lowering, sum, EDGE_SKEW_X + axis, edge,
@@ -175,7 +178,9 @@ static int add_own_drift(const struct call *call, int sum, struct bundle f, int 
 
 /* An edge's drift leads from halfway between its two cells' centres to its midpoint. The gradients here use no ghosts:
  * div must be the adjoint of grad, and cannot know which boundary rule grad's argument has. */
-int add_drift(const struct call *call, int sum, int f, int edge) { return add_own_drift(call, sum, single(f), 0, edge); }
+int add_drift(const struct call *call, int sum, int f, int edge) {
+  return add_own_drift(call, sum, single(f), 0, edge);
+}
 
 /* From a cell's value to that at an edge's midpoint: the two cells' mean, moved there along their gradients. */
 static int rise_to_edge(const struct call *call, struct bundle f, int c, int edge) {
@@ -215,7 +220,9 @@ static struct scalar derivative_term(const struct call *call, int axis, int comp
   return gradient_of(call, bundle_from(call, v, turns ? 0 : component), turns ? component : 0).components[axis];
 }
 
-struct value lower_mesh_curl(const struct call *call) { return antisymmetric(call, derivative_term); }
+struct value lower_mesh_curl(const struct call *call) {
+  return antisymmetric(call, derivative_term);
+}
 
 /* A table's vector dotted with v. */
 static int project(const struct call *call, enum mesh_quantity quantity, int edge, const int v[2]) {
@@ -228,7 +235,8 @@ static int on_edge(const struct call *call, const int v[2], int c, int edge) {
   int f = v[c];
   bool turns = is_sphere(call->graph->domain.mesh);
   if (node_is_uniform(call->graph, f) && !turns) return f;
-  int other = turns ? beyond(call, (struct bundle){2, {v[0], v[1]}}, edge, false).at[c] : gather(call->lowering, f, edge);
+  int other =
+      turns ? beyond(call, (struct bundle){2, {v[0], v[1]}}, edge, false).at[c] : gather(call->lowering, f, edge);
   int mean = build_times(call->graph, 0.5, build_add(call->graph, f, other));
   return call->graph->domain.mesh->has_walls ? by_wall(call->lowering, edge, on_wall(call, f, edge, false), mean)
                                              : mean;
@@ -250,7 +258,8 @@ static int adjoint_of_drifts(const struct call *call, const int v[2], int axis) 
 }
 
 /* Minus the adjoint of grad, as fluxes: the integral of v . grad(f) is the sum of each edge's flux times the difference
- * of f across it. In a plane an edge's two cells compute the same flux to the bit, and at a wall the correction cancels. */
+ * of f across it. In a plane an edge's two cells compute the same flux to the bit, and at a wall the correction
+ * cancels. */
 struct value lower_mesh_div(const struct call *call) {
   struct value vector = call->args[0];
   if (vector.count < 2) expression_fail(call->at->args.at[0], "div needs a vector; build one with vec(a, b)");

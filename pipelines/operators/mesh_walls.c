@@ -59,7 +59,8 @@ struct mirror {
 /* A point on the line from the cell's centre to its image's. */
 static int toward_image(struct lowering *lowering, int edge, int axis, double share) {
   struct graph *graph = lowering->graph;
-  if (is_sphere(graph->domain.mesh)) return mesh_table(lowering, EDGE_X + axis, edge + (share < 1 ? AT_FOOT : AT_IMAGE));
+  if (is_sphere(graph->domain.mesh))
+    return mesh_table(lowering, EDGE_X + axis, edge + (share < 1 ? AT_FOOT : AT_IMAGE));
   int length = build_times(graph, share, mesh_table(lowering, EDGE_DISTANCE, edge));
   int normal = mesh_table(lowering, EDGE_NORMAL_X + axis, edge);
   int way = build_convert(graph, build_multiply(graph, length, normal), false);
@@ -129,7 +130,9 @@ int by_given_value(const struct call *call, int f, int edge, int given, int othe
       gives_value |= is_mark(&leaf) && rule_at(&mirror, lowering->marks.at[leaf.mark - 1], side, true).gives_value;
     }
     if (gives_value)
-      other = choose(call->graph, build_with_number(call->graph, OP_EQUAL, mesh_table(lowering, EDGE_WALL, edge), side + 1), given, other);
+      other =
+          choose(call->graph, build_with_number(call->graph, OP_EQUAL, mesh_table(lowering, EDGE_WALL, edge), side + 1),
+                 given, other);
   }
   return other;
 }

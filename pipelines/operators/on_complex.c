@@ -11,13 +11,29 @@ static int linear_arguments(const struct call *call, operator_function *lower) {
   static const struct {
     operator_function *lower;
     int arguments;
-  } linear[] = {{lower_d, FIRST},        {lower_dd, FIRST},        {lower_mixed, FIRST},
-                {lower_laplace, FIRST},  {lower_mid, FIRST},       {lower_staggered, FIRST},
-                {lower_diffuse, SECOND}, {lower_correlate, FIRST}, {lower_upwind, SECOND},
-                {lower_grad, FIRST},     {lower_div, FIRST},       {lower_curl, FIRST},
-                {lower_graddiv, FIRST},  {lower_vec, ALL},         {lower_at, FIRST},
-                {lower_across, FIRST},   {lower_mesh_grad, FIRST}, {lower_mesh_laplace, FIRST},
-                {lower_mesh_div, FIRST}, {lower_advect, SECOND},   {lower_face_grad, FIRST}, {lower_mesh_curl, FIRST}, {lower_mesh_diffuse, SECOND}};
+  } linear[] = {{lower_d, FIRST},
+                {lower_dd, FIRST},
+                {lower_mixed, FIRST},
+                {lower_laplace, FIRST},
+                {lower_mid, FIRST},
+                {lower_staggered, FIRST},
+                {lower_diffuse, SECOND},
+                {lower_correlate, FIRST},
+                {lower_upwind, SECOND},
+                {lower_grad, FIRST},
+                {lower_div, FIRST},
+                {lower_curl, FIRST},
+                {lower_graddiv, FIRST},
+                {lower_vec, ALL},
+                {lower_at, FIRST},
+                {lower_across, FIRST},
+                {lower_mesh_grad, FIRST},
+                {lower_mesh_laplace, FIRST},
+                {lower_mesh_div, FIRST},
+                {lower_advect, SECOND},
+                {lower_face_grad, FIRST},
+                {lower_mesh_curl, FIRST},
+                {lower_mesh_diffuse, SECOND}};
   if (lower == lower_cumulative) return FIRST;
   if (lower == lower_reduction || lower == lower_along)
     return call->variant == REDUCE_SUM || call->variant == REDUCE_MEAN || call->variant == REDUCE_INTEGRAL;

@@ -14,7 +14,9 @@ static int bind(struct binder *binder, int id) {
   if (node.variation <= UNIFORM || node.is_state) return id;
   if (node.op == OP_GEOMETRY) {
     int edge = node.column / MESH_QUANTITIES;
-    return edge & OPEN_EDGE ? mesh_table(binder->lowering, node.column % MESH_QUANTITIES, edge - OPEN_EDGE + binder->edge) : id;
+    return edge & OPEN_EDGE
+               ? mesh_table(binder->lowering, node.column % MESH_QUANTITIES, edge - OPEN_EDGE + binder->edge)
+               : id;
   }
   int bound = table_get(&binder->bound, &id, sizeof id);
   if (bound >= 0) return bound;

@@ -29,7 +29,7 @@ static void add_to_step(struct lowering *lowering, struct program *step, const s
   piece_list before = pieces_in(lowering, stored_state(lowering), names),
              after = pieces_in(lowering, state_after(lowering, step), names);
   int half_step = build_times(graph, 0.5, build_clock(graph, CLOCK_DT));
-  for (int i = 0; i < output->integrals.count; i++) {
+  for (int i = 0; i < LESSER(before.count, after.count); i++) {
     const struct variable *integral = &output->integrals.at[i];
     int ends = build_add(graph, without_ghosts(graph, before.at[i].node), without_ghosts(graph, after.at[i].node));
     program_add_result(lowering, step, build_fma(graph, half_step, ends, build_field(graph, integral->slot)),

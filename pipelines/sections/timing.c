@@ -42,7 +42,8 @@ static int fewest_stages(struct lowering *lowering, struct setting *radius, enum
   setting_fail(radius, "this dt would need more than %d stages; take a smaller one", MOST_STAGES);
 }
 
-static struct method read_stabilised(struct lowering *lowering, struct setting *time, int index, enum method_form form) {
+static struct method read_stabilised(struct lowering *lowering, struct setting *time, int index,
+                                     enum method_form form) {
   struct setting *stages = setting_find(time, "stages"), *radius = setting_find(time, "spectral_radius");
   if (stages && radius) setting_fail(time, "a stabilised method takes either `stages` or `spectral_radius`, not both");
   if (stages) return named_method(lowering->arena, index, (int)read_whole(lowering, stages, 2, MOST_STAGES));
@@ -72,8 +73,7 @@ static struct method read_method(struct lowering *lowering, struct setting *time
     setting_fail(setting, "%s is explicit, and cannot take %s; write imex_euler, ars222, ars443 or ark324", method.name,
                  setting_path(implicit));
   if (method.a_implicit && lowering->graph->host.rates) setting_fail(setting, "a C function needs an explicit method");
-  if (method_is_stabilised(method.form))
-    return read_stabilised(lowering, time, index, method.form);
+  if (method_is_stabilised(method.form)) return read_stabilised(lowering, time, index, method.form);
   struct setting *stray = setting_find(time, setting_find(time, "stages") ? "stages" : "spectral_radius");
   if (stray)
     warn(lowering, format(arena, "%s%s is ignored: only rkl2 and rkc2 use it", place_prefix(arena, stray->place),
@@ -86,7 +86,8 @@ static struct tolerance read_tolerance(struct lowering *lowering, struct setting
   if (!given) return (struct tolerance){0};
   if (!lowering->pipeline->timing.has_rate) setting_fail(given, "error control needs a field with a `rate`");
   if (method->a_implicit && !method->b_embedded)
-    setting_fail(given, "error control needs an embedded pair, and %s is not one; write method = \"ark324\"", method->name);
+    setting_fail(given, "error control needs an embedded pair, and %s is not one; write method = \"ark324\"",
+                 method->name);
   if (!method->b_embedded && !method->embedded_order)
     setting_fail(given,
                  "error control needs an embedded pair, and %s is not one; write method = \"dopri5\", or heun_euler, "

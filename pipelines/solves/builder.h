@@ -23,9 +23,9 @@ struct builder {
   const struct problem *problem;
   struct linear_system *system;
   struct row *rows;
-  const char *degrees;      /* by node */
-  const struct box *demand; /* of the residuals */
-  int_list operands;        /* their nodes */
+  const unsigned char *degrees; /* by node */
+  const struct box *demand;     /* of the residuals */
+  int_list operands;            /* their nodes */
   struct table imported;
   bool has_coefficient_arrays, is_tridiagonal;
 };
@@ -59,7 +59,8 @@ void set_vector(const struct builder *builder, struct program *program, enum vec
 int set_aside(const struct builder *builder, int unknown, int grid, struct box box, int node, const char *name);
 
 /* linear.c. Degrees are by node. */
-const char *find_degrees(struct arena *arena, const struct graph *graph, const struct equation *equations, int count);
+const unsigned char *find_degrees(struct arena *arena, const struct graph *graph, const struct equation *equations,
+                                  int count);
 /* A node that is free of the unknowns, as the system's programs see it. */
 int import_node(struct builder *builder, int id);
 /* Adds a value of the outer program, which goes to a certain slot or number. */

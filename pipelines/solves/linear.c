@@ -5,7 +5,7 @@
 /* In multiply-adds: a load; and what is worth an array, if it is read in every iteration or just once. */
 enum { LOAD_COST = 4, WORTH_AN_ARRAY = 8, WORTH_A_PASS = 200 };
 
-static enum degree degree_of(const struct node *node, const char *degrees) {
+static enum degree degree_of(const struct node *node, const unsigned char *degrees) {
   enum degree a = degrees[node->args[0]], b = degrees[node->args[1]], c = degrees[node->args[2]];
   enum degree highest = GREATER(a, GREATER(b, c));
   if (highest != DEGREE_LINEAR) return highest;
@@ -30,8 +30,9 @@ static enum degree degree_of(const struct node *node, const char *degrees) {
   }
 }
 
-const char *find_degrees(struct arena *arena, const struct graph *graph, const struct equation *equations, int count) {
-  char *degrees = NEW(arena, char, graph->nodes.count);
+const unsigned char *find_degrees(struct arena *arena, const struct graph *graph, const struct equation *equations,
+                                  int count) {
+  unsigned char *degrees = NEW(arena, unsigned char, graph->nodes.count);
   int first = graph->nodes.count;
   for (int e = 0; e < count; e++) {
     degrees[equations[e].unknown] = DEGREE_LINEAR;
@@ -160,7 +161,7 @@ static int factor_of(struct splitter *splitter, int id) {
 
 static int split_product(struct splitter *splitter, struct node node) {
   struct graph *graph = splitter->builder->graph;
-  const char *degrees = splitter->builder->degrees;
+  const unsigned char *degrees = splitter->builder->degrees;
   int addend = node.op == OP_FMA ? split(splitter, node.args[2]) : 0, varied = degrees[node.args[1]] != DEGREE_NONE;
   bool counts = degrees[node.args[varied]] ? split(splitter, node.args[varied]) != 0 : !splitter->values;
   if (!counts) return addend;

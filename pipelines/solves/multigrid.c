@@ -184,7 +184,7 @@ static int correction_from_below(const struct cycle *cycle, const struct level *
 static bool is_own_network(const struct cycle *cycle) {
   const struct builder *builder = cycle->builder;
   const term_list *terms = &builder->rows->terms;
-  bool is_so = builder->system->is_symmetric && builder->system->count == 1 && cycle->levels.count > 1;
+  bool is_so = builder->system->is_symmetric && builder->system->count == 1;
   for (const struct term *term = terms->at; term < terms->at + terms->count; term++)
     is_so &= llabs(term->offset[0]) + llabs(term->offset[1]) + llabs(term->offset[2]) <= 1;
   return is_so;
@@ -250,9 +250,9 @@ void build_cycle(struct builder *builder, int unknown, const double strengths[AX
       x = choice_of(graph, build_with_number(graph, OP_AT_MOST, inverse, 0),
                     build_multiply(graph, build_negate(graph, inverse), b), x);
   }
-  if (is_own_network(&cycle)) build_improvement(&cycle, &stand_in);
-  struct program *program = builder->system->unknowns[unknown].cycle =
-      system_program(builder, "cycle", !is_own_network(&cycle));
+  bool can_do_alone = cycle.levels.count > 1 && is_own_network(&cycle);
+  if (can_do_alone) build_improvement(&cycle, &stand_in);
+  struct program *program = builder->system->unknowns[unknown].cycle = system_program(builder, "cycle", !can_do_alone);
   set_vector(builder, program, VECTOR_CORRECTION, unknown, x);
   if (builder->system->is_symmetric)
     APPEND(graph->arena, program->scalars,

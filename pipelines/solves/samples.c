@@ -44,7 +44,7 @@ static double sample(struct sampler *sampler, int id, const int64_t point[AXES])
     if (node->varies >> axis & 1)
       key[axis] = graph->domain.periodic[axis] ? wrap_index(point[axis], graph->domain.cells[axis]) : point[axis];
   int known = table_get(&sampler->known, key, sizeof key);
-  if (known >= 0) return sampler->values.at[known];
+  if (known >= 0 && known < sampler->values.count) return sampler->values.at[known];
   double value = evaluate(sampler, id, key);
   table_put(&sampler->known, key, sizeof key, sampler->values.count);
   APPEND(sampler->builder->scratch, sampler->values, value);

@@ -82,13 +82,13 @@ static int list_equations(struct lowering *lowering, const struct joint *joint, 
   return count;
 }
 
-static const char *joint_degrees(struct arena *arena, const struct joint *joint) {
+static const unsigned char *joint_degrees(struct arena *arena, const struct joint *joint) {
   struct equation *equations = NULL;
   int count = list_equations(joint->scope.lowering, joint, &equations);
   return find_degrees(arena, joint->scope.lowering->graph, equations, count);
 }
 
-static enum degree degree_of_value(const char *degrees, struct value value) {
+static enum degree degree_of_value(const unsigned char *degrees, struct value value) {
   enum degree degree = DEGREE_NONE;
   for (int c = 0; c < value.count; c++)
     degree = GREATER(degree, (enum degree)GREATER(degrees[value.components[c].node], degrees[value.imaginary[c]]));
@@ -164,7 +164,7 @@ static void forget_placeholders(const struct joint *joint, const struct expressi
   struct lowering *lowering = joint->scope.lowering;
   struct arena *scratch = arena_child(lowering->arena);
   struct state *state = joint->scope.state;
-  const char *degrees = joint_degrees(scratch, joint);
+  const unsigned char *degrees = joint_degrees(scratch, joint);
   for (int i = 0; i < lowering->symbols.count; i++)
     for (int layer = 0; layer < LAYERS; layer++)
       if (degree_of_value(degrees, state->layers[i][layer])) state->layers[i][layer] = (struct value){0};

@@ -157,7 +157,7 @@ static term_list terms_of_weights(struct reader *reader, const struct node *loop
 
 static term_list terms_of_arithmetic(struct reader *reader, const struct node *node, struct box range) {
   struct graph *graph = reader->graph;
-  const char *degrees = reader->builder->degrees;
+  const unsigned char *degrees = reader->builder->degrees;
   const int *args = node->args;
   int one = build_constant(graph, 1), minus_one = build_constant(graph, -1), varied = degrees[args[1]] != DEGREE_NONE;
   term_list sum = {0};
@@ -201,7 +201,7 @@ static term_list terms_of(struct reader *reader, int id, struct box range) {
     struct box range;
   } key = {id, range};
   int known = table_get(&reader->known, &key, sizeof key);
-  if (known >= 0) return reader->lists.at[known];
+  if (known >= 0 && known < reader->lists.count) return reader->lists.at[known];
   term_list terms = new_terms(reader, id, range);
   table_put(&reader->known, &key, sizeof key, reader->lists.count);
   APPEND(reader->builder->scratch, reader->lists, terms);

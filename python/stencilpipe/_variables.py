@@ -78,7 +78,7 @@ class Quantity:
     def part_of(self, whole: NDArray[Any], piece: Piece) -> NDArray[Any]:
         numbers = whole.imag if self.is_complex and piece.part == IMAGINARY else whole.real
         index: Any = (*self.place_of(piece), ...)
-        return numbers[index]
+        return np.asarray(numbers[index])
 
 
 def list_pieces(solver: Solver) -> list[Piece]:

@@ -80,7 +80,7 @@ static void make_pieces(const struct router *router, struct message *message, co
   bool is_cut = is_remote(router->store, message) && (workers->kind == WORKER_CUDA || workers->kind == WORKER_HIP);
   size_t piece =
       is_cut ? (size_t)round_up(GREATER(least_piece, message->bytes / MOST_PIECES + 1), WIDEST_LOAD) : message->bytes;
-  message->pieces = (int)ceil_divide(message->bytes, piece);
+  message->pieces = (int)ceil_divide((int64_t)message->bytes, (int64_t)piece);
   for (int parity = 0; parity < 2; parity++) {
     char *memory = workers_allocate(workers, router->arena, message->bytes);
     for (int i = 0; i < message->pieces; i++)

@@ -28,8 +28,9 @@ const struct output_shape *shape_of(struct arena *arena, const struct pipeline *
   const struct graph *graph = pipeline->graph;
   bool is_curved = geometry->coordinates && geometry->coordinates != AXISYMMETRIC && graph->domain.dimensions > 1;
   if (!geometry->bent && !is_curved) return NULL;
-  struct output_shape shape = {geometry->coordinates, node_at(graph, geometry->radius)->value, graph->domain.dimensions,
-                               geometry->bent, geometry->point_layout, .vertex_layout = geometry->vertex_layout};
+  struct output_shape shape = {geometry->coordinates,    node_at(graph, geometry->radius)->value,
+                               graph->domain.dimensions, geometry->bent,
+                               geometry->point_layout,   .vertex_layout = geometry->vertex_layout};
   for (int axis = 0; axis < AXES; axis++) {
     if (!(geometry->bent >> axis & 1)) continue;
     shape.points[axis] = graph->data.at[geometry->points[axis] - 1].at;

@@ -3,7 +3,7 @@
 #define RUNTIME_OUTPUT_SHAPES_H
 
 #include "io/arrays/shape.h"
-#include "pipelines/product/product.h"
+#include "pipelines/pipeline.h"
 
 /* From an evenly spaced axis. A bent one counts its points, and is called i, j or k. */
 struct output_axis mapped_axis(const struct pipeline *pipeline, int axis, struct output_axis even);

@@ -41,12 +41,12 @@ struct machine probe_cpu(struct arena *arena, int threads) {
 
 /* In order of preference. */
 static const struct backend backends[] = {
-    {"cuda", WORKER_CUDA, &cuda_toolchain, STARPU_MAXCUDADEVS, "CUDA_VISIBLE_DEVICES"},
-    {"hip", WORKER_HIP, &hip_toolchain, STARPU_MAXHIPDEVS, "HIP_VISIBLE_DEVICES"},
-    {"opencl", WORKER_OPENCL, &opencl_toolchain, STARPU_MAXOPENCLDEVS, "the driver's list of visible devices"},
+    {"cuda", WORKER_CUDA, STARPU_MAXCUDADEVS, &cuda_toolchain, "CUDA_VISIBLE_DEVICES"},
+    {"hip", WORKER_HIP, STARPU_MAXHIPDEVS, &hip_toolchain, "HIP_VISIBLE_DEVICES"},
+    {"opencl", WORKER_OPENCL, STARPU_MAXOPENCLDEVS, &opencl_toolchain, "the driver's list of visible devices"},
     {"cpu", WORKER_CPU, .toolchain = &cpu_toolchain},
     {"reference", .worker = WORKER_NONE},
-    {"emulator", WORKER_CPU, &emulator_toolchain, .most_devices = 1}};
+    {"emulator", WORKER_CPU, 1, .toolchain = &emulator_toolchain}};
 
 const char *beyond_starpu(struct arena *arena, const struct backend *backend) {
   return format(arena,

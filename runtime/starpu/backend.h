@@ -9,8 +9,8 @@ enum worker { WORKER_NONE, WORKER_CPU, WORKER_CUDA, WORKER_HIP, WORKER_OPENCL };
 struct backend {
   const char *name;
   enum worker worker;
-  const struct toolchain *toolchain; /* NULL for the interpreter */
   int most_devices;                  /* that this StarPU can drive */
+  const struct toolchain *toolchain; /* NULL for the interpreter */
   const char *chooser;               /* the variable that hides and renumbers them */
 };
 

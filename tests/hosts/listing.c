@@ -22,7 +22,7 @@ static void check_task(stpipe_solver *solver, int steps) {
 
 static void check_receivers(stpipe_solver *solver, int rank, int steps) {
   stpipe_receivers receivers = {0};
-  double times[N], values[N][2];
+  double times[N] = {0}, values[N][2] = {{0}};
   EXPECT(stpipe_receivers_count(solver) == 1 && !stpipe_describe_receivers(solver, 0, &receivers));
   EXPECT(receivers.frames == (rank ? 0 : steps + 1) && !stpipe_read_receivers(solver, 0, 0, NULL, times, *values));
   for (int frame = 0; frame < receivers.frames; frame++)
