@@ -26,8 +26,8 @@ CURES = {
 
 
 def in_words(message: bytes) -> str:
-    """The lines of a text that the package wrote mean nothing to its user."""
-    text = re.sub(r"the pipeline(:\d+)?: ", "", message.decode(errors="replace"))
+    """The lines of a text that the package wrote mean nothing to its user, and neither do its overrides."""
+    text = re.sub(r"the pipeline(:\d+)?: |^--set ([\w.]+)=.*?: (?=\2: )", "", message.decode(errors="replace"))
     return "\n".join([text, *(cure for symptom, cure in CURES.items() if symptom in text)])
 
 
