@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import TOP
 
 FLOW = {"initial": [0, 0], "location": "face", "solenoidal": True, "rtol": 1e-12}
 SPREAD = {"spread": "max(abs(div(v)))"}
@@ -144,3 +145,8 @@ def test_refusals(stpipe, settings, words):
     assert words in stpipe.error(
         {"grid": {"points": [4, 4], "periodic": True}, "fields": fields, "time": {"dt": 1, "steps": 1}}
     )
+
+
+def test_a_component_that_begins_as_rounding_costs_no_test_of_growth(stpipe):
+    report = stpipe.run(TOP / "bench/workloads/incompressible3d.cfg", "--set=grid.points=[12,12,12]")
+    assert report["solves"]["pressure(v)"]["count"] == 1 + 3 * report["steps"]

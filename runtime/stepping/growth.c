@@ -2,6 +2,7 @@
  * an instability or, if they are still too long, change it beyond recognition. So once a field has grown a
  * thousandfold, one step is compared with two half steps, and if those differ the run is replayed with halved steps.
  * All of it works on the state's own arrays, which wait in the host's memory meanwhile. */
+#include "pipelines/graph/system.h"
 #include "runtime/stepping/stepping.h"
 
 #include <inttypes.h>
@@ -38,6 +39,13 @@ struct growth {
 
 static int slot_of(const struct stepper *stepper, int field) { return stepper->pipeline->step->results.at[field].slot; }
 
+/* What a projection leaves of a component that began as 0. Growth from there would make each such flow suspect. */
+static double noise_level(const struct stepper *stepper, const double *peaks) {
+  double largest = 0;
+  for (int i = 0; i < stepper->growth->count; i++) largest = fmax(largest, peaks[slot_of(stepper, i)]);
+  return has_solves(stepper->pipeline->initial) ? largest * (stepper->store->domain->single ? 1e-5 : 1e-13) : 0;
+}
+
 bool begin_watching_growth(struct stepper *stepper, const double *peaks) {
   struct arena *arena = &stepper->context->arena;
   const struct timing *timing = &stepper->pipeline->timing;
@@ -48,9 +56,12 @@ bool begin_watching_growth(struct stepper *stepper, const double *peaks) {
                             held_state_new(arena, stepper->store),  .base.arena = arena_child(arena),
                             .spare.arena = arena_child(arena),      .at_base = stepper->progress};
   bool any_is_zero = false;
+  double noise = noise_level(stepper, peaks);
   for (int i = 0; i < count; i++) {
-    growth->fields[i].first = growth->fields[i].lowest = peaks[slot_of(stepper, i)];
-    any_is_zero |= growth->fields[i].first == 0;
+    struct field_growth *field = &growth->fields[i];
+    field->first = peaks[slot_of(stepper, i)];
+    field->lowest = field->first > noise ? field->first : 0;
+    any_is_zero |= field->lowest == 0;
   }
   return any_is_zero;
 }

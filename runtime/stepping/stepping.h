@@ -116,7 +116,7 @@ void begin_health_checks(struct stepper *stepper);
 /* Fails if a field is not finite, or has grown because the steps are unstable. */
 void check_health(struct stepper *stepper, bool at_end);
 
-/* growth.c. The first returns whether a field that it watches is zero. */
+/* growth.c. The first returns whether a field that it watches is zero, but for rounding. */
 bool begin_watching_growth(struct stepper *stepper, const double *peaks);
 void watch_growth(struct stepper *stepper, const double *peaks, bool at_end);
 /* A host program has changed the state or the equations, so what came before cannot be replayed. */
