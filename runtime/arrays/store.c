@@ -67,6 +67,7 @@ void store_wait(struct store *store) {
 const st_word *store_tallies(struct store *store, const struct kernel *kernel) {
   int count = kernel->group->tallies;
   for (int p = 0; p < store->engines.count; p++) engine_flush(store->engines.at[p], "work");
+  if (kernel->group->machine->gpu && store->ranks->count == 1) flight_watch(store->flight);
   if (count > store->tally_count) {
     store->tallies = NEW(store->arena, st_word, (size_t)count * ST_TALLY_WORDS);
     store->tally_count = count;
