@@ -64,6 +64,15 @@ def test_equations_hold(stpipe, most, pipeline):
     assert iterations(report) <= most
 
 
+@pytest.mark.parametrize("operator", ["laplace(u)", "laplace(u) - d_x(u)", "d_xx(u, 4)"])
+def test_a_right_side_whose_squares_underflow(stpipe, operator):
+    def peak(size):
+        settings = {"fields": {"f": {"initial": f"{size}*random()"}}, "monitors": {"peak": "max(-u)"}}
+        return stpipe.run(steady([12, 12], operator, **settings))["peak"]
+
+    assert peak(1e-200) == pytest.approx(1e-200 * peak(1), rel=1e-7, abs=0)
+
+
 def test_a_residual_may_stall_at_rounding(stpipe):
     assert 1e-9 < stpipe.run(steady([40, 40], "laplace(u)", task={"rtol": 0}, precision="single"))["error"] < 1e-4
     assert stpipe.run(steady([40, 40], "laplace(u) - d_x(u)", task={"rtol": 0}))["error"] < 1e-12

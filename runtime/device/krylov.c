@@ -258,7 +258,7 @@ static void take_rounds(struct iteration *iteration, double goal, double *gone) 
   }
 }
 
-struct outcome solve_by_iteration(struct solve *solve) {
+static struct outcome iterate(struct solve *solve) {
   struct iteration iteration = {.solve = solve};
   struct outcome *outcome = &iteration.outcome;
   double rtol = solve->numbers[NUMBER_RTOL], first_gone = 0;
@@ -282,4 +282,20 @@ struct outcome solve_by_iteration(struct solve *solve) {
   if (solve->system->is_symmetric) gone = first_gone;
   outcome->gone = gone > share * share * (outcome->first + first_gone) ? gone : 0;
   return *outcome;
+}
+
+static void rescale(struct solve *solve, int vector, double factor) {
+  combine(solve, vector, factor, 0, vector, 0, vector);
+}
+
+/* A right side whose squares underflow would pass for 0, so it is magnified. A float's squares are doubles. */
+struct outcome solve_by_iteration(struct solve *solve) {
+  const double faint = 1e-200, magnification = 0x1p600;
+  struct outcome outcome = iterate(solve);
+  if (solve->store->domain->single || !(outcome.first + outcome.gone < faint)) return outcome;
+  drop_vector(solve, VECTOR_SOLUTION);
+  rescale(solve, VECTOR_RIGHT_SIDE, magnification);
+  outcome = iterate(solve);
+  rescale(solve, VECTOR_SOLUTION, 1 / magnification);
+  return outcome;
 }
