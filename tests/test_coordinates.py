@@ -1,5 +1,7 @@
 """Maps and coordinates in the reference interpreter, against mathematics."""
 
+import json
+
 import h5py
 import numpy as np
 import pytest
@@ -280,6 +282,25 @@ def test_projection(stpipe, grid, order):
     pipeline |= {"time": {"method": "imex_euler", "dt": 0.002, "steps": 2}}
     found = stpipe.run(pipeline | {"monitors": {"spread": "max(abs(div(v)))", "size": "rms(v.x)"}})
     assert found["spread"] < 1e-7 < 0.01 < found["size"] < 2
+
+
+@pytest.mark.parametrize("periodic", [False, "y"])
+def test_a_bent_wall_reads_further_along_itself_than_the_inside_does(stpipe, periodic):
+    """Tiles that test only for the walls of x must then keep further from those of y."""
+    bends = {"x": "x + 0.3*sin(2*pi*y/18)", "y": "y + 0.3*sin(2*pi*x/18)"}
+    pipeline = {
+        "grid": {"points": [18, 18], "periodic": periodic, "order": 4, "closure": "accurate", "map": bends},
+        "fields": {
+            "u": {"initial": "random()", "next": "d_xx(v)", "boundary": "neumann(0)"},
+            "v": {"initial": "random()", "boundary": {"x": "robin(1, 1, u)", "y": "constant(0)"}},
+        },
+        "time": {"steps": 1},
+    }
+    sweep = {"stages": 1, "strategy": "sweep", "threads": [32, 1], "cells": [1, 1], "occupancy": 1}
+    plan = {"version": 1, "steps": 1, "share": "states", "parts": 1, "reuse": False, "groups": [sweep]}
+    (stpipe.folder / "plan.json").write_text(json.dumps(plan))
+    found = stpipe.run(pipeline, "--plan", "plan.json", backend="emulator")
+    assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
 
 
 def test_a_series_has_the_true_positions(stpipe):

@@ -104,7 +104,9 @@ struct box untested_box(const struct emitter *emitter, int pass) {
   const struct box *memory = &emitter->layout->box;
   struct box box = own->interior;
   for (int t = 0; t < own->taps.count; t++)
-    for (int axis = own->calls || own->gathers; axis < emitter->grid->dimensions && own->taps.at[t].plain; axis++) {
+    for (int axis = own->calls || own->gathers; axis < emitter->grid->dimensions; axis++) {
+      /* Ghosts along one axis may read further around another. */
+      if (!own->taps.at[t].plain && !emitter->grid->periodic[axis]) continue;
       const struct box *reach = &own->taps.at[t].reach;
       if (reach->lo[axis] < 0) box = box_clip(box, axis, memory->lo[axis] - reach->lo[axis], UNBOUNDED);
       if (reach->hi[axis] > 0) box = box_clip(box, axis, -UNBOUNDED, memory->hi[axis] - reach->hi[axis]);

@@ -117,6 +117,15 @@ static struct sight seeing(const struct sight *sight, int axis, int64_t lo, int6
   return seen;
 }
 
+/* One axis's ghosts may read further along another than the plain form does, as a bent wall's do. A form that tests
+ * only the first axis relies on the interior along the other. */
+static void keep_interior_from(struct pass *pass, const struct box *ghosts, int axis) {
+  int64_t lo = ghosts->lo[axis], hi = ghosts->hi[axis];
+  if (lo > pass->interior.hi[axis] || hi < pass->interior.lo[axis]) return;
+  bool is_lower = lo - pass->box.lo[axis] <= pass->box.hi[axis] - hi;
+  pass->interior = box_clip(pass->interior, axis, is_lower ? hi + 1 : -UNBOUNDED, is_lower ? UNBOUNDED : lo - 1);
+}
+
 /* A wall has three sides: the inside, and the ghosts below and above. The plain form takes the inside, and shrinks the
  * pass's interior to where that is right. The guarded form tests the index for each side that can be seen. */
 static int flatten_choice(struct flattener *flattener, struct sight *sight, const struct node *choice) {
@@ -137,7 +146,9 @@ static int flatten_choice(struct flattener *flattener, struct sight *sight, cons
     struct instruction guard = {.op = OP_WALL, .args = {result, value}, .axis = axis, .single = choice->single};
     guard.range.lo[axis] = sides[i].range.lo[axis];
     guard.range.hi[axis] = sides[i].range.hi[axis];
-    result = i == 0 || sight->view.scale[axis] == 0 ? value : write_instruction(flattener, &guard);
+    bool is_tested = i > 0 && sight->view.scale[axis] != 0;
+    if (is_tested) keep_interior_from(flattener->pass, &sides[i].range, axis);
+    result = is_tested ? write_instruction(flattener, &guard) : value;
   }
   return result;
 }
