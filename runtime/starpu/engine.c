@@ -255,6 +255,10 @@ void engine_copy(const struct part *part, const struct copy *copy, const struct 
 void engine_touch(const struct part *part, const struct array *array) {
   const struct layout *layout = &part->layout;
   if (part->workers->kind != WORKER_CPU) return;
+  if (part->engine->context.toolchain == &emulator_toolchain) { /* a GPU's new memory may hold anything */
+    memset(array->memory, 0xff, layout->elements * grid_element_size(part->placement->grid));
+    return;
+  }
   struct batch *batch = begin_work(part, 1);
   for (int block = 0; block < part->blocks.count; block++) {
     struct copy zeros =
