@@ -125,3 +125,9 @@ def test_a_run_that_is_stopped_while_it_tunes_leaves_nothing_behind(stpipe, numb
     assert eventually(lambda: not any(map(is_alive, ids)) and not leftovers(stpipe))
     (stpipe.folder / "started").unlink()
     assert run(stpipe, env, "--set", "time.steps=8")[0]["steps"] == 8
+
+
+def test_bench_copies_no_packed_field(stpipe):
+    fields = {"u": {"initial": "x", "next": "u[1, 0] + layer"}, "layer": {"within": "j < 2", "next": "layer + u"}}
+    pipeline = {"grid": {"points": [512, 512], "periodic": True}, "fields": fields, "time": {"steps": 4}}
+    assert stpipe.json("bench", pipeline, "--budget", 0.1)["copy"]["cell_steps_per_second"] > 0

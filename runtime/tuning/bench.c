@@ -5,7 +5,7 @@
 enum { CHOSEN, UNFUSED, COPY, ROWS };
 static const char *const row_names[ROWS] = {"plan", "unfused", "copy"};
 
-/* Reads and writes each field that a step changes. */
+/* Reads and writes each field that a step changes, but for the packed ones. */
 static struct program *copy_program(struct stepper *stepper) {
   const struct program *step =
       stepper->pipeline->step->results.count ? stepper->pipeline->step : stepper->pipeline->initial;
@@ -14,6 +14,7 @@ static struct program *copy_program(struct stepper *stepper) {
       arena_copy(&stepper->context->arena, &(struct program){.graph = graph, .name = "copy", .steps = 1}, sizeof *copy);
   for (int i = 0; i < step->results.count; i++) {
     struct result result = step->results.at[i];
+    if (slot_packing(graph, result.slot)) continue;
     int field = graph_intern(graph, (struct node){.op = OP_FIELD, .slot = result.slot, .single = graph->domain.single});
     result.node = graph_intern(graph, (struct node){.op = OP_HOLD, .args = {field}, .single = graph->domain.single});
     APPEND(&stepper->context->arena, copy->results, result);
