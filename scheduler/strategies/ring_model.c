@@ -179,7 +179,8 @@ struct estimate estimate_rings(struct arena *arena, const struct group *group) {
     return refusal("so many workgroups do not fit on a multiprocessor");
   if (cover_workgroups(ring_cover(&layout), &group->box) > INT32_MAX) return refusal("it needs too many workgroups");
   double needed = ring_registers(group, &layout);
-  estimate.doubt = gpu_weights(group)->ring_doubt;
+  estimate.doubt =
+      group->stages->program->steps > 1 ? gpu_weights(group)->ring_steps_doubt : gpu_weights(group)->ring_doubt;
   allot_registers(&estimate, group, layout.threads, needed, gpu_weights(group)->ring_appetite * needed);
   estimate_time(&estimate, group, &layout);
   return estimate;
