@@ -3,7 +3,8 @@
  *
  *   STAND_IN_GPUS       each GPU's architecture, such as "90 90 80"; CUDA_VISIBLE_DEVICES chooses among them
  *   STAND_IN_LOG        a folder that gets a file EVENT-GPU-PROCESS for each GPU that is opened or launches a kernel
- *   STAND_IN_EXCLUSIVE  if it is set, only one process may open each GPU */
+ *   STAND_IN_EXCLUSIVE  if it is set, only one process may open each GPU
+ *   STAND_IN_GPU_MPI    if it is set, Open MPI claims to send from a GPU's memory */
 #if __has_include(<cuda_runtime_api.h>)
 #include <cuda_runtime_api.h>
 #include <fcntl.h>
@@ -54,6 +55,8 @@ int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) {
   *active = device < count && is_open[device];
   return device >= count;
 }
+
+int MPIX_Query_cuda_support(void) { return getenv("STAND_IN_GPU_MPI") != NULL; }
 
 cudaError_t cudaSetDevice(int device) {
   if (device >= count) return cudaErrorInvalidDevice;

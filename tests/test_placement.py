@@ -1,6 +1,7 @@
 """Start-up and placement on nodes of many GPUs, under a stand-in for CUDA. Its kernels compute nothing."""
 
 import json
+import os
 import subprocess
 from collections import defaultdict
 
@@ -77,6 +78,13 @@ def test_each_rank_has_its_own_gpu_in_exclusive_mode(mpirun, node, ranks, halos,
     assert node.gpus("opened") == node.gpus("launched") == [[gpu] for gpu in range(ranks)]
 
 
+@pytest.mark.parametrize(("wish", "route"), [("1", "from the GPU's own memory"), ("0", "pinned memory")])
+def test_halos_leave_from_the_gpu_if_mpi_can_send_them(mpirun, node, wish, route):
+    env = node.env(STAND_IN_GPU_MPI="1", STARPU_MPI_GPUDIRECT=wish, STPIPE_HALOS="host")
+    done = mpirun(2, PIPELINE, *PLAIN, backend="cuda", before=["env", *map("=".join, env.items())])
+    assert route in json.loads(done.stdout)["halo_route"]
+
+
 def with_own_list(env, lists):
     choose = f'[ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" = 0 ] && v={lists[0]} || v={lists[1]}'
     return ["env", *map("=".join, env.items()), "sh", "-c", f'{choose}; CUDA_VISIBLE_DEVICES=$v exec "$@"', "sh"]
@@ -114,6 +122,16 @@ def test_a_host_program_stays_on_its_gpu(host, node):
     flags = f"{build_setting('CUDA_CFLAGS')} -DWITH_CUDA {node.stand_in} -Wl,-rpath,{node.stand_in.parent}"
     assert host("tests/hosts/own_gpu.c", flags=flags, before=["env", *map("=".join, node.env().items())]) == ""
     assert node.gpus("opened") == node.gpus("launched") == [[3, 5]]
+
+
+def test_a_starpu_that_resets_gpus_is_not_started_on_one_in_use(node, tmp_path):
+    source, program = tmp_path / "late.c", tmp_path / "late"
+    source.write_text('#include "runtime/starpu/workers.c"\n#include "tests/hosts/late_start.c"\n')
+    flags = f"CPPFLAGS=-DSTARPU_RESETS_GPUS -DWITH_CUDA -I{TOP}/include"
+    subprocess.run(
+        ["make", "-sC", STPIPE.parent, "unit-test", f"SOURCE={source}", f"PROGRAM={program}", flags], check=True
+    )
+    subprocess.run([program], env=os.environ | node.env(), timeout=120, check=True)
 
 
 def test_a_launch_for_amd_has_fewer_than_2_to_the_32_threads(stpipe):

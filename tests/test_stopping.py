@@ -5,7 +5,8 @@ import os
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import h5py
 import pytest
@@ -85,6 +86,28 @@ def test_sigusr1_passes_through_mpirun(stpipe, mpirun):
         wait_for_steps(process)
         process.send_signal(signal.SIGUSR1)
         assert_stopped(stpipe, process, signal.SIGUSR1)
+
+
+def is_running(process):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return "\nState:\tZ" not in Path(f"/proc/{process}/status").read_text()
+    return False
+
+
+@pytest.mark.parametrize("victim", [0, 2])
+def test_a_killed_rank_ends_the_others(stpipe, mpirun, victim):
+    tell = ["sh", "-c", 'echo $$ >"rank-${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"; exec "$@"', "sh"]
+    with launched(stpipe, "cpu", launcher(3) + tell) as process:
+        wait_for_steps(process)
+        ranks = [int((stpipe.folder / f"rank-{rank}").read_text()) for rank in range(3)]
+        assert all(map(is_running, ranks))
+        os.kill(ranks[victim], signal.SIGKILL)
+        process.communicate(timeout=60)
+        assert process.returncode != 0
+    deadline = time.monotonic() + 30
+    while any(map(is_running, ranks)):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def test_a_run_stops_in_time_and_says_why(stpipe):

@@ -1,0 +1,87 @@
+"""`configure` finds the MPI and the ROCm of a cluster, which lie where no Debian package would put them."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from conftest import TOP
+
+
+class Site:
+    """pkg-config knows only what a test puts here, and what every build needs."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        for module in ("libconfig", "jansson"):
+            self.describe(module)
+
+    def describe(self, module, cflags="", libs=""):
+        text = f"libdir=/usr/lib\nName: {module}\nDescription:\nVersion: 9\nCflags: {cflags}\nLibs: {libs}\n"
+        (self.folder / f"{module}.pc").write_text(text)
+
+    def library(self, name, function):
+        (self.folder / "lib").mkdir(exist_ok=True)
+        words = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", self.folder / "lib" / f"lib{name}.so"]
+        subprocess.run(words, input=f"int {function}() {{ return 0; }}", text=True, check=True)
+
+    def header(self, name, text):
+        (self.folder / "include" / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / "include" / name).write_text(text)
+
+    def configure(self, *arguments, status=0):
+        env = os.environ | {"PKG_CONFIG_LIBDIR": str(self.folder), "PKG_CONFIG_PATH": ""}
+        words = [TOP / "configure", "--without-cuda", "--disable-dependency-tracking", *arguments]
+        done = subprocess.run(words, cwd=self.folder, env=env, capture_output=True, text=True, check=False)
+        assert done.returncode == status, done.stderr
+        return done.stderr
+
+    def setting(self, name):
+        return re.search(f"^{name} = (.*)", (self.folder / "Makefile").read_text(), re.M).group(1).split()
+
+
+@pytest.fixture
+def site(tmp_path):
+    if not (TOP / "configure").exists() or (TOP / "config.status").exists():
+        pytest.skip("the source cannot be configured from another folder")
+    return Site(tmp_path)
+
+
+@pytest.fixture
+def mpi(site):
+    """The flags of an MPI that StarPU was built with."""
+    site.describe("starpu-1.4")
+    site.describe("starpumpi-1.4")
+    site.header("mpi.h", "int MPI_Init(int *, char ***);")
+    site.library("sitempi", "MPI_Init")
+    return f"-I{site.folder}/include", f"-L{site.folder}/lib -lsitempi"
+
+
+def test_mpi_is_found_under_its_own_name(site, mpi):
+    site.describe("mpich", *mpi)
+    site.configure("MPICC=absent")
+    assert "-lsitempi" in site.setting("MPI_LIBS")
+
+
+def test_the_wrappers_mpi_comes_before_the_systems(site, mpi):
+    site.library("systemmpi", "MPI_Init")
+    site.describe("ompi-c", mpi[0], mpi[1].replace("sitempi", "systemmpi"))
+    wrapper = site.folder / "mpicc"
+    wrapper.write_text(f"#!/bin/sh\necho cc {' '.join(mpi)}\n")
+    wrapper.chmod(0o700)
+    site.configure(f"MPICC={wrapper}")
+    assert "-lsitempi" in site.setting("MPI_LIBS")
+
+
+def test_a_missing_mpi_stops_it(site, mpi):
+    assert "--without-mpi" in site.configure("MPICC=absent", status=1)
+
+
+def test_rocm_is_found_in_its_own_folder(site):
+    site.describe("starpu-1.4", f"-I{site.folder}/include -D__HIP_PLATFORM_AMD__")
+    site.header("starpu_config.h", "#define STARPU_USE_HIP")
+    site.header("hip/hiprtc.h", "")
+    site.library("hiprtc", "hiprtcCreateProgram")
+    assert "has no MPI" in site.configure("--with-hip", f"ROCM_PATH={site.folder}")
+    assert site.setting("HIP_LIBS") == [f"-L{site.folder}/lib", "-lhiprtc", "-lamdhip64"]
+    assert f"-R{site.folder}/lib" in site.setting("RUN_PATHS")
