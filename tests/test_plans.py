@@ -54,7 +54,7 @@ def stack_bytes(report):
 
 
 def test_a_cap_that_makes_a_kernel_spill_is_lifted(stpipe, nvrtc):
-    options = [WORKLOADS / "maxwell-yee-graded.cfg", "--target=sm_90"]
+    options = [WORKLOADS / "elastic3d.cfg", "--target=sm_90"]
     (stpipe.folder / "guess.json").write_text(json.dumps(guesses(options[0].stem, *options[1:])[0]))
     guessed = stpipe.json("emit", *options, "--plan", "guess.json")
     env = {"STPIPE_CACHE": stpipe.folder / "cache"}

@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 from conftest import TOP
 
-# Keeps each optimised source beside GCC's list of the loops that it vectorised. That leaves out merged functions.
+# Keeps each optimised source beside GCC's list of the loops that it vectorised. That would leave out merged
+# functions, and loops that become a memset.
 COMPILER = """#!/bin/sh
 case "$*" in *" -O0 "*) exec cc "$@" ;; esac
 kept=$(mktemp "$(dirname "$0")/piece.XXXXXX")
 cp "$(echo "$*" | sed 's/.* -x c \\(.*\\) -x none.*/\\1/')" "$kept.c"
-exec cc "$@" -fno-ipa-icf -fopt-info-vec-optimized="$kept.vectors"
+exec cc "$@" -fno-ipa-icf -fno-tree-loop-distribute-patterns -fopt-info-vec-optimized="$kept.vectors"
 """
 
 
