@@ -255,3 +255,13 @@ def test_a_sweep_beyond_the_cache_with_padded_planes(stpipe, mpirun):
     assert stpipe.run(*words, "--schedule", "unfused", "--threads", 2, backend="cpu")["p"].tobytes() == expected
     mpirun(2, *words, "--schedule", "unfused", "--save", "cut")
     assert np.load(stpipe.folder / "cut" / "p.npy").tobytes() == expected
+
+
+@pytest.mark.parametrize("periodic", ["false", "true"])
+def test_strips_beyond_the_cache(stpipe, periodic):
+    """They prefetch the rows that they copy, and those that they read in place, up to the arrays' very ends."""
+    settings = ["grid.points=[120,64,240]", f"grid.periodic={periodic}", "precision=double", "time.steps=2"]
+    words = [TOP / "bench" / "workloads" / "wave3d.cfg", *(f"--set={each}" for each in settings)]
+    words.append("--set=fields.p.initial=random()")
+    found = stpipe.run(*words, "--schedule", "tile", "--fuse-steps", 2, backend="cpu")
+    assert found["p"].tobytes() == stpipe.run(*words)["p"].tobytes()

@@ -34,8 +34,12 @@ void emit_slot_pointers(const struct cpu_emitter *cpu, int pass);
 /* Whether a tap is the first on its slot, whose pointer then has its number. */
 bool opens_slot(const struct cpu_emitter *cpu, int pass, int tap);
 bool is_read_by_slot(int guards, const struct instruction *read);
-/* Asks for what the next row will read from `start` on. */
-void emit_prefetches(const struct cpu_emitter *cpu, int pass);
+/* These ask for what the next row will read of the arrays: in a run from `start` on, or from `lo` to `hi`. */
+void emit_run_prefetches(const struct cpu_emitter *cpu, int pass);
+void emit_row_prefetches(const struct cpu_emitter *cpu, int pass);
+/* The same for an input's row at a distance from this one. */
+void emit_row_prefetch(const struct cpu_emitter *cpu, int input, int64_t along_y, int64_t along_z, const char *lo,
+                       const char *hi);
 const char *read_on_cpu(const struct site *site, int value, const struct instruction *read,
                         const char *const point[AXES]);
 

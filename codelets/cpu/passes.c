@@ -87,11 +87,15 @@ static void close_rows(const struct cpu_emitter *cpu) {
   text_line(cpu->text, "}");
 }
 
+/* In three dimensions a kernel reads more rows than the hardware can follow. */
+static bool prefetches(const struct cpu_emitter *cpu) { return cpu->streams && cpu->tiling.flow.axis == 2; }
+
 static void emit_load(const struct cpu_emitter *cpu, int input) {
   static const char *const rows[AXES + 1] = {"", "", " + AT_Y(y)", " + AT_Z(z) + AT_Y(y)"};
   const struct box *need = &cpu->group->values.at[input].need, *memory = &cpu->emitter->layout->box;
   const char *first = limit(cpu, need, memory, 0, false), *at[AXES] = {first, "y", "z"};
   open_rows(cpu, cpu->tiling.flow.values[input].lag, need, memory);
+  if (prefetches(cpu)) emit_row_prefetch(cpu, input, 2, 0, "x0", "x1"); /* a copy is quick, so two rows ahead */
   bool wrapped = wraps(cpu->group->placement, 0);
   text_line(cpu->text, "st_load_%s(&%s, %s%s, %s, %s, FIRST_X, %s);", wrapped ? "wrapped" : "row",
             ring_element(cpu, input, at), array_name(cpu->emitter, input), rows[cpu->emitter->grid->dimensions], first,
@@ -217,22 +221,18 @@ static void emit_vectors(struct cpu_emitter *cpu, int p, int guards, bool feels_
   if (in_runs) text_line(cpu->text, "}");
 }
 
-/* In three dimensions a sweep reads more rows than the hardware can follow. */
-static bool prefetches(const struct cpu_emitter *cpu) {
-  return cpu->streams && cpu->tiling.flow.axis == 2 && cpu_form(cpu->group)->in_place;
-}
-
-/* Sums and prefetches take the row a run at a time. */
+/* Sums and a sweep's prefetches take the row a run at a time. Over rings, runs would halve the speed. */
 static void emit_runs(struct cpu_emitter *cpu, int p, bool feels_sources) {
   const struct pass *pass = &cpu->group->passes[p];
-  const char *run = pass->loop ? "ST_MOST_SUMS" : prefetches(cpu) ? "ST_PREFETCHED" : NULL;
+  bool sweeps = cpu_form(cpu->group)->in_place;
+  const char *run = pass->loop ? "ST_MOST_SUMS" : sweeps && prefetches(cpu) ? "ST_PREFETCHED" : NULL;
   if (run) {
     text_line(cpu->text, "for (idx next = start, stop = start + length; next < stop; next += %s) {", run);
     text_line(cpu->text, "const idx start = next, length = st_least(stop - start, %s);", run);
   }
   emit_slot_pointers(cpu, p);
   if (pass->loop) emit_sums(cpu, p);
-  else if (run) emit_prefetches(cpu, p);
+  else if (run) emit_run_prefetches(cpu, p);
   emit_vectors(cpu, p, 0, feels_sources);
   if (run) text_line(cpu->text, "}");
 }
@@ -320,6 +320,7 @@ static void emit_row(struct cpu_emitter *cpu, int p) {
   bool guarded = *and_within(cpu->arena, plain_row, "x", "x", &interior, 0);
   text_line(cpu->text, "const idx lo = %s, hi = %s;", limit(cpu, &cpu->group->need[p], &pass->box, 0, false),
             limit(cpu, &cpu->group->need[p], &pass->box, 0, true));
+  if (prefetches(cpu) && !cpu_form(cpu->group)->in_place && !cpu->large) emit_row_prefetches(cpu, p);
   text_line(cpu->text, "const idx plain_lo = %s;",
             interior.lo[0] > -UNBOUNDED / 2 ? format(cpu->arena, "st_most(lo, %" PRId64 ")", interior.lo[0]) : "lo");
   const char *plain_hi =

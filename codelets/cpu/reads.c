@@ -100,17 +100,35 @@ static bool lies_beyond(const int64_t a[AXES], const int64_t b[AXES]) {
   return a[2] != b[2] ? a[2] > b[2] : a[1] > b[1];
 }
 
-/* Of all that a pass reads of an array, only the farthest row is not in a cache already. */
-void emit_prefetches(const struct cpu_emitter *cpu, int p) {
+/* Of all that a pass reads of an input, only the farthest row is not in a cache already. NULL if it reads none. */
+static const int64_t *farthest_read(const struct cpu_emitter *cpu, int p, int input) {
   const struct pass *pass = &cpu->group->passes[p];
+  const int64_t *farthest = NULL;
+  for (const struct tap *tap = pass->taps.at; tap < pass->taps.at + pass->taps.count && tap->plain; tap++)
+    if (tap->node == cpu->group->values.at[input].node && (!farthest || lies_beyond(tap->reach.lo, farthest)))
+      farthest = tap->reach.lo;
+  return farthest;
+}
+
+void emit_run_prefetches(const struct cpu_emitter *cpu, int p) {
   for (int v = 0; v < cpu->group->inputs; v++) {
-    const int64_t *farthest = NULL;
-    for (const struct tap *tap = pass->taps.at; tap < pass->taps.at + pass->taps.count && tap->plain; tap++)
-      if (tap->node == cpu->group->values.at[v].node && (!farthest || lies_beyond(tap->reach.lo, farthest)))
-        farthest = tap->reach.lo;
+    const int64_t *farthest = farthest_read(cpu, p, v);
     if (farthest)
       text_line(cpu->text, "st_prefetch(&%s + %" PRId64 ");", slot_element(cpu, p, v, farthest, "0"),
                 cpu->emitter->layout->stride[1]);
+  }
+}
+
+void emit_row_prefetch(const struct cpu_emitter *cpu, int input, int64_t along_y, int64_t along_z, const char *lo,
+                       const char *hi) {
+  text_line(cpu->text, "st_prefetch_row(%s + AT_Z(%s) + AT_Y(%s), IN_X(%s), IN_X(%s));",
+            array_name(cpu->emitter, input), plus(cpu->arena, "z", along_z), plus(cpu->arena, "y", along_y), lo, hi);
+}
+
+void emit_row_prefetches(const struct cpu_emitter *cpu, int p) {
+  for (int v = 0; v < cpu->group->inputs; v++) {
+    const int64_t *farthest = farthest_read(cpu, p, v);
+    if (farthest && !cpu->tiling.rings[v].slots) emit_row_prefetch(cpu, v, farthest[1] + 1, farthest[2], "lo", "hi");
   }
 }
 

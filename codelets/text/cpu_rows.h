@@ -31,6 +31,12 @@ ST_FUNCTION void st_prefetch(const real *run) {
       __builtin_prefetch(run + at, 0, 2);
 }
 
+/* For: st_prefetch_row */
+/* Into the second cache, since whole rows would push what is in use out of the first. */
+ST_FUNCTION void st_prefetch_row(const real *row, idx from, idx to) {
+  for (idx at = from & -ST_STEP; at <= to; at += 64 / sizeof(real)) __builtin_prefetch(row + at, 0, 2);
+}
+
 /* For: st_load_row */
 /* Copies points lo to hi of a row that holds `first` to `last`. Beyond a wall there is nothing to copy. */
 ST_FUNCTION void st_load_row(real *restrict to, const real *restrict row, idx lo, idx hi, idx first, idx last) {
