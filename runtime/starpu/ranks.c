@@ -241,11 +241,12 @@ void ranks_merge_tallies(struct ranks *ranks, st_word *tallies, int count) {
 void ranks_pass_on(struct ranks *ranks, const void *given, void *taken, size_t size) {
   int count = ranks->count, distance = count / 2;
   MPI_Request requests[2];
+  MPI_Status statuses[2]; /* GCC takes MPICH's MPI_STATUSES_IGNORE for an empty array */
   MPI_Irecv(taken, (int)size, MPI_BYTE, (ranks->rank + count - distance) % count, 0, ranks->communicators->all,
             requests);
   MPI_Isend(given, (int)size, MPI_BYTE, (ranks->rank + distance) % count, 0, ranks->communicators->all, requests + 1);
-  while (!MPI_Testall(2, requests, &distance, MPI_STATUSES_IGNORE) && !distance) sched_yield();
-  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  while (!MPI_Testall(2, requests, &distance, statuses) && !distance) sched_yield();
+  MPI_Waitall(2, requests, statuses);
 }
 
 void ranks_gather_locally(struct ranks *ranks, const void *own, void *all, size_t size) {
