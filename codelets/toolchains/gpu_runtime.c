@@ -78,6 +78,7 @@ void gpu_give_up(void *accepted) { succeeds(GPU(IpcCloseMemHandle)(accepted)); }
 
 #else
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
 int gpu_current(void) { return -1; }
 bool gpu_select(int number) { return false; }
 void *gpu_allocate(size_t bytes) { return NULL; }
@@ -88,4 +89,5 @@ bool gpu_copy(void *to, const void *from, size_t bytes) { return false; }
 bool gpu_offer(void *memory, struct ticket *ticket) { return false; }
 void *gpu_accept(const struct ticket *ticket) { return NULL; }
 void gpu_give_up(void *accepted) {}
+// NOLINTEND(misc-unused-parameters)
 #endif
