@@ -45,6 +45,22 @@ def test_a_workload_on_a_grid_that_no_tile_divides(stpipe, backend, workload, sh
     assert [name for name in fields if found[name].tobytes() != expected[name].tobytes()] == []
 
 
+@on_backends("emulator", "gpu")
+@pytest.mark.parametrize(("precision", "periodic"), [("double", ["x", "z"]), ("single", ["y"])])
+def test_profiles_come_from_shared_memory(stpipe, backend, precision, periodic):
+    """Each stage reads them in its halo too, and beyond seams, walls and cuts."""
+    grid = {"points": [41, 19, 17], "lower": 0, "upper": 1, "periodic": periodic, "order": 4}
+    grid["map"] = {axis: f"{axis} + 0.2*{axis}*(1 - {axis})*(1 - 2*{axis})" for axis in "xyz"}
+    u = {"initial": "random()", "rate": "laplace(u) + d_z(u*(z^3 + z))", "boundary": "neumann(0.1)"}
+    pipeline = {"precision": precision, "grid": grid, "fields": {"u": u}}
+    pipeline["time"] = {"method": "heun", "dt": 1e-5, "steps": 2}
+    plan = write_plan(stpipe, "states", [2], cells=[2, 1])
+    kernels = stpipe.command("emit", stpipe.path(pipeline), "--backend", backend, *plan).stdout
+    assert all(f"{axis}0 + n" in kernels for axis in "xyz")
+    found = stpipe.run(pipeline, *plan, "--blocks", 2, backend=backend)
+    assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
+
+
 def nearly_halfway(chance):
     """Whole numbers below 2^53, whose quotient lies as near to halfway between two doubles as any can."""
     while True:

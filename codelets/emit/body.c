@@ -200,7 +200,8 @@ static struct expression expression_of(struct writer *writer, int index) {
   case OP_CALL: return primary(format(writer->arena, "called%d[x - x0]", index));
   case OP_FIELD: return primary(read_value(writer->site, instruction, NULL));
   case OP_SPREAD: return primary(spread_value(writer->site, instruction, index));
-  case OP_PROFILE: return primary(profile_value(writer->site, instruction));
+  case OP_PROFILE:
+    return primary((writer->site->profile ? writer->site->profile : profile_value)(writer->site, instruction));
   case OP_GEOMETRY: return primary(geometry_value(writer, instruction, x));
   case OP_GATHER:
     return primary(

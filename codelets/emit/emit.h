@@ -56,6 +56,8 @@ struct site {
   bool blends;         /* ghosts are computed everywhere, so `read` must keep mirrors within their reach */
   /* If set, it gives the sum of a long weight table, which has been made already. */
   const char *(*correlation)(const struct site *site, int instruction);
+  /* If set, it reads profiles. */
+  const char *(*profile)(const struct site *site, const struct instruction *read);
   /* If set, it takes each product as soon as that is made, which frees its register. */
   void (*deliver)(const struct site *site, int product, const char *value);
   product_set skipped;     /* the products that are not wanted here */

@@ -50,6 +50,7 @@ static bool is_hasty(const struct rings *rings, int pass) {
 static struct site site_at(const struct rings *rings, int pass, int guards, struct ring_cell *at) {
   struct site site = {
       rings->emitter, {"0", "0", "0"}, pass, guards, read_in_rings, at, .is_far_from_points = guards != ALL_AXES};
+  site.profile = profile_in_rings;
   site.is_hasty = !guards && is_hasty(rings, pass);
   for (int axis = 0; axis < rings->march; axis++) site.position[axis] = cell_position(rings, at->cell, axis);
   site.position[rings->march] = plane_at(rings, rings->layout->flow.lag[pass]);
@@ -210,12 +211,15 @@ static void emit_march(const struct rings *rings) {
 
 static void emit(struct emitter *emitter) {
   struct ring_layout layout = ring_layout_new(emitter->arena, emitter->group);
-  struct rings rings = {emitter, emitter->arena, emitter->text, emitter->group, &layout, layout.flow.axis};
+  struct rings rings = {emitter, emitter->arena, emitter->text, emitter->group, &layout, .march = layout.flow.axis};
+  rings.profiles = ring_profiles_new(rings.arena, rings.group, &layout);
   emit_gpu_opening(emitter);
-  if (layout.shared_elements) text_line(rings.text, "ST_SHARED(shared, %" PRId64 ");", layout.shared_elements);
+  if (shared_elements_of(emitter))
+    text_line(rings.text, "ST_SHARED(shared, %" PRId64 ");", shared_elements_of(emitter));
   emit_location(&rings);
   emit_uniforms(emitter, "call.numbers[0]");
   declare_places(&rings);
+  copy_profiles(&rings);
   emit_march(&rings);
   emit_gpu_closing(emitter);
 }

@@ -1,5 +1,6 @@
 #include "codelets/strategies/ring_places.h"
 
+#include "codelets/emit/data.h"
 #include "codelets/gpu/exchange.h"
 
 const char *plane_at(const struct rings *rings, int lag) { return plus(rings->arena, "front", -lag); }
@@ -59,6 +60,33 @@ const char *read_in_rings(const struct site *site, int value, const struct instr
                           const char *const at[AXES]) {
   (void)at;
   return read_by_cases(site, value, read, read_at_offset);
+}
+
+static const char *in_copy(const struct rings *rings, const struct ring_profile *copy, const char *index) {
+  return format(rings->arena, "((ST_LOCAL %s *)&shared[%" PRId64 "])[%s]", copy->single ? "float" : "double",
+                copy->offset, index);
+}
+
+const char *profile_in_rings(const struct site *site, const struct instruction *read) {
+  const struct rings *rings = ((const struct ring_cell *)site->context)->rings;
+  const struct ring_profile *copy = copy_of_profile(&rings->profiles, read);
+  if (!copy) return profile_value(site, read);
+  return in_copy(rings, copy,
+                 folded(rings->arena, "%s - %c0 - %" PRId64, viewed_index(site, &read->view, read->axis),
+                        axis_letter(read->axis), copy->lo));
+}
+
+void copy_profiles(const struct rings *rings) {
+  for (int i = 0; i < rings->profiles.copied.count; i++) {
+    const struct ring_profile *copy = &rings->profiles.copied.at[i];
+    struct instruction read = {.node = copy->node, .axis = copy->axis, .single = copy->single};
+    struct site site = {.emitter = rings->emitter};
+    read.view = (struct view){.scale = {1, 1, 1}};
+    site.position[copy->axis] = folded(rings->arena, "%c0 + n + %" PRId64, axis_letter(copy->axis), copy->lo);
+    text_line(rings->text, "ST_ROLLED for (int n = thread; n <= %" PRId64 "; n += %d) %s = %s;", copy->hi - copy->lo,
+              rings->layout->threads, in_copy(rings, copy, "n"), profile_value(&site, &read));
+  }
+  if (rings->profiles.copied.count) text_line(rings->text, "st_barrier();");
 }
 
 /* All threads take turns to request the vectors of a plane, row by row. These count from the first row of the deepest

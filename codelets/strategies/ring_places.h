@@ -4,7 +4,7 @@
 #define CODELETS_STRATEGIES_RING_PLACES_H
 
 #include "codelets/emit/emit.h"
-#include "scheduler/strategies/ring_layout.h"
+#include "scheduler/strategies/ring_profiles.h"
 
 struct rings {
   struct emitter *emitter;
@@ -13,6 +13,7 @@ struct rings {
   const struct group *group;
   const struct ring_layout *layout;
   int march;
+  struct ring_profiles profiles;
 };
 
 /* A site's context. A side job's one cell lies at `side` in a plane. */
@@ -25,6 +26,9 @@ struct ring_cell {
 /* A site's `read`. */
 const char *read_in_rings(const struct site *site, int value, const struct instruction *read,
                           const char *const at[AXES]);
+
+/* And its `profile`. */
+const char *profile_in_rings(const struct site *site, const struct instruction *read);
 
 /* Where a cell of the thread's patch lies from its first, along x or y. */
 static inline int patch_offset(const struct rings *rings, int cell, int axis) {
@@ -41,6 +45,7 @@ const char *ring_head(const struct rings *rings, int value, int cell);
 
 /* Before the march. */
 void declare_places(const struct rings *rings);
+void copy_profiles(const struct rings *rings);
 /* At the start of a turn, and at its end. */
 void emit_arrivals(const struct rings *rings);
 void emit_ageing(const struct rings *rings);

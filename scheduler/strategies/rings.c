@@ -2,6 +2,7 @@
  * would do little else. */
 #include "scheduler/model/registers.h"
 #include "scheduler/strategies/ring_model.h"
+#include "scheduler/strategies/ring_profiles.h"
 
 enum {
   LONGEST_PREFETCH = 4,
@@ -88,7 +89,7 @@ static void add_variants(struct arena *arena, const struct group *group, shape_l
 
 static struct launch_needs describe(struct arena *arena, const struct group *group) {
   struct ring_layout layout = ring_layout_new(arena, group);
-  return gpu_launch(group, ring_cover(&layout), layout.shared_elements);
+  return gpu_launch(group, ring_cover(&layout), ring_profiles_new(arena, group, &layout).shared_elements);
 }
 
 static const char *phrase(struct arena *arena, const struct group *group) {
