@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 import xarray
-from conftest import evaluate
+from conftest import evaluate, on_backends
 
 STRETCHED = {"x": "x + 0.3*x^2", "y": "y + 0.2*sin(2*y)", "z": "-sinh(z)"}
 WAVY = {"x": "x + 0.1*sin(2*y) + 0.1*x*x", "y": "y + 0.15*sin(2*x + y)"}
@@ -284,8 +284,9 @@ def test_projection(stpipe, grid, order):
     assert found["spread"] < 1e-7 < 0.01 < found["size"] < 2
 
 
+@on_backends("emulator", "gpu")
 @pytest.mark.parametrize("periodic", [False, "y"])
-def test_a_bent_wall_reads_further_along_itself_than_the_inside_does(stpipe, periodic):
+def test_a_bent_wall_reads_further_along_itself_than_the_inside_does(stpipe, periodic, backend):
     """Tiles that test only for the walls of x must then keep further from those of y."""
     bends = {"x": "x + 0.3*sin(2*pi*y/18)", "y": "y + 0.3*sin(2*pi*x/18)"}
     pipeline = {
@@ -299,7 +300,7 @@ def test_a_bent_wall_reads_further_along_itself_than_the_inside_does(stpipe, per
     sweep = {"stages": 1, "strategy": "sweep", "threads": [32, 1], "cells": [1, 1], "occupancy": 1}
     plan = {"version": 1, "steps": 1, "share": "states", "parts": 1, "reuse": False, "groups": [sweep]}
     (stpipe.folder / "plan.json").write_text(json.dumps(plan))
-    found = stpipe.run(pipeline, "--plan", "plan.json", backend="emulator")
+    found = stpipe.run(pipeline, "--plan", "plan.json", backend=backend)
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
 
 

@@ -41,6 +41,15 @@ def test_random_pipeline_that_is_stiff_or_incompressible(tmp_path, seed, backend
     assert Comparison(STPIPE, backend, seed, tmp_path).faults(plans=2) == []
 
 
+@pytest.mark.parametrize(
+    ("backend", "seed"),
+    [("cpu", 5003), ("cpu", 5011), ("emulator", 5013)] + [(gpu, seed) for gpu in GPUS for seed in range(5009, 5016)],
+    indirect=["backend"],
+)
+def test_random_pipeline_with_a_map_or_coordinates(tmp_path, seed, backend):
+    assert Comparison(STPIPE, backend, seed, tmp_path).faults(plans=2) == []
+
+
 @pytest.mark.parametrize("seed", range(41, 45))
 def test_random_pipeline_with_gpu_kernels(tmp_path, seed):
     assert Comparison(STPIPE, "emulator", seed, tmp_path).faults() == []

@@ -159,7 +159,7 @@
   W(ring_lone_group, 0.0117) \
   W(ring_tail, 0.285)                   /* for the slow tiles beside a wall, which end a launch of few waves late */ \
   W(ring_doubt, 0.05)                   /* a surcharge in the search alone, */ \
-  W(ring_steps_doubt, 0.35)             /* and for several steps, which have run at 0.77 to 0.87 of their prediction */ \
+  W(ring_steps_doubt, 0.35)             /* and for several steps, which have run as low as 0.77 of their prediction */ \
   /* Teams */ \
   W(team_barrier_seconds, 6.36e-07)     /* in a cooperative launch, */ \
   W(member_barrier_seconds, 3.37e-09)   /* and more for each workgroup, */ \
