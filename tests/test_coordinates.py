@@ -256,6 +256,52 @@ def test_the_accurate_closure_keeps_the_order(stpipe, grid, order, location):
     assert np.log2(errors[0] / errors[1]) > order - 0.5
 
 
+def decay_in_a_slanted_box(dimensions, count, order, closure, location):
+    """A plane wave between flat walls that are given its slope. The grid's lines bend, and meet the walls aslant."""
+    axes, k = "xyz"[:dimensions], np.array([2.1, -1.7, 1.3][:dimensions])
+    slant = np.array([[1, 0.4, 0.2], [0.1, 1, -0.3], [0.2, 0.1, 1]])[:dimensions, :dimensions]
+    bulge = "*".join(["0.05", *(f"sin(pi*{axis})" for axis in axes)])
+    bends = {
+        a: " + ".join(f"{w}*({b} + {bulge})" for w, b in zip(row, axes, strict=False))
+        for a, row in zip(axes, slant, strict=False)
+    }
+    phase, decay = " + ".join(f"{w}*{axis}" for w, axis in zip(k, axes, strict=False)), f"exp(-{k @ k}*t)"
+    rules = {
+        f"{axis}_{side}": f"neumann({sign * normal @ k / np.linalg.norm(normal)}*{decay}*cos({phase}))"
+        for axis, normal in zip(axes, np.linalg.inv(slant), strict=False)
+        for side, sign in [("lower", -1), ("upper", 1)]
+    }
+    grid = {"points": [count + (location == "vertex")] * dimensions, "upper": 1, "map": bends, "order": order}
+    return {
+        "grid": grid | {"closure": closure, "location": location},
+        "fields": {"u": {"initial": f"sin({phase})", "rate": "laplace(u)", "boundary": rules}},
+        "time": {"method": "heun", "dt": 0.05 / count**2, "end": 0.01},
+        "monitors": {"e": f"max(abs(u - {decay}*sin({phase})))"},
+    }
+
+
+@pytest.mark.parametrize("location", ["cell", "vertex"])
+@pytest.mark.parametrize(
+    ("dimensions", "count", "order", "closure"),
+    [(2, 16, 2, "mirror"), (2, 16, 4, "mirror"), (2, 16, 4, "accurate"), (3, 8, 2, "mirror"), (3, 8, 4, "accurate")],
+)
+def test_corners_of_bent_walls_keep_the_order(stpipe, dimensions, count, order, closure, location):
+    coarse, fine = (
+        stpipe.run(decay_in_a_slanted_box(dimensions, n, order, closure, location))["e"] for n in (count, 2 * count)
+    )
+    assert np.log2(coarse / fine) > (order if closure == "accurate" else 2) - 0.5
+
+
+@pytest.mark.parametrize("closure", ["mirror", "accurate"])
+def test_slopes_along_bent_walls_add_little_code(stpipe, closure):
+    pipeline = decay_in_a_slanted_box(3, 16, 4, closure, "cell")
+    sizes = [
+        len(stpipe.command("emit", stpipe.path(pipeline), "--backend=emulator", "--schedule=unfused", rule).stdout)
+        for rule in ("--set=fields.u.boundary=neumann(0)", "--set=fields.u.boundary=dirichlet(0)")
+    ]
+    assert sizes[0] < 6 * sizes[1]
+
+
 @pytest.mark.parametrize("location", ["cell", "vertex"])
 def test_reflect_takes_a_bent_wall_s_normal(stpipe, location):
     """The walls are straight, and the grid's lines meet them aslant. A uniform flow along them is its own image."""
@@ -298,7 +344,7 @@ def test_a_bent_wall_reads_further_along_itself_than_the_inside_does(stpipe, per
         "time": {"steps": 1},
     }
     sweep = {"stages": 1, "strategy": "sweep", "threads": [32, 1], "cells": [1, 1], "occupancy": 1}
-    plan = {"version": 1, "steps": 1, "share": "states", "parts": 1, "reuse": False, "groups": [sweep]}
+    plan = {"version": 1, "steps": 1, "share": "states", "parts": 1, "reuse": False, "groups": [sweep] * 2}
     (stpipe.folder / "plan.json").write_text(json.dumps(plan))
     found = stpipe.run(pipeline, "--plan", "plan.json", backend=backend)
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()

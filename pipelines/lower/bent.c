@@ -111,6 +111,22 @@ static void find_conductance(const struct workshop *shop, struct bent_array arra
   for (int64_t n = 0; n < shop->layout->elements; n++) conductance[n] = quotient(conductance[n], volume[n]);
 }
 
+static void find_wall_area(const struct workshop *shop, int axis, double *size) {
+  FOR_BENT_AXES(c, shop->lowering) {
+    const double *part = known(shop, BENT_AREA, axis, c);
+    if (!shop->lowering->pipeline->location) part = on_faces(shop, part, axis, midpoint_weight);
+    add_product(shop, size, 1, part, part);
+  }
+  for (int64_t n = 0; n < shop->layout->elements; n++) size[n] = sqrt(size[n]);
+}
+
+static void find_wall_depth(const struct workshop *shop, int axis, double *depth) {
+  struct bent_array across = {shop->lowering->pipeline->location ? BENT_CONDUCTANCE : BENT_FACE_CONDUCTANCE, axis, axis,
+                              shop->order, geometry_of(shop->lowering)->bent};
+  const double *area = known(shop, BENT_WALL_AREA, axis, 0), *conductance = bent_numbers(shop->lowering, across);
+  for (int64_t n = 0; n < shop->layout->elements; n++) depth[n] = quotient(area[n], conductance[n]);
+}
+
 static void find_extent(const struct workshop *shop, struct bent_array array, double *extent) {
   FOR_BENT_AXES(c, shop->lowering) {
     const double *part = array.kind == BENT_WIDTH ? known(shop, BENT_AREA, array.axis, c)
@@ -132,14 +148,13 @@ static void fill(const struct workshop *shop, struct bent_array array, double *n
     break;
   case BENT_AREA: find_area(shop, array.axis, array.other, numbers); break;
   case BENT_FACE_AREA:
-  case BENT_MIDDLE_AREA:
     made_of = known(shop, BENT_AREA, array.axis, array.other);
-    add_product(shop, numbers, 1,
-                on_faces(shop, made_of, array.axis, array.kind == BENT_FACE_AREA ? flux_weight : midpoint_weight),
-                NULL);
+    add_product(shop, numbers, 1, on_faces(shop, made_of, array.axis, flux_weight), NULL);
     break;
   case BENT_CONDUCTANCE:
   case BENT_FACE_CONDUCTANCE: find_conductance(shop, array, numbers); break;
+  case BENT_WALL_AREA: find_wall_area(shop, array.axis, numbers); break;
+  case BENT_WALL_DEPTH: find_wall_depth(shop, array.axis, numbers); break;
   default: find_extent(shop, array, numbers);
   }
 }

@@ -18,11 +18,12 @@ enum bent_kind {
   BENT_INVERSE_VOLUME,
   BENT_AREA,        /* component `other` of the area across `axis`, which points toward larger indices */
   BENT_FACE_AREA,   /* the same on faces, such that a cell's areas add up to nothing */
-  BENT_MIDDLE_AREA, /* the same, interpolated to faces */
   BENT_CONDUCTANCE, /* the flux across `axis`, for a slope of 1 along `other`, of a gradient's `components` */
   BENT_FACE_CONDUCTANCE,
-  BENT_WIDTH, /* between the faces across `axis` */
-  BENT_LENGTH /* of a step along `axis` */
+  BENT_WALL_AREA,  /* the size of the area across `axis`, where a wall may lie: on faces, or else at the vertices */
+  BENT_WALL_DEPTH, /* there, the length along the normal for a step along `axis` */
+  BENT_WIDTH,      /* between the faces across `axis` */
+  BENT_LENGTH      /* of a step along `axis` */
 };
 
 struct bent_array {

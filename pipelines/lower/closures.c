@@ -2,6 +2,7 @@
 
 #include "pipelines/lower/bent.h"
 #include "pipelines/lower/boundary.h"
+#include "pipelines/lower/extent.h"
 
 static int outward(struct wall_site site) { return site.side ? 1 : -1; }
 
@@ -55,7 +56,8 @@ static int metric_on_wall(struct wall_site site, enum bent_kind on_faces, int ot
   struct lowering *lowering = site.lowering;
   struct bent_array array = {on_faces, site.axis, other, lowering->order, 0};
   if (on_faces == BENT_FACE_CONDUCTANCE) array.components = geometry_of(lowering)->bent;
-  if (is_on_vertices(site)) array.kind = array.components ? BENT_CONDUCTANCE : BENT_AREA;
+  if (is_on_vertices(site) && on_faces == BENT_FACE_CONDUCTANCE) array.kind = BENT_CONDUCTANCE;
+  if (is_on_vertices(site) && on_faces == BENT_FACE_AREA) array.kind = BENT_AREA;
   return build_map(lowering->graph, bent_node(lowering, array), site.axis, 0, (int64_t)wall_steps(site));
 }
 
@@ -64,34 +66,23 @@ static int quotient(struct graph *graph, int a, int b) {
   return build_op(graph, OP_SELECT, b, build_divide(graph, a, b), build_constant(graph, 0));
 }
 
-static int area_size(struct graph *graph, const int components[AXES]) {
-  int square = 0;
-  for (int c = 0; c < AXES; c++)
-    if (components[c]) square = build_accumulate(graph, square, 1, build_multiply(graph, components[c], components[c]));
-  return build_op(graph, OP_SQRT, square, 0, 0);
-}
-
-static int wall_area(struct wall_site site) {
-  int components[AXES] = {0};
-  FOR_BENT_AXES(c, site.lowering) components[c] = metric_on_wall(site, BENT_MIDDLE_AREA, c);
-  return area_size(site.lowering->graph, components);
-}
-
 /* It is that of the area by which `div` takes the flux through the wall. */
 int wall_normal(struct wall_site site, int component) {
-  int components[AXES] = {0};
-  FOR_BENT_AXES(c, site.lowering) components[c] = metric_on_wall(site, BENT_FACE_AREA, c);
-  return quotient(site.lowering->graph, components[component], area_size(site.lowering->graph, components));
+  struct graph *graph = site.lowering->graph;
+  int square = 0;
+  FOR_BENT_AXES(c, site.lowering) {
+    int area = metric_on_wall(site, BENT_FACE_AREA, c);
+    square = build_accumulate(graph, square, 1, build_multiply(graph, area, area));
+  }
+  int size = build_op(graph, OP_SQRT, square, 0, 0);
+  return quotient(graph, metric_on_wall(site, BENT_FACE_AREA, component), size);
 }
 
 /* The length along the normal that a depth of 1 stands for. */
 static int depth_unit(struct wall_site site) {
   struct lowering *lowering = site.lowering;
   struct graph *graph = lowering->graph;
-  if (is_bent(lowering, site.axis)) {
-    int area = wall_area(site);
-    return quotient(graph, area, metric_on_wall(site, BENT_FACE_CONDUCTANCE, site.axis));
-  }
+  if (is_bent(lowering, site.axis)) return metric_on_wall(site, BENT_WALL_DEPTH, 0);
   site.f.node = is_stretched(lowering, site.axis) ? build_op(graph, OP_ABS, outer_step(site), 0, 0)
                                                   : lowering->spacing[site.axis];
   return times_scale(lowering, site.f, site.axis);
@@ -172,7 +163,7 @@ static int slope_inside(struct graph *graph, struct scalar f, int axis, int orde
   return slope;
 }
 
-int skew_flux(struct wall_site site, int order) {
+static int skew_on_wall(struct wall_site site, int order) {
   struct graph *graph = site.lowering->graph;
   int count = (int)LESSER(order == 2 ? 2 : order + 1, graph->domain.cells[site.axis]), sum = 0;
   struct scalar on_wall = site.f;
@@ -182,14 +173,60 @@ int skew_flux(struct wall_site site, int order) {
     int slope = slope_inside(graph, on_wall, other, order);
     sum = add_product(graph, sum, metric_on_wall(site, BENT_FACE_CONDUCTANCE, other), slope);
   }
-  return sum;
+  int factor = quotient(graph, build_constant(graph, outward(site)), metric_on_wall(site, BENT_WALL_AREA, 0));
+  return build_multiply(graph, factor, sum);
 }
 
-int skew_slope(struct wall_site site, int order) {
+/* The same, by way of an array that holds it at the edge points of both walls. Otherwise every read of a ghost
+ * would bring its own copy of those slopes. */
+static int held_skew(struct wall_site site, int order) {
   struct graph *graph = site.lowering->graph;
+  const struct box all = EVERYWHERE;
+  int64_t edge = edge_index(site), last = grid_box(&graph->domain, site.f.location).hi[site.axis];
+  struct packing edges = {.count = 2, .hole = box_clip(all, site.axis, 1, last - 1)};
+  int skews[2];
+  for (site.side = 0; site.side < 2; site.side++) {
+    edges.slabs[site.side] = box_clip(all, site.axis, edge_index(site), edge_index(site));
+    skews[site.side] = skew_on_wall(site, order);
+  }
+  int on_edges = pin_ends(graph, build_constant(graph, 0), site.axis, skews, last);
+  return build_map(graph, build_packed(graph, on_edges, graph_add_packing(graph, &edges)), site.axis, 0, edge);
+}
+
+static bool is_worth_holding(struct wall_site site) {
+  const struct graph *graph = site.lowering->graph;
+  return can_pack(graph) && graph->domain.cells[site.axis] > 2 && node_at(graph, site.f.node)->variation == VARYING &&
+         !derived_lacks(graph, site.f.node);
+}
+
+/* A value on a wall, continued by a polynomial to the corners with the ghosts of earlier axes. */
+static int into_corners(struct wall_site wall, int node, int degree) {
+  struct graph *graph = wall.lowering->graph;
+  for (int axis = 0; axis < wall.axis; axis++) {
+    if (graph->domain.periodic[axis]) continue;
+    struct wall_site site = {wall.lowering, wall.f, axis, 0};
+    struct node corners = {.op = OP_WALL, .args = {node}, .axis = axis, .wall = -1};
+    corners.hi = grid_box(&graph->domain, wall.f.location).hi[axis];
+    site.f.node = node;
+    for (; site.side < 2; site.side++)
+      corners.args[1 + site.side] = extrapolated_ghost(site, (int)LESSER(degree, corners.hi));
+    node = choose_by_index(graph, corners);
+  }
+  return node;
+}
+
+/* It reads no ghost, since each of those would have slopes of its own. */
+int skew_slope(struct wall_site site, int order) {
   if (!is_bent(site.lowering, site.axis)) return 0;
-  int factor = quotient(graph, build_constant(graph, outward(site)), wall_area(site));
-  return build_multiply(graph, factor, skew_flux(site, order));
+  site.f.node = without_ghosts(site.lowering->graph, site.f.node);
+  int skew = is_worth_holding(site) ? held_skew(site, order) : skew_on_wall(site, order);
+  return into_corners(site, skew, order - 1);
+}
+
+int skew_flux(struct wall_site site) {
+  struct graph *graph = site.lowering->graph;
+  int area = build_times(graph, outward(site), metric_on_wall(site, BENT_WALL_AREA, 0));
+  return build_multiply(graph, area, skew_slope(site, 2));
 }
 
 /* a value + b slope, without the terms whose coefficient is a plain 0. */

@@ -14,12 +14,13 @@ struct wall_site {
 /* Along the normal, between the first ghost and its mirror; or without `is_first`, between any ghost and its own. */
 int mirror_distance(struct wall_site site, bool is_first);
 
-/* On a bent grid: the unit normal's component, toward larger indices; and what the slopes along the wall add to the
- * flux of a gradient through it. Those come from the points inside alone, at that order. */
+/* On a bent grid: the unit normal's component, toward larger indices. */
 int wall_normal(struct wall_site site, int component);
-int skew_flux(struct wall_site site, int order);
-/* The same, as a part of the outward derivative. On any other grid it is 0, which is no node. */
+/* What the slopes along a bent wall add to the outward derivative. They come from the points inside alone, at that
+ * order. On any other grid it is 0, which is no node. */
 int skew_slope(struct wall_site site, int order);
+/* The same at order 2, as a part of a gradient's flux toward larger indices. */
+int skew_flux(struct wall_site site);
 
 int extrapolated_ghost(struct wall_site site, int degree);
 /* From the polynomial of the grid's order through the nearest points, for which a f + b df/dn = c on the wall. */

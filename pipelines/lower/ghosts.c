@@ -95,10 +95,11 @@ static int neumann_ghost(struct side *side, int mirror, int edge, int distance) 
 }
 
 /* For the first ghost, which is the only one that most stencils read, the distance is a constant. Its coefficients
- * are then uniform, and cost a kernel neither time nor registers. */
+ * are then uniform, and cost a kernel neither time nor registers. At a bent wall they never are. */
 static int by_distance(struct side *side, int (*formula)(struct side *, int, int, int), int mirror, int edge) {
   struct graph *graph = side->graph;
   int axis = side->wall.axis, outward = side->wall.side ? 1 : -1, spacing = side->scope.lowering->spacing[axis];
+  if (is_bent(side->scope.lowering, axis)) return formula(side, mirror, edge, mirror_distance(site_of(side), false));
   int64_t twice_the_wall = 2 * side->edge + (side->on_vertices ? 0 : outward);
   int steps = build_accumulate(graph, build_constant(graph, (double)(-outward * twice_the_wall)), 2 * outward,
                                build_index(graph, axis));

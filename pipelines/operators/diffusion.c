@@ -253,7 +253,7 @@ static int wall_conduction(const struct line *line, int side) {
   int rise =
       build_subtract(graph, build_shift(graph, f.node, axis, line->on_vertices), build_shift(graph, f.node, axis, -1));
   int conductance = build_times(graph, line->on_vertices ? 0.5 : 1, bent_node(lowering, array));
-  return build_fma(graph, conductance, rise, skew_flux((struct wall_site){lowering, f, axis, side}, 2));
+  return build_fma(graph, conductance, rise, skew_flux((struct wall_site){lowering, f, axis, side}));
 }
 
 /* The flux through the wall itself. On vertices that lies between two faces. */

@@ -10,12 +10,13 @@ bool has_walls(const struct group *group) {
 }
 
 double guarded_excess(const struct group *group) {
+  enum { OVERHEAD = 64 }; /* instructions, against which a group that computes only beside walls is measured */
   double plain = 0, guarded = 0;
   for (int p = 0; p < group->count; p++) {
     plain += group->passes[p].plain.code.count;
     guarded += group->passes[p].guarded.code.count;
   }
-  return fmax(guarded / plain - 1, 0);
+  return fmax(guarded / (group->cost ? plain : fmax(plain, OVERHEAD)) - 1, 0);
 }
 
 bool fits_in_cache(const struct group *group) {
