@@ -211,11 +211,15 @@ static void emit_vectors(struct cpu_emitter *cpu, int p, int guards, bool feels_
   site.is_far_from_points = !feels_sources;
   if (in_runs) {
     text_line(cpu->text, "for (long done = 0; done < length; done += ST_MOST_SPREAD) {");
-    text_line(cpu->text, "const long run = st_least(length - done, ST_MOST_SPREAD);");
+    text_line(cpu->text, "const idx run = st_least(length - done, ST_MOST_SPREAD), run_start = start + (idx)done;");
     emit_spread_rows(&site, "done", "run");
+    /* Unless the loop counts from 0, the compiler fears that x wraps, and the stores are scattered or scalar. */
+    text_line(cpu->text, "ST_SIMD for (long in_run = 0; in_run < run; in_run++) {");
+    text_line(cpu->text, "const long n = done + in_run;");
+  } else {
+    text_line(cpu->text, "ST_SIMD for (long n = 0; n < length; n++) {");
   }
-  text_line(cpu->text, "ST_SIMD for (long n = %s; n++) {", in_runs ? "done; n < done + run" : "0; n < length");
-  text_line(cpu->text, "const idx x = start + (idx)n;");
+  text_line(cpu->text, "const idx x = %s;", in_runs ? "run_start + (idx)in_run" : "start + (idx)n");
   emit_point(cpu, &site);
   text_line(cpu->text, "}");
   if (in_runs) text_line(cpu->text, "}");
