@@ -8,12 +8,13 @@ import pytest
 from conftest import TOP
 
 # Keeps each optimised source beside GCC's list of the loops that it vectorised. That would leave out merged
-# functions, and loops that become a memset.
+# functions, and loops that become a memset. AVX-512 is off, since its scatters and conversions would hide loops that
+# other processors run scalar.
 COMPILER = """#!/bin/sh
 case "$*" in *" -O0 "*) exec cc "$@" ;; esac
 kept=$(mktemp "$(dirname "$0")/piece.XXXXXX")
 cp "$(echo "$*" | sed 's/.* -x c \\(.*\\) -x none.*/\\1/')" "$kept.c"
-exec cc "$@" -fno-ipa-icf -fno-tree-loop-distribute-patterns -fopt-info-vec-optimized="$kept.vectors"
+exec cc "$@" -mno-avx512f -fno-ipa-icf -fno-tree-loop-distribute-patterns -fopt-info-vec-optimized="$kept.vectors"
 """
 
 
