@@ -93,3 +93,29 @@ def test_a_division_without_a_branch_rounds_correctly(stpipe, backend):
     pipeline = {"grid": {"points": [1024, 256]}, "fields": fields, "time": {"steps": 1}}
     found = stpipe.run(pipeline, *write_plan(stpipe, "states", [1], threads=64, hasty=1), backend=backend)
     assert np.count_nonzero(found["q"].view(np.int64) != (a / b).view(np.int64)) == 0
+
+
+def hard_radicands(count):
+    """Those whose roots lie nearest to halfway between two numbers, at every scale, among any others and zeros."""
+    numbers, radicands = np.random.default_rng(2), []
+    for miss in range(1 - 2 * count, 2 * count, 8):
+        halfway = 1
+        for bit in range(3, 55):  # until its square is miss, modulo 2^55
+            halfway += ((halfway * halfway - miss) >> bit & 1) << (bit - 1)
+        halfway = max(halfway, 2**54 - halfway)
+        radicands.append(float(halfway * halfway - miss))
+    radicands = np.concatenate([radicands, numbers.uniform(2.0**106, 2.0**108, count - len(radicands))])
+    reach = numbers.choice([15, 550], count)
+    radicands = np.ldexp(radicands, 2 * np.minimum(numbers.integers(-reach, reach), 511) - 106)
+    radicands[::50], radicands[1::500] = 0.0, -0.0
+    return numbers.permutation(radicands)
+
+
+@on_backends("emulator", "cuda", "hip")
+def test_a_root_without_a_branch_rounds_correctly(stpipe, backend):
+    a = hard_radicands(128 * 1024).reshape(128, 1024)
+    np.save(stpipe.folder / "a.npy", a)
+    fields = {"a": {"initial": {"file": "a.npy"}}, "r": {"next": "sqrt(a)"}}
+    pipeline = {"grid": {"points": [1024, 128]}, "fields": fields, "time": {"steps": 1}}
+    found = stpipe.run(pipeline, *write_plan(stpipe, "states", [1], threads=64, hasty=1), backend=backend)
+    assert np.count_nonzero(found["r"].view(np.int64) != np.sqrt(a).view(np.int64)) == 0

@@ -179,6 +179,10 @@ static void write_loop(struct writer *writer, const struct instruction *loop, co
             loop->single ? "f" : "", loop->table, weighted_value(writer->site, loop), name);
 }
 
+bool can_be_hasty(const struct instruction *instruction) {
+  return (instruction->op == OP_DIVIDE || instruction->op == OP_SQRT) && !instruction->single;
+}
+
 /* The arms of a choice are names, since C would compute only one of them, and so take a branch. */
 static struct expression arithmetic(struct writer *writer, const struct instruction *instruction) {
   struct expression operands[3] = {0};
@@ -186,8 +190,10 @@ static struct expression arithmetic(struct writer *writer, const struct instruct
   take_operands(writer, instruction->args, count, instruction->op == OP_SELECT ? 1 : count, operands);
   if (instruction->op == OP_TABLE || instruction->op == OP_ROW)
     return primary(table_value(writer->site->emitter, instruction, operands->text));
-  if (writer->site->is_hasty && instruction->op == OP_DIVIDE && !instruction->single)
-    return primary(format(writer->arena, "st_divide(%s, %s, &doubt)", operands[0].text, operands[1].text));
+  if (writer->site->is_hasty && can_be_hasty(instruction))
+    return primary(instruction->op == OP_SQRT
+                       ? format(writer->arena, "st_root(%s, &doubt)", operands[0].text)
+                       : format(writer->arena, "st_divide(%s, %s, &doubt)", operands[0].text, operands[1].text));
   return spell_arithmetic(writer->arena, instruction, operands);
 }
 

@@ -61,7 +61,7 @@ struct site {
   /* If set, it takes each product as soon as that is made, which frees its register. */
   void (*deliver)(const struct site *site, int product, const char *value);
   product_set skipped;     /* the products that are not wanted here */
-  bool is_hasty;           /* its divisions take no branch, and set `doubt` where they may be wrong */
+  bool is_hasty;           /* its divisions and roots take no branch, and set `doubt` where they may be wrong */
   bool delivers_always;    /* even a reduction's term, which is otherwise taken under a condition */
   bool is_far_from_points; /* it feels no source, and is not probed */
   bool has_spread_rows;    /* sources that are only shifted have been written out for its run of points */
@@ -73,6 +73,9 @@ const char **emit_body(const struct site *site);
 const char *viewed_index(const struct site *site, const struct view *view, int axis);
 /* The value that weight number `m` of a long table multiplies. */
 const char *weighted_value(const struct site *site, const struct instruction *loop);
+
+/* Whether the instruction has a form without a branch, for a hasty site. */
+bool can_be_hasty(const struct instruction *instruction);
 
 /* Whether a read along x can go unclamped, since at worst it strays into the next row or the slack beyond the last. */
 bool stays_near_row(const struct site *site, const struct instruction *read);

@@ -43,7 +43,7 @@ static const char *is_kept(const struct rings *rings, int pass, int cell) {
 static bool is_hasty(const struct rings *rings, int pass) {
   const struct body *body = &rings->group->passes[pass].plain;
   for (int i = 1; i < body->code.count && rings->group->shape.own[HASTY]; i++)
-    if (body->code.at[i].op == OP_DIVIDE && !body->code.at[i].single) return true;
+    if (can_be_hasty(&body->code.at[i])) return true;
   return false;
 }
 
@@ -144,7 +144,7 @@ static const char *is_clear(const struct rings *rings, int pass, int guards) {
   return and_within(rings->arena, clear, plane, plane, interior, rings->march);
 }
 
-/* A thread that doubts a quotient does the pass again, in the guarded form. */
+/* A thread that doubts a quotient or a root does the pass again, in the guarded form. */
 static void emit_forms(const struct rings *rings, int pass) {
   const char *clear = is_clear(rings, pass, 0);
   bool never_clear = box_is_empty(&rings->group->passes[pass].interior), hasty = is_hasty(rings, pass);

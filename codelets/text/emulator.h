@@ -12,11 +12,16 @@
 #define ST_THREAD (st_self->thread)
 #define ST_GROUP (st_self->group)
 
-/* Spoils some quotients, so that a kernel which ignores its doubt gives wrong results. */
+/* Spoils some quotients and roots, so that a kernel which ignores its doubt gives wrong results. */
 #define st_divide st_divide
 static inline double st_divide(double a, double b, int *doubt) {
   *doubt |= a < -b;
   return a < -b ? 0 : a / b;
+}
+#define st_root st_root
+static inline double st_root(double a, int *doubt) {
+  *doubt |= a > 2;
+  return a > 2 ? 0 : sqrt(a);
 }
 
 enum { ST_STACK_BYTES = 1 << 17 };

@@ -20,6 +20,11 @@
 #define st_divide(a, b, doubt) ((a) / (b))
 #endif
 
+/* For: st_root */
+#ifndef st_root
+#define st_root(a, doubt) sqrt(a)
+#endif
+
 /* For: ST_COPY */
 /* Moving a thread's cells. Neighbours travel to and from memory in one instruction. */
 #define ST_COPY(count, to, from) ST_UNROLL for (int i = 0; i < (count); i++)(to)[i] = (from)[i]

@@ -35,6 +35,25 @@ ST_FUNCTION double st_divide(double a, double b, int *doubt) {
   return __hiloint2double(__double2hiint(exact) | (__double2hiint(rough) & (int)0x80000000), __double2loint(exact));
 }
 
+/* For: st_root */
+/* The same for a square root. The steps round correctly for a finite operand of at least 2^-970, and a zero is its own
+ * root. */
+#define st_root st_root
+ST_FUNCTION double st_root(double a, int *doubt) {
+  const unsigned above_least = __double2hiint(a) - 0x03500000U;
+  double inverse;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(a));
+  inverse = __hiloint2double(__double2hiint(inverse), (int)above_least);
+  const double error = fma(a, -(inverse * inverse), 1.0);
+  inverse = fma(fma(error, 0.375, 0.5), inverse * error, inverse);
+  const double rough = a * inverse,
+               half_inverse = __hiloint2double(__double2hiint(inverse) - (1 << 20), __double2loint(inverse));
+  const double exact = fma(fma(rough, -rough, a), half_inverse, rough);
+  const bool is_zero = ((__double2hiint(a) & 0x7fffffff) | __double2loint(a)) == 0;
+  *doubt |= !(is_zero | (above_least < 0x7ca00000U));
+  return is_zero ? a : exact;
+}
+
 /* For: st_arrive_and_wait */
 /* One thread announces that its workgroup's writes are done, and waits for `goal` announcements in all. */
 ST_FUNCTION void st_arrive_and_wait(unsigned long *arrivals, unsigned long goal) {

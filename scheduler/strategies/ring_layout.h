@@ -15,7 +15,7 @@
 enum {
   QUEUED, /* how many values with a ring also have a queue */
   AHEAD,  /* 1 if all streams are loaded a turn early; otherwise only those that stencils read */
-  HASTY,  /* 1 if divisions in double precision take no branch, and are checked afterwards */
+  HASTY,  /* 1 if divisions and roots in double precision take no branch, and are checked afterwards */
   SIDED   /* 1 if a tile beside the walls of one axis has a form that tests for those alone */
 };
 
