@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,22 @@ def test_maths_functions_do_not_depend_on_the_plan(stpipe, precision, backend):
     unfused = stpipe.run(pipeline, "--schedule", "unfused", backend=backend)["u"]
     assert stpipe.run(pipeline, "--fuse-steps", 2, "--blocks", 3, backend=backend)["u"].tobytes() == unfused.tobytes()
     np.testing.assert_allclose(unfused, stpipe.run(pipeline)["u"], rtol=50 * np.finfo(unfused.dtype).eps)
+
+
+@on_backends("cpu", "cuda", "hip")
+def test_exp_is_within_an_ulp_from_underflow_to_overflow(stpipe, backend):
+    numbers = np.random.default_rng(3)
+    spans = [(-1, 1), (-40, 40), (-760, 720), (-747, -707), (707, 711), (-1e-9, 1e-9), (-1e300, 1e300)]
+    a = np.concatenate([*(numbers.uniform(*span, 100_000) for span in spans), [0, -0.0, 708, -708, 746, -746]])
+    np.save(stpipe.folder / "a.npy", a)
+    largest = sys.float_info.max
+    fields = {"a": {"initial": {"file": "a.npy"}}, "e": {"next": f"min(exp(a), {largest!r})"}}
+    fields["edges"] = {"next": "(exp(1/(a - a)) > 1e308) + 2*(exp(-1/(a - a)) == 0) + 4*(exp(0/(a - a)) >= 0)"}
+    found = stpipe.run({"grid": {"points": len(a)}, "fields": fields, "time": {"steps": 1}}, backend=backend)
+    exact = np.minimum(np.exp(np.clip(a, -800, 800).astype(np.longdouble)), largest)
+    ulp = np.spacing(np.minimum(exact, largest / 1.5).astype(float))
+    assert (np.abs(found["e"] - exact) / ulp).max() <= 1
+    assert set(found["edges"]) == {3}
 
 
 @on_backends("cpu", "emulator", "gpu")

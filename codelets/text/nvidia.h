@@ -54,6 +54,31 @@ ST_FUNCTION double st_root(double a, int *doubt) {
   return is_zero ? a : exact;
 }
 
+/* For: st_exp */
+/* The library's exp builds each coefficient from two immediates, which takes more instructions than its arithmetic
+ * does. These are operands as they lie: 1/ln 2, -ln 2 in two parts, and a Chebyshev fit to (exp(r) - 1 - r)/r^2. They
+ * are not const, or they would become immediates too. The error is below 1 ulp. */
+static __constant__ double st_exp_terms[] = {
+    0x1.71547652b82fep+0,  -0x1.62e42fefa39efp-1, -0x1.abc9e3b39803fp-56, 0x1.af38a9b0ec855p-26, 0x1.289185613a3d6p-22,
+    0x1.71de0dae63bb3p-19, 0x1.a019b90d2ae7ap-16, 0x1.a01a01a7c41d5p-13,  0x1.6c16c1788bd90p-10, 0x1.11111111109b3p-7,
+    0x1.5555555553d63p-5,  0x1.5555555555556p-3,  0x1.0000000000001p-1};
+ST_FUNCTION double st_scaled(double a, int power) {
+  return __hiloint2double(__double2hiint(a) + power * (1 << 20), __double2loint(a));
+}
+#define exp(a) st_exponential(a)
+ST_FUNCTION double st_exponential(double a) {
+  const double shifted = fma(a, st_exp_terms[0], 0x1.8p52), whole = shifted - 0x1.8p52;
+  const double rest = fma(whole, st_exp_terms[2], fma(whole, st_exp_terms[1], a));
+  double sum = st_exp_terms[3];
+  ST_UNROLL for (int i = 4; i < 13; i++) sum = fma(sum, rest, st_exp_terms[i]);
+  sum = fma(fma(sum, rest, 1.0), rest, 1.0);
+  const int power = __double2loint(shifted);
+  const double usual = st_scaled(sum, power);
+  if (fabsf(__int_as_float(__double2hiint(a))) < __int_as_float(__double2hiint(708.0))) return usual;
+  if (fabs(a) < 746) return st_scaled(sum, power / 2) * st_scaled(1.0, power - power / 2);
+  return a < 0 ? 0 : a * 0x1p1023;
+}
+
 /* For: st_arrive_and_wait */
 /* One thread announces that its workgroup's writes are done, and waits for `goal` announcements in all. */
 ST_FUNCTION void st_arrive_and_wait(unsigned long *arrivals, unsigned long goal) {
