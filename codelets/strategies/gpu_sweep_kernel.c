@@ -100,6 +100,15 @@ static void emit_cells(struct emitter *emitter, int guards) {
   text_line(emitter->text, "}");
 }
 
+/* Where the arithmetic fills the instruction cache and tests are a trifle beside it, more forms would only
+ * evict each other. */
+static bool needs_one_form(const struct emitter *emitter) {
+  enum { FILLING_OPERATIONS = 800, OPERATIONS_PER_TEST = 25 };
+  const struct pass *pass = emitter->group->passes;
+  int tests = pass->guarded.code.count - pass->plain.code.count + pass->taps.count;
+  return !has_points(emitter) && !pass->loop && pass->cost > GREATER(FILLING_OPERATIONS, OPERATIONS_PER_TEST * tests);
+}
+
 /* Nearly all workgroups that need tests need them only along x, where they are fewest to a row. */
 static void emit_forms(struct emitter *emitter) {
   struct box untested = untested_box(emitter, 0);
@@ -147,7 +156,8 @@ static void emit_tile(struct emitter *emitter) {
                      shape->cells[axis]));
   text_line(emitter->text, "const int layer = %s;", folded(emitter->arena, "ST_THREAD / %d", faster));
   emit_pass_comment(emitter, 0);
-  emit_forms(emitter);
+  if (needs_one_form(emitter)) emit_cells(emitter, ALL_AXES);
+  else emit_forms(emitter);
 }
 
 static void emit_gpu_sweep(struct emitter *emitter) {
