@@ -6,7 +6,8 @@ fit      fits them anew, and with --write puts them into scheduler/machines/
 cross    judges the fit on workloads that were left out of it
 
 A fit starts from guesses/ and never from an earlier fit, so the same timings give the same weights. A weight with no
-guess is a fact, or one that no timing bears on, and keeps its value.
+guess is a fact, or one that no timing bears on, and keeps its value. With --only, so do all but those named, which
+leaves the plans of other strategies as they are.
 """
 
 import argparse
@@ -185,6 +186,7 @@ def main() -> None:
     parser.add_argument("kind", choices=["gpu", "cpu"])
     parser.add_argument("what", choices=["check", "fit", "cross"])
     parser.add_argument("--rounds", type=int, default=14)
+    parser.add_argument("--only", nargs="+", metavar="WEIGHT")
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     with ExitStack() as stack:
@@ -192,6 +194,7 @@ def main() -> None:
         problems = [open_problem(stack, arguments.judge, series) for series in found]
         named = problems[0].judge.ask("weights")
         guesses = {} if arguments.what == "check" else read_guesses(arguments.kind)
+        guesses = {name: guesses[name] for name in arguments.only or guesses}
         weights = np.log([guesses.get(name, value) for name, value in named.items()])
         free = np.array([name in guesses for name in named])
         if arguments.what == "cross":

@@ -119,6 +119,13 @@
   W(few_warps, 0.869)                   /* over the warps on a multiprocessor */ \
   W(lone_group, 0.0168)                 /* over its workgroups, which fill each other's barriers */ \
   W(tile_tail, 0.0353)                  /* for the slow tiles beside a wall, which end a launch of few waves late */ \
+  /* Tiles that march along a line */ \
+  W(line_loop, 0.0977)                  /* in place of walled_loop, since only the ends meet a wall */ \
+  W(staged_line, 1.15)                  /* a factor, where chunks arrive in shared memory, */ \
+  W(unstaged_line, 1.19)                /* or in registers */ \
+  W(line_turn_seconds, 7.1e-08)         /* to drain at a turn's barrier, over the workgroups that fill the gap; */ \
+  W(line_team, 1.09)                    /* and times a team's barrier */ \
+  W(line_overlap, 0.401)                /* the power of memory's idle share that multiplies these two */ \
   /* Rings: registers, and numbers held */ \
   W(ring_registers, 10) \
   W(ring_array_registers, 0.547) \

@@ -209,10 +209,12 @@ static double turn_latency(const struct group *group, const struct gpu_tiling *t
 static double surcharge(const struct group *group, const struct gpu_tiling *tiling, const struct turn *turn) {
   const struct gpu_weights *w = gpu_weights(group);
   const struct shape *shape = &group->shape;
-  double loop = turn->instructions * GREATER(shape->unroll, 1) * (has_walls(group) ? w->walled_loop : 1);
+  double forms = !tiling->flow.axis ? w->line_loop : has_walls(group) ? w->walled_loop : 1;
+  double loop = turn->instructions * GREATER(shape->unroll, 1) * forms;
   double factor = 1 + w->spilling * turn->spills / MOST_REGISTERS + w->long_loop * loop / (loop + w->loop_instructions);
   if (tile_form(group)->surcharge) factor *= tile_form(group)->surcharge(group, tiling);
   if (tiling->flow.axis < 0 && tiling->exchanged && !fits_in_cache(group)) factor *= 1 + w->standing;
+  if (!tiling->flow.axis) return factor * (shape->staged ? w->staged_line : w->unstaged_line);
   return tiling->flow.axis < 0 || shape->staged || shape->direct
              ? factor
              : factor * (1 + w->register_prefetch / shape->prefetch);
@@ -328,6 +330,16 @@ static void overlap_resources(struct estimate *estimate, const struct group *gro
                   tiling->flow.axis < 0 && load->together == 1 ? w->lone_tile_sharpness : w->tile_sharpness);
 }
 
+/* What a turn's barrier adds. Along a line the next chunks travel meanwhile, so it costs less where memory is busy. */
+static double barrier_seconds(const struct group *group, const struct gpu_tiling *tiling, const struct load *load,
+                              double memory_share) {
+  const struct gpu_weights *w = gpu_weights(group);
+  double team = group->shape.team ? team_barrier_seconds(group, (int)load->together, THROUGH_SHARED_MEMORY) : 0;
+  if (tiling->flow.axis || !tiling->exchanged) return team;
+  return (w->line_turn_seconds / load->together + w->line_team * team) *
+         pow(fmax(1 - memory_share, 0), w->line_overlap);
+}
+
 static void estimate_time(struct estimate *estimate, const struct group *group, const struct gpu_tiling *tiling,
                           int fit) {
   const struct gpu_weights *w = gpu_weights(group);
@@ -344,12 +356,11 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
                                (double)estimate->local_bytes / (double)group->machine->local_bytes;
   estimate->seconds *= 1 + w->tile_tail * guarded_excess(group) / (load.waves * tiling->cells);
   /* Whatever the fit says, nothing outruns the hardware. */
-  double roof = fmax(memory_seconds(group, points * group_element_size(group) * group->arrays),
-                     arithmetic_seconds(group, estimate->flops));
+  double memory = memory_seconds(group, points * group_element_size(group) * group->arrays);
+  double roof = fmax(memory, arithmetic_seconds(group, estimate->flops));
   estimate->seconds = fmax(estimate->seconds, roof + w->above_roof * estimate->seconds);
-  if (group->shape.team)
-    estimate->seconds += load.waves * (tiling->flow.axis < 0 ? group->count : load.turns) *
-                         team_barrier_seconds(group, (int)load.together, THROUGH_SHARED_MEMORY);
+  estimate->seconds += load.waves * (tiling->flow.axis < 0 ? group->count : load.turns) *
+                       barrier_seconds(group, tiling, &load, memory / estimate->seconds);
   if (!group->shape.resident) estimate->seconds += group->machine->launch_seconds;
   else if (load.groups > 1) estimate->seconds += w->grid_barrier_seconds + w->arrival_seconds * load.groups;
 }
