@@ -87,13 +87,13 @@ static json_t *start(struct judge *judge) {
   return json_true();
 }
 
-/* time SECONDS PLAN: gives the seconds for one step. */
+/* time SECONDS PLAN: gives the seconds for the kernels of one step. */
 static json_t *time_plan(struct judge *judge) {
   double duration = next_number(judge);
   struct module *module = compile_rest(judge);
   struct executable *step = load_module(judge->executor, &judge->solver->context.arena, module);
   if (!step) fail(judge->arena->error, FAULT_MACHINE, "%s", module->failure);
-  return rounded_json(judge->arena, "%.4g", measure_steps(&judge->solver->stepper, step, duration, NULL).seconds);
+  return rounded_json(judge->arena, "%.4g", measure_steps(&judge->solver->stepper, step, NULL, duration, NULL).seconds);
 }
 
 /* cpu CORES VECTOR_BYTES OWN_CACHE LAST_CACHE: plans for that processor from now on. */

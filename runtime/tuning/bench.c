@@ -93,8 +93,9 @@ void bench(struct stepper *stepper, struct text *report, bool json) {
     struct executable *step = i == CHOSEN ? stepper->executor->step
                                           : load_module(stepper->executor, &stepper->context->arena, modules[i - 1]);
     if (!step) fail(&stepper->context->error, FAULT_MACHINE, "%s", modules[i - 1]->failure);
+    const struct program *helper = i == COPY ? NULL : helper_of_each_step(stepper->pipeline);
     rows[i] = (struct row){step->module->plan,
-                           .measured = measure_steps(stepper, step, duration, duration < 1 ? NULL : meter)};
+                           .measured = measure_steps(stepper, step, helper, duration, duration < 1 ? NULL : meter)};
   }
   /* The roof is the measured copy's bandwidth, or the machine's peak arithmetic. */
   for (int i = 0; i < ROWS; i++) {

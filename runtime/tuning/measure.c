@@ -5,7 +5,8 @@
 enum { TIMINGS = 3 };
 
 /* Seconds for a number of launches. The clock stands at the first step, whose work is that of any other. */
-static double time_runs(struct stepper *stepper, struct executable *step, const double *clock, int64_t runs) {
+static double time_runs(struct stepper *stepper, struct executable *step, const struct program *helper,
+                        const double *clock, int64_t runs) {
   store_wait(stepper->store);
   double start = wall_seconds();
   for (int64_t run = 0; run < runs; run++) {
@@ -14,13 +15,18 @@ static double time_runs(struct stepper *stepper, struct executable *step, const 
     /* Fields that share an array would flatter the memory traffic, and a step parts them. */
     if (step->most_repeats > 1 || shared) executable_commit(step, stepper->store);
     else executable_discard(step);
+    if (helper) run_helper(stepper, helper);
   }
   store_wait(stepper->store);
   return ranks_largest(&stepper->context->ranks, wall_seconds() - start);
 }
 
-struct measurement measure_steps(struct stepper *stepper, struct executable *step, double duration,
-                                 const struct meter *meter) {
+const struct program *helper_of_each_step(const struct pipeline *pipeline) {
+  return pipeline->timing.adaptive ? NULL : pipeline->step_size;
+}
+
+struct measurement measure_steps(struct stepper *stepper, struct executable *step, const struct program *helper,
+                                 double duration, const struct meter *meter) {
   int steps = step->program->steps * step->most_repeats;
   double *clock = NEW(&stepper->context->arena, double, (size_t)steps *CLOCK_ENTRIES), t = stepper->progress.now.t,
          dt = stepper->progress.dt;
@@ -28,11 +34,11 @@ struct measurement measure_steps(struct stepper *stepper, struct executable *ste
   reserve_arrays(stepper->executor, step);
   if (step->program == stepper->pipeline->reusing_step) run_helper(stepper, stepper->pipeline->first_stage);
   int64_t runs = 1;
-  double seconds = time_runs(stepper, step, clock, runs);
-  while (seconds < duration / TIMINGS / 8) seconds = time_runs(stepper, step, clock, runs *= 4);
+  double seconds = time_runs(stepper, step, helper, clock, runs);
+  while (seconds < duration / TIMINGS / 8) seconds = time_runs(stepper, step, helper, clock, runs *= 4);
   runs = (int64_t)ceil((double)runs * duration / TIMINGS / seconds);
   double least = INFINITY, joules = meter ? meter_joules(meter) : NAN;
-  for (int i = 0; i < TIMINGS; i++) least = fmin(least, time_runs(stepper, step, clock, runs));
+  for (int i = 0; i < TIMINGS; i++) least = fmin(least, time_runs(stepper, step, helper, clock, runs));
   joules = meter ? meter_joules(meter) - joules : NAN;
   ranks_share(&stepper->context->ranks, &joules, sizeof joules);
   return (struct measurement){least / (double)(runs * steps),

@@ -28,7 +28,8 @@ struct tuner {
 static double speed(const struct trial *trial) { return (double)plan_cells(&trial->plan) / trial->measured.seconds; }
 
 static void measure(struct tuner *tuner, struct trial *trial, double duration) {
-  trial->measured = measure_steps(tuner->stepper, trial->executable, duration, tuner->meter);
+  trial->measured = measure_steps(tuner->stepper, trial->executable, helper_of_each_step(tuner->stepper->pipeline),
+                                  duration, tuner->meter);
   trial->score = !tuner->meter                   ? trial->measured.seconds
                  : isnan(trial->measured.joules) ? INFINITY
                                                  : trial->measured.joules;

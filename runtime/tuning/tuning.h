@@ -10,9 +10,12 @@ struct measurement {
   double joules;  /* for one step; NaN if there is no meter */
 };
 struct meter;
-/* Runs steps for about `duration`, from the initial state. The meter may be NULL. */
-struct measurement measure_steps(struct stepper *stepper, struct executable *step, double duration,
-                                 const struct meter *meter);
+/* The program for a dt that a run computes anew for each step, or NULL. */
+const struct program *helper_of_each_step(const struct pipeline *pipeline);
+/* Runs steps for about `duration`, from the initial state, and the helper after each. That and the meter may be NULL.
+ */
+struct measurement measure_steps(struct stepper *stepper, struct executable *step, const struct program *helper,
+                                 double duration, const struct meter *meter);
 
 /* energy.c. NULL if the device has no readable meter. */
 struct meter *meter_open(struct arena *arena, const struct device *device);
