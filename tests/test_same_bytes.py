@@ -247,6 +247,18 @@ def test_a_long_weight_table_in_a_sliding_window(stpipe, backend, points, precis
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
 
 
+@on_backends("emulator", "gpu")
+@pytest.mark.parametrize(("terms", "forms"), [(5, 3), (150, 1)])
+def test_a_sweep_of_heavy_arithmetic_has_one_form(stpipe, terms, forms, backend):
+    reaction = " + ".join(f"1/(u + {term})" for term in range(1, terms + 1))
+    u = {"initial": "random()", "next": f"u + laplace(u)/9 + ({reaction})/100", "boundary": "neumann(0.1)"}
+    pipeline = {"grid": {"points": [301, 29]}, "fields": {"u": u}, "time": {"steps": 2}}
+    source = stpipe.json("emit", pipeline, "--schedule", "unfused", backend=backend)["source"]
+    assert source.count("for (int cell = 0;") == forms
+    found = stpipe.run(pipeline, "--schedule", "unfused", "--blocks", 2, backend=backend)
+    assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
+
+
 def test_a_constant_field_in_a_halo_of_several_periods(stpipe):
     fields = {"k": {"initial": "random()"}, "u": {"initial": "random()", "rate": "k*laplace(u)", "boundary": "clamp"}}
     pipeline = {"grid": {"points": [40, 3], "periodic": ["y"]}, "fields": fields, "time": {"dt": 0.1, "steps": 2}}
