@@ -12,8 +12,8 @@ struct measurement {
 struct meter;
 /* The program for a dt that a run computes anew for each step, or NULL. */
 const struct program *helper_of_each_step(const struct pipeline *pipeline);
-/* Runs steps for about `duration`, from the initial state, and the helper after each. That and the meter may be NULL.
- */
+/* Runs steps for about `duration`, from the initial state. The helper, which follows each step, and the meter may be
+ * NULL. */
 struct measurement measure_steps(struct stepper *stepper, struct executable *step, const struct program *helper,
                                  double duration, const struct meter *meter);
 
