@@ -29,8 +29,12 @@ ST_FUNCTION double st_divide(double a, double b, int *doubt) {
   /* The upper word, as a float, is ordered like the double, and is compared in one instruction. */
   const float top_a = __int_as_float(__double2hiint(a)), top_b = __int_as_float(__double2hiint(b)),
               top = fabsf(fmaf(0, top_b, __int_as_float(__double2hiint(exact))));
-  const bool is_zero = ((__double2hiint(a) & 0x7fffffff) | __double2loint(a)) == 0;
-  *doubt |= !((top <= 0x1p127f) & (is_zero | ((fabsf(top_a) >= 0x1p-120f) & (top >= 0x1p-120f))));
+  /* Trusted if top <= 2^127, and either a is zero or both tops are at least 2^-120. Written in C, the tests are put
+   * off to the end of the stage, and hold on to the registers that overlapping needs. */
+  asm("{ .reg .pred p; setp.ge.f32 p, %1, 0f03800000; setp.ge.and.f32 p, %2, 0f03800000, p;"
+      "setp.eq.or.u32 p, %3, 0, p; setp.le.and.f32 p, %2, 0f7f000000, p; selp.b32 %0, %0, 1, p; }"
+      : "+r"(*doubt)
+      : "f"(fabsf(top_a)), "f"(top), "r"((__double2hiint(a) & 0x7fffffff) | __double2loint(a)));
   /* The last step may lose the sign of a zero. */
   return __hiloint2double(__double2hiint(exact) | (__double2hiint(rough) & (int)0x80000000), __double2loint(exact));
 }
@@ -49,9 +53,11 @@ ST_FUNCTION double st_root(double a, int *doubt) {
   const double rough = a * inverse,
                half_inverse = __hiloint2double(__double2hiint(inverse) - (1 << 20), __double2loint(inverse));
   const double exact = fma(fma(rough, -rough, a), half_inverse, rough);
-  const bool is_zero = ((__double2hiint(a) & 0x7fffffff) | __double2loint(a)) == 0;
-  *doubt |= !(is_zero | (above_least < 0x7ca00000U));
-  return is_zero ? a : exact;
+  const int size = (__double2hiint(a) & 0x7fffffff) | __double2loint(a);
+  asm("{ .reg .pred p; setp.eq.u32 p, %2, 0; setp.lt.or.u32 p, %1, 0x7ca00000, p; selp.b32 %0, %0, 1, p; }"
+      : "+r"(*doubt)
+      : "r"(above_least), "r"(size));
+  return size ? exact : a;
 }
 
 /* For: st_exp */
