@@ -61,6 +61,16 @@ def test_profiles_come_from_shared_memory(stpipe, backend, precision, periodic):
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
 
 
+@on_backends("emulator", "gpu")
+@pytest.mark.parametrize("planes", [3, 4])
+def test_a_march_that_reads_a_whole_period_away_or_more(stpipe, backend, planes):
+    u = {"initial": "random()", "next": "(u[1, 0, 4] + u[0, 1, -4] + k[0, 0, 4] + k[0, 0, -3])/4"}
+    grid = {"points": [20, 6, planes], "periodic": True}
+    pipeline = {"grid": grid, "fields": {"k": {"initial": "random()"}, "u": u}, "time": {"steps": 2}}
+    found = stpipe.run(pipeline, *write_plan(stpipe, "states", [1]), backend=backend)
+    assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
+
+
 def nearly_halfway(chance):
     """Whole numbers below 2^53, whose quotient lies as near to halfway between two doubles as any can."""
     while True:

@@ -129,10 +129,27 @@ void declare_places(const struct rings *rings) {
   }
 }
 
+static int streamed_lag(const struct ring_value *placed) { return placed->queue.youngest - placed->is_ahead; }
+
+static const char *plane_name(const struct rings *rings, int lag) {
+  return lag < 0 ? format(rings->arena, "ahead_by_%d", -lag) : format(rings->arena, "behind_by_%d", lag);
+}
+
+/* Each plane is located once for all inputs, and before the barrier. The compiler would do so in every branch. */
+static void locate_planes(const struct rings *rings) {
+  int_list lags = {0};
+  for (const struct ring_value *placed = rings->layout->values; placed < rings->layout->values + rings->group->inputs;
+       placed++) {
+    if (placed->is_streamed) int_list_add(rings->arena, &lags, streamed_lag(placed));
+    if (lag_count(placed->ring)) int_list_add(rings->arena, &lags, placed->ring.youngest);
+  }
+  for (int i = 0; i < lags.count; i++)
+    text_line(rings->text, "const idx %s = %s;", plane_name(rings, lags.at[i]),
+              axis_offset(rings->emitter, rings->march, plane_at(rings, lags.at[i]), &rings->group->reach));
+}
+
 static void open_plane(const struct rings *rings, int value, int lag) {
   text_line(rings->text, "if (%s) {", is_needed(rings, lag, &rings->group->values.at[value].need));
-  text_line(rings->text, "ST_GLOBAL const real *const plane = %s + AT_%c(%s);", array_name(rings->emitter, value),
-            'X' + rings->march, plane_at(rings, lag));
 }
 
 static void emit_requests(const struct rings *rings, int value) {
@@ -146,11 +163,11 @@ static void emit_requests(const struct rings *rings, int value) {
     int before = round * layout->threads;
     const char *from = first > before ? format(rings->arena, "if (thread >= %d) ", first - before) : "",
                *to = end < before + layout->threads ? format(rings->arena, "if (thread < %d) ", end - before) : "";
-    text_line(rings->text, "%s%sst_request(%d, &%s, &plane[source%d]);", from, to,
+    text_line(rings->text, "%s%sst_request(%d, &%s, &%s[%s + source%d]);", from, to,
               layout->request * group_element_size(rings->group),
               in_ring(rings, value, placed->ring.youngest, format(rings->arena, "thread * %d", layout->request),
                       corner + (int64_t)before * layout->request),
-              round);
+              array_name(rings->emitter, value), plane_name(rings, placed->ring.youngest), round);
   }
   text_line(rings->text, "}");
 }
@@ -162,28 +179,35 @@ static void emit_stream(const struct rings *rings, int value) {
     text_line(rings->text, "ST_COPY(%d, %s, %s);", layout->cells, target, value_name(rings->emitter, value, "ahead"));
     target = value_name(rings->emitter, value, "ahead");
   }
-  open_plane(rings, value, layout->values[value].queue.youngest - layout->values[value].is_ahead);
+  int lag = streamed_lag(&layout->values[value]);
+  open_plane(rings, value, lag);
   for (int cell = 0; cell < layout->cells; cell += layout->vector)
-    text_line(rings->text, "ST_LOAD(%d, &%s[%d], ST_GLOBAL, &plane[column%d]);", layout->vector, target, cell, cell);
+    text_line(rings->text, "ST_LOAD(%d, &%s[%d], ST_GLOBAL, &%s[%s + column%d]);", layout->vector, target, cell,
+              array_name(rings->emitter, value), plane_name(rings, lag), cell);
   text_line(rings->text, "}");
 }
 
-/* The barrier also frees each ring's oldest slot, which has become its youngest. */
+static void fill_queue_from_ring(const struct rings *rings, int value) {
+  for (int cell = 0; cell < rings->layout->cells; cell++)
+    text_line(rings->text, "%s = %s;", queue_head(rings, value, cell),
+              in_vector(rings, value, rings->layout->values[value].queue.youngest, cell_offset(rings, cell)));
+}
+
+/* The barrier also frees each ring's oldest slot, which has become its youngest. The requests hide the wait for the
+ * queues' reads. */
 void emit_arrivals(const struct rings *rings) {
   const struct ring_layout *layout = rings->layout;
+  locate_planes(rings);
   for (int v = 0; v < rings->group->inputs; v++)
     if (layout->values[v].is_streamed) emit_stream(rings, v);
   if (!layout->sets.count) return;
   text_line(rings->text, "st_await_requests(%d);", rings->group->shape.prefetch - 1);
   text_line(rings->text, "st_barrier();");
   for (int v = 0; v < rings->group->inputs; v++)
+    if (lag_count(layout->values[v].queue) && !layout->values[v].is_streamed) fill_queue_from_ring(rings, v);
+  for (int v = 0; v < rings->group->inputs; v++)
     if (lag_count(layout->values[v].ring)) emit_requests(rings, v);
   text_line(rings->text, "st_send_requests();");
-  for (int v = 0; v < rings->group->inputs; v++)
-    for (int cell = 0; cell < layout->cells && lag_count(layout->values[v].queue) && !layout->values[v].is_streamed;
-         cell++)
-      text_line(rings->text, "%s = %s;", queue_head(rings, v, cell),
-                in_vector(rings, v, layout->values[v].queue.youngest, cell_offset(rings, cell)));
 }
 
 void emit_ageing(const struct rings *rings) {
