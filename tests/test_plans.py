@@ -16,10 +16,14 @@ HEAT = WORKLOADS / "heat2d.cfg"
 SMALL = ["--set", "grid.points=[96,64]", "--set", "time.steps=12"]
 
 
+def ask_judge(question, name, *options):
+    words = [STPIPE.with_name("judge"), "plan", WORKLOADS / f"{name}.cfg", *map(str, options)]
+    return json.loads(subprocess.check_output(words, input=question + "\n", text=True))
+
+
 def guesses(name, *options, variants=1):
     """The model's candidates before anything is compiled."""
-    words = [STPIPE.with_name("judge"), "plan", WORKLOADS / f"{name}.cfg", *map(str, options)]
-    return json.loads(subprocess.check_output(words, input=f"search {variants} 0\n", text=True))
+    return ask_judge(f"search {variants} 0", name, *options)
 
 
 def gpu_plan(name, *options):
@@ -247,6 +251,18 @@ def test_a_cache_that_others_can_write_is_refused(stpipe):
     assert "others can write" in stpipe.error(
         HEAT, *SMALL, backend="cpu", status=1, env={"STPIPE_CACHE": stpipe.folder / "cache"}
     )
+
+
+@pytest.mark.parametrize("name", ["navier-stokes-tgv", "heat3d"])
+def test_a_plan_s_neighbours_include_other_workgroups(name):
+    def each(plan, *knobs):
+        return tuple(str([group[knob] for knob in knobs]) for group in plan["groups"])
+
+    plan = gpu_plan(name)
+    neighbours = ask_judge(f"neighbours {json.dumps(plan)}", name, "--target", "sm_90")
+    assert {each(other, "stages", "strategy") for other in neighbours} == {each(plan, "stages", "strategy")}
+    others = {each(other, "threads", "cells") for other in neighbours} - {each(plan, "threads", "cells")}
+    assert len(others) >= 2 and all(len(set(workgroups)) == 1 for workgroups in others)
 
 
 def test_tuning_is_remembered_for_that_problem_alone(stpipe):

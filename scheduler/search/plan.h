@@ -25,6 +25,7 @@ struct request {
 
   int variants;                       /* how many plans to list for each way of cutting */
   const struct placement *placements; /* by grid; they must last as long as the plans */
+  const struct strategy *strategy;    /* the only one to use, or NULL */
 };
 
 /* The candidates, fastest first. A request that nothing meets fails with the reason. */
@@ -33,10 +34,13 @@ plan_list plan_search(struct arena *arena, const struct request *request);
 /* For a system's elimination, a plan whose one kernel eliminates. False if there is none. */
 bool plan_elimination(struct arena *arena, const struct request *request, struct plan *plan);
 
-/* neighbours.c. The plans that one move of a knob leads to. */
+/* neighbours.c. The plans that one move of a knob leads to, and other tilings of the same groups. */
 void plan_add_neighbours(struct arena *arena, const struct request *request, const struct plan *plan, plan_list *plans);
 
-/* revision.c. The plan, estimated with the registers and spills of its kernels; `usages` are by group. */
+/* revision.c. A copy whose groups may be replaced; its predicted time follows them. */
+struct plan plan_copy(struct arena *arena, const struct plan *plan);
+void plan_replace_group(struct plan *plan, int g, const struct group *group);
+/* The plan, estimated with the registers and spills of its kernels; `usages` are by group. */
 struct plan plan_as_compiled(struct arena *arena, const struct plan *plan, const struct usage *usages);
 /* Tiles anew those groups of a compiled plan that spill, for what they turned out to need. False if none would gain. */
 bool plan_revise(struct arena *arena, const struct request *request, const struct plan *compiled, struct plan *revised);

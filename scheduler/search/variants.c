@@ -8,6 +8,7 @@ static bool is_allowed(const struct request *request, const struct strategy *str
   if (strategy->eliminates || !strategy->applies(request->machine, group->placement) ||
       (strategy->schedule == SCHEDULE_UNFUSED && group->count > 1))
     return false;
+  if (request->strategy) return strategy == request->strategy;
   return request->schedule == SCHEDULE_AUTO || request->schedule == strategy->schedule;
 }
 
