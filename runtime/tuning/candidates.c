@@ -4,6 +4,7 @@
 
 enum { VARIANTS = 8, MOST_UNLIKE_PLANS = 96 };
 static const double HOPELESS = 2.5;     /* times the best plan's predicted seconds */
+static const double UNLIKELY = 1.6;     /* the same, for plans that wait until no others are left */
 static const double WORTH_MOVING = 1.2; /* times its measured ones */
 
 uint64_t plan_key(struct arena *arena, const struct plan *plan) {
@@ -60,8 +61,8 @@ void candidates_widen(struct candidates *candidates) {
   candidates->is_wide = true;
 }
 
-static const struct plan *draw_from(struct candidates *candidates, struct queue *queue) {
-  while (queue->next < queue->plans.count) {
+static const struct plan *draw_from(struct candidates *candidates, struct queue *queue, double slowest) {
+  while (queue->next < queue->plans.count && queue->plans.at[queue->next].seconds <= slowest) {
     const struct plan *plan = &queue->plans.at[queue->next++];
     if (plan->seconds <= HOPELESS * candidates->best.plan->seconds &&
         store_has_room_for(&candidates->executor->store, plan) &&
@@ -71,25 +72,31 @@ static const struct plan *draw_from(struct candidates *candidates, struct queue 
   return NULL;
 }
 
-static const struct plan *draw_neighbour(struct candidates *candidates, struct favourite *favourite) {
+static const struct plan *draw_neighbour(struct candidates *candidates, struct favourite *favourite, double slowest) {
   if (!favourite->plan || favourite->seconds > WORTH_MOVING * candidates->best.seconds) return NULL;
   if (!favourite->has_neighbours) {
     plan_add_neighbours(candidates->arena, &candidates->request, favourite->plan, &favourite->neighbours.plans);
     by_promise(favourite->neighbours.plans);
     favourite->has_neighbours = true;
   }
-  return draw_from(candidates, &favourite->neighbours);
+  return draw_from(candidates, &favourite->neighbours, slowest);
 }
 
 /* The model errs about cuts and about details alike, so the draws go round. */
-const struct plan *candidates_draw(struct candidates *candidates) {
+static const struct plan *draw_in_turn(struct candidates *candidates, double slowest) {
   struct favourite *const sources[] = {NULL, &candidates->best, NULL, &candidates->best, &candidates->other};
   for (int i = 0; i < COUNT_OF(sources); i++) {
     struct favourite *source = sources[candidates->drawn++ % COUNT_OF(sources)];
-    const struct plan *plan = source ? draw_neighbour(candidates, source) : draw_from(candidates, &candidates->unlike);
+    const struct plan *plan =
+        source ? draw_neighbour(candidates, source, slowest) : draw_from(candidates, &candidates->unlike, slowest);
     if (plan) return plan;
   }
   return NULL;
+}
+
+const struct plan *candidates_draw(struct candidates *candidates) {
+  const struct plan *plan = draw_in_turn(candidates, UNLIKELY * candidates->best.plan->seconds);
+  return plan ? plan : draw_in_turn(candidates, INFINITY);
 }
 
 static bool is_same_kind(const struct plan *a, const struct plan *b) {

@@ -158,10 +158,10 @@ static void begin(struct race *race) {
   ranks_share(ranks_of(race), &race->luck, sizeof race->luck);
 }
 
-/* A round is started before the wait, so that a GPU works through its queue meanwhile. */
+/* A round is filled before the wait, so that a GPU works through its queue meanwhile. */
 int64_t race_pause(struct race *race) {
   if (!race->total.steps) begin(race);
-  else if (race->kind == LAP_ORDINARY && round_is_over(race)) try_or_retire(race, round_start);
+  else if (race->kind == LAP_ORDINARY && round_can_be_filled(race)) try_or_retire(race, round_fill);
   race_stop_watch(race);
   if (!race->lap.steps) return 0;
   book_lap(race);

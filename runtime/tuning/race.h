@@ -31,6 +31,8 @@ struct race {
   struct arena *arena;
   struct candidates *candidates;
   LIST(struct contender *) round;
+  int vacancies;      /* in a round that is still being filled */
+  double lost_before; /* it was opened */
   struct contender *leader, *challenger;
   double pace, speedup; /* the leader's seconds for a step, and its gain over the first one */
   double lost_seconds;  /* against a run of the leaders alone */
@@ -59,9 +61,10 @@ double race_allowance(const struct race *race);
 /* Writes the tuning file. */
 void race_remember(struct race *race);
 void race_end(struct race *race);
-bool round_is_over(const struct race *race);
-/* If the run can afford one. */
-void round_start(void *race);
+/* Whether the round has vacancies, or is over. */
+bool round_can_be_filled(const struct race *race);
+/* Starts more contenders, in a new round if need be and if the run can afford one. */
+void round_fill(void *race);
 void round_poll(struct race *race);
 int round_compilers(const struct race *race);
 /* Removes a contender that is ready to be timed, or returns NULL. */

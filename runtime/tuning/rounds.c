@@ -45,8 +45,8 @@ int round_compilers(const struct race *race) {
 }
 
 /* A few slow compilers may go on into the next round. */
-bool round_is_over(const struct race *race) {
-  return round_compilers(race) == race->round.count && race->round.count <= QUIET_COMPILERS;
+bool round_can_be_filled(const struct race *race) {
+  return race->vacancies || (round_compilers(race) == race->round.count && race->round.count <= QUIET_COMPILERS);
 }
 
 static void write_record(void *context) {
@@ -98,22 +98,49 @@ static bool can_afford_round(const struct race *race) {
           seconds_left(race) > compiling && race_allowance(race) > (race->waits ? compiling : 0));
 }
 
-void round_start(void *context) {
-  struct race *race = context;
-  struct executor *executor = executor_of(race);
+static void open_round(struct race *race) {
   int idle = idle_cores(race), all = (int)-ranks_largest(ranks_of(race), -available_cores());
   race->waits = idle <= 0;
   if (!can_afford_round(race)) return;
   if (!race->candidates) open_race(race);
   candidates_learn(race->candidates, race->leader->plan, race->pace, true);
-  race->has_chores = true;
   race->compile_began = race->total.seconds;
-  for (const struct plan *plan;
-       race->round.count < LESSER(race->waits ? all : idle, WIDEST_ROUND) && (plan = next_candidate(race));)
-    APPEND(race->arena, race->round, contender_start(executor, race->arena, plan, !race->waits));
+  race->vacancies = GREATER(LESSER(race->waits ? all : idle, WIDEST_ROUND) - race->round.count, 0);
+  race->lost_before = race->lost_seconds;
+}
+
+static void run_out_of_candidates(struct race *race) {
+  race->vacancies = 0;
   if (race->round.count || !race->candidates->is_wide) return;
-  executor->record.is_settled = race->is_over = true;
+  executor_of(race)->record.is_settled = race->is_over = true;
   race_remember(race);
+}
+
+/* Writing a heavy plan's kernels takes hundredths of a second, so a pause starts only about as many as the workers'
+ * queue can hide. */
+static bool must_resume(const struct race *race, double paused_at) {
+  const double longest = 0.03;
+  if (race->luck) return race->luck & 1;
+  return !race->waits && ranks_largest(ranks_of(race), wall_seconds() - paused_at) > longest;
+}
+
+void round_fill(void *context) {
+  struct race *race = context;
+  double start = wall_seconds();
+  if (!race->vacancies) open_round(race);
+  /* As much as the contenders have cost is left for timing them, or it would be spent in vain. */
+  if (race->vacancies && race->lost_seconds - race->lost_before > race_allowance(race)) race->vacancies = 0;
+  race->has_chores |= race->vacancies > 0;
+  while (race->vacancies) {
+    const struct plan *plan = next_candidate(race);
+    if (!plan) {
+      run_out_of_candidates(race);
+      return;
+    }
+    APPEND(race->arena, race->round, contender_start(executor_of(race), race->arena, plan, !race->waits));
+    race->vacancies--;
+    if (must_resume(race, start)) return;
+  }
 }
 
 static void drop_unfinished(struct race *race) {
@@ -155,7 +182,7 @@ void round_poll(struct race *race) {
 
 /* Compilers disturb the clock, so most of a round must have ended. */
 struct contender *round_take(struct race *race) {
-  if (round_compilers(race) > QUIET_COMPILERS) return NULL;
+  if (race->vacancies || round_compilers(race) > QUIET_COMPILERS) return NULL;
   for (int i = 0; i < race->round.count; i++) {
     struct contender *contender = race->round.at[i];
     if (!contender->is_compiled) continue;
