@@ -4,7 +4,7 @@
 
 enum { VARIANTS = 8, MOST_UNLIKE_PLANS = 96 };
 static const double HOPELESS = 2.5;     /* times the best plan's predicted seconds */
-static const double UNLIKELY = 1.6;     /* the same, for plans that wait until no others are left */
+static const double UNLIKELY = 1.6;     /* times a favourite's: such plans wait until no others are left */
 static const double WORTH_MOVING = 1.2; /* times its measured ones */
 
 uint64_t plan_key(struct arena *arena, const struct plan *plan) {
@@ -72,30 +72,31 @@ static const struct plan *draw_from(struct candidates *candidates, struct queue 
   return NULL;
 }
 
-static const struct plan *draw_neighbour(struct candidates *candidates, struct favourite *favourite, double slowest) {
+static const struct plan *draw_neighbour(struct candidates *candidates, struct favourite *favourite, double tolerance) {
   if (!favourite->plan || favourite->seconds > WORTH_MOVING * candidates->best.seconds) return NULL;
   if (!favourite->has_neighbours) {
     plan_add_neighbours(candidates->arena, &candidates->request, favourite->plan, &favourite->neighbours.plans);
     by_promise(favourite->neighbours.plans);
     favourite->has_neighbours = true;
   }
-  return draw_from(candidates, &favourite->neighbours, slowest);
+  return draw_from(candidates, &favourite->neighbours, tolerance * favourite->plan->seconds);
 }
 
 /* The model errs about cuts and about details alike, so the draws go round. */
-static const struct plan *draw_in_turn(struct candidates *candidates, double slowest) {
+static const struct plan *draw_in_turn(struct candidates *candidates, double tolerance) {
   struct favourite *const sources[] = {NULL, &candidates->best, NULL, &candidates->best, &candidates->other};
   for (int i = 0; i < COUNT_OF(sources); i++) {
     struct favourite *source = sources[candidates->drawn++ % COUNT_OF(sources)];
     const struct plan *plan =
-        source ? draw_neighbour(candidates, source, slowest) : draw_from(candidates, &candidates->unlike, slowest);
+        source ? draw_neighbour(candidates, source, tolerance)
+               : draw_from(candidates, &candidates->unlike, tolerance * candidates->best.plan->seconds);
     if (plan) return plan;
   }
   return NULL;
 }
 
 const struct plan *candidates_draw(struct candidates *candidates) {
-  const struct plan *plan = draw_in_turn(candidates, UNLIKELY * candidates->best.plan->seconds);
+  const struct plan *plan = draw_in_turn(candidates, UNLIKELY);
   return plan ? plan : draw_in_turn(candidates, INFINITY);
 }
 

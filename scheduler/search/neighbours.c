@@ -4,8 +4,14 @@
 #include <string.h>
 
 enum { RETILINGS = 5, TILINGS = 32 }; /* the former are sought among a group's best tilings */
-/* Ranks. Other workgroups come first, since they gain most; a move that the model does not see may change nothing. */
-enum { NEW_WORKGROUP, SEEN_MOVE, UNSEEN_MOVE = 3 };
+
+/* Ranks. Other workgroups gain more than most moves do, and a move that the model does not see may change nothing. */
+enum { PROMISING, ORDINARY, UNSEEN = 3 };
+
+static int rank_of_move(double before, double after) {
+  const double clearly = 1.02;
+  return after * clearly < before ? PROMISING : after == before ? UNSEEN : ORDINARY;
+}
 
 /* Makes one move in every group that has the knob, and that can still run after it. */
 static void add_moved(struct arena *arena, const struct request *request, const struct plan *plan, const char *name,
@@ -22,7 +28,7 @@ static void add_moved(struct arena *arena, const struct request *request, const 
     plan_replace_group(&nearby, g, &group);
     changed = true;
   }
-  nearby.rank = nearby.seconds == plan->seconds ? UNSEEN_MOVE : SEEN_MOVE;
+  nearby.rank = rank_of_move(plan->seconds, nearby.seconds);
   if (changed) APPEND(arena, *plans, nearby);
 }
 
@@ -64,7 +70,7 @@ static void add_retiled(struct arena *arena, const struct request *request, cons
     int place = 0;
     for (int j = 0; j < i; j++) place += has_same_workgroup(&tilings[slowest].at[j].shape, shape);
     struct plan retiled = plan_copy(arena, plan);
-    retiled.rank = NEW_WORKGROUP;
+    retiled.rank = PROMISING;
     for (int g = 0; g < plan->groups.count; g++) {
       const struct group *tiling = with_workgroup(tilings[g], shape, place);
       if (tiling) plan_replace_group(&retiled, g, tiling);
