@@ -19,7 +19,7 @@ def write_plan(stpipe, share, cut, **knobs):
 
 @pytest.mark.parametrize(
     ("backend", "seed"),
-    [("emulator", seed) for seed in [0, 2, 3, 1003]]
+    [("emulator", seed) for seed in [0, 2, 3, 1004, 1036]]
     + [(gpu, seed) for gpu in GPUS for seed in [*range(20), *range(1000, 1020)]],
     indirect=["backend"],
 )
