@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import TOP
@@ -85,3 +87,26 @@ def test_rocm_is_found_in_its_own_folder(site):
     assert "has no MPI" in site.configure("--with-hip", f"ROCM_PATH={site.folder}")
     assert site.setting("HIP_LIBS") == [f"-L{site.folder}/lib", "-lhiprtc", "-lamdhip64"]
     assert f"-R{site.folder}/lib" in site.setting("RUN_PATHS")
+
+
+def test_a_new_recipe_leaves_the_starpu_that_older_programs_load(tmp_path):
+    """This StarPU installs only the options that it was given."""
+    source = tmp_path / "starpu"
+    script = Path(shutil.copytree(TOP / "scripts", tmp_path / "scripts")) / "build-starpu"
+    for name in re.findall(r"src/[\w/]+\.c", script.read_text()):
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).touch()
+    (source / "Makefile").write_text("all install:\n")
+    (source / "configure").write_text('#!/bin/sh\nto=${1#--prefix=}\nmkdir -p "$to"\necho "$*" >>"$to/options"\n')
+    (source / "configure").chmod(0o755)
+    tarball = shutil.make_archive(source, "gztar", tmp_path, source.name)
+    env = os.environ | {"STARPU_TARBALL": tarball, "STPIPE_DEPS": str(tmp_path / "deps")}
+
+    def built_options():
+        return Path(subprocess.check_output([script], env=env, text=True).strip()) / "options"
+
+    older = built_options()
+    script.write_text(script.read_text().replace("maxcpus=256", "maxcpus=512"))
+    newer = built_options()
+    assert built_options() == newer
+    assert [re.findall(r"maxcpus=(\d+)", each.read_text()) for each in (older, newer)] == [["256"], ["512"]]
