@@ -39,7 +39,7 @@ static void place_whole_values(struct arena *arena, struct cpu_tiling *tiling, c
     whole.rows = group->shape.cells[1] + box_size(reach, 1) - 1;
     whole.rows_before = -reach->lo[1];
   }
-  int64_t bytes = whole.slots * whole.rows * tiling->pitch * (group->tallies ? 8 : group_element_size(group));
+  int64_t bytes = ring_length(tiling, &whole) * (group->tallies ? 8 : group_element_size(group));
   int_list free_from = {0};
   for (int v = 0; v < group->values.count; v++) {
     whole.offset = TEAM_PROGRESS_BYTES +

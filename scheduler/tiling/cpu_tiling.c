@@ -21,8 +21,20 @@ static void place_rings(struct cpu_tiling *tiling, const struct group *group) {
       ring.rows_before = -need->lo[1];
     }
     tiling->rings[v] = ring;
-    tiling->bytes += ring.slots * ring.rows * tiling->pitch * (value->tally >= 0 ? 8 : group_element_size(group));
+    tiling->bytes += ring_length(tiling, &ring) * (value->tally >= 0 ? 8 : group_element_size(group));
   }
+}
+
+/* Rows lie close, since the hardware prefetches from one into the next, and would fetch any gap. So what a loop writes
+ * beyond a row's ends may overlap what it writes beyond the next one's. An odd number of cache lines spreads rows over
+ * the sets. */
+static int64_t tight_pitch(const struct group *group, struct box reach) {
+  int64_t excess = 0, line = CACHE_LINE / group_element_size(group);
+  for (const struct box *need = group->need; need < group->need + group->count; need++) {
+    excess = GREATER(excess, round_up(-need->lo[0], CPU_TILE_STEP) + reach.lo[0]);
+    excess = GREATER(excess, round_up(need->hi[0], CPU_TILE_STEP) - reach.hi[0]);
+  }
+  return (ceil_divide(group->shape.cells[0] + box_size(&reach, 0) - 1 + excess, line) | 1) * line;
 }
 
 struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group) {
@@ -30,17 +42,17 @@ struct cpu_tiling cpu_tiling_new(struct arena *arena, const struct group *group)
   struct box reach = cpu_form(group)->in_place ? (struct box){{0}, {0}} : group->reach;
   struct cpu_tiling tiling = {.flow = flow_new(arena, group, dimensions > 1 ? dimensions - 1 : -1, 1, false),
                               .rings = NEW(arena, struct ring, group->values.count)};
-  /* Loops run over whole vectors, so they overshoot by up to one. An odd number of steps spreads rows over cache sets.
-   */
+  /* Loops run over whole vectors, so they overshoot by up to one. */
   tiling.margin = round_up(-reach.lo[0], CPU_TILE_STEP) + CPU_TILE_STEP;
-  tiling.pitch = (ceil_divide(tiling.margin + group->shape.cells[0] + reach.hi[0], CPU_TILE_STEP) + 1) | 1;
-  tiling.pitch *= CPU_TILE_STEP;
+  tiling.lone_row = (ceil_divide(tiling.margin + group->shape.cells[0] + reach.hi[0], CPU_TILE_STEP) + 1) | 1;
+  tiling.lone_row *= CPU_TILE_STEP;
+  tiling.pitch = tight_pitch(group, reach);
   if (cpu_form(group)->place_values) cpu_form(group)->place_values(arena, &tiling, group);
   else place_rings(&tiling, group);
   int calls = 0;
   for (int p = 0; p < group->count; p++) calls = GREATER(calls, group->passes[p].calls);
   tiling.call_rows = tiling.bytes;
-  tiling.bytes += calls * tiling.pitch * (int64_t)sizeof(double);
+  tiling.bytes += calls * tiling.lone_row * (int64_t)sizeof(double);
   return tiling;
 }
 

@@ -17,11 +17,16 @@ struct ring {
 
 struct cpu_tiling {
   struct flow flow;
-  int64_t pitch, margin; /* of a row, and before the tile's first point */
+  int64_t pitch, margin; /* between a ring's rows, and before the tile's first point in its first */
+  int64_t lone_row;      /* the length of one row, with all that a loop may touch on both sides */
   struct ring *rings;    /* by value */
   int64_t call_rows;     /* where the host's function writes, in bytes */
   int64_t bytes;
 };
+
+static inline int64_t ring_length(const struct cpu_tiling *tiling, const struct ring *ring) {
+  return (ring->slots * ring->rows - 1) * tiling->pitch + tiling->lone_row;
+}
 
 /* A strategy's `form`: where its tiles differ from others. */
 struct cpu_form {
