@@ -20,13 +20,14 @@ def test_a_small_kernel(stpipe):
     preamble, kernel = source.split("/* Group 1")
     point = re.search(r"ST_SIMD for .*?\n(.*?)\n *\}", kernel, re.S).group(1)
     assert [line.strip() for line in point.splitlines()] == [
-        "const idx x = start + (idx)n;",
+        "const long n = done + in_run;",
+        "const idx x = run_start + (idx)in_run;",
         "const double u_ = slot0[n];",
         "const double pull_ = fma((-2.0), u_, slot0[n + 1] + slot0[n - 1]);",
         "u_after_the_step_ring[x - x0] = fma(kappa_ * pull_, 1.0 - u_, u_);",
     ]
     assert "u_array = arrays[0]" in kernel
-    assert preamble.count("\n") < 70
+    assert preamble.count("\n") < 80
     assert not re.search("st_mod|st_quotient|st_blend|st_stream_row|st_tally|ST_LIBRARY|st_load_row", preamble)
 
 

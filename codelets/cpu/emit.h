@@ -26,6 +26,9 @@ static inline bool have_like_rings(const struct cpu_emitter *cpu, int a, int b) 
   return first->slots == second->slots && first->rows == second->rows && first->rows_before == second->rows_before;
 }
 
+/* In three dimensions a kernel reads more rows than the hardware can follow. */
+static inline bool prefetches(const struct cpu_emitter *cpu) { return cpu->streams && cpu->tiling.flow.axis == 2; }
+
 /* reads.c */
 extern const char *const POINT_NAMES[AXES];
 const char *ring_element(const struct cpu_emitter *cpu, int value, const char *const at[AXES]);
@@ -34,8 +37,8 @@ void emit_slot_pointers(const struct cpu_emitter *cpu, int pass);
 /* Whether a tap is the first on its slot, whose pointer then has its number. */
 bool opens_slot(const struct cpu_emitter *cpu, int pass, int tap);
 bool is_read_by_slot(int guards, const struct instruction *read);
-/* These ask for what the next row will read of the arrays: in a run from `start` on, or from `lo` to `hi`. */
-void emit_run_prefetches(const struct cpu_emitter *cpu, int pass);
+/* These ask for what the next row will read of the arrays: at the vector `done`, or from `lo` to `hi`. */
+void emit_vector_prefetches(const struct cpu_emitter *cpu, int pass);
 void emit_row_prefetches(const struct cpu_emitter *cpu, int pass);
 /* The same for an input's row at a distance from this one. */
 void emit_row_prefetch(const struct cpu_emitter *cpu, int input, int64_t along_y, int64_t along_z, const char *lo,
@@ -46,6 +49,13 @@ const char *read_on_cpu(const struct site *site, int value, const struct instruc
 /* passes.c. Each does this turn's rows, or in a shared tile this core's share. */
 void emit_cpu_loads(const struct cpu_emitter *cpu);
 void emit_cpu_pass(struct cpu_emitter *cpu, int pass);
+
+/* loops.c. Computes a row from `lo` to `hi`. */
+void emit_row_loops(struct cpu_emitter *cpu, int pass);
+/* Opens the vector loops over `length` points from `start` on, which give `n` and `x`. Returns their number. */
+int open_vectors(const struct cpu_emitter *cpu, int pass, int guards);
+/* The value in whose row a product is found: for a probe, another product of its pass may serve. */
+int row_holder(const struct cpu_emitter *cpu, int value);
 /* Declares the sums of a pass's long weight tables. */
 void emit_sums(struct cpu_emitter *cpu, int pass);
 

@@ -125,6 +125,13 @@ static void emit_surroundings(const struct slice_emitter *own) {
   emit_cpu_surroundings(&own->emitter);
 }
 
+static int open_points(const struct slice_emitter *own, int guards, bool in_vectors) {
+  if (in_vectors && !is_one_point(&own->group)) return open_vectors(&own->cpu, 0, guards);
+  text_line(own->cpu.text, "for (long n = 0; n < %s; n++) {", is_one_point(&own->group) ? "1" : "length");
+  text_line(own->cpu.text, "const idx x = start + (idx)n;");
+  return 1;
+}
+
 static void emit_slice(struct slice_emitter *own, struct site site, bool in_vectors) {
   site.emitter = &own->emitter;
   site.context = own;
@@ -138,16 +145,14 @@ static void emit_slice(struct slice_emitter *own, struct site site, bool in_vect
   emit_product_pointers(own, false);
   emit_slot_pointers(&own->cpu, 0);
   if (!site.guards) emit_sums(&own->cpu, 0);
-  if (is_one_point(&own->group)) text_line(own->cpu.text, "for (long n = 0; n < 1; n++) {");
-  else text_line(own->cpu.text, "%sfor (long n = 0; n < length; n++) {", in_vectors ? "ST_SIMD " : "");
-  text_line(own->cpu.text, "const idx x = start + (idx)n;");
+  int loops = open_points(own, site.guards, in_vectors);
   text_line(own->cpu.text, "double *const carried = (double *)places + n;");
   text_line(own->cpu.text, "float *const carried_floats = (float *)places + n;");
   for (int t = 0; t < own->pass.taps.count; t++)
     if (opens_slot(&own->cpu, 0, t)) text_line(own->cpu.text, "const real *const at%d = slot%d + n;", t, t);
   emit_product_pointers(own, true);
   emit_body(&site);
-  text_line(own->cpu.text, "}");
+  while (loops--) text_line(own->cpu.text, "}");
 }
 
 /* Returns the function's name. */

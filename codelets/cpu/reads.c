@@ -110,11 +110,11 @@ static const int64_t *farthest_read(const struct cpu_emitter *cpu, int p, int in
   return farthest;
 }
 
-void emit_run_prefetches(const struct cpu_emitter *cpu, int p) {
+void emit_vector_prefetches(const struct cpu_emitter *cpu, int p) {
   for (int v = 0; v < cpu->group->inputs; v++) {
     const int64_t *farthest = farthest_read(cpu, p, v);
-    if (farthest)
-      text_line(cpu->text, "st_prefetch(&%s + %" PRId64 ");", slot_element(cpu, p, v, farthest, "0"),
+    if (farthest && !cpu->tiling.rings[v].slots)
+      text_line(cpu->text, "st_prefetch(&%s + %" PRId64 ");", slot_element(cpu, p, v, farthest, "done"),
                 cpu->emitter->layout->stride[1]);
   }
 }

@@ -2,6 +2,16 @@
 #define ST_SIMD _Pragma("omp simd")
 enum { ST_STEP = 16 }; /* loops cover whole multiples of this, and so have no remainder */
 
+/* For: ST_LANES */
+/* The points in one vector, or under SVE in a few. */
+#if defined(__AVX512F__) || defined(__ARM_FEATURE_SVE)
+enum { ST_LANES = 64 / sizeof(real) };
+#elif defined(__AVX__)
+enum { ST_LANES = 32 / sizeof(real) };
+#else
+enum { ST_LANES = 16 / sizeof(real) };
+#endif
+
 /* For: st_blend st_blendf */
 /* `ghost` where i lies from lo to hi. It works on bits, since a compiler would turn a choice back into a branch. */
 #define ST_BLEND(type, f, word)                                                                                        \
@@ -24,17 +34,13 @@ ST_FUNCTION const real *st_opaque(const real *address) {
   return address;
 }
 
-/* For: ST_PREFETCHED st_prefetch */
-enum { ST_PREFETCHED = 256 / sizeof(real) };
-ST_FUNCTION void st_prefetch(const real *run) {
-  _Pragma("GCC unroll 8") for (int at = 0; at < ST_PREFETCHED; at += 64 / sizeof(real))
-      __builtin_prefetch(run + at, 0, 2);
-}
+/* For: st_prefetch */
+/* Into the second cache, since whole rows would push what is in use out of the first. */
+#define st_prefetch(address) __builtin_prefetch(address, 0, 2)
 
 /* For: st_prefetch_row */
-/* Into the second cache, since whole rows would push what is in use out of the first. */
 ST_FUNCTION void st_prefetch_row(const real *row, idx from, idx to) {
-  for (idx at = from & -ST_STEP; at <= to; at += 64 / sizeof(real)) __builtin_prefetch(row + at, 0, 2);
+  for (idx at = from & -ST_STEP; at <= to; at += 64 / sizeof(real)) st_prefetch(row + at);
 }
 
 /* For: st_load_row */
@@ -67,12 +73,8 @@ typedef struct {
 
 /* For: st_stream_row st_finish_streaming */
 #if defined(__x86_64__) && defined(__AVX__)
-#ifdef __AVX512F__
-typedef float st_vector __attribute__((vector_size(64), aligned(4), may_alias));
-#else
-typedef float st_vector __attribute__((vector_size(32), aligned(4), may_alias));
-#endif
-enum { ST_LINE = 64 / sizeof(real), ST_LANES = sizeof(st_vector) / sizeof(real) };
+typedef float st_vector __attribute__((vector_size(ST_LANES * sizeof(real)), aligned(4), may_alias));
+enum { ST_LINE = 64 / sizeof(real) };
 
 /* Writes whole cache lines past the cache, which spares reading them first. */
 ST_FUNCTION void st_stream_row(real *restrict to, const real *restrict from, idx count) {

@@ -15,10 +15,11 @@
 #define PROCESSOR_FLAGS "-mcpu=native"
 #endif
 
-/* No contraction or reordering, so the bits are those of the graph. The other flags let every loop be vectorised. */
+/* No contraction or reordering, so the bits are those of the graph. The other flags let every loop be vectorised:
+ * clang would first unroll a loop of one vector, and leave it scalar. */
 static const char FLAGS[] =
     "-std=gnu11 -O2 -ftree-vectorize " PROCESSOR_FLAGS
-    " -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd"
+    " -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd -fno-unroll-loops"
     " --param=loop-max-datarefs-for-datadeps=100000 --param=vect-epilogues-nomask=0 -w -pipe -fPIC -shared";
 
 static const char *cpu_fact(struct arena *arena, const char *name) {
