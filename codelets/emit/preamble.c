@@ -49,12 +49,14 @@ static void emit_text(struct text *text, const char *fixed) {
   text_append(text, "\n", 1);
 }
 
-static void emit_functions(struct text *text, const struct needs *needs) {
+static void emit_functions(struct text *text, const struct needs *needs, bool gpu) {
   if (needs->ops[OP_RANDOM][0]) emit_text(text, random_text);
   for (int op = OP_CBRT; op < OP_COUNT; op++)
     for (int single = 0; single < 2; single++) {
       const char *accuracy = op == OP_ERFC ? "u15" : op == OP_HYPOT ? "u05" : "u10"; /* the best that SLEEF has */
-      if (needs->ops[op][single])
+      if (!needs->ops[op][single]) continue;
+      if (op == OP_EXP && !single && !gpu) emit_text(text, cpu_exp_text);
+      else
         text_line(text, "ST_LIBRARY(%s, %s, %s, %d, %s)", single ? "float" : "double", op_facts(op)->name,
                   single ? "f" : "", op_facts(op)->arity, accuracy);
     }
@@ -111,7 +113,7 @@ const char *preamble(struct arena *arena, const struct module *module, const str
     emit_text(text, gpu ? gpu_tally_text : cpu_tally_text);
   }
   begin_section(text, "all");
-  emit_functions(text, &needs);
+  emit_functions(text, &needs, gpu);
   emit_tables(text, graph, &needs);
   return needed_sections(arena, offered.chars, kernels);
 }
