@@ -265,6 +265,18 @@ def test_a_plan_s_neighbours_include_other_workgroups(name):
     assert len(others) >= 2 and all(len(set(workgroups)) == 1 for workgroups in others)
 
 
+def test_a_run_tries_a_clear_gain_before_other_workgroups_and_an_unseen_move_last():
+    def speed(plan):
+        return plan["predicted"]["cell_steps_per_second"]
+
+    plan = next(each for each in guesses("wave3d", "--target", "sm_90") if each["groups"][0]["strategy"] == "rings")
+    tried = ask_judge(f"neighbours {json.dumps(plan)}", "wave3d", "--target", "sm_90")
+    workgroups = [[each["groups"][0][knob] for knob in ("threads", "cells")] for each in [plan, *tried[:2]]]
+    assert workgroups[0] == workgroups[1] != workgroups[2]
+    assert speed(tried[0]) > 1.02 * speed(plan)
+    assert speed(tried[-1]) == pytest.approx(speed(plan), rel=1e-9)
+
+
 def test_tuning_is_remembered_for_that_problem_alone(stpipe):
     env = {"STPIPE_CACHE": stpipe.folder / "cache"}
     options = [*SMALL, "--set", "output.file=never.h5"]

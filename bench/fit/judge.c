@@ -4,6 +4,7 @@
  * null if the command failed. */
 #include "cli/arguments.h"
 #include "runtime/api/solver.h"
+#include "runtime/tuning/candidates.h"
 #include "scheduler/model/model.h"
 
 #include <math.h>
@@ -48,8 +49,7 @@ static json_t *choose(struct judge *judge) { return plan_json(judge->arena, star
 static json_t *neighbours(struct judge *judge) {
   struct request request = step_request(judge->executor);
   struct plan plan = read_rest(judge, judge->arena);
-  plan_list plans = {0};
-  plan_add_neighbours(judge->arena, &request, &plan, &plans);
+  plan_list plans = promising_neighbours(judge->arena, &request, &plan);
   return plans_json(judge, &plans);
 }
 

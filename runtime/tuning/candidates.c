@@ -35,6 +35,12 @@ plan_list promising_plans(struct arena *arena, struct request request) {
   return by_promise(plan_search(arena, &request));
 }
 
+plan_list promising_neighbours(struct arena *arena, const struct request *request, const struct plan *plan) {
+  plan_list plans = {0};
+  plan_add_neighbours(arena, request, plan, &plans);
+  return by_promise(plans);
+}
+
 bool is_first_sight(struct table *seen, uint64_t key) {
   if (table_get(seen, &key, sizeof key) >= 0) return false;
   table_put(seen, &key, sizeof key, 0);
@@ -75,8 +81,7 @@ static const struct plan *draw_from(struct candidates *candidates, struct queue 
 static const struct plan *draw_neighbour(struct candidates *candidates, struct favourite *favourite, double tolerance) {
   if (!favourite->plan || favourite->seconds > WORTH_MOVING * candidates->best.seconds) return NULL;
   if (!favourite->has_neighbours) {
-    plan_add_neighbours(candidates->arena, &candidates->request, favourite->plan, &favourite->neighbours.plans);
-    by_promise(favourite->neighbours.plans);
+    favourite->neighbours.plans = promising_neighbours(candidates->arena, &candidates->request, favourite->plan);
     favourite->has_neighbours = true;
   }
   return draw_from(candidates, &favourite->neighbours, tolerance * favourite->plan->seconds);

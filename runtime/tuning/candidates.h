@@ -32,6 +32,8 @@ uint64_t plan_key(struct arena *arena, const struct plan *plan);
 bool is_first_sight(struct table *seen, uint64_t key);
 /* Several tilings of each cut. Different cuts come before small variations of one. */
 plan_list promising_plans(struct arena *arena, struct request request);
+/* In the order in which a run tries them. */
+plan_list promising_neighbours(struct arena *arena, const struct request *request, const struct plan *plan);
 
 /* They begin with those that the run might have started on, less those that earlier runs have timed. */
 struct candidates *candidates_new(struct arena *arena, struct executor *executor);
