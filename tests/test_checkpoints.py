@@ -51,11 +51,11 @@ def halfway(pipeline):
 
 
 @contextlib.contextmanager
-def running(stpipe, pipeline, *options, until):
-    words = [STPIPE, "run", stpipe.path(pipeline), "--backend", "cpu", "--threads", "1", "--quiet", *options]
+def past_a_checkpoint(stpipe, pipeline):
+    words = [STPIPE, "run", stpipe.path(pipeline), "--backend", "cpu", "--threads", "1", "--quiet"]
     with subprocess.Popen(words, cwd=stpipe.folder) as process:
         try:
-            while not (stpipe.folder / until).exists():
+            while not (stpipe.folder / "state.h5").exists():
                 assert process.poll() is None
                 time.sleep(0.001)
             yield process
@@ -85,7 +85,7 @@ def test_kills_at_random_moments(stpipe):
     pipeline = RUN | {"time": {"dt": 0.07, "end": 60}}
     seconds = 0
     for _ in range(2):  # the first compiles
-        with running(stpipe, pipeline, until="state.h5") as process:
+        with past_a_checkpoint(stpipe, pipeline) as process:
             began = time.monotonic()
             assert process.wait() == 0
             seconds = time.monotonic() - began
@@ -93,24 +93,13 @@ def test_kills_at_random_moments(stpipe):
         expected = take_results(stpipe.folder)
     moments, kills = random.Random(1), 0
     while kills < int(os.environ.get("STPIPE_KILLS", "5")):
-        with running(stpipe, pipeline, until="state.h5") as process:
+        with past_a_checkpoint(stpipe, pipeline) as process:
             time.sleep(moments.uniform(0, seconds))
         kills += process.returncode == -signal.SIGKILL
         times, found = read(stpipe.folder / "run.h5", "time", "u")
         assert all(np.array_equal(found[n], frames[n]) for n in np.flatnonzero(np.isfinite(times)))
         stpipe.run(pipeline, *RESTART, backend="cpu")
         assert take_results(stpipe.folder) == expected
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_a_checkpoint(stpipe, number):
-    with running(stpipe, ENDLESS, until="run.h5") as process:
-        assert "another run" in stpipe.error(ENDLESS, status=1)
-        process.send_signal(number)
-        assert process.wait(30) == 128 + number
-    times, stored = read(stpipe.folder / "state.h5", "time", "u")
-    same_length = ENDLESS | {"time": {"dt": 0.07, "steps": round(times[0] / 0.07)}}
-    assert stpipe.run(same_length, "--force", backend="cpu")["u"].tobytes() == stored.tobytes()
 
 
 def test_a_run_stops_in_time_by_itself(stpipe):

@@ -22,8 +22,8 @@ ENDLESS = {
 
 
 @contextmanager
-def launched(stpipe, backend, before=(), env=None):
-    words = [*before, STPIPE, "run", stpipe.path(ENDLESS), "--backend", backend, "--schedule", "unfused"]
+def launched(stpipe, backend, before=(), env=None, pipeline=ENDLESS):
+    words = [*before, STPIPE, "run", stpipe.path(pipeline), "--backend", backend, "--schedule", "unfused"]
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     env = os.environ | (env or {})
     with subprocess.Popen(words, cwd=stpipe.folder, env=env, start_new_session=True, **streams) as process:
@@ -35,6 +35,7 @@ def launched(stpipe, backend, before=(), env=None):
 
 
 def wait_for_steps(process):
+    """The titles follow the start, during which Ctrl-C ends a run at once. Output files appear too early to tell."""
     assert any(line.split()[:1] == ["step"] for line in process.stdout)
 
 
@@ -52,6 +53,20 @@ def test_a_request_to_stop_leaves_a_checkpoint(stpipe, number):
         wait_for_steps(process)
         process.send_signal(number)
         assert_stopped(stpipe, process, number)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_the_state_of_an_unbroken_run(stpipe, number):
+    pipeline = ENDLESS | {"fields": {"u": {"initial": "random()", "rate": 1}}, "output": {"file": "run.h5"}}
+    with launched(stpipe, "cpu", pipeline=pipeline) as process:
+        wait_for_steps(process)
+        assert "another run" in stpipe.error(pipeline, status=1)
+        process.send_signal(number)
+        assert_stopped(stpipe, process, number)
+    with h5py.File(stpipe.folder / "state.h5") as state:
+        steps, stored = round(state["time"][0] / 0.1), state["u"][:]
+    same_length = pipeline | {"time": {"method": "euler", "dt": 0.1, "steps": steps}}
+    assert stpipe.run(same_length, "--force", backend="cpu")["u"].tobytes() == stored.tobytes()
 
 
 @on_backends("cpu", "opencl")
