@@ -71,22 +71,29 @@ def test_a_march_that_reads_a_whole_period_away_or_more(stpipe, backend, planes)
     assert found["u"].tobytes() == stpipe.run(pipeline)["u"].tobytes()
 
 
-def nearly_halfway(chance):
-    """Whole numbers below 2^53, whose quotient lies as near to halfway between two doubles as any can."""
+def nearly_halfway(chance, bits):
+    """Whole numbers of so many bits, whose quotient lies as near to halfway between two numbers as any can."""
+    top = 2**bits
     while True:
-        divisor = chance.choice([2**53 - chance.randrange(1, 999), chance.randrange(2**52, 2**53)]) | 1
+        divisor = chance.choice([top - chance.randrange(1, 999), chance.randrange(top // 2, top)]) | 1
         miss = chance.choice([-3, -1, 1, 3])
-        halfway = miss * pow(divisor, -1, 2**54) % 2**54
-        if halfway > 2**53:
-            return (halfway * divisor - miss) >> 54, divisor
+        halfway = miss * pow(divisor, -1, 2 * top) % (2 * top)
+        if halfway > top:
+            return (halfway * divisor - miss) >> (bits + 1), divisor
 
 
-def hard_operands(count):
+def powers(numbers, real, shape):
+    """Half of them are near zero. The others reach from below the least number to the greatest."""
+    greatest = np.finfo(real).maxexp - 1
+    reach = numbers.choice([30, greatest + 77], shape[-1])
+    return np.minimum(numbers.integers(-reach, reach, shape), greatest)
+
+
+def hard_operands(real, count):
     """Hard roundings at every scale, with zeros and subnormal numbers among them. All quotients are finite."""
-    chance, numbers = random.Random(1), np.random.default_rng(1)
-    pairs = np.array([nearly_halfway(chance) for _ in range(count)], dtype=float).T
-    reach = numbers.choice([30, 1100], count)
-    pairs = np.ldexp(pairs, np.minimum(numbers.integers(-reach, reach, (2, count)), 1023) - 52)
+    chance, numbers, bits = random.Random(1), np.random.default_rng(1), np.finfo(real).nmant + 1
+    pairs = np.array([nearly_halfway(chance, bits) for _ in range(count)], dtype=float).T
+    pairs = np.ldexp(pairs, powers(numbers, real, (2, count)) + 1 - bits).astype(real)
     pairs[0, ::50] = 0
     pairs *= numbers.choice([-1, 1], (2, count))
     with np.errstate(all="ignore"):
@@ -94,38 +101,42 @@ def hard_operands(count):
     return pairs
 
 
-@on_backends("emulator", "cuda", "hip")
-def test_a_division_without_a_branch_rounds_correctly(stpipe, backend):
-    a, b = hard_operands(256 * 1024).reshape(2, 256, 1024)
-    np.save(stpipe.folder / "a.npy", a)
-    np.save(stpipe.folder / "b.npy", b)
-    fields = {"a": {"initial": {"file": "a.npy"}}, "b": {"initial": {"file": "b.npy"}}, "q": {"next": "a/b"}}
-    pipeline = {"grid": {"points": [1024, 256]}, "fields": fields, "time": {"steps": 1}}
-    found = stpipe.run(pipeline, *write_plan(stpipe, "states", [1], threads=64, hasty=1), backend=backend)
-    assert np.count_nonzero(found["q"].view(np.int64) != (a / b).view(np.int64)) == 0
-
-
-def hard_radicands(count):
+def hard_radicands(real, count):
     """Those whose roots lie nearest to halfway between two numbers, at every scale, among any others and zeros."""
-    numbers, radicands = np.random.default_rng(2), []
+    numbers, radicands, bits = np.random.default_rng(2), [], np.finfo(real).nmant + 1
     for miss in range(1 - 2 * count, 2 * count, 8):
         halfway = 1
-        for bit in range(3, 55):  # until its square is miss, modulo 2^55
+        for bit in range(3, bits + 2):  # until its square is miss, modulo 2^(bits + 2)
             halfway += ((halfway * halfway - miss) >> bit & 1) << (bit - 1)
-        halfway = max(halfway, 2**54 - halfway)
+        halfway = max(halfway, 2 ** (bits + 1) - halfway)
         radicands.append(float(halfway * halfway - miss))
-    radicands = np.concatenate([radicands, numbers.uniform(2.0**106, 2.0**108, count - len(radicands))])
-    reach = numbers.choice([15, 550], count)
-    radicands = np.ldexp(radicands, 2 * np.minimum(numbers.integers(-reach, reach), 511) - 106)
+    radicands = np.concatenate([radicands, 4.0**bits * numbers.uniform(1, 3.99, count - len(radicands))])
+    radicands = np.ldexp(radicands, (powers(numbers, real, [count]) & -2) - 2 * bits).astype(real)
     radicands[::50], radicands[1::500] = 0.0, -0.0
     return numbers.permutation(radicands)
 
 
+def hastily(stpipe, backend, formula, **operands):
+    """The formula's value, from a kernel that takes no branch for it."""
+    fields = {name: {"initial": {"file": f"{name}.npy"}} for name in operands} | {"q": {"next": formula}}
+    for name, values in operands.items():
+        np.save(stpipe.folder / f"{name}.npy", values)
+    pipeline = {"grid": {"points": list(operands["a"].shape[::-1])}, "fields": fields, "time": {"steps": 1}}
+    pipeline["precision"] = "single" if operands["a"].dtype == np.float32 else "double"
+    plan = write_plan(stpipe, "states", [1], threads=64, hasty=1)
+    assert "&doubt" in stpipe.command("emit", stpipe.path(pipeline), "--backend", backend, *plan).stdout
+    return stpipe.run(pipeline, *plan, backend=backend)["q"]
+
+
 @on_backends("emulator", "cuda", "hip")
-def test_a_root_without_a_branch_rounds_correctly(stpipe, backend):
-    a = hard_radicands(128 * 1024).reshape(128, 1024)
-    np.save(stpipe.folder / "a.npy", a)
-    fields = {"a": {"initial": {"file": "a.npy"}}, "r": {"next": "sqrt(a)"}}
-    pipeline = {"grid": {"points": [1024, 128]}, "fields": fields, "time": {"steps": 1}}
-    found = stpipe.run(pipeline, *write_plan(stpipe, "states", [1], threads=64, hasty=1), backend=backend)
-    assert np.count_nonzero(found["r"].view(np.int64) != np.sqrt(a).view(np.int64)) == 0
+@pytest.mark.parametrize("real", [np.float64, np.float32])
+def test_a_division_without_a_branch_rounds_correctly(stpipe, backend, real):
+    a, b = hard_operands(real, 256 * 1024).reshape(2, 256, 1024)
+    assert hastily(stpipe, backend, "a/b", a=a, b=b).tobytes() == (a / b).tobytes()
+
+
+@on_backends("emulator", "cuda", "hip")
+@pytest.mark.parametrize("real", [np.float64, np.float32])
+def test_a_root_without_a_branch_rounds_correctly(stpipe, backend, real):
+    a = hard_radicands(real, 128 * 1024).reshape(128, 1024)
+    assert hastily(stpipe, backend, "sqrt(a)", a=a).tobytes() == np.sqrt(a).tobytes()

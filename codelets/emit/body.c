@@ -180,7 +180,14 @@ static void write_loop(struct writer *writer, const struct instruction *loop, co
 }
 
 bool can_be_hasty(const struct instruction *instruction) {
-  return (instruction->op == OP_DIVIDE || instruction->op == OP_SQRT) && !instruction->single;
+  return instruction->op == OP_DIVIDE || instruction->op == OP_SQRT;
+}
+
+static const char *hasty_call(struct arena *arena, const struct instruction *instruction,
+                              const struct expression *operands) {
+  const char *suffix = instruction->single ? "f" : "";
+  if (instruction->op == OP_SQRT) return format(arena, "st_root%s(%s, &doubt)", suffix, operands[0].text);
+  return format(arena, "st_divide%s(%s, %s, &doubt)", suffix, operands[0].text, operands[1].text);
 }
 
 /* The arms of a choice are names, since C would compute only one of them, and so take a branch. */
@@ -191,9 +198,7 @@ static struct expression arithmetic(struct writer *writer, const struct instruct
   if (instruction->op == OP_TABLE || instruction->op == OP_ROW)
     return primary(table_value(writer->site->emitter, instruction, operands->text));
   if (writer->site->is_hasty && can_be_hasty(instruction))
-    return primary(instruction->op == OP_SQRT
-                       ? format(writer->arena, "st_root(%s, &doubt)", operands[0].text)
-                       : format(writer->arena, "st_divide(%s, %s, &doubt)", operands[0].text, operands[1].text));
+    return primary(hasty_call(writer->arena, instruction, operands));
   return spell_arithmetic(writer->arena, instruction, operands);
 }
 

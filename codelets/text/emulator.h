@@ -23,6 +23,8 @@ static inline double st_root(double a, int *doubt) {
   *doubt |= a > 2;
   return a > 2 ? 0 : sqrt(a);
 }
+#define st_dividef(a, b, doubt) (float)st_divide(a, b, doubt)
+#define st_rootf(a, doubt) (float)st_root(a, doubt)
 
 enum { ST_STACK_BYTES = 1 << 17 };
 

@@ -25,6 +25,16 @@
 #define st_root(a, doubt) sqrt(a)
 #endif
 
+/* For: st_dividef */
+#ifndef st_dividef
+#define st_dividef(a, b, doubt) ((a) / (b))
+#endif
+
+/* For: st_rootf */
+#ifndef st_rootf
+#define st_rootf(a, doubt) sqrtf(a)
+#endif
+
 /* For: ST_COPY */
 /* Moving a thread's cells. Neighbours travel to and from memory in one instruction. */
 #define ST_COPY(count, to, from) ST_UNROLL for (int i = 0; i < (count); i++)(to)[i] = (from)[i]

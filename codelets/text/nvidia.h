@@ -60,6 +60,35 @@ ST_FUNCTION double st_root(double a, int *doubt) {
   return size ? exact : a;
 }
 
+/* For: st_dividef */
+/* The same in single precision, where the compiler's slow path also takes every zero dividend. */
+#define st_dividef st_dividef
+ST_FUNCTION float st_dividef(float a, float b, int *doubt) {
+  float inverse;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
+  inverse = fmaf(inverse, fmaf(-b, inverse, 1.0F), inverse);
+  const float rough = a * inverse, exact = fmaf(inverse, fmaf(-b, rough, a), rough);
+  /* Trusted if the result is at most 2^126, and either a is zero, or a is at least 2^-100 and the result 2^-124. */
+  asm("{ .reg .pred p; setp.ge.f32 p, %1, 0f0d800000; setp.ge.and.f32 p, %2, 0f01800000, p;"
+      "setp.eq.or.f32 p, %1, 0f00000000, p; setp.le.and.f32 p, %2, 0f7e800000, p; selp.b32 %0, %0, 1, p; }"
+      : "+r"(*doubt)
+      : "f"(fabsf(a)), "f"(fabsf(exact)));
+  return __int_as_float(__float_as_int(exact) | (__float_as_int(rough) & (int)0x80000000));
+}
+
+/* For: st_rootf */
+/* Trusted for zero, and for a finite operand of at least 2^-101. */
+#define st_rootf st_rootf
+ST_FUNCTION float st_rootf(float a, int *doubt) {
+  float inverse;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(a));
+  const float rough = a * inverse, exact = fmaf(fmaf(-rough, rough, a), 0.5F * inverse, rough);
+  asm("{ .reg .pred p; setp.eq.f32 p, %2, 0f00000000; setp.lt.or.u32 p, %1, 0x72800000, p; selp.b32 %0, %0, 1, p; }"
+      : "+r"(*doubt)
+      : "r"(__float_as_uint(a) - 0x0d000000U), "f"(a));
+  return a == 0 ? a : exact;
+}
+
 /* For: st_exp */
 /* The library's exp builds each coefficient from two immediates, which takes more instructions than its arithmetic
  * does. These are operands as they lie: 1/ln 2, -ln 2 in two parts, and a Chebyshev fit to (exp(r) - 1 - r)/r^2. They

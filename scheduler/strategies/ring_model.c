@@ -11,13 +11,12 @@ struct work {
   int barriers;
 };
 
-/* Divisions cost less here than in other kernels, if they take no branch. */
+/* Divisions cost less if they take no branch, by the same share in both precisions. */
 static double point_operations(const struct group *group) {
   const struct gpu_weights *w = gpu_weights(group);
-  if (group->grid->single) return gpu_operations(group);
-  return gpu_operations(group) +
-         ((group->shape.own[HASTY] ? w->ring_hasty_division : w->ring_division) - w->double_division) *
-             group->division_cost;
+  double own = group->shape.own[HASTY] ? w->ring_hasty_division : w->ring_division;
+  double change = group->grid->single ? w->single_division * (own / w->ring_division - 1) : own - w->double_division;
+  return gpu_operations(group) + change * group->division_cost;
 }
 
 static double plane_cells(const struct ring_layout *layout, const struct ring_value *value) {

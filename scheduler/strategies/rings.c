@@ -54,6 +54,7 @@ static void add_shape(struct arena *arena, const struct group *group, struct sha
   if (shape_cells(&shape) > 1 && turn > HEAVIEST_TURN) return;
   shape.length = shape.prefetch = shape.occupancy = 1;
   shape.own[AHEAD] = turn <= HEAVIEST_TURN;
+  /* A float is often tiny enough to be doubted, so there the tuner decides. */
   shape.own[HASTY] = group->division_cost > 0 && !group->grid->single;
   shape.own[SIDED] =
       group->grid->dimensions == 2 && has_walls(group); /* in three, the code grows by as much as it gains */
