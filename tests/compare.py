@@ -226,6 +226,7 @@ class Comparison:
             "ahead": pick([0, 1]),
             "hasty": pick([0, 1]),
             "sided": pick([0, 1]),
+            "unroll": pick([0, 0, 0, 2, 3]),
         }
 
     def random_tables(self, stages, dimensions):

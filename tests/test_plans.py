@@ -277,6 +277,15 @@ def test_a_run_tries_a_clear_gain_before_other_workgroups_and_an_unseen_move_las
     assert speed(tried[-1]) == pytest.approx(speed(plan), rel=1e-9)
 
 
+@pytest.mark.parametrize(("name", "knob", "value"), [("wave3d", "unroll", 2), ("maxwell-yee-graded", "hasty", 1)])
+def test_the_model_sees_a_gain_in_what_rings_leave_to_tuning(name, knob, value):
+    plan = next(each for each in guesses(name, "--target", "sm_90") if each["groups"][0]["strategy"] == "rings")
+    tried = ask_judge(f"neighbours {json.dumps(plan)}", name, "--target", "sm_90")
+    [moved] = [each for each in tried if each["groups"][0].get(knob, 0) != plan["groups"][0].get(knob, 0)]
+    assert moved["groups"][0][knob] == value
+    assert moved["predicted"]["cell_steps_per_second"] > plan["predicted"]["cell_steps_per_second"]
+
+
 def test_tuning_is_remembered_for_that_problem_alone(stpipe):
     env = {"STPIPE_CACHE": stpipe.folder / "cache"}
     options = [*SMALL, "--set", "output.file=never.h5"]

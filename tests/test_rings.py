@@ -33,7 +33,8 @@ def test_random_pipeline(tmp_path, seed, backend):
     [
         ("navier-stokes-tgv", "late", [3, 3, 3], {"queued": 9, "hasty": 1}),
         ("hotspot3d", "coefficients", [2, 2, 2, 2, 2, 2, 1], {"queued": 1, "ahead": 1, "threads": [8, 8]}),
-        ("elastic3d", "states", [1, 1], {"cells": [2, 1], "queued": 3}),
+        ("elastic3d", "states", [1, 1], {"cells": [2, 1], "queued": 3, "unroll": 3}),
+        ("maxwell-yee-graded", "states", [2], {"hasty": 1}),
     ],
 )
 def test_a_workload_on_a_grid_that_no_tile_divides(stpipe, backend, workload, share, cut, knobs):

@@ -198,7 +198,8 @@ static void emit_march(const struct rings *rings) {
   if (has_points(rings->emitter))
     text_line(rings->text, "const int never_points = %s;",
               is_far(rings, plus(rings->arena, "start", -early), (int64_t)shape->length + early + flow->after));
-  text_line(rings->text, "ST_ROLLED for (idx front = start - %d; front <= %s; front++) {",
+  text_line(rings->text, "%s for (idx front = start - %d; front <= %s; front++) {",
+            shape->unroll > 1 ? format(rings->arena, "_Pragma(\"unroll %d\")", shape->unroll) : "ST_ROLLED",
             flow->before + shape->prefetch, plus(rings->arena, "end", flow->after));
   if (has_points(rings->emitter))
     text_line(rings->text, "const int no_points = never_points || (%s);",

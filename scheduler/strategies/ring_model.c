@@ -85,7 +85,7 @@ static struct work count_work(const struct group *group, const struct ring_layou
     work.transfers +=
         (double)(is_input ? value->is_streamed : group->values.at[v].array >= 0) * layout->cells / layout->vector;
   }
-  work.moves = queued_cells(group, layout) * group_words(group);
+  work.moves = queued_cells(group, layout) * group_words(group) / GREATER(group->shape.unroll, 1);
   return work;
 }
 

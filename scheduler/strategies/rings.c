@@ -6,6 +6,7 @@
 
 enum {
   LONGEST_PREFETCH = 4,
+  MOST_TURNS = 3, /* of the unrolled march; more can overflow the instruction cache */
   MOST_QUEUED = 256,
   LIGHTEST_PASS = 12,   /* operations; lighter ones do better in registers */
   HEAVIEST_TURN = 1200, /* of a thread that has registers to spare, for several cells or for early loads */
@@ -98,10 +99,17 @@ static const char *phrase(struct arena *arena, const struct group *group) {
   return cover_phrase(arena, group, ring_cover(&layout), "");
 }
 
+/* A march that is not unrolled has 0. */
+static void move_turns(struct shape *shape, int *numbers, bool up) {
+  move_by_one(shape, numbers, up);
+  if (*numbers == 1) move_by_one(shape, numbers, up);
+}
+
 static const struct knob knobs[] = {
     WORKGROUP_KNOBS,
     {KNOB("length", length, 1, LONGEST_GPU_TILE), .detail = true, .moves = {move_length}},
     {KNOB("prefetch", prefetch, 1, LONGEST_PREFETCH), .detail = true, .moves = {move_by_one}},
+    {KNOB("unroll", unroll, 0, MOST_TURNS), .detail = true, .moves = {move_turns}},
     {KNOB("queued", own[QUEUED], 0, MOST_QUEUED), .moves = {move_by_factor}},
     {KNOB("ahead", own[AHEAD], 0, 1), .detail = true, .moves = {move_by_one}},
     {KNOB("hasty", own[HASTY], 0, 1), .detail = true, .moves = {move_by_one}},
