@@ -65,6 +65,7 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
+  if (device >= count) return cudaErrorInvalidDevice;
   *prop = (struct cudaDeviceProp){.uuid = {{(char)visible[device]}},
                                   .totalGlobalMem = 1UL << 33,
                                   .major = architectures[visible[device]] / 10,

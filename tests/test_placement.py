@@ -101,6 +101,11 @@ def test_ranks_on_unlike_gpus_are_refused(mpirun, node):
     assert "sm_90 and sm_80" in done.stderr
 
 
+def test_a_rank_without_a_gpu_ends_the_others(mpirun, node):
+    done = mpirun(2, PIPELINE, backend="cuda", status=1, before=with_own_list(node.env(), ["0", ""]))
+    assert "cuda is not available" in done.stderr and "(on rank 1)" in done.stderr
+
+
 def test_a_card_that_is_too_old_is_named_and_passed_over(stpipe, node):
     done = stpipe.command("run", stpipe.path(PIPELINE), *PLAIN, env=node.env("35"))
     assert "Card 35" in done.stderr and "CUDA 12.8" in done.stderr and json.loads(done.stdout)["backend"] == "cpu"
