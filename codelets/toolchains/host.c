@@ -53,11 +53,21 @@ static void add_words(struct arena *arena, word_list *words, const char *text) {
   }
 }
 
+/* With its costs for Zen, GCC 12 spills more vectors and loads operands again at each use, which slows heavy kernels by
+ * a tenth. GCC 14 and clang are as fast either way. */
+static const char *tuning_flag(void) {
+#ifdef __x86_64__
+  if (__builtin_cpu_is("amd")) return "-mtune=skylake-avx512";
+#endif
+  return NULL;
+}
+
 static word_list command(struct arena *arena) {
   word_list words = {0};
   add_words(arena, &words, getenv("STPIPE_CC"));
   if (!words.count) add_words(arena, &words, "cc");
   add_words(arena, &words, FLAGS);
+  add_words(arena, &words, tuning_flag());
   if (vector_maths()) add_words(arena, &words, "-DST_SLEEF");
   add_words(arena, &words, getenv("STPIPE_CFLAGS"));
   return words;
