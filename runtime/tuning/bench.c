@@ -32,10 +32,22 @@ static double compulsory_bytes(const struct plan *plan) {
 }
 
 struct row {
+  struct executable *step;
   const struct plan *plan;
   struct measurement measured;
   double roofline;
 };
+
+/* The rows take turns, since a shared machine's speed drifts. An energy counter needs one long stretch instead. */
+static void measure_rows(struct stepper *stepper, struct row *rows, double duration, const struct meter *meter) {
+  int turns = meter ? 1 : 3;
+  for (int turn = 0; turn < turns; turn++)
+    for (int i = 0; i < ROWS; i++) {
+      const struct program *helper = i == COPY ? NULL : helper_of_each_step(stepper->pipeline);
+      struct measurement measured = measure_steps(stepper, rows[i].step, helper, duration / turns, meter);
+      if (measured.seconds < rows[i].measured.seconds) rows[i].measured = measured;
+    }
+}
 
 static json_t *row_json(struct arena *arena, const struct row *row, double cells) {
   return pack_json(arena, "{ss sO sO sO sO}", "summary", plan_summary(arena, row->plan), "cell_steps_per_second",
@@ -93,10 +105,9 @@ void bench(struct stepper *stepper, struct text *report, bool json) {
     struct executable *step = i == CHOSEN ? stepper->executor->step
                                           : load_module(stepper->executor, &stepper->context->arena, modules[i - 1]);
     if (!step) fail(&stepper->context->error, FAULT_MACHINE, "%s", modules[i - 1]->failure);
-    const struct program *helper = i == COPY ? NULL : helper_of_each_step(stepper->pipeline);
-    rows[i] = (struct row){step->module->plan,
-                           .measured = measure_steps(stepper, step, helper, duration, duration < 1 ? NULL : meter)};
+    rows[i] = (struct row){step, step->module->plan, .measured.seconds = INFINITY};
   }
+  measure_rows(stepper, rows, duration, duration < 1 ? NULL : meter);
   /* The roof is the measured copy's bandwidth, or the machine's peak arithmetic. */
   for (int i = 0; i < ROWS; i++) {
     double moving = rows[COPY].measured.seconds * compulsory_bytes(rows[i].plan) / compulsory_bytes(&copy);
