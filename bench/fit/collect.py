@@ -23,6 +23,7 @@ from common import pool_on, split_cores
 from judging import PROBLEMS, Judge, Plan, bare
 
 PATIENCE = 25  # seconds, for any one answer
+CPU_TURNS = 3  # for each plan, since a shared processor's speed drifts
 
 
 def candidates(judge: Judge, seed: str) -> Iterator[Plan]:
@@ -97,9 +98,10 @@ class Collection:
         with self.judge() as judge:
             judge.ask("prepare", patience=PATIENCE)
             judge.ask("start", patience=PATIENCE)
-            for timing in self.compiled:
-                duration = 0.03 if self.arguments.backend == "cpu" else 0.015
-                timing.seconds = judge.ask("time", duration, timing.plan, patience=PATIENCE) or math.inf
+            turns, duration = (CPU_TURNS, 0.02) if self.arguments.backend == "cpu" else (1, 0.015)
+            for timing in self.compiled * turns:
+                seconds = judge.ask("time", duration, timing.plan, patience=PATIENCE)
+                timing.seconds = min(timing.seconds, seconds or math.inf)
         timed = [timing for timing in self.compiled if timing.seconds < math.inf]
         self.series.timings = [old for old in self.series.timings if all(old.plan != new.plan for new in timed)] + timed
         best = min((timing.seconds for timing in self.series.timings), default=math.nan)

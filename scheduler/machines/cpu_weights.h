@@ -8,50 +8,51 @@
   W(cache_margin, 2)                    /* arrays count as cached if so many times their bytes fit */ \
   W(halo_sharpness, 2)                  /* of the overlap of a halo's journey with the work */ \
   W(halo_copies, 4)                     /* reads and writes of a halo, to pack and unpack it */ \
-  W(tile_aversion, 1.2)                 /* a factor in the search alone, for all but sweeps */ \
+  W(tile_aversion, 1.1)                 /* a factor in the search alone, for all but sweeps */ \
+  W(cache_aversion, 0.3)                /* likewise, for tiles that crowd a last cache which others may use */ \
   /* Rows: cycles for a vector */ \
-  W(operation, 0.816) \
-  W(division, 0.133)                    /* more for each unit of the cost of divisions, */ \
-  W(function, 1.49)                     /* of functions, */ \
-  W(widened, 0.807)                     /* and of what is in double precision on a grid in single */ \
-  W(load, 0.597) \
-  W(store, 2.41) \
-  W(unaligned_load, 0.544)              /* in aligned loads, since it spans two lines */ \
-  W(pointer, 1.32)                      /* for each row, where their pointers outnumber the registers */ \
+  W(operation, 0.217) \
+  W(division, 0.022)                    /* more for each unit of the cost of divisions, */ \
+  W(function, 0.144)                    /* of functions, */ \
+  W(widened, 0.0576)                    /* and of what is in double precision on a grid in single */ \
+  W(load, 0.326) \
+  W(store, 0.577) \
+  W(unaligned_load, 0.138)              /* in aligned loads, since it spans two lines */ \
+  W(pointer, 0.651)                     /* for each row, where their pointers outnumber the registers */ \
   W(pointer_registers, 12) \
   W(vector_registers, 24)               /* intermediate results beyond these spill */ \
-  W(spilled_operations, 0.388)          /* spills for each operation, */ \
-  W(spilled_loads, 0.616)               /* and for each load, since what was loaded waits longest */ \
-  W(spill, 0.398) \
+  W(spilled_operations, 0.0786)         /* spills for each operation, */ \
+  W(spilled_loads, 1.91)                /* and for each load, since what was loaded waits longest */ \
+  W(spill, 0.25) \
   /* Rows: other cycles */ \
-  W(edge, 1.03)                         /* for each operation of a point beside a wall, */ \
-  W(edge_load, 3.84)                    /* where a load counts as so many */ \
-  W(row, 34.3) \
-  W(row_pointer, 2.37) \
+  W(edge, 0.152)                        /* for each operation of a point beside a wall, */ \
+  W(edge_load, 3.81)                    /* where a load counts as so many */ \
+  W(row, 3.4) \
+  W(row_pointer, 1.74) \
   W(far_reach, 256)                     /* points along x beyond which each read is a row of its own */ \
-  W(copy, 16.5)                         /* for a line, from an array to a ring */ \
-  W(store_lines, 4.27)                  /* that a product moves, beside a read's */ \
+  W(copy, 3.8)                          /* for a line, from an array to a ring */ \
+  W(store_lines, 8.25)                  /* that a product moves, beside a read's */ \
   /* Cycles that a line adds: beyond each cache, and from which share of it on */ \
   W(first_cache_bytes, 32768) \
-  W(beyond_first, 0.0532) \
-  W(beyond_own, 0.0536)                 /* for each core */ \
-  W(own_onset, 0.528) \
-  W(beyond_last, 1.28) \
-  W(last_onset, 0.467) \
-  W(far_beyond_last, 5.94) \
-  W(far_onset, 1.41)                    /* of twice the last cache */ \
-  W(handed_line, 1.54)                  /* in a tile that passes from core to core */ \
+  W(beyond_first, 0.011) \
+  W(beyond_own, 0.126) \
+  W(own_onset, 0.585) \
+  W(beyond_last, 0.152) \
+  W(last_onset, 1.41) \
+  W(far_beyond_last, 1.06) \
+  W(far_onset, 2.01)                    /* of twice the last cache */ \
+  W(handed_line, 0.383)                 /* in a tile that passes from core to core */ \
   /* Rows: the whole */ \
-  W(short_row_bytes, 315)               /* a surcharge over a row's bytes, since short rows defeat prefetching */ \
-  W(memory, 0.751) \
-  W(fetched_stores, 0.253)              /* share of the lines that are read before they are written */ \
-  W(stream, 0.0277)                     /* a surcharge on memory for each array */ \
-  W(crowded_memory, 0.0075)             /* the power of the cores that slows memory, */ \
-  W(crowded_cores, 0.00883)             /* and arithmetic */ \
-  W(rings, 0.92)                        /* weight of row streaming, beside a sweep */ \
-  W(shared_tile, 0.264)                 /* a surcharge */ \
-  W(sharpness, 1.8) \
-  W(meeting_seconds, 9.11e-06)          /* of the cores that share a tile */ \
+  W(short_row_bytes, 347)               /* a surcharge over a row's bytes, since short rows defeat prefetching */ \
+  W(memory, 0.482) \
+  W(fetched_stores, 0.0382)             /* share of the lines that are read before they are written */ \
+  W(stream, 0.00132)                    /* a surcharge on memory for each array */ \
+  W(crowded_memory, 0.233)              /* the power of the cores that slows memory, */ \
+  W(crowded_cores, 0.423)               /* and arithmetic */ \
+  W(rings, 0.925)                       /* weight of row streaming, beside a sweep */ \
+  W(shared_tile, 0.623)                 /* a surcharge */ \
+  W(sharpness, 1.24) \
+  W(meeting_seconds, 3.19e-06)          /* of the cores that share a tile */ \
   /* One pass, with neighbours from tables */ \
   W(scattered_load, 2)                  /* on a mesh or along a Z curve, in plain loads */ \
   W(shifted_load, 1.5)                  /* the same in other orders */ \

@@ -68,18 +68,17 @@ static double pass_cycles(const struct group *group, int p, double width, double
 
 static double ramp(double x) { return fmin(fmax(x, 0), 1); }
 
-/* The cycles that a cache line adds, from whichever cache holds the tile. The last one is slower for many cores. */
-static double line_cycles(const struct machine *machine, double bytes) {
-  const struct cpu_weights *w = &machine->cpu_weights;
-  double own = bytes / (double)machine->local_bytes, last = bytes * machine->units / (double)machine->cache_bytes;
-  return w->beyond_first * (bytes > w->first_cache_bytes) +
-         w->beyond_own * GREATER(machine->units, 2) * ramp(own - w->own_onset) +
-         w->beyond_last * ramp(last - w->last_onset) + w->far_beyond_last * ramp(last / 2 - w->far_onset);
+/* The share of the last cache that the cores fill, with so many bytes each. */
+static double last_share(const struct machine *machine, double bytes) {
+  return bytes * machine->units / (double)machine->cache_bytes;
 }
 
-/* A shared tile passes from core to core, and so is never nearer than the last cache. */
-static double shared_line_cycles(const struct machine *machine, double bytes) {
-  return machine->cpu_weights.handed_line + line_cycles(machine, bytes / machine->units);
+/* The cycles that a cache line adds, from whichever cache holds the tile. */
+static double line_cycles(const struct machine *machine, double bytes) {
+  const struct cpu_weights *w = &machine->cpu_weights;
+  double own = bytes / (double)machine->local_bytes, last = last_share(machine, bytes);
+  return w->beyond_first * (bytes > w->first_cache_bytes) + w->beyond_own * ramp(own - w->own_onset) +
+         w->beyond_last * ramp(last - w->last_onset) + w->far_beyond_last * ramp(last / 2 - w->far_onset);
 }
 
 /* A sweep has no rings, but counts on its cache to hold the rows that it will read again. */
@@ -107,9 +106,11 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
   if (tiling.bytes > MOST_SCRATCH) return refusal("the tile is too large for a core's cache");
   double extents[AXES], points = (double)box_volume(&group->box), size = group_element_size(group), cycles = 0;
   tile_extents(group, extents);
-  double per_line = group->shape.team ? shared_line_cycles(machine, (double)tiling.bytes)
-                                      : line_cycles(machine, reused_bytes(group, &tiling, extents));
+  double held = group->shape.team ? (double)tiling.bytes / machine->units : reused_bytes(group, &tiling, extents);
+  /* A shared tile passes from core to core, and so is never nearer than the last cache. */
+  double per_line = line_cycles(machine, held) + (group->shape.team ? w->handed_line : 0);
   struct estimate estimate = {.local_bytes = tiling.bytes, .bytes = points * size * (group->arrays - group->inputs)};
+  estimate.doubt = w->cache_aversion * fmax(last_share(machine, held) - 1 / w->cache_margin, 0);
   for (int v = 0; v < group->inputs; v++) {
     double ratio = overshoot(extents, &group->values.at[v].need);
     bool far = (double)box_size(&group->values.at[v].need, 0) > extents[0] && !tiling.rings[v].slots;
