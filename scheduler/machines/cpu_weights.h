@@ -11,47 +11,47 @@
   W(tile_aversion, 1.1)                 /* a factor in the search alone, for all but sweeps */ \
   W(cache_aversion, 0.3)                /* likewise, for tiles that crowd a last cache which others may use */ \
   /* Rows: cycles for a vector */ \
-  W(operation, 0.217) \
-  W(division, 0.022)                    /* more for each unit of the cost of divisions, */ \
-  W(function, 0.144)                    /* of functions, */ \
-  W(widened, 0.0576)                    /* and of what is in double precision on a grid in single */ \
-  W(load, 0.326) \
-  W(store, 0.577) \
-  W(unaligned_load, 0.138)              /* in aligned loads, since it spans two lines */ \
-  W(pointer, 0.651)                     /* for each row, where their pointers outnumber the registers */ \
+  W(operation, 0.218) \
+  W(division, 0.0225)                   /* more for each unit of the cost of divisions, */ \
+  W(function, 0.14)                     /* of functions, */ \
+  W(widened, 0.0529)                    /* and of what is in double precision on a grid in single */ \
+  W(load, 0.332) \
+  W(store, 0.575) \
+  W(unaligned_load, 0.135)              /* in aligned loads, since it spans two lines */ \
+  W(pointer, 0.546)                     /* for each row, where their pointers outnumber the registers */ \
   W(pointer_registers, 12) \
   W(vector_registers, 24)               /* intermediate results beyond these spill */ \
-  W(spilled_operations, 0.0786)         /* spills for each operation, */ \
-  W(spilled_loads, 1.91)                /* and for each load, since what was loaded waits longest */ \
-  W(spill, 0.25) \
+  W(spilled_operations, 0.0774)         /* spills for each operation, */ \
+  W(spilled_loads, 1.95)                /* and for each load, since what was loaded waits longest */ \
+  W(spill, 0.251) \
   /* Rows: other cycles */ \
-  W(edge, 0.152)                        /* for each operation of a point beside a wall, */ \
-  W(edge_load, 3.81)                    /* where a load counts as so many */ \
-  W(row, 3.4) \
-  W(row_pointer, 1.74) \
+  W(edge, 0.141)                        /* for each operation of a point beside a wall, */ \
+  W(edge_load, 6.53)                    /* where a load counts as so many */ \
+  W(row, 3.09) \
+  W(row_pointer, 1.8) \
   W(far_reach, 256)                     /* points along x beyond which each read is a row of its own */ \
-  W(copy, 3.8)                          /* for a line, from an array to a ring */ \
-  W(store_lines, 8.25)                  /* that a product moves, beside a read's */ \
+  W(copy, 4.06)                         /* for a line, from an array to a ring */ \
+  W(store_lines, 7.04)                  /* that a product moves, beside a read's */ \
   /* Cycles that a line adds: beyond each cache, and from which share of it on */ \
   W(first_cache_bytes, 32768) \
-  W(beyond_first, 0.011) \
-  W(beyond_own, 0.126) \
-  W(own_onset, 0.585) \
-  W(beyond_last, 0.152) \
-  W(last_onset, 1.41) \
-  W(far_beyond_last, 1.06) \
-  W(far_onset, 2.01)                    /* of twice the last cache */ \
-  W(handed_line, 0.383)                 /* in a tile that passes from core to core */ \
+  W(beyond_first, 0.0108) \
+  W(beyond_own, 0.141) \
+  W(own_onset, 0.581) \
+  W(beyond_last, 0.18) \
+  W(last_onset, 1.44) \
+  W(far_beyond_last, 1.2) \
+  W(far_onset, 2.04)                    /* of twice the last cache */ \
+  W(handed_line, 0.429)                 /* in a tile that passes from core to core */ \
   /* Rows: the whole */ \
-  W(short_row_bytes, 347)               /* a surcharge over a row's bytes, since short rows defeat prefetching */ \
-  W(memory, 0.482) \
-  W(fetched_stores, 0.0382)             /* share of the lines that are read before they are written */ \
+  W(short_row_bytes, 343)               /* a surcharge over a row's bytes, since short rows defeat prefetching */ \
+  W(memory, 0.483) \
+  W(fetched_stores, 0.0428)             /* share of the lines that are read before they are written */ \
   W(stream, 0.00132)                    /* a surcharge on memory for each array */ \
-  W(crowded_memory, 0.233)              /* the power of the cores that slows memory, */ \
-  W(crowded_cores, 0.423)               /* and arithmetic */ \
-  W(rings, 0.925)                       /* weight of row streaming, beside a sweep */ \
-  W(shared_tile, 0.623)                 /* a surcharge */ \
-  W(sharpness, 1.24) \
+  W(crowded_memory, 0.229)              /* the power of the cores that slows memory, */ \
+  W(crowded_cores, 0.43)                /* and arithmetic */ \
+  W(rings, 0.913)                       /* weight of row streaming, beside a sweep */ \
+  W(shared_tile, 0.571)                 /* a surcharge */ \
+  W(sharpness, 1.25) \
   W(meeting_seconds, 3.19e-06)          /* of the cores that share a tile */ \
   /* One pass, with neighbours from tables */ \
   W(scattered_load, 2)                  /* on a mesh or along a Z curve, in plain loads */ \
