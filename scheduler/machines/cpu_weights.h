@@ -10,6 +10,7 @@
   W(halo_copies, 4)                     /* reads and writes of a halo, to pack and unpack it */ \
   W(tile_aversion, 1.1)                 /* a factor in the search alone, for all but sweeps */ \
   W(cache_aversion, 0.3)                /* likewise, for tiles that crowd a last cache which others may use */ \
+  W(halo_aversion, 0.08)                /* and for bytes that are read again in halos, which settles ties */ \
   /* Rows: cycles for a vector */ \
   W(operation, 0.218) \
   W(division, 0.0225)                   /* more for each unit of the cost of divisions, */ \

@@ -92,6 +92,14 @@ static double reused_bytes(const struct group *group, const struct cpu_tiling *t
   return bytes;
 }
 
+/* The weights come from machines whose last cache was mostly free, and they flatter tiles with much halo. */
+static double tile_doubt(const struct group *group, double held_bytes, double moved_bytes) {
+  const struct cpu_weights *w = cpu_weights(group);
+  double once = (double)box_volume(&group->box) * group->arrays * group_element_size(group);
+  return w->cache_aversion * fmax(last_share(group->machine, held_bytes) - 1 / w->cache_margin, 0) +
+         w->halo_aversion * (moved_bytes - once) / fmax(once, 1);
+}
+
 struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group) {
   const struct cpu_weights *w = cpu_weights(group);
   const struct machine *machine = group->machine;
@@ -110,7 +118,6 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
   /* A shared tile passes from core to core, and so is never nearer than the last cache. */
   double per_line = line_cycles(machine, held) + (group->shape.team ? w->handed_line : 0);
   struct estimate estimate = {.local_bytes = tiling.bytes, .bytes = points * size * (group->arrays - group->inputs)};
-  estimate.doubt = w->cache_aversion * fmax(last_share(machine, held) - 1 / w->cache_margin, 0);
   for (int v = 0; v < group->inputs; v++) {
     double ratio = overshoot(extents, &group->values.at[v].need);
     bool far = (double)box_size(&group->values.at[v].need, 0) > extents[0] && !tiling.rings[v].slots;
@@ -126,6 +133,7 @@ struct estimate cpu_estimate_tile(struct arena *arena, const struct group *group
   cycles +=
       (w->division * group->division_cost + w->function * group->function_cost + w->widened * group->widened_cost) *
       estimate.redundancy / vector_lanes(group);
+  estimate.doubt = tile_doubt(group, held, estimate.bytes);
   /* Short rows defeat the hardware's prefetching. */
   double streaming = group->grid->dimensions > 1 && extents[0] < (double)box_size(&group->box, 0)
                          ? 1 + w->short_row_bytes / (extents[0] * size)
