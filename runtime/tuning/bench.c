@@ -25,9 +25,7 @@ static struct program *copy_program(struct stepper *stepper) {
 /* The bytes that a plan must move for one step, halos aside. */
 static double compulsory_bytes(const struct plan *plan) {
   double bytes = 0;
-  for (int g = 0; g < plan->groups.count; g++)
-    bytes += (double)box_volume(&plan->groups.at[g].box) * plan->groups.at[g].arrays *
-             group_element_size(&plan->groups.at[g]);
+  for (int g = 0; g < plan->groups.count; g++) bytes += group_array_bytes(&plan->groups.at[g]);
   return bytes / plan_steps(plan);
 }
 

@@ -95,7 +95,7 @@ static double reused_bytes(const struct group *group, const struct cpu_tiling *t
 /* The weights come from machines whose last cache was mostly free, and they flatter tiles with much halo. */
 static double tile_doubt(const struct group *group, double held_bytes, double moved_bytes) {
   const struct cpu_weights *w = cpu_weights(group);
-  double once = (double)box_volume(&group->box) * group->arrays * group_element_size(group);
+  double once = group_array_bytes(group);
   return w->cache_aversion * fmax(last_share(group->machine, held_bytes) - 1 / w->cache_margin, 0) +
          w->halo_aversion * (moved_bytes - once) / fmax(once, 1);
 }

@@ -19,10 +19,12 @@ double guarded_excess(const struct group *group) {
   return fmax(guarded / (group->cost ? plain : fmax(plain, OVERHEAD)) - 1, 0);
 }
 
+double group_array_bytes(const struct group *group) {
+  return (double)box_volume(&group->box) * group->arrays * group_element_size(group);
+}
+
 bool fits_in_cache(const struct group *group) {
-  return WEIGHT(group->machine, cache_margin) * (double)box_volume(&group->box) * group->arrays *
-             group_element_size(group) <
-         (double)group->machine->cache_bytes;
+  return WEIGHT(group->machine, cache_margin) * group_array_bytes(group) < (double)group->machine->cache_bytes;
 }
 
 double memory_seconds(const struct group *group, double bytes) {

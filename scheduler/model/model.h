@@ -19,6 +19,8 @@ bool has_walls(const struct group *group);
 /* The share by which its code beside a wall is longer. */
 double guarded_excess(const struct group *group);
 
+/* Of all that it reads and writes, halos aside. */
+double group_array_bytes(const struct group *group);
 bool fits_in_cache(const struct group *group);
 /* The time to move the group's `bytes`, from the last cache if its arrays fit there. */
 double memory_seconds(const struct group *group, double bytes);
