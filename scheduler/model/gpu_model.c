@@ -356,7 +356,7 @@ static void estimate_time(struct estimate *estimate, const struct group *group, 
                                (double)estimate->local_bytes / (double)group->machine->local_bytes;
   estimate->seconds *= 1 + w->tile_tail * guarded_excess(group) / (load.waves * tiling->cells);
   /* Whatever the fit says, nothing outruns the hardware. */
-  double memory = memory_seconds(group, points * group_element_size(group) * group->arrays);
+  double memory = memory_seconds(group, group_array_bytes(group));
   double roof = fmax(memory, arithmetic_seconds(group, estimate->flops));
   estimate->seconds = fmax(estimate->seconds, roof + w->above_roof * estimate->seconds);
   estimate->seconds += load.waves * (tiling->flow.axis < 0 ? group->count : load.turns) *

@@ -200,8 +200,7 @@ static struct estimate estimate(struct arena *arena, const struct group *group) 
   (void)arena;
   if (check_shape(group)) return refusal(check_shape(group));
   double points = (double)box_volume(&group->box), needed = estimate_registers(group);
-  struct estimate estimate = {
-      .bytes = points * group_element_size(group) * group->arrays, .flops = points * group->cost, .redundancy = 1};
+  struct estimate estimate = {.bytes = group_array_bytes(group), .flops = points * group->cost, .redundancy = 1};
   allot_registers(&estimate, group, shape_threads(&group->shape), needed, wanted_registers(group, needed));
   estimate_time(&estimate, group);
   return estimate;
